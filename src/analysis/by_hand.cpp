@@ -1,0 +1,54 @@
+#include "analysis/by_hand.h"
+
+#include "spec/spec.h"
+
+namespace onward {
+
+std::string command_by_hand(const RunFolder& run, const Row& row) {
+  const State& state = run.state();
+  const Trial* trial = state.find(row.trial);
+  const Attempt* attempt = trial && trial->launches() > 0 ? &trial->attempts[trial->launches() - 1] : nullptr;
+  const size_t start_index = attempt                 ? attempt->start
+                             : trial && !row.in_spec ? trial->decided_at_start
+                                                     : state.starts().size() - 1;
+  const Start& start = state.starts()[start_index];
+  const Spec spec = load_spec(state.specs()[start.spec]);
+  const Scenario* scenario = spec.find_scenario(row.scenario);
+  if (!scenario) return "";
+
+  const Invoker invoker(scenario->recipe);
+  const std::string scratch = run.layout().by_hand_dir(row.trial);
+  constexpr uint16_t kUsualPort = 29500;
+  const LaunchContext context{row.trial,
+                              1,
+                              row.repeat,
+                              attempt ? unpack_params(attempt->params) : row.params,
+                              kUsualPort,
+                              scratch + "/metrics.jsonl",
+                              scratch + "/params.json",
+                              scratch + "/output",
+                              scratch + "/checkpoints"};
+  Strings folders{"mkdir", "-p", scratch};
+  if (invoker.mentions("output_dir")) folders.push_back(context.output_dir);
+  if (invoker.mentions("checkpoint_dir")) folders.push_back(context.checkpoint_dir);
+  Strings steps{shell_join({"cd", start.record.directory}), shell_join(folders)};
+  if (invoker.mentions("params_file")) {
+    steps.push_back(shell_join({"printf", "%s", to_json(context.params)}) + " > " +
+                    shell_quote(context.params_file));
+  }
+
+  Strings unset{"env"};
+  Strings assignments;
+  for (const auto& variables : {invoker.trial_variables(context), invoker.spec_variables(context)}) {
+    for (const auto& [name, value] : variables)
+      value ? assignments.push_back(name + "=" + *value) : unset.push_back("--unset=" + name);
+  }
+  const std::string with_variables = shell_join(unset) + " " + shell_join(assignments) + " ";
+  for (const Command* command : {&invoker.before(), &invoker.command(), &invoker.after()}) {
+    if (!command->empty())
+      steps.push_back(with_variables + shell_join(command->argv(invoker.lookup(context))));
+  }
+  return "(" + join(steps, " && ") + ")";
+}
+
+}  // namespace onward

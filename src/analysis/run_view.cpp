@@ -1,0 +1,57 @@
+#include "analysis/run_view.h"
+
+#include <unordered_set>
+
+#include "backend/local.h"
+#include "coordinator/ownership.h"
+#include "core/selection.h"
+#include "os/clock.h"
+
+namespace onward {
+
+RunView::RunView(const std::string& folder, bool ask_if_active)
+    : run_(os::disk(), folder), is_active_(ask_if_active && has_live_owner(run_)) {
+  run_.collect(probe_locally, os::now());
+  if (!state().starts().empty()) spec_ = load_spec(state().specs()[state().starts().back().spec]);
+}
+
+void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) const {
+  std::unordered_set<TrialId> in_spec;
+  if (spec_) {
+    const Strings& named = state().starts().back().record.scenarios;
+    Selection::everything(*spec_).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+      const Scenario& scenario = *planned.cell->scenario;
+      const Trial* trial = state().find(planned.id);
+      if (trial && all) in_spec.insert(planned.id);
+      if (trial || !scenario.optional || contains(named, scenario.name)) visit({&planned, trial});
+      return true;
+    });
+  }
+  for (const Trial& trial : state().trials()) {
+    if (!all || in_spec.contains(trial.def.id)) continue;
+    if (trial.launches() > 0 || is_finished(trial.status)) visit({nullptr, &trial});
+  }
+}
+
+Row RunView::find(const std::string& prefix, Warnings& warnings) const {
+  constexpr size_t kMostListed = 5;
+  const std::string wanted = lower(prefix);
+  std::optional<Row> found;
+  Strings matches;
+  uint64_t count = 0;
+  for_each(true, [&](TrialRef ref) {
+    if (wanted.empty() || !to_string(ref.id()).starts_with(wanted)) return;
+    if (++count == 1) found = row_of(run_, ref, warnings);
+    if (count <= kMostListed) matches.push_back(to_string(ref.id()));
+  });
+  const std::string folder = shell_quote(os::short_path(run_.layout().root()));
+  if (!found)
+    throw bad_input("no trial's id starts with '{}'. 'onward results {} --all' lists them.", prefix, folder);
+  if (count > 1) {
+    throw bad_input("'{}' starts the ids of {}: {}{}. Give more of it.", prefix, count_of(count, "trial"),
+                    join(matches, ", "), count > kMostListed ? ", ..." : "");
+  }
+  return std::move(*found);
+}
+
+}  // namespace onward

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "analysis/trial_rows.h"
+
+namespace onward {
+
+// A run opened for reading. It includes what workers have reported beyond the journal, so it is up to date
+// even if the coordinator is dead. It changes nothing on disk.
+class RunView {
+ public:
+  // `ask_if_active` may cost a few seconds, for a run that was last owned by another host.
+  explicit RunView(const std::string& folder, bool ask_if_active = false);
+
+  const RunFolder& run() const { return run_; }
+  const State& state() const { return run_.state(); }
+  const ProcessId* live_owner() const { return is_active_ ? &*run_.journal_end().owner : nullptr; }
+
+  // The trials of the run's latest spec in its order; with `all`, then those that edits took out.
+  void for_each(bool all, const std::function<void(TrialRef)>& visit) const;
+
+  // The row of the one trial whose id starts with `prefix`.
+  Row find(const std::string& prefix, Warnings& warnings) const;
+
+ private:
+  RunFolder run_;
+  bool is_active_;
+  std::optional<Spec> spec_;
+};
+
+}  // namespace onward

@@ -1,0 +1,134 @@
+#include "analysis/trial_rows.h"
+
+#include "analysis/metrics_file.h"
+
+namespace onward {
+namespace {
+
+Fields measurements_of(const Facts& facts) {
+  if (!facts.wall) return {};
+  return {{"wall_s", Value::number(to_seconds(*facts.wall))},
+          {"user_s", Value::number(to_seconds(facts.user))},
+          {"system_s", Value::number(to_seconds(facts.system))},
+          {"max_rss_bytes", Value::count(facts.max_rss_bytes)}};
+}
+
+void add_reported_metrics(const RunFolder& run, const Attempt& attempt, Row& row, Warnings& warnings) {
+  // Only a worker that saw the attempt end knows that there is no file.
+  const bool length_is_known = attempt.status != Status::running && attempt.status != Status::lost;
+  if (length_is_known && attempt.facts.metrics_bytes == 0) return;
+  const std::string path = run.files_of(attempt).metrics_file();
+  const std::string trial = to_string(row.trial);
+  if (const uint64_t size = run.files().size(path).value_or(0); size < attempt.facts.metrics_bytes) {
+    warnings.add("cut", fmt::format("trial {0} wrote {1} of metrics, but {2} holds only {3}. To run it "
+                                    "again: --redo \"trial = '{0}'\".",
+                                    trial, count_of(attempt.facts.metrics_bytes, "byte"),
+                                    os::short_path(path), with_commas(size)));
+  }
+  ReportedMetrics reported;
+  try {
+    reported = read_metrics_file(run.files(), path, attempt.status == Status::running);
+  } catch (const Error& error) {
+    warnings.add("unreadable", fmt::format("trial {}: {}", trial, error.what()));
+  }
+  if (reported.malformed_lines > 0) {
+    warnings.add(
+        "malformed",
+        fmt::format("trial {} has {} (not one JSON object, or over {} MiB), the first at {}:{}.", trial,
+                    count_of(reported.malformed_lines, "malformed metrics line"), kLongestMetricsLine / kMiB,
+                    os::short_path(path), reported.first_malformed_line));
+  }
+  if (reported.has_too_many_names) {
+    warnings.add("names",
+                 fmt::format("trial {} reports more metrics than the limit of {}; the rest are left out.",
+                             trial, with_commas(kMostMetricNames)));
+  }
+  for (Field& metric : reported.last) {
+    if (contains(builtin_metric_names(), metric.name)) metric.name.insert(0, "reported.");
+    row.metrics.push_back(std::move(metric));
+  }
+}
+
+Value last_step_of(const RunFolder& run, const Attempt& attempt) {
+  const std::string path = run.files_of(attempt).metrics_file();
+  return run.files().is_folder(path) ? Value() : read_metrics_file(run.files(), path, true).last_step;
+}
+
+Value path_if_present(const RunFolder& run, const std::string& path) {
+  return run.files().size(path) ? Value::text(path) : Value();
+}
+
+}  // namespace
+
+const Strings& builtin_metric_names() {
+  static const Strings names{"wall_s", "user_s", "system_s", "max_rss_bytes"};
+  return names;
+}
+
+Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
+  Row row{.trial = ref.id(), .status = ref.status(), .in_spec = ref.planned != nullptr};
+  row.scenario = ref.planned ? ref.planned->cell->scenario->name : ref.trial->def.scenario;
+  row.params = ref.planned ? ref.planned->cell->params : unpack_params(ref.trial->def.params);
+  row.repeat = ref.planned ? ref.planned->repeat : ref.trial->def.repeat;
+  if (!ref.trial) return row;
+
+  const State& state = run.state();
+  row.attempts = ref.trial->launches();
+  const Attempt* attempt = ref.trial->latest();
+  if (!ref.trial->reason.empty()) {
+    row.evidence = ref.trial->reason;
+    row.host = state.starts()[ref.trial->decided_at_start].record.machine.host;
+    row.accelerator_model = state.starts()[ref.trial->decided_at_start].record.machine.accelerator_model;
+  }
+  // What an unfinished attempt measured is in the history, and is not the trial's result.
+  if (!attempt || !ref.trial->reason.empty() || row.status == Status::pending) return row;
+
+  const WorkerAdded& worker = state.workers()[attempt->worker].added;
+  row.exit_code = attempt->facts.exit_code;
+  row.signal = attempt->facts.signal;
+  row.evidence = attempt->facts.evidence;
+  row.host = worker.process.host;
+  row.accelerator_model = worker.accelerator_model;
+  row.metrics = measurements_of(attempt->facts);
+  add_reported_metrics(run, *attempt, row, warnings);
+  return row;
+}
+
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial) {
+  std::vector<Fields> history;
+  for (size_t i = 0; i < trial.launches(); ++i) {
+    const Attempt& attempt = trial.attempts[i];
+    const Facts& facts = attempt.facts;
+    const WorkerAdded& worker = run.state().workers()[attempt.worker].added;
+    const RunStarted& start = run.state().starts()[attempt.start].record;
+    const AttemptFiles files = run.files_of(attempt);
+    history.push_back(
+        {{"attempt", Value::count(i + 1)},
+         {"status", Value::text(name_of(attempt.status))},
+         {"start_step", Value::integer(0)},
+         {"end_step", last_step_of(run, attempt)},
+         {"world_size", Value::integer(1)},
+         {"resumed_from", Value()},
+         {"params", Value::map(unpack_params(attempt.params))},
+         {"superseded", Value::boolean(i < trial.superseded)},
+         {"started_at", Value::text(format_timestamp(facts.started_at))},
+         {"exit_code", integer_or_null(facts.exit_code)},
+         {"signal", integer_or_null(facts.signal)},
+         {"evidence", text_or_null(facts.evidence)},
+         {"note", text_or_null(facts.note)},
+         {"host", Value::text(worker.process.host)},
+         {"accelerator_model", Value::text(worker.accelerator_model)},
+         {"git_commit", text_or_null(start.git_commit.value_or(""))},
+         {"git_dirty", start.git_dirty ? Value::boolean(*start.git_dirty) : Value()},
+         {"metrics", Value::map(measurements_of(facts))},
+         {"files", Value::map({{"stdout", path_if_present(run, files.stdout_file())},
+                               {"stderr", path_if_present(run, files.stderr_file())},
+                               {"hooks", path_if_present(run, files.hooks_file())},
+                               {"metrics", path_if_present(run, files.metrics_file())},
+                               {"output_dir", path_if_present(run, files.output_dir())},
+                               {"checkpoint_dir", path_if_present(run, files.checkpoint_dir())}})}});
+  }
+  return history;
+}
+
+}  // namespace onward

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analysis/row.h"
+#include "spec/cells.h"
+#include "store/run_folder.h"
+
+// Computes a trial's row from the journal and its raw files, each time it is asked for.
+namespace onward {
+
+// A trial as a spec has it, or as only the run does, or both.
+struct TrialRef {
+  const PlannedTrial* planned = nullptr;
+  const Trial* trial = nullptr;
+
+  TrialId id() const { return planned ? planned->id : trial->def.id; }
+  Status status() const { return trial ? trial->status : Status::pending; }
+};
+
+Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings);
+
+// An entry for each attempt that started, oldest first.
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial);
+
+const Strings& builtin_metric_names();
+
+}  // namespace onward

@@ -1,0 +1,68 @@
+#include "backend/local.h"
+
+#include <csignal>
+
+#include "os/clock.h"
+#include "os/processes.h"
+#include "os/spawn.h"
+#include "worker/marker.h"
+
+namespace onward {
+
+WorkerAdded LocalBackend::start_worker(const std::string& name) {
+  auto [ours, theirs] = os::Doorbell::pair();
+  const os::Environment environment = os::Environment::inherited();
+  // An exec and not a fork: a trial's peak memory is never reported as less than its parent's.
+  const os::Spawned worker = os::spawn({.argv = {"onward", "worker", layout_.root(), name},
+                                        .environment = &environment,
+                                        .stdin_fd = theirs.fd(),
+                                        .program = "/proc/self/exe",
+                                        .daemon = true});
+  if (worker.pid == 0) throw cannot_go_on("cannot start a worker: {}.", worker.refusal);
+  doorbells_[name] = std::move(ours);
+  return {name, os::identify(worker.pid), accelerator_model_};
+}
+
+Liveness probe_locally(const WorkerAdded& worker) { return os::liveness_of(worker.process); }
+
+Liveness LocalBackend::probe(const WorkerAdded& worker) {
+  const auto own = doorbells_.find(worker.worker);
+  if (own == doorbells_.end()) return probe_locally(worker);
+  if (own->second.connected()) return Liveness::alive;
+  os::wait_for(worker.process.pid);
+  doorbells_.erase(own);
+  return Liveness::dead;
+}
+
+void LocalBackend::ring(const WorkerAdded& worker) {
+  if (const auto own = doorbells_.find(worker.worker); own != doorbells_.end()) own->second.ring();
+}
+
+void LocalBackend::clean_up_after(const WorkerAdded& worker) {
+  if (worker.process.boot != os::this_process().boot) return;
+  // Bounded, because a process stuck in a driver cannot be killed at all.
+  const Instant give_up = os::now() + std::chrono::seconds(30);
+  const std::string mark = fmt::format("{}={}", kMarkerVariable, marker_of(worker.process));
+  for (auto left = os::processes_marked(mark); !left.empty(); left = os::processes_marked(mark)) {
+    for (const os::Process& process : left) os::send_signal(process, SIGKILL);
+    for (const os::Process& process : left) {
+      while (os::is_running(process)) {
+        if (os::now() > give_up) return;
+        os::sleep_for(std::chrono::milliseconds(1));
+      }
+    }
+  }
+}
+
+void LocalBackend::wait_until(Instant deadline, int other_fd) {
+  std::vector<int> fds{other_fd};
+  for (const auto& [name, doorbell] : doorbells_) fds.push_back(doorbell.fd());
+  os::Poller poller(fds);
+  poller.wait_until(deadline);
+  size_t index = 1;
+  for (auto& [name, doorbell] : doorbells_) {
+    if (poller.ready(index++)) doorbell.answer();
+  }
+}
+
+}  // namespace onward

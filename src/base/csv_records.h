@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace onward {
+
+struct CsvRecord {
+  size_t line = 0;
+  Strings cells;
+
+  size_t filled() const;
+};
+
+// Splits text into records by RFC 4180's quoting, passing over empty ones and spaces around cells.
+class CsvRecords {
+ public:
+  CsvRecords(std::string_view text, char separator, std::string_view file)
+      : rest_(text), separator_(separator), file_(file) {}
+
+  std::optional<CsvRecord> next();
+
+ private:
+  std::string take_cell();
+  std::string take_quoted_cell();
+  void skip_padding();
+
+  std::string_view rest_;
+  char separator_;
+  std::string_view file_;
+  size_t line_ = 1;
+};
+
+}  // namespace onward

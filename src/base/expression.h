@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+#include "base/value.h"
+
+struct sqlite3_stmt;
+
+namespace onward {
+
+// An SQLite expression over named values, in which division is never integer division.
+class Expression {
+ public:
+  using Lookup = std::function<Value(const std::string& name)>;
+
+  // Throws if `text` is malformed or uses a name that is not among `known`.
+  Expression(std::string_view text, const Strings& known);
+
+  const std::string& text() const { return text_; }
+  const Strings& names() const { return names_; }
+
+  Value evaluate(const Lookup& lookup) const;
+  bool holds(const Lookup& lookup) const { return evaluate(lookup).is_true(); }
+
+ private:
+  std::string text_;
+  Strings names_;
+  std::shared_ptr<sqlite3_stmt> statement_;
+};
+
+}  // namespace onward

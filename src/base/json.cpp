@@ -1,0 +1,143 @@
+#include "base/json.h"
+
+#include <fmt/core.h>
+#include <rapidjson/reader.h>
+
+#include <array>
+#include <charconv>
+
+namespace onward::json {
+namespace {
+
+constexpr size_t kDeepest = 64;
+
+// Lays RapidJSON's events out as Nodes.
+// NOLINTBEGIN(readability-identifier-naming): RapidJSON fixes these names.
+class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+ public:
+  Builder(std::vector<Node>& nodes, std::string_view source, rapidjson::InsituStringStream& stream)
+      : nodes_(nodes), source_(source), stream_(stream) {}
+
+  bool Null() { return add(Kind::null, "null"); }
+  bool Bool(bool truth) { return add(Kind::boolean, truth ? "true" : "false"); }
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(Kind::number, {text, size});
+  }
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(Kind::string, {text, size});
+  }
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    key_ = {text, size};
+    return true;
+  }
+  bool StartObject() { return open(Kind::object); }
+  bool StartArray() { return open(Kind::array); }
+  bool EndObject(rapidjson::SizeType /*count*/) { return close(); }
+  bool EndArray(rapidjson::SizeType /*count*/) { return close(); }
+
+ private:
+  bool add(Kind kind, std::string_view text) {
+    nodes_.push_back({kind, 1, key_, text});
+    key_ = {};
+    return true;
+  }
+  bool open(Kind kind) {
+    if (depth_ == kDeepest) return false;
+    open_[depth_++] = nodes_.size();
+    return add(kind, source_.substr(stream_.Tell() - 1));
+  }
+  bool close() {
+    const size_t index = open_[--depth_];
+    Node& node = nodes_[index];
+    node.size = static_cast<uint32_t>(nodes_.size() - index);
+    node.text.remove_suffix(source_.size() - stream_.Tell());
+    return true;
+  }
+
+  std::vector<Node>& nodes_;
+  std::string_view source_;
+  rapidjson::InsituStringStream& stream_;
+  std::string_view key_;
+  std::array<size_t, kDeepest> open_{};
+  size_t depth_ = 0;
+};
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace
+
+const Node* Node::find(std::string_view name) const {
+  for (const Node& child : *this) {
+    if (child.key == name) return &child;
+  }
+  return nullptr;
+}
+
+const Node* Document::parse(std::string_view source) {
+  constexpr unsigned kFlags =
+      rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
+  scratch_.assign(source);
+  nodes_.clear();
+  rapidjson::InsituStringStream stream(scratch_.data());
+  Builder builder(nodes_, source, stream);
+  rapidjson::Reader reader;
+  // RapidJSON takes a NUL byte for the end, so check that it read everything.
+  if (reader.Parse<kFlags>(stream, builder).IsError() || stream.Tell() != source.size()) return nullptr;
+  return nodes_.data();
+}
+
+Writer& Writer::key(std::string_view name) {
+  string(name);
+  out_ += ':';
+  needs_comma_ = false;
+  return *this;
+}
+
+Writer& Writer::string(std::string_view text) {
+  raw("\"");
+  for (const char c : text) {
+    if (c == '"' || c == '\\') {
+      out_ += '\\';
+      out_ += c;
+    } else if (c == '\n') {
+      out_ += "\\n";
+    } else if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') {
+      out_ += fmt::format("\\u{:04x}", static_cast<int>(c));
+    } else {
+      out_ += c;
+    }
+  }
+  out_ += '"';
+  return *this;
+}
+
+Writer& Writer::integer(int64_t number) {
+  std::array<char, 24> digits{};
+  return raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+}
+
+Writer& Writer::raw(std::string_view json) {
+  if (needs_comma_) out_ += ',';
+  out_ += json;
+  needs_comma_ = true;
+  return *this;
+}
+
+Writer& Writer::open(char bracket) {
+  raw({&bracket, 1});
+  needs_comma_ = false;
+  return *this;
+}
+
+Writer& Writer::close(char bracket) {
+  out_ += bracket;
+  needs_comma_ = true;
+  return *this;
+}
+
+std::string quoted(std::string_view text) {
+  std::string out;
+  Writer(out).string(text);
+  return out;
+}
+
+}  // namespace onward::json

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace onward {
+
+using Strings = std::vector<std::string>;
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+constexpr bool is_name_char(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::vector<std::string_view> split_words(std::string_view text);
+std::string join(const Strings& parts, std::string_view separator);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+bool contains(std::string_view text, std::string_view part);
+bool contains(const Strings& list, std::string_view item);
+void add_unique(Strings& list, std::string_view item);
+
+// Whether `word` is one of the space-separated `words`.
+bool is_one_of(std::string_view word, std::string_view words);
+
+// The whole text as a decimal integer, or nothing.
+std::optional<int64_t> parse_integer(std::string_view text);
+
+// "1,234" and "1,234 trials".
+std::string with_commas(uint64_t number);
+std::string count_of(uint64_t number, std::string_view noun);
+
+// The choice that `word` is most likely a slip for, if any is close.
+std::optional<std::string> nearest(std::string_view word, const Strings& choices);
+
+// "Did you mean 'x'?", or else the choices listed after `intro`.
+std::string suggest(std::string_view word, const Strings& choices, std::string_view intro);
+
+// Quoting for a POSIX shell, left out where a word needs none.
+bool is_plain_word(std::string_view word);
+std::string single_quoted(std::string_view word);
+std::string shell_quote(std::string_view word);
+std::string shell_join(const Strings& words);
+
+}  // namespace onward

@@ -1,0 +1,155 @@
+#include "base/unicode.h"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace onward {
+namespace {
+
+constexpr int32_t kInvalid = -1;
+constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
+
+struct Character {
+  int32_t code;
+  std::string_view bytes;
+};
+
+Character take_character(std::string_view& text) {
+  int32_t code = static_cast<unsigned char>(text.front());
+  utf8proc_ssize_t length = 1;
+  if (code >= 0x80) {
+    length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                              static_cast<utf8proc_ssize_t>(text.size()), &code);
+  }
+  const Character character{length < 0 ? kInvalid : code, text.substr(0, length < 0 ? 1 : length)};
+  text.remove_prefix(character.bytes.size());
+  return character;
+}
+
+size_t valid_prefix(std::string_view bytes) {
+  for (std::string_view rest = bytes; !rest.empty();) {
+    if (take_character(rest).code == kInvalid) return bytes.size() - rest.size() - 1;
+  }
+  return bytes.size();
+}
+
+bool steers_terminal(int32_t code) {
+  return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+std::string from_utf16(std::string_view bytes, bool little_endian, std::string_view file) {
+  if (bytes.size() % 2 != 0) throw bad_input("{} is UTF-16 and ends in the middle of a character.", file);
+  const auto unit = [&](size_t at) {
+    const auto first = static_cast<unsigned char>(bytes[at]);
+    const auto second = static_cast<unsigned char>(bytes[at + 1]);
+    return little_endian ? second << 8 | first : first << 8 | second;
+  };
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += 2) {
+    int32_t code = unit(at);
+    if ((code & 0xFC00) == 0xD800 && at + 2 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
+      at += 2;
+      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
+    }
+    std::array<utf8proc_uint8_t, 4> encoded{};
+    text.append(encoded.begin(), encoded.begin() + utf8proc_encode_char(code, encoded.data()));
+  }
+  return text;
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view bytes) { return valid_prefix(bytes) == bytes.size(); }
+
+std::string valid_utf8(std::string_view bytes) {
+  std::string text;
+  while (true) {
+    const size_t valid = valid_prefix(bytes);
+    text += bytes.substr(0, valid);
+    if (valid == bytes.size()) return text;
+    text += kReplacement;
+    bytes.remove_prefix(valid + 1);
+  }
+}
+
+std::string printable(std::string_view bytes) {
+  std::string text;
+  while (!bytes.empty()) {
+    const Character c = take_character(bytes);
+    if (c.code == kInvalid) {
+      text += kReplacement;
+    } else if (!steers_terminal(c.code)) {
+      text += c.bytes;
+    } else if (c.code == '\n' || c.code == '\t' || c.code == '\r') {
+      text += c.code == '\n' ? "\\n" : c.code == '\t' ? "\\t" : "\\r";
+    } else {
+      text += c.code < 0x80 ? fmt::format("\\x{:02x}", c.code) : fmt::format("\\u{:04x}", c.code);
+    }
+  }
+  return text;
+}
+
+std::string printable_lines(std::string_view bytes) {
+  Strings lines;
+  for (const std::string_view line : split(bytes, '\n')) lines.push_back(printable(line));
+  return join(lines, "\n");
+}
+
+std::string without_escape_sequences(std::string_view bytes) {
+  std::string text;
+  for (size_t at = 0; (at = bytes.find("\x1b[")) != std::string_view::npos;) {
+    text += bytes.substr(0, at);
+    at += 2;
+    while (at < bytes.size() && bytes[at] >= ' ' && bytes[at] < '@') ++at;
+    bytes.remove_prefix(std::min(at + 1, bytes.size()));
+  }
+  return text.append(bytes);
+}
+
+size_t display_width(std::string_view text) {
+  size_t width = 0;
+  while (!text.empty()) width += utf8proc_charwidth(take_character(text).code);
+  return width;
+}
+
+std::string shortened(std::string_view text, size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  std::string kept;
+  for (size_t used = 0; !text.empty();) {
+    const Character c = take_character(text);
+    used += utf8proc_charwidth(c.code);
+    if (used >= width) break;
+    kept += c.bytes;
+  }
+  return kept + "…";
+}
+
+std::string decode_text_file(std::string_view bytes, std::string_view file) {
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
+    throw bad_input("{} is a workbook or an archive, not text. Save it as CSV in UTF-8.", file);
+  }
+  std::string text;
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    text = from_utf16(bytes, bytes.front() == '\xFF', file);
+  } else {
+    text = bytes;
+  }
+  while (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (contains(text, "\r")) text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+
+  const size_t bad = std::min(valid_prefix(text), text.find('\0'));
+  if (bad < text.size()) {
+    throw bad_input("{}:{}: the byte 0x{:02X} is not UTF-8 text. Save the file as UTF-8.", file,
+                    std::count(text.data(), text.data() + bad, '\n') + 1,
+                    static_cast<unsigned char>(text[bad]));
+  }
+  return text;
+}
+
+}  // namespace onward

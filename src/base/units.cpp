@@ -1,0 +1,120 @@
+#include "base/units.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <ctime>
+
+#include "base/text.h"
+
+namespace onward {
+namespace {
+
+constexpr double kLongestSeconds = 100 * 365 * 86400.0;
+
+std::optional<double> take_number(std::string_view& text) {
+  double number = 0;
+  if (text.empty() || !(is_digit(text.front()) || text.front() == '.')) return std::nullopt;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc()) return std::nullopt;
+  text = trim(text.substr(end - text.data()));
+  return number;
+}
+
+std::optional<double> take_time_unit(std::string_view& text) {
+  size_t length = 0;
+  while (length < text.size() && is_letter(text[length])) ++length;
+  const std::string_view unit = text.substr(0, length);
+  text = trim(text.substr(length));
+  if (unit == "ms") return 0.001;
+  if (is_one_of(unit, "s sec secs second seconds")) return 1;
+  if (is_one_of(unit, "m min mins minute minutes")) return 60;
+  if (is_one_of(unit, "h hr hour hours")) return 3600;
+  if (is_one_of(unit, "d day days")) return 86400;
+  return std::nullopt;
+}
+
+// Only H:MM:SS: tools disagree on whether 1:30 is minutes or hours.
+std::optional<double> clock_seconds(std::string_view text) {
+  const auto parts = split(text, ':');
+  if (parts.size() != 3) return std::nullopt;
+  double seconds = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    std::string_view part = parts[i];
+    const auto number = take_number(part);
+    if (!number || !part.empty() || (i > 0 && *number >= 60)) return std::nullopt;
+    seconds = seconds * 60 + *number;
+  }
+  return seconds;
+}
+
+std::optional<double> unit_seconds(std::string_view text) {
+  double seconds = 0;
+  for (bool first = true; first || !text.empty(); first = false) {
+    const auto number = take_number(text);
+    if (number && first && text.empty()) return number;
+    const auto unit = take_time_unit(text);
+    if (!number || !unit) return std::nullopt;
+    seconds += *number * *unit;
+  }
+  return seconds;
+}
+
+std::string three_digits(double number, std::string_view unit) {
+  const double size = std::abs(number);
+  return fmt::format("{:.{}f} {}", number, size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2, unit);
+}
+
+}  // namespace
+
+std::optional<Duration> parse_duration(std::string_view text) {
+  text = trim(text);
+  const auto seconds = contains(text, ":") ? clock_seconds(text) : unit_seconds(text);
+  if (!seconds || *seconds > kLongestSeconds) return std::nullopt;
+  return Duration(std::llround(*seconds * 1e6));
+}
+
+std::string format_measured(double seconds) {
+  const double size = std::abs(seconds);
+  if (size >= 600 && size < kLongestSeconds) return format_span(Duration(std::llround(seconds * 1e6)));
+  if (size >= 0.9995) return three_digits(seconds, "s");
+  if (size >= 0.9995e-3) return three_digits(seconds * 1e3, "ms");
+  if (size >= 0.9995e-6) return three_digits(seconds * 1e6, "µs");
+  return size == 0 ? "0 s" : three_digits(seconds * 1e9, "ns");
+}
+
+std::string format_span(Duration duration) {
+  const double exact = to_seconds(duration);
+  if (exact > 0 && exact < 1) return fmt::format("{:.3g}ms", exact * 1e3);
+  if (exact < 59.95) return fmt::format("{:.3g}s", exact);
+  const int64_t seconds = std::llround(exact);
+  const auto pair = [](int64_t large, char large_unit, int64_t small, char small_unit) {
+    return fmt::format("{}{}", large, large_unit) + (small ? fmt::format("{:02}{}", small, small_unit) : "");
+  };
+  if (seconds < 3600) return pair(seconds / 60, 'm', seconds % 60, 's');
+  if (seconds < 86400) return pair(seconds / 3600, 'h', seconds / 60 % 60, 'm');
+  return pair(seconds / 86400, 'd', seconds / 3600 % 24, 'h');
+}
+
+std::string format_bytes(double bytes) {
+  if (std::abs(bytes) < 1024) return fmt::format("{:.0f} B", bytes);
+  for (const char* unit : {"KiB", "MiB", "GiB"}) {
+    bytes /= 1024;
+    if (std::abs(bytes) < 1024) return three_digits(bytes, unit);
+  }
+  return three_digits(bytes / 1024, "TiB");
+}
+
+std::string format_timestamp(Timestamp time) {
+  const int64_t micros = time.time_since_epoch().count();
+  const time_t seconds = micros / 1'000'000;
+  tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  const size_t length = strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &parts);
+  return fmt::format("{}.{:03}Z", std::string_view(text.data(), length), micros / 1000 % 1000);
+}
+
+}  // namespace onward

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace onward {
+
+using Duration = std::chrono::microseconds;
+// On one process's monotonic clock, so never stored or compared across hosts.
+using Instant = std::chrono::time_point<std::chrono::steady_clock, Duration>;
+// The time of day, for people to read.
+using Timestamp = std::chrono::time_point<std::chrono::system_clock, Duration>;
+
+constexpr Instant kNever = Instant::max();
+constexpr uint64_t kKiB = 1024;
+constexpr uint64_t kMiB = 1024 * kKiB;
+
+constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+constexpr std::string_view kDurationExamples = "500ms, 90s, 10m, 1h30m, 01:30:00 or bare seconds";
+std::optional<Duration> parse_duration(std::string_view text);
+
+std::string format_measured(double seconds);   // "1.92 s", "340 ms"
+std::string format_span(Duration duration);    // "1h30m", "45s"
+std::string format_bytes(double bytes);        // "221 MiB"
+std::string format_timestamp(Timestamp time);  // RFC 3339, in UTC
+
+}  // namespace onward

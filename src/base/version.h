@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace onward {
+
+std::string_view version();
+
+// The version of the run folder's format that this release writes, and the newest that it reads.
+constexpr uint32_t kRunFormat = 1;
+
+}  // namespace onward

@@ -1,0 +1,153 @@
+#include "cli/intent.h"
+
+#include <algorithm>
+
+#include "backend/local.h"
+#include "base/path.h"
+#include "cli/filters.h"
+#include "cli/locate.h"
+#include "cli/one_line.h"
+#include "cli/output.h"
+#include "coordinator/provenance.h"
+#include "os/clock.h"
+
+namespace onward {
+namespace {
+
+Shard parse_shard(const std::string& text) {
+  constexpr int64_t kMostShards = 100'000;
+  const auto parts = split(text, '/');
+  const int64_t index = parse_integer(parts.front()).value_or(-1);
+  const int64_t count = parse_integer(parts.back()).value_or(0);
+  if (parts.size() != 2 || index < 0 || index >= count || count > kMostShards) {
+    throw bad_input("--shard takes I/N with I from 0 to N - 1, as in 0/4, not '{}'.", text);
+  }
+  return {static_cast<uint32_t>(index), static_cast<uint32_t>(count)};
+}
+
+std::vector<Status> parse_retried(const Strings& given) {
+  const Strings allowed{"failed", "timeout", "stalled", "diverged", "oom", "cancelled", "stopped", "skipped"};
+  std::vector<Status> statuses;
+  for (const std::string& name : list_flag(given)) {
+    if (name == "ok")
+      throw bad_input(
+          "--retry is for trials that ended badly. To run others again: --redo \"status = 'ok'\".");
+    if (!contains(allowed, name))
+      throw bad_input("--retry does not take '{}'. {}", name, suggest(name, allowed, "It takes"));
+    statuses.push_back(status_named(name).value_or(Status::failed));
+  }
+  return statuses;
+}
+
+}  // namespace
+
+std::vector<Option> IntentFlags::options() {
+  return {
+      {"SPEC", "", "A spec in YAML or JSON; or leave it out and give the command after --", &spec},
+      {"-p,--param", "NAME=A,B", "An axis, for a command given after --", &axes},
+      {"--dir", "DIR", "The run folder (default: runs/<spec's stem> beside the spec)", &dir},
+      {"-j,--parallel", "N", "Run N trials at a time", &parallel},
+      {"--where", "EXPR", "Only the trials for which EXPR holds", &where},
+      {"--scenario", "NAME", "Only these scenarios, optional ones too", &scenarios},
+      {"--limit", "N", "At most N unfinished trials this time", &limit},
+      {"--shard", "I/N", "Only shard I (from 0) of N, in a folder of its own", &shard},
+      {"--set", "KEY=VALUE", "Override a key (timeout=1h, matrix.batch=[8,16]) or a parameter", &overrides},
+      {"--retry", "STATUSES", "Run again what ended so: failed,timeout,cancelled", &retry},
+      {"--redo", "EXPR", "Run these trials again from scratch, keeping the old attempts", &redo},
+      {"--keep-results", "", "Keep results although the command, env, files or a constant changed",
+       &keep_results},
+      {"--backend", "NAME", "Where trials run: local", &backend}};
+}
+
+Intent::Intent(const IntentFlags& flags)
+    : machine(describe_machine()), flags_(flags), retried_(parse_retried(flags.retry)) {
+  SpecSource source = read_source();
+  const SpecFolder folder(directory, machine.accelerator_model);
+  spec = load_spec(std::move(source), &folder);
+  selection = Selection::named(spec, list_flag(flags.scenarios));
+  if (flags.limit) selection.limit = number_flag("--limit", *flags.limit, 1, kMostTrials);
+  parallel =
+      flags.parallel ? number_flag("-j", *flags.parallel, 1, kMostParallel) : spec.parallel.value_or(1);
+  check_usable_as_run(run_folder);
+  for (const std::string& note : spec.notes) tell_note(note);
+}
+
+SpecSource Intent::read_source() {
+  if (flags_.spec.has_value() == !flags_.command.empty() || (flags_.spec && !flags_.axes.empty())) {
+    throw bad_input(
+        "give either a spec, or a command after '--', as in: onward run -p size=1,2,4 -- ./bench "
+        "{{{{size}}}}{}",
+        flags_.spec && !flags_.axes.empty() ? "\nTo change an axis of a spec, use --set." : "");
+  }
+  if (flags_.spec && os::disk().is_folder(*flags_.spec)) {
+    throw bad_input("{} is a folder. To start or resume a run, name its spec.", *flags_.spec);
+  }
+  SpecSource source = flags_.spec ? read_spec_file(*flags_.spec) : one_line_spec(flags_.axes, flags_.command);
+  source.overrides = flags_.overrides;
+  if (flags_.backend) source.overrides.push_back("backend=" + *flags_.backend);
+  if (flags_.shard) source.shard = parse_shard(*flags_.shard);
+
+  directory = folder_of_spec(flags_.spec.value_or("."));
+  const std::string name = flags_.spec ? stem_of(*flags_.spec) : one_line_run_name(flags_.command);
+  run_folder = os::absolute_path(flags_.dir.value_or(default_run_folder(directory, name, source.shard)));
+  return source;
+}
+
+void Intent::apply_to(RunFolder& run) {
+  const std::vector<SpecSource>& earlier = run.state().specs();
+  if (!earlier.empty() && earlier.back().shard != spec.source.shard) {
+    const Shard held = earlier.back().shard;
+    throw bad_input(
+        "{} holds {}. Each shard needs a folder of its own: choose another with --dir.",
+        os::short_path(run_folder),
+        held.count == 1 ? "a run with no shards" : fmt::format("shard {}/{}", held.index, held.count));
+  }
+  run.collect(probe_locally, os::now());
+  if (flags_.keep_results) kept = keep_results(run.ledger(), spec);
+  edit = effect_of_edit(run.state(), spec);
+  if (earlier.empty() || !earlier.back().means_the_same_as(spec.source))
+    run.ledger().record(SpecRecorded{spec.source});
+  run.ledger().record(describe_start(directory, machine, list_flag(flags_.scenarios)));
+  if (flags_.where) selection.filter = trial_filter("--where", *flags_.where, spec, run);
+  if (flags_.redo || !retried_.empty()) reopen(run);
+}
+
+void Intent::reopen(RunFolder& run) {
+  const auto redone = flags_.redo ? trial_filter("--redo", *flags_.redo, spec, run) : nullptr;
+  selection.for_each(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
+    const Trial* trial = run.state().find(planned.id);
+    if (!trial || !trial->is_done()) return true;
+    const bool from_scratch = redone && redone(planned);
+    if (from_scratch || std::ranges::find(retried_, trial->status) != retried_.end()) {
+      run.ledger().record(Reopened{planned.id, from_scratch});
+      ++reopened;
+    }
+    // What --limit will not reach keeps its result.
+    return reopened < selection.limit;
+  });
+  if (reopened == 0)
+    tell_note(fmt::format("{} matches no finished trial.", flags_.redo ? "--redo" : "--retry"));
+}
+
+Strings describe_edit(const Intent& intent) {
+  const EditEffect& edit = intent.edit;
+  Strings lines;
+  if (intent.kept > 0)
+    lines.push_back(
+        fmt::format("Keeping the results of {} from before the edit.", count_of(intent.kept, "trial")));
+  if (edit.removed > 0) {
+    lines.push_back(
+        fmt::format("The spec no longer has {}; 'onward results --all' still shows what finished.",
+                    count_of(edit.removed, "finished trial")));
+  }
+  if (edit.outdated > 0) {
+    lines.push_back(fmt::format("This edit outdates {} ({} of work): {}.",
+                                count_of(edit.outdated, "finished trial"),
+                                format_measured(to_seconds(edit.outdated_work)), join(edit.reasons, "; ")));
+    lines.push_back(fmt::format("The old results stay in the run, under 'onward results --all'.{}",
+                                edit.keepable ? " If they still hold, use --keep-results." : ""));
+  }
+  return lines;
+}
+
+}  // namespace onward

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/options.h"
+#include "core/edits.h"
+#include "store/run_folder.h"
+
+// What `run` and `plan` share: their flags, and working out from them what is to be done.
+namespace onward {
+
+struct IntentFlags {
+  std::optional<std::string> spec;
+  Strings axes;
+  Strings command;
+  std::optional<std::string> dir;
+  std::optional<std::string> parallel;
+  std::optional<std::string> where;
+  Strings scenarios;
+  std::optional<std::string> limit;
+  std::optional<std::string> shard;
+  Strings overrides;
+  Strings retry;
+  std::optional<std::string> redo;
+  bool keep_results = false;
+  std::optional<std::string> backend;
+
+  std::vector<Option> options();
+};
+
+// It changes nothing on disk: its decisions wait in the run's ledger, for a coordinator to journal.
+class Intent {
+ public:
+  // Checks the flags and the spec.
+  explicit Intent(const IntentFlags& flags);
+  Intent(const Intent&) = delete;
+  Intent& operator=(const Intent&) = delete;
+
+  // Applies the flags to `run`, which must outlive it.
+  void apply_to(RunFolder& run);
+
+  Machine machine;
+  std::string directory;  // where trials start
+  std::string run_folder;
+  Spec spec;
+  Selection selection;
+  uint32_t parallel = 1;
+
+  EditEffect edit;
+  uint64_t kept = 0;
+  uint64_t reopened = 0;
+
+ private:
+  SpecSource read_source();
+  void reopen(RunFolder& run);
+
+  const IntentFlags& flags_;
+  std::vector<Status> retried_;
+};
+
+// What the edit did to finished work, a sentence a line.
+Strings describe_edit(const Intent& intent);
+
+}  // namespace onward

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "cli/options.h"
+#include "spec/source.h"
+
+// Finds run folders from what users call them. Paths come back absolute.
+namespace onward {
+
+std::string folder_of_spec(const std::string& spec_path);
+
+// runs/NAME under `directory`, and a folder of its own for a shard.
+std::string default_run_folder(const std::string& directory, const std::string& name, Shard shard);
+
+// Refuses a path that is neither a run nor a place where one could start without disturbing anything.
+void check_usable_as_run(const std::string& folder);
+
+// `argument` is a run folder or a spec. A spec that ran in shards has several.
+Strings locate_runs(const std::string& argument);
+std::string locate_run(const std::string& argument);
+
+Option run_argument(std::string& target);
+Option trial_argument(Option::Target target);
+
+}  // namespace onward

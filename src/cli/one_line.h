@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/text.h"
+#include "spec/source.h"
+
+namespace onward {
+
+// The spec that `-p NAME=A,B -- COMMAND...` stands for. A command of one word is a shell string.
+SpecSource one_line_spec(const Strings& axes, const Strings& command);
+
+// The name of the program, fit to name a folder.
+std::string one_line_run_name(const Strings& command);
+
+}  // namespace onward

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/row.h"
+#include "cli/options.h"
+#include "report/table.h"
+
+// Data goes to stdout, and messages to stderr.
+namespace onward {
+
+enum class Format { table, json, jsonl, csv, markdown };
+
+class FormatFlag {
+ public:
+  Option option();
+  Format get() const;
+  bool is_json() const { return get() == Format::json || get() == Format::jsonl; }
+
+ private:
+  std::optional<std::string> given_;
+};
+
+void print_json(const Value& value);
+void print_table(const Table& table, Format format);  // in any but the two JSON formats
+void print_rows(const std::vector<Row>& rows, Format format);
+
+// All are safe for any text.
+void tell(std::string_view message);
+void tell_note(std::string_view message);
+void tell_warning(std::string_view message);
+void tell_error(std::string_view message);
+void tell_warnings(const Warnings& warnings);
+
+}  // namespace onward

@@ -1,0 +1,146 @@
+#include "base/unicode.h"
+#include "cli/intent.h"
+#include "cli/output.h"
+#include "os/terminal.h"
+#include "report/results_table.h"
+
+namespace onward {
+namespace {
+
+struct Addition {
+  TrialDef trial;
+  std::string why;
+  Strings argv;
+};
+
+std::string why_it_runs(const Trial* trial) {
+  if (!trial || trial->attempts.empty()) return "new";
+  if (trial->status == Status::running) return "running";
+  if (trial->launches() == 0) return "new";
+  if (!trial->latest()) return "redo";
+  return is_finished(trial->latest()->status) ? "retry" : "resume";
+}
+
+// What only a launch decides stays a placeholder.
+Strings argv_of(const PlannedTrial& planned) {
+  const Invoker invoker(planned.cell->scenario->recipe);
+  const LaunchContext context{planned.id,
+                              1,
+                              planned.repeat,
+                              planned.cell->params,
+                              0,
+                              "",
+                              "{{params_file}}",
+                              "{{output_dir}}",
+                              "{{checkpoint_dir}}"};
+  const Template::Lookup known = invoker.lookup(context);
+  try {
+    return invoker.command().argv([&](const std::string& name) {
+      return name == "port" && !find_field(context.params, name) ? Value::text("{{port}}") : known(name);
+    });
+  } catch (const Error&) {
+    return invoker.command().argv(known);  // the port stands where only a number can
+  }
+}
+
+class PlanCommand final : public Subcommand {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> options = intent_flags_.options();
+    options.insert(
+        options.end(),
+        {{"--all", "",
+          fmt::format("List every trial to run, not only the first {}", with_commas(kMostListed)), &all_},
+         format_.option()});
+    return options;
+  }
+  Strings* trailing_words() override { return &intent_flags_.command; }
+
+  ExitCode run() override {
+    const Format format = format_.get();
+    Intent intent(intent_flags_);
+    RunFolder run(os::disk(), intent.run_folder);
+    intent.apply_to(run);
+    std::vector<Addition> additions;
+    const Survey found = survey(intent.selection, run.state(), [&](const PlannedTrial& planned) {
+      if (all_ || additions.size() < kMostListed)
+        additions.push_back(
+            {define_trial(planned), why_it_runs(run.state().find(planned.id)), argv_of(planned)});
+    });
+    if (format_.is_json()) {
+      print_json(as_value(intent, found, additions));
+    } else if (format == Format::table) {
+      print_text(intent, found, additions);
+    } else {
+      print_table(as_table(additions), format);
+    }
+    if (additions.size() < found.to_run)
+      tell(fmt::format("... and {} more, which --all lists.", with_commas(found.to_run - additions.size())));
+    return ExitCode::ok;
+  }
+
+ private:
+  static constexpr size_t kMostListed = 1000;
+
+  static Value as_value(const Intent& intent, const Survey& found, const std::vector<Addition>& additions) {
+    std::vector<Value> trials;
+    for (const auto& [trial, why, argv] : additions) {
+      trials.push_back(Value::map({{"trial", Value::text(to_string(trial.id))},
+                                   {"scenario", text_or_null(trial.scenario)},
+                                   {"params", Value::map(unpack_params(trial.params))},
+                                   {"repeat", Value::integer(trial.repeat)},
+                                   {"why", Value::text(why)},
+                                   {"command", Value::text(shell_join(argv))},
+                                   {"argv", Value::list_of_text(argv)}}));
+    }
+    return Value::map({{"keep", Value::count(found.done.total())},
+                       {"add", Value::count(found.to_run)},
+                       {"drop", Value::count(intent.edit.removed + intent.edit.outdated)},
+                       {"skip", Value::count(found.to_skip)},
+                       {"outdated", Value::count(intent.edit.outdated)},
+                       {"reasons", Value::list_of_text(intent.edit.reasons)},
+                       {"run", Value::text(intent.run_folder)},
+                       {"directory", Value::text(intent.directory)},
+                       {"trials", Value::list(std::move(trials))}});
+  }
+
+  static Table as_table(const std::vector<Addition>& additions) {
+    Table table{{{"trial"}, {"why"}, {"scenario"}, {"params"}, {"repeat"}, {"command"}}};
+    for (const auto& [trial, why, argv] : additions) {
+      table.rows.push_back({Value::text(to_string(trial.id)), Value::text(why), text_or_null(trial.scenario),
+                            text_or_null(describe_params(unpack_params(trial.params))),
+                            Value::integer(trial.repeat), Value::text(shell_join(argv))});
+    }
+    return table;
+  }
+
+  // Not a table, which would shorten the commands.
+  static void print_text(const Intent& intent, const Survey& found, const std::vector<Addition>& additions) {
+    std::string text =
+        fmt::format("{}: keep {}{}, add {}, drop {}{}\n", os::short_path(intent.run_folder),
+                    with_commas(found.done.total()),
+                    found.done.total() > 0 ? " (" + describe_counts(found.done) + ")" : "",
+                    with_commas(found.to_run), with_commas(intent.edit.removed + intent.edit.outdated),
+                    found.to_skip > 0 ? ", skip " + with_commas(found.to_skip) : "");
+    for (const std::string& line : describe_edit(intent)) text += line + "\n";
+    if (!additions.empty()) text += "\n";
+    for (const auto& [trial, why, argv] : additions)
+      text += fmt::format("{}  {:<7} {}\n", short_id(trial.id), why, shell_join(argv));
+    os::write_out(printable_lines(text));
+  }
+
+  IntentFlags intent_flags_;
+  bool all_ = false;
+  FormatFlag format_;
+};
+
+}  // namespace
+
+CommandInfo plan_command() {
+  return {"plan",
+          "Say what 'run' would keep, add and drop, and change nothing",
+          {"onward plan bench.yaml", "onward plan bench.yaml --retry failed --format json"},
+          std::make_unique<PlanCommand>()};
+}
+
+}  // namespace onward

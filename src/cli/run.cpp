@@ -1,0 +1,91 @@
+#include "cli/session.h"
+#include "coordinator/ownership.h"
+#include "os/clock.h"
+#include "os/detach.h"
+#include "os/processes.h"
+#include "os/terminal.h"
+
+namespace onward {
+namespace {
+
+class RunCommand final : public Subcommand {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> options = intent_flags_.options();
+    options.insert(
+        options.end(),
+        {{"--fail-fast", "", "Start nothing more after a trial fails", &fail_fast_},
+         {"--deadline", "DURATION", "Stop after this long (4h), leaving the rest to resume", &deadline_},
+         {"--detach", "", "Go on in the background, logging to run.log in the run folder", &detach_},
+         {"-y,--yes", "", "Do not ask before an edit outdates finished work", &yes_},
+         {"-q,--quiet", "", "Show no progress", &quiet_},
+         format_.option()});
+    return options;
+  }
+  Strings* trailing_words() override { return &intent_flags_.command; }
+
+  ExitCode run() override {
+    const SessionFlags flags{fail_fast_, quiet_, detach_, deadline(), format_.get()};
+    os::Detachment detachment;
+    if (const auto code = detach_ ? detachment.fork_and_wait() : std::nullopt)
+      return static_cast<ExitCode>(*code);
+
+    Intent intent(intent_flags_);
+    RunFolder run(os::disk(), intent.run_folder);
+    wait_until_free(run, [](const ProcessId& owner) {
+      tell(fmt::format("The run belongs to pid {} on {}, which is silent. Taking over if that lasts {}.",
+                       owner.pid, owner.host, format_span(kSilenceOfTheDead)));
+    });
+    intent.apply_to(run);
+    const Survey found = quick_survey(intent.selection, run.state());
+    for (const std::string& line : describe_edit(intent)) tell(line);
+    if (intent.edit.outdated > 0) confirm();
+
+    Session session(intent, run, found, flags);
+    if (detach_) {
+      const std::string folder = shell_quote(os::short_path(intent.run_folder));
+      tell(
+          fmt::format("Running in the background as pid {0}, logging to {1}.\nLook with 'onward status {2}', "
+                      "or end it with 'onward stop {2}'.",
+                      os::own_pid(), os::short_path(run.layout().detached_log()), folder));
+      detachment.complete(run.layout().detached_log());
+    }
+    return session.run();
+  }
+
+ private:
+  Instant deadline() const {
+    if (!deadline_) return kNever;
+    const auto duration = parse_duration(*deadline_);
+    if (!duration)
+      throw bad_input("--deadline takes a duration such as {}, not '{}'.", kDurationExamples, *deadline_);
+    return os::now() + *duration;
+  }
+
+  void confirm() const {
+    if (yes_ || !os::is_terminal(os::Stream::in) || !os::is_terminal(os::Stream::err)) return;
+    os::write_err("Run them again? [y/N] ");
+    if (!is_one_of(lower(trim(os::read_line())), "y yes"))
+      throw bad_input("declined, so nothing was run or changed.");
+  }
+
+  IntentFlags intent_flags_;
+  bool fail_fast_ = false;
+  std::optional<std::string> deadline_;
+  bool detach_ = false;
+  bool yes_ = false;
+  bool quiet_ = false;
+  FormatFlag format_;
+};
+
+}  // namespace
+
+CommandInfo run_command() {
+  return {"run",
+          "Start or resume a run",
+          {"onward run bench.yaml -j4", "onward run bench.yaml --retry failed",
+           "onward run -p size=1,2,4 --set repeat=5 -- ./bench {{size}}"},
+          std::make_unique<RunCommand>()};
+}
+
+}  // namespace onward

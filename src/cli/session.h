@@ -1,0 +1,46 @@
+#pragma once
+
+#include "cli/intent.h"
+#include "cli/output.h"
+#include "coordinator/life.h"
+#include "report/progress.h"
+
+namespace onward {
+
+struct SessionFlags {
+  bool fail_fast = false;
+  bool quiet = false;
+  bool detaches = false;
+  Instant deadline = kNever;
+  Format format = Format::table;
+};
+
+// One `onward run` from taking the run over to its last words.
+class Session {
+ public:
+  Session(const Intent& intent, RunFolder& run, const Survey& survey, const SessionFlags& flags);
+
+  // It calls `on_finish` however the run ends.
+  ExitCode run();
+
+ private:
+  ExitCode run_trials();
+  void announce() const;
+  std::optional<std::string> set_up();
+  void tell_of_halt();
+  ExitCode exit_code();
+  void print_results();
+  void print_summary(ExitCode code);
+
+  const Intent& intent_;
+  RunFolder& run_;
+  const Survey& survey_;
+  SessionFlags flags_;
+  Instant started_;
+  SelectedJobs jobs_;
+  Progress progress_;
+  Life life_;
+  Halt told_halt_ = Halt::none;
+};
+
+}  // namespace onward

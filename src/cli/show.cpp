@@ -1,0 +1,92 @@
+#include "analysis/by_hand.h"
+#include "analysis/run_view.h"
+#include "base/unicode.h"
+#include "cli/locate.h"
+#include "cli/output.h"
+#include "os/terminal.h"
+
+namespace onward {
+namespace {
+
+std::string line(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format("{:<18} {}\n", label, text);
+}
+
+std::string describe_row(const Row& row) {
+  std::string text;
+  for (const std::string& name : Row::field_names()) {
+    if (name == "repeat") text += line("params", printable(describe_params(row.params)));
+    text += line(name, display_text({name}, row.field(name)));
+  }
+  if (!row.in_spec) text += line("in_spec", "false: an edit took it out of the spec");
+  if (!row.metrics.empty()) text += "\n";
+  for (const Field& metric : row.metrics)
+    text += line(printable(metric.name), display_text({metric.name, true}, metric.value));
+  return text;
+}
+
+std::string describe_attempt(const Fields& attempt) {
+  const auto text_of = [&](std::string_view name) { return display_text({}, *find_field(attempt, name)); };
+  const Value* wall = find_field(find_field(attempt, "metrics")->children(), "wall_s");
+  std::string text =
+      fmt::format("\nAttempt {}: {}{}, started {} on {}{}\n", text_of("attempt"), text_of("status"),
+                  wall ? " after " + format_measured(wall->as_number()) : "", text_of("started_at"),
+                  text_of("host"), find_field(attempt, "superseded")->is_true() ? " (superseded)" : "");
+  text += line("  evidence", text_of("evidence")) + line("  note", text_of("note"));
+  for (const Field& file : find_field(attempt, "files")->children()) {
+    if (file.value.is(Value::Kind::text))
+      text += line("  " + file.name, printable(os::short_path(file.value.spelling())));
+  }
+  return text;
+}
+
+class ShowCommand final : public Subcommand {
+ public:
+  std::vector<Option> options() override {
+    return {run_argument(run_), trial_argument(&trial_), format_.option()};
+  }
+
+  ExitCode run() override {
+    const Format format = format_.get();
+    const RunView view(locate_run(run_));
+    Warnings warnings;
+    const Row row = view.find(trial_, warnings);
+    const Trial* trial = view.state().find(row.trial);
+    const std::vector<Fields> history = trial ? history_of(view.run(), *trial) : std::vector<Fields>();
+    const std::string command = command_by_hand(view.run(), row);
+
+    if (format_.is_json()) {
+      std::vector<Value> attempts;
+      for (const Fields& attempt : history) attempts.push_back(Value::map(attempt));
+      Fields fields = row.to_fields();
+      fields.push_back({"history", Value::list(std::move(attempts))});
+      fields.push_back({"command", text_or_null(command)});
+      print_json(Value::map(std::move(fields)));
+    } else if (format == Format::table) {
+      std::string text = describe_row(row);
+      for (const Fields& attempt : history) text += describe_attempt(attempt);
+      if (!command.empty()) text += "\nTo repeat it by hand:\n" + printable(command) + "\n";
+      os::write_out(text);
+    } else {
+      print_rows({row}, format);
+    }
+    tell_warnings(warnings);
+    return ExitCode::ok;
+  }
+
+ private:
+  std::string run_;
+  std::string trial_;
+  FormatFlag format_;
+};
+
+}  // namespace
+
+CommandInfo show_command() {
+  return {"show",
+          "Print a trial, its attempts, and a command that repeats it",
+          {"onward show bench.yaml 9f2c41d0"},
+          std::make_unique<ShowCommand>()};
+}
+
+}  // namespace onward

@@ -1,0 +1,148 @@
+#include "coordinator/coordinator.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/overloaded.h"
+#include "store/requests.h"
+
+namespace onward {
+namespace {
+
+constexpr Duration kBetweenHeartbeats = std::chrono::seconds(1);
+constexpr Duration kPatienceWithIdleWorkers = std::chrono::seconds(2);
+constexpr uint32_t kMostDeathsInARow = 20;
+
+}  // namespace
+
+Coordinator::Coordinator(RunFolder& run, JournalWriter& journal, Backend& backend, Scheduler& scheduler,
+                         Listener listener)
+    : run_(run),
+      journal_(journal),
+      backend_(backend),
+      scheduler_(scheduler),
+      listener_(std::move(listener)) {}
+
+void Coordinator::step(Instant now) {
+  if (now >= next_heartbeat_) {
+    journal_.check_ownership();
+    run_.files().overwrite(run_.layout().heartbeat(), fmt::format("{} {}\n", journal_.life(), ++heartbeats_));
+    next_heartbeat_ = now + kBetweenHeartbeats;
+  }
+  collect(now);
+  bool has_requests = false;
+  if (now >= next_requests_) {
+    has_requests = take_requests();
+    next_requests_ = now + kTick;
+  }
+  if (!holding_) start_workers();
+  const std::vector<Dispatch> orders = scheduler_.next();
+  // An order goes out only once the journal can no longer forget it.
+  commit(!orders.empty() || has_requests, now);
+  send(orders);
+}
+
+void Coordinator::collect(Instant now) {
+  const std::vector<Event>& events = run_.ledger().unwritten();
+  const size_t first_new = events.size();
+  const auto faults = run_.collect([this](const WorkerAdded& worker) { return backend_.probe(worker); }, now);
+  for (const Event& event : std::span(events).subspan(first_new)) {
+    scheduler_.notice(event);
+    if (std::holds_alternative<Ended>(event)) deaths_in_a_row_ = 0;
+    const auto* gone = std::get_if<WorkerGone>(&event);
+    if (gone && gone->died && own_workers_.contains(gone->worker)) ++deaths_in_a_row_;
+  }
+  for (const auto& [worker, fault] : faults) {
+    if (own_workers_.contains(worker)) throw cannot_go_on("{}", fault);
+  }
+  if (deaths_in_a_row_ > kMostDeathsInARow * scheduler_.parallel()) {
+    throw cannot_go_on(
+        "workers keep dying before they run anything. Is the disk full, or is something killing them?");
+  }
+}
+
+bool Coordinator::take_requests() {
+  const std::vector<PostedRequest> posted = posted_requests(run_.files(), run_.layout());
+  for (const auto& [path, request] : posted) {
+    std::visit(Overloaded{
+                   [&](const StopRequest& stop) {
+                     if (stop.life == journal_.life()) scheduler_.stop(stop.force);
+                   },
+                   [&](const CancelRequest& cancel) { scheduler_.cancel(cancel.trial); },
+               },
+               request);
+    spent_files_.push_back(path);
+  }
+  return !posted.empty();
+}
+
+void Coordinator::start_workers() {
+  while (scheduler_.wants_worker()) {
+    const std::string name = fmt::format("w{}-{}", journal_.life(), own_workers_.size() + 1);
+    // Both exist before anyone looks for them, because NFS remembers that a file was missing.
+    run_.files().overwrite(run_.layout().orders(name), "");
+    run_.files().overwrite(run_.layout().reports(name), "");
+    const Event added = backend_.start_worker(name);
+    own_workers_.insert(name);
+    run_.ledger().record(added);
+    scheduler_.notice(added);
+  }
+}
+
+const WorkerState& Coordinator::worker_named(const std::string& name) const {
+  const std::deque<WorkerState>& workers = run_.state().workers();
+  return *std::find_if(workers.rbegin(), workers.rend(),
+                       [&](const WorkerState& w) { return w.added.worker == name; });
+}
+
+void Coordinator::commit(bool must_be_durable, Instant now) {
+  const std::vector<Event>& events = run_.ledger().unwritten();
+  for (const Event& event : events) {
+    const auto* gone = std::get_if<WorkerGone>(&event);
+    if (!gone) continue;
+    // Before its death is journaled, since after that no later coordinator would look.
+    const WorkerAdded& worker = worker_named(gone->worker).added;
+    if (gone->died) backend_.clean_up_after(worker);
+    // A worker that was only presumed dead may yet report, and that is kept though it is not accepted.
+    if (gone->died && backend_.probe(worker) != Liveness::dead) continue;
+    spent_files_.push_back(run_.layout().orders(gone->worker));
+    spent_files_.push_back(run_.layout().reports(gone->worker));
+  }
+  journal_.append(events);
+  if (must_be_durable || (!journal_.is_synced() && now >= next_sync_)) {
+    journal_.sync();
+    journal_.check_ownership();
+    next_sync_ = now + kTick;
+    for (const std::string& path : std::exchange(spent_files_, {})) run_.files().remove(path);
+  }
+  for (const Event& event : events) listener_(event);
+  run_.ledger().mark_written();
+}
+
+void Coordinator::send(const std::vector<Dispatch>& orders) {
+  std::map<uint32_t, std::string> batches;
+  for (const auto& [worker, order] : orders) append_message(batches[worker], order);
+  for (const auto& [index, lines] : batches) {
+    const WorkerState& worker = run_.state().workers()[index];
+    if (worker.gone) continue;
+    // An earlier coordinator may have died in the middle of a line.
+    const std::string_view fresh_line = own_workers_.contains(worker.added.worker) ? "" : "\n";
+    run_.files().open(run_.layout().orders(worker.added.worker))->append(std::string(fresh_line) + lines);
+    backend_.ring(worker.added);
+  }
+}
+
+bool Coordinator::is_finished(Instant now) {
+  if (!scheduler_.is_finished()) return false;
+  stop_waiting_for_workers_ = std::min(stop_waiting_for_workers_, now + kPatienceWithIdleWorkers);
+  return run_.state().live_workers().empty() || now >= stop_waiting_for_workers_;
+}
+
+void Coordinator::close(Timestamp at, ExitCode code) {
+  // Synced first, so that the last record vouches for all the others.
+  commit_now();
+  run_.ledger().record(RunEnded{at, static_cast<int>(code)});
+  commit(false, Instant());
+}
+
+}  // namespace onward

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "backend/backend.h"
+#include "core/scheduler.h"
+#include "store/journal_writer.h"
+#include "store/run_folder.h"
+
+namespace onward {
+
+// Joins the scheduler to the run folder and the workers. It never waits, and resuming is its ordinary work:
+// the workers of an earlier life are collected from as its own are.
+class Coordinator {
+ public:
+  using Listener = std::function<void(const Event&)>;
+
+  // It should step at least this often, since only its own workers can wake it.
+  static constexpr Duration kTick = std::chrono::milliseconds(100);
+
+  Coordinator(RunFolder& run, JournalWriter& journal, Backend& backend, Scheduler& scheduler,
+              Listener listener);
+
+  void step(Instant now);
+  // Makes what the ledger holds durable.
+  void commit_now() { commit(true, Instant()); }
+  void hold_launches(bool hold) { holding_ = hold; }
+  // Whether no more steps are needed.
+  bool is_finished(Instant now);
+  // Writes the last record, which frees the run for another coordinator.
+  void close(Timestamp at, ExitCode code);
+
+ private:
+  void collect(Instant now);
+  bool take_requests();
+  void start_workers();
+  void commit(bool must_be_durable, Instant now);
+  void send(const std::vector<Dispatch>& orders);
+  const WorkerState& worker_named(const std::string& name) const;
+
+  RunFolder& run_;
+  JournalWriter& journal_;
+  Backend& backend_;
+  Scheduler& scheduler_;
+  Listener listener_;
+  bool holding_ = false;
+  std::set<std::string> own_workers_;
+  uint32_t deaths_in_a_row_ = 0;  // of workers, with no attempt started between them
+  Strings spent_files_;           // to remove once what they told is durable
+  Instant next_requests_{};
+  Instant next_heartbeat_{};
+  Instant next_sync_{};
+  Instant stop_waiting_for_workers_ = kNever;
+  uint64_t heartbeats_ = 0;
+};
+
+}  // namespace onward

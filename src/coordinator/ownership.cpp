@@ -1,0 +1,56 @@
+#include "coordinator/ownership.h"
+
+#include "os/clock.h"
+#include "os/processes.h"
+
+namespace onward {
+namespace {
+
+constexpr Duration kPoll = std::chrono::milliseconds(50);
+constexpr Duration kFewHeartbeats = std::chrono::seconds(3);
+
+Liveness watch_for(OwnerWatch& watch, Duration patience) {
+  const Instant until = os::now() + patience;
+  Liveness liveness = watch.check(os::now());
+  for (; liveness == Liveness::unknown && os::now() < until; liveness = watch.check(os::now()))
+    os::sleep_for(kPoll);
+  return liveness;
+}
+
+}  // namespace
+
+Liveness OwnerWatch::check(Instant now) {
+  if (!run_.journal_end().owner) return Liveness::dead;
+  const uint32_t life = run_.journal_end().life;
+  Liveness liveness = os::liveness_of(*run_.journal_end().owner);
+  if (liveness == Liveness::unknown) {
+    if (std::string heartbeat = run_.heartbeat(); heartbeat != heartbeat_) {
+      heartbeat_ = std::move(heartbeat);
+      last_change_ = now;
+      has_moved_ = true;
+    }
+    if (has_moved_) liveness = Liveness::alive;
+    if (now - last_change_ > kSilenceOfTheDead) liveness = Liveness::dead;
+  }
+  // After the check, so that nothing that a dead owner wrote is left unread.
+  run_.catch_up();
+  if (!run_.journal_end().owner) return Liveness::dead;
+  if (run_.journal_end().life == life) return liveness;
+  last_change_ = now;
+  return check(now);
+}
+
+void wait_until_free(RunFolder& run, const std::function<void(const ProcessId& owner)>& on_wait) {
+  OwnerWatch watch(run, os::now());
+  Liveness liveness = watch_for(watch, kFewHeartbeats);
+  if (liveness == Liveness::unknown) on_wait(*run.journal_end().owner);
+  while (liveness == Liveness::unknown) liveness = watch_for(watch, kSilenceOfTheDead);
+  if (liveness == Liveness::alive) throw run_in_use(run.layout(), *run.journal_end().owner);
+}
+
+bool has_live_owner(RunFolder& run) {
+  OwnerWatch watch(run, os::now());
+  return watch_for(watch, kFewHeartbeats) == Liveness::alive;
+}
+
+}  // namespace onward

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "store/run_folder.h"
+
+// A run belongs to the process named in its last journal segment, until that says it is done, or dies.
+namespace onward {
+
+// Follows a run's owner. One on another host is judged by its heartbeat, on our clock.
+class OwnerWatch {
+ public:
+  OwnerWatch(RunFolder& run, Instant now) : run_(run), heartbeat_(run.heartbeat()), last_change_(now) {}
+
+  // When it says dead, the run has been read to its end.
+  Liveness check(Instant now);
+
+ private:
+  RunFolder& run_;
+  std::string heartbeat_;
+  Instant last_change_;
+  bool has_moved_ = false;
+};
+
+// Returns once the run is free, or throws that it is in use. `on_wait` is called if that will take a while.
+void wait_until_free(RunFolder& run, const std::function<void(const ProcessId& owner)>& on_wait);
+
+// For a reader, which gives an owner on another host only a few seconds to show life.
+bool has_live_owner(RunFolder& run);
+
+}  // namespace onward

@@ -1,0 +1,80 @@
+#include "coordinator/steer.h"
+
+#include <algorithm>
+
+#include "coordinator/life.h"
+#include "coordinator/ownership.h"
+#include "os/clock.h"
+#include "os/processes.h"
+#include "store/requests.h"
+
+namespace onward {
+namespace {
+
+// Waits until `is_done` or the owner is dead, and tells whether it was the first. Each new owner is asked
+// anew.
+bool ask_owner(RunFolder& run, const std::function<void(uint32_t life)>& ask,
+               const std::function<bool()>& is_done) {
+  OwnerWatch watch(run, os::now());
+  for (uint32_t asked = 0; watch.check(os::now()) != Liveness::dead;
+       os::sleep_for(std::chrono::milliseconds(20))) {
+    if (is_done()) return true;
+    if (asked != run.journal_end().life) ask(asked = run.journal_end().life);
+  }
+  return false;
+}
+
+void stand_in(RunFolder& run, const std::function<void(Life&)>& act) {
+  NoJobs nothing;
+  Life life(run, nothing, {}, "", [](const Event&) {});
+  act(life);
+  life.coordinator().close(os::time_of_day(), ExitCode::work_left);
+}
+
+}  // namespace
+
+bool stop_run(const std::string& run_folder, bool force) {
+  RunFolder run(os::disk(), run_folder);
+  bool was_running = false;
+  const auto ask = [&](uint32_t life) {
+    post_request(run.files(), run.layout(), StopRequest{life, force}, os::this_process());
+    was_running = true;
+  };
+  ask_owner(run, ask, [] { return false; });
+  if (run.state().live_workers().empty()) return was_running;
+
+  // Trials whose coordinator died are still running, or a dead worker's have left something behind.
+  run.collect(probe_locally, os::now());
+  was_running = was_running || !run.state().live_workers().empty();
+  stand_in(run, [&](Life& life) {
+    life.scheduler().stop(force);
+    life.run_until([&] { return life.coordinator().is_finished(os::now()); });
+  });
+  return was_running;
+}
+
+std::map<TrialId, Status> cancel_trials(const std::string& run_folder, const std::vector<TrialDef>& trials) {
+  RunFolder run(os::disk(), run_folder);
+  const auto all_finished = [&] {
+    return std::ranges::all_of(trials, [&](const TrialDef& def) {
+      const Trial* trial = run.state().find(def.id);
+      return trial && is_finished(trial->status);
+    });
+  };
+  const auto ask = [&](uint32_t /*life*/) {
+    for (const TrialDef& trial : trials)
+      post_request(run.files(), run.layout(), CancelRequest{trial}, os::this_process());
+  };
+  if (!ask_owner(run, ask, all_finished) && !all_finished()) {
+    run.collect(probe_locally, os::now());
+    stand_in(run, [&](Life& life) {
+      for (const TrialDef& trial : trials) life.scheduler().cancel(trial);
+      life.run_until(all_finished);
+    });
+  }
+  std::map<TrialId, Status> statuses;
+  for (const TrialDef& trial : trials) statuses[trial.id] = run.state().find(trial.id)->status;
+  return statuses;
+}
+
+}  // namespace onward

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <unordered_map>
+
+#include "core/jobs.h"
+#include "core/state.h"
+
+namespace onward {
+
+// The selected trials on their way from the source to an outcome. It reads only a little ahead.
+class Backlog {
+ public:
+  static constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
+
+  // Takes at most `limit` unfinished trials from the source.
+  Backlog(Ledger& ledger, JobSource& source, uint64_t limit)
+      : ledger_(ledger), source_(source), limit_(limit) {}
+
+  // Reads on until `wanted` jobs wait, or for a bounded time. Records the skips that it meets.
+  void fill(size_t wanted);
+  bool has_more() const { return limit_ > 0 && !source_.exhausted(); }
+
+  // In launch order. A job that comes back has its old place.
+  const std::map<uint64_t, Job>& waiting() const { return waiting_; }
+  const Job& take(uint64_t place);
+
+  // Call it when the trial has left a worker, or was cancelled.
+  void settle(TrialId trial);
+
+  const StatusCounts& outcomes() const { return outcomes_; }
+  const std::vector<TrialId>& failures() const { return failures_; }
+
+ private:
+  void admit(TrialId id);
+  void count(const Trial& finished);
+
+  Ledger& ledger_;
+  JobSource& source_;
+  uint64_t limit_;
+  uint64_t admitted_ = 0;
+  std::map<uint64_t, Job> waiting_;
+  std::map<uint64_t, Job> in_flight_;
+  std::unordered_map<TrialId, uint64_t> places_;
+  StatusCounts outcomes_;
+  std::vector<TrialId> failures_;
+};
+
+}  // namespace onward

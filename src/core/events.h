@@ -1,0 +1,124 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "base/process_id.h"
+#include "base/trial_id.h"
+#include "core/facts.h"
+#include "core/status.h"
+#include "spec/source.h"
+
+// What the journal holds. Events carry decisions as well as facts, so that a replay runs no policy.
+namespace onward {
+
+struct TrialDef {
+  TrialId id{};
+  std::string scenario;
+  std::string params;  // see pack_params
+  uint32_t repeat = 0;
+};
+
+// Written only when it differs from the one before.
+struct SpecRecorded {
+  SpecSource source;
+};
+
+struct Machine {
+  std::string host;
+  std::string kernel;
+  std::string cpu_model;
+  uint32_t cpus = 0;
+  uint64_t memory_bytes = 0;
+  std::string accelerator_model;
+};
+
+struct RunStarted {
+  Timestamp at{};
+  std::string version;
+  std::string directory;  // where trials start
+  Strings scenarios;      // those named on the command line
+  Machine machine;
+  std::optional<std::string> git_commit;
+  std::optional<bool> git_dirty;
+};
+
+// A coordinator's last record.
+struct RunEnded {
+  Timestamp at{};
+  int exit_code = 0;
+};
+
+struct WorkerAdded {
+  std::string worker;
+  ProcessId process;
+  std::string accelerator_model;
+};
+
+// It will start nothing more.
+struct WorkerLeaving {
+  std::string worker;
+};
+
+struct WorkerGone {
+  std::string worker;
+  bool died = false;  // without saying that it was leaving, or with an attempt in hand
+};
+
+struct Assigned {
+  TrialDef trial;
+  uint32_t attempt = 0;
+  std::string worker;
+  uint32_t retries = 0;  // the trial's budget, so that whoever collects the outcome needs no spec
+  uint32_t warmup = 0;
+};
+
+// Left out for an attempt that had already ended when it was first heard of.
+struct Started {
+  TrialId trial{};
+  Timestamp at{};
+};
+
+struct Warmed {
+  TrialId trial{};
+};
+
+// The assignment is withdrawn, as if it had never been made.
+struct Released {
+  TrialId trial{};
+};
+
+struct Ended {
+  TrialId trial{};
+  uint32_t attempt = 0;
+  Status status = Status::ok;
+  Status trial_status = Status::ok;  // pending if the trial goes again
+  Facts facts;
+};
+
+struct Skipped {
+  TrialDef trial;
+  std::string reason;
+};
+
+// Takes effect at once, or when the attempt in hand ends.
+struct Cancelled {
+  TrialDef trial;
+};
+
+struct Reopened {
+  TrialId trial{};
+  bool from_scratch = false;
+};
+
+// A finished trial takes a new identity, by --keep-results.
+struct Kept {
+  TrialDef trial;
+  TrialId was{};
+};
+
+using Event = std::variant<Assigned, Ended, Started, Warmed, Released, Skipped, Cancelled, Reopened, Kept,
+                           WorkerAdded, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
+
+}  // namespace onward

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <variant>
+
+#include "core/events.h"
+#include "spec/recipe.h"
+
+// What a coordinator and a worker tell each other. A worker's assignments are numbered from 1 by tickets,
+// so a report that is read again after a crash cannot be taken for news of a later assignment.
+namespace onward {
+
+using Ticket = uint32_t;
+
+struct RecipeOrder {
+  uint32_t recipe_id = 0;
+  std::string directory;
+  Recipe recipe;
+};
+
+struct RunOrder {
+  Ticket ticket = 0;
+  TrialDef trial;
+  uint32_t attempt = 0;
+  uint32_t recipe_id = 0;
+  uint32_t warmup = 0;
+};
+
+// Give back what is not yet started.
+struct ReleaseOrder {};
+
+// End this ticket's attempt, or give it back.
+struct CancelOrder {
+  Ticket ticket = 0;
+};
+
+// End any attempt, start no other, and exit.
+struct LeaveOrder {
+  bool force = false;
+};
+
+using Order = std::variant<RunOrder, RecipeOrder, ReleaseOrder, CancelOrder, LeaveOrder>;
+
+struct StartedReport {
+  Ticket ticket = 0;
+  Timestamp at{};
+};
+
+struct WarmedReport {
+  Ticket ticket = 0;
+};
+
+struct EndedReport {
+  Ticket ticket = 0;
+  Facts facts;
+};
+
+// No ticket up to this one that has not started ever will.
+struct ReleasedReport {
+  Ticket through = 0;
+};
+
+struct LeavingReport {
+  std::string fault;  // why, if the worker cannot go on
+};
+
+struct HeartbeatReport {};
+
+using Report =
+    std::variant<StartedReport, EndedReport, WarmedReport, ReleasedReport, LeavingReport, HeartbeatReport>;
+
+// What `stop` and `cancel` ask of a run's coordinator.
+struct StopRequest {
+  uint32_t life = 0;  // of the coordinator that is meant, so that a stale request stops no later one
+  bool force = false;
+};
+
+struct CancelRequest {
+  TrialDef trial;
+};
+
+using Request = std::variant<StopRequest, CancelRequest>;
+
+}  // namespace onward

@@ -1,0 +1,72 @@
+#include "core/observe.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/overloaded.h"
+#include "core/outcome.h"
+
+namespace onward {
+namespace {
+
+constexpr Ticket kEveryTicket = std::numeric_limits<Ticket>::max();
+
+const Trial* holder_of(const State& state, const WorkerState& worker, Ticket ticket) {
+  const auto assignment = std::ranges::find(worker.open, ticket, &Assignment::ticket);
+  return assignment == worker.open.end() ? nullptr : state.find(assignment->trial);
+}
+
+void release_unstarted(Ledger& ledger, const WorkerState& worker, Ticket through) {
+  for (const Assignment& assignment : std::deque(worker.open)) {
+    if (assignment.ticket <= through && ledger.state().find(assignment.trial)->status != Status::running) {
+      ledger.record(Released{assignment.trial});
+    }
+  }
+}
+
+}  // namespace
+
+void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Report> reports) {
+  const State& state = ledger.state();
+  const WorkerState& worker = state.workers()[worker_index];
+  for (size_t i = 0; i < reports.size(); ++i) {
+    const bool end_follows = i + 1 < reports.size() && std::holds_alternative<EndedReport>(reports[i + 1]);
+    std::visit(Overloaded{
+                   [&](const StartedReport& report) {
+                     const Trial* trial = end_follows ? nullptr : holder_of(state, worker, report.ticket);
+                     if (trial && trial->status != Status::running)
+                       ledger.record(Started{trial->def.id, report.at});
+                   },
+                   [&](const WarmedReport& report) {
+                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     if (trial && trial->attempts.back().warming) ledger.record(Warmed{trial->def.id});
+                   },
+                   [&](const EndedReport& report) {
+                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     if (trial) ledger.record(conclude(*trial, classify(report.facts), report.facts));
+                   },
+                   [&](const ReleasedReport& report) { release_unstarted(ledger, worker, report.through); },
+                   [&](const LeavingReport&) {
+                     if (!worker.leaving) ledger.record(WorkerLeaving{worker.added.worker});
+                     release_unstarted(ledger, worker, kEveryTicket);
+                   },
+                   [](const HeartbeatReport&) {},
+               },
+               reports[i]);
+  }
+}
+
+void observe_death(Ledger& ledger, uint32_t worker_index) {
+  const WorkerState& worker = ledger.state().workers()[worker_index];
+  const bool died = !worker.leaving || !worker.open.empty();
+  release_unstarted(ledger, worker, kEveryTicket);
+  while (!worker.open.empty()) {
+    const Trial& trial = *ledger.state().find(worker.open.front().trial);
+    ledger.record(
+        conclude(trial, Status::lost,
+                 {.started_at = trial.attempts.back().facts.started_at, .evidence = "its worker died"}));
+  }
+  ledger.record(WorkerGone{worker.added.worker, died});
+}
+
+}  // namespace onward

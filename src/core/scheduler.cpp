@@ -1,0 +1,172 @@
+#include "core/scheduler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/overloaded.h"
+
+namespace onward {
+namespace {
+
+// Short trials are assigned this far ahead, so that the journal's syncs overlap their work.
+constexpr Duration kQueuedWork = std::chrono::milliseconds(100);
+constexpr size_t kDeepestQueue = 256;
+
+}  // namespace
+
+Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
+    : ledger_(ledger),
+      policy_(std::move(policy)),
+      backlog_(ledger, source, policy_.limit),
+      streak_(policy_.is_new_run) {
+  // An earlier coordinator may have died between journaling a cancellation and ordering it.
+  for (const auto& [name, index] : ledger.state().live_workers()) {
+    for (const Assignment& assignment : worker(index).open)
+      order_cancel(*ledger.state().find(assignment.trial));
+  }
+}
+
+void Scheduler::notice(const Event& event) {
+  std::visit(Overloaded{
+                 [&](const Ended& ended) { note_end(ended); },
+                 [&](const Released& released) { backlog_.settle(released.trial); },
+                 [&](const WorkerAdded& added) { slots_[ledger_.state().live_workers().at(added.worker)]; },
+                 [](const auto&) {},
+             },
+             event);
+}
+
+void Scheduler::note_end(const Ended& ended) {
+  backlog_.settle(ended.trial);
+  // Quick to grow and slow to shrink: a queue behind a long trial costs more than a missed batch.
+  ++attempts_ended_;
+  typical_attempt_ = std::max(ended.facts.wall.value_or(kQueuedWork), typical_attempt_ * 7 / 8);
+
+  const Trial& trial = *ledger_.state().find(ended.trial);
+  if (halt_ != Halt::none || !onward::is_finished(trial.status)) return;
+  streak_.note_finished(trial);
+  if (streak_.tripped()) halt_ = Halt::failure_streak;
+  if (policy_.fail_fast && is_failure(trial.status)) halt_ = Halt::fail_fast;
+}
+
+void Scheduler::stop(bool force) {
+  halt_ = Halt::stop;
+  dismissed_ = true;
+  for (const auto& [name, index] : ledger_.state().live_workers())
+    orders_.push_back({index, LeaveOrder{force}});
+}
+
+void Scheduler::cancel(const TrialDef& def) {
+  const Trial* trial = ledger_.state().find(def.id);
+  if (trial && (onward::is_finished(trial->status) || trial->cancelling)) return;
+  ledger_.record(Cancelled{def});
+  backlog_.settle(def.id);
+  order_cancel(*ledger_.state().find(def.id));
+}
+
+void Scheduler::order_cancel(const Trial& trial) {
+  if (!trial.cancelling) return;
+  const uint32_t index = trial.attempts.back().worker;
+  orders_.push_back(
+      {index, CancelOrder{std::ranges::find(worker(index).open, trial.def.id, &Assignment::trial)->ticket}});
+}
+
+size_t Scheduler::busy_workers() const {
+  return std::ranges::count_if(ledger_.state().live_workers(),
+                               [&](const auto& entry) { return !worker(entry.second).open.empty(); });
+}
+
+size_t Scheduler::queue_depth() const {
+  if (policy_.fail_fast || streak_.undecided()) return 1;
+  const auto fitting = static_cast<uint64_t>(kQueuedWork / std::max(typical_attempt_, Duration(1)));
+  return std::clamp<uint64_t>(std::min(fitting, attempts_ended_), 1, kDeepestQueue);
+}
+
+// A halted run reads on only to learn whether any work is left.
+size_t Scheduler::lookahead() const { return halt_ == Halt::none ? policy_.parallel * queue_depth() : 1; }
+
+void Scheduler::forget_unusable_slots() {
+  std::erase_if(slots_,
+                [&](const auto& slot) { return worker(slot.first).leaving || worker(slot.first).gone; });
+}
+
+bool Scheduler::wants_worker() {
+  backlog_.fill(lookahead());
+  forget_unusable_slots();
+  const size_t idle =
+      std::ranges::count_if(slots_, [&](const auto& slot) { return worker(slot.first).open.empty(); });
+  return halt_ == Halt::none && idle < backlog_.waiting().size() && idle + busy_workers() < policy_.parallel;
+}
+
+bool Scheduler::assign_next(uint32_t worker_index) {
+  if (backlog_.waiting().empty()) return false;
+  const auto& [place, first] = *backlog_.waiting().begin();
+  const Trial* warmer = first.warmed_by ? ledger_.state().find(*first.warmed_by) : nullptr;
+  if (warmer && warmer->is_assigned() && warmer->attempts.back().warming) return false;
+
+  const Job& job = backlog_.take(place);
+  const Trial* trial = ledger_.state().find(job.trial.id);
+  const auto attempt = static_cast<uint32_t>(trial ? trial->attempts.size() + 1 : 1);
+  // A retry follows its failure at once, so what the warm-up warmed still is.
+  const bool retries_at_once = trial && trial->failures > 0 && is_failure(trial->attempts.back().status);
+  const uint32_t warmup = retries_at_once ? 0 : job.warmup;
+  ledger_.record(Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup});
+  streak_.note_launch(job.trial.id);
+  if (slots_[worker_index].recipes.insert(job.recipe_id).second)
+    orders_.push_back({worker_index, policy_.recipes[job.recipe_id]});
+  orders_.push_back(
+      {worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, job.recipe_id, warmup}});
+  return true;
+}
+
+void Scheduler::assign() {
+  size_t busy = busy_workers();
+  for (const auto& [index, slot] : slots_) {
+    if (worker(index).open.empty() && busy < policy_.parallel && assign_next(index)) ++busy;
+  }
+  const size_t depth = queue_depth();
+  std::vector<uint32_t> running_low;
+  for (const auto& [index, slot] : slots_) {
+    const std::deque<Assignment>& open = worker(index).open;
+    if (!open.empty() && open.size() <= depth / 2 && open.front().ticket > slot.held_up_by)
+      running_low.push_back(index);
+  }
+  // Dealt like cards, so that trials start nearly in order.
+  for (size_t round = 1; round < depth; ++round) {
+    for (const uint32_t index : running_low) {
+      if (worker(index).open.size() < depth && !assign_next(index)) return;
+    }
+  }
+}
+
+// Takes queued trials back when a slot has nothing else to do.
+void Scheduler::reclaim_queues() {
+  if (has_work_left() || busy_workers() >= policy_.parallel) return;
+  for (auto& [index, slot] : slots_) {
+    const std::deque<Assignment>& open = worker(index).open;
+    if (open.size() < 2 || open.front().ticket <= slot.held_up_by) continue;
+    if (ledger_.state().find(open.front().trial)->status != Status::running) continue;
+    slot.held_up_by = open.front().ticket;
+    orders_.push_back({index, ReleaseOrder{}});
+  }
+}
+
+std::vector<Dispatch> Scheduler::next() {
+  backlog_.fill(lookahead());
+  forget_unusable_slots();
+  if (halt_ == Halt::none) {
+    assign();
+    reclaim_queues();
+  }
+  if (is_finished() && !std::exchange(dismissed_, true)) {
+    for (const auto& [name, index] : ledger_.state().live_workers()) orders_.push_back({index, LeaveOrder{}});
+  }
+  return std::exchange(orders_, {});
+}
+
+bool Scheduler::is_finished() const {
+  const bool launches_over = halt_ == Halt::none ? !has_work_left() : !is_reading_ahead();
+  return launches_over && busy_workers() == 0;
+}
+
+}  // namespace onward

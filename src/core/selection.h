@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+
+#include "core/backlog.h"
+#include "spec/cells.h"
+
+namespace onward {
+
+// The trials of a spec that one `run` is about.
+struct Selection {
+  std::vector<const Scenario*> scenarios;
+  Shard shard;
+  // It must give the same answer each time, whatever has run meanwhile. Empty: all.
+  std::function<bool(const PlannedTrial&)> filter;
+  uint64_t limit = Backlog::kNoLimit;
+
+  static Selection everything(const Spec& spec);
+  // Those that are named, or with no names all that are not optional.
+  static Selection named(const Spec& spec, const Strings& names);
+
+  uint64_t most_trials() const;
+  // Until `visit` returns false.
+  void for_each(TrialCursor::Order order, const std::function<bool(const PlannedTrial&)>& visit) const;
+};
+
+TrialDef define_trial(const PlannedTrial& trial);
+
+// A selection's trials as jobs, in launch order.
+class SelectedJobs final : public JobSource {
+ public:
+  explicit SelectedJobs(const Selection& selection)
+      : selection_(selection), cursor_(selection.scenarios, selection.shard, TrialCursor::Order::launch) {}
+
+  bool exhausted() const override { return cursor_.at_end(); }
+  std::optional<TrialId> advance() override;
+  Job job() const override;
+  std::optional<std::string> skip_reason() const override;
+
+  // What each Job::recipe_id stands for.
+  std::vector<RecipeOrder> recipes(const std::string& directory) const;
+
+ private:
+  const Selection& selection_;
+  TrialCursor cursor_;
+  PlannedTrial found_;
+};
+
+// What a `run` has before it.
+struct Survey {
+  StatusCounts done;
+  uint64_t to_skip = 0;
+  uint64_t to_run = 0;
+  uint64_t beyond_limit = 0;
+  bool is_exact = true;  // otherwise `to_run` is an upper bound
+  std::vector<const Scenario*> with_work;
+};
+
+// `visit` is given each trial that is to run.
+Survey survey(const Selection& selection, const State& state,
+              const std::function<void(const PlannedTrial&)>& visit = {});
+
+// The same, but an estimate for a large new run, whose first trial should not wait for the count.
+Survey quick_survey(const Selection& selection, const State& state);
+
+}  // namespace onward

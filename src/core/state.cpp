@@ -1,0 +1,181 @@
+#include "core/state.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace onward {
+namespace {
+
+void require(bool holds, TrialId trial, std::string_view otherwise) {
+  if (!holds) throw cannot_go_on("trial {} {}.", to_string(trial), otherwise);
+}
+
+}  // namespace
+
+bool Trial::is_assigned() const {
+  return !attempts.empty() &&
+         (attempts.back().status == Status::pending || attempts.back().status == Status::running);
+}
+
+size_t Trial::launches() const {
+  return attempts.size() - (!attempts.empty() && attempts.back().status == Status::pending ? 1 : 0);
+}
+
+const Attempt* Trial::latest() const { return launches() > superseded ? &attempts[launches() - 1] : nullptr; }
+
+void State::apply(const Event& event) {
+  std::visit([this](const auto& specific) { on(specific); }, event);
+}
+
+const Trial* State::find(TrialId id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+std::vector<const Trial*> State::running() const {
+  std::vector<const Trial*> running;
+  for (const auto& [name, index] : live_workers_) {
+    for (const Assignment& assignment : workers_[index].open) {
+      if (const Trial* trial = find(assignment.trial); trial->status == Status::running)
+        running.push_back(trial);
+    }
+  }
+  return running;
+}
+
+Trial& State::define(const TrialDef& def) {
+  Trial*& trial = by_id_[def.id];
+  if (!trial) trial = &trials_.emplace_back();
+  trial->def = def;
+  return *trial;
+}
+
+Trial& State::known(TrialId id) {
+  const auto found = by_id_.find(id);
+  require(found != by_id_.end(), id, "is unknown");
+  return *found->second;
+}
+
+Trial& State::assigned(TrialId id) {
+  Trial& trial = known(id);
+  require(trial.is_assigned(), id, "has no attempt in hand");
+  return trial;
+}
+
+uint32_t State::live_worker(const std::string& name) const {
+  const auto found = live_workers_.find(name);
+  if (found == live_workers_.end()) throw cannot_go_on("worker {} is unknown or gone.", name);
+  return found->second;
+}
+
+void State::decide(Trial& trial, Status status, std::string reason) {
+  require(!trial.is_assigned() && !starts_.empty(), trial.def.id, "is given a status out of turn");
+  trial.status = status;
+  trial.reason = std::move(reason);
+  trial.decided_at_start = static_cast<uint32_t>(starts_.size() - 1);
+}
+
+void State::close_assignment(Trial& trial, Status status) {
+  std::deque<Assignment>& open = workers_[trial.attempts.back().worker].open;
+  open.erase(std::ranges::find(open, trial.def.id, &Assignment::trial));
+  trial.status = status;
+  if (std::exchange(trial.cancelling, false) && status == Status::pending) on(Cancelled{trial.def});
+}
+
+void State::on(const Assigned& event) {
+  Trial& trial = define(event.trial);
+  require(trial.status == Status::pending && !trial.is_assigned(), trial.def.id,
+          "is not free to be assigned");
+  require(event.attempt == trial.attempts.size() + 1 && !starts_.empty(), trial.def.id,
+          "has an attempt out of order");
+  const uint32_t index = live_worker(event.worker);
+  workers_[index].open.push_back({++workers_[index].tickets, trial.def.id});
+  trial.attempts.push_back({.filed_trial = trial.def.id,
+                            .filed_number = event.attempt,
+                            .worker = index,
+                            .start = static_cast<uint32_t>(starts_.size() - 1),
+                            .retries = event.retries,
+                            .warming = event.warmup > 0,
+                            .params = event.trial.params});
+}
+
+void State::on(const Started& event) {
+  Trial& trial = assigned(event.trial);
+  trial.status = trial.attempts.back().status = Status::running;
+  trial.attempts.back().facts.started_at = event.at;
+}
+
+void State::on(const Warmed& event) { assigned(event.trial).attempts.back().warming = false; }
+
+void State::on(const Released& event) {
+  Trial& trial = assigned(event.trial);
+  trial.attempts.back().status = Status::interrupted;
+  close_assignment(trial, Status::pending);
+  trial.attempts.pop_back();
+}
+
+void State::on(const Ended& event) {
+  Trial& trial = assigned(event.trial);
+  require(event.attempt == trial.attempts.size(), event.trial, "has an outcome for another attempt");
+  Attempt& attempt = trial.attempts.back();
+  attempt.status = event.status;
+  attempt.warming = false;
+  attempt.facts = event.facts;
+  if (is_failure(event.status)) ++trial.failures;
+  if (event.status == Status::lost || event.facts.killed == KillReason::shutdown) ++trial.losses;
+  close_assignment(trial, event.trial_status);
+}
+
+void State::on(const Skipped& event) { decide(define(event.trial), Status::skipped, event.reason); }
+
+void State::on(const Cancelled& event) {
+  Trial& trial = define(event.trial);
+  trial.cancelling = trial.is_assigned();
+  if (!trial.cancelling) decide(trial, Status::cancelled, "cancelled while it was pending");
+}
+
+void State::on(const Reopened& event) {
+  Trial& trial = known(event.trial);
+  require(!trial.is_assigned(), event.trial, "cannot be reopened while it is assigned");
+  trial.status = Status::pending;
+  trial.failures = trial.losses = 0;
+  trial.reason.clear();
+  if (event.from_scratch) trial.superseded = static_cast<uint32_t>(trial.attempts.size());
+}
+
+void State::on(const Kept& event) {
+  Trial kept = std::exchange(known(event.was), {});
+  by_id_.erase(event.was);
+  Trial& trial = define(event.trial);
+  require(kept.is_done() && !trial.is_assigned(), event.was, "cannot be kept");
+  // Unfinished attempts under the new identity become history.
+  kept.def = event.trial;
+  kept.superseded += static_cast<uint32_t>(trial.attempts.size());
+  kept.attempts.insert(kept.attempts.begin(), trial.attempts.begin(), trial.attempts.end());
+  trial = std::move(kept);
+}
+
+void State::on(const WorkerAdded& event) {
+  live_workers_[event.worker] = static_cast<uint32_t>(workers_.size());
+  workers_.push_back({event});
+}
+
+void State::on(const WorkerLeaving& event) { workers_[live_worker(event.worker)].leaving = true; }
+
+void State::on(const WorkerGone& event) {
+  WorkerState& worker = workers_[live_worker(event.worker)];
+  if (!worker.open.empty()) throw cannot_go_on("worker {} is gone with work in hand.", event.worker);
+  worker.gone = true;
+  live_workers_.erase(event.worker);
+}
+
+void State::on(const SpecRecorded& event) { specs_.push_back(event.source); }
+
+void State::on(const RunStarted& event) {
+  if (specs_.empty()) throw cannot_go_on("the run starts with no spec.");
+  starts_.push_back({event, specs_.size() - 1});
+}
+
+}  // namespace onward

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace onward {
+
+// Of a trial or of an attempt. Only an attempt can be `interrupted` or `lost`.
+enum class Status : uint8_t {
+  ok,
+  stopped,
+  oom,
+  skipped,
+  cancelled,
+  failed,
+  timeout,
+  stalled,
+  diverged,
+  running,
+  paused,
+  pending,
+  interrupted,
+  lost,
+};
+
+constexpr std::array<std::string_view, 14> kStatusNames{
+    "ok",      "stopped",  "oom",     "skipped", "cancelled", "failed",      "timeout",
+    "stalled", "diverged", "running", "paused",  "pending",   "interrupted", "lost"};
+
+constexpr std::string_view name_of(Status status) { return kStatusNames[static_cast<size_t>(status)]; }
+std::optional<Status> status_named(std::string_view name);
+
+constexpr bool is_finished(Status status) { return status <= Status::diverged; }
+// These make `run` exit with 1.
+constexpr bool is_failure(Status status) { return status >= Status::failed && status <= Status::diverged; }
+
+class StatusCounts {
+ public:
+  uint64_t& operator[](Status status) { return counts_[static_cast<size_t>(status)]; }
+  uint64_t operator[](Status status) const { return counts_[static_cast<size_t>(status)]; }
+
+  template <class Visit>
+  void for_each_present(Visit visit) const {
+    for (size_t i = 0; i < counts_.size(); ++i) {
+      if (counts_[i] > 0) visit(static_cast<Status>(i), counts_[i]);
+    }
+  }
+  uint64_t count_if(bool (*test)(Status)) const;
+  uint64_t total() const;
+
+ private:
+  std::array<uint64_t, kStatusNames.size()> counts_{};
+};
+
+}  // namespace onward

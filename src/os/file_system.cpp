@@ -1,0 +1,171 @@
+#include "os/file_system.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include "base/path.h"
+#include "os/fd.h"
+
+namespace onward::os {
+namespace {
+
+bool is_missing() { return errno == ENOENT || errno == ENOTDIR; }
+
+class DiskFile final : public AppendFile {
+ public:
+  explicit DiskFile(const std::string& path) : path_(path), fd_(open_to_append(path)) {}
+
+  void append(std::string_view bytes) override {
+    if (!write_all(fd_.get(), bytes)) throw system_error("write", path_);
+  }
+  void sync() override {
+    if (fdatasync(fd_.get()) != 0) throw system_error("sync", path_);
+  }
+
+ private:
+  std::string path_;
+  Fd fd_;
+};
+
+class Disk final : public FileSystem {
+ public:
+  std::optional<std::string> read(const std::string& path, uint64_t offset, size_t most) override {
+    // Not blocking, so that a named pipe left where a file should be cannot hang us.
+    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file && is_missing()) return std::nullopt;
+    struct stat status {};
+    if (!file || fstat(file.get(), &status) != 0) throw system_error("read", path);
+
+    const auto size = static_cast<uint64_t>(status.st_size);
+    std::string bytes(std::min<uint64_t>(most, size - std::min(size, offset) + 1), '\0');
+    size_t filled = 0;
+    while (filled < most) {
+      if (filled == bytes.size()) bytes.resize(std::min(most, 2 * filled + 4096));  // /proc gives no sizes
+      const auto at = static_cast<off_t>(offset + filled);
+      const ssize_t got = pread(file.get(), bytes.data() + filled, bytes.size() - filled, at);
+      if (got < 0 && errno != EINTR) throw system_error("read", path);
+      if (got == 0) break;
+      if (got > 0) filled += got;
+    }
+    bytes.resize(filled);
+    return bytes;
+  }
+
+  std::optional<uint64_t> size(const std::string& path) override {
+    struct stat status {};
+    if (stat(path.c_str(), &status) == 0) return status.st_size;
+    if (is_missing()) return std::nullopt;
+    throw system_error("look at", path);
+  }
+
+  bool is_folder(const std::string& path) override {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+  }
+
+  Strings list(const std::string& folder) override {
+    DIR* entries = opendir(folder.c_str());
+    if (!entries && is_missing()) return {};
+    if (!entries) throw system_error("list", folder);
+    Strings names;
+    while (const dirent* entry = readdir(entries)) {
+      if (!is_one_of(entry->d_name, ". ..")) names.emplace_back(entry->d_name);
+    }
+    closedir(entries);
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::unique_ptr<AppendFile> open(const std::string& path) override {
+    return std::make_unique<DiskFile>(path);
+  }
+
+  void overwrite(const std::string& path, std::string_view bytes) override {
+    const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+    if (!file || !write_all(file.get(), bytes) ||
+        ftruncate(file.get(), static_cast<off_t>(bytes.size())) != 0) {
+      throw system_error("write", path);
+    }
+  }
+
+  void make_folders(const std::string& path) override {
+    if (mkdir(path.c_str(), 0777) == 0) return;
+    if (errno == ENOENT && parent_of(path) != path) {
+      make_folders(parent_of(path));
+      if (mkdir(path.c_str(), 0777) == 0) return;
+    }
+    const int cause = errno;
+    if (is_folder(path)) return;
+    errno = cause;
+    throw system_error("create the folder", path);
+  }
+
+  bool publish(const std::string& draft, const std::string& path) override {
+    // link() is atomic on NFS too. Some file systems have no links, but can rename without replacing.
+    bool published = link(draft.c_str(), path.c_str()) == 0;
+    if (!published && errno != EEXIST) {
+      published = renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0;
+    }
+    if (!published && errno != EEXIST) throw system_error("create", path);
+    remove(draft);
+    return published;
+  }
+
+  void remove(const std::string& path) override {
+    if (unlink(path.c_str()) != 0 && !is_missing()) throw system_error("remove", path);
+  }
+
+  void sync(const std::string& file_or_folder) override {
+    const Fd file(::open(file_or_folder.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file && is_missing()) return;
+    // EINVAL: this file system has nothing to sync for a folder.
+    if (!file || (fsync(file.get()) != 0 && errno != EINVAL)) throw system_error("sync", file_or_folder);
+  }
+};
+
+}  // namespace
+
+FileSystem& disk() {
+  static Disk the_disk;
+  return the_disk;
+}
+
+std::string absolute_path(const std::string& path) {
+  std::error_code error;
+  std::filesystem::path resolved = std::filesystem::absolute(path, error);
+  if (!error) resolved = std::filesystem::weakly_canonical(resolved, error);
+  if (error) throw bad_input("cannot use the path '{}': {}.", path, error.message());
+  return resolved.has_filename() ? resolved.string() : resolved.parent_path().string();
+}
+
+std::string short_path(const std::string& path) {
+  std::error_code error;
+  const std::string here = std::filesystem::current_path(error).string();
+  if (path == here) return ".";
+  return !error && path.starts_with(here + "/") ? path.substr(here.size() + 1) : path;
+}
+
+Strings matching_paths(const std::string& folder, const std::string& pattern) {
+  const std::string prefix = pattern.starts_with('/') ? "" : folder + "/";
+  std::string escaped;
+  for (const char c : prefix) escaped.append(contains("*?[\\", {&c, 1}) ? "\\" : "").push_back(c);
+  glob_t found{};
+  Strings paths;
+  if (glob((escaped + pattern).c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
+    for (const char* path : std::span(found.gl_pathv, found.gl_pathc))
+      paths.emplace_back(path + prefix.size());
+  }
+  globfree(&found);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+}  // namespace onward::os

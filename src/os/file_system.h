@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace onward::os {
+
+class AppendFile {
+ public:
+  virtual ~AppendFile() = default;
+  virtual void append(std::string_view bytes) = 0;
+  virtual void sync() = 0;
+};
+
+// The seam between Onward and the disk. A missing file is an answer, not an error; anything else throws.
+// Nothing is durable until it is synced, and a new name is not until its folder is.
+class FileSystem {
+ public:
+  static constexpr size_t kAll = std::numeric_limits<size_t>::max();
+
+  virtual ~FileSystem() = default;
+
+  // Opens the file anew each time, which is what makes NFS show another host's writes.
+  virtual std::optional<std::string> read(const std::string& path, uint64_t offset, size_t most) = 0;
+  virtual std::optional<uint64_t> size(const std::string& path) = 0;
+  virtual bool is_folder(const std::string& path) = 0;
+  virtual Strings list(const std::string& folder) = 0;  // names, sorted
+
+  virtual std::unique_ptr<AppendFile> open(const std::string& path) = 0;  // creates it if need be
+  virtual void overwrite(const std::string& path, std::string_view bytes) = 0;
+  virtual void make_folders(const std::string& path) = 0;
+  // Renames `draft` to `path` atomically, unless `path` exists: then it removes `draft` and returns false.
+  virtual bool publish(const std::string& draft, const std::string& path) = 0;
+  virtual void remove(const std::string& path) = 0;
+  virtual void sync(const std::string& file_or_folder) = 0;
+
+  std::optional<std::string> read_all(const std::string& path) { return read(path, 0, kAll); }
+};
+
+FileSystem& disk();
+
+// Resolves links as far as the path exists.
+std::string absolute_path(const std::string& path);
+// The path from the working folder if it lies under that, for messages.
+std::string short_path(const std::string& path);
+// What a shell pattern matches under `folder`, relative to it and sorted.
+Strings matching_paths(const std::string& folder, const std::string& pattern);
+
+}  // namespace onward::os

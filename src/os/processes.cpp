@@ -1,0 +1,177 @@
+#include "os/processes.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <map>
+#include <set>
+
+#include "os/fd.h"
+#include "os/file_system.h"
+#include "os/kernel_files.h"
+#include "os/machine.h"
+
+namespace onward::os {
+namespace {
+
+struct Stat {
+  Process process;
+  int parent = 0;
+  bool ended = false;
+};
+
+std::optional<Stat> stat_of(int pid) {
+  const std::string text = read_kernel_file(fmt::format("/proc/{}/stat", pid));
+  // The name, in brackets, may hold anything. Field 3 of proc(5) is the first after it.
+  const auto words = split_words(std::string_view(text).substr(text.rfind(')') + 1));
+  if (words.size() < 20) return std::nullopt;
+  const auto field = [&](size_t number) { return parse_integer(words[number - 3]).value_or(0); };
+  // A process whose main thread has ended looks like a zombie while its other threads run.
+  const bool ended = is_one_of(words[0], "Z X") && field(20) <= 1;
+  return Stat{{pid, static_cast<uint64_t>(field(22))}, static_cast<int>(field(4)), ended};
+}
+
+std::vector<int> numbers_among(const Strings& names) {
+  std::vector<int> numbers;
+  for (const std::string& name : names) {
+    if (const auto number = parse_integer(name)) numbers.push_back(static_cast<int>(*number));
+  }
+  return numbers;
+}
+
+// Finds children through the kernel's own lists, or where it keeps none, by one scan of all processes.
+class Family {
+ public:
+  Family() {
+    static const bool kernel_lists_children = access("/proc/thread-self/children", R_OK) == 0;
+    if (kernel_lists_children) return;
+    scanned_.emplace();
+    for (const int pid : numbers_among(list_kernel_folder("/proc"))) {
+      if (const auto stat = stat_of(pid)) (*scanned_)[stat->parent].push_back(pid);
+    }
+  }
+
+  void add_descendants(int ancestor, std::vector<Process>& found) {
+    for (std::vector<int> parents{ancestor}; !parents.empty();) {
+      const std::vector<int> children = children_of(parents.back());
+      parents.pop_back();
+      for (const int child : children) {
+        if (add(child, found)) parents.push_back(child);
+      }
+    }
+  }
+
+  bool add(int pid, std::vector<Process>& found) {
+    if (!seen_.insert(pid).second) return false;
+    const auto stat = stat_of(pid);
+    if (stat && !stat->ended) found.push_back(stat->process);
+    return stat.has_value();
+  }
+
+ private:
+  std::vector<int> children_of(int pid) {
+    if (scanned_) return (*scanned_)[pid];
+    Strings children;
+    for (const std::string& thread : list_kernel_folder(fmt::format("/proc/{}/task", pid))) {
+      const std::string listed = read_kernel_file(fmt::format("/proc/{}/task/{}/children", pid, thread));
+      for (const std::string_view child : split_words(listed)) children.emplace_back(child);
+    }
+    return numbers_among(children);
+  }
+
+  std::optional<std::map<int, std::vector<int>>> scanned_;
+  std::set<int> seen_;
+};
+
+const ProcessId& this_host() {
+  static const ProcessId host = [] {
+    struct stat space {};
+    stat("/proc/self/ns/pid", &space);
+    return ProcessId{host_name(), std::string(trim(read_kernel_file("/proc/sys/kernel/random/boot_id"))),
+                     space.st_ino};
+  }();
+  return host;
+}
+
+}  // namespace
+
+bool is_running(const Process& process) {
+  const auto stat = stat_of(process.pid);
+  return stat && !stat->ended && stat->process.start_ticks == process.start_ticks;
+}
+
+int own_pid() { return getpid(); }
+
+ProcessId this_process() { return identify(getpid()); }
+
+ProcessId identify(int pid) {
+  ProcessId id = this_host();
+  id.pid = pid;
+  if (const auto stat = stat_of(pid)) id.start_ticks = stat->process.start_ticks;
+  return id;
+}
+
+Liveness liveness_of(const ProcessId& process) {
+  const ProcessId& here = this_host();
+  if (process.host != here.host) return Liveness::unknown;
+  if (process.boot != here.boot) return Liveness::dead;
+  if (process.pid_namespace != here.pid_namespace) return Liveness::unknown;
+  if (is_running({process.pid, process.start_ticks})) return Liveness::alive;
+  // Some hosts hide other users' processes from /proc.
+  const bool hidden = !stat_of(process.pid) && kill(process.pid, 0) != 0 && errno == EPERM;
+  return hidden ? Liveness::unknown : Liveness::dead;
+}
+
+std::vector<Process> descendants_of(int pid) {
+  std::vector<Process> found;
+  Family().add_descendants(pid, found);
+  return found;
+}
+
+std::vector<Process> processes_marked(std::string_view entry) {
+  Family family;
+  std::vector<Process> found;
+  for (const int pid : numbers_among(list_kernel_folder("/proc"))) {
+    const std::string environment = read_kernel_file(fmt::format("/proc/{}/environ", pid));
+    const auto entries = split(environment, '\0');
+    if (pid == getpid() || std::ranges::find(entries, entry) == entries.end()) continue;
+    if (family.add(pid, found)) family.add_descendants(pid, found);
+  }
+  return found;
+}
+
+void send_signal(const Process& process, int signal) {
+  // The pidfd pins the process first, so the check cannot be outrun by a reuse of its pid.
+  const Fd pinned(static_cast<int>(syscall(SYS_pidfd_open, process.pid, 0)));
+  if (!is_running(process)) return;
+  if (!pinned || syscall(SYS_pidfd_send_signal, pinned.get(), signal, nullptr, 0) != 0)
+    kill(process.pid, signal);
+}
+
+void signal_group(int leader, int signal) { kill(-leader, signal); }
+
+void adopt_orphans() {
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw system_error("become", "a subreaper");
+}
+
+void close_inherited_files() {
+  for (const int fd : numbers_among(list_kernel_folder("/proc/self/fd"))) {
+    if (fd > STDERR_FILENO) close(fd);
+  }
+}
+
+void fill_standard_streams() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+void set_process_name(const char* name) { prctl(PR_SET_NAME, name); }
+
+}  // namespace onward::os

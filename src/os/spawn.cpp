@@ -1,0 +1,180 @@
+#include "os/spawn.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "base/path.h"
+#include "os/clock.h"
+#include "os/fd.h"
+#include "os/signals.h"
+
+namespace onward::os {
+namespace {
+
+std::vector<char*> pointers_to(const Strings& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Strings places_to_try(const Launch& launch) {
+  const std::string& name = launch.program.empty() ? launch.argv.front() : launch.program;
+  if (contains(name, "/") || name.empty()) return {name};
+  Strings places;
+  for (const auto folder :
+       split(launch.environment->get("PATH").value_or("/usr/local/bin:/usr/bin:/bin"), ':')) {
+    places.push_back(join_path(folder, name));
+  }
+  return places;
+}
+
+int or_nowhere(int fd) {
+  static const Fd nowhere(open("/dev/null", O_RDWR | O_CLOEXEC));
+  return fd == Launch::kNowhere ? nowhere.get() : fd;
+}
+
+// All that the child needs. It borrows our memory until its exec, so it may allocate nothing.
+struct ChildSetup {
+  const Launch& launch;
+  Strings places = places_to_try(launch);
+  std::vector<char*> argv = pointers_to(launch.argv);
+  std::vector<char*> envp = pointers_to(launch.environment->entries());
+  std::array<int, 3> streams{or_nowhere(launch.stdin_fd), or_nowhere(launch.stdout_fd),
+                             or_nowhere(launch.stderr_fd)};
+  pid_t parent = getpid();
+  volatile int error_number = 0;
+  volatile bool directory_failed = false;
+};
+
+[[noreturn]] void become_child(ChildSetup& setup) {
+  if (setup.launch.daemon) {
+    setsid();
+  } else {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != setup.parent) _exit(127);
+  }
+  for (int fd = 0; fd < 3; ++fd) dup2(setup.streams[fd], fd);
+  if (!setup.launch.directory.empty() && chdir(setup.launch.directory.c_str()) != 0) {
+    setup.error_number = errno;
+    setup.directory_failed = true;
+    _exit(127);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+
+  int cause = ENOENT;
+  for (const std::string& place : setup.places) {
+    execve(place.c_str(), setup.argv.data(), setup.envp.data());
+    if (errno == ENOENT || errno == ENOTDIR) continue;
+    cause = errno;
+    if (errno != EACCES) break;
+  }
+  setup.error_number = cause;
+  _exit(127);
+}
+
+std::string refusal_of(const ChildSetup& setup) {
+  const int cause = setup.error_number;
+  if (setup.directory_failed)
+    return fmt::format("cannot enter {}: {}", setup.launch.directory, error_text(cause));
+  const std::string program = shell_quote(setup.launch.argv.front());
+  if (cause == ENOEXEC) return fmt::format("cannot run {}: it is no program, and has no #! line", program);
+  if (cause == ENOENT && !contains(program, "/")) return fmt::format("{}: command not found", program);
+  return fmt::format("cannot run {}: {}", program, error_text(cause));
+}
+
+Duration duration_of(const timeval& time) {
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_usec);
+}
+
+}  // namespace
+
+Spawned spawn(const Launch& launch) {
+  ChildSetup setup{launch};
+  const Instant at = now();
+  // posix_spawn cannot set the parent-death signal, and fork costs a copy of the page tables.
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  const pid_t pid = vfork();
+  if (pid == 0) become_child(setup);
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  if (pid < 0) throw system_error("start", "a process");
+  if (setup.error_number == 0) return {.pid = pid, .at = at};
+  wait_for(pid);
+  return {0, at, refusal_of(setup), setup.error_number == ENOENT ? 127 : 126};
+}
+
+Spawned spawn_or(Launch launch, const std::function<std::optional<Strings>()>& fallback_argv) {
+  Spawned spawned = spawn(launch);
+  auto fallback = spawned.pid == 0 ? fallback_argv() : std::nullopt;
+  if (!fallback) return spawned;
+  launch.argv = std::move(*fallback);
+  return spawn(launch);
+}
+
+std::string describe_exit(std::optional<int> code, std::optional<int> signal) {
+  return signal ? "killed by " + signal_name(*signal) : fmt::format("exit code {}", code.value_or(0));
+}
+
+void Usage::add(const Usage& other) {
+  user += other.user;
+  system += other.system;
+  max_rss_bytes = std::max(max_rss_bytes, other.max_rss_bytes);
+}
+
+std::optional<ChildExit> reap(int pid) {
+  int status = 0;
+  rusage usage{};
+  const pid_t ended = wait4(pid, &status, WNOHANG | __WALL, &usage);
+  if (ended <= 0) return std::nullopt;
+  ChildExit exit{ended};
+  if (WIFSIGNALED(status)) {
+    exit.signal = WTERMSIG(status);
+  } else {
+    exit.code = WEXITSTATUS(status);
+  }
+  exit.usage = {duration_of(usage.ru_utime), duration_of(usage.ru_stime), usage.ru_maxrss * kKiB};
+  return exit;
+}
+
+void wait_for(int pid) { waitpid(pid, nullptr, 0); }
+
+bool has_children() {
+  siginfo_t info{};
+  return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit) {
+  Pipe pipe;
+  const Environment environment = Environment::inherited();
+  const Spawned child = spawn({argv, &environment, directory, pipe.writer.get()});
+  if (child.pid == 0) return std::nullopt;
+  pipe.writer = Fd();
+
+  const Instant deadline = now() + limit;
+  Poller poller(std::array{pipe.reader.get()});
+  std::array<char, 4096> buffer{};
+  std::string output;
+  for (bool ended = false; !ended;) {
+    poller.wait_until(deadline);
+    const std::string_view bytes = read_ready(pipe.reader.get(), buffer);
+    output += bytes;
+    ended = poller.ready(0) && bytes.empty();
+    if (!ended && now() >= deadline) ended = kill(-child.pid, SIGKILL) <= 0;
+  }
+  int status = 0;
+  if (waitpid(child.pid, &status, 0) < 0 || status != 0) return std::nullopt;
+  return output;
+}
+
+}  // namespace onward::os

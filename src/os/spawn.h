@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "os/environment.h"
+
+namespace onward::os {
+
+struct Launch {
+  static constexpr int kNowhere = -1;  // /dev/null
+
+  Strings argv;
+  const Environment* environment = nullptr;
+  std::string directory;  // empty: ours
+  int stdout_fd = kNowhere;
+  int stderr_fd = kNowhere;
+  int stdin_fd = kNowhere;
+  std::string program;  // empty: argv[0], looked up in the environment's PATH
+  // A daemon gets a session of its own and outlives us. Anything else gets a process group and dies with us.
+  bool daemon = false;
+};
+
+struct Spawned {
+  int pid = 0;  // 0 if it could not start
+  Instant at{};
+  std::string refusal;  // why not
+  int shell_code = 0;   // what a shell would exit with for that
+};
+
+// Call it from the main thread: the child's fate is tied to the calling thread.
+Spawned spawn(const Launch& launch);
+// Tries `fallback_argv`, if there is one, when the launch is refused.
+Spawned spawn_or(Launch launch, const std::function<std::optional<Strings>()>& fallback_argv);
+
+// "exit code 3", "killed by SIGSEGV"
+std::string describe_exit(std::optional<int> code, std::optional<int> signal);
+
+struct Usage {
+  Duration user{};
+  Duration system{};
+  uint64_t max_rss_bytes = 0;  // of the largest single process
+
+  void add(const Usage& other);
+};
+
+struct ChildExit {
+  int pid = 0;
+  std::optional<int> code;
+  std::optional<int> signal;
+  Usage usage;
+};
+
+constexpr int kAnyChild = -1;
+
+// Collects a child that has ended, without waiting.
+std::optional<ChildExit> reap(int pid);
+void wait_for(int pid);
+bool has_children();
+
+// The standard output of a short command, if it succeeds in time.
+std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit);
+
+}  // namespace onward::os

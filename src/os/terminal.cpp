@@ -1,0 +1,32 @@
+#include "os/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "os/fd.h"
+
+namespace onward::os {
+
+bool is_terminal(Stream stream) { return isatty(static_cast<int>(stream)) == 1; }
+
+std::optional<size_t> terminal_width(Stream stream) {
+  winsize size{};
+  if (ioctl(static_cast<int>(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return std::nullopt;
+  return size.ws_col;
+}
+
+void write_out(std::string_view bytes) {
+  if (!write_all(STDOUT_FILENO, bytes) && errno != EPIPE) throw system_error("write", "the output");
+}
+
+void write_err(std::string_view bytes) { write_all(STDERR_FILENO, bytes); }
+
+std::string read_line() {
+  std::string line;
+  for (char c = 0; read(STDIN_FILENO, &c, 1) == 1 && c != '\n';) line += c;
+  return line;
+}
+
+}  // namespace onward::os

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace onward::os {
+
+enum class Stream { in = 0, out = 1, err = 2 };
+
+bool is_terminal(Stream stream);
+std::optional<size_t> terminal_width(Stream stream);
+
+// A failure to write data is an error; one to write a message is not, since nobody could be told.
+void write_out(std::string_view bytes);
+void write_err(std::string_view bytes);
+
+std::string read_line();
+
+}  // namespace onward::os

@@ -1,0 +1,58 @@
+#include "report/failure_list.h"
+
+#include <unordered_map>
+
+#include "base/unicode.h"
+#include "core/failure_streak.h"
+#include "report/results_table.h"
+
+namespace onward {
+namespace {
+
+struct Kind {
+  const Trial* first;
+  uint64_t count = 0;
+};
+
+std::string look_further(const RunFolder& run, const Trial& trial) {
+  const Attempt& attempt = *trial.latest();
+  const std::string target =
+      fmt::format("{} {}", shell_quote(os::short_path(run.layout().root())), short_id(trial.def.id));
+  if (attempt.facts.stderr_bytes > 0) return fmt::format("onward logs {} --stderr", target);
+  if (attempt.facts.stdout_bytes > 0) return "onward logs " + target;
+  if (!attempt.facts.wall && run.files().size(run.files_of(attempt).hooks_file()) > 0U)
+    return fmt::format("onward logs {} --hooks", target);
+  return "onward show " + target;
+}
+
+}  // namespace
+
+std::string describe_failures(const RunFolder& run, std::span<const TrialId> failures) {
+  constexpr size_t kMostKinds = 8;
+  std::vector<Kind> kinds;
+  std::unordered_map<std::string, size_t> positions;
+  for (const TrialId id : failures) {
+    const Trial* trial = run.state().find(id);
+    const auto [position, is_new] = positions.emplace(failure_likeness(*trial), kinds.size());
+    if (is_new) kinds.push_back({trial});
+    ++kinds[position->second].count;
+  }
+  std::string text;
+  uint64_t told = 0;
+  for (const auto& [trial, count] : std::span(kinds).first(std::min(kinds.size(), kMostKinds))) {
+    const TrialDef& def = trial->def;
+    text += fmt::format("{}: {}{}\n  {}\n  Look further: {}\n", name_of(trial->status),
+                        trial_label(def.id, def.scenario, unpack_params(def.params), def.repeat),
+                        count > 1 ? fmt::format(", and {} more like it", with_commas(count - 1)) : "",
+                        printable(trial->latest()->facts.evidence), look_further(run, *trial));
+    told += count;
+  }
+  if (told < failures.size()) {
+    text +=
+        fmt::format("For the other {}: onward results {} --where \"status != 'ok'\"\n",
+                    with_commas(failures.size() - told), shell_quote(os::short_path(run.layout().root())));
+  }
+  return text;
+}
+
+}  // namespace onward

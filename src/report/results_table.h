@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analysis/row.h"
+#include "report/table.h"
+
+namespace onward {
+
+// Enough of an id to name a trial to `show` and `logs`.
+std::string short_id(TrialId id);
+
+// "9f2c41d0 lora model=bert batch=8 #2", safe to print.
+std::string trial_label(TrialId id, std::string_view scenario, const Fields& params, uint32_t repeat);
+
+// "8 ok, 2 failed"
+std::string describe_counts(const StatusCounts& counts);
+
+// Every field, for programs.
+Table full_table(const std::vector<Row>& rows);
+
+// For people: only what tells the rows apart. Parameters that all rows share go in the heading.
+struct BriefTable {
+  std::string heading;
+  Table table;
+};
+BriefTable brief_table(const std::vector<Row>& rows);
+
+}  // namespace onward

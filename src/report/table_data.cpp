@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+
+#include "base/unicode.h"
+#include "report/table.h"
+
+namespace onward {
+namespace {
+
+std::string csv_text(std::string text) {
+  // The apostrophe makes a spreadsheet take it for text and not for a formula.
+  const std::string_view start = trim(text).substr(0, 1);
+  if ((!start.empty() && contains("=+-@", start)) || text.starts_with('\t') || text.starts_with('\r'))
+    text.insert(0, "'");
+  const bool needs_quotes = text.empty() || text.find_first_of(",;\t\"\r\n") != std::string::npos ||
+                            trim(text).size() < text.size();
+  return needs_quotes ? "\"" + replace_all(text, "\"", "\"\"") + "\"" : text;
+}
+
+std::string csv_cell(const Value& value) {
+  if (value.is(Value::Kind::null)) return "";
+  if (value.is(Value::Kind::text)) return csv_text(value.spelling());
+  if (!value.is(Value::Kind::number)) return csv_text(value.to_json());
+  return replace_all(value.to_json(), "\"", "");
+}
+
+}  // namespace
+
+std::string as_csv(const Table& table) {
+  Strings cells;
+  for (const Column& column : table.columns) cells.push_back(csv_text(column.name));
+  std::string text = join(cells, ",") + "\n";
+  for (const std::vector<Value>& row : table.rows) {
+    cells.clear();
+    for (const Value& value : row) cells.push_back(csv_cell(value));
+    text.append(join(cells, ",")).append("\n");
+  }
+  return valid_utf8(text);
+}
+
+std::string as_json(const Value& value) {
+  std::string json = valid_utf8(value.to_json());
+  // JSON lets the C1 control characters stand bare, but a terminal obeys them.
+  for (size_t at = 0; (at = json.find('\xC2', at)) != std::string::npos; ++at) {
+    const auto code = static_cast<unsigned char>(json[at + 1]);
+    if (code < 0xA0) json.replace(at, 2, fmt::format("\\u{:04x}", code));
+  }
+  return json;
+}
+
+}  // namespace onward

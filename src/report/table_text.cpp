@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/unicode.h"
+#include "base/units.h"
+#include "report/table.h"
+
+namespace onward {
+namespace {
+
+constexpr size_t kGap = 2;
+constexpr size_t kWidestCell = 100;
+constexpr size_t kNarrowestShortened = 16;
+
+std::string measure_text(std::string_view name, const Value& value) {
+  const double number = value.as_number();
+  if (std::isnan(number)) return "NaN";
+  if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
+  if (name.ends_with("_bytes")) return format_bytes(number);
+  if (name.ends_with("_s") && !name.ends_with("_per_s")) return format_measured(number);
+  if (const auto whole = value.as_integer()) return std::to_string(*whole);
+  return std::abs(number) >= 1000 && std::abs(number) < 1e12 ? fmt::format("{:.0f}", number)
+                                                             : fmt::format("{:.4g}", number);
+}
+
+struct Cells {
+  explicit Cells(const Table& table) : lines(1), numeric(table.columns.size(), true) {
+    for (const Column& column : table.columns) lines[0].push_back(printable(column.name));
+    for (const std::vector<Value>& row : table.rows) {
+      Strings& line = lines.emplace_back();
+      for (size_t i = 0; i < row.size(); ++i) {
+        line.push_back(display_text(table.columns[i], row[i]));
+        numeric[i] = numeric[i] && (row[i].is(Value::Kind::number) || row[i].is(Value::Kind::null));
+      }
+    }
+  }
+
+  std::vector<size_t> widths() const {
+    std::vector<size_t> widths(numeric.size());
+    for (const Strings& line : lines) {
+      for (size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], display_width(line[i]));
+    }
+    return widths;
+  }
+
+  std::string padded(std::string_view text, size_t column, size_t width) const {
+    const std::string padding(width - std::min(width, display_width(text)), ' ');
+    return numeric[column] ? padding + std::string(text) : std::string(text) + padding;
+  }
+
+  std::vector<Strings> lines;  // the header first
+  std::vector<bool> numeric;
+};
+
+void fit(std::vector<size_t>& widths, const std::vector<bool>& numeric, size_t limit) {
+  const auto total = [&] {
+    return std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1));
+  };
+  while (total() > limit && widths.size() > 1) {
+    size_t widest = 0;
+    for (size_t i = 1; i < widths.size(); ++i) {
+      if (!numeric[i] && widths[i] >= widths[widest]) widest = i;
+    }
+    widths[widest] > kNarrowestShortened && !numeric[widest] ? void(--widths[widest]) : widths.pop_back();
+  }
+}
+
+}  // namespace
+
+std::string display_text(const Column& column, const Value& value) {
+  if (value.is(Value::Kind::null)) return "";
+  if (value.is(Value::Kind::text) && value.spelling().empty()) return "''";
+  return column.is_measure && value.is(Value::Kind::number) ? measure_text(column.name, value)
+                                                            : printable(value.spelling());
+}
+
+std::string as_text(const Table& table, std::optional<size_t> width) {
+  const Cells cells(table);
+  std::vector<size_t> widths = cells.widths();
+  for (size_t& column_width : widths) column_width = std::min(column_width, kWidestCell);
+  if (width) fit(widths, cells.numeric, *width);
+
+  std::string text;
+  for (const Strings& line : cells.lines) {
+    for (size_t i = 0; i < widths.size(); ++i)
+      text.append(cells.padded(shortened(line[i], widths[i]), i, widths[i])).append(kGap, ' ');
+    text.erase(text.find_last_not_of(' ') + 1).append("\n");
+  }
+  if (widths.size() < table.columns.size()) {
+    const Strings left_out(cells.lines[0].begin() + static_cast<ptrdiff_t>(widths.size()),
+                           cells.lines[0].end());
+    text += shortened("(--format csv also has " + join(left_out, ", "), *width - 1) + ")\n";
+  }
+  return text;
+}
+
+std::string markdown_escaped(std::string_view text) {
+  std::string escaped;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool inside_word =
+        i > 0 && i + 1 < text.size() && is_name_char(text[i - 1]) && is_name_char(text[i + 1]);
+    if (contains("\\`*[]<>|~&$", text.substr(i, 1)) || (text[i] == '_' && !inside_word)) escaped += '\\';
+    escaped += text[i];
+  }
+  return escaped;
+}
+
+std::string as_markdown(const Table& table) {
+  Cells cells(table);
+  for (Strings& line : cells.lines) std::ranges::transform(line, line.begin(), markdown_escaped);
+  std::vector<size_t> widths = cells.widths();
+  Strings rule;
+  for (size_t i = 0; i < widths.size(); ++i) {
+    widths[i] = std::clamp<size_t>(widths[i], 3, kWidestCell);
+    rule.push_back(std::string(widths[i] - 1, '-') + (cells.numeric[i] ? ":" : "-"));
+  }
+  cells.lines.insert(cells.lines.begin() + 1, rule);
+  std::string text;
+  for (const Strings& line : cells.lines) {
+    for (size_t i = 0; i < line.size(); ++i)
+      text.append("| ").append(cells.padded(line[i], i, widths[i])).append(" ");
+    text += "|\n";
+  }
+  return text;
+}
+
+}  // namespace onward

@@ -1,0 +1,141 @@
+#include "spec/cells.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "spec/identity.h"
+
+namespace onward {
+namespace {
+
+const Rule* first_holding(const std::vector<Rule>& rules, const Cell& cell, uint32_t repeat) {
+  const auto lookup = [&](const std::string& name) { return cell.lookup(name, repeat); };
+  const auto has_listed_value = [&](const auto& entry) {
+    return contains(entry.second, lookup(entry.first).canonical());
+  };
+  for (const Rule& rule : rules) {
+    if (rule.formula ? rule.formula->evaluate(lookup).is_true()
+                     : std::ranges::all_of(rule.canonical_values, has_listed_value)) {
+      return &rule;
+    }
+  }
+  return nullptr;
+}
+
+size_t position_of(const Grid& grid, std::string_view name) {
+  return std::find(grid.names.begin(), grid.names.end(), name) - grid.names.begin();
+}
+
+Value compute(const Computed& computed, const Cell& cell) {
+  return computed.formula.evaluate([&](const std::string& name) { return cell.lookup(name, 0); });
+}
+
+}  // namespace
+
+TrialId Cell::trial(uint32_t repeat) const { return trial_id(context_hash, hash, repeat); }
+
+Value Cell::lookup(const std::string& name, uint32_t repeat) const {
+  if (const Value* param = find_field(params, name)) return *param;
+  if (name == "scenario" && !scenario->name.empty()) return Value::text(scenario->name);
+  return name == "repeat" ? Value::integer(repeat) : Value();
+}
+
+const Rule* Cell::skip_rule(uint32_t repeat) const { return first_holding(scenario->skip_if, *this, repeat); }
+
+CellCursor::CellCursor(const Scenario& scenario, Shard shard)
+    : grid_(&scenario.grid),
+      shard_(shard),
+      crossed_(grid_->crossed_cells()),
+      cell_{&scenario, {}, 0, context_hash(scenario)},
+      rows_(grid_->dimensions.size()),
+      hashes_(grid_->names.size()) {
+  for (const std::string& name : grid_->names) cell_.params.push_back({name, {}});
+  for (const Field& constant : grid_->constants) set(position_of(*grid_, constant.name), constant.value);
+  for (const Dimension& dimension : grid_->dimensions) {
+    std::vector<size_t>& positions = positions_.emplace_back();
+    for (const std::string& name : dimension.names) positions.push_back(position_of(*grid_, name));
+  }
+  for (const Fields& given : grid_->include) included_left_.insert(included_cell(given).hash);
+}
+
+void CellCursor::set(size_t index, const Value& value) {
+  cell_.params[index].value = value;
+  hashes_[index] = param_hash(cell_.params[index].name, value);
+}
+
+Cell CellCursor::included_cell(const Fields& given) const {
+  Cell cell{cell_.scenario, grid_->constants, 0, cell_.context_hash};
+  for (const Field& param : given) set_field(cell.params, param.name, param.value);
+  for (const Computed& computed : grid_->computed) {
+    if (!find_field(given, computed.name)) cell.params.push_back({computed.name, compute(computed, cell)});
+  }
+  std::ranges::stable_sort(cell.params, {},
+                           [&](const Field& param) { return position_of(*grid_, param.name); });
+  cell.hash = cell_hash(cell.scenario->name, params_hash(cell.params));
+  return cell;
+}
+
+// Turns the odometer, and tells whether the cell that it then shows exists.
+bool CellCursor::cross() {
+  for (size_t d = rows_.size(); d-- > 0;) {
+    const Dimension& dimension = grid_->dimensions[d];
+    if (position_ > 0) rows_[d] = (rows_[d] + 1) % dimension.rows();
+    const size_t width = dimension.names.size();
+    for (size_t column = 0; column < width; ++column)
+      set(positions_[d][column], dimension.values[rows_[d] * width + column]);
+    if (rows_[d] != 0) break;
+  }
+  for (const Computed& computed : grid_->computed)
+    set(position_of(*grid_, computed.name), compute(computed, cell_));
+  if (first_holding(grid_->exclude, cell_, 0)) return false;
+  cell_.hash = cell_hash(cell_.scenario->name, std::accumulate(hashes_.begin(), hashes_.end(), uint64_t{0}));
+  included_left_.erase(cell_.hash);
+  return true;
+}
+
+bool CellCursor::take_included(const Fields& given) {
+  cell_ = included_cell(given);
+  return included_left_.erase(cell_.hash) > 0;
+}
+
+const Cell* CellCursor::advance() {
+  const bool exists = position_ < crossed_ ? cross() : take_included(grid_->include[position_ - crossed_]);
+  ++position_;
+  return exists && cell_.hash % shard_.count == shard_.index ? &cell_ : nullptr;
+}
+
+TrialCursor::TrialCursor(std::vector<const Scenario*> scenarios, Shard shard, Order order)
+    : scenarios_(std::move(scenarios)), shard_(shard), order_(order) {
+  for (const Scenario* scenario : scenarios_) most_repeats_ = std::max(most_repeats_, scenario->repeat);
+  open_scenario(0);
+}
+
+// Opens the first scenario from `index` on that has the present repeat, going round again in launch order.
+void TrialCursor::open_scenario(size_t index) {
+  cells_.reset();
+  for (;; ++index) {
+    if (index == scenarios_.size()) {
+      if (order_ == Order::spec || ++repeat_ >= most_repeats_) return;
+      index = 0;
+    }
+    if (order_ == Order::spec || repeat_ < scenarios_[index]->repeat) break;
+  }
+  scenario_ = index;
+  cells_.emplace(*scenarios_[index], shard_);
+}
+
+std::optional<PlannedTrial> TrialCursor::advance() {
+  if (order_ == Order::spec && cell_ && repeat_ + 1 < cell_->scenario->repeat) {
+    ++repeat_;
+  } else if (cells_->at_end()) {
+    cell_ = nullptr;
+    open_scenario(scenario_ + 1);
+  } else {
+    cell_ = cells_->advance();
+    if (order_ == Order::spec) repeat_ = 0;
+  }
+  if (!cell_) return std::nullopt;
+  return PlannedTrial{cell_, repeat_, cell_->trial(repeat_)};
+}
+
+}  // namespace onward

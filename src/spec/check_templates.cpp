@@ -1,0 +1,149 @@
+#include "spec/check_templates.h"
+
+#include <algorithm>
+
+#include "base/version.h"
+#include "spec/cells.h"
+#include "spec/nodes.h"
+#include "spec/read_grid.h"
+
+namespace onward {
+namespace {
+
+// Computed values are known only cell by cell. A later cell that fails the check fails as a trial.
+constexpr uint64_t kCellsChecked = 10'000;
+
+std::string braced(std::string_view name) { return fmt::format("{{{{{}}}}}", name); }
+
+class Checker {
+ public:
+  Checker(const YamlNode& node, const Scenario& scenario, Spec& spec)
+      : node_(node), scenario_(scenario), grid_(scenario.grid), spec_(spec) {}
+
+  void check() {
+    for (const std::string_view key : {"command", "before", "after"}) {
+      const YamlNode* text = given(node_, key);
+      if (!text) continue;
+      const CommandText written = read_command(*text, key);
+      const Command command = at_node(*text, [&] { return Command(written); });
+      for (size_t i = 0; i < command.placeholders().size(); ++i) {
+        check_name(command.placeholders()[i], *text);
+        if (command.restricts(i)) check_values(command, i, *text);
+      }
+    }
+    const YamlNode* env = given(node_, "env");
+    if (!env) return;
+    for (const YamlEntry& entry : env->entries) {
+      const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
+      for (const Placeholder& placeholder : value.placeholders) check_name(placeholder, entry.node);
+    }
+  }
+
+ private:
+  bool is_computed(std::string_view name) const {
+    return std::ranges::find(grid_.computed, name, &Computed::name) != grid_.computed.end();
+  }
+
+  void check_name(const Placeholder& placeholder, const YamlNode& user) {
+    const std::string& name = placeholder.name;
+    const bool is_builtin = contains(builtin_placeholders(), name);
+    if (!is_builtin && !contains(spec_.parameter_names, name)) throw user.place.error(unknown(name));
+    if (placeholder.flag) return note_text_flag(name, user);
+    if (is_builtin) return;
+    if (grid_.crossed_cells() > 0 && !contains(grid_.names, name)) {
+      const std::string cells =
+          scenario_.name.empty() ? "the matrix" : fmt::format("the scenario '{}'", scenario_.name);
+      throw user.place.error(
+          fmt::format("{} has no value in {}. Give it a default under 'params'.", braced(name), cells));
+    }
+    check_included_cells(name);
+  }
+
+  std::string unknown(const std::string& name) const {
+    if (is_one_of(name, "steps stop_step resume_from resume_args")) {
+      return fmt::format("Onward {} does not support the placeholder {}.", version(), braced(name));
+    }
+    Strings known = spec_.parameter_names;
+    known.insert(known.end(), builtin_placeholders().begin(), builtin_placeholders().end());
+    const bool looks_like_name = std::ranges::all_of(name, is_name_char) && !name.empty();
+    return fmt::format(
+        "unknown placeholder {}. {}{}", braced(name), suggest(name, known, "The names here are"),
+        looks_like_name ? "" : " Write '{{{{' for a literal '{{', and put arithmetic under 'computed'.");
+  }
+
+  // `name` is needed, directly or through computed parameters.
+  void check_included_cells(const std::string& name) const {
+    for (size_t i = 0; i < grid_.include.size(); ++i) {
+      if (const auto lacking = missing_input(grid_.include[i], name)) {
+        throw read_items(*node_.find("include"))[i]->place.error(fmt::format(
+            "this cell has no '{}', which {} needs. An included cell takes nothing from the matrix.",
+            *lacking, braced(name)));
+      }
+    }
+  }
+
+  std::optional<std::string> missing_input(const Fields& cell, const std::string& name) const {
+    if (find_field(cell, name) || find_field(grid_.constants, name)) return std::nullopt;
+    const auto computed = std::ranges::find(grid_.computed, name, &Computed::name);
+    if (computed == grid_.computed.end()) return name;
+    for (const std::string& input : computed->formula.expression.names()) {
+      if (contains(grid_.names, input) && !is_computed(input) && missing_input(cell, input)) return input;
+    }
+    return std::nullopt;
+  }
+
+  void note_text_flag(const std::string& name, const YamlNode& user) {
+    for (const Value* value : listed_values(grid_, name)) {
+      if (!value->is(Value::Kind::text)) continue;
+      spec_.notes.push_back(
+          fmt::format("{}: {} is the text '{}', which leaves the flag out. Only true turns it on.",
+                      user.place.label(), name, value->spelling()));
+      return;
+    }
+  }
+
+  void check_values(const Command& command, size_t index, const YamlNode& user) const {
+    const std::string& name = command.placeholders()[index].name;
+    const auto check = [&](const Value& value) { at_node(user, [&] { command.check_value(index, value); }); };
+    const std::vector<const Value*> listed = listed_values(grid_, name);
+    for (const Value* value : listed) check(*value);
+    if (is_computed(name)) {
+      CellCursor cells(scenario_, Shard());
+      for (uint64_t n = 0; n < kCellsChecked && !cells.at_end(); ++n) {
+        if (const Cell* cell = cells.advance()) check(*find_field(cell->params, name));
+      }
+    } else if (listed.empty() && !is_one_of(name, "repeat seed port")) {
+      check(Value::text(name == "trial" ? "9f2c41d07a3be855" : "any text"));
+    }
+  }
+
+  const YamlNode& node_;
+  const Scenario& scenario_;
+  const Grid& grid_;
+  Spec& spec_;
+};
+
+}  // namespace
+
+void check_templates(const YamlNode& node, const Scenario& scenario, Spec& spec) {
+  Checker(node, scenario, spec).check();
+}
+
+void check_run_hook(const YamlNode& node, std::string_view key, const Fields& constants) {
+  const CommandText written = read_command(node, key);
+  at_node(node, [&] {
+    const Command command(written);
+    for (size_t i = 0; i < command.placeholders().size(); ++i) {
+      const std::string& name = command.placeholders()[i].name;
+      const Value* value = find_field(constants, name);
+      if (!value) {
+        throw bad_input(
+            "{} is not under 'params'. '{}' runs once, not for each trial, so only constants can fill it.",
+            braced(name), key);
+      }
+      command.check_value(i, *value);
+    }
+  });
+}
+
+}  // namespace onward

@@ -1,0 +1,37 @@
+#include "spec/identity.h"
+
+namespace onward {
+
+uint64_t param_hash(std::string_view name, const Value& value) {
+  return Hasher().add(name).add(value.canonical()).digest();
+}
+
+uint64_t params_hash(const Fields& params) {
+  uint64_t sum = 0;
+  for (const Field& param : params) sum += param_hash(param.name, param.value);
+  return sum;
+}
+
+uint64_t cell_hash(std::string_view scenario, uint64_t params_hash) {
+  return Hasher().add(scenario).add(params_hash).digest();
+}
+
+uint64_t context_hash(const Scenario& scenario) {
+  const Recipe& recipe = scenario.recipe;
+  Hasher hasher;
+  hasher.add(static_cast<uint64_t>(recipe.seed))
+      .add(trim(recipe.command.script))
+      .add(recipe.command.arguments.size());
+  for (const std::string& argument : recipe.command.arguments) hasher.add(argument);
+  hasher.add(recipe.env.size());
+  for (const auto& [name, value] : recipe.env) hasher.add(value ? name + "=" + *value : name);
+  uint64_t files = 0;
+  for (const auto& [pattern, hash] : scenario.file_hashes) files += hash_bytes(hash);
+  return hasher.add(files).add(scenario.hardware).digest();
+}
+
+TrialId trial_id(uint64_t context_hash, uint64_t cell_hash, uint32_t repeat) {
+  return TrialId{Hasher().add(context_hash).add(cell_hash).add(repeat).digest()};
+}
+
+}  // namespace onward

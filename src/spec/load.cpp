@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <limits>
+
+#include "base/version.h"
+#include "spec/check_templates.h"
+#include "spec/keys.h"
+#include "spec/nodes.h"
+#include "spec/overlay.h"
+#include "spec/read_grid.h"
+#include "spec/spec.h"
+
+namespace onward {
+namespace {
+
+constexpr uint32_t kMostScenarios = 1000;
+constexpr uint32_t kMostRetries = 10'000;
+
+class Loader {
+ public:
+  Loader(SpecSource source, const SpecFolder* folder) : folder_(folder) { spec_.source = std::move(source); }
+
+  Spec load() {
+    YamlNode root = parse_yaml({spec_.source.name, spec_.source.text});
+    if (root.is_null()) throw root.place.error("the spec is empty. 'onward init' writes one to start from.");
+    if (!root.is_map())
+      throw root.place.error("a spec is a map of keys, starting with one like 'command: ./bench'.");
+    for (const std::string& assignment : spec_.source.overrides) apply_override(root, assignment);
+    check_spec_keys(root);
+    read_run_keys(root);
+
+    const std::vector<YamlEntry> variants = variants_of(root);
+    for (const YamlEntry& variant : variants) read_scenario(variant);
+    for (size_t i = 0; i < variants.size(); ++i) finish_scenario(variants[i].node, spec_.scenarios[i]);
+    note_idle_exclusions(variants);
+
+    Strings notes;  // scenarios repeat what they inherit
+    for (const std::string& note : spec_.notes) add_unique(notes, note);
+    spec_.notes = std::move(notes);
+    return std::move(spec_);
+  }
+
+ private:
+  void read_run_keys(const YamlNode& root) {
+    if (const YamlNode* node = given(root, "parallel"))
+      spec_.parallel = read_count(*node, "parallel", 1, kMostParallel);
+    if (const YamlNode* node = given(root, "backend"); node && read_text(*node, "backend") != "local") {
+      throw node->place.error(
+          fmt::format("Onward {} does not support the backend '{}', only 'local'.", version(), node->text));
+    }
+    if (const YamlNode* node = given(root, "params")) spec_.constants = node->value().children();
+    if (const YamlNode* node = given(root, "on_finish")) {
+      check_run_hook(*node, "on_finish", spec_.constants);
+      spec_.on_finish = read_command(*node, "on_finish");
+    }
+  }
+
+  static std::vector<YamlEntry> variants_of(const YamlNode& root) {
+    const YamlNode* scenarios = given(root, "scenarios");
+    if (!scenarios) return {{"", root.place, root}};
+    if (read_map(*scenarios, "scenarios").empty() || scenarios->entries.size() > kMostScenarios) {
+      throw scenarios->place.error(
+          fmt::format("'scenarios' takes from 1 to {} of them.", with_commas(kMostScenarios)));
+    }
+    std::vector<YamlEntry> variants;
+    for (const YamlEntry& entry : scenarios->entries) {
+      if (entry.key.empty() || contains(entry.key, ","))
+        throw entry.place.error("a scenario needs a name, without commas.");
+      if (!entry.node.is_null()) read_map(entry.node, entry.key);
+      check_scenario_keys(entry.node);
+      variants.push_back({entry.key, entry.place, merge_scenario(root, entry.node)});
+    }
+    return variants;
+  }
+
+  void read_scenario(const YamlEntry& variant) {
+    const YamlNode& node = variant.node;
+    Scenario& scenario = spec_.scenarios.emplace_back();
+    scenario.name = variant.key;
+    if (!given(node, "command")) {
+      throw variant.place.error("'command' is missing. Add one, such as 'command: ./bench {{size}}'.");
+    }
+    read_recipe(node, scenario.recipe);
+    if (const YamlNode* value = given(node, "optional")) scenario.optional = read_boolean(*value, "optional");
+    if (const YamlNode* value = given(node, "repeat"))
+      scenario.repeat = read_count(*value, "repeat", 1, kMostTrials);
+    if (const YamlNode* value = given(node, "warmup"))
+      scenario.warmup = read_count(*value, "warmup", 0, kMostRetries);
+    if (const YamlNode* value = given(node, "retries"))
+      scenario.retries = read_count(*value, "retries", 0, kMostRetries);
+    if (const YamlNode* value = given(node, "identity")) read_identity(*value, scenario);
+
+    const auto tables = [this](const YamlNode& path) -> const std::string& {
+      return fetch(spec_.source.tables, path, &SpecFolder::table);
+    };
+    scenario.grid = read_parameters(node, tables, spec_.notes);
+    for (const std::string& name : scenario.grid.names) add_unique(spec_.parameter_names, name);
+    for (const Fields& cell : scenario.grid.include) {
+      for (const Field& param : cell) add_unique(spec_.parameter_names, param.name);
+    }
+    if ((trials_ += scenario.most_trials()) > kMostTrials) {
+      const YamlNode* matrix = given(node, "matrix");
+      throw(matrix ? matrix->place : variant.place)
+          .error(fmt::format(
+              "cells times repeats come to more than the limit of {} trials. Shorten or drop an axis.",
+              with_commas(kMostTrials)));
+    }
+  }
+
+  static void read_recipe(const YamlNode& node, Recipe& recipe) {
+    constexpr int64_t kLargestSeed = std::numeric_limits<int64_t>::max() - kMostTrials;
+    recipe.command = read_command(*node.find("command"), "command");
+    if (const YamlNode* value = given(node, "before")) recipe.before = read_command(*value, "before");
+    if (const YamlNode* value = given(node, "after")) recipe.after = read_command(*value, "after");
+    if (const YamlNode* value = given(node, "seed"))
+      recipe.seed = read_integer(*value, "seed", 0, kLargestSeed);
+    if (const YamlNode* value = given(node, "timeout"))
+      recipe.timeout = read_positive_duration(*value, "timeout");
+    if (const YamlNode* value = given(node, "grace")) recipe.grace = read_duration(*value, "grace");
+    const YamlNode* env = given(node, "env");
+    if (!env) return;
+    for (const YamlEntry& entry : read_map(*env, "env")) {
+      if (entry.key.empty() || contains(entry.key, "="))
+        throw entry.place.error("write a variable as NAME: value.");
+      if (is_trial_variable(entry.key))
+        throw entry.place.error(fmt::format("Onward sets {} itself. Use another name.", entry.key));
+      if (!entry.node.is_scalar()) throw wrong_type(entry.node, entry.key, "text (put it in quotes)");
+      const bool unset = entry.node.is_null() && !entry.node.text.empty();
+      recipe.env[entry.key] = unset ? std::nullopt : std::optional(entry.node.text);
+    }
+  }
+
+  void read_identity(const YamlNode& node, Scenario& scenario) {
+    check_keys(node, "identity", {"files", "hardware"});
+    if (const YamlNode* files = given(node, "files")) {
+      for (const YamlNode* file : read_items(*files)) {
+        const std::string pattern = read_text(*file, "files");
+        scenario.file_hashes[pattern] = fetch(spec_.source.file_hashes, *file, &SpecFolder::hash_of);
+      }
+    }
+    if (const YamlNode* hardware = given(node, "hardware"); hardware && read_boolean(*hardware, "hardware")) {
+      if (folder_) spec_.source.hardware = folder_->hardware();
+      scenario.hardware = spec_.source.hardware;
+    }
+  }
+
+  // What the source holds for `path`, read from the spec's folder if this is the first time.
+  const std::string& fetch(std::map<std::string, std::string>& held, const YamlNode& path,
+                           std::string (SpecFolder::*read)(const std::string&) const) const {
+    if (!held.contains(path.text)) {
+      if (!folder_) throw cannot_go_on("the run's record of its spec lacks {}.", path.text);
+      held[path.text] = at_node(path, [&] { return (folder_->*read)(path.text); });
+    }
+    return held[path.text];
+  }
+
+  void finish_scenario(const YamlNode& node, Scenario& scenario) {
+    Strings known = spec_.parameter_names;
+    add_unique(known, "scenario");
+    read_computed(node, known, scenario.grid);
+    scenario.grid.exclude = read_rules(node, "exclude", known);
+    add_unique(known, "repeat");
+    scenario.skip_if = read_rules(node, "skip_if", known);
+    check_templates(node, scenario, spec_);
+    if (const YamlNode* setup = given(node, "setup")) {
+      check_run_hook(*setup, "setup", scenario.grid.constants);
+      scenario.setup = read_command(*setup, "setup");
+    }
+  }
+
+  bool may_have(const std::string& name, const Value& value) const {
+    const std::string wanted = value.canonical();
+    return std::ranges::any_of(spec_.scenarios, [&](const Scenario& scenario) {
+      const std::vector<const Value*> values = listed_values(scenario.grid, name);
+      return values.empty() ||
+             std::ranges::any_of(values, [&](const Value* v) { return v->canonical() == wanted; });
+    });
+  }
+
+  // A misspelt value would silently exclude nothing.
+  void note_idle_exclusions(const std::vector<YamlEntry>& variants) {
+    for (const YamlEntry& variant : variants) {
+      const YamlNode* exclude = given(variant.node, "exclude");
+      if (!exclude) continue;
+      for (const YamlNode* rule : read_items(*exclude)) {
+        for (const YamlEntry& entry : rule->entries) {
+          if (!entry.node.is_scalar() || may_have(entry.key, entry.node.value())) continue;
+          spec_.notes.push_back(fmt::format("{}: {} is never {}, so this excludes nothing.",
+                                            entry.place.label(), entry.key, entry.node.value().to_json()));
+        }
+      }
+    }
+  }
+
+  const SpecFolder* folder_;
+  Spec spec_;
+  uint64_t trials_ = 0;
+};
+
+}  // namespace
+
+Spec load_spec(SpecSource source, const SpecFolder* folder) {
+  return Loader(std::move(source), folder).load();
+}
+
+}  // namespace onward

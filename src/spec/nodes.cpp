@@ -1,0 +1,90 @@
+#include "spec/nodes.h"
+
+#include "base/unicode.h"
+
+namespace onward {
+
+const YamlNode* given(const YamlNode& map, std::string_view key) {
+  const YamlNode* node = map.find(key);
+  return node && !node->is_null() ? node : nullptr;
+}
+
+Error wrong_type(const YamlNode& node, std::string_view key, std::string_view wanted) {
+  std::string found = node.is_list() ? "a list" : "a map";
+  if (node.is_scalar()) found = node.text.empty() ? "nothing" : "'" + shortened(node.text, 60) + "'";
+  return node.place.error(fmt::format("'{}' takes {}, not {}.", key, wanted, found));
+}
+
+const std::vector<YamlEntry>& read_map(const YamlNode& node, std::string_view key) {
+  if (!node.is_map()) throw wrong_type(node, key, "a map, such as {name: value}");
+  return node.entries;
+}
+
+std::vector<const YamlNode*> read_items(const YamlNode& node) {
+  if (!node.is_list()) return {&node};
+  std::vector<const YamlNode*> items;
+  for (const YamlEntry& entry : node.entries) items.push_back(&entry.node);
+  return items;
+}
+
+std::string read_text(const YamlNode& node, std::string_view key) {
+  if (!node.is_scalar() || trim(node.text).empty()) throw wrong_type(node, key, "text");
+  return node.text;
+}
+
+bool read_boolean(const YamlNode& node, std::string_view key) {
+  const Value value = Value::infer(node.text);
+  if (!value.is(Value::Kind::boolean)) throw wrong_type(node, key, "true or false");
+  return value.is_true();
+}
+
+int64_t read_integer(const YamlNode& node, std::string_view key, int64_t least, int64_t most) {
+  const auto number = Value::infer(node.text).as_integer();
+  if (!number || *number < least || *number > most) {
+    throw wrong_type(node, key, fmt::format("a whole number from {} to {}", least, with_commas(most)));
+  }
+  return *number;
+}
+
+uint32_t read_count(const YamlNode& node, std::string_view key, uint32_t least, uint32_t most) {
+  return static_cast<uint32_t>(read_integer(node, key, least, most));
+}
+
+Duration read_duration(const YamlNode& node, std::string_view key) {
+  const auto duration = parse_duration(node.text);
+  if (!duration) throw wrong_type(node, key, fmt::format("a duration such as {}", kDurationExamples));
+  return *duration;
+}
+
+Duration read_positive_duration(const YamlNode& node, std::string_view key) {
+  const Duration duration = read_duration(node, key);
+  if (duration == Duration::zero()) throw wrong_type(node, key, "a duration above zero");
+  return duration;
+}
+
+CommandText read_command(const YamlNode& node, std::string_view key) {
+  constexpr std::string_view kWanted = "a shell string or a list of arguments";
+  CommandText command;
+  if (node.is_map()) throw wrong_type(node, key, kWanted);
+  if (!trim(node.text).empty()) command.script = node.text;
+  for (const YamlEntry& argument : node.entries) {
+    if (!argument.node.is_scalar())
+      throw wrong_type(argument.node, key, "text for each argument (put it in quotes)");
+    command.arguments.push_back(argument.node.text);
+  }
+  if (command.empty()) throw node.place.error(fmt::format("'{}' is empty. It takes {}.", key, kWanted));
+  return command;
+}
+
+Error unknown_key(const YamlEntry& entry, const Strings& known) {
+  return entry.place.error(
+      fmt::format("unknown key '{}'. {}", entry.key, suggest(entry.key, known, "The keys here are")));
+}
+
+void check_keys(const YamlNode& node, std::string_view key, const Strings& known) {
+  for (const YamlEntry& entry : read_map(node, key)) {
+    if (!contains(known, entry.key)) throw unknown_key(entry, known);
+  }
+}
+
+}  // namespace onward

@@ -1,0 +1,204 @@
+#include "spec/read_grid.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/csv.h"
+#include "base/unicode.h"
+#include "spec/nodes.h"
+
+namespace onward {
+namespace {
+
+constexpr size_t kMostParameters = 1000;
+
+class ParameterReader {
+ public:
+  ParameterReader(const TableSource& tables, Strings& notes) : tables_(tables), notes_(notes) {}
+
+  Grid read(const YamlNode& scenario) {
+    for (const YamlEntry& section : scenario.entries) {
+      if (section.node.is_null()) continue;
+      if (section.key == "table") read_table(section.node);
+      if (section.key == "include") read_include(section.node);
+      if (!is_one_of(section.key, "params matrix computed")) continue;
+      for (const YamlEntry& entry : read_map(section.node, section.key)) {
+        define(entry.key, entry.place, section.key);
+        if (section.key == "params") grid_.constants.push_back({entry.key, entry.node.value()});
+        if (section.key == "matrix") read_axis(entry);
+      }
+    }
+    return std::move(grid_);
+  }
+
+ private:
+  static void check_name(const std::string& name, const Place& place) {
+    if (name.empty() || name.find_first_of("{}?") != std::string::npos || printable(name) != name ||
+        trim(name) != name) {
+      throw place.error(
+          fmt::format("'{}' cannot name a parameter: a placeholder could not hold it.", printable(name)));
+    }
+  }
+
+  void define(const std::string& name, const Place& place, const std::string& section) {
+    check_name(name, place);
+    const auto [earlier, is_new] = sections_.emplace(name, section);
+    if (!is_new) {
+      throw place.error(
+          fmt::format("'{}' is defined under both '{}' and '{}'. Keep one.", name, earlier->second, section));
+    }
+    if (sections_.size() > kMostParameters) {
+      throw place.error(
+          fmt::format("there are more parameters than the limit of {}.", with_commas(kMostParameters)));
+    }
+    grid_.names.push_back(name);
+  }
+
+  void read_axis(const YamlEntry& axis) {
+    const YamlNode& node = axis.node;
+    if (node.is_list() ? node.entries.empty() : node.is_null() && node.text.empty()) {
+      throw axis.place.error(fmt::format(
+          "the axis '{}' is empty, which leaves no cells. Give it a value, or remove it.", axis.key));
+    }
+    if (node.is_scalar() && node.plain && contains(node.text, ",")) {
+      notes_.push_back(fmt::format("{}: '{}' is one value. For several, write [{}].", axis.place.label(),
+                                   node.text, node.text));
+    }
+    Dimension& dimension = grid_.dimensions.emplace_back(Dimension{{axis.key}});
+    std::unordered_map<std::string, size_t> seen;
+    for (const YamlNode* item : read_items(node)) {
+      const Value& value = dimension.values.emplace_back(item->value());
+      const auto [earlier, is_new] = seen.emplace(value.canonical(), dimension.values.size() - 1);
+      if (is_new) continue;
+      const std::string first = dimension.values[earlier->second].spelling();
+      if (first == value.spelling()) {
+        throw item->place.error(
+            fmt::format("'{}' has {} twice. To run a cell more than once, use 'repeat'.", axis.key, first));
+      }
+      throw item->place.error(fmt::format(
+          R"(in '{0}', {1} and {2} are the same value. If they are text, put them in quotes: "{1}", "{2}".)",
+          axis.key, first, value.spelling()));
+    }
+  }
+
+  void read_table(const YamlNode& node) {
+    const std::string path = read_text(node, "table");
+    CsvTable table = read_csv(tables_(node), path);
+    if (table.rows.empty()) throw node.place.error(fmt::format("{} has column names but no rows.", path));
+    for (const std::string& column : table.columns) define(column, node.place, "table");
+    notes_.insert(notes_.end(), table.notes.begin(), table.notes.end());
+
+    Dimension& dimension = grid_.dimensions.emplace_back(Dimension{table.columns});
+    std::unordered_map<std::string, const CsvRow*> seen;
+    Strings repeats;
+    for (const CsvRow& row : table.rows) {
+      const auto [earlier, is_new] = seen.emplace(Value::list(row.cells).canonical(), &row);
+      if (is_new) {
+        dimension.values.insert(dimension.values.end(), row.cells.begin(), row.cells.end());
+        continue;
+      }
+      const bool same_spelling =
+          std::ranges::equal(row.cells, earlier->second->cells, {}, &Value::spelling, &Value::spelling);
+      repeats.push_back(fmt::format(
+          "{}:{}: this row repeats line {}{}, and runs once.", path, row.line, earlier->second->line,
+          same_spelling ? "" : " (equal numbers are the same value, however they are spelled)"));
+    }
+    if (repeats.size() > 1)
+      repeats.front() += fmt::format(" So do {} more.", with_commas(repeats.size() - 1));
+    if (!repeats.empty()) notes_.push_back(repeats.front());
+  }
+
+  void read_include(const YamlNode& node) {
+    for (const YamlNode* item : read_items(node)) {
+      if (read_map(*item, "include").empty()) throw item->place.error("this entry of 'include' is empty.");
+      for (const YamlEntry& entry : item->entries) check_name(entry.key, entry.place);
+      grid_.include.push_back(item->value().children());
+    }
+  }
+
+  const TableSource& tables_;
+  Strings& notes_;
+  std::unordered_map<std::string, std::string> sections_;
+  Grid grid_;
+};
+
+Formula read_formula(const YamlNode& node, std::string_view key, const Strings& known) {
+  if (!node.is_scalar()) throw wrong_type(node, key, "an expression");
+  return {at_node(node, [&] { return Expression(node.text, known); }), node.place};
+}
+
+Rule read_match(const YamlNode& node, std::string_view key, const Strings& known) {
+  if (node.entries.empty())
+    throw node.place.error(fmt::format("this entry of '{}' is empty, so it would match every cell.", key));
+  Rule rule{.text = describe_params(node.value().children())};
+  for (const YamlEntry& entry : node.entries) {
+    if (!contains(known, entry.key)) {
+      throw entry.place.error(fmt::format("unknown parameter '{}'. {}", entry.key,
+                                          suggest(entry.key, known, "The names here are")));
+    }
+    Strings& values = rule.canonical_values[entry.key];
+    values.push_back(entry.node.value().canonical());
+    if (!entry.node.is_list()) continue;
+    for (const YamlEntry& choice : entry.node.entries) values.push_back(choice.node.value().canonical());
+  }
+  return rule;
+}
+
+}  // namespace
+
+Grid read_parameters(const YamlNode& scenario, const TableSource& tables, Strings& notes) {
+  return ParameterReader(tables, notes).read(scenario);
+}
+
+void read_computed(const YamlNode& scenario, const Strings& known, Grid& grid) {
+  const YamlNode* section = given(scenario, "computed");
+  if (!section) return;
+  std::vector<Computed> waiting;
+  for (const YamlEntry& entry : section->entries)
+    waiting.push_back({entry.key, read_formula(entry.node, entry.key, known)});
+
+  const auto is_ready = [&](const Computed& computed) {
+    return std::ranges::none_of(waiting, [&](const Computed& other) {
+      return contains(computed.formula.expression.names(), other.name);
+    });
+  };
+  while (!waiting.empty()) {
+    const auto next = std::ranges::find_if(waiting, is_ready);
+    if (next == waiting.end()) {
+      throw waiting.front().formula.place.error(
+          fmt::format("'{}' cannot be computed: its inputs depend on themselves.", waiting.front().name));
+    }
+    grid.computed.push_back(std::move(*next));
+    waiting.erase(next);
+  }
+}
+
+std::vector<Rule> read_rules(const YamlNode& scenario, std::string_view key, const Strings& known) {
+  const YamlNode* section = given(scenario, key);
+  if (!section) return {};
+  std::vector<Rule> rules;
+  for (const YamlNode* item : read_items(*section)) {
+    rules.push_back(item->is_map()
+                        ? read_match(*item, key, known)
+                        : Rule{read_formula(*item, key, known), {}, std::string(trim(item->text))});
+  }
+  return rules;
+}
+
+std::vector<const Value*> listed_values(const Grid& grid, std::string_view name) {
+  std::vector<const Value*> values;
+  if (const Value* constant = find_field(grid.constants, name)) values.push_back(constant);
+  for (const Dimension& dimension : grid.dimensions) {
+    const size_t column =
+        std::find(dimension.names.begin(), dimension.names.end(), name) - dimension.names.begin();
+    if (column == dimension.names.size()) continue;
+    for (size_t i = column; i < dimension.values.size(); i += dimension.names.size())
+      values.push_back(&dimension.values[i]);
+  }
+  for (const Fields& cell : grid.include) {
+    if (const Value* value = find_field(cell, name)) values.push_back(value);
+  }
+  return values;
+}
+
+}  // namespace onward

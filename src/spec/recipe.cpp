@@ -1,0 +1,81 @@
+#include "spec/recipe.h"
+
+namespace onward {
+
+const Strings& builtin_placeholders() {
+  static const Strings names{"trial",      "repeat",         "seed",        "port",
+                             "output_dir", "checkpoint_dir", "params_file", "args"};
+  return names;
+}
+
+bool is_trial_variable(std::string_view name) {
+  return is_one_of(name,
+                   "ONWARD_TRIAL ONWARD_ATTEMPT ONWARD_PARAMS ONWARD_SEED ONWARD_METRICS ONWARD_OUTPUT_DIR "
+                   "ONWARD_CHECKPOINT_DIR ONWARD_PORT ONWARD_START_STEP ONWARD_RESUME_FROM ONWARD_STOP_STEP "
+                   "ONWARD_TOTAL_STEPS ONWARD_STOP_FILE ONWARD_WORKER");
+}
+
+Invoker::Invoker(Recipe recipe)
+    : recipe_(std::move(recipe)), command_(recipe_.command), before_(recipe_.before), after_(recipe_.after) {
+  std::string all_text;
+  for (const CommandText* text : {&recipe_.command, &recipe_.before, &recipe_.after}) {
+    all_text += text->script + join(text->arguments, " ");
+  }
+  const auto mention = [&](const std::vector<Placeholder>& placeholders) {
+    for (const Placeholder& placeholder : placeholders) add_unique(mentioned_, placeholder.name);
+  };
+  for (const Command* command : {&command_, &before_, &after_}) mention(command->placeholders());
+  for (const auto& [name, value] : recipe_.env) {
+    if (!value) continue;
+    mention(env_.emplace(name, Template::parse(*value)).first->second.placeholders);
+    all_text += *value;
+  }
+  if (contains(all_text, "ONWARD_OUTPUT_DIR")) add_unique(mentioned_, "output_dir");
+  if (contains(all_text, "ONWARD_CHECKPOINT_DIR")) add_unique(mentioned_, "checkpoint_dir");
+}
+
+Template::Lookup Invoker::lookup(const LaunchContext& context) const {
+  return [this, &context](const std::string& name) {
+    if (const Value* param = find_field(context.params, name)) return *param;
+    if (name == "trial") return Value::text(to_string(context.trial));
+    if (name == "repeat") return Value::integer(context.repeat);
+    if (name == "seed") return Value::integer(recipe_.seed + context.repeat);
+    if (name == "port") return Value::integer(context.port);
+    if (name == "output_dir") return Value::text(context.output_dir);
+    if (name == "checkpoint_dir") return Value::text(context.checkpoint_dir);
+    if (name == "params_file") return Value::text(context.params_file);
+    if (name == "args") return params_as_arguments(context.params);
+    return Value();
+  };
+}
+
+std::vector<Variable> Invoker::spec_variables(const LaunchContext& context) const {
+  std::vector<Variable> variables;
+  for (const auto& [name, value] : recipe_.env) {
+    variables.push_back({name, value ? std::optional(env_.at(name).render(lookup(context))) : std::nullopt});
+  }
+  return variables;
+}
+
+std::vector<Variable> Invoker::trial_variables(const LaunchContext& context) const {
+  return {{"ONWARD_TRIAL", to_string(context.trial)},
+          {"ONWARD_ATTEMPT", std::to_string(context.attempt)},
+          {"ONWARD_PARAMS", to_json(context.params)},
+          {"ONWARD_SEED", std::to_string(recipe_.seed + context.repeat)},
+          {"ONWARD_METRICS", context.metrics_file},
+          {"ONWARD_OUTPUT_DIR", context.output_dir},
+          {"ONWARD_CHECKPOINT_DIR", context.checkpoint_dir},
+          {"ONWARD_PORT", std::to_string(context.port)},
+          {"ONWARD_START_STEP", "0"}};
+}
+
+Value params_as_arguments(const Fields& params) {
+  Strings arguments;
+  for (const Field& param : params) {
+    if (!param.value.is(Value::Kind::null))
+      arguments.push_back("--" + param.name + "=" + param.value.spelling());
+  }
+  return Value::list_of_text(arguments);
+}
+
+}  // namespace onward

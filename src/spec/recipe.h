@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/trial_id.h"
+#include "base/units.h"
+#include "spec/command.h"
+
+namespace onward {
+
+// How to run any trial of one scenario. It is all of the spec that a worker needs.
+struct Recipe {
+  CommandText command;
+  CommandText before;
+  CommandText after;
+  std::map<std::string, std::optional<std::string>> env;  // no value: unset it
+  int64_t seed = 0;
+  std::optional<Duration> timeout;
+  Duration grace = std::chrono::seconds(10);
+};
+
+// What sets one launch apart from the other launches of its recipe.
+struct LaunchContext {
+  TrialId trial{};
+  uint32_t attempt = 1;
+  uint32_t repeat = 0;
+  Fields params;
+  uint16_t port = 0;
+  std::string metrics_file;
+  std::string params_file;
+  std::string output_dir;
+  std::string checkpoint_dir;
+};
+
+struct Variable {
+  std::string name;
+  std::optional<std::string> value;
+};
+
+const Strings& builtin_placeholders();
+bool is_trial_variable(std::string_view name);
+
+// A recipe with its templates parsed.
+class Invoker {
+ public:
+  explicit Invoker(Recipe recipe);
+
+  const Recipe& recipe() const { return recipe_; }
+  const Command& command() const { return command_; }
+  const Command& before() const { return before_; }
+  const Command& after() const { return after_; }
+
+  // Whether the recipe names the built-in placeholder, or the variable of the same name.
+  bool mentions(std::string_view builtin) const { return contains(mentioned_, builtin); }
+
+  // It refers to `context`.
+  Template::Lookup lookup(const LaunchContext& context) const;
+
+  // The spec's own variables, and those that Onward gives every trial.
+  std::vector<Variable> spec_variables(const LaunchContext& context) const;
+  std::vector<Variable> trial_variables(const LaunchContext& context) const;
+
+ private:
+  Recipe recipe_;
+  Command command_;
+  Command before_;
+  Command after_;
+  std::map<std::string, Template> env_;
+  Strings mentioned_;
+};
+
+// --name=value for each parameter that is not null.
+Value params_as_arguments(const Fields& params);
+
+}  // namespace onward

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace onward {
+
+struct Shard {
+  uint32_t index = 0;
+  uint32_t count = 1;
+
+  bool operator==(const Shard&) const = default;
+};
+
+// All that decides which trials a run has. The journal keeps it, so a run opens without the spec's folder.
+struct SpecSource {
+  std::string name;  // for messages only
+  std::string text;
+  Strings overrides;                               // each KEY=VALUE
+  std::map<std::string, std::string> tables;       // contents, by the path in the spec
+  std::map<std::string, std::string> file_hashes;  // by the pattern in identity.files
+  std::string hardware;                            // only if it is part of identity
+  Shard shard;
+
+  bool means_the_same_as(const SpecSource& other) const {
+    return text == other.text && overrides == other.overrides && tables == other.tables &&
+           file_hashes == other.file_hashes && hardware == other.hardware && shard == other.shard;
+  }
+};
+
+constexpr uint64_t kLargestSpec = 4 * kMiB;
+constexpr uint64_t kLargestTable = 32 * kMiB;
+
+// Reads what a spec refers to, from the spec's folder.
+class SpecFolder {
+ public:
+  SpecFolder(std::string path, std::string hardware)
+      : path_(std::move(path)), hardware_(std::move(hardware)) {}
+
+  std::string table(const std::string& name) const;
+  std::string hash_of(const std::string& pattern) const;
+  const std::string& hardware() const { return hardware_; }
+
+ private:
+  std::string path_;
+  std::string hardware_;
+};
+
+SpecSource read_spec_file(const std::string& path);
+
+}  // namespace onward

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/expression.h"
+#include "spec/recipe.h"
+#include "spec/source.h"
+#include "spec/yaml.h"
+
+namespace onward {
+
+constexpr uint64_t kMostTrials = 100'000'000;
+constexpr uint32_t kMostParallel = 10'000;
+
+// One thing that a grid crosses with the others: a matrix axis, or a table with a name for each column.
+struct Dimension {
+  Strings names;
+  std::vector<Value> values;  // row after row
+
+  size_t rows() const { return values.size() / names.size(); }
+};
+
+// An expression, and where it stands in the spec.
+struct Formula {
+  Expression expression;
+  Place place;
+
+  Value evaluate(const Expression::Lookup& lookup) const;
+};
+
+struct Computed {
+  std::string name;
+  Formula formula;
+};
+
+// Holds for a cell by a formula, or else if the cell has one of the listed values for every name.
+struct Rule {
+  std::optional<Formula> formula;
+  std::map<std::string, Strings> canonical_values;
+  std::string text;
+};
+
+// Which cells a scenario has.
+struct Grid {
+  Strings names;  // of all parameters but those that only an `include` has, in the spec's order
+  Fields constants;
+  std::vector<Dimension> dimensions;  // the last one varies fastest
+  std::vector<Computed> computed;     // each after those that it uses
+  std::vector<Fields> include;
+  std::vector<Rule> exclude;
+
+  // Before exclusions. A grid of nothing but `include` has only those cells.
+  uint64_t crossed_cells() const;
+};
+
+// A spec with no scenarios has one, with no name.
+struct Scenario {
+  std::string name;
+  bool optional = false;
+  Grid grid;
+  std::vector<Rule> skip_if;
+  Recipe recipe;
+  CommandText setup;
+  uint32_t repeat = 1;
+  uint32_t warmup = 0;
+  uint32_t retries = 0;
+  std::map<std::string, std::string> file_hashes;
+  std::string hardware;  // empty unless it is part of identity
+
+  uint64_t most_trials() const { return (grid.crossed_cells() + grid.include.size()) * repeat; }
+};
+
+struct Spec {
+  SpecSource source;
+  std::vector<Scenario> scenarios;
+  Strings parameter_names;  // of all scenarios
+  CommandText on_finish;
+  Fields constants;  // those outside scenarios, which fill `on_finish`
+  std::optional<uint32_t> parallel;
+  Strings notes;  // about what is allowed, but may not be what was meant
+
+  const Scenario* find_scenario(std::string_view name) const;
+};
+
+// Checks a spec as far as can be done without visiting every cell. With a `folder` it reads the files that
+// the spec names and adds them to the source; without one, the source must hold them already.
+Spec load_spec(SpecSource source, const SpecFolder* folder = nullptr);
+
+}  // namespace onward

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/error.h"
+#include "os/file_system.h"
+#include "store/codec.h"
+#include "store/layout.h"
+
+namespace onward {
+
+// Where a journal's last segment ends, and whose it is.
+struct JournalEnd {
+  uint32_t life = 0;  // 0: there is no journal
+  uint64_t length = 0;
+  uint64_t sequence = 0;
+  std::optional<ProcessId> owner;  // absent once it has said that it is done
+};
+
+// Nothing if it is torn. Throws if its format is newer than ours.
+std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const RunLayout& layout,
+                                                 uint32_t life);
+
+Error run_in_use(const RunLayout& layout, const ProcessId& owner);
+
+// Replays a journal, and then whatever has been added since. It takes no lock and repairs nothing.
+// A torn tail is left unread; damage, or a newer format, throws.
+class JournalReader {
+ public:
+  using Sink = std::function<void(const Event&)>;
+
+  JournalReader(os::FileSystem& files, RunLayout layout) : files_(files), layout_(std::move(layout)) {}
+
+  void catch_up(const Sink& sink);
+  const JournalEnd& end() const { return end_; }
+
+ private:
+  uint32_t last_life() const;
+  void read_segment(std::optional<uint64_t> sealed_at, const Sink& sink);
+  bool accept(std::string_view line, const Sink& sink);
+  std::optional<uint64_t> synced_beyond(uint64_t offset);
+  Error damage(uint64_t from, uint64_t to, std::string_view what) const;
+
+  os::FileSystem& files_;
+  RunLayout layout_;
+  JournalEnd end_;
+  json::Document document_;
+};
+
+}  // namespace onward

@@ -1,0 +1,89 @@
+#include "store/journal_writer.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "store/records.h"
+
+namespace onward {
+
+JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end,
+                             const ProcessId& owner)
+    : files_(files), layout_(std::move(layout)), life_(end.life + 1), sequence_(end.sequence) {
+  create_folders();
+  // The seal promises these bytes, so they must not be lost to a power cut that spares the seal.
+  if (end.life > 0) files_.sync(layout_.segment(end.life));
+
+  std::string header;
+  json::Writer out(header);
+  encode(out.begin_object(),
+         Header(SegmentHeader{kRunFormat, std::string(version()), life_, owner, end.length}));
+  close_record(header, 0);
+  const std::string draft = fmt::format("{}/.draft-{}", layout_.journal_dir(), to_hex(hash_bytes(header)));
+  files_.overwrite(draft, header);
+  files_.sync(draft);
+  if (!files_.publish(draft, layout_.segment(life_))) {
+    const auto winner = read_segment_header(files_, layout_, life_);
+    throw run_in_use(layout_, winner ? winner->owner : ProcessId{"an unknown host"});
+  }
+  files_.sync(layout_.journal_dir());
+  file_ = files_.open(layout_.segment(life_));
+  length_ = synced_ = header.size();
+}
+
+void JournalWriter::create_folders() const {
+  Strings gain_entries{layout_.root()};
+  for (std::string folder = layout_.root(); !files_.is_folder(folder); folder = parent_of(folder)) {
+    gain_entries.push_back(parent_of(folder));
+  }
+  for (const std::string& folder : {layout_.journal_dir(), layout_.workers_dir(), layout_.requests_dir()})
+    files_.make_folders(folder);
+  if (life_ > 1) return;
+  files_.overwrite(join_path(layout_.root(), ".gitignore"), "*\n");
+  for (const std::string& folder : gain_entries) files_.sync(folder);
+}
+
+void JournalWriter::check_unbroken() const {
+  if (broken_) throw cannot_go_on("cannot write {} after an earlier failure.", layout_.segment(life_));
+}
+
+void JournalWriter::append(std::span<const Event> events) {
+  if (events.empty()) return;
+  check_unbroken();
+  std::string lines;
+  for (const Event& event : events) {
+    const size_t start = lines.size();
+    json::Writer out(lines);
+    out.begin_object()
+        .key("seq")
+        .integer(static_cast<int64_t>(++sequence_))
+        .key("synced")
+        .integer(static_cast<int64_t>(synced_));
+    encode(out, event);
+    close_record(lines, start);
+  }
+  broken_ = true;
+  file_->append(lines);
+  broken_ = false;
+  length_ += lines.size();
+}
+
+void JournalWriter::sync() {
+  check_unbroken();
+  if (is_synced()) return;
+  broken_ = true;
+  file_->sync();
+  broken_ = false;
+  synced_ = length_;
+}
+
+void JournalWriter::check_ownership() const {
+  if (files_.size(layout_.segment(life_ + 1))) {
+    throw cannot_go_on("another process has taken over {}, so this one stops.",
+                       os::short_path(layout_.root()));
+  }
+  if (!files_.size(layout_.segment(life_))) {
+    throw cannot_go_on("{} was moved or deleted while it ran.", os::short_path(layout_.root()));
+  }
+}
+
+}  // namespace onward

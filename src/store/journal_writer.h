@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "store/journal_reader.h"
+
+namespace onward {
+
+// One coordinator's segment of the journal. To create it is to own the run.
+class JournalWriter {
+ public:
+  // Seals the journal at `end`. Throws if another process got there first.
+  JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end, const ProcessId& owner);
+
+  uint32_t life() const { return life_; }
+
+  // After a failure of either, both throw for good: what reached the disk is unknown.
+  void append(std::span<const Event> events);
+  void sync();
+  bool is_synced() const { return synced_ == length_; }
+
+  // Throws if a later coordinator has sealed this segment, after which nothing written here counts.
+  void check_ownership() const;
+
+ private:
+  void create_folders() const;
+  void check_unbroken() const;
+
+  os::FileSystem& files_;
+  RunLayout layout_;
+  uint32_t life_;
+  uint64_t sequence_;
+  uint64_t length_ = 0;
+  uint64_t synced_ = 0;
+  bool broken_ = false;
+  std::unique_ptr<os::AppendFile> file_;
+};
+
+}  // namespace onward

@@ -1,0 +1,27 @@
+#include "store/layout.h"
+
+#include <fmt/core.h>
+
+namespace onward {
+
+std::string RunLayout::segment(uint32_t life) const {
+  return fmt::format("{}/{:06}.jsonl", journal_dir(), life);
+}
+
+std::string RunLayout::orders(std::string_view worker) const {
+  return fmt::format("{}/{}.orders.jsonl", workers_dir(), worker);
+}
+
+std::string RunLayout::reports(std::string_view worker) const {
+  return fmt::format("{}/{}.reports.jsonl", workers_dir(), worker);
+}
+
+std::string RunLayout::shard_dir(TrialId trial) const {
+  return root_ + "/trials/" + to_string(trial).substr(0, 2);
+}
+
+AttemptFiles RunLayout::attempt(TrialId trial, uint32_t number, std::string_view worker) const {
+  return AttemptFiles(fmt::format("{}/{}.{}.{}", shard_dir(trial), to_string(trial), number, worker));
+}
+
+}  // namespace onward

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/trial_id.h"
+
+namespace onward {
+
+// The paths of one attempt. The worker's name is part of them, so two launches never share a file, even if
+// the journal has lost the first.
+class AttemptFiles {
+ public:
+  explicit AttemptFiles(std::string prefix) : prefix_(std::move(prefix)) {}
+
+  std::string stdout_file() const { return prefix_ + ".stdout"; }
+  std::string stderr_file() const { return prefix_ + ".stderr"; }
+  std::string metrics_file() const { return prefix_ + ".metrics.jsonl"; }
+  std::string hooks_file() const { return prefix_ + ".hooks.log"; }
+  std::string params_file() const { return prefix_ + ".params.json"; }
+  std::string output_dir() const { return prefix_ + ".output"; }
+  std::string checkpoint_dir() const { return prefix_ + ".checkpoints"; }
+  AttemptFiles warmup(uint32_t number) const {
+    return AttemptFiles(prefix_ + ".warmup" + std::to_string(number));
+  }
+
+ private:
+  std::string prefix_;
+};
+
+// Where everything lies in a run folder. See docs/run-format.md.
+class RunLayout {
+ public:
+  explicit RunLayout(std::string root) : root_(std::move(root)) {}
+
+  const std::string& root() const { return root_; }
+  std::string journal_dir() const { return root_ + "/journal"; }
+  std::string segment(uint32_t life) const;
+  std::string heartbeat() const { return root_ + "/heartbeat"; }
+  std::string workers_dir() const { return root_ + "/workers"; }
+  std::string orders(std::string_view worker) const;
+  std::string reports(std::string_view worker) const;
+  std::string requests_dir() const { return root_ + "/requests"; }
+  std::string detached_log() const { return root_ + "/run.log"; }
+  std::string by_hand_dir(TrialId trial) const { return root_ + "/by-hand/" + to_string(trial); }
+  std::string shard_dir(TrialId trial) const;
+  AttemptFiles attempt(TrialId trial, uint32_t number, std::string_view worker) const;
+
+ private:
+  std::string root_;
+};
+
+}  // namespace onward

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/state.h"
+#include "store/journal_reader.h"
+#include "store/worker_watch.h"
+
+namespace onward {
+
+// A run as it stands on disk, for whoever reads or resumes it.
+class RunFolder {
+ public:
+  // Replays the journal. A folder that holds none is a run in which nothing has happened.
+  RunFolder(os::FileSystem& files, std::string root);
+
+  os::FileSystem& files() const { return files_; }
+  const RunLayout& layout() const { return layout_; }
+  const JournalEnd& journal_end() const { return journal_.end(); }
+  Ledger& ledger() { return ledger_; }
+  const State& state() const { return ledger_.state(); }
+
+  // Reads what has been added to the journal. Only before the first collect(), whose events it may repeat.
+  void catch_up();
+
+  // Adds to the ledger what workers have reported beyond the journal. Returns their faults.
+  std::map<std::string, std::string> collect(const WorkerWatch::Probe& probe, Instant now);
+
+  // It changes for as long as the run's owner lives.
+  std::string heartbeat() const { return files_.read_all(layout_.heartbeat()).value_or(""); }
+
+  AttemptFiles files_of(const Attempt& attempt) const;
+
+ private:
+  os::FileSystem& files_;
+  RunLayout layout_;
+  JournalReader journal_;
+  WorkerWatch workers_;
+  Ledger ledger_;
+};
+
+}  // namespace onward

@@ -1,0 +1,225 @@
+#pragma once
+
+#include "core/messages.h"
+#include "store/codec.h"
+
+// The stored name of every record and field, each given once for both writing and reading. These names are
+// the run format: add to them freely, and never change one.
+namespace onward::schema {
+
+template <class Type>
+inline constexpr std::string_view kType{};
+
+#define ONWARD_FIELDS(Type) \
+  template <class Field>    \
+  void fields([[maybe_unused]] Field& field, [[maybe_unused]] Type& it)
+#define ONWARD_RECORD(Type, name)                      \
+  template <>                                          \
+  inline constexpr std::string_view kType<Type>{name}; \
+  ONWARD_FIELDS(Type)
+
+ONWARD_FIELDS(ProcessId) {
+  field("host", it.host);
+  field("boot", it.boot);
+  field("pid_namespace", it.pid_namespace);
+  field("pid", it.pid);
+  field("start_ticks", it.start_ticks);
+}
+
+ONWARD_FIELDS(TrialDef) {
+  field("trial", it.id);
+  field("scenario", it.scenario);
+  field.json("params", it.params);
+  field("repeat", it.repeat);
+}
+
+ONWARD_FIELDS(Facts) {
+  field("started_at_us", it.started_at);
+  field("wall_us", it.wall);
+  field("user_us", it.user);
+  field("system_us", it.system);
+  field("max_rss_bytes", it.max_rss_bytes);
+  field("exit_code", it.exit_code);
+  field("signal", it.signal);
+  field("killed", it.killed);
+  field("stdout_bytes", it.stdout_bytes);
+  field("stderr_bytes", it.stderr_bytes);
+  field("metrics_bytes", it.metrics_bytes);
+  field("evidence", it.evidence);
+  field("note", it.note);
+}
+
+ONWARD_FIELDS(Machine) {
+  field("host", it.host);
+  field("kernel", it.kernel);
+  field("cpu_model", it.cpu_model);
+  field("cpus", it.cpus);
+  field("memory_bytes", it.memory_bytes);
+  field("accelerator_model", it.accelerator_model);
+}
+
+ONWARD_FIELDS(CommandText) {
+  field("script", it.script);
+  field("arguments", it.arguments);
+}
+
+ONWARD_FIELDS(Recipe) {
+  field("command", it.command);
+  field("before", it.before);
+  field("after", it.after);
+  field("env", it.env);
+  field("seed", it.seed);
+  field("timeout_us", it.timeout);
+  field("grace_us", it.grace);
+}
+
+ONWARD_FIELDS(Shard) {
+  field("index", it.index);
+  field("count", it.count);
+}
+
+// The journal
+
+ONWARD_RECORD(SegmentHeader, "header") {
+  field("format", it.format);
+  field("version", it.version);
+  field("life", it.life);
+  field("owner", it.owner);
+  field("seals_at", it.seals_at);
+}
+
+ONWARD_RECORD(SpecRecorded, "spec") {
+  field("name", it.source.name);
+  field("text", it.source.text);
+  field("overrides", it.source.overrides);
+  field("tables", it.source.tables);
+  field("file_hashes", it.source.file_hashes);
+  field("hardware", it.source.hardware);
+  field("shard", it.source.shard);
+}
+
+ONWARD_RECORD(RunStarted, "run_started") {
+  field("at_us", it.at);
+  field("version", it.version);
+  field("directory", it.directory);
+  field("scenarios", it.scenarios);
+  field("machine", it.machine);
+  field("git_commit", it.git_commit);
+  field("git_dirty", it.git_dirty);
+}
+
+ONWARD_RECORD(RunEnded, "run_ended") {
+  field("at_us", it.at);
+  field("exit_code", it.exit_code);
+}
+
+ONWARD_RECORD(WorkerAdded, "worker_added") {
+  field("worker", it.worker);
+  field("process", it.process);
+  field("accelerator_model", it.accelerator_model);
+}
+
+ONWARD_RECORD(WorkerLeaving, "worker_leaving") { field("worker", it.worker); }
+
+ONWARD_RECORD(WorkerGone, "worker_gone") {
+  field("worker", it.worker);
+  field("died", it.died);
+}
+
+ONWARD_RECORD(Assigned, "assigned") {
+  fields(field, it.trial);
+  field("attempt", it.attempt);
+  field("worker", it.worker);
+  field("retries", it.retries);
+  field("warmup", it.warmup);
+}
+
+ONWARD_RECORD(Started, "started") {
+  field("trial", it.trial);
+  field("at_us", it.at);
+}
+
+ONWARD_RECORD(Warmed, "warmed") { field("trial", it.trial); }
+
+ONWARD_RECORD(Released, "released") { field("trial", it.trial); }
+
+ONWARD_RECORD(Ended, "ended") {
+  field("trial", it.trial);
+  field("attempt", it.attempt);
+  field("status", it.status);
+  field("trial_status", it.trial_status);
+  fields(field, it.facts);
+}
+
+ONWARD_RECORD(Skipped, "skipped") {
+  fields(field, it.trial);
+  field("reason", it.reason);
+}
+
+ONWARD_RECORD(Cancelled, "cancelled") { fields(field, it.trial); }
+
+ONWARD_RECORD(Reopened, "reopened") {
+  field("trial", it.trial);
+  field("from_scratch", it.from_scratch);
+}
+
+ONWARD_RECORD(Kept, "kept") {
+  fields(field, it.trial);
+  field("was", it.was);
+}
+
+// Orders
+
+ONWARD_RECORD(RecipeOrder, "recipe") {
+  field("recipe_id", it.recipe_id);
+  field("directory", it.directory);
+  fields(field, it.recipe);
+}
+
+ONWARD_RECORD(RunOrder, "run") {
+  field("ticket", it.ticket);
+  fields(field, it.trial);
+  field("attempt", it.attempt);
+  field("recipe_id", it.recipe_id);
+  field("warmup", it.warmup);
+}
+
+ONWARD_RECORD(ReleaseOrder, "release") {}
+
+ONWARD_RECORD(CancelOrder, "cancel") { field("ticket", it.ticket); }
+
+ONWARD_RECORD(LeaveOrder, "leave") { field("force", it.force); }
+
+// Reports
+
+ONWARD_RECORD(StartedReport, "started") {
+  field("ticket", it.ticket);
+  field("at_us", it.at);
+}
+
+ONWARD_RECORD(WarmedReport, "warmed") { field("ticket", it.ticket); }
+
+ONWARD_RECORD(EndedReport, "ended") {
+  field("ticket", it.ticket);
+  fields(field, it.facts);
+}
+
+ONWARD_RECORD(ReleasedReport, "released") { field("through", it.through); }
+
+ONWARD_RECORD(LeavingReport, "leaving") { field("fault", it.fault); }
+
+ONWARD_RECORD(HeartbeatReport, "heartbeat") {}
+
+// Requests
+
+ONWARD_RECORD(StopRequest, "stop") {
+  field("life", it.life);
+  field("force", it.force);
+}
+
+ONWARD_RECORD(CancelRequest, "cancel") { fields(field, it.trial); }
+
+#undef ONWARD_RECORD
+#undef ONWARD_FIELDS
+
+}  // namespace onward::schema

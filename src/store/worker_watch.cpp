@@ -1,0 +1,35 @@
+#include "store/worker_watch.h"
+
+#include "core/observe.h"
+
+namespace onward {
+
+std::map<std::string, std::string> WorkerWatch::collect(Ledger& ledger, const Probe& probe, Instant now) {
+  std::map<std::string, std::string> faults;
+  std::vector<uint32_t> dead;
+  for (const auto& [name, index] : ledger.state().live_workers()) {
+    if (!watched_.contains(index)) watched_.emplace(index, Watched{{files_, layout_.reports(name)}, now});
+    Watched& watched = watched_.at(index);
+    const WorkerState& worker = ledger.state().workers()[index];
+
+    // Life first, then the log: only if it was dead before the log was read is the log complete.
+    const Liveness liveness = probe(worker.added);
+    const std::vector<Report> reports = watched.reports.read_new();
+    if (!reports.empty()) watched.last_heard = now;
+    observe_reports(ledger, index, reports);
+    for (const Report& report : reports) {
+      const auto* leaving = std::get_if<LeavingReport>(&report);
+      if (leaving && !leaving->fault.empty()) faults[name] = leaving->fault;
+    }
+    const bool presumed_dead =
+        (worker.leaving && worker.open.empty()) || now - watched.last_heard > kSilenceOfTheDead;
+    if (liveness == Liveness::dead || (liveness == Liveness::unknown && presumed_dead)) dead.push_back(index);
+  }
+  for (const uint32_t index : dead) {
+    observe_death(ledger, index);
+    watched_.erase(index);
+  }
+  return faults;
+}
+
+}  // namespace onward

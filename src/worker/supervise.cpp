@@ -1,0 +1,102 @@
+#include "worker/supervise.h"
+
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "os/clock.h"
+
+namespace onward {
+namespace {
+
+// Advances the tree on a thread of its own, so that a slow disk delays neither a timeout nor a time stamp.
+class Sentinel {
+ public:
+  Sentinel(ProcessTree& tree, Urge urge) : urge_(urge) {
+    std::tie(ours_, theirs_) = os::Doorbell::pair();
+    thread_ = std::thread([this, &tree] { watch(tree); });
+  }
+  ~Sentinel() {
+    pass({KillReason::shutdown, true});  // matters only when an error brings us here early
+    thread_.join();
+  }
+
+  int fd() const { return ours_.fd(); }
+
+  void pass(Urge urge) {
+    const std::lock_guard lock(mutex_);
+    if (urge.reason == urge_.reason && urge.force == urge_.force) return;
+    urge_ = urge;
+    ours_.ring();
+  }
+
+  bool is_done() {
+    if (!ours_.answer()) return false;
+    const std::lock_guard lock(mutex_);
+    if (error_) std::rethrow_exception(error_);
+    return true;
+  }
+
+ private:
+  Urge urge() {
+    const std::lock_guard lock(mutex_);
+    return urge_;
+  }
+
+  void watch(ProcessTree& tree) {
+    try {
+      for (os::Poller poller(std::array{tree.fd(), theirs_.fd()}); !tree.advance(urge());) {
+        poller.wait_until(tree.due());
+        if (poller.ready(1)) theirs_.answer();
+      }
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      error_ = std::current_exception();
+    }
+    theirs_.ring();
+  }
+
+  os::Doorbell ours_;
+  os::Doorbell theirs_;
+  std::mutex mutex_;
+  Urge urge_;
+  std::exception_ptr error_;
+  std::thread thread_;
+};
+
+// Its entries are `first`, the contact's two, and then the captures.
+os::Poller poller_for(int first, const Contact& contact, std::span<Capture> captures) {
+  std::vector<int> fds{first, contact.fds()[0], contact.fds()[1]};
+  for (const Capture& capture : captures) fds.push_back(capture.fd());
+  return os::Poller(fds);
+}
+
+constexpr size_t kFirstCapture = 3;
+
+}  // namespace
+
+void supervise(ProcessTree& tree, std::span<Capture> captures, Contact& contact, bool heed_urge) {
+  const auto urge = [&] {
+    return heed_urge || contact.worker().urge().force ? contact.worker().urge() : Urge{};
+  };
+
+  // Most short trials end before there is anything else to do, and so never cost a thread.
+  os::Poller poller = poller_for(tree.fd(), contact, captures);
+  if (urge().reason == KillReason::none) poller.wait_until(std::min(tree.due(), contact.due()));
+  if (tree.advance(urge())) return;
+
+  Sentinel sentinel(tree, urge());
+  for (bool done = false; !done; done = poller.ready(0) && sentinel.is_done()) {
+    poller = poller_for(sentinel.fd(), contact, captures);
+    poller.wait_until(contact.due());
+    for (size_t i = 0; i < captures.size(); ++i) {
+      if (poller.ready(kFirstCapture + i)) captures[i].copy();
+    }
+    if (poller.ready(1) || poller.ready(2) || os::now() >= contact.due()) {
+      contact.attend();
+      sentinel.pass(urge());
+    }
+  }
+}
+
+}  // namespace onward
