@@ -6,6 +6,7 @@
 #include "base/csv_records.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/unicode.h"
 
 namespace onward {
 namespace {
@@ -98,6 +99,10 @@ class Reader {
     std::erase_if(records_, [&](const CsvRecord& record) { return is_not_data(record); });
     for (const CsvRecord& record : records_) check_shape(record);
     for (const size_t column : kept_) settle_numbers(column);
+    if (!records_.empty() &&
+        is_one_of(lower(records_.back().cells[kept_.front()]), "total totals sum average")) {
+      note(records_.back().line, "this looks like a row of totals, but is read like any other.");
+    }
     for (const CsvRecord& record : records_) {
       CsvRow& row = table_.rows.emplace_back(CsvRow{record.line, {}});
       for (const size_t column : kept_) row.cells.push_back(Value::infer(record.cells[column]));
@@ -158,17 +163,27 @@ class Reader {
     return found == records_.end() ? nullptr : &*found;
   }
 
+  // A row of units, "n/a" or "#DIV/0!" among numbers would otherwise pass for a value.
+  void note_stray_text(const CsvRecord& stray, size_t column) {
+    const size_t numbers = std::ranges::count_if(records_, [&](const CsvRecord& record) {
+      return spells_number(record.cells[column]) || has_decimal_comma(record.cells[column]);
+    });
+    if (2 * numbers <= records_.size()) return;
+    note(stray.line, fmt::format("'{}' is text, though most of the column '{}' is numbers.",
+                                 stray.cells[column], trim(header_[column])));
+  }
+
   // Converts a column's decimal commas, and speaks up wherever a number could be read in two ways.
   void settle_numbers(size_t column) {
     const auto grouped = [&](std::string_view cell) {
-      return is_grouped_by(cell, " ") || is_grouped_by(cell, "\xC2\xA0") ||
+      return is_grouped_by(cell, " ") || is_grouped_by(cell, kNoBreakSpace) ||
              is_grouped_by(cell, "\xE2\x80\xAF") || is_grouped_by(cell, "'") ||
              is_grouped_by(cell, separator_ == ';' ? "." : ",");
     };
     const auto other_text = [&](std::string_view cell) {
       return !cell.empty() && !spells_number(cell) && !has_decimal_comma(cell) && !grouped(cell);
     };
-    if (first_where(column, other_text)) return;
+    if (const CsvRecord* text = first_where(column, other_text)) return note_stray_text(*text, column);
 
     const CsvRecord* thousands = first_where(column, grouped);
     const CsvRecord* comma = first_where(column, has_decimal_comma);

@@ -3,13 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/unicode.h"
 
 namespace onward {
-namespace {
-
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-
-}  // namespace
 
 size_t CsvRecord::filled() const {
   return std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });

@@ -5,6 +5,8 @@
 
 namespace onward {
 
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 bool is_utf8(std::string_view bytes);
 
 // Replaces each byte that is not UTF-8 with U+FFFD.

@@ -1,6 +1,8 @@
 #include "os/spawn.h"
 
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -42,20 +44,34 @@ int or_nowhere(int fd) {
   return fd == Launch::kNowhere ? nowhere.get() : fd;
 }
 
-// All that the child needs. It borrows our memory until its exec, so it may allocate nothing.
+// What the child tells its parent, in the one page that they share.
+struct ChildWord {
+  Instant exec_at{};
+  int error_number = 0;
+  bool directory_failed = false;
+};
+
+ChildWord& shared_word() {
+  static void* const page =
+      mmap(nullptr, sizeof(ChildWord), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw system_error("map", "memory");  // NOLINT(performance-no-int-to-ptr)
+  return *static_cast<ChildWord*>(page);
+}
+
+// All that the child needs, made beforehand: it bypasses libc's fork handlers, so it may not allocate.
 struct ChildSetup {
   const Launch& launch;
+  ChildWord& word = shared_word() = {};
   Strings places = places_to_try(launch);
   std::vector<char*> argv = pointers_to(launch.argv);
   std::vector<char*> envp = pointers_to(launch.environment->entries());
   std::array<int, 3> streams{or_nowhere(launch.stdin_fd), or_nowhere(launch.stdout_fd),
                              or_nowhere(launch.stderr_fd)};
   pid_t parent = getpid();
-  volatile int error_number = 0;
-  volatile bool directory_failed = false;
 };
 
-[[noreturn]] void become_child(ChildSetup& setup) {
+int become_child(void* argument) {
+  ChildSetup& setup = *static_cast<ChildSetup*>(argument);
   if (setup.launch.daemon) {
     setsid();
   } else {
@@ -65,8 +81,7 @@ struct ChildSetup {
   }
   for (int fd = 0; fd < 3; ++fd) dup2(setup.streams[fd], fd);
   if (!setup.launch.directory.empty() && chdir(setup.launch.directory.c_str()) != 0) {
-    setup.error_number = errno;
-    setup.directory_failed = true;
+    setup.word = {.error_number = errno, .directory_failed = true};
     _exit(127);
   }
   sigset_t none;
@@ -75,20 +90,20 @@ struct ChildSetup {
 
   int cause = ENOENT;
   for (const std::string& place : setup.places) {
+    setup.word.exec_at = now();
     execve(place.c_str(), setup.argv.data(), setup.envp.data());
     if (errno == ENOENT || errno == ENOTDIR) continue;
     cause = errno;
     if (errno != EACCES) break;
   }
-  setup.error_number = cause;
+  setup.word.error_number = cause;
   _exit(127);
 }
 
-std::string refusal_of(const ChildSetup& setup) {
-  const int cause = setup.error_number;
-  if (setup.directory_failed)
-    return fmt::format("cannot enter {}: {}", setup.launch.directory, error_text(cause));
-  const std::string program = shell_quote(setup.launch.argv.front());
+std::string refusal_of(const Launch& launch, const ChildWord& word) {
+  const int cause = word.error_number;
+  if (word.directory_failed) return fmt::format("cannot enter {}: {}", launch.directory, error_text(cause));
+  const std::string program = shell_quote(launch.argv.front());
   if (cause == ENOEXEC) return fmt::format("cannot run {}: it is no program, and has no #! line", program);
   if (cause == ENOENT && !contains(program, "/")) return fmt::format("{}: command not found", program);
   return fmt::format("cannot run {}: {}", program, error_text(cause));
@@ -101,17 +116,18 @@ Duration duration_of(const timeval& time) {
 }  // namespace
 
 Spawned spawn(const Launch& launch) {
+  alignas(64) static std::array<char, 64 * kKiB> child_stack;
   ChildSetup setup{launch};
-  const Instant at = now();
-  // posix_spawn cannot set the parent-death signal, and fork costs a copy of the page tables.
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-  const pid_t pid = vfork();
-  if (pid == 0) become_child(setup);
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  setup.word.exec_at = now();
+  // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as
+  // posix_spawn does, would report megabytes for /bin/true; a copy holds only our few private pages. So only
+  // a daemon shares.
+  const int flags = CLONE_VFORK | SIGCHLD | (launch.daemon ? CLONE_VM : 0);
+  const pid_t pid = clone(become_child, child_stack.data() + child_stack.size(), flags, &setup);
   if (pid < 0) throw system_error("start", "a process");
-  if (setup.error_number == 0) return {.pid = pid, .at = at};
+  if (setup.word.error_number == 0) return {pid, setup.word.exec_at};
   wait_for(pid);
-  return {0, at, refusal_of(setup), setup.error_number == ENOENT ? 127 : 126};
+  return {0, now(), refusal_of(launch, setup.word), setup.word.error_number == ENOENT ? 127 : 126};
 }
 
 Spawned spawn_or(Launch launch, const std::function<std::optional<Strings>()>& fallback_argv) {

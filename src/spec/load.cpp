@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/unicode.h"
 #include "base/version.h"
 #include "spec/check_templates.h"
 #include "spec/keys.h"
@@ -32,6 +33,7 @@ class Loader {
     for (const YamlEntry& variant : variants) read_scenario(variant);
     for (size_t i = 0; i < variants.size(); ++i) finish_scenario(variants[i].node, spec_.scenarios[i]);
     note_idle_exclusions(variants);
+    note_no_break_space(root.place);
 
     Strings notes;  // scenarios repeat what they inherit
     for (const std::string& note : spec_.notes) add_unique(notes, note);
@@ -165,6 +167,14 @@ class Loader {
       check_run_hook(*setup, "setup", scenario.grid.constants);
       scenario.setup = read_command(*setup, "setup");
     }
+  }
+
+  void note_no_break_space(Place place) {
+    const std::string& text = spec_.source.text;
+    const size_t at = text.find(kNoBreakSpace);
+    if (at == std::string::npos) return;
+    place.line = std::count(text.data(), text.data() + at, '\n') + 1;
+    spec_.notes.push_back(place.label() + ": " + std::string(kNoBreakSpaceHint));
   }
 
   bool may_have(const std::string& name, const Value& value) const {

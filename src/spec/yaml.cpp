@@ -198,7 +198,9 @@ std::string_view Place::line_text() const {
 Error Place::error(std::string_view message) const {
   constexpr size_t kWidest = 160;
   if (!source->is_file || trim(line_text()).empty()) return bad_input("{}: {}", label(), message);
-  return bad_input("{}: {}\n{:>5} | {}", label(), message, line, shortened(line_text(), kWidest));
+  const std::string hint =
+      contains(line_text(), kNoBreakSpace) ? fmt::format("\nNote that {}", kNoBreakSpaceHint) : "";
+  return bad_input("{}: {}\n{:>5} | {}{}", label(), message, line, shortened(line_text(), kWidest), hint);
 }
 
 bool YamlNode::is_null() const { return is_scalar() && value().is(Value::Kind::null); }

@@ -55,6 +55,9 @@ struct YamlEntry {
   YamlNode node;
 };
 
+constexpr std::string_view kNoBreakSpaceHint =
+    "this line has a no-break space, which is no space to YAML or a shell.";
+
 constexpr size_t kDeepestYaml = 32;
 constexpr size_t kMostAliasedNodes = 100'000;
 

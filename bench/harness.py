@@ -1,0 +1,69 @@
+"""What the benchmarks share: interleaved rounds, and a table of targets that are met or missed."""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+ONWARD = str(ROOT / "build" / "onward")
+
+# Takes an empty folder, and returns the seconds that it measured.
+Contender = Callable[[Path], float]
+
+
+@dataclass
+class Figure:
+    name: str
+    value: float
+    limit: float
+    unit: str
+    detail: str = ""
+
+    @property
+    def met(self) -> bool:
+        return self.value <= self.limit
+
+    def __str__(self) -> str:
+        verdict = "met" if self.met else "MISSED"
+        target = f"target {self.limit:g}{self.unit}: {verdict}"
+        return f"{self.name}: {self.value:.3g}{self.unit} ({target}). {self.detail}".strip()
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    # Not in /tmp, which may be memory, where a sync costs nothing.
+    return tempfile.TemporaryDirectory(dir=ROOT / "build", prefix="bench-")
+
+
+def timed(command: list[str], folder: Path, stdin: bytes = b"") -> float:
+    with open(folder / "output.log", "wb") as log:
+        start = time.perf_counter()
+        subprocess.run(command, cwd=folder, input=stdin, stdout=log, stderr=log, check=True)
+        return time.perf_counter() - start
+
+
+def medians(contenders: dict[str, Contender], rounds: int) -> dict[str, float]:
+    """Gives each contender one turn a round, so that a slow spell of the machine hits them all."""
+    seconds: dict[str, list[float]] = {name: [] for name in contenders}
+    for number in range(rounds):
+        for name in sorted(contenders, reverse=number % 2 == 1):
+            with scratch_folder() as folder:
+                seconds[name].append(contenders[name](Path(folder)))
+    return {name: statistics.median(times) for name, times in seconds.items()}
+
+
+def results(run: Path) -> list[dict[str, Any]]:
+    output = subprocess.check_output([ONWARD, "results", str(run), "--format", "json"])
+    rows: list[dict[str, Any]] = json.loads(output)
+    return rows
+
+
+def report(figures: list[Figure]) -> int:
+    for figure in figures:
+        print(figure)
+    return 0 if all(figure.met for figure in figures) else 1

@@ -1,0 +1,3 @@
+CXXFLAGS = -std=c++17 -O3 -march=native
+
+matmul: matmul.cpp

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: moves to the project's root, and installs what is missing.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs those of the given Debian packages that are missing.
+need_packages() {
+  local package missing=() as_root=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed for you. You need: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing${as_root[*]:+ with sudo}: ${missing[*]}" >&2
+  "${as_root[@]}" apt-get -o DPkg::Lock::Timeout=300 update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -o DPkg::Lock::Timeout=300 install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_build_packages() {
+  need_packages g++ cmake ninja-build libcli11-dev libfmt-dev libsqlite3-dev libutf8proc-dev libxxhash-dev \
+    libyaml-dev rapidjson-dev "$@"
+}
+
+# Puts the Python tools that the given file lists in build/venv.
+need_python_tools() {
+  local stamp
+  stamp=build/venv/installed-$(basename "$1")
+  cmp -s "$1" "$stamp" && return
+  need_packages python3 python3-venv ca-certificates
+  echo "Installing into build/venv: $(xargs <"$1")" >&2
+  [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+  build/venv/bin/pip install --quiet --disable-pip-version-check -r "$1"
+  cp "$1" "$stamp"
+}

@@ -1,0 +1,228 @@
+"""Drives the real binary in a folder of its own."""
+
+import contextlib
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import termios
+import textwrap
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+ONWARD = os.environ.get("ONWARD_BINARY", str(ROOT / "build" / "onward"))
+PATIENCE_S = 90
+
+# For specs with a parameter x. A trial signs a list when it starts, and a gated one then waits for its file.
+SIGN = "echo {{x}} >> launches"
+GATED = SIGN + "; until [ -e go-{{x}} -o -e go ]; do sleep 0.02; done"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return result
+
+
+def cannot_run(why):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(why)
+
+
+def strict_json(text):
+    def refuse(word):
+        raise AssertionError(f"{word} is not JSON")
+
+    return json.loads(text, parse_constant=refuse)
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def kill(*processes):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+    wait_for(lambda: not any(map(is_alive, processes)))
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+        self.run_folder = folder / "runs" / "spec"
+        # Inherited by all that this lab starts, which is how close() tells them from everything else.
+        self.token = uuid.uuid4().hex
+        self.env = {
+            **os.environ,
+            "LAB_TOKEN": self.token,
+            "PATH": f"{Path(ONWARD).parent}:{os.environ['PATH']}",
+        }
+        self.env.pop("CUDA_VISIBLE_DEVICES", None)
+        self.prefix = []
+        self.started = []
+
+    def write(self, name, text, executable=False):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).lstrip("\n").encode())
+        if executable:
+            path.chmod(0o755)
+        return path
+
+    def spec(self, text=None, **keys):
+        self.write("spec.yaml", json.dumps(keys, indent=1) if text is None else text)
+
+    def read(self, name):
+        path = self.folder / name
+        return path.read_text() if path.exists() else ""
+
+    def launches(self):
+        return self.read("launches").splitlines()
+
+    def open_gate(self, x=None):
+        self.write("go" if x is None else f"go-{x}", "")
+
+    def onward(self, *arguments, code=0, text=True, **options):
+        result = subprocess.run(
+            [*self.prefix, ONWARD, *map(str, arguments)],
+            **{"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, **options},
+            capture_output=True,
+            text=text,
+            timeout=2 * PATIENCE_S,
+        )
+        assert code is None or result.returncode == code, result.stderr[-3000:]
+        return result
+
+    def run(self, *flags, **options):
+        return self.onward("run", "spec.yaml", *flags, **options)
+
+    def refusal(self, *flags):
+        """The message for a spec or flags that must be refused without a trace."""
+        before = self.snapshot()
+        result = self.run(*flags, code=2)
+        assert result.stdout == ""
+        assert self.snapshot() == before
+        return result.stderr
+
+    def start(self, *flags, launched=0, command=("run", "spec.yaml"), **options):
+        """Starts in the background, and waits until that many trials have signed."""
+        with open(self.folder / "background.log", "ab") as log:
+            process = psutil.Popen(
+                [*self.prefix, ONWARD, *command, *flags],
+                **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "env": self.env, **options},
+                cwd=self.folder,
+            )
+        self.started.append(process)
+        wait_for(lambda: len(self.launches()) >= launched or process.poll() is not None)
+        assert len(self.launches()) >= launched, self.read("background.log")
+        return process
+
+    def json(self, *arguments):
+        return strict_json(self.onward(*arguments, "--format", "json").stdout)
+
+    def results(self, *flags):
+        return self.json("results", "spec.yaml", *flags)
+
+    def statuses(self):
+        return [row["status"] for row in self.results()]
+
+    def status(self):
+        return self.json("status", "spec.yaml")
+
+    def plan(self, *flags):
+        return self.json("plan", "spec.yaml", *flags)
+
+    def show(self, index=0):
+        return self.json("show", "spec.yaml", self.trial(index))
+
+    def trial(self, index=0):
+        return self.results()[index]["trial"]
+
+    def logs(self, index=0, *flags):
+        return self.onward("logs", "spec.yaml", self.trial(index), *flags, text=False).stdout.decode()
+
+    def outputs(self):
+        return [self.logs(index) for index in range(len(self.results()))]
+
+    def segments(self):
+        return sorted((self.run_folder / "journal").glob("*.jsonl"))
+
+    def journal(self, kind):
+        records = [
+            json.loads(line) for segment in self.segments() for line in segment.read_text().split("\n")[:-1]
+        ]
+        return [record for record in records if record["type"] == kind]
+
+    def snapshot(self, under="."):
+        return {path: path.is_file() and path.read_bytes() for path in (self.folder / under).rglob("*")}
+
+    def processes(self):
+        """The living processes that this lab started, directly or not."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.environ().get("LAB_TOKEN") == self.token and is_alive(process):
+                    found.append(process)
+        return found
+
+    def kill_everything(self):
+        """As a power cut would: nothing gets to see the others die."""
+        while processes := self.processes():
+            for process in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    process.send_signal(signal.SIGSTOP)
+            kill(*processes)
+
+    def close(self):
+        self.kill_everything()
+        for process in self.started:
+            process.wait()
+
+
+class Terminal:
+    """Runs Onward on a pseudo-terminal that is its controlling one."""
+
+    def __init__(self, lab, *arguments, columns=100):
+        self.master, slave = pty.openpty()
+        termios.tcsetwinsize(slave, (24, columns))
+        self.process = psutil.Popen(
+            ["setsid", "--ctty", ONWARD, *arguments],
+            cwd=lab.folder,
+            env={**lab.env, "TERM": "xterm"},
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+        )
+        lab.started.append(self.process)
+        os.close(slave)
+        self.received = b""
+
+    def text(self):
+        with contextlib.suppress(OSError):
+            while select.select([self.master], [], [], 0)[0]:
+                self.received += os.read(self.master, 65536)
+        return self.received.decode(errors="replace")
+
+    def expect(self, text):
+        wait_for(lambda: text in self.text())
+
+    def type(self, text):
+        os.write(self.master, text.encode())
+
+    def finish(self):
+        wait_for(lambda: self.text() is not None and self.process.poll() is not None)
+        self.text()
+        os.close(self.master)
+        return self.process.returncode

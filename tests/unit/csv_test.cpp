@@ -1,0 +1,57 @@
+#include "base/csv.h"
+
+#include "fails_with.h"
+
+namespace onward {
+namespace {
+
+std::string read(std::string_view text) {
+  const CsvTable table = read_csv(text, "t.csv");
+  std::string flat = join(table.columns, "|");
+  for (const CsvRow& row : table.rows) flat += " " + Value::list(row.cells).to_json();
+  return flat;
+}
+
+TEST(Csv, EveryWayOfSavingATableReadsAlike) {
+  for (const char* text :
+       {"a,b\nx,1.5\ny,2", "a;b\nx;1,5\ny;2\n", "a\tb\nx\t1,5\ny\t2\n", "a;b\nx;1.5\ny;2\n",
+        " a , b \n\n x ,1.5\n,\ny, 2\n\n", "\"a\",\"b\"\n\"x\",\"1.5\"\n\"y\",\"2\"\n",
+        "Shapes\na,b\nx,1.5\ny,2\n", "Shapes, 2026\n\na;b\nx;1,5\ny;2\n", "Shapes,\n,\na,b\nx,1.5\ny,2\n",
+        "sep=;\na;b\nx;1,5\ny;2\n", "# made by hand\na,b\nx,1.5\n# more\ny,2\n", ",a,b,\n,x,1.5,\n,y,2,\n",
+        "a,b\nx,1.5\na,b\ny,2\n"}) {
+    EXPECT_EQ(read(text), R"(a|b ["x",1.5] ["y",2])") << text;
+  }
+}
+
+TEST(Csv, KeepsWhatIsInsideQuotes) {
+  EXPECT_EQ(read("a,b\n\" x;\"\"y\"\"\n\",\n010,\"1,2\""), R"(a|b [" x;\"y\"\n",null] ["010","1,2"])");
+  EXPECT_EQ(read("model\nbert\ngpt 2\n"), R"(model ["bert"] ["gpt 2"])");
+}
+
+TEST(Csv, SpeaksUpAboutNumbersThatReadTwoWays) {
+  for (const char* text :
+       {"a,b\nx,\"1,234\"\n", "a;b\nx;1.234\n", "a;b\nx;1 234\n", "a,b\nx,\"0,5\"\n", "a;b\nx;1,234\n"}) {
+    EXPECT_EQ(read_csv(text, "t.csv").notes.size(), 1U) << text;
+  }
+}
+
+TEST(Csv, SpeaksUpAboutRowsThatAreNoData) {
+  EXPECT_EQ(read_csv("a\n(ms)\n1\n2", "t.csv").notes,
+            Strings{"t.csv:2: '(ms)' is text, though most of the column 'a' is numbers."});
+  EXPECT_EQ(read_csv("a,b\nx,1\nTotal,1", "t.csv").notes,
+            Strings{"t.csv:3: this looks like a row of totals, but is read like any other."});
+}
+
+TEST(Csv, ErrorsNameTheLine) {
+  EXPECT_TRUE(fails_with("t.csv:3: this row has 1 cell", [] { read("a,b\n1,2\n3\n"); }));
+  EXPECT_TRUE(fails_with("t.csv:4: '5' is in column 3", [] { read("a,b\n\"\n\",2\n3,4,5\n1,2"); }));
+  EXPECT_TRUE(fails_with("t.csv:2: a quote is never closed", [] { read("a,b\n\"1,2\n"); }));
+  EXPECT_TRUE(fails_with("t.csv:1: two columns are named 'a'", [] { read("a,a\n1,2\n"); }));
+  EXPECT_TRUE(fails_with("t.csv:1: the first line should name the columns", [] { read("1,2\n3,4\n"); }));
+  EXPECT_TRUE(
+      fails_with("t.csv:3: 1.234 is in a column with decimal commas", [] { read("a;b\nx;0,5\ny;1.234\n"); }));
+  EXPECT_TRUE(fails_with("t.csv is empty", [] { read("\n,\n"); }));
+}
+
+}  // namespace
+}  // namespace onward

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "coordinator/coordinator.h"
+#include "core/selection.h"
+#include "memory_disk.h"
+#include "worker/worker.h"
+
+namespace onward {
+
+// The real coordinator and the real worker logic, on a disk in memory, with trials that take one step each.
+class Rig final : public Backend {
+ public:
+  explicit Rig(const std::string& spec_text, uint32_t parallel = 2)
+      : spec_(load_spec({.name = "spec.yaml", .text = spec_text})),
+        selection_(Selection::everything(spec_)),
+        parallel_(parallel) {}
+
+  // Also stands for a restart: any earlier coordinator is gone, and its workers notice.
+  void start_coordinator() {
+    for (auto& [name, member] : workers_) member.worker->leave();
+    life_ = std::make_unique<Life>(*this);
+  }
+  void step_coordinator() { life_->coordinator.step(now_ += std::chrono::milliseconds(30)); }
+
+  void step_workers() {
+    for (auto& [name, member] : workers_) {
+      member.worker->read_orders();
+      if (member.is_running)
+        member.worker->end({.wall = Duration(500), .exit_code = 0, .killed = member.worker->urge().reason});
+      const auto task = member.worker->begin({});
+      member.is_running = task.has_value();
+      if (task) ++launches[task->order.trial.id];
+    }
+    std::erase_if(workers_, [](const auto& entry) { return entry.second.worker->is_done(); });
+  }
+
+  // Returns how many attempts die with it.
+  size_t kill_a_worker() {
+    if (workers_.empty()) return 0;
+    return workers_.extract(workers_.begin()).mapped().is_running ? 1 : 0;
+  }
+
+  void lose_power() {
+    workers_.clear();
+    disk.lose_power();
+    start_coordinator();
+  }
+
+  bool finish() {
+    for (int step = 0; step < 100'000 && !life_->coordinator.is_finished(now_); ++step) {
+      step_coordinator();
+      step_workers();
+    }
+    life_->coordinator.commit_now();
+    return life_->scheduler.is_finished();
+  }
+
+  Scheduler& scheduler() { return life_->scheduler; }
+  const State& state() const { return life_->run.state(); }
+
+  WorkerAdded start_worker(const std::string& name) override {
+    workers_[name].worker = std::make_unique<Worker>(disk, life_->run.layout(), name);
+    return {name};
+  }
+  Liveness probe(const WorkerAdded& worker) override {
+    return workers_.contains(worker.worker) ? Liveness::alive : Liveness::dead;
+  }
+  void ring(const WorkerAdded& /*worker*/) override {}
+  void clean_up_after(const WorkerAdded& /*worker*/) override {}
+
+  MemoryDisk disk;
+  std::map<TrialId, int> launches;
+
+ private:
+  struct Member {
+    std::unique_ptr<Worker> worker;
+    bool is_running = false;
+  };
+
+  struct Life {
+    explicit Life(Rig& rig)
+        : run(rig.disk, "/run"),
+          journal(rig.disk, run.layout(), run.journal_end(), {}),
+          jobs(rig.selection_),
+          scheduler(run.ledger(), jobs, {.parallel = rig.parallel_, .recipes = jobs.recipes("/")}),
+          coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
+      run.ledger().record(SpecRecorded{rig.spec_.source});
+      run.ledger().record(RunStarted{});
+    }
+
+    RunFolder run;
+    JournalWriter journal;
+    SelectedJobs jobs;
+    Scheduler scheduler;
+    Coordinator coordinator;
+  };
+
+  Spec spec_;
+  Selection selection_;
+  uint32_t parallel_;
+  Instant now_{};
+  std::map<std::string, Member> workers_;
+  std::unique_ptr<Life> life_;
+};
+
+}  // namespace onward
