@@ -22,4 +22,13 @@ onward_dependency(sqlite HEADER sqlite3.h ARCHIVE libsqlite3.a PACKAGE libsqlite
 onward_dependency(utf8proc HEADER utf8proc.h ARCHIVE libutf8proc.a PACKAGE libutf8proc-dev)
 onward_dependency(xxhash HEADER xxhash.h ARCHIVE libxxhash.a PACKAGE libxxhash-dev)
 onward_dependency(yaml HEADER yaml.h ARCHIVE libyaml.a PACKAGE libyaml-dev)
+onward_dependency(re2 HEADER re2/re2.h ARCHIVE libre2.a PACKAGE libre2-dev)
 find_package(Threads REQUIRED)
+
+# Since 2023 RE2 is built on Abseil, whose archives depend on each other in no simple order.
+file(STRINGS ${re2_INCLUDE_DIR}/re2/re2.h re2_needs_abseil REGEX "#include \"absl/")
+if(re2_needs_abseil)
+  get_filename_component(re2_folder ${re2_ARCHIVE} DIRECTORY)
+  file(GLOB abseil_archives ${re2_folder}/libabsl_*.a)
+  target_link_libraries(dep::re2 INTERFACE -Wl,--start-group ${abseil_archives} -Wl,--end-group)
+endif()

@@ -22,8 +22,8 @@ need_packages() {
 }
 
 need_build_packages() {
-  need_packages g++ cmake ninja-build libcli11-dev libfmt-dev libsqlite3-dev libutf8proc-dev libxxhash-dev \
-    libyaml-dev rapidjson-dev "$@"
+  need_packages g++ cmake ninja-build libcli11-dev libfmt-dev libre2-dev libsqlite3-dev libutf8proc-dev \
+    libxxhash-dev libyaml-dev rapidjson-dev "$@"
 }
 
 # Puts the Python tools that the given file lists in build/venv.

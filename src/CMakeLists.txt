@@ -15,7 +15,7 @@ target_include_directories(onward_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_precompile_headers(onward_base PRIVATE <algorithm> <chrono> <deque> <functional> <map> <memory> <optional>
                           <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 target_link_libraries(onward_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS}
-                      PRIVATE dep::rapidjson dep::sqlite dep::utf8proc dep::xxhash)
+                      PRIVATE dep::rapidjson dep::re2 dep::sqlite dep::utf8proc dep::xxhash)
 target_link_libraries(onward_spec PRIVATE dep::yaml)
 target_link_libraries(onward_cli PRIVATE dep::cli11)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS ONWARD_VERSION="${PROJECT_VERSION}")

@@ -34,8 +34,9 @@ void multiply(const Shape& shape, const T* a, const T* b, T* __restrict c) {
     for (size_t row = 0; row < shape.m; ++row) {
       for (size_t inner = block; inner < std::min(block + kBlock, shape.k); ++inner) {
         const T factor = a[row * shape.k + inner];
-        for (size_t column = 0; column < shape.n; ++column)
+        for (size_t column = 0; column < shape.n; ++column) {
           c[row * shape.n + column] += factor * b[inner * shape.n + column];
+        }
       }
     }
   }
@@ -56,8 +57,9 @@ int benchmark(const Shape& shape) {
   }
 
   T corner{};
-  for (size_t inner = 0; inner < shape.k; ++inner)
+  for (size_t inner = 0; inner < shape.k; ++inner) {
     corner += a[(shape.m - 1) * shape.k + inner] * b[(inner + 1) * shape.n - 1];
+  }
   if (corner != c.back()) {
     std::cerr << "error: the product is wrong\n";
     return 1;

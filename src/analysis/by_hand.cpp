@@ -37,17 +37,20 @@ std::string command_by_hand(const RunFolder& run, const Row& row) {
                     shell_quote(context.params_file));
   }
 
-  Strings unset{"env"};
-  Strings assignments;
-  for (const auto& variables : {invoker.trial_variables(context), invoker.spec_variables(context)}) {
-    for (const auto& [name, value] : variables)
-      value ? assignments.push_back(name + "=" + *value) : unset.push_back("--unset=" + name);
+  Strings assignments{"export"};
+  const std::vector<Variable> of_gpus = attempt ? gpu_variables(attempt->grant()) : std::vector<Variable>();
+  for (const auto& variables : {invoker.trial_variables(context), of_gpus, invoker.spec_variables(context)}) {
+    for (const auto& [name, value] : variables) {
+      value ? assignments.push_back(name + "=" + *value) : steps.push_back(shell_join({"unset", name}));
+    }
   }
-  const std::string with_variables = shell_join(unset) + " " + shell_join(assignments) + " ";
-  for (const Command* command : {&invoker.before(), &invoker.command(), &invoker.after()}) {
-    if (!command->empty())
-      steps.push_back(with_variables + shell_join(command->argv(invoker.lookup(context))));
-  }
+  steps.push_back(shell_join(assignments));
+  const auto line_of = [&](const Command& command) {
+    return shell_join(command.argv(invoker.lookup(context)));
+  };
+  if (!invoker.after().empty()) steps.push_back(shell_join({"trap", line_of(invoker.after()), "EXIT"}));
+  if (!invoker.before().empty()) steps.push_back(line_of(invoker.before()));
+  steps.push_back(line_of(invoker.command()));
   return "(" + join(steps, " && ") + ")";
 }
 

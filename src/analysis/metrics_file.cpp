@@ -16,8 +16,9 @@ class Reader {
     const json::Node* object = too_long ? nullptr : document_.parse(line);
     if (object && object->kind == json::Kind::object) {
       for (const json::Node& field : *object) {
-        if (field.key == "step" && field.kind == json::Kind::number)
+        if (field.key == "step" && field.kind == json::Kind::number) {
           metrics_.last_step = Value::from_json(field);
+        }
         if (!is_one_of(field.key, "step checkpoint status reason")) add(std::string(field.key), field);
       }
     } else if (!may_be_partial && metrics_.malformed_lines++ == 0) {
@@ -38,8 +39,9 @@ class Reader {
 
   void add(const std::string& name, const json::Node& node) {
     if (node.kind == json::Kind::array || node.kind == json::Kind::object) {
-      for (const json::Node& child : node)
+      for (const json::Node& child : node) {
         add(node.kind == json::Kind::array ? name : name + "." + std::string(child.key), child);
+      }
     } else if (node.kind == json::Kind::null) {
       return;
     } else if (const auto known = positions_.find(name); known != positions_.end()) {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/expression.h"
+#include "base/status.h"
 #include "base/trial_id.h"
-#include "core/status.h"
 
 namespace onward {
 

@@ -45,8 +45,9 @@ Row RunView::find(const std::string& prefix, Warnings& warnings) const {
     if (count <= kMostListed) matches.push_back(to_string(ref.id()));
   });
   const std::string folder = shell_quote(os::short_path(run_.layout().root()));
-  if (!found)
+  if (!found) {
     throw bad_input("no trial's id starts with '{}'. 'onward results {} --all' lists them.", prefix, folder);
+  }
   if (count > 1) {
     throw bad_input("'{}' starts the ids of {}: {}{}. Give more of it.", prefix, count_of(count, "trial"),
                     join(matches, ", "), count > kMostListed ? ", ..." : "");

@@ -54,11 +54,37 @@ Value last_step_of(const RunFolder& run, const Attempt& attempt) {
   return run.files().is_folder(path) ? Value() : read_metrics_file(run.files(), path, true).last_step;
 }
 
+Value resources_of(const Grant& grant) {
+  std::vector<Value> cpus;
+  std::vector<Value> gpus;
+  for (const uint32_t cpu : grant.cpus) cpus.push_back(Value::integer(cpu));
+  for (const Gpu& gpu : grant.gpus) gpus.push_back(gpu_as_value(gpu));
+  return Value::map(
+      {{"cpus", Value::list(std::move(cpus))},
+       {"gpus", Value::list(std::move(gpus))},
+       {"memory_bytes", grant.needs.memory_bytes > 0 ? Value::count(grant.needs.memory_bytes) : Value()},
+       {"alone", text_or_null(kAloneNames[static_cast<size_t>(grant.alone)])}});
+}
+
 Value path_if_present(const RunFolder& run, const std::string& path) {
   return run.files().size(path) ? Value::text(path) : Value();
 }
 
 }  // namespace
+
+Fields fields_of(const TrialDef& trial) {
+  return {{"trial", Value::text(to_string(trial.id))},
+          {"scenario", text_or_null(trial.scenario)},
+          {"params", Value::map(unpack_params(trial.params))},
+          {"repeat", Value::integer(trial.repeat)}};
+}
+
+Value gpu_as_value(const Gpu& gpu) {
+  return Value::map({{"name", Value::text(gpu.name)},
+                     {"uuid", text_or_null(gpu.uuid)},
+                     {"model", Value::text(gpu.model)},
+                     {"memory_bytes", gpu.memory_bytes > 0 ? Value::count(gpu.memory_bytes) : Value()}});
+}
 
 const Strings& builtin_metric_names() {
   static const Strings names{"wall_s", "user_s", "system_s", "max_rss_bytes"};
@@ -88,7 +114,11 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.signal = attempt->facts.signal;
   row.evidence = attempt->facts.evidence;
   row.host = worker.process.host;
-  row.accelerator_model = worker.accelerator_model;
+  row.accelerator_model = state.accelerator_of(*attempt);
+  if (const std::string& note = attempt->facts.note; !note.empty()) {
+    warnings.add(note.substr(0, note.find_first_of(":0123456789")),
+                 fmt::format("trial {}: {}.", to_string(row.trial), note));
+  }
   row.metrics = measurements_of(attempt->facts);
   add_reported_metrics(run, *attempt, row, warnings);
   return row;
@@ -115,9 +145,11 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial) {
          {"exit_code", integer_or_null(facts.exit_code)},
          {"signal", integer_or_null(facts.signal)},
          {"evidence", text_or_null(facts.evidence)},
+         {"cause", text_or_null(kCauseNames[static_cast<size_t>(facts.cause)])},
          {"note", text_or_null(facts.note)},
          {"host", Value::text(worker.process.host)},
-         {"accelerator_model", Value::text(worker.accelerator_model)},
+         {"accelerator_model", Value::text(run.state().accelerator_of(attempt))},
+         {"resources", resources_of(attempt.grant())},
          {"git_commit", text_or_null(start.git_commit.value_or(""))},
          {"git_dirty", start.git_dirty ? Value::boolean(*start.git_dirty) : Value()},
          {"metrics", Value::map(measurements_of(facts))},
@@ -125,6 +157,8 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial) {
                                {"stderr", path_if_present(run, files.stderr_file())},
                                {"hooks", path_if_present(run, files.hooks_file())},
                                {"metrics", path_if_present(run, files.metrics_file())},
+                               {"telemetry", path_if_present(run, files.telemetry_file())},
+                               {"gpu_telemetry", path_if_present(run, files.gpu_telemetry_file())},
                                {"output_dir", path_if_present(run, files.output_dir())},
                                {"checkpoint_dir", path_if_present(run, files.checkpoint_dir())}})}});
   }

@@ -21,6 +21,9 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings);
 // An entry for each attempt that started, oldest first.
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial);
 
+Fields fields_of(const TrialDef& trial);
+Value gpu_as_value(const Gpu& gpu);
+
 const Strings& builtin_metric_names();
 
 }  // namespace onward

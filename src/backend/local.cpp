@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "os/cgroup.h"
 #include "os/clock.h"
 #include "os/processes.h"
 #include "os/spawn.h"
@@ -16,8 +17,8 @@ WorkerAdded LocalBackend::start_worker(const std::string& name) {
   const os::Spawned worker = os::spawn({.argv = {"onward", "worker", layout_.root(), name},
                                         .environment = &environment,
                                         .stdin_fd = theirs.fd(),
-                                        .program = "/proc/self/exe",
-                                        .daemon = true});
+                                        .program = os::kOwnProgram,
+                                        .tie = os::Tie::daemon});
   if (worker.pid == 0) throw cannot_go_on("cannot start a worker: {}.", worker.refusal);
   doorbells_[name] = std::move(ours);
   return {name, os::identify(worker.pid), accelerator_model_};
@@ -40,6 +41,7 @@ void LocalBackend::ring(const WorkerAdded& worker) {
 
 void LocalBackend::clean_up_after(const WorkerAdded& worker) {
   if (worker.process.boot != os::this_process().boot) return;
+  os::MemoryCgroup::remove_abandoned(marker_of(worker.process));
   // Bounded, because a process stuck in a driver cannot be killed at all.
   const Instant give_up = os::now() + std::chrono::seconds(30);
   const std::string mark = fmt::format("{}={}", kMarkerVariable, marker_of(worker.process));

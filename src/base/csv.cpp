@@ -54,13 +54,18 @@ bool names_columns(const CsvRecord& record) {
          std::ranges::none_of(record.cells, [](const std::string& cell) { return spells_number(cell); });
 }
 
-// Lines of a single cell above a line of names are a title.
+// Lines of a single cell, or of fewer cells, above a line of names are a title.
 size_t header_index(const std::vector<CsvRecord>& records) {
   size_t first = 0;
   while (first + 1 < records.size() && is_comment(records[first])) ++first;
   constexpr size_t kLongestTitle = 5;
   for (size_t i = first; i < std::min(records.size(), first + kLongestTitle + 1); ++i) {
-    if (records[i].filled() > 1) return i == first || names_columns(records[i]) ? i : first;
+    const bool is_narrower_than_names = i + 1 < records.size() &&
+                                        records[i].cells.size() < records[i + 1].filled() &&
+                                        names_columns(records[i + 1]);
+    if (records[i].filled() > 1 && !is_narrower_than_names) {
+      return i == first || names_columns(records[i]) ? i : first;
+    }
   }
   return first;
 }
@@ -127,8 +132,9 @@ class Reader {
         throw error(header.line,
                     fmt::format("the first line should name the columns, but it holds {}.", name));
       }
-      if (contains(table_.columns, name))
+      if (contains(table_.columns, name)) {
         throw error(header.line, fmt::format("two columns are named '{}'.", name));
+      }
       table_.columns.emplace_back(name);
       kept_.push_back(i);
     }
@@ -168,7 +174,9 @@ class Reader {
     const size_t numbers = std::ranges::count_if(records_, [&](const CsvRecord& record) {
       return spells_number(record.cells[column]) || has_decimal_comma(record.cells[column]);
     });
-    if (2 * numbers <= records_.size()) return;
+    if (2 * numbers < records_.size() || (2 * numbers == records_.size() && &stray != &records_.front())) {
+      return;
+    }
     note(stray.line, fmt::format("'{}' is text, though most of the column '{}' is numbers.",
                                  stray.cells[column], trim(header_[column])));
   }

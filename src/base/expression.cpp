@@ -212,7 +212,8 @@ Value Expression::evaluate(const Lookup& lookup) const {
     const std::string cause = sqlite3_errmsg(database());
     Fields inputs;
     for (const std::string& name : names_) inputs.push_back({name, lookup(name)});
-    throw bad_input("the expression \"{}\" fails with {}: {}.", text_, describe_params(inputs), cause);
+    throw bad_input("the expression \"{}\" fails{}: {}.", text_,
+                    inputs.empty() ? "" : " with " + describe_params(inputs), cause);
   }
   return result_of(statement);
 }

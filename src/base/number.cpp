@@ -123,8 +123,9 @@ std::string json_number(std::string_view spelling) {
 std::string spell_number(double number) {
   if (std::isnan(number)) return ".nan";
   if (std::isinf(number)) return number > 0 ? ".inf" : "-.inf";
-  if (number == std::trunc(number) && std::abs(number) < 9e18)
+  if (number == std::trunc(number) && std::abs(number) < 9e18) {
     return std::to_string(static_cast<int64_t>(number));
+  }
   std::array<char, 40> text{};
   const bool tiny_or_huge = std::abs(number) < 1e-4 || std::abs(number) >= 9e18;
   const auto style = tiny_or_huge ? std::chars_format::scientific : std::chars_format::fixed;

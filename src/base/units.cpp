@@ -76,6 +76,21 @@ std::optional<Duration> parse_duration(std::string_view text) {
   return Duration(std::llround(*seconds * 1e6));
 }
 
+std::optional<uint64_t> parse_size(std::string_view text) {
+  text = trim(text);
+  auto bytes = take_number(text);
+  const std::string unit = lower(text);
+  if (!bytes) return std::nullopt;
+  if (!unit.empty() && unit != "b") {
+    const size_t power = std::string_view("kmgt").find(unit.front());
+    if (power == std::string_view::npos || (unit.size() > 1 && !is_one_of(unit.substr(1), "b i ib"))) {
+      return std::nullopt;
+    }
+    *bytes *= std::pow(1024.0, static_cast<double>(power + 1));
+  }
+  return *bytes < 1e18 ? std::optional<uint64_t>(std::llround(*bytes)) : std::nullopt;
+}
+
 std::string format_measured(double seconds) {
   const double size = std::abs(seconds);
   if (size >= 600 && size < kLongestSeconds) return format_span(Duration(std::llround(seconds * 1e6)));

@@ -20,8 +20,16 @@ constexpr uint64_t kMiB = 1024 * kKiB;
 
 constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
+// The first tick after `now` of a beat that had one at `last`. It does not drift, and skips what was missed.
+constexpr Instant next_tick(Instant last, Duration interval, Instant now) {
+  return last + ((now - last) / interval + 1) * interval;
+}
+
 constexpr std::string_view kDurationExamples = "500ms, 90s, 10m, 1h30m, 01:30:00 or bare seconds";
 std::optional<Duration> parse_duration(std::string_view text);
+
+// 512M, 8G, 8GiB or bare bytes. Every unit is a power of 1024, as for Slurm and Docker.
+std::optional<uint64_t> parse_size(std::string_view text);
 
 std::string format_measured(double seconds);   // "1.92 s", "340 ms"
 std::string format_span(Duration duration);    // "1h30m", "45s"

@@ -26,7 +26,7 @@ class CancelCommand final : public Subcommand {
     }
     if (unfinished.empty()) return ExitCode::ok;
 
-    for (const auto& [trial, status] : cancel_trials(folder, unfinished)) {
+    for (const auto& [trial, status] : cancel_trials(folder, unfinished, tell_of_wait)) {
       tell(status == Status::cancelled
                ? fmt::format("Cancelled {}. 'onward run --retry cancelled' runs it again.", short_id(trial))
                : fmt::format("Trial {} ended as {} before it could be cancelled.", short_id(trial),

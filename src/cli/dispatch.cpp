@@ -15,7 +15,7 @@ namespace {
 std::vector<CommandInfo> all_commands() {
   std::vector<CommandInfo> commands;
   for (const auto make : {run_command, plan_command, init_command, status_command, results_command,
-                          show_command, logs_command, stop_command, cancel_command}) {
+                          show_command, logs_command, stop_command, cancel_command, doctor_command}) {
     commands.push_back(make());
   }
   return commands;
@@ -40,8 +40,10 @@ void declare(CLI::App& app, const Option& option) {
                        return app.add_option(option.names, *text, option.help)->required(positional);
                      },
                      [&](std::optional<std::string>* text) {
-                       return app.add_option_function<std::string>(
-                           option.names, [text](const std::string& given) { *text = given; }, option.help);
+                       return app
+                           .add_option_function<std::string>(
+                               option.names, [text](const std::string& given) { *text = given; }, option.help)
+                           ->take_last();
                      },
                      [&](Strings* list) {
                        return app.add_option(option.names, *list, option.help)
@@ -60,8 +62,9 @@ Error unexpected(const std::string& word, const std::vector<Option>& options, co
       if (name.starts_with("--")) flags.emplace_back(name);
     }
   }
-  if (!word.starts_with('-'))
+  if (!word.starts_with('-')) {
     return bad_input("unexpected argument '{}'. See 'onward {} --help'.", word, command);
+  }
   return bad_input("unknown flag '{}'. {}", word,
                    suggest(word.substr(0, word.find('=')), flags, "The flags are"));
 }

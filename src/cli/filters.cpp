@@ -27,8 +27,9 @@ std::function<bool(const PlannedTrial&)> trial_filter(std::string_view flag, con
   Warnings ignored;
   if (!run.state().trials().empty()) {
     Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
-      if (const Trial* trial = run.state().find(planned.id))
+      if (const Trial* trial = run.state().find(planned.id)) {
         rows.push_back(row_of(run, {&planned, trial}, ignored));
+      }
       return true;
     });
   }

@@ -41,8 +41,9 @@ class InitCommand final : public Subcommand {
 
   ExitCode run() override {
     const std::string path = path_.value_or("onward.yaml");
-    if (os::disk().size(path))
+    if (os::disk().size(path)) {
       throw bad_input("{} exists already. Give another name: onward init FILE", path);
+    }
     if (!os::disk().is_folder(parent_of(path))) throw bad_input("there is no folder {}.", parent_of(path));
     os::disk().overwrite(path, kStarter);
     tell(fmt::format("Wrote {}. Try it as it is: onward run {}", path, shell_quote(path)));

@@ -29,12 +29,13 @@ std::vector<Status> parse_retried(const Strings& given) {
   const Strings allowed{"failed", "timeout", "stalled", "diverged", "oom", "cancelled", "stopped", "skipped"};
   std::vector<Status> statuses;
   for (const std::string& name : list_flag(given)) {
-    if (name == "ok")
+    if (name == "ok") {
       throw bad_input(
           "--retry is for trials that ended badly. To run others again: --redo \"status = 'ok'\".");
-    if (!contains(allowed, name))
-      throw bad_input("--retry does not take '{}'. {}", name, suggest(name, allowed, "It takes"));
-    statuses.push_back(status_named(name).value_or(Status::failed));
+    }
+    const auto status = contains(allowed, name) ? status_named(name) : std::nullopt;
+    if (!status) throw bad_input("--retry does not take '{}'. {}", name, suggest(name, allowed, "It takes"));
+    statuses.push_back(*status);
   }
   return statuses;
 }
@@ -52,24 +53,63 @@ std::vector<Option> IntentFlags::options() {
       {"--limit", "N", "At most N unfinished trials this time", &limit},
       {"--shard", "I/N", "Only shard I (from 0) of N, in a folder of its own", &shard},
       {"--set", "KEY=VALUE", "Override a key (timeout=1h, matrix.batch=[8,16]) or a parameter", &overrides},
-      {"--retry", "STATUSES", "Run again what ended so: failed,timeout,cancelled", &retry},
+      {"--retry", "STATUSES", "Run again what ended so: failed,oom,timeout,cancelled", &retry},
       {"--redo", "EXPR", "Run these trials again from scratch, keeping the old attempts", &redo},
       {"--keep-results", "", "Keep results although the command, env, files or a constant changed",
        &keep_results},
       {"--backend", "NAME", "Where trials run: local", &backend}};
 }
 
-Intent::Intent(const IntentFlags& flags)
-    : machine(describe_machine()), flags_(flags), retried_(parse_retried(flags.retry)) {
+Intent::Intent(const IntentFlags& flags) : flags_(flags), retried_(parse_retried(flags.retry)) {
   SpecSource source = read_source();
-  const SpecFolder folder(directory, machine.accelerator_model);
+  const SpecFolder folder(directory);
   spec = load_spec(std::move(source), &folder);
   selection = Selection::named(spec, list_flag(flags.scenarios));
   if (flags.limit) selection.limit = number_flag("--limit", *flags.limit, 1, kMostTrials);
-  parallel =
-      flags.parallel ? number_flag("-j", *flags.parallel, 1, kMostParallel) : spec.parallel.value_or(1);
+  if (flags.parallel) spec.parallel = number_flag("-j", *flags.parallel, 1, kMostParallel);
   check_usable_as_run(run_folder);
   for (const std::string& note : spec.notes) tell_note(note);
+  take_stock();
+}
+
+void Intent::take_stock() {
+  inventory = take_inventory(spec.cares_about_gpus());
+  selection.capacity = inventory.capacity;
+  const auto any_scenario = [&](bool (Resources::*test)() const) {
+    return std::ranges::any_of(selection.scenarios,
+                               [&](const Scenario* scenario) { return (scenario->resources.*test)(); });
+  };
+  selection.undeclared_run_alone = !spec.parallel && any_scenario(&Resources::is_declared);
+  parallel = spec.parallel.value_or(selection.undeclared_run_alone ? inventory.capacity.cpu_limit : 1);
+
+  for (const std::string& warning : inventory.warnings) tell_warning(warning);
+  if (const std::string& problem = inventory.all_gpus.problem;
+      !problem.empty() && any_scenario(&Resources::may_take_gpus)) {
+    tell_warning(problem +
+                 (inventory.capacity.gpus.empty()
+                      ? ", and no GPU was found. If there are some, name them in CUDA_VISIBLE_DEVICES."
+                      : ", so the GPUs' models are unknown and they have no telemetry."));
+  }
+  if (spec.skips_by_gpu_memory() && !inventory.capacity.gpu_memory_bytes()) {
+    tell_warning(
+        fmt::format("{} is unknown here, so no rule of skip_if that needs it holds.", kGpuMemoryName));
+  }
+}
+
+void Intent::settle_hardware(const State& state) {
+  std::string hardware = inventory.machine.accelerator_model;
+  // A driver in trouble is no new hardware, and must not outdate a run's results.
+  const bool is_unknown = hardware == kUnknownGpu ||
+                          (!inventory.all_gpus.problem.empty() && hardware == inventory.machine.cpu_model);
+  const std::string earlier = state.specs().empty() ? "" : state.specs().back().hardware;
+  const bool had_gpus = std::ranges::any_of(
+      state.starts(), [](const Start& start) { return !start.record.capacity.gpus.empty(); });
+  if (is_unknown && had_gpus && !earlier.empty() && earlier != hardware) {
+    tell_warning(
+        fmt::format("taking the hardware to be '{}' still, as when this run last started.", earlier));
+    hardware = earlier;
+  }
+  spec.set_hardware(hardware);
 }
 
 SpecSource Intent::read_source() {
@@ -103,38 +143,48 @@ void Intent::apply_to(RunFolder& run) {
         held.count == 1 ? "a run with no shards" : fmt::format("shard {}/{}", held.index, held.count));
   }
   run.collect(probe_locally, os::now());
+  settle_hardware(run.state());
   if (flags_.keep_results) kept = keep_results(run.ledger(), spec);
   edit = effect_of_edit(run.state(), spec);
-  if (earlier.empty() || !earlier.back().means_the_same_as(spec.source))
+  if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
     run.ledger().record(SpecRecorded{spec.source});
-  run.ledger().record(describe_start(directory, machine, list_flag(flags_.scenarios)));
+  }
+  run.ledger().record(describe_start(directory, inventory, list_flag(flags_.scenarios)));
   if (flags_.where) selection.filter = trial_filter("--where", *flags_.where, spec, run);
   if (flags_.redo || !retried_.empty()) reopen(run);
 }
 
 void Intent::reopen(RunFolder& run) {
   const auto redone = flags_.redo ? trial_filter("--redo", *flags_.redo, spec, run) : nullptr;
+  const Skips skips(selection.scenarios, selection.capacity, run.state());
+  uint64_t to_run = 0;
   selection.for_each(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
-    if (!trial || !trial->is_done()) return true;
-    const bool from_scratch = redone && redone(planned);
-    if (from_scratch || std::ranges::find(retried_, trial->status) != retried_.end()) {
+    const bool is_done = trial && trial->is_done();
+    const bool from_scratch = is_done && redone && redone(planned);
+    if (from_scratch || (is_done && std::ranges::find(retried_, trial->status) != retried_.end())) {
       run.ledger().record(Reopened{planned.id, from_scratch});
       ++reopened;
+      ++to_run;
+    } else if (!is_done && flags_.limit && !skips.judge(*planned.cell, planned.repeat)) {
+      ++to_run;
     }
     // What --limit will not reach keeps its result.
-    return reopened < selection.limit;
+    return to_run < selection.limit;
   });
-  if (reopened == 0)
-    tell_note(fmt::format("{} matches no finished trial.", flags_.redo ? "--redo" : "--retry"));
+  if (reopened == 0) {
+    tell_note(fmt::format("{} matches no finished trial{}.", flags_.redo ? "--redo" : "--retry",
+                          flags_.limit ? " within --limit" : ""));
+  }
 }
 
 Strings describe_edit(const Intent& intent) {
   const EditEffect& edit = intent.edit;
   Strings lines;
-  if (intent.kept > 0)
+  if (intent.kept > 0) {
     lines.push_back(
         fmt::format("Keeping the results of {} from before the edit.", count_of(intent.kept, "trial")));
+  }
   if (edit.removed > 0) {
     lines.push_back(
         fmt::format("The spec no longer has {}; 'onward results --all' still shows what finished.",

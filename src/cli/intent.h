@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cli/options.h"
+#include "coordinator/inventory.h"
 #include "core/edits.h"
 #include "store/run_folder.h"
 
@@ -39,7 +40,7 @@ class Intent {
   // Applies the flags to `run`, which must outlive it.
   void apply_to(RunFolder& run);
 
-  Machine machine;
+  Inventory inventory;
   std::string directory;  // where trials start
   std::string run_folder;
   Spec spec;
@@ -52,6 +53,8 @@ class Intent {
 
  private:
   SpecSource read_source();
+  void take_stock();
+  void settle_hardware(const State& state);
   void reopen(RunFolder& run);
 
   const IntentFlags& flags_;

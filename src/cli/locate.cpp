@@ -33,37 +33,39 @@ void check_usable_as_run(const std::string& folder) {
 Strings locate_runs(const std::string& argument) {
   os::FileSystem& disk = os::disk();
   if (is_run(argument)) return {os::absolute_path(argument)};
-  if (disk.is_folder(argument))
+  if (disk.is_folder(argument)) {
     throw bad_input("{} is not a run: it has no journal. Name a run folder or a spec.", argument);
+  }
   if (!disk.size(argument)) {
     Strings near;
     for (const std::string& folder : {parent_of(argument), std::string("runs")}) {
-      if (const auto name = nearest(file_name_of(argument), disk.list(folder)))
+      if (const auto name = nearest(file_name_of(argument), disk.list(folder))) {
         near.push_back(join_path(folder, *name));
+      }
     }
     throw bad_input("there is no run or spec {}.{}", argument,
                     near.empty() ? "" : " Did you mean " + near.front() + "?");
   }
   const std::string usual = default_run_folder(folder_of_spec(argument), stem_of(argument), {});
-  if (is_run(usual)) return {usual};
-  Strings shards;
+  Strings runs;
   for (const std::string& name : disk.list(parent_of(usual))) {
-    if (name.starts_with(stem_of(argument) + ".shard-")) shards.push_back(join_path(parent_of(usual), name));
+    const std::string folder = join_path(parent_of(usual), name);
+    if ((folder == usual || folder.starts_with(usual + ".shard-")) && is_run(folder)) runs.push_back(folder);
   }
-  if (shards.empty()) {
+  if (runs.empty()) {
     throw bad_input(
         "{} has not run yet: there is no {}. Start it with 'onward run', or name the folder that --dir was "
         "given.",
         argument, os::short_path(usual));
   }
-  return shards;
+  return runs;
 }
 
 std::string locate_run(const std::string& argument) {
-  const Strings runs = locate_runs(argument);
-  if (runs.size() > 1)
-    throw bad_input("{} ran in shards. Name one, such as {}.", argument, os::short_path(runs.front()));
-  return runs.front();
+  Strings runs = locate_runs(argument);
+  if (runs.size() == 1) return runs.front();
+  for (std::string& run : runs) run = os::short_path(run);
+  throw bad_input("{} ran in shards. Name one of its runs: {}.", argument, join(runs, ", "));
 }
 
 Option run_argument(std::string& target) { return {"RUN", "", "A run folder, or its spec", &target}; }

@@ -64,8 +64,9 @@ class LogsCommand final : public Subcommand {
                              : stderr_ ? files.stderr_file()
                                        : files.stdout_file();
     for (std::string block; !(block = os::disk().read(path, offset, kMiB).value_or("")).empty();
-         offset += block.size())
+         offset += block.size()) {
       os::write_out(block);
+    }
 
     const Facts& facts = attempt.facts;
     const uint64_t written = hooks_ ? 0 : stderr_ ? facts.stderr_bytes : facts.stdout_bytes;

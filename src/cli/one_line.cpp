@@ -42,8 +42,9 @@ SpecSource one_line_spec(const Strings& axes, const Strings& command) {
   if (!axes.empty()) text += "matrix:\n";
   for (const std::string& axis : axes) {
     const size_t equals = axis.find('=');
-    if (equals == std::string::npos)
+    if (equals == std::string::npos) {
       throw bad_input("-p takes NAME=VALUES, as in -p size=1,2,4, not '{}'.", axis);
+    }
     Strings values = values_of(std::string_view(axis).substr(equals + 1));
     for (std::string& value : values) {
       if (value.empty() || Value::infer(value).is(Value::Kind::text)) value = quoted(value);

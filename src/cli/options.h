@@ -50,6 +50,7 @@ CommandInfo show_command();
 CommandInfo logs_command();
 CommandInfo stop_command();
 CommandInfo cancel_command();
+CommandInfo doctor_command();
 
 uint64_t number_flag(std::string_view flag, const std::string& text, uint64_t least, uint64_t most);
 

@@ -15,8 +15,9 @@ Option FormatFlag::option() {
 Format FormatFlag::get() const {
   static const Strings names{"table", "json", "jsonl", "csv", "markdown"};
   const auto found = std::ranges::find(names, given_.value_or("table"));
-  if (found == names.end())
+  if (found == names.end()) {
     throw bad_input("unknown format '{}'. {}", *given_, suggest(*given_, names, "The formats are"));
+  }
   return static_cast<Format>(found - names.begin());
 }
 
@@ -35,15 +36,17 @@ void print_rows(const std::vector<Row>& rows, Format format) {
   if (format == Format::json || format == Format::jsonl) {
     Strings lines;
     for (const Row& row : rows) lines.push_back(as_json(Value::map(row.to_fields())));
-    if (format == Format::json)
+    if (format == Format::json) {
       return os::write_out(lines.empty() ? "[]\n" : "[\n" + join(lines, ",\n") + "\n]\n");
+    }
     return os::write_out(lines.empty() ? "" : join(lines, "\n") + "\n");
   }
   if (format == Format::csv) return print_table(full_table(rows), format);
   if (rows.empty()) return;
   const BriefTable brief = brief_table(rows);
-  if (!brief.heading.empty())
+  if (!brief.heading.empty()) {
     os::write_out(format == Format::table ? brief.heading + "\n" : markdown_escaped(brief.heading) + "\n\n");
+  }
   print_table(brief.table, format);
 }
 
@@ -51,6 +54,11 @@ void tell(std::string_view message) { os::write_err(printable_lines(message) + "
 void tell_note(std::string_view message) { tell(fmt::format("note: {}", message)); }
 void tell_warning(std::string_view message) { tell(fmt::format("warning: {}", message)); }
 void tell_error(std::string_view message) { tell(fmt::format("error: {}", message)); }
+
+void tell_of_wait(const ProcessId& owner) {
+  tell(fmt::format("Waiting for pid {} on {} to end the trials, which may take their grace.", owner.pid,
+                   owner.host));
+}
 
 void tell_warnings(const Warnings& warnings) {
   for (const std::string& line : warnings.lines()) tell_warning(line);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/row.h"
+#include "base/process_id.h"
 #include "cli/options.h"
 #include "report/table.h"
 
@@ -32,5 +33,6 @@ void tell_note(std::string_view message);
 void tell_warning(std::string_view message);
 void tell_error(std::string_view message);
 void tell_warnings(const Warnings& warnings);
+void tell_of_wait(const ProcessId& owner);
 
 }  // namespace onward

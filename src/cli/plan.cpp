@@ -1,3 +1,4 @@
+#include "analysis/trial_rows.h"
 #include "base/unicode.h"
 #include "cli/intent.h"
 #include "cli/output.h"
@@ -43,6 +44,36 @@ Strings argv_of(const PlannedTrial& planned) {
   }
 }
 
+// Neither is part of identity, so nothing else keeps such results apart.
+void warn_of_mixed_origins(const Intent& intent, const State& state) {
+  uint64_t with_other_resources = 0;
+  Strings commits;
+  const auto add_commit = [&](const RunStarted& start) {
+    if (start.git_commit) {
+      add_unique(commits, start.git_commit->substr(0, 10) + (start.git_dirty == true ? " with changes" : ""));
+    }
+  };
+  if (state.trials().empty()) return;
+  intent.selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    const Trial* trial = state.find(planned.id);
+    const Attempt* attempt = trial && trial->is_done() ? trial->latest() : nullptr;
+    add_commit(state.starts()[attempt ? attempt->start : state.starts().size() - 1].record);
+    if (attempt &&
+        attempt->grant().needs != planned.cell->scenario->resources.needs_of(planned.cell->params)) {
+      ++with_other_resources;
+    }
+    return true;
+  });
+  if (with_other_resources > 0) {
+    tell_warning(
+        fmt::format("{} ran with other resources than the spec has now. --redo or --retry runs them again.",
+                    count_of(with_other_resources, "finished trial")));
+  }
+  if (commits.size() > 1) {
+    tell_warning(fmt::format("the results would come from different commits: {}.", join(commits, ", ")));
+  }
+}
+
 class PlanCommand final : public Subcommand {
  public:
   std::vector<Option> options() override {
@@ -63,9 +94,10 @@ class PlanCommand final : public Subcommand {
     intent.apply_to(run);
     std::vector<Addition> additions;
     const Survey found = survey(intent.selection, run.state(), [&](const PlannedTrial& planned) {
-      if (all_ || additions.size() < kMostListed)
+      if (all_ || additions.size() < kMostListed) {
         additions.push_back(
             {define_trial(planned), why_it_runs(run.state().find(planned.id)), argv_of(planned)});
+      }
     });
     if (format_.is_json()) {
       print_json(as_value(intent, found, additions));
@@ -74,8 +106,10 @@ class PlanCommand final : public Subcommand {
     } else {
       print_table(as_table(additions), format);
     }
-    if (additions.size() < found.to_run)
+    if (additions.size() < found.to_run) {
       tell(fmt::format("... and {} more, which --all lists.", with_commas(found.to_run - additions.size())));
+    }
+    warn_of_mixed_origins(intent, run.state());
     return ExitCode::ok;
   }
 
@@ -85,13 +119,11 @@ class PlanCommand final : public Subcommand {
   static Value as_value(const Intent& intent, const Survey& found, const std::vector<Addition>& additions) {
     std::vector<Value> trials;
     for (const auto& [trial, why, argv] : additions) {
-      trials.push_back(Value::map({{"trial", Value::text(to_string(trial.id))},
-                                   {"scenario", text_or_null(trial.scenario)},
-                                   {"params", Value::map(unpack_params(trial.params))},
-                                   {"repeat", Value::integer(trial.repeat)},
-                                   {"why", Value::text(why)},
+      Fields fields = fields_of(trial);
+      fields.insert(fields.end(), {{"why", Value::text(why)},
                                    {"command", Value::text(shell_join(argv))},
-                                   {"argv", Value::list_of_text(argv)}}));
+                                   {"argv", Value::list_of_text(argv)}});
+      trials.push_back(Value::map(std::move(fields)));
     }
     return Value::map({{"keep", Value::count(found.done.total())},
                        {"add", Value::count(found.to_run)},
@@ -124,8 +156,9 @@ class PlanCommand final : public Subcommand {
                     found.to_skip > 0 ? ", skip " + with_commas(found.to_skip) : "");
     for (const std::string& line : describe_edit(intent)) text += line + "\n";
     if (!additions.empty()) text += "\n";
-    for (const auto& [trial, why, argv] : additions)
+    for (const auto& [trial, why, argv] : additions) {
       text += fmt::format("{}  {:<7} {}\n", short_id(trial.id), why, shell_join(argv));
+    }
     os::write_out(printable_lines(text));
   }
 

@@ -1,3 +1,5 @@
+#include <unordered_set>
+
 #include "analysis/run_view.h"
 #include "cli/filters.h"
 #include "cli/locate.h"
@@ -17,15 +19,23 @@ class ResultsCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    Strings folders;
-    for (const std::string& source : sources_) {
-      for (const std::string& folder : locate_runs(source)) add_unique(folders, folder);
-    }
     std::vector<Row> rows;
     Warnings warnings;
-    for (const std::string& folder : folders) {
-      const RunView view(folder);
-      view.for_each(all_, [&](TrialRef trial) { rows.push_back(row_of(view.run(), trial, warnings)); });
+    Strings read;
+    for (const std::string& source : sources_) {
+      std::unordered_set<TrialId> seen;
+      for (const std::string& folder : locate_runs(source)) {
+        if (contains(read, folder)) continue;
+        read.push_back(folder);
+        const RunView view(folder);
+        view.for_each(all_, [&](TrialRef trial) {
+          rows.push_back(row_of(view.run(), trial, warnings));
+          if (seen.insert(trial.id()).second) return;
+          warnings.add("overlap",
+                       fmt::format("{} overlaps another run of {}, so trial {} has a row from each.",
+                                   os::short_path(folder), source, to_string(trial.id())));
+        });
+      }
     }
     if (where_) {
       const Expression wanted = row_expression("--where", *where_, {}, rows);

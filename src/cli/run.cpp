@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include "cli/session.h"
 #include "coordinator/ownership.h"
+#include "os/cgroup.h"
 #include "os/clock.h"
 #include "os/detach.h"
 #include "os/processes.h"
@@ -27,8 +30,9 @@ class RunCommand final : public Subcommand {
   ExitCode run() override {
     const SessionFlags flags{fail_fast_, quiet_, detach_, deadline(), format_.get()};
     os::Detachment detachment;
-    if (const auto code = detach_ ? detachment.fork_and_wait() : std::nullopt)
+    if (const auto code = detach_ ? detachment.fork_and_wait() : std::nullopt) {
       return static_cast<ExitCode>(*code);
+    }
 
     Intent intent(intent_flags_);
     RunFolder run(os::disk(), intent.run_folder);
@@ -41,6 +45,8 @@ class RunCommand final : public Subcommand {
     for (const std::string& line : describe_edit(intent)) tell(line);
     if (intent.edit.outdated > 0) confirm();
 
+    const auto limits_memory = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
+    if (std::ranges::any_of(found.with_work, limits_memory)) os::make_room_for_memory_cgroups();
     Session session(intent, run, found, flags);
     if (detach_) {
       const std::string folder = shell_quote(os::short_path(intent.run_folder));
@@ -57,16 +63,18 @@ class RunCommand final : public Subcommand {
   Instant deadline() const {
     if (!deadline_) return kNever;
     const auto duration = parse_duration(*deadline_);
-    if (!duration)
+    if (!duration) {
       throw bad_input("--deadline takes a duration such as {}, not '{}'.", kDurationExamples, *deadline_);
+    }
     return os::now() + *duration;
   }
 
   void confirm() const {
     if (yes_ || !os::is_terminal(os::Stream::in) || !os::is_terminal(os::Stream::err)) return;
     os::write_err("Run them again? [y/N] ");
-    if (!is_one_of(lower(trim(os::read_line())), "y yes"))
+    if (!is_one_of(lower(trim(os::read_line())), "y yes")) {
       throw bad_input("declined, so nothing was run or changed.");
+    }
   }
 
   IntentFlags intent_flags_;

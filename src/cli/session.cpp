@@ -1,5 +1,7 @@
 #include "cli/session.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "analysis/trial_rows.h"
@@ -19,6 +21,7 @@ Policy policy_for(const Intent& intent, const Survey& survey, const SessionFlags
           .limit = intent.selection.limit,
           .fail_fast = flags.fail_fast,
           .is_new_run = survey.done.total() == 0 && intent.reopened == 0,
+          .capacity = intent.inventory.capacity,
           .recipes = jobs.recipes(intent.directory)};
 }
 
@@ -37,13 +40,20 @@ Session::Session(const Intent& intent, RunFolder& run, const Survey& survey, con
       survey_(survey),
       flags_(flags),
       started_(os::now()),
-      jobs_(intent.selection),
-      progress_(run.state(), survey, style_for(flags)),
-      life_(run, jobs_, policy_for(intent, survey, flags, jobs_), intent.machine.accelerator_model,
-            [this](const Event& event) { progress_.note(event); }) {
+      jobs_(intent.selection, run.state()),
+      score_(run.state(), survey),
+      progress_(run.state(), score_, style_for(flags)),
+      life_(run, jobs_, policy_for(intent, survey, flags, jobs_), intent.inventory.machine.accelerator_model,
+            [this](const Event& event) { note(event); }) {
   life_.set_deadline(flags.deadline);
   life_.coordinator().commit_now();
-  progress_.start_counting();
+  is_counting_ = true;
+}
+
+void Session::note(const Event& event) {
+  if (!is_counting_) return;
+  score_.note(event);
+  if (const auto* ended = std::get_if<Ended>(&event)) progress_.note(*ended);
 }
 
 ExitCode Session::run() {
@@ -53,11 +63,17 @@ ExitCode Session::run() {
   } catch (const Error& error) {
     progress_.pause();
     tell_error(error.what());
-    tell("Finished work is safe, and running trials carry on. Run the same command again to resume.");
+    if (run_.files().is_folder(run_.layout().journal_dir())) {
+      tell("Finished work is safe, and running trials carry on. Run again to resume.");
+    }
     code = error.code();
   }
-  if (const auto failure =
-          run_on_finish(intent_.spec, {intent_.directory, intent_.run_folder}, code, life_.signals())) {
+  const Spec& spec = intent_.spec;
+  if (spec.on_finish.empty()) return code;
+  RunHook hook = RunHook::of(spec.on_finish, spec.scenarios.front().recipe, spec.constants);
+  hook.variables.push_back({"ONWARD_RUN", intent_.run_folder});
+  hook.variables.push_back({"ONWARD_EXIT_CODE", std::to_string(static_cast<int>(code))});
+  if (const auto failure = run_on_finish(hook, intent_.directory, life_.signals())) {
     tell_warning(fmt::format("'on_finish' failed: {}.", *failure));
   }
   return code;
@@ -65,6 +81,13 @@ ExitCode Session::run() {
 
 ExitCode Session::run_trials() {
   if (!flags_.quiet) announce();
+  for (const TrialId stray : score_.strays()) {
+    tell_note(
+        fmt::format("{} is still running, though it is no longer selected. It keeps its slot until it ends, "
+                    "or is cancelled.",
+                    trial_label(run_.state().find(stray)->def)));
+  }
+  warn_of_occupied_gpus();
   if (const auto failure = set_up()) {
     life_.coordinator().close(os::time_of_day(), ExitCode::trials_failed);
     tell_error(fmt::format("'setup' failed ({}), so no trial was started.", *failure));
@@ -89,25 +112,45 @@ void Session::announce() const {
   if (survey_.to_run == 0) return tell(fmt::format("Nothing to run in {}.", folder));
   std::string line = fmt::format("Running {}{} in {}", survey_.is_exact ? "" : "at most ",
                                  count_of(survey_.to_run, "trial"), folder);
-  if (intent_.parallel > 1) line += fmt::format(", {} at a time", intent_.parallel);
-  if (survey_.done.total() > 0)
+  if (intent_.parallel > 1) {
+    line += fmt::format(", {}{} at a time", intent_.spec.parallel ? "" : "as many as fit and at most ",
+                        intent_.parallel);
+  }
+  if (survey_.done.total() > 0) {
     line += fmt::format("; {} finished before", with_commas(survey_.done.total()));
-  if (const uint64_t adopted = run_.state().running().size())
-    line += fmt::format("; adopted {} still running", with_commas(adopted));
+  }
+  if (survey_.to_skip > 0) line += fmt::format("; {} skipped", with_commas(survey_.to_skip));
+  if (!survey_.adopted.empty()) {
+    line += fmt::format("; adopted {} still running", with_commas(survey_.adopted.size()));
+  }
   tell(line + ".");
+}
+
+void Session::warn_of_occupied_gpus() const {
+  std::vector<Gpu> ours;
+  for (const Trial* trial : run_.state().running()) {
+    std::ranges::copy(trial->attempts.back().grant().gpus, std::back_inserter(ours));
+  }
+  for (const ListedGpu& listed : intent_.inventory.all_gpus.gpus) {
+    const auto is_it = [&](const Gpu& gpu) { return gpu.is(listed.gpu); };
+    if (listed.occupation.empty() || survey_.with_work.empty() || std::ranges::any_of(ours, is_it)) continue;
+    if (std::ranges::none_of(intent_.inventory.capacity.gpus, is_it)) continue;
+    tell_warning(fmt::format("GPU {} is not clean: {}. To leave it out, set CUDA_VISIBLE_DEVICES.",
+                             listed.gpu.name, listed.occupation));
+  }
 }
 
 std::optional<std::string> Session::set_up() {
   life_.coordinator().hold_launches(true);
-  std::vector<Strings> done;  // scenarios mostly share one
+  std::vector<RunHook> done;  // scenarios mostly share one
   for (const Scenario* scenario : survey_.with_work) {
     if (scenario->setup.empty() || life_.scheduler().halt() != Halt::none) continue;
-    Strings argv = Command(scenario->setup).argv([&](const std::string& name) {
-      return *find_field(scenario->grid.constants, name);
-    });
-    if (std::ranges::find(done, argv) != done.end()) continue;
-    done.push_back(std::move(argv));
-    if (auto failure = run_setup(*scenario, {intent_.directory, intent_.run_folder}, life_)) return failure;
+    RunHook hook = RunHook::of(scenario->setup, scenario->recipe, scenario->grid.constants);
+    hook.variables.push_back({"ONWARD_RUN", intent_.run_folder});
+    if (std::ranges::find(done, hook) != done.end()) continue;
+    if (auto failure = run_setup(done.emplace_back(std::move(hook)), intent_.directory, life_)) {
+      return failure;
+    }
   }
   life_.coordinator().hold_launches(false);
   return std::nullopt;
@@ -116,8 +159,9 @@ std::optional<std::string> Session::set_up() {
 void Session::tell_of_halt() {
   const Halt halt = life_.scheduler().halt();
   if (std::exchange(told_halt_, halt) == halt || life_.scheduler().is_finished()) return;
-  if (halt != Halt::stop)
+  if (halt != Halt::stop) {
     return progress_.say("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
+  }
   progress_.say(fmt::format("{}: ending the running trials. {}",
                             life_.stop_cause() == StopCause::deadline ? "The deadline has come" : "Stopping",
                             life_.stop_cause() == StopCause::ctrl_c ? "Ctrl-C again kills them."
@@ -131,15 +175,17 @@ ExitCode Session::exit_code() {
         life_.stop_cause() == StopCause::ctrl_c || life_.stop_cause() == StopCause::second_ctrl_c;
     return by_ctrl_c ? ExitCode::interrupted : ExitCode::work_left;
   }
-  return scheduler.backlog().failures().empty() && !scheduler.has_work_left() ? ExitCode::ok
-                                                                              : ExitCode::trials_failed;
+  if (scheduler.stranded() > 0) return ExitCode::cannot_go_on;
+  return score_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok
+                                                                                   : ExitCode::trials_failed;
 }
 
 void Session::print_results() {
   constexpr size_t kMostRowsInTable = 60;
   if (flags_.format == Format::table && life_.scheduler().halt() == Halt::failure_streak &&
-      life_.scheduler().has_work_left())
+      life_.scheduler().has_work_left()) {
     return;
+  }
   std::vector<Row> rows;
   Warnings warnings;
   bool has_more = false;
@@ -150,50 +196,61 @@ void Session::print_results() {
     // Rows that are not shown are still read for their warnings, as far as this start has come.
     if (fits) {
       rows.push_back(row_of(run_, {&planned, trial}, warnings));
-    } else if (trial && trial->latest() && trial->latest()->facts.metrics_bytes > 0) {
+    } else if (trial && trial->latest() &&
+               (trial->latest()->facts.metrics_bytes > 0 || !trial->latest()->facts.note.empty())) {
       row_of(run_, {&planned, trial}, warnings);
     }
     return fits || trial != nullptr;
   });
   print_rows(rows, flags_.format);
-  if (has_more)
+  if (has_more) {
     tell(
         fmt::format("... and more rows: onward results {}", shell_quote(os::short_path(intent_.run_folder))));
+  }
   tell_warnings(warnings);
 }
 
 void Session::print_summary(ExitCode code) {
   const Scheduler& scheduler = life_.scheduler();
-  const Backlog& backlog = scheduler.backlog();
-  // The backlog has counted only as far as it read; the survey knows what lies beyond.
-  StatusCounts counts =
-      backlog.has_more() || survey_.beyond_limit > 0 ? progress_.counts() : backlog.outcomes();
-  const uint64_t total = survey_.done.total() + survey_.to_skip + survey_.to_run + survey_.beyond_limit;
-  if (survey_.is_exact && total > counts.total()) counts[Status::pending] = total - counts.total();
-  if (counts.total() == 0 && code == ExitCode::ok)
+  StatusCounts counts = score_.finished();
+  if (score_.is_exact()) counts[Status::pending] = score_.unfinished();
+  if (counts.total() == 0 && code == ExitCode::ok) {
     return tell_warning("no trial is selected, so nothing ran.");
-
-  const bool streak = scheduler.halt() == Halt::failure_streak && scheduler.has_work_left();
-  if (streak)
+  }
+  if (scheduler.halt() == Halt::failure_streak && scheduler.has_work_left()) {
     tell_error(fmt::format("the first {} trials all failed alike within seconds, so the run has stopped.",
                            FailureStreak::kLength));
-  os::write_err(describe_failures(run_, backlog.failures()));
+  }
+  os::write_err(describe_failures(run_, score_.bad_endings()));
   tell(fmt::format("{} ({}).", counts.total() > 0 ? describe_counts(counts) : "Nothing finished",
                    format_measured(to_seconds(os::now() - started_))));
-  if (streak) return tell("After a fix, run again with --retry failed. To go on regardless, just run again.");
-  if (scheduler.halt() == Halt::fail_fast && scheduler.has_work_left())
-    tell("Stopped by --fail-fast. Run again to go on with the rest.");
-  if (scheduler.halt() == Halt::stop && scheduler.has_work_left())
-    return tell("Stopped with work left. Run the same command again to resume.");
-  if (survey_.beyond_limit > 0 && !scheduler.has_work_left())
+  advise(code);
+}
+
+void Session::advise(ExitCode code) {
+  const Scheduler& scheduler = life_.scheduler();
+  const Halt halt = scheduler.has_work_left() ? scheduler.halt() : Halt::none;
+  if (halt == Halt::failure_streak) {
+    return tell("After a fix, run again with --retry failed. To go on regardless, just run again.");
+  }
+  if (halt == Halt::stop) return tell("Stopped with work left. Run the same command again to resume.");
+  if (scheduler.stranded() > 0) {
+    return tell_error(
+        fmt::format("too few GPUs are left in use for {}. Check them with nvidia-smi, and run again.",
+                    count_of(scheduler.stranded(), "trial")));
+  }
+  if (halt == Halt::fail_fast) tell("Stopped by --fail-fast. Run again to go on with the rest.");
+  if (halt == Halt::none && survey_.beyond_limit > 0) {
     tell("Reached --limit. Run again to go on with the rest.");
+  }
   Strings retryable;
-  counts.for_each_present([&](Status status, uint64_t /*count*/) {
-    if (is_failure(status)) retryable.emplace_back(name_of(status));
+  score_.finished().for_each_present([&](Status status, uint64_t /*count*/) {
+    if (is_bad_ending(status)) retryable.emplace_back(name_of(status));
   });
-  if (!retryable.empty())
+  if (!retryable.empty()) {
     tell(fmt::format("To run what ended badly again, add --retry {}.", join(retryable, ",")));
-  if (code == ExitCode::ok && counts[Status::ok] == 0) tell_warning("no trial ended ok.");
+  }
+  if (code == ExitCode::ok && score_.finished()[Status::ok] == 0) tell_warning("no trial ended ok.");
 }
 
 }  // namespace onward

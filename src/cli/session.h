@@ -25,12 +25,15 @@ class Session {
 
  private:
   ExitCode run_trials();
+  void note(const Event& event);
   void announce() const;
+  void warn_of_occupied_gpus() const;
   std::optional<std::string> set_up();
   void tell_of_halt();
   ExitCode exit_code();
   void print_results();
   void print_summary(ExitCode code);
+  void advise(ExitCode code);
 
   const Intent& intent_;
   RunFolder& run_;
@@ -38,7 +41,9 @@ class Session {
   SessionFlags flags_;
   Instant started_;
   SelectedJobs jobs_;
+  Scoreboard score_;
   Progress progress_;
+  bool is_counting_ = false;  // events from before the survey are in it already
   Life life_;
   Halt told_halt_ = Halt::none;
 };

@@ -20,9 +20,27 @@ std::string describe_row(const Row& row) {
   }
   if (!row.in_spec) text += line("in_spec", "false: an edit took it out of the spec");
   if (!row.metrics.empty()) text += "\n";
-  for (const Field& metric : row.metrics)
+  for (const Field& metric : row.metrics) {
     text += line(printable(metric.name), display_text({metric.name, true}, metric.value));
+  }
   return text;
+}
+
+std::string describe_resources(const Fields& resources) {
+  Strings parts;
+  for (const Field& gpu : find_field(resources, "gpus")->children()) {
+    parts.push_back("GPU " + find_field(gpu.value.children(), "name")->spelling());
+  }
+  if (const Value& cpus = *find_field(resources, "cpus"); !cpus.children().empty()) {
+    parts.push_back("CPUs " + cpus.spelling());
+  }
+  if (const auto bytes = find_field(resources, "memory_bytes")->as_integer()) {
+    parts.push_back(format_bytes(static_cast<double>(*bytes)));
+  }
+  if (const Value& alone = *find_field(resources, "alone"); alone.is(Value::Kind::text)) {
+    parts.push_back("alone " + replace_all(alone.spelling(), "_", " the "));
+  }
+  return join(parts, ", ");
 }
 
 std::string describe_attempt(const Fields& attempt) {
@@ -32,10 +50,12 @@ std::string describe_attempt(const Fields& attempt) {
       fmt::format("\nAttempt {}: {}{}, started {} on {}{}\n", text_of("attempt"), text_of("status"),
                   wall ? " after " + format_measured(wall->as_number()) : "", text_of("started_at"),
                   text_of("host"), find_field(attempt, "superseded")->is_true() ? " (superseded)" : "");
+  text += line("  resources", printable(describe_resources(find_field(attempt, "resources")->children())));
   text += line("  evidence", text_of("evidence")) + line("  note", text_of("note"));
   for (const Field& file : find_field(attempt, "files")->children()) {
-    if (file.value.is(Value::Kind::text))
+    if (file.value.is(Value::Kind::text)) {
       text += line("  " + file.name, printable(os::short_path(file.value.spelling())));
+    }
   }
   return text;
 }

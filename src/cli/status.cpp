@@ -2,6 +2,8 @@
 #include "base/unicode.h"
 #include "cli/locate.h"
 #include "cli/output.h"
+#include "core/pool.h"
+#include "core/selection.h"
 #include "os/clock.h"
 #include "os/terminal.h"
 #include "report/results_table.h"
@@ -16,6 +18,38 @@ Duration elapsed(const Trial& trial) {
 const std::string& host_of(const State& state, const Trial& trial) {
   return state.workers()[trial.attempts.back().worker].added.process.host;
 }
+
+struct WaitingTrial {
+  TrialDef trial;
+  std::string waits_for;
+};
+
+// The first pending trials, in the spec's order. The coordinator gives reasons only for those that are next.
+class WaitList {
+ public:
+  explicit WaitList(const RunView& view) : is_active_(view.live_owner() != nullptr) {
+    for (const Notice& notice :
+         MessageReader<Notice>(view.run().files(), view.run().layout().waiting()).read_new()) {
+      reasons_[std::get<Waiting>(notice).trial] = std::get<Waiting>(notice).waits_for;
+    }
+  }
+
+  void consider(TrialRef ref) {
+    constexpr size_t kMostListed = 1000;
+    if (!is_active_ || ref.status() != Status::pending) return;
+    const auto reason = reasons_.find(ref.id());
+    if (reason == reasons_.end() && trials_.size() >= kMostListed) return;
+    trials_.push_back({define_trial(*ref.planned),
+                       reason == reasons_.end() ? describe_wait(Wait::turn, {}) : reason->second});
+  }
+
+  const std::vector<WaitingTrial>& trials() const { return trials_; }
+
+ private:
+  bool is_active_;
+  std::map<TrialId, std::string> reasons_;
+  std::vector<WaitingTrial> trials_;
+};
 
 Value start_as_value(const RunStarted& start) {
   const Machine& machine = start.machine;
@@ -32,20 +66,25 @@ Value start_as_value(const RunStarted& start) {
                      {"accelerator_model", Value::text(machine.accelerator_model)}});
 }
 
-Value as_value(const RunView& view, const StatusCounts& counts) {
+Value as_value(const RunView& view, const StatusCounts& counts, const WaitList& waits) {
   Fields by_status;
   counts.for_each_present([&](Status status, uint64_t count) {
     by_status.push_back({std::string(name_of(status)), Value::count(count)});
   });
   std::vector<Value> running;
   for (const Trial* trial : view.state().running()) {
-    running.push_back(Value::map({{"trial", Value::text(to_string(trial->def.id))},
-                                  {"scenario", text_or_null(trial->def.scenario)},
-                                  {"params", Value::map(unpack_params(trial->def.params))},
-                                  {"repeat", Value::integer(trial->def.repeat)},
-                                  {"attempt", Value::count(trial->attempts.size())},
-                                  {"host", Value::text(host_of(view.state(), *trial))},
-                                  {"elapsed_s", Value::number(to_seconds(elapsed(*trial)))}}));
+    Fields fields = fields_of(trial->def);
+    fields.insert(fields.end(), {{"attempt", Value::count(trial->attempts.size())},
+                                 {"host", Value::text(host_of(view.state(), *trial))},
+                                 {"gpus", Value::list_of_text(names_of(trial->attempts.back().grant().gpus))},
+                                 {"elapsed_s", Value::number(to_seconds(elapsed(*trial)))}});
+    running.push_back(Value::map(std::move(fields)));
+  }
+  std::vector<Value> waiting;
+  for (const auto& [trial, waits_for] : waits.trials()) {
+    Fields fields = fields_of(trial);
+    fields.push_back({"waits_for", Value::text(waits_for)});
+    waiting.push_back(Value::map(std::move(fields)));
   }
   std::vector<Value> starts;
   for (const Start& start : view.state().starts()) starts.push_back(start_as_value(start.record));
@@ -58,20 +97,23 @@ Value as_value(const RunView& view, const StatusCounts& counts) {
        {"owner", owner ? Value::map({{"host", Value::text(owner->host)}, {"pid", Value::integer(owner->pid)}})
                        : Value()},
        {"running", Value::list(std::move(running))},
+       {"waiting", Value::list(std::move(waiting))},
        {"starts", Value::list(std::move(starts))}});
 }
 
 std::string standing_of(const RunView& view, const StatusCounts& counts) {
-  if (const ProcessId* owner = view.live_owner())
+  if (const ProcessId* owner = view.live_owner()) {
     return fmt::format("active, as pid {} on {}", owner->pid, owner->host);
-  if (!view.state().running().empty())
+  }
+  if (!view.state().running().empty()) {
     return "its coordinator is gone, but trials are still running; 'onward run' adopts them";
+  }
   if (counts[Status::pending] == 0 && counts.total() > 0) return "finished";
   return fmt::format("{}, with work left; 'onward run' resumes it",
-                     view.run().journal_end().owner ? "killed" : "stopped");
+                     view.run().journal_end().owner ? "cut short" : "stopped");
 }
 
-std::string as_text(const RunView& view, const StatusCounts& counts) {
+std::string as_text(const RunView& view, const StatusCounts& counts, const WaitList& waits) {
   std::string text =
       fmt::format("{}: {}\n", os::short_path(view.run().layout().root()), standing_of(view, counts));
   text += fmt::format("{} of {} finished: {}\n", with_commas(counts.count_if(is_finished)),
@@ -79,16 +121,29 @@ std::string as_text(const RunView& view, const StatusCounts& counts) {
   if (!view.state().starts().empty()) {
     const RunStarted& start = view.state().starts().back().record;
     text += fmt::format("Last started {} on {}", format_timestamp(start.at), start.machine.host);
-    if (start.git_commit)
+    if (start.git_commit) {
       text += fmt::format(", at commit {}{}", start.git_commit->substr(0, 10),
                           start.git_dirty == true ? " with changes" : "");
+    }
     text += "\n";
   }
   for (const Trial* trial : view.state().running()) {
-    const TrialDef& def = trial->def;
-    text += fmt::format("  running for {} on {}: {}\n", format_span(elapsed(*trial)),
-                        host_of(view.state(), *trial),
-                        trial_label(def.id, def.scenario, unpack_params(def.params), def.repeat));
+    const Strings gpus = names_of(trial->attempts.back().grant().gpus);
+    text += fmt::format("  running for {} on {}{}: {}\n", format_span(elapsed(*trial)),
+                        host_of(view.state(), *trial), gpus.empty() ? "" : ", GPU " + join(gpus, ","),
+                        trial_label(trial->def));
+  }
+  // Long runs of trials wait for the same thing, so each reason shows only its first few.
+  constexpr size_t kMostForAReason = 5;
+  std::map<std::string, size_t> shown;
+  uint64_t left_out = waits.trials().empty() ? 0 : counts[Status::pending];
+  for (const auto& [trial, waits_for] : waits.trials()) {
+    if (++shown[waits_for] > kMostForAReason) continue;
+    text += fmt::format("  waiting for {}: {}\n", waits_for, trial_label(trial));
+    --left_out;
+  }
+  if (left_out > 0) {
+    text += fmt::format("  and {} more waiting; --format json has their reasons\n", with_commas(left_out));
   }
   return printable_lines(text);
 }
@@ -101,11 +156,15 @@ class StatusCommand final : public Subcommand {
     const Format format = format_.get();
     const RunView view(locate_run(run_), true);
     StatusCounts counts;
-    view.for_each(false, [&](TrialRef trial) { ++counts[trial.status()]; });
+    WaitList waits(view);
+    view.for_each(false, [&](TrialRef trial) {
+      ++counts[trial.status()];
+      waits.consider(trial);
+    });
     if (format_.is_json()) {
-      print_json(as_value(view, counts));
+      print_json(as_value(view, counts, waits));
     } else if (format == Format::table) {
-      os::write_out(as_text(view, counts));
+      os::write_out(as_text(view, counts, waits));
     } else {
       Table table{{{"status"}, {"trials"}}};
       counts.for_each_present([&](Status status, uint64_t count) {

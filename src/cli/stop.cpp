@@ -15,8 +15,8 @@ class StopCommand final : public Subcommand {
   ExitCode run() override {
     for (const std::string& folder : locate_runs(run_)) {
       const std::string name = os::short_path(folder);
-      tell(stop_run(folder, force_) ? fmt::format("Stopped {}. 'onward run' resumes it.", name)
-                                    : fmt::format("Nothing is running in {}.", name));
+      tell(stop_run(folder, force_, tell_of_wait) ? fmt::format("Stopped {}. 'onward run' resumes it.", name)
+                                                  : fmt::format("Nothing is running in {}.", name));
     }
     return ExitCode::ok;
   }

@@ -10,6 +10,7 @@ namespace onward {
 namespace {
 
 constexpr Duration kBetweenHeartbeats = std::chrono::seconds(1);
+constexpr Duration kBetweenNotices = std::chrono::milliseconds(250);
 constexpr Duration kPatienceWithIdleWorkers = std::chrono::seconds(2);
 constexpr uint32_t kMostDeathsInARow = 20;
 
@@ -35,11 +36,22 @@ void Coordinator::step(Instant now) {
     has_requests = take_requests();
     next_requests_ = now + kTick;
   }
-  if (!holding_) start_workers();
-  const std::vector<Dispatch> orders = scheduler_.next();
+  if (!holding_) start_workers(now);
+  const std::vector<Dispatch> orders = scheduler_.next(now);
   // An order goes out only once the journal can no longer forget it.
   commit(!orders.empty() || has_requests, now);
   send(orders);
+  if (now >= next_notice_) post_waits(now);
+}
+
+void Coordinator::post_waits(Instant now) {
+  next_notice_ = now + kBetweenNotices;
+  std::vector<Waiting> waits = scheduler_.waits(now);
+  if (waits == posted_waits_) return;
+  std::string lines;
+  for (const Waiting& waiting : waits) append_message(lines, Notice(waiting));
+  run_.files().overwrite(run_.layout().waiting(), lines);
+  posted_waits_ = std::move(waits);
 }
 
 void Coordinator::collect(Instant now) {
@@ -47,7 +59,7 @@ void Coordinator::collect(Instant now) {
   const size_t first_new = events.size();
   const auto faults = run_.collect([this](const WorkerAdded& worker) { return backend_.probe(worker); }, now);
   for (const Event& event : std::span(events).subspan(first_new)) {
-    scheduler_.notice(event);
+    scheduler_.notice(event, now);
     if (std::holds_alternative<Ended>(event)) deaths_in_a_row_ = 0;
     const auto* gone = std::get_if<WorkerGone>(&event);
     if (gone && gone->died && own_workers_.contains(gone->worker)) ++deaths_in_a_row_;
@@ -76,8 +88,8 @@ bool Coordinator::take_requests() {
   return !posted.empty();
 }
 
-void Coordinator::start_workers() {
-  while (scheduler_.wants_worker()) {
+void Coordinator::start_workers(Instant now) {
+  for (size_t wanted = scheduler_.workers_wanted(now); wanted > 0; --wanted) {
     const std::string name = fmt::format("w{}-{}", journal_.life(), own_workers_.size() + 1);
     // Both exist before anyone looks for them, because NFS remembers that a file was missing.
     run_.files().overwrite(run_.layout().orders(name), "");
@@ -85,7 +97,7 @@ void Coordinator::start_workers() {
     const Event added = backend_.start_worker(name);
     own_workers_.insert(name);
     run_.ledger().record(added);
-    scheduler_.notice(added);
+    scheduler_.notice(added, now);
   }
 }
 
@@ -139,6 +151,7 @@ bool Coordinator::is_finished(Instant now) {
 }
 
 void Coordinator::close(Timestamp at, ExitCode code) {
+  run_.files().remove(run_.layout().waiting());
   // Synced first, so that the last record vouches for all the others.
   commit_now();
   run_.ledger().record(RunEnded{at, static_cast<int>(code)});

@@ -34,7 +34,8 @@ class Coordinator {
  private:
   void collect(Instant now);
   bool take_requests();
-  void start_workers();
+  void start_workers(Instant now);
+  void post_waits(Instant now);
   void commit(bool must_be_durable, Instant now);
   void send(const std::vector<Dispatch>& orders);
   const WorkerState& worker_named(const std::string& name) const;
@@ -51,6 +52,8 @@ class Coordinator {
   Instant next_requests_{};
   Instant next_heartbeat_{};
   Instant next_sync_{};
+  Instant next_notice_{};
+  std::vector<Waiting> posted_waits_;
   Instant stop_waiting_for_workers_ = kNever;
   uint64_t heartbeats_ = 0;
 };

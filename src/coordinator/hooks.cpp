@@ -3,92 +3,104 @@
 #include <algorithm>
 #include <csignal>
 
-#include "os/clock.h"
 #include "os/processes.h"
-#include "os/spawn.h"
 #include "os/terminal.h"
+#include "worker/process_tree.h"
 
 namespace onward {
 namespace {
 
-class Hook {
- public:
-  // `env` is given as far as `constants` can fill it.
-  Hook(const Recipe& recipe, const Fields& constants, const HookPlace& place)
-      : lookup_([&constants](const std::string& name) { return *find_field(constants, name); }),
-        directory_(place.directory),
-        environment_(os::Environment::inherited()) {
-    for (const auto& [name, text] : recipe.env) {
-      const Template value = Template::parse(text.value_or(""));
-      if (!std::ranges::all_of(value.placeholders,
-                               [&](const Placeholder& p) { return find_field(constants, p.name); }))
-        continue;
-      text ? environment_.set(name, value.render(lookup_)) : environment_.unset(name);
-    }
-    environment_.set("PWD", place.directory);
-    environment_.set("ONWARD_RUN", place.run_folder);
+constexpr int kEndPolitely = SIGTERM;
+constexpr int kEndNow = SIGUSR1;
+
+// The life of the process that stands between the coordinator and a hook. It ends the hook's whole tree when
+// told to, or when the coordinator dies, so that two builds never run at once. What a hook that succeeds
+// leaves running, such as a server, stays.
+int keep(const RunHook& hook, const std::string& directory) {
+  os::SignalQueue signals({kEndPolitely, kEndNow, SIGHUP});
+  ProcessTree tree;
+  os::Environment environment = os::Environment::inherited();
+  environment.set("PWD", directory);
+  for (const auto& [name, value] : hook.variables) {
+    value ? environment.set(name, *value) : environment.unset(name);
   }
+  // After Ctrl-C on `onward run | tee`, its first word would kill it.
+  const int output =
+      os::is_broken(os::Stream::err) ? os::Launch::kNowhere : static_cast<int>(os::Stream::err);
+  const os::Spawned leader = os::spawn_or(
+      {hook.argv, &environment, directory, output, output, os::Launch::kNowhere, "", os::Tie::companion},
+      [&] { return hook.fallback_argv; });
+  if (leader.pid == 0) {
+    os::write_err(leader.refusal + "\n");
+    return leader.shell_code;
+  }
+  tree.follow(leader, {.grace = hook.grace});
+  Urge urge;
+  for (os::Poller poller(std::array{tree.fd(), signals.fd()}); !tree.advance(urge);) {
+    poller.wait_until(tree.due());
+    if (const auto signal = signals.take()) urge = {KillReason::stop, urge.force || signal == kEndNow};
+  }
+  return tree.exit().code.value_or(128 + tree.exit().signal.value_or(0));
+}
 
-  os::Environment& environment() { return environment_; }
-
-  void start(const CommandText& text) {
-    const Command command(text);
-    constexpr int kErr = static_cast<int>(os::Stream::err);
-    const os::Spawned spawned = os::spawn_or({command.argv(lookup_), &environment_, directory_, kErr, kErr},
-                                             [&] { return command.fallback_argv(lookup_); });
-    pid_ = spawned.pid;
-    if (pid_ == 0) failure_ = spawned.refusal;
+class Keeper {
+ public:
+  Keeper(const RunHook& hook, const std::string& directory) {
+    const int pid = os::fork_and_run(kEndPolitely, [&] { return keep(hook, directory); });
+    process_ = {pid, os::identify(pid).start_ticks};
   }
 
   bool has_ended() {
-    const auto exit = pid_ == 0 ? std::nullopt : os::reap(pid_);
-    if (exit && exit->code != 0) failure_ = os::describe_exit(exit->code, exit->signal);
-    if (exit) pid_ = 0;
-    return pid_ == 0;
+    if (!exit_) exit_ = os::reap(process_.pid);
+    return exit_.has_value();
   }
-
-  void signal(int signal) const {
-    if (pid_ != 0) os::signal_group(pid_, signal);
+  void signal(int signal) const { os::send_signal(process_, signal); }
+  std::optional<std::string> failure() const {
+    return !exit_ || exit_->code == 0 ? std::nullopt
+                                      : std::optional(os::describe_exit(exit_->code, exit_->signal));
   }
-  const std::optional<std::string>& failure() const { return failure_; }
 
  private:
-  Template::Lookup lookup_;
-  std::string directory_;
-  os::Environment environment_;
-  int pid_ = 0;
-  std::optional<std::string> failure_;
+  os::Process process_;
+  std::optional<os::ChildExit> exit_;
 };
 
 }  // namespace
 
-std::optional<std::string> run_setup(const Scenario& scenario, const HookPlace& place, Life& life) {
-  const auto is_stopped = [&] { return life.scheduler().halt() == Halt::stop; };
-  Hook hook(scenario.recipe, scenario.grid.constants, place);
-  hook.start(scenario.setup);
-  life.run_until([&] { return hook.has_ended() || is_stopped(); });
-  if (!is_stopped()) return hook.failure();
-
-  hook.signal(SIGTERM);
-  const Instant kill_at = os::now() + scenario.recipe.grace;
-  life.run_until([&] {
-    if (os::now() >= kill_at || life.stop_cause() == StopCause::second_ctrl_c) hook.signal(SIGKILL);
-    return hook.has_ended();
-  });
-  return std::nullopt;
+RunHook RunHook::of(const CommandText& text, const Recipe& recipe, const Fields& constants) {
+  const auto lookup = [&](const std::string& name) { return *find_field(constants, name); };
+  const Command command(text);
+  RunHook hook{command.argv(lookup), command.fallback_argv(lookup), {}, recipe.grace};
+  for (const auto& [name, written] : recipe.env) {
+    const Template value = Template::parse(written.value_or(""));
+    if (!std::ranges::all_of(value.placeholders,
+                             [&](const Placeholder& p) { return find_field(constants, p.name); })) {
+      continue;
+    }
+    hook.variables.push_back({name, written ? std::optional(value.render(lookup)) : std::nullopt});
+  }
+  return hook;
 }
 
-std::optional<std::string> run_on_finish(const Spec& spec, const HookPlace& place, ExitCode code,
+std::optional<std::string> run_setup(const RunHook& hook, const std::string& directory, Life& life) {
+  Keeper keeper(hook, directory);
+  life.run_until([&] {
+    if (life.scheduler().halt() == Halt::stop) {
+      keeper.signal(life.stop_cause() == StopCause::second_ctrl_c ? kEndNow : kEndPolitely);
+    }
+    return keeper.has_ended();
+  });
+  return life.scheduler().halt() == Halt::stop ? std::nullopt : keeper.failure();
+}
+
+std::optional<std::string> run_on_finish(const RunHook& hook, const std::string& directory,
                                          os::SignalQueue& signals) {
-  if (spec.on_finish.empty()) return std::nullopt;
-  Hook hook(spec.scenarios.front().recipe, spec.constants, place);
-  hook.environment().set("ONWARD_EXIT_CODE", std::to_string(static_cast<int>(code)));
-  hook.start(spec.on_finish);
-  for (os::Poller poller(std::array{signals.fd()}); !hook.has_ended();) {
+  Keeper keeper(hook, directory);
+  for (os::Poller poller(std::array{signals.fd()}); !keeper.has_ended();) {
     poller.wait_until(kNever);
-    if (signals.take().value_or(SIGCHLD) != SIGCHLD) hook.signal(SIGKILL);
+    if (signals.take().value_or(SIGCHLD) != SIGCHLD) keeper.signal(kEndNow);
   }
-  return hook.failure();
+  return keeper.failure();
 }
 
 }  // namespace onward

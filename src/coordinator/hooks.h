@@ -6,17 +6,24 @@
 #include "coordinator/life.h"
 #include "spec/spec.h"
 
-// `setup` and `on_finish`. They run beside the coordinator, and their output goes to its stderr.
 namespace onward {
 
-struct HookPlace {
-  std::string directory;
-  std::string run_folder;
+// `setup` or `on_finish`, ready to run. They run beside the coordinator and share its terminal, so that they
+// can ask for a password, and their output goes to its stderr.
+struct RunHook {
+  Strings argv;
+  std::optional<Strings> fallback_argv;
+  std::vector<Variable> variables;
+  Duration grace{};
+
+  // `env` is given as far as `constants` can fill it.
+  static RunHook of(const CommandText& text, const Recipe& recipe, const Fields& constants);
+  bool operator==(const RunHook&) const = default;
 };
 
 // Both return why the hook failed, if it did. A stop ends `setup`, which is then no failure.
-std::optional<std::string> run_setup(const Scenario& scenario, const HookPlace& place, Life& life);
-std::optional<std::string> run_on_finish(const Spec& spec, const HookPlace& place, ExitCode code,
+std::optional<std::string> run_setup(const RunHook& hook, const std::string& directory, Life& life);
+std::optional<std::string> run_on_finish(const RunHook& hook, const std::string& directory,
                                          os::SignalQueue& signals);
 
 }  // namespace onward

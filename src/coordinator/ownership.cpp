@@ -12,8 +12,9 @@ constexpr Duration kFewHeartbeats = std::chrono::seconds(3);
 Liveness watch_for(OwnerWatch& watch, Duration patience) {
   const Instant until = os::now() + patience;
   Liveness liveness = watch.check(os::now());
-  for (; liveness == Liveness::unknown && os::now() < until; liveness = watch.check(os::now()))
+  for (; liveness == Liveness::unknown && os::now() < until; liveness = watch.check(os::now())) {
     os::sleep_for(kPoll);
+  }
   return liveness;
 }
 
@@ -40,7 +41,7 @@ Liveness OwnerWatch::check(Instant now) {
   return check(now);
 }
 
-void wait_until_free(RunFolder& run, const std::function<void(const ProcessId& owner)>& on_wait) {
+void wait_until_free(RunFolder& run, const OnWait& on_wait) {
   OwnerWatch watch(run, os::now());
   Liveness liveness = watch_for(watch, kFewHeartbeats);
   if (liveness == Liveness::unknown) on_wait(*run.journal_end().owner);

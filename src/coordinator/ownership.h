@@ -22,8 +22,11 @@ class OwnerWatch {
   bool has_moved_ = false;
 };
 
-// Returns once the run is free, or throws that it is in use. `on_wait` is called if that will take a while.
-void wait_until_free(RunFolder& run, const std::function<void(const ProcessId& owner)>& on_wait);
+// Called once, if a wait for the owner lasts more than a moment.
+using OnWait = std::function<void(const ProcessId& owner)>;
+
+// Returns once the run is free, or throws that it is in use.
+void wait_until_free(RunFolder& run, const OnWait& on_wait);
 
 // For a reader, which gives an owner on another host only a few seconds to show life.
 bool has_live_owner(RunFolder& run);

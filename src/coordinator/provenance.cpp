@@ -7,7 +7,6 @@
 #include "os/clock.h"
 #include "os/file_system.h"
 #include "os/kernel_files.h"
-#include "os/machine.h"
 #include "os/spawn.h"
 
 namespace onward {
@@ -32,16 +31,9 @@ void add_git_state(RunStarted& start) {
 
 }  // namespace
 
-Machine describe_machine() {
-  Machine machine{os::host_name(), os::kernel_name(), os::cpu_model(), os::cpu_count(), os::memory_bytes()};
-  machine.accelerator_model = os::variable("ONWARD_ACCELERATOR_MODEL").value_or("");
-  if (machine.accelerator_model.empty()) machine.accelerator_model = machine.cpu_model;
-  return machine;
-}
-
-RunStarted describe_start(const std::string& directory, Machine machine, Strings scenarios) {
-  RunStarted start{os::time_of_day(), std::string(version()), directory, std::move(scenarios),
-                   std::move(machine)};
+RunStarted describe_start(const std::string& directory, const Inventory& inventory, Strings scenarios) {
+  RunStarted start{os::time_of_day(),    std::string(version()), directory,
+                   std::move(scenarios), inventory.machine,      inventory.capacity};
   add_git_state(start);
   return start;
 }

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "core/events.h"
+#include "coordinator/inventory.h"
 
 namespace onward {
 
-Machine describe_machine();
-
 // The record of a start in `directory`, with the state of the git repository that holds it, if one does.
-RunStarted describe_start(const std::string& directory, Machine machine, Strings scenarios);
+RunStarted describe_start(const std::string& directory, const Inventory& inventory, Strings scenarios);
 
 }  // namespace onward

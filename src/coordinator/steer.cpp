@@ -1,6 +1,7 @@
 #include "coordinator/steer.h"
 
 #include <algorithm>
+#include <csignal>
 
 #include "coordinator/life.h"
 #include "coordinator/ownership.h"
@@ -14,12 +15,21 @@ namespace {
 // Waits until `is_done` or the owner is dead, and tells whether it was the first. Each new owner is asked
 // anew.
 bool ask_owner(RunFolder& run, const std::function<void(uint32_t life)>& ask,
-               const std::function<bool()>& is_done) {
+               const std::function<bool()>& is_done, const OnWait& on_wait) {
   OwnerWatch watch(run, os::now());
+  Instant tell_at = os::now() + std::chrono::seconds(2);
   for (uint32_t asked = 0; watch.check(os::now()) != Liveness::dead;
        os::sleep_for(std::chrono::milliseconds(20))) {
     if (is_done()) return true;
-    if (asked != run.journal_end().life) ask(asked = run.journal_end().life);
+    const ProcessId& owner = *run.journal_end().owner;
+    if (os::now() > tell_at) {
+      tell_at = kNever;
+      on_wait(owner);
+    }
+    if (asked == run.journal_end().life) continue;
+    ask(asked = run.journal_end().life);
+    // After Ctrl-Z it would never hear us.
+    if (os::liveness_of(owner) == Liveness::alive) os::send_signal({owner.pid, owner.start_ticks}, SIGCONT);
   }
   return false;
 }
@@ -33,14 +43,15 @@ void stand_in(RunFolder& run, const std::function<void(Life&)>& act) {
 
 }  // namespace
 
-bool stop_run(const std::string& run_folder, bool force) {
+bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) {
   RunFolder run(os::disk(), run_folder);
   bool was_running = false;
   const auto ask = [&](uint32_t life) {
     post_request(run.files(), run.layout(), StopRequest{life, force}, os::this_process());
     was_running = true;
   };
-  ask_owner(run, ask, [] { return false; });
+  ask_owner(
+      run, ask, [] { return false; }, on_wait);
   if (run.state().live_workers().empty()) return was_running;
 
   // Trials whose coordinator died are still running, or a dead worker's have left something behind.
@@ -53,7 +64,8 @@ bool stop_run(const std::string& run_folder, bool force) {
   return was_running;
 }
 
-std::map<TrialId, Status> cancel_trials(const std::string& run_folder, const std::vector<TrialDef>& trials) {
+std::map<TrialId, Status> cancel_trials(const std::string& run_folder, const std::vector<TrialDef>& trials,
+                                        const OnWait& on_wait) {
   RunFolder run(os::disk(), run_folder);
   const auto all_finished = [&] {
     return std::ranges::all_of(trials, [&](const TrialDef& def) {
@@ -62,10 +74,11 @@ std::map<TrialId, Status> cancel_trials(const std::string& run_folder, const std
     });
   };
   const auto ask = [&](uint32_t /*life*/) {
-    for (const TrialDef& trial : trials)
+    for (const TrialDef& trial : trials) {
       post_request(run.files(), run.layout(), CancelRequest{trial}, os::this_process());
+    }
   };
-  if (!ask_owner(run, ask, all_finished) && !all_finished()) {
+  if (!ask_owner(run, ask, all_finished, on_wait) && !all_finished()) {
     run.collect(probe_locally, os::now());
     stand_in(run, [&](Life& life) {
       for (const TrialDef& trial : trials) life.scheduler().cancel(trial);

@@ -1,9 +1,12 @@
 #include "core/backlog.h"
 
+#include <utility>
+
 namespace onward {
 
 void Backlog::fill(size_t wanted) {
   constexpr int kMostStepsAtOnce = 10'000;
+  if (std::exchange(must_reconsider_, false)) skip_needless_jobs();
   for (int step = 0; step < kMostStepsAtOnce && waiting_.size() < wanted && has_more(); ++step) {
     if (const auto id = source_.advance()) admit(*id);
   }
@@ -11,11 +14,12 @@ void Backlog::fill(size_t wanted) {
 
 void Backlog::admit(TrialId id) {
   const Trial* trial = ledger_.state().find(id);
-  if (trial && trial->is_done()) return count(*trial);
+  if (trial && trial->is_done()) return;
   const bool adopted = trial && trial->is_assigned();
-  if (const auto reason = adopted ? std::nullopt : source_.skip_reason()) {
-    if (!trial || trial->reason != *reason) ledger_.record(Skipped{source_.job().trial, *reason});
-    ++outcomes_[Status::skipped];
+  if (const auto skip = adopted ? std::nullopt : source_.skip()) {
+    if (!trial || trial->reason != skip->reason) {
+      ledger_.record(Skipped{source_.job().trial, skip->reason, skip->because_of});
+    }
     return;
   }
   if (trial && trial->is_skipped_by_rule()) ledger_.record(Reopened{id});
@@ -24,22 +28,35 @@ void Backlog::admit(TrialId id) {
   (adopted ? in_flight_ : waiting_).emplace(admitted_++, source_.job());
 }
 
-void Backlog::count(const Trial& finished) {
-  ++outcomes_[finished.status];
-  if (is_failure(finished.status)) failures_.push_back(finished.def.id);
+void Backlog::skip_needless_jobs() {
+  for (auto next = waiting_.begin(); next != waiting_.end();) {
+    const Job& job = next++->second;
+    if (const auto skip = source_.reconsider(job)) {
+      ledger_.record(Skipped{job.trial, skip->reason, skip->because_of});
+      settle(job.trial.id);
+    }
+  }
 }
 
 const Job& Backlog::take(uint64_t place) {
   return in_flight_.insert(waiting_.extract(place)).position->second;
 }
 
+void Backlog::strand(uint64_t place) {
+  places_.erase(waiting_.extract(place).mapped().trial.id);
+  ++stranded_;
+}
+
 void Backlog::settle(TrialId id) {
-  const auto place = places_.find(id);
   const Trial& trial = *ledger_.state().find(id);
-  if (place == places_.end() || trial.is_assigned()) return;
+  if (trial.is_assigned()) return;
+  if (trial.is_done() && source_.learn_from(trial)) has_lessons_ = true;
+  // Also for a job that comes back, which was away when the others were reconsidered.
+  must_reconsider_ = has_lessons_;
+  const auto place = places_.find(id);
+  if (place == places_.end()) return;
   waiting_.insert(in_flight_.extract(place->second));
   if (!is_finished(trial.status)) return;
-  count(trial);
   waiting_.erase(place->second);
   places_.erase(place);
 }

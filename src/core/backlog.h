@@ -25,26 +25,27 @@ class Backlog {
   // In launch order. A job that comes back has its old place.
   const std::map<uint64_t, Job>& waiting() const { return waiting_; }
   const Job& take(uint64_t place);
+  // Leaves a waiting job pending, for a later start.
+  void strand(uint64_t place);
+  uint64_t stranded() const { return stranded_; }
 
-  // Call it when the trial has left a worker, or was cancelled.
-  void settle(TrialId trial);
-
-  const StatusCounts& outcomes() const { return outcomes_; }
-  const std::vector<TrialId>& failures() const { return failures_; }
+  // Call it when the trial has left a worker, or was cancelled. It records nothing.
+  void settle(TrialId id);
 
  private:
   void admit(TrialId id);
-  void count(const Trial& finished);
+  void skip_needless_jobs();
 
   Ledger& ledger_;
   JobSource& source_;
   uint64_t limit_;
   uint64_t admitted_ = 0;
+  uint64_t stranded_ = 0;
+  bool has_lessons_ = false;
+  bool must_reconsider_ = false;
   std::map<uint64_t, Job> waiting_;
   std::map<uint64_t, Job> in_flight_;
   std::unordered_map<TrialId, uint64_t> places_;
-  StatusCounts outcomes_;
-  std::vector<TrialId> failures_;
 };
 
 }  // namespace onward

@@ -45,13 +45,18 @@ struct Pair {
     return before == after || !contains(was.grid.names, name) || !contains(now.grid.names, name);
   }
 
-  bool is_keepable() const { return was.recipe.seed == now.recipe.seed && was.hardware == now.hardware; }
+  bool is_keepable() const {
+    return was.recipe.seed == now.recipe.seed &&
+           (was.hardware == now.hardware || was.hardware == kUnknownGpu || !was.has_hardware ||
+            !now.has_hardware);
+  }
 
   // Pairs the trials of the two by all but the given parameters.
   static uint64_t key_of(const PlannedTrial& trial, const Strings& ignored) {
     uint64_t sum = 0;
-    for (const Field& param : trial.cell->params)
+    for (const Field& param : trial.cell->params) {
       sum += contains(ignored, param.name) ? 0 : param_hash(param.name, param.value);
+    }
     return Hasher().add(sum).add(trial.repeat).digest();
   }
 
@@ -82,36 +87,54 @@ struct Pair {
     Strings changes;
     const CommandText& before = was.recipe.command;
     const CommandText& after = now.recipe.command;
-    if (trim(before.script) != trim(after.script) || before.arguments != after.arguments)
+    if (trim(before.script) != trim(after.script) || before.arguments != after.arguments) {
       changes.emplace_back("the command changed");
+    }
     if (was.recipe.env != now.recipe.env) changes.emplace_back("'env' changed");
     if (was.recipe.seed != now.recipe.seed) changes.emplace_back("'seed' changed");
-    if (was.hardware != now.hardware)
+    if (was.has_hardware != now.has_hardware) {
+      changes.push_back(
+          fmt::format("the hardware is {} part of identity", now.has_hardware ? "now" : "no longer"));
+    } else if (was.hardware != now.hardware) {
       changes.push_back(fmt::format("the hardware changed from '{}' to '{}'", was.hardware, now.hardware));
+    }
     for (const auto& [file, hash] : now.file_hashes) {
       const auto old = was.file_hashes.find(file);
       if (old != was.file_hashes.end() && old->second != hash) changes.push_back(file + " changed");
     }
     const auto same_file = [](const auto& a, const auto& b) { return a.first == b.first; };
-    if (!std::ranges::equal(was.file_hashes, now.file_hashes, same_file))
+    if (!std::ranges::equal(was.file_hashes, now.file_hashes, same_file)) {
       changes.emplace_back("the list of identity files changed");
+    }
     add_parameter_changes(changes);
     return changes;
   }
 };
 
-// The finished trials of `was` that `now` does not have, each with its key.
+// The finished or running trials of `was` that `now` does not have, each with its key.
 std::unordered_map<TrialId, uint64_t> left_behind(const State& state, const Scenario& was,
                                                   const Scenario* now, Shard shard) {
   const Strings ignored = now ? Pair{was, *now}.names_that_may_differ() : Strings();
   std::unordered_map<TrialId, uint64_t> left;
   for_each_trial(was, shard, [&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
-    if (trial && trial->is_done()) left[planned.id] = Pair::key_of(planned, ignored);
+    if (trial && (trial->is_done() || trial->status == Status::running)) {
+      left[planned.id] = Pair::key_of(planned, ignored);
+    }
   });
-  if (now && !left.empty())
+  if (now && !left.empty()) {
     for_each_trial(*now, shard, [&](const PlannedTrial& planned) { left.erase(planned.id); });
+  }
   return left;
+}
+
+uint64_t count_unfinished(const State& state, const Scenario& scenario, Shard shard) {
+  uint64_t count = 0;
+  for_each_trial(scenario, shard, [&](const PlannedTrial& planned) {
+    const Trial* trial = state.find(planned.id);
+    count += trial && trial->is_done() ? 0 : 1;
+  });
+  return count;
 }
 
 // Calls `visit` with each unfinished trial of `now` and the trial left behind that could stand for it.
@@ -137,23 +160,28 @@ EditEffect effect_of_edit(const State& state, const Spec& spec) {
   const Spec earlier = load_spec(state.specs().back());
   for (const Scenario& was : earlier.scenarios) {
     const Scenario* now = spec.find_scenario(was.name);
-    const auto left = left_behind(state, was, now, shard);
+    auto left = left_behind(state, was, now, shard);
+    std::erase_if(left, [&](const auto& entry) { return !state.find(entry.first)->is_done(); });
     Strings changes = now ? Pair{was, *now}.changes() : Strings();
-    if (!now && (was.name.empty() || spec.find_scenario("")))
+    if (!now && (was.name.empty() || spec.find_scenario(""))) {
       changes.emplace_back("a scenario's name is part of its trials' identity");
-    if (changes.empty() || left.empty()) {
-      effect.removed += left.size();
-      continue;
     }
-    effect.outdated += left.size();
+    // No more can run again than the new spec has to run: it may be smaller, or an old one come back.
+    uint64_t outdated = changes.empty() ? 0 : left.size();
+    if (now && outdated > 0) outdated = std::min(outdated, count_unfinished(state, *now, shard));
+    effect.removed += left.size() - outdated;
+    if (outdated == 0) continue;
+    effect.outdated += outdated;
+    Duration work{};
     for (const auto& [id, key] : left) {
-      if (const Attempt* attempt = state.find(id)->latest())
-        effect.outdated_work += attempt->facts.wall.value_or(Duration());
+      if (const Attempt* attempt = state.find(id)->latest()) work += attempt->facts.wall.value_or(Duration());
     }
+    effect.outdated_work += work / static_cast<int64_t>(left.size()) * static_cast<int64_t>(outdated);
     for (const std::string& change : changes) add_unique(effect.reasons, change);
-    if (now)
+    if (now) {
       for_each_keepable(state, {was, *now}, shard,
                         [&](const PlannedTrial&, TrialId) { effect.keepable = true; });
+    }
   }
   return effect;
 }

@@ -5,10 +5,11 @@
 #include <variant>
 
 #include "base/process_id.h"
+#include "base/status.h"
 #include "base/trial_id.h"
+#include "core/capacity.h"
 #include "core/facts.h"
-#include "core/status.h"
-#include "spec/source.h"
+#include "spec/spec.h"
 
 // What the journal holds. Events carry decisions as well as facts, so that a replay runs no policy.
 namespace onward {
@@ -40,6 +41,7 @@ struct RunStarted {
   std::string directory;  // where trials start
   Strings scenarios;      // those named on the command line
   Machine machine;
+  Capacity capacity;
   std::optional<std::string> git_commit;
   std::optional<bool> git_dirty;
 };
@@ -70,8 +72,9 @@ struct Assigned {
   TrialDef trial;
   uint32_t attempt = 0;
   std::string worker;
-  uint32_t retries = 0;  // the trial's budget, so that whoever collects the outcome needs no spec
+  Retries retries;  // so that whoever collects the outcome needs no spec
   uint32_t warmup = 0;
+  Grant grant;
 };
 
 // Left out for an attempt that had already ended when it was first heard of.
@@ -95,11 +98,13 @@ struct Ended {
   Status status = Status::ok;
   Status trial_status = Status::ok;  // pending if the trial goes again
   Facts facts;
+  std::vector<Gpu> faulty_gpus;  // out of use for the rest of this start
 };
 
 struct Skipped {
   TrialDef trial;
   std::string reason;
+  std::optional<TrialId> because_of;  // a smaller cell that ran out of memory
 };
 
 // Takes effect at once, or when the attempt in hand ends.
@@ -112,7 +117,7 @@ struct Reopened {
   bool from_scratch = false;
 };
 
-// A finished trial takes a new identity, by --keep-results.
+// A finished or running trial takes a new identity, by --keep-results.
 struct Kept {
   TrialDef trial;
   TrialId was{};

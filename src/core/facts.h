@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/status.h"
+#include "base/text.h"
 #include "base/units.h"
 
 namespace onward {
@@ -12,12 +14,36 @@ namespace onward {
 enum class KillReason : uint8_t {
   none,
   timeout,
+  stall,
+  memory,    // it passed its own limit
   stop,      // the run was told to stop
   cancel,    // the trial was
   shutdown,  // the worker was, by something other than Onward
 };
 
-constexpr std::array<std::string_view, 5> kKillReasonNames{"", "timeout", "stop", "cancel", "shutdown"};
+constexpr std::array<std::string_view, 7> kKillReasonNames{"",     "timeout", "stall",   "memory",
+                                                           "stop", "cancel",  "shutdown"};
+
+// What the kernel or the logs blame a bad ending on, where that is more than an error of the trial's own.
+enum class Cause : uint8_t {
+  none,
+  device_memory,
+  host_memory,
+  network,
+  gpu,
+  port,
+  scheduler,
+  shared_memory,
+  disk_full
+};
+
+constexpr std::array<std::string_view, 9> kCauseNames{
+    "", "device_memory", "host_memory", "network", "gpu", "port", "scheduler", "shared_memory", "disk_full"};
+
+constexpr bool is_out_of_memory(Cause cause) {
+  return cause == Cause::device_memory || cause == Cause::host_memory;
+}
+constexpr bool is_infrastructure(Cause cause) { return cause >= Cause::network && cause <= Cause::scheduler; }
 
 // What a worker saw of one attempt. A status is a judgement of these.
 struct Facts {
@@ -29,12 +55,27 @@ struct Facts {
   std::optional<int> exit_code;
   std::optional<int> signal;
   KillReason killed = KillReason::none;
+  std::optional<Status> declared;  // by the trial, or by a rule of `classify`
+  Cause cause = Cause::none;
+  Strings failing_gpus;  // the UUIDs that NVML blames
   // The lengths of the raw files, by which one that a power loss cut short is noticed.
   uint64_t stdout_bytes = 0;
   uint64_t stderr_bytes = 0;
   uint64_t metrics_bytes = 0;
   std::string evidence;  // the line that best explains a bad ending
   std::string note;      // something to know that did not decide the outcome
+
+  // A shell tells of its child's signal by its exit code. 0 if there was none.
+  int fatal_signal() const { return signal.value_or(exit_code > 128 ? exit_code.value_or(0) - 128 : 0); }
+  void add_note(std::string_view text) { note.append(note.empty() || text.empty() ? "" : "; ").append(text); }
 };
+
+// Two kinds of interruption that each have a budget. One that the user asked for has none.
+inline bool is_loss(Status status, const Facts& facts) {
+  return status == Status::lost || facts.killed == KillReason::shutdown;
+}
+inline bool is_fault(Status status, const Facts& facts) {
+  return status == Status::interrupted && facts.killed == KillReason::none;
+}
 
 }  // namespace onward

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 namespace onward {
 namespace {
@@ -26,18 +27,25 @@ std::string failure_likeness(const Trial& trial) {
   const Attempt* attempt = trial.latest();
   if (!attempt) return trial.reason;
   const Facts& facts = attempt->facts;
-  std::string evidence = replace_all(facts.evidence, to_string(trial.def.id), "");
+  std::string evidence = facts.evidence;
   for (const Field& param : unpack_params(trial.def.params)) {
     if (param.value.is(Value::Kind::text)) evidence = without_word(evidence, param.value.spelling());
   }
-  std::erase_if(evidence, [](char c) { return !is_letter(c); });
+  // Numbers, addresses and temporary names differ between any two launches.
+  std::string words;
+  for (const std::string_view word : split_words(evidence)) {
+    if (std::ranges::none_of(word, is_digit) && !contains(word, "/tmp")) {
+      std::ranges::copy_if(word, std::back_inserter(words), is_letter);
+    }
+  }
   return fmt::format("{} {} {} {}", name_of(trial.status), facts.exit_code.value_or(-1),
-                     facts.signal.value_or(-1), evidence);
+                     facts.signal.value_or(-1), words);
 }
 
 void FailureStreak::note_launch(TrialId trial) {
-  if (undecided_ && first_.size() < kLength && std::ranges::find(first_, trial) == first_.end())
+  if (undecided_ && first_.size() < kLength && std::ranges::find(first_, trial) == first_.end()) {
     first_.push_back(trial);
+  }
 }
 
 void FailureStreak::note_finished(const Trial& trial) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/events.h"
+#include "core/state.h"
 
 namespace onward {
 
@@ -11,9 +11,17 @@ namespace onward {
 struct Job {
   TrialDef trial;
   uint32_t recipe_id = 0;
-  uint32_t retries = 0;
+  Retries retries;
+  Needs needs;
+  bool runs_alone = false;           // on the host
+  bool may_queue = false;            // behind another trial on a worker
   uint32_t warmup = 0;               // launches before this trial
   std::optional<TrialId> warmed_by;  // the trial whose warm-up this one waits for
+};
+
+struct Skip {
+  std::string reason;
+  std::optional<TrialId> because_of;
 };
 
 // The selected trials, one at a time, in the order in which they should start.
@@ -28,7 +36,11 @@ class JobSource {
   // These two describe the trial last found. They are apart because most trials of a resumed run need
   // neither.
   virtual Job job() const = 0;
-  virtual std::optional<std::string> skip_reason() const = 0;
+  virtual std::optional<Skip> skip() const = 0;
+
+  // Tells it of a trial that has finished. True if that may make jobs that it has handed out needless.
+  virtual bool learn_from(const Trial& finished) = 0;
+  virtual std::optional<Skip> reconsider(const Job& job) const = 0;
 };
 
 // For a coordinator that only stops or cancels what is running.
@@ -37,7 +49,9 @@ class NoJobs final : public JobSource {
   bool exhausted() const override { return true; }
   std::optional<TrialId> advance() override { return std::nullopt; }
   Job job() const override { return {}; }
-  std::optional<std::string> skip_reason() const override { return std::nullopt; }
+  std::optional<Skip> skip() const override { return std::nullopt; }
+  bool learn_from(const Trial& /*finished*/) override { return false; }
+  std::optional<Skip> reconsider(const Job& /*job*/) const override { return std::nullopt; }
 };
 
 }  // namespace onward

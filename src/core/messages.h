@@ -23,6 +23,7 @@ struct RunOrder {
   uint32_t attempt = 0;
   uint32_t recipe_id = 0;
   uint32_t warmup = 0;
+  Grant grant;
 };
 
 // Give back what is not yet started.
@@ -79,5 +80,15 @@ struct CancelRequest {
 };
 
 using Request = std::variant<StopRequest, CancelRequest>;
+
+// What a coordinator tells `status` that is not in the journal, because it is no fact for long.
+struct Waiting {
+  TrialId trial{};
+  std::string waits_for;
+
+  bool operator==(const Waiting&) const = default;
+};
+
+using Notice = std::variant<Waiting>;
 
 }  // namespace onward

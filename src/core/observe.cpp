@@ -34,8 +34,9 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
     std::visit(Overloaded{
                    [&](const StartedReport& report) {
                      const Trial* trial = end_follows ? nullptr : holder_of(state, worker, report.ticket);
-                     if (trial && trial->status != Status::running)
+                     if (trial && trial->status != Status::running) {
                        ledger.record(Started{trial->def.id, report.at});
+                     }
                    },
                    [&](const WarmedReport& report) {
                      const Trial* trial = holder_of(state, worker, report.ticket);

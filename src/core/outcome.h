@@ -7,10 +7,18 @@ namespace onward {
 // How often a trial may lose its worker before it counts as failed. Without a bound, one that takes its
 // worker down would keep the run going for ever.
 constexpr uint32_t kMostLosses = 20;
+// The same for faults of the infrastructure.
+constexpr uint32_t kMostFaultRetries = 5;
 
 Status classify(const Facts& facts);
 
 // Judges the attempt that `trial` has in hand, and decides whether the trial goes again.
 Ended conclude(const Trial& trial, Status status, Facts facts);
+
+// How long to wait before the next attempt of a trial whose last was ended by a fault.
+Duration back_off(const Trial& trial);
+
+// How the next attempt must be isolated, if the trial has run out of memory before.
+Alone isolation_for(const Trial& trial);
 
 }  // namespace onward

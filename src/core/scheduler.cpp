@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/overloaded.h"
+#include "core/outcome.h"
 
 namespace onward {
 namespace {
@@ -11,6 +12,8 @@ namespace {
 // Short trials are assigned this far ahead, so that the journal's syncs overlap their work.
 constexpr Duration kQueuedWork = std::chrono::milliseconds(100);
 constexpr size_t kDeepestQueue = 256;
+// How far down the order to look for a trial that fits while others wait.
+constexpr size_t kOvertakingRange = 128;
 
 }  // namespace
 
@@ -18,17 +21,19 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
     : ledger_(ledger),
       policy_(std::move(policy)),
       backlog_(ledger, source, policy_.limit),
+      placement_(ledger.state(), policy_.capacity, policy_.parallel),
       streak_(policy_.is_new_run) {
   // An earlier coordinator may have died between journaling a cancellation and ordering it.
   for (const auto& [name, index] : ledger.state().live_workers()) {
-    for (const Assignment& assignment : worker(index).open)
+    for (const Assignment& assignment : worker(index).open) {
       order_cancel(*ledger.state().find(assignment.trial));
+    }
   }
 }
 
-void Scheduler::notice(const Event& event) {
+void Scheduler::notice(const Event& event, Instant now) {
   std::visit(Overloaded{
-                 [&](const Ended& ended) { note_end(ended); },
+                 [&](const Ended& ended) { note_end(ended, now); },
                  [&](const Released& released) { backlog_.settle(released.trial); },
                  [&](const WorkerAdded& added) { slots_[ledger_.state().live_workers().at(added.worker)]; },
                  [](const auto&) {},
@@ -36,13 +41,17 @@ void Scheduler::notice(const Event& event) {
              event);
 }
 
-void Scheduler::note_end(const Ended& ended) {
+void Scheduler::note_end(const Ended& ended, Instant now) {
   backlog_.settle(ended.trial);
   // Quick to grow and slow to shrink: a queue behind a long trial costs more than a missed batch.
   ++attempts_ended_;
   typical_attempt_ = std::max(ended.facts.wall.value_or(kQueuedWork), typical_attempt_ * 7 / 8);
 
   const Trial& trial = *ledger_.state().find(ended.trial);
+  if (is_fault(ended.status, ended.facts)) placement_.hold_back(ended.trial, now + back_off(trial));
+  for (const Gpu& gpu : ended.faulty_gpus) placement_.take_out_of_use(gpu);
+  has_lost_gpus_ = has_lost_gpus_ || !ended.faulty_gpus.empty();
+
   if (halt_ != Halt::none || !onward::is_finished(trial.status)) return;
   streak_.note_finished(trial);
   if (streak_.tripped()) halt_ = Halt::failure_streak;
@@ -52,8 +61,9 @@ void Scheduler::note_end(const Ended& ended) {
 void Scheduler::stop(bool force) {
   halt_ = Halt::stop;
   dismissed_ = true;
-  for (const auto& [name, index] : ledger_.state().live_workers())
+  for (const auto& [name, index] : ledger_.state().live_workers()) {
     orders_.push_back({index, LeaveOrder{force}});
+  }
 }
 
 void Scheduler::cancel(const TrialDef& def) {
@@ -76,6 +86,14 @@ size_t Scheduler::busy_workers() const {
                                [&](const auto& entry) { return !worker(entry.second).open.empty(); });
 }
 
+std::vector<uint32_t> Scheduler::idle_slots() const {
+  std::vector<uint32_t> idle;
+  for (const auto& [index, slot] : slots_) {
+    if (worker(index).open.empty()) idle.push_back(index);
+  }
+  return idle;
+}
+
 size_t Scheduler::queue_depth() const {
   if (policy_.fail_fast || streak_.undecided()) return 1;
   const auto fitting = static_cast<uint64_t>(kQueuedWork / std::max(typical_attempt_, Duration(1)));
@@ -83,58 +101,63 @@ size_t Scheduler::queue_depth() const {
 }
 
 // A halted run reads on only to learn whether any work is left.
-size_t Scheduler::lookahead() const { return halt_ == Halt::none ? policy_.parallel * queue_depth() : 1; }
+size_t Scheduler::lookahead() const {
+  return halt_ == Halt::none ? policy_.parallel * queue_depth() + kOvertakingRange : 1;
+}
 
-void Scheduler::forget_unusable_slots() {
+void Scheduler::catch_up() {
   std::erase_if(slots_,
                 [&](const auto& slot) { return worker(slot.first).leaving || worker(slot.first).gone; });
-}
-
-bool Scheduler::wants_worker() {
   backlog_.fill(lookahead());
-  forget_unusable_slots();
-  const size_t idle =
-      std::ranges::count_if(slots_, [&](const auto& slot) { return worker(slot.first).open.empty(); });
-  return halt_ == Halt::none && idle < backlog_.waiting().size() && idle + busy_workers() < policy_.parallel;
+  if (!has_lost_gpus_) return;
+  for (auto next = backlog_.waiting().begin(); next != backlog_.waiting().end();) {
+    const auto& [place, job] = *next++;
+    if (!placement_.can_ever_fit(job)) backlog_.strand(place);
+  }
 }
 
-bool Scheduler::assign_next(uint32_t worker_index) {
-  if (backlog_.waiting().empty()) return false;
-  const auto& [place, first] = *backlog_.waiting().begin();
-  const Trial* warmer = first.warmed_by ? ledger_.state().find(*first.warmed_by) : nullptr;
-  if (warmer && warmer->is_assigned() && warmer->attempts.back().warming) return false;
+size_t Scheduler::workers_wanted(Instant now) {
+  catch_up();
+  const size_t startable = halt_ == Halt::none ? placement_.judge(backlog_.waiting(), now, false).size() : 0;
+  return startable - std::min(startable, idle_slots().size());
+}
 
+void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now) {
   const Job& job = backlog_.take(place);
+  Slot& slot = slots_[worker_index];
+  slot.takes_queue = placement_.may_queue(job, now);
   const Trial* trial = ledger_.state().find(job.trial.id);
   const auto attempt = static_cast<uint32_t>(trial ? trial->attempts.size() + 1 : 1);
   // A retry follows its failure at once, so what the warm-up warmed still is.
-  const bool retries_at_once = trial && trial->failures > 0 && is_failure(trial->attempts.back().status);
+  const bool retries_at_once =
+      trial && trial->attempts.size() > trial->reopened_at && is_failure(trial->attempts.back().status);
   const uint32_t warmup = retries_at_once ? 0 : job.warmup;
-  ledger_.record(Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup});
+  ledger_.record(Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant});
   streak_.note_launch(job.trial.id);
-  if (slots_[worker_index].recipes.insert(job.recipe_id).second)
+  if (slot.recipes.insert(job.recipe_id).second) {
     orders_.push_back({worker_index, policy_.recipes[job.recipe_id]});
-  orders_.push_back(
-      {worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, job.recipe_id, warmup}});
-  return true;
+  }
+  orders_.push_back({worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, job.recipe_id,
+                                            warmup, std::move(grant)}});
 }
 
-void Scheduler::assign() {
-  size_t busy = busy_workers();
-  for (const auto& [index, slot] : slots_) {
-    if (worker(index).open.empty() && busy < policy_.parallel && assign_next(index)) ++busy;
-  }
+void Scheduler::queue_ahead(Instant now) {
   const size_t depth = queue_depth();
   std::vector<uint32_t> running_low;
   for (const auto& [index, slot] : slots_) {
     const std::deque<Assignment>& open = worker(index).open;
-    if (!open.empty() && open.size() <= depth / 2 && open.front().ticket > slot.held_up_by)
+    if (slot.takes_queue && !open.empty() && open.size() <= depth / 2 &&
+        open.front().ticket > slot.held_up_by) {
       running_low.push_back(index);
+    }
   }
   // Dealt like cards, so that trials start nearly in order.
   for (size_t round = 1; round < depth; ++round) {
     for (const uint32_t index : running_low) {
-      if (worker(index).open.size() < depth && !assign_next(index)) return;
+      if (backlog_.waiting().empty() || !placement_.may_queue(backlog_.waiting().begin()->second, now)) {
+        return;
+      }
+      if (worker(index).open.size() < depth) assign(backlog_.waiting().begin()->first, {}, index, now);
     }
   }
 }
@@ -151,17 +174,31 @@ void Scheduler::reclaim_queues() {
   }
 }
 
-std::vector<Dispatch> Scheduler::next() {
-  backlog_.fill(lookahead());
-  forget_unusable_slots();
+std::vector<Dispatch> Scheduler::next(Instant now) {
+  catch_up();
   if (halt_ == Halt::none) {
-    assign();
+    const std::vector<uint32_t> idle = idle_slots();
+    std::vector<Verdict> startable = placement_.judge(backlog_.waiting(), now, false);
+    for (size_t i = 0; i < std::min(idle.size(), startable.size()); ++i) {
+      assign(startable[i].place, std::move(startable[i].grant), idle[i], now);
+    }
+    queue_ahead(now);
     reclaim_queues();
   }
   if (is_finished() && !std::exchange(dismissed_, true)) {
     for (const auto& [name, index] : ledger_.state().live_workers()) orders_.push_back({index, LeaveOrder{}});
   }
   return std::exchange(orders_, {});
+}
+
+std::vector<Waiting> Scheduler::waits(Instant now) const {
+  std::vector<Waiting> waits;
+  if (halt_ != Halt::none) return waits;
+  for (const Verdict& verdict : placement_.judge(backlog_.waiting(), now, true)) {
+    const Job& job = backlog_.waiting().at(verdict.place);
+    waits.push_back({job.trial.id, describe_wait(verdict.wait.value_or(Wait::turn), job.needs)});
+  }
+  return waits;
 }
 
 bool Scheduler::is_finished() const {

@@ -6,6 +6,7 @@
 
 #include "core/backlog.h"
 #include "core/failure_streak.h"
+#include "core/placement.h"
 
 namespace onward {
 
@@ -14,6 +15,7 @@ struct Policy {
   uint64_t limit = Backlog::kNoLimit;
   bool fail_fast = false;
   bool is_new_run = false;
+  Capacity capacity;
   std::vector<RecipeOrder> recipes;  // by Job::recipe_id
 };
 
@@ -32,14 +34,17 @@ class Scheduler {
   Scheduler(Ledger& ledger, JobSource& source, Policy policy);
 
   // Tell it of every event that it did not record itself.
-  void notice(const Event& event);
+  void notice(const Event& event, Instant now);
 
   void stop(bool force);
   void cancel(const TrialDef& trial);
 
-  // Until this is false, add workers and tell it of each.
-  bool wants_worker();
-  std::vector<Dispatch> next();
+  // How many workers to add, and tell it of, before next().
+  size_t workers_wanted(Instant now);
+  std::vector<Dispatch> next(Instant now);
+
+  // What each of the next trials waits for.
+  std::vector<Waiting> waits(Instant now) const;
 
   // Whether next() would get further without any news.
   bool is_reading_ahead() const { return backlog_.has_more() && backlog_.waiting().size() < lookahead(); }
@@ -48,32 +53,37 @@ class Scheduler {
   bool has_work_left() const { return !backlog_.waiting().empty() || backlog_.has_more(); }
   Halt halt() const { return halt_; }
   uint32_t parallel() const { return policy_.parallel; }
-  const Backlog& backlog() const { return backlog_; }
+  // Trials that are left pending because too few GPUs remain in use.
+  uint64_t stranded() const { return backlog_.stranded(); }
 
  private:
   // A worker that this scheduler may give work to. Adopted ones only finish what they have.
   struct Slot {
     std::set<uint32_t> recipes;
-    Ticket held_up_by = 0;  // a long attempt, behind which nothing more is queued
+    bool takes_queue = false;  // by what it was last given
+    Ticket held_up_by = 0;     // a long attempt, behind which nothing more is queued
   };
 
   const WorkerState& worker(uint32_t index) const { return ledger_.state().workers()[index]; }
   size_t busy_workers() const;
+  std::vector<uint32_t> idle_slots() const;
   size_t queue_depth() const;
   size_t lookahead() const;
-  void note_end(const Ended& ended);
-  void forget_unusable_slots();
-  bool assign_next(uint32_t worker_index);
-  void assign();
+  void note_end(const Ended& ended, Instant now);
+  void catch_up();
+  void assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now);
+  void queue_ahead(Instant now);
   void reclaim_queues();
   void order_cancel(const Trial& trial);
 
   Ledger& ledger_;
   Policy policy_;
   Backlog backlog_;
+  Placement placement_;
   FailureStreak streak_;
   Halt halt_ = Halt::none;
   bool dismissed_ = false;
+  bool has_lost_gpus_ = false;
   std::map<uint32_t, Slot> slots_;
   std::vector<Dispatch> orders_;
   uint64_t attempts_ended_ = 0;

@@ -16,8 +16,9 @@ Selection Selection::named(const Spec& spec, const Strings& names) {
     if (!scenario.name.empty()) known.push_back(scenario.name);
   }
   for (const std::string& name : names) {
-    if (!contains(known, name))
+    if (!contains(known, name)) {
       throw bad_input("there is no scenario '{}'. {}", name, suggest(name, known, "The spec has"));
+    }
   }
   Selection selection = everything(spec);
   std::erase_if(selection.scenarios,
@@ -53,7 +54,10 @@ std::optional<TrialId> SelectedJobs::advance() {
 Job SelectedJobs::job() const {
   const Scenario* scenario = found_.cell->scenario;
   const auto index = std::ranges::find(selection_.scenarios, scenario) - selection_.scenarios.begin();
-  Job job{define_trial(found_), static_cast<uint32_t>(index), scenario->retries};
+  Job job{define_trial(found_), static_cast<uint32_t>(index), scenario->retries,
+          scenario->resources.needs_of(found_.cell->params)};
+  job.runs_alone = selection_.undeclared_run_alone && !scenario->resources.is_declared();
+  job.may_queue = !scenario->resources.is_declared() && scenario->monotonic.empty();
   if (found_.repeat == 0) {
     job.warmup = scenario->warmup;
   } else if (scenario->warmup > 0) {
@@ -62,9 +66,8 @@ Job SelectedJobs::job() const {
   return job;
 }
 
-std::optional<std::string> SelectedJobs::skip_reason() const {
-  const Rule* rule = found_.cell->skip_rule(found_.repeat);
-  return rule ? std::optional("skip_if: " + rule->text) : std::nullopt;
+bool SelectedJobs::learn_from(const Trial& finished) {
+  return finished.status == Status::oom && skips_.note_oom(finished);
 }
 
 std::vector<RecipeOrder> SelectedJobs::recipes(const std::string& directory) const {
@@ -78,20 +81,24 @@ std::vector<RecipeOrder> SelectedJobs::recipes(const std::string& directory) con
 Survey survey(const Selection& selection, const State& state,
               const std::function<void(const PlannedTrial&)>& visit) {
   Survey found;
+  const Skips skips(selection.scenarios, selection.capacity, state);
   selection.for_each(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
     const bool adopted = trial && trial->status == Status::running;
+    if (adopted) found.adopted.insert(planned.id);
     if (trial && trial->is_done()) {
       ++found.done[trial->status];
-    } else if (!adopted && planned.cell->skip_rule(planned.repeat)) {
+      if (is_bad_ending(trial->status)) found.bad_endings.push_back(planned.id);
+    } else if (!adopted && skips.judge(*planned.cell, planned.repeat)) {
       ++found.to_skip;
     } else if (found.to_run == selection.limit) {
       ++found.beyond_limit;
     } else {
       ++found.to_run;
       const Scenario* scenario = planned.cell->scenario;
-      if (std::ranges::find(found.with_work, scenario) == found.with_work.end())
+      if (!adopted && std::ranges::find(found.with_work, scenario) == found.with_work.end()) {
         found.with_work.push_back(scenario);
+      }
       if (visit) visit(planned);
     }
     return true;
@@ -105,7 +112,8 @@ Survey quick_survey(const Selection& selection, const State& state) {
   if (most <= kQuickToCount || !state.trials().empty()) return survey(selection, state);
   const bool filters = selection.filter || selection.shard.count > 1 ||
                        std::ranges::any_of(selection.scenarios, [](const Scenario* s) {
-                         return !s->grid.exclude.empty() || !s->grid.include.empty() || !s->skip_if.empty();
+                         return !s->grid.exclude.empty() || !s->grid.include.empty() || !s->skip_if.empty() ||
+                                s->resources.is_declared() || !s->monotonic.empty();
                        });
   const uint64_t to_run = std::min(most, selection.limit);
   return {.to_run = to_run,

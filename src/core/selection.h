@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "core/backlog.h"
+#include "core/skips.h"
 #include "spec/cells.h"
 
 namespace onward {
@@ -14,6 +16,10 @@ struct Selection {
   // It must give the same answer each time, whatever has run meanwhile. Empty: all.
   std::function<bool(const PlannedTrial&)> filter;
   uint64_t limit = Backlog::kNoLimit;
+  Capacity capacity;
+  // With no `parallel`, trials that declare resources run as they fit. The others then still run one at a
+  // time.
+  bool undeclared_run_alone = false;
 
   static Selection everything(const Spec& spec);
   // Those that are named, or with no names all that are not optional.
@@ -29,13 +35,17 @@ TrialDef define_trial(const PlannedTrial& trial);
 // A selection's trials as jobs, in launch order.
 class SelectedJobs final : public JobSource {
  public:
-  explicit SelectedJobs(const Selection& selection)
-      : selection_(selection), cursor_(selection.scenarios, selection.shard, TrialCursor::Order::launch) {}
+  SelectedJobs(const Selection& selection, const State& state)
+      : selection_(selection),
+        cursor_(selection.scenarios, selection.shard, TrialCursor::Order::launch),
+        skips_(selection.scenarios, selection.capacity, state) {}
 
   bool exhausted() const override { return cursor_.at_end(); }
   std::optional<TrialId> advance() override;
   Job job() const override;
-  std::optional<std::string> skip_reason() const override;
+  std::optional<Skip> skip() const override { return skips_.judge(*found_.cell, found_.repeat); }
+  bool learn_from(const Trial& finished) override;
+  std::optional<Skip> reconsider(const Job& job) const override { return skips_.judge_by_oom(job.trial); }
 
   // What each Job::recipe_id stands for.
   std::vector<RecipeOrder> recipes(const std::string& directory) const;
@@ -43,17 +53,20 @@ class SelectedJobs final : public JobSource {
  private:
   const Selection& selection_;
   TrialCursor cursor_;
+  Skips skips_;
   PlannedTrial found_;
 };
 
 // What a `run` has before it.
 struct Survey {
   StatusCounts done;
+  std::vector<TrialId> bad_endings;
+  std::set<TrialId> adopted;
   uint64_t to_skip = 0;
   uint64_t to_run = 0;
   uint64_t beyond_limit = 0;
-  bool is_exact = true;  // otherwise `to_run` is an upper bound
-  std::vector<const Scenario*> with_work;
+  bool is_exact = true;                    // otherwise `to_run` is an upper bound
+  std::vector<const Scenario*> with_work;  // that is yet to be launched
 };
 
 // `visit` is given each trial that is to run.

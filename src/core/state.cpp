@@ -1,6 +1,7 @@
 #include "core/state.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "base/error.h"
@@ -13,6 +14,22 @@ void require(bool holds, TrialId trial, std::string_view otherwise) {
 }
 
 }  // namespace
+
+const Grant& Attempt::grant() const {
+  static const Grant nothing;
+  return held ? *held : nothing;
+}
+
+Tally Trial::tally() const {
+  Tally tally;
+  for (const Attempt& attempt : std::span(attempts).subspan(reopened_at)) {
+    tally.failures += is_failure(attempt.status) ? 1 : 0;
+    tally.ooms += attempt.status == Status::oom ? 1 : 0;
+    tally.losses += is_loss(attempt.status, attempt.facts) ? 1 : 0;
+    tally.faults += is_fault(attempt.status, attempt.facts) ? 1 : 0;
+  }
+  return tally;
+}
 
 bool Trial::is_assigned() const {
   return !attempts.empty() &&
@@ -38,11 +55,17 @@ std::vector<const Trial*> State::running() const {
   std::vector<const Trial*> running;
   for (const auto& [name, index] : live_workers_) {
     for (const Assignment& assignment : workers_[index].open) {
-      if (const Trial* trial = find(assignment.trial); trial->status == Status::running)
+      if (const Trial* trial = find(assignment.trial); trial->status == Status::running) {
         running.push_back(trial);
+      }
     }
   }
   return running;
+}
+
+const std::string& State::accelerator_of(const Attempt& attempt) const {
+  const std::string& granted = attempt.grant().accelerator_model;
+  return granted.empty() ? workers_[attempt.worker].added.accelerator_model : granted;
 }
 
 Trial& State::define(const TrialDef& def) {
@@ -92,13 +115,15 @@ void State::on(const Assigned& event) {
           "has an attempt out of order");
   const uint32_t index = live_worker(event.worker);
   workers_[index].open.push_back({++workers_[index].tickets, trial.def.id});
-  trial.attempts.push_back({.filed_trial = trial.def.id,
-                            .filed_number = event.attempt,
-                            .worker = index,
-                            .start = static_cast<uint32_t>(starts_.size() - 1),
-                            .retries = event.retries,
-                            .warming = event.warmup > 0,
-                            .params = event.trial.params});
+  trial.attempts.push_back(
+      {.filed_trial = trial.def.id,
+       .filed_number = event.attempt,
+       .worker = index,
+       .start = static_cast<uint32_t>(starts_.size() - 1),
+       .retries = event.retries,
+       .warming = event.warmup > 0,
+       .params = event.trial.params,
+       .held = event.grant.empty() ? nullptr : std::make_shared<const Grant>(event.grant)});
 }
 
 void State::on(const Started& event) {
@@ -123,8 +148,6 @@ void State::on(const Ended& event) {
   attempt.status = event.status;
   attempt.warming = false;
   attempt.facts = event.facts;
-  if (is_failure(event.status)) ++trial.failures;
-  if (event.status == Status::lost || event.facts.killed == KillReason::shutdown) ++trial.losses;
   close_assignment(trial, event.trial_status);
 }
 
@@ -140,19 +163,24 @@ void State::on(const Reopened& event) {
   Trial& trial = known(event.trial);
   require(!trial.is_assigned(), event.trial, "cannot be reopened while it is assigned");
   trial.status = Status::pending;
-  trial.failures = trial.losses = 0;
+  trial.reopened_at = static_cast<uint32_t>(trial.attempts.size());
   trial.reason.clear();
-  if (event.from_scratch) trial.superseded = static_cast<uint32_t>(trial.attempts.size());
+  if (event.from_scratch) trial.superseded = trial.reopened_at;
 }
 
 void State::on(const Kept& event) {
   Trial kept = std::exchange(known(event.was), {});
   by_id_.erase(event.was);
   Trial& trial = define(event.trial);
-  require(kept.is_done() && !trial.is_assigned(), event.was, "cannot be kept");
+  require(!trial.is_assigned(), event.was, "cannot be kept");
+  if (kept.is_assigned()) {
+    std::ranges::find(workers_[kept.attempts.back().worker].open, event.was, &Assignment::trial)->trial =
+        event.trial.id;
+  }
   // Unfinished attempts under the new identity become history.
   kept.def = event.trial;
   kept.superseded += static_cast<uint32_t>(trial.attempts.size());
+  kept.reopened_at += static_cast<uint32_t>(trial.attempts.size());
   kept.attempts.insert(kept.attempts.begin(), trial.attempts.begin(), trial.attempts.end());
   trial = std::move(kept);
 }

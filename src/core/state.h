@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -15,20 +16,30 @@ struct Attempt {
   uint32_t filed_number = 0;
   uint32_t worker = 0;  // in State::workers
   uint32_t start = 0;   // in State::starts
-  uint32_t retries = 0;
+  Retries retries;
   Status status = Status::pending;  // pending: assigned, but not yet started
   bool warming = false;
   std::string params;
+  std::shared_ptr<const Grant> held;  // null for the many that hold nothing
   Facts facts;
+
+  const Grant& grant() const;
+};
+
+// How much of each budget a trial has spent since it was last reopened.
+struct Tally {
+  uint32_t failures = 0;
+  uint32_t ooms = 0;
+  uint32_t losses = 0;
+  uint32_t faults = 0;
 };
 
 struct Trial {
   TrialDef def;
   Status status = Status::pending;
   bool cancelling = false;
-  uint32_t superseded = 0;  // attempts from before the last --redo
-  uint32_t failures = 0;    // since it was last reopened, as are losses
-  uint32_t losses = 0;
+  uint32_t superseded = 0;   // attempts from before the last --redo
+  uint32_t reopened_at = 0;  // attempts from before that, or from before the last --retry
   std::string reason;  // for a status that no attempt gave, which was decided at this one of State::starts
   uint32_t decided_at_start = 0;
   std::vector<Attempt> attempts;
@@ -38,6 +49,7 @@ struct Trial {
   // Finished for good, unlike a skip, which is decided afresh at every start.
   bool is_done() const { return is_finished(status) && !is_skipped_by_rule(); }
   size_t launches() const;
+  Tally tally() const;
   // The latest attempt that started, unless --redo has superseded it.
   const Attempt* latest() const;
 };
@@ -68,6 +80,7 @@ class State {
 
   const Trial* find(TrialId id) const;
   std::vector<const Trial*> running() const;
+  const std::string& accelerator_of(const Attempt& attempt) const;
   const std::deque<Trial>& trials() const { return trials_; }
   const std::deque<WorkerState>& workers() const { return workers_; }
   const std::map<std::string, uint32_t>& live_workers() const { return live_workers_; }

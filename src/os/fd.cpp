@@ -66,11 +66,17 @@ Pipe::Pipe() {
 
 void Pipe::enlarge() const { fcntl(reader.get(), F_SETPIPE_SZ, static_cast<int>(kMiB)); }
 
-std::pair<Doorbell, Doorbell> Doorbell::pair() {
+std::pair<Fd, Fd> socket_pair() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw system_error("create", "a socket");
-  return {Doorbell(Fd(ends[0])), Doorbell(Fd(ends[1]))};
+  }
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+std::pair<Doorbell, Doorbell> Doorbell::pair() {
+  auto [one, other] = socket_pair();
+  return {Doorbell(std::move(one)), Doorbell(std::move(other))};
 }
 
 void Doorbell::ring() const {

@@ -55,6 +55,8 @@ struct Pipe {
   Fd writer;
 };
 
+std::pair<Fd, Fd> socket_pair();
+
 // One end of a channel that carries no data: it only wakes the other end, and tells when that is gone.
 class Doorbell {
  public:

@@ -160,8 +160,9 @@ Strings matching_paths(const std::string& folder, const std::string& pattern) {
   glob_t found{};
   Strings paths;
   if (glob((escaped + pattern).c_str(), GLOB_NOSORT, nullptr, &found) == 0) {
-    for (const char* path : std::span(found.gl_pathv, found.gl_pathc))
+    for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) {
       paths.emplace_back(path + prefix.size());
+    }
   }
   globfree(&found);
   std::ranges::sort(paths);

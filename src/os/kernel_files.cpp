@@ -27,8 +27,9 @@ Strings list_kernel_folder(const std::string& path) {
 
 std::string_view labelled_value(std::string_view text, std::string_view label) {
   for (std::string_view line : split(text, '\n')) {
-    if (!line.starts_with(label) || (line.size() > label.size() && is_name_char(line[label.size()])))
+    if (!line.starts_with(label) || (line.size() > label.size() && is_name_char(line[label.size()]))) {
       continue;
+    }
     line = trim(line.substr(label.size()));
     return trim(line.substr(line.starts_with(':') ? 1 : 0));
   }

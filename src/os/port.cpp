@@ -33,8 +33,8 @@ Fd claim(uint16_t port) {
 
 }  // namespace
 
-uint16_t PortLease::free_port() {
-  if (claim_ && is_free(port_)) return port_;
+uint16_t PortLease::free_port(bool other) {
+  if (!other && claim_ && is_free(port_)) return port_;
   const int start = claim_ ? port_ - kFirstPort + 1 : getpid();
   for (int step = 0; step < kPortCount; ++step) {
     port_ = static_cast<uint16_t>(kFirstPort + (start + step) % kPortCount);

@@ -9,8 +9,8 @@ namespace onward::os {
 // A free TCP port that no other Onward worker on this host hands out, whichever run it serves.
 class PortLease {
  public:
-  // The same port as last time, as long as that is still free.
-  uint16_t free_port();
+  // The same port as last time, as long as that is still free and no `other` is asked for.
+  uint16_t free_port(bool other);
 
  private:
   uint16_t port_ = 0;

@@ -1,7 +1,9 @@
 #include "os/processes.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -34,7 +36,11 @@ std::optional<Stat> stat_of(int pid) {
   const auto field = [&](size_t number) { return parse_integer(words[number - 3]).value_or(0); };
   // A process whose main thread has ended looks like a zombie while its other threads run.
   const bool ended = is_one_of(words[0], "Z X") && field(20) <= 1;
-  return Stat{{pid, static_cast<uint64_t>(field(22))}, static_cast<int>(field(4)), ended};
+  const Duration cpu_time((field(14) + field(15) + field(16) + field(17)) * 1'000'000 / sysconf(_SC_CLK_TCK));
+  return Stat{{pid, static_cast<uint64_t>(field(22)), cpu_time,
+               static_cast<uint64_t>(field(24) * sysconf(_SC_PAGESIZE))},
+              static_cast<int>(field(4)),
+              ended};
 }
 
 std::vector<int> numbers_among(const Strings& names) {
@@ -48,7 +54,7 @@ std::vector<int> numbers_among(const Strings& names) {
 // Finds children through the kernel's own lists, or where it keeps none, by one scan of all processes.
 class Family {
  public:
-  Family() {
+  explicit Family(std::set<int> spared = {}) : seen_(std::move(spared)) {
     static const bool kernel_lists_children = access("/proc/thread-self/children", R_OK) == 0;
     if (kernel_lists_children) return;
     scanned_.emplace();
@@ -74,17 +80,20 @@ class Family {
     return stat.has_value();
   }
 
- private:
   std::vector<int> children_of(int pid) {
     if (scanned_) return (*scanned_)[pid];
+    // We start children, and are handed orphans, only on our main thread.
     Strings children;
-    for (const std::string& thread : list_kernel_folder(fmt::format("/proc/{}/task", pid))) {
+    for (const std::string& thread : pid == getpid()
+                                         ? Strings{std::to_string(pid)}
+                                         : list_kernel_folder(fmt::format("/proc/{}/task", pid))) {
       const std::string listed = read_kernel_file(fmt::format("/proc/{}/task/{}/children", pid, thread));
       for (const std::string_view child : split_words(listed)) children.emplace_back(child);
     }
     return numbers_among(children);
   }
 
+ private:
   std::optional<std::map<int, std::vector<int>>> scanned_;
   std::set<int> seen_;
 };
@@ -128,9 +137,36 @@ Liveness liveness_of(const ProcessId& process) {
   return hidden ? Liveness::unknown : Liveness::dead;
 }
 
-std::vector<Process> descendants_of(int pid) {
+uint64_t unevictable_bytes_of(const Process& process) {
+  const auto kib_in = [&](std::string_view file, std::string_view anonymous,
+                          std::string_view shared) -> std::optional<uint64_t> {
+    const std::string text = read_kernel_file(fmt::format("/proc/{}/{}", process.pid, file));
+    const auto number = [&](std::string_view label) {
+      return parse_integer(split(labelled_value(text, label), ' ').front());
+    };
+    return number(anonymous) ? std::optional(number(anonymous).value_or(0) + number(shared).value_or(0))
+                             : std::nullopt;
+  };
+  // Linux before 5.3 does not split the fair share by kind.
+  const auto fair = kib_in("smaps_rollup", "Pss_Anon", "Pss_Shmem");
+  return (fair ? fair : kib_in("status", "RssAnon", "RssShmem")).value_or(0) * kKiB;
+}
+
+std::set<int> own_children() {
+  const std::vector<int> children = Family().children_of(getpid());
+  return {children.begin(), children.end()};
+}
+
+Duration cpu_time_of_reaped() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         Duration(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
+std::vector<Process> descendants_of(int pid, const std::set<int>& spared) {
   std::vector<Process> found;
-  Family().add_descendants(pid, found);
+  Family(spared).add_descendants(pid, found);
   return found;
 }
 
@@ -150,11 +186,10 @@ void send_signal(const Process& process, int signal) {
   // The pidfd pins the process first, so the check cannot be outrun by a reuse of its pid.
   const Fd pinned(static_cast<int>(syscall(SYS_pidfd_open, process.pid, 0)));
   if (!is_running(process)) return;
-  if (!pinned || syscall(SYS_pidfd_send_signal, pinned.get(), signal, nullptr, 0) != 0)
+  if (!pinned || syscall(SYS_pidfd_send_signal, pinned.get(), signal, nullptr, 0) != 0) {
     kill(process.pid, signal);
+  }
 }
-
-void signal_group(int leader, int signal) { kill(-leader, signal); }
 
 void adopt_orphans() {
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw system_error("become", "a subreaper");
@@ -171,6 +206,8 @@ void fill_standard_streams() {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
 }
+
+void return_large_blocks_promptly() { mallopt(M_MMAP_THRESHOLD, 128 * kKiB); }
 
 void set_process_name(const char* name) { prctl(PR_SET_NAME, name); }
 

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -44,11 +45,19 @@ int or_nowhere(int fd) {
   return fd == Launch::kNowhere ? nowhere.get() : fd;
 }
 
+std::vector<cpu_set_t> mask_of(const std::vector<uint32_t>& cpus) {
+  std::vector<cpu_set_t> mask(cpus.empty() ? 0 : std::ranges::max(cpus) / CPU_SETSIZE + 1);
+  for (const uint32_t cpu : cpus) CPU_SET_S(cpu, mask.size() * sizeof(cpu_set_t), mask.data());
+  return mask;
+}
+
+enum class Stage { cgroup, directory, exec };
+
 // What the child tells its parent, in the one page that they share.
 struct ChildWord {
   Instant exec_at{};
   int error_number = 0;
-  bool directory_failed = false;
+  Stage failed_at = Stage::exec;
 };
 
 ChildWord& shared_word() {
@@ -67,21 +76,29 @@ struct ChildSetup {
   std::vector<char*> envp = pointers_to(launch.environment->entries());
   std::array<int, 3> streams{or_nowhere(launch.stdin_fd), or_nowhere(launch.stdout_fd),
                              or_nowhere(launch.stderr_fd)};
+  std::vector<cpu_set_t> cpu_mask = mask_of(launch.cpus);
   pid_t parent = getpid();
 };
 
 int become_child(void* argument) {
   ChildSetup& setup = *static_cast<ChildSetup*>(argument);
-  if (setup.launch.daemon) {
+  if (setup.launch.tie == Tie::daemon) {
     setsid();
   } else {
-    setpgid(0, 0);
+    if (setup.launch.tie == Tie::trial) setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != setup.parent) _exit(127);
   }
+  if (!setup.cpu_mask.empty()) {
+    sched_setaffinity(0, setup.cpu_mask.size() * sizeof(cpu_set_t), setup.cpu_mask.data());
+  }
+  if (setup.launch.cgroup_entrance >= 0 && write(setup.launch.cgroup_entrance, "0", 1) != 1) {
+    setup.word = {.error_number = errno, .failed_at = Stage::cgroup};
+    _exit(127);
+  }
   for (int fd = 0; fd < 3; ++fd) dup2(setup.streams[fd], fd);
   if (!setup.launch.directory.empty() && chdir(setup.launch.directory.c_str()) != 0) {
-    setup.word = {.error_number = errno, .directory_failed = true};
+    setup.word = {.error_number = errno, .failed_at = Stage::directory};
     _exit(127);
   }
   sigset_t none;
@@ -102,7 +119,10 @@ int become_child(void* argument) {
 
 std::string refusal_of(const Launch& launch, const ChildWord& word) {
   const int cause = word.error_number;
-  if (word.directory_failed) return fmt::format("cannot enter {}: {}", launch.directory, error_text(cause));
+  if (word.failed_at == Stage::cgroup) return "cannot enter its cgroup: " + error_text(cause);
+  if (word.failed_at == Stage::directory) {
+    return fmt::format("cannot enter {}: {}", launch.directory, error_text(cause));
+  }
   const std::string program = shell_quote(launch.argv.front());
   if (cause == ENOEXEC) return fmt::format("cannot run {}: it is no program, and has no #! line", program);
   if (cause == ENOENT && !contains(program, "/")) return fmt::format("{}: command not found", program);
@@ -122,7 +142,7 @@ Spawned spawn(const Launch& launch) {
   // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as
   // posix_spawn does, would report megabytes for /bin/true; a copy holds only our few private pages. So only
   // a daemon shares.
-  const int flags = CLONE_VFORK | SIGCHLD | (launch.daemon ? CLONE_VM : 0);
+  const int flags = CLONE_VFORK | SIGCHLD | (launch.tie == Tie::daemon ? CLONE_VM : 0);
   const pid_t pid = clone(become_child, child_stack.data() + child_stack.size(), flags, &setup);
   if (pid < 0) throw system_error("start", "a process");
   if (setup.word.error_number == 0) return {pid, setup.word.exec_at};
@@ -136,6 +156,20 @@ Spawned spawn_or(Launch launch, const std::function<std::optional<Strings>()>& f
   if (!fallback) return spawned;
   launch.argv = std::move(*fallback);
   return spawn(launch);
+}
+
+int fork_and_run(int signal, const std::function<int()>& body) {
+  const pid_t parent = getpid();
+  const pid_t pid = fork();
+  if (pid < 0) throw system_error("start", "a process");
+  if (pid > 0) return pid;
+  prctl(PR_SET_PDEATHSIG, signal);
+  try {
+    _exit(getppid() == parent ? body() : 1);
+  } catch (const std::exception& error) {
+    write_all(STDERR_FILENO, std::string(error.what()) + "\n");
+    _exit(1);
+  }
 }
 
 std::string describe_exit(std::optional<int> code, std::optional<int> signal) {
@@ -170,10 +204,15 @@ bool has_children() {
   return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
-std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit) {
+std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
+                                     const std::string& program) {
   Pipe pipe;
   const Environment environment = Environment::inherited();
-  const Spawned child = spawn({argv, &environment, directory, pipe.writer.get()});
+  const Spawned child = spawn({.argv = argv,
+                               .environment = &environment,
+                               .directory = directory,
+                               .stdout_fd = pipe.writer.get(),
+                               .program = program});
   if (child.pid == 0) return std::nullopt;
   pipe.writer = Fd();
 
@@ -181,16 +220,17 @@ std::optional<std::string> output_of(const Strings& argv, const std::string& dir
   Poller poller(std::array{pipe.reader.get()});
   std::array<char, 4096> buffer{};
   std::string output;
-  for (bool ended = false; !ended;) {
+  while (now() < deadline) {
     poller.wait_until(deadline);
     const std::string_view bytes = read_ready(pipe.reader.get(), buffer);
     output += bytes;
-    ended = poller.ready(0) && bytes.empty();
-    if (!ended && now() >= deadline) ended = kill(-child.pid, SIGKILL) <= 0;
+    if (!poller.ready(0) || !bytes.empty()) continue;
+    if (const auto exit = reap(child.pid)) return exit->code == 0 ? std::optional(output) : std::nullopt;
+    sleep_for(Duration(100));
   }
-  int status = 0;
-  if (waitpid(child.pid, &status, 0) < 0 || status != 0) return std::nullopt;
-  return output;
+  // Not waited for: a process that is stuck in a driver does not die.
+  kill(-child.pid, SIGKILL);
+  return std::nullopt;
 }
 
 }  // namespace onward::os

@@ -11,6 +11,15 @@
 
 namespace onward::os {
 
+constexpr const char* kOwnProgram = "/proc/self/exe";
+
+// How a child is tied to us.
+enum class Tie {
+  trial,      // it has a process group of its own, and dies with us
+  companion,  // it shares our process group, and so our terminal, and dies with us
+  daemon,     // it has a session of its own, and outlives us
+};
+
 struct Launch {
   static constexpr int kNowhere = -1;  // /dev/null
 
@@ -21,8 +30,9 @@ struct Launch {
   int stderr_fd = kNowhere;
   int stdin_fd = kNowhere;
   std::string program;  // empty: argv[0], looked up in the environment's PATH
-  // A daemon gets a session of its own and outlives us. Anything else gets a process group and dies with us.
-  bool daemon = false;
+  Tie tie = Tie::trial;
+  std::vector<uint32_t> cpus;  // to pin it to; empty: ours
+  int cgroup_entrance = -1;
 };
 
 struct Spawned {
@@ -36,6 +46,9 @@ struct Spawned {
 Spawned spawn(const Launch& launch);
 // Tries `fallback_argv`, if there is one, when the launch is refused.
 Spawned spawn_or(Launch launch, const std::function<std::optional<Strings>()>& fallback_argv);
+
+// Runs `body` in a copy of this process, which must have no other thread. The copy gets `signal` if we die.
+int fork_and_run(int signal, const std::function<int()>& body);
 
 // "exit code 3", "killed by SIGSEGV"
 std::string describe_exit(std::optional<int> code, std::optional<int> signal);
@@ -63,6 +76,7 @@ void wait_for(int pid);
 bool has_children();
 
 // The standard output of a short command, if it succeeds in time.
-std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit);
+std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
+                                     const std::string& program = "");
 
 }  // namespace onward::os

@@ -1,5 +1,6 @@
 #include "os/terminal.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,6 +11,11 @@
 namespace onward::os {
 
 bool is_terminal(Stream stream) { return isatty(static_cast<int>(stream)) == 1; }
+
+bool is_broken(Stream stream) {
+  pollfd entry{static_cast<int>(stream), 0, 0};
+  return poll(&entry, 1, 0) > 0;
+}
 
 std::optional<size_t> terminal_width(Stream stream) {
   winsize size{};

@@ -20,8 +20,9 @@ std::string look_further(const RunFolder& run, const Trial& trial) {
       fmt::format("{} {}", shell_quote(os::short_path(run.layout().root())), short_id(trial.def.id));
   if (attempt.facts.stderr_bytes > 0) return fmt::format("onward logs {} --stderr", target);
   if (attempt.facts.stdout_bytes > 0) return "onward logs " + target;
-  if (!attempt.facts.wall && run.files().size(run.files_of(attempt).hooks_file()) > 0U)
+  if (!attempt.facts.wall && run.files().size(run.files_of(attempt).hooks_file()) > 0U) {
     return fmt::format("onward logs {} --hooks", target);
+  }
   return "onward show " + target;
 }
 
@@ -40,11 +41,10 @@ std::string describe_failures(const RunFolder& run, std::span<const TrialId> fai
   std::string text;
   uint64_t told = 0;
   for (const auto& [trial, count] : std::span(kinds).first(std::min(kinds.size(), kMostKinds))) {
-    const TrialDef& def = trial->def;
-    text += fmt::format("{}: {}{}\n  {}\n  Look further: {}\n", name_of(trial->status),
-                        trial_label(def.id, def.scenario, unpack_params(def.params), def.repeat),
-                        count > 1 ? fmt::format(", and {} more like it", with_commas(count - 1)) : "",
-                        printable(trial->latest()->facts.evidence), look_further(run, *trial));
+    text +=
+        fmt::format("{}: {}{}\n  {}\n  Look further: {}\n", name_of(trial->status), trial_label(trial->def),
+                    count > 1 ? fmt::format(", and {} more like it", with_commas(count - 1)) : "",
+                    printable(trial->latest()->facts.evidence), look_further(run, *trial));
     told += count;
   }
   if (told < failures.size()) {

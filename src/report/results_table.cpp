@@ -31,8 +31,9 @@ class Builder {
     add({taken ? "metrics." + name : name, true}, entry(&Row::metrics, name));
   }
   void add_in_spec() {
-    if (!std::ranges::all_of(rows_, &Row::in_spec))
+    if (!std::ranges::all_of(rows_, &Row::in_spec)) {
       add({"in_spec"}, [](const Row& row) { return Value::boolean(row.in_spec); });
+    }
   }
 
   static Getter field(const std::string& name) {
@@ -69,12 +70,14 @@ class Builder {
 
 std::string short_id(TrialId id) { return to_string(id).substr(0, 8); }
 
-std::string trial_label(TrialId id, std::string_view scenario, const Fields& params, uint32_t repeat) {
+std::string trial_label(const TrialDef& trial) {
   constexpr size_t kWidest = 120;
-  std::string label = short_id(id);
-  if (!scenario.empty()) label.append(" ").append(scenario);
-  if (!params.empty()) label += " " + describe_params(params);
-  return shortened(printable(label), kWidest) + (repeat > 0 ? fmt::format(" (repeat {})", repeat) : "");
+  std::string label = short_id(trial.id);
+  for (const std::string& part : {trial.scenario, describe_params(unpack_params(trial.params))}) {
+    label.append(part.empty() ? "" : " ").append(part);
+  }
+  return shortened(printable(label), kWidest) +
+         (trial.repeat > 0 ? fmt::format(" (repeat {})", trial.repeat) : "");
 }
 
 std::string describe_counts(const StatusCounts& counts) {
@@ -102,8 +105,9 @@ BriefTable brief_table(const std::vector<Row>& rows) {
   builder.add({"trial"}, [](const Row& row) { return Value::text(short_id(row.trial)); });
   builder.add_field("status");
   builder.add_in_spec();
-  if (std::ranges::any_of(rows, [](const Row& row) { return !row.scenario.empty(); }))
+  if (std::ranges::any_of(rows, [](const Row& row) { return !row.scenario.empty(); })) {
     builder.add_field("scenario");
+  }
   Fields shared;
   for (const std::string& param : builder.params()) {
     if (rows.size() == 1 || builder.varies(Builder::entry(&Row::params, param))) {
@@ -113,8 +117,9 @@ BriefTable brief_table(const std::vector<Row>& rows) {
     }
   }
   if (std::ranges::any_of(rows, [](const Row& row) { return row.repeat > 0; })) builder.add_field("repeat");
-  if (std::ranges::any_of(rows, [](const Row& row) { return row.attempts > 1; }))
+  if (std::ranges::any_of(rows, [](const Row& row) { return row.attempts > 1; })) {
     builder.add_field("attempts");
+  }
   if (builder.varies(Builder::field("accelerator_model"), true)) builder.add_field("accelerator_model");
 
   // A trial's own metrics matter most, and what comes last is the first to go on a narrow terminal.
@@ -123,8 +128,9 @@ BriefTable brief_table(const std::vector<Row>& rows) {
   std::ranges::stable_partition(
       metrics, [](const std::string& name) { return !is_one_of(name, "wall_s max_rss_bytes"); });
   for (const std::string& metric : metrics) builder.add_metric(metric);
-  if (std::ranges::any_of(rows, [](const Row& row) { return !row.evidence.empty(); }))
+  if (std::ranges::any_of(rows, [](const Row& row) { return !row.evidence.empty(); })) {
     builder.add_field("evidence");
+  }
   return {printable(describe_params(shared)), builder.take()};
 }
 

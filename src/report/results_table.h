@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/row.h"
+#include "core/events.h"
 #include "report/table.h"
 
 namespace onward {
@@ -8,8 +9,8 @@ namespace onward {
 // Enough of an id to name a trial to `show` and `logs`.
 std::string short_id(TrialId id);
 
-// "9f2c41d0 lora model=bert batch=8 #2", safe to print.
-std::string trial_label(TrialId id, std::string_view scenario, const Fields& params, uint32_t repeat);
+// "9f2c41d0 lora model=bert batch=8 (repeat 2)", safe to print.
+std::string trial_label(const TrialDef& trial);
 
 // "8 ok, 2 failed"
 std::string describe_counts(const StatusCounts& counts);

@@ -9,8 +9,9 @@ namespace {
 std::string csv_text(std::string text) {
   // The apostrophe makes a spreadsheet take it for text and not for a formula.
   const std::string_view start = trim(text).substr(0, 1);
-  if ((!start.empty() && contains("=+-@", start)) || text.starts_with('\t') || text.starts_with('\r'))
+  if ((!start.empty() && contains("=+-@", start)) || text.starts_with('\t') || text.starts_with('\r')) {
     text.insert(0, "'");
+  }
   const bool needs_quotes = text.empty() || text.find_first_of(",;\t\"\r\n") != std::string::npos ||
                             trim(text).size() < text.size();
   return needs_quotes ? "\"" + replace_all(text, "\"", "\"\"") + "\"" : text;

@@ -85,8 +85,9 @@ std::string as_text(const Table& table, std::optional<size_t> width) {
 
   std::string text;
   for (const Strings& line : cells.lines) {
-    for (size_t i = 0; i < widths.size(); ++i)
+    for (size_t i = 0; i < widths.size(); ++i) {
       text.append(cells.padded(shortened(line[i], widths[i]), i, widths[i])).append(kGap, ' ');
+    }
     text.erase(text.find_last_not_of(' ') + 1).append("\n");
   }
   if (widths.size() < table.columns.size()) {
@@ -120,8 +121,9 @@ std::string as_markdown(const Table& table) {
   cells.lines.insert(cells.lines.begin() + 1, rule);
   std::string text;
   for (const Strings& line : cells.lines) {
-    for (size_t i = 0; i < line.size(); ++i)
+    for (size_t i = 0; i < line.size(); ++i) {
       text.append("| ").append(cells.padded(line[i], i, widths[i])).append(" ");
+    }
     text += "|\n";
   }
   return text;

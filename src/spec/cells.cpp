@@ -8,8 +8,7 @@
 namespace onward {
 namespace {
 
-const Rule* first_holding(const std::vector<Rule>& rules, const Cell& cell, uint32_t repeat) {
-  const auto lookup = [&](const std::string& name) { return cell.lookup(name, repeat); };
+const Rule* first_holding(const std::vector<Rule>& rules, const Expression::Lookup& lookup) {
   const auto has_listed_value = [&](const auto& entry) {
     return contains(entry.second, lookup(entry.first).canonical());
   };
@@ -27,20 +26,28 @@ size_t position_of(const Grid& grid, std::string_view name) {
 }
 
 Value compute(const Computed& computed, const Cell& cell) {
-  return computed.formula.evaluate([&](const std::string& name) { return cell.lookup(name, 0); });
+  return computed.formula.evaluate([&](const std::string& name) { return cell.lookup(name); });
 }
 
 }  // namespace
 
 TrialId Cell::trial(uint32_t repeat) const { return trial_id(context_hash, hash, repeat); }
 
-Value Cell::lookup(const std::string& name, uint32_t repeat) const {
+Value Cell::lookup(const std::string& name) const {
   if (const Value* param = find_field(params, name)) return *param;
-  if (name == "scenario" && !scenario->name.empty()) return Value::text(scenario->name);
-  return name == "repeat" ? Value::integer(repeat) : Value();
+  return name == "scenario" && !scenario->name.empty() ? Value::text(scenario->name) : Value();
 }
 
-const Rule* Cell::skip_rule(uint32_t repeat) const { return first_holding(scenario->skip_if, *this, repeat); }
+const Rule* Cell::skip_rule(uint32_t repeat, std::optional<uint64_t> gpu_memory_bytes) const {
+  if (scenario->skip_if.empty()) return nullptr;
+  return first_holding(scenario->skip_if, [&](const std::string& name) {
+    if (name == "repeat" && !find_field(params, name)) return Value::integer(repeat);
+    if (name == kGpuMemoryName && gpu_memory_bytes && !find_field(params, name)) {
+      return Value::count(*gpu_memory_bytes);
+    }
+    return lookup(name);
+  });
+}
 
 CellCursor::CellCursor(const Scenario& scenario, Shard shard)
     : grid_(&scenario.grid),
@@ -81,13 +88,17 @@ bool CellCursor::cross() {
     const Dimension& dimension = grid_->dimensions[d];
     if (position_ > 0) rows_[d] = (rows_[d] + 1) % dimension.rows();
     const size_t width = dimension.names.size();
-    for (size_t column = 0; column < width; ++column)
+    for (size_t column = 0; column < width; ++column) {
       set(positions_[d][column], dimension.values[rows_[d] * width + column]);
+    }
     if (rows_[d] != 0) break;
   }
-  for (const Computed& computed : grid_->computed)
+  for (const Computed& computed : grid_->computed) {
     set(position_of(*grid_, computed.name), compute(computed, cell_));
-  if (first_holding(grid_->exclude, cell_, 0)) return false;
+  }
+  if (first_holding(grid_->exclude, [this](const std::string& name) { return cell_.lookup(name); })) {
+    return false;
+  }
   cell_.hash = cell_hash(cell_.scenario->name, std::accumulate(hashes_.begin(), hashes_.end(), uint64_t{0}));
   included_left_.erase(cell_.hash);
   return true;

@@ -16,10 +16,10 @@ struct Cell {
   uint64_t context_hash = 0;
 
   TrialId trial(uint32_t repeat) const;
-  // What an expression sees under `name`: a parameter, else `scenario` or `repeat`, else null.
-  Value lookup(const std::string& name, uint32_t repeat) const;
+  // What an expression sees under `name`: a parameter, else `scenario`, else null.
+  Value lookup(const std::string& name) const;
   // The rule of `skip_if` that holds, if any does.
-  const Rule* skip_rule(uint32_t repeat) const;
+  const Rule* skip_rule(uint32_t repeat, std::optional<uint64_t> gpu_memory_bytes) const;
 };
 
 // Visits a scenario's cells in order, without holding them.

@@ -1,5 +1,7 @@
 #include "spec/command.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/number.h"
 
@@ -9,24 +11,29 @@ namespace {
 using Context = ShellSlot::Context;
 using Needs = ShellSlot::Needs;
 
-std::string as_bare(std::string_view text, bool glued) {
-  return is_plain_word(text) && !glued && !is_shell_keyword(text) ? std::string(text) : single_quoted(text);
+bool can_stand_as_it_is(const ShellSlot& slot, std::string_view text) {
+  const bool is_bare = slot.context == Context::bare;
+  return is_plain_word(text) && !slot.glued && !(is_bare && is_shell_keyword(text));
 }
 
-std::string quote_for(const ShellSlot& slot, std::string_view text) {
+// Any other value goes into a variable ahead of the script. Bash never runs what a variable expands to, so
+// even a place whose quoting the scanner has misjudged cannot turn a value into code.
+std::string spliced(const ShellSlot& slot, std::string_view text, Strings& variables) {
+  if (can_stand_as_it_is(slot, text)) return std::string(text);
+  add_unique(variables, text);
+  const auto number = std::find(variables.begin(), variables.end(), text) - variables.begin() + 1;
+  const std::string reference = fmt::format("${{ONWARD_{}}}", number);
   switch (slot.context) {
-    case Context::bare:
-      return as_bare(text, slot.glued);
-    case Context::single_quotes:
-      return replace_all(text, "'", "'\\''");
     case Context::double_quotes:
-      return is_plain_word(text) && !slot.glued ? std::string(text) : "\"" + single_quoted(text) + "\"";
+      return reference;
+    case Context::single_quotes:
+      return "'\"" + reference + "\"'";
     case Context::ansi_quotes:
-      return "'" + single_quoted(text) + "$'";
-    case Context::comment:
+      return "'\"" + reference + "\"$'";
+    case Context::bare:
       break;
   }
-  return "";
+  return "\"" + reference + "\"";
 }
 
 }  // namespace
@@ -55,24 +62,36 @@ void Command::check_value(size_t index, const Value& value) const {
                                               : "Pass it in a variable, under 'env', and use that there.");
 }
 
-std::string Command::fill_slot(size_t index, const Template::Lookup& lookup) const {
+std::string Command::fill_slot(size_t index, const Template::Lookup& lookup, Strings& variables) const {
   const Placeholder& placeholder = placeholders_[index];
   const ShellSlot& slot = slots_[index];
   if (restricts(index)) {
     check_value(index, lookup(placeholder.name));
-    return text_for(placeholder, lookup);
+    const std::string text = text_for(placeholder, lookup);
+    return contains(slot.inside, "((") && text.starts_with('-') ? " " + text
+                                                                : text;  // x--2 is no subtraction
   }
   const Value value = value_for(placeholder, lookup);
-  if (!slot.alone || !value.is(Value::Kind::list)) return quote_for(slot, text_for(placeholder, lookup));
+  const bool is_flag_off = placeholder.flag && value.children().empty();
+  if (is_flag_off) return "";
+  if (!slot.alone || !value.is(Value::Kind::list)) {
+    return spliced(slot, text_for(placeholder, lookup), variables);
+  }
   Strings items;
-  for (const Field& item : value.children()) items.push_back(as_bare(item.value.spelling(), slot.glued));
+  for (const Field& item : value.children()) items.push_back(spliced(slot, item.value.spelling(), variables));
   return join(items, " ");
 }
 
 Strings Command::shell_argv(const Template::Lookup& lookup) const {
+  Strings variables;
   std::string script = script_->literals.front();
-  for (size_t i = 0; i < slots_.size(); ++i)
-    script.append(fill_slot(i, lookup)).append(script_->literals[i + 1]);
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    script.append(fill_slot(i, lookup, variables)).append(script_->literals[i + 1]);
+  }
+  // Exported, for a function that the script hands to another shell.
+  for (size_t i = variables.size(); i > 0; --i) {
+    script.insert(0, fmt::format("export ONWARD_{}={}; ", i, single_quoted(variables[i - 1])));
+  }
   // A leading '-' or '+' would make bash read the script as its own options.
   if (script.starts_with('-') || script.starts_with('+')) script.insert(0, " ");
   return {"bash", "-o", "pipefail", "-c", script};

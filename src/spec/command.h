@@ -40,7 +40,7 @@ class Command {
 
  private:
   Strings shell_argv(const Template::Lookup& lookup) const;
-  std::string fill_slot(size_t index, const Template::Lookup& lookup) const;
+  std::string fill_slot(size_t index, const Template::Lookup& lookup, Strings& variables) const;
 
   std::optional<Template> script_;
   std::vector<ShellSlot> slots_;

@@ -26,7 +26,7 @@ uint64_t context_hash(const Scenario& scenario) {
   hasher.add(recipe.env.size());
   for (const auto& [name, value] : recipe.env) hasher.add(value ? name + "=" + *value : name);
   uint64_t files = 0;
-  for (const auto& [pattern, hash] : scenario.file_hashes) files += hash_bytes(hash);
+  for (const auto& [pattern, hash] : scenario.file_hashes) files += Hasher().add(pattern).add(hash).digest();
   return hasher.add(files).add(scenario.hardware).digest();
 }
 

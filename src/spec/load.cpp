@@ -7,6 +7,7 @@
 #include "spec/keys.h"
 #include "spec/nodes.h"
 #include "spec/overlay.h"
+#include "spec/read_failures.h"
 #include "spec/read_grid.h"
 #include "spec/spec.h"
 
@@ -14,7 +15,6 @@ namespace onward {
 namespace {
 
 constexpr uint32_t kMostScenarios = 1000;
-constexpr uint32_t kMostRetries = 10'000;
 
 class Loader {
  public:
@@ -23,8 +23,9 @@ class Loader {
   Spec load() {
     YamlNode root = parse_yaml({spec_.source.name, spec_.source.text});
     if (root.is_null()) throw root.place.error("the spec is empty. 'onward init' writes one to start from.");
-    if (!root.is_map())
+    if (!root.is_map()) {
       throw root.place.error("a spec is a map of keys, starting with one like 'command: ./bench'.");
+    }
     for (const std::string& assignment : spec_.source.overrides) apply_override(root, assignment);
     check_spec_keys(root);
     read_run_keys(root);
@@ -43,8 +44,9 @@ class Loader {
 
  private:
   void read_run_keys(const YamlNode& root) {
-    if (const YamlNode* node = given(root, "parallel"))
+    if (const YamlNode* node = given(root, "parallel")) {
       spec_.parallel = read_count(*node, "parallel", 1, kMostParallel);
+    }
     if (const YamlNode* node = given(root, "backend"); node && read_text(*node, "backend") != "local") {
       throw node->place.error(
           fmt::format("Onward {} does not support the backend '{}', only 'local'.", version(), node->text));
@@ -65,8 +67,9 @@ class Loader {
     }
     std::vector<YamlEntry> variants;
     for (const YamlEntry& entry : scenarios->entries) {
-      if (entry.key.empty() || contains(entry.key, ","))
+      if (entry.key.empty() || contains(entry.key, ",")) {
         throw entry.place.error("a scenario needs a name, without commas.");
+      }
       if (!entry.node.is_null()) read_map(entry.node, entry.key);
       check_scenario_keys(entry.node);
       variants.push_back({entry.key, entry.place, merge_scenario(root, entry.node)});
@@ -83,13 +86,15 @@ class Loader {
     }
     read_recipe(node, scenario.recipe);
     if (const YamlNode* value = given(node, "optional")) scenario.optional = read_boolean(*value, "optional");
-    if (const YamlNode* value = given(node, "repeat"))
+    if (const YamlNode* value = given(node, "repeat")) {
       scenario.repeat = read_count(*value, "repeat", 1, kMostTrials);
-    if (const YamlNode* value = given(node, "warmup"))
+    }
+    if (const YamlNode* value = given(node, "warmup")) {
       scenario.warmup = read_count(*value, "warmup", 0, kMostRetries);
-    if (const YamlNode* value = given(node, "retries"))
-      scenario.retries = read_count(*value, "retries", 0, kMostRetries);
-    if (const YamlNode* value = given(node, "identity")) read_identity(*value, scenario);
+    }
+    if (const YamlNode* value = given(node, "retries")) {
+      scenario.retries.failure = read_count(*value, "retries", 0, kMostRetries);
+    }
 
     const auto tables = [this](const YamlNode& path) -> const std::string& {
       return fetch(spec_.source.tables, path, &SpecFolder::table);
@@ -113,36 +118,71 @@ class Loader {
     recipe.command = read_command(*node.find("command"), "command");
     if (const YamlNode* value = given(node, "before")) recipe.before = read_command(*value, "before");
     if (const YamlNode* value = given(node, "after")) recipe.after = read_command(*value, "after");
-    if (const YamlNode* value = given(node, "seed"))
+    if (const YamlNode* value = given(node, "seed")) {
       recipe.seed = read_integer(*value, "seed", 0, kLargestSeed);
-    if (const YamlNode* value = given(node, "timeout"))
+    }
+    if (const YamlNode* value = given(node, "timeout")) {
       recipe.timeout = read_positive_duration(*value, "timeout");
+    }
     if (const YamlNode* value = given(node, "grace")) recipe.grace = read_duration(*value, "grace");
+    if (const YamlNode* value = given(node, "stall_timeout")) {
+      recipe.stall_timeout = read_positive_duration(*value, "stall_timeout");
+    }
+    if (const YamlNode* value = given(node, "telemetry")) read_telemetry(*value, recipe);
     const YamlNode* env = given(node, "env");
     if (!env) return;
     for (const YamlEntry& entry : read_map(*env, "env")) {
-      if (entry.key.empty() || contains(entry.key, "="))
+      if (entry.key.empty() || contains(entry.key, "=")) {
         throw entry.place.error("write a variable as NAME: value.");
-      if (is_trial_variable(entry.key))
+      }
+      if (is_trial_variable(entry.key)) {
         throw entry.place.error(fmt::format("Onward sets {} itself. Use another name.", entry.key));
+      }
       if (!entry.node.is_scalar()) throw wrong_type(entry.node, entry.key, "text (put it in quotes)");
       const bool unset = entry.node.is_null() && !entry.node.text.empty();
       recipe.env[entry.key] = unset ? std::nullopt : std::optional(entry.node.text);
     }
   }
 
-  void read_identity(const YamlNode& node, Scenario& scenario) {
-    check_keys(node, "identity", {"files", "hardware"});
-    if (const YamlNode* files = given(node, "files")) {
-      for (const YamlNode* file : read_items(*files)) {
-        const std::string pattern = read_text(*file, "files");
-        scenario.file_hashes[pattern] = fetch(spec_.source.file_hashes, *file, &SpecFolder::hash_of);
+  static void read_telemetry(const YamlNode& node, Recipe& recipe) {
+    check_keys(node, "telemetry", {"interval"});
+    const YamlNode* interval = given(node, "interval");
+    if (!interval) return;
+    recipe.telemetry_interval = read_duration(*interval, "interval");
+    if (recipe.telemetry_interval < std::chrono::milliseconds(10)) {
+      throw wrong_type(*interval, "interval", "a duration of 10ms or more");
+    }
+  }
+
+  void read_resources(const YamlNode& node, Scenario& scenario) {
+    const YamlNode* resources = given(node, "resources");
+    if (!resources) return;
+    scenario.resources = Resources(*resources, spec_.parameter_names);
+    if (given(*resources, "gpus") && scenario.recipe.env.contains("CUDA_VISIBLE_DEVICES")) {
+      throw node.find("env")
+          ->find("CUDA_VISIBLE_DEVICES")
+          ->place.error(
+              "Onward sets CUDA_VISIBLE_DEVICES for trials with 'gpus'. To choose the GPUs, set it for "
+              "'onward run' itself.");
+    }
+  }
+
+  void read_identity(const YamlNode& scenario_node, Scenario& scenario) {
+    bool has_hardware = scenario.resources.may_take_gpus();
+    if (const YamlNode* node = given(scenario_node, "identity")) {
+      check_keys(*node, "identity", {"files", "hardware"});
+      if (const YamlNode* hardware = given(*node, "hardware")) {
+        has_hardware = read_boolean(*hardware, "hardware");
+      }
+      if (const YamlNode* files = given(*node, "files")) {
+        for (const YamlNode* file : read_items(*files)) {
+          const std::string pattern = read_text(*file, "files");
+          scenario.file_hashes[pattern] = fetch(spec_.source.file_hashes, *file, &SpecFolder::hash_of);
+        }
       }
     }
-    if (const YamlNode* hardware = given(node, "hardware"); hardware && read_boolean(*hardware, "hardware")) {
-      if (folder_) spec_.source.hardware = folder_->hardware();
-      scenario.hardware = spec_.source.hardware;
-    }
+    scenario.has_hardware = has_hardware;
+    if (has_hardware) scenario.hardware = spec_.source.hardware;
   }
 
   // What the source holds for `path`, read from the spec's folder if this is the first time.
@@ -161,7 +201,11 @@ class Loader {
     read_computed(node, known, scenario.grid);
     scenario.grid.exclude = read_rules(node, "exclude", known);
     add_unique(known, "repeat");
+    add_unique(known, kGpuMemoryName);
     scenario.skip_if = read_rules(node, "skip_if", known);
+    read_resources(node, scenario);
+    read_identity(node, scenario);
+    read_failure_keys(node, spec_.parameter_names, scenario);
     check_templates(node, scenario, spec_);
     if (const YamlNode* setup = given(node, "setup")) {
       check_run_hook(*setup, "setup", scenario.grid.constants);

@@ -68,8 +68,9 @@ CommandText read_command(const YamlNode& node, std::string_view key) {
   if (node.is_map()) throw wrong_type(node, key, kWanted);
   if (!trim(node.text).empty()) command.script = node.text;
   for (const YamlEntry& argument : node.entries) {
-    if (!argument.node.is_scalar())
+    if (!argument.node.is_scalar()) {
       throw wrong_type(argument.node, key, "text for each argument (put it in quotes)");
+    }
     command.arguments.push_back(argument.node.text);
   }
   if (command.empty()) throw node.place.error(fmt::format("'{}' is empty. It takes {}.", key, kWanted));

@@ -50,6 +50,15 @@ void set_path(YamlNode& root, std::string_view path, const YamlNode& value) {
   child(*node, path, value.place) = value;
 }
 
+// So that a scenario takes the base's.
+void unset_path(YamlNode& node, std::string_view path) {
+  const size_t dot = path.find('.');
+  const std::string_view key = path.substr(0, dot);
+  if (dot == std::string_view::npos) return node.erase(key);
+  if (defines_parameters(key)) return forget_parameter(node, path.substr(dot + 1), "");
+  if (YamlNode* inner = node.find(key)) unset_path(*inner, path.substr(dot + 1));
+}
+
 void merge(YamlNode& base, const YamlNode& over) {
   for (const YamlEntry& entry : over.entries) {
     YamlNode& target = child(base, entry.key, entry.place);
@@ -76,8 +85,18 @@ void apply_override(YamlNode& root, const std::string& assignment) {
   const YamlNode value =
       is_yaml ? parse_yaml(source)
               : YamlNode{.text = std::string(text), .place = {std::make_shared<SourceText>(source)}};
-  if (is_spec_key(key.substr(0, key.find('.'))) || !set_parameter(root, key, value))
-    set_path(root, key, value);
+  if (YamlNode trial_run = root; is_spec_key(key) && set_parameter(trial_run, key, value)) {
+    throw bad_input(
+        "--set {0}: '{0}' is both a parameter and a key of the spec. For the parameter, write --set "
+        "params.{0}=... "
+        "or --set matrix.{0}=[...]; to change the key, edit the spec.",
+        key);
+  }
+  if (!is_spec_key(key.substr(0, key.find('.'))) && set_parameter(root, key, value)) return;
+  set_path(root, key, value);
+  if (YamlNode* scenarios = root.find("scenarios")) {
+    for (YamlEntry& scenario : scenarios->entries) unset_path(scenario.node, key);
+  }
 }
 
 YamlNode merge_scenario(const YamlNode& base, const YamlNode& scenario) {
@@ -87,8 +106,9 @@ YamlNode merge_scenario(const YamlNode& base, const YamlNode& scenario) {
   }
   for (const YamlEntry& section : scenario.entries) {
     if (!defines_parameters(section.key)) continue;
-    for (const YamlEntry& parameter : section.node.entries)
+    for (const YamlEntry& parameter : section.node.entries) {
       forget_parameter(merged, parameter.key, section.key);
+    }
   }
   merge(merged, scenario);
   return merged;

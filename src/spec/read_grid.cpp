@@ -61,7 +61,7 @@ class ParameterReader {
           "the axis '{}' is empty, which leaves no cells. Give it a value, or remove it.", axis.key));
     }
     if (node.is_scalar() && node.plain && contains(node.text, ",")) {
-      notes_.push_back(fmt::format("{}: '{}' is one value. For several, write [{}].", axis.place.label(),
+      notes_.push_back(fmt::format("{}: '{}' is one value. For several, write [{}].", node.place.label(),
                                    node.text, node.text));
     }
     Dimension& dimension = grid_.dimensions.emplace_back(Dimension{{axis.key}});
@@ -103,8 +103,9 @@ class ParameterReader {
           "{}:{}: this row repeats line {}{}, and runs once.", path, row.line, earlier->second->line,
           same_spelling ? "" : " (equal numbers are the same value, however they are spelled)"));
     }
-    if (repeats.size() > 1)
+    if (repeats.size() > 1) {
       repeats.front() += fmt::format(" So do {} more.", with_commas(repeats.size() - 1));
+    }
     if (!repeats.empty()) notes_.push_back(repeats.front());
   }
 
@@ -128,8 +129,9 @@ Formula read_formula(const YamlNode& node, std::string_view key, const Strings& 
 }
 
 Rule read_match(const YamlNode& node, std::string_view key, const Strings& known) {
-  if (node.entries.empty())
+  if (node.entries.empty()) {
     throw node.place.error(fmt::format("this entry of '{}' is empty, so it would match every cell.", key));
+  }
   Rule rule{.text = describe_params(node.value().children())};
   for (const YamlEntry& entry : node.entries) {
     if (!contains(known, entry.key)) {
@@ -154,8 +156,9 @@ void read_computed(const YamlNode& scenario, const Strings& known, Grid& grid) {
   const YamlNode* section = given(scenario, "computed");
   if (!section) return;
   std::vector<Computed> waiting;
-  for (const YamlEntry& entry : section->entries)
+  for (const YamlEntry& entry : section->entries) {
     waiting.push_back({entry.key, read_formula(entry.node, entry.key, known)});
+  }
 
   const auto is_ready = [&](const Computed& computed) {
     return std::ranges::none_of(waiting, [&](const Computed& other) {
@@ -192,8 +195,9 @@ std::vector<const Value*> listed_values(const Grid& grid, std::string_view name)
     const size_t column =
         std::find(dimension.names.begin(), dimension.names.end(), name) - dimension.names.begin();
     if (column == dimension.names.size()) continue;
-    for (size_t i = column; i < dimension.values.size(); i += dimension.names.size())
+    for (size_t i = column; i < dimension.values.size(); i += dimension.names.size()) {
       values.push_back(&dimension.values[i]);
+    }
   }
   for (const Fields& cell : grid.include) {
     if (const Value* value = find_field(cell, name)) values.push_back(value);

@@ -72,8 +72,9 @@ std::vector<Variable> Invoker::trial_variables(const LaunchContext& context) con
 Value params_as_arguments(const Fields& params) {
   Strings arguments;
   for (const Field& param : params) {
-    if (!param.value.is(Value::Kind::null))
+    if (!param.value.is(Value::Kind::null)) {
       arguments.push_back("--" + param.name + "=" + param.value.spelling());
+    }
   }
   return Value::list_of_text(arguments);
 }

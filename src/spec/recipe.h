@@ -4,11 +4,17 @@
 #include <optional>
 #include <string>
 
+#include "base/status.h"
 #include "base/trial_id.h"
 #include "base/units.h"
 #include "spec/command.h"
 
 namespace onward {
+
+struct ClassifyRule {
+  std::string match;
+  Status status = Status::failed;
+};
 
 // How to run any trial of one scenario. It is all of the spec that a worker needs.
 struct Recipe {
@@ -18,7 +24,10 @@ struct Recipe {
   std::map<std::string, std::optional<std::string>> env;  // no value: unset it
   int64_t seed = 0;
   std::optional<Duration> timeout;
+  std::optional<Duration> stall_timeout;
   Duration grace = std::chrono::seconds(10);
+  Duration telemetry_interval = std::chrono::seconds(1);
+  std::vector<ClassifyRule> classify;
 };
 
 // What sets one launch apart from the other launches of its recipe.
@@ -37,6 +46,8 @@ struct LaunchContext {
 struct Variable {
   std::string name;
   std::optional<std::string> value;
+
+  bool operator==(const Variable&) const = default;
 };
 
 const Strings& builtin_placeholders();

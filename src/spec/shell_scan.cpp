@@ -43,6 +43,11 @@ class Scanner {
     return true;
   }
 
+  void skip_blanks() {
+    while (take(" ") || take("\t") || take("\\\n")) {
+    }
+  }
+
   Error refusal(std::string_view place, std::string_view advice) const {
     return bad_input("{{{{{}}}}} stands {}, where the shell would take its value for code. {}",
                      script_.placeholders[slots_.size()].name, place, advice);
@@ -77,8 +82,9 @@ class Scanner {
   }
 
   void escaped_character() {
-    if (!at_end() && text_[at_] == kHole)
+    if (!at_end() && text_[at_] == kHole) {
       throw refusal("right after a backslash", "Remove the backslash, or double it.");
+    }
     ++at_;
   }
 
@@ -103,8 +109,9 @@ class Scanner {
 
   // One character, quotation or expansion.
   void piece(Context context) {
-    if (++nesting_ > kDeepestNesting)
+    if (++nesting_ > kDeepestNesting) {
       throw bad_input("the command nests deeper than {} levels.", kDeepestNesting);
+    }
     const size_t first = slots_.size();
     const bool bare = context == Context::bare;
     if (text_[at_] == kHole) {
@@ -154,17 +161,20 @@ class Scanner {
   }
 
   bool assigns_element() const {
-    const size_t close = text_.find_first_of("]\n", at_);
+    size_t close = at_;
+    for (int depth = 1; depth > 0 && (close = text_.find_first_of("[]\n", close + 1)) != std::string::npos;) {
+      depth += text_[close] == '[' ? 1 : -1;
+    }
     return close != std::string::npos &&
            (text_.compare(close, 2, "]=") == 0 || text_.compare(close, 3, "]+=") == 0);
   }
 
   void here_document_header() {
     HereDocument document{"", take("-")};
-    while (take(" ") || take("\t")) {
-    }
-    if (text_.find(kHole, at_) < text_.find_first_of(" \t\n;&|)", at_))
+    skip_blanks();
+    if (text_.find(kHole, at_) < text_.find_first_of(" \t\n;&|)", at_)) {
       throw refusal("in a here-document's delimiter", "Use a fixed one.");
+    }
     for (const char c : word()) {
       if (!is_in(c, "'\"\\")) document.delimiter += c;
     }
@@ -176,8 +186,9 @@ class Scanner {
       for (bool ended = false; !ended && !at_end();) {
         std::string_view line = std::string_view(text_).substr(at_, text_.find('\n', at_) - at_);
         at_ += line.size() + 1;
-        if (is_in(kHole, line))
+        if (is_in(kHole, line)) {
           throw refusal("in a here-document", "Pass it in a variable, under 'env', and use that there.");
+        }
         while (document.strips_tabs && line.starts_with('\t')) line.remove_prefix(1);
         ended = line == document.delimiter;
       }
@@ -187,6 +198,7 @@ class Scanner {
   // Constructs that are known by a word, and that change what the words after it mean.
   struct Clause {
     bool at_command = true;
+    bool names_follow = false;
     int open_cases = 0;  // inside these a ')' ends a pattern
     std::optional<size_t> test_start;
     bool test_is_arithmetic = false;
@@ -194,7 +206,7 @@ class Scanner {
   };
 
   void note_word(std::string_view text, Clause& clause) {
-    if (clause.at_command && text == "case") ++clause.open_cases;
+    if (clause.at_command && text == "case" && !clause.names_follow) ++clause.open_cases;
     if (clause.at_command && text == "esac" && clause.open_cases > 0) --clause.open_cases;
     if (clause.at_command && text == "let") clause.let_start = slots_.size();
     if (clause.let_start) restrict(*clause.let_start, Needs::number, "let");
@@ -205,7 +217,10 @@ class Scanner {
       clause.test_start.reset();
       clause.test_is_arithmetic = false;
     }
-    clause.at_command = clause.at_command && is_shell_keyword(text);
+    const bool is_prefix =
+        is_shell_keyword(text) || is_one_of(text, "command builtin") || contains(text, "=");
+    clause.at_command = clause.at_command && (is_prefix || clause.names_follow);
+    clause.names_follow = clause.at_command && is_one_of(text, "function for select");
   }
 
   // Reads commands to the end, or in a substitution to its ')'.
@@ -216,11 +231,10 @@ class Scanner {
       if (take(" ") || take("\t") || take("\\\n") || take("<<<")) continue;
       if (take("<<")) {
         here_document_header();
-      } else if (take("#")) {
-        while (!at_end() && text_[at_] != '\n') text_[at_] == kHole ? hole(Context::comment) : void(++at_);
+      } else if (!clause.test_start && (at_ == 0 || text_[at_ - 1] != ')') && take("#")) {
+        while (!at_end() && text_[at_] != '\n') text_[at_] == kHole ? hole(Context::bare) : void(++at_);
       } else if (take(">&")) {
-        while (take(" ")) {
-        }
+        skip_blanks();
         word();  // bash expands this word twice
         restrict(first, Needs::plain_word, "the target of '>&'");
       } else if (text_.compare(at_, 2, "((") == 0 && take("(")) {

@@ -10,7 +10,7 @@ namespace onward {
 
 // How bash will read what is put in a placeholder's place.
 struct ShellSlot {
-  enum class Context : uint8_t { bare, single_quotes, double_quotes, ansi_quotes, comment };
+  enum class Context : uint8_t { bare, single_quotes, double_quotes, ansi_quotes };
   // Some places cannot be quoted for, so only a value that needs no quoting is safe there.
   enum class Needs : uint8_t { nothing, plain_word, number };
 

@@ -49,8 +49,9 @@ std::string SpecFolder::table(const std::string& name) const {
 
 std::string SpecFolder::hash_of(const std::string& pattern) const {
   const std::string path = join_path(path_, pattern);
-  if (os::disk().is_folder(path))
+  if (os::disk().is_folder(path)) {
     throw bad_input("{} is a folder. Name its files, as in '{}/*.py'.", pattern, pattern);
+  }
   Hasher hasher;
   if (os::disk().size(path)) {
     add_contents(hasher, path);

@@ -38,16 +38,13 @@ constexpr uint64_t kLargestTable = 32 * kMiB;
 // Reads what a spec refers to, from the spec's folder.
 class SpecFolder {
  public:
-  SpecFolder(std::string path, std::string hardware)
-      : path_(std::move(path)), hardware_(std::move(hardware)) {}
+  explicit SpecFolder(std::string path) : path_(std::move(path)) {}
 
   std::string table(const std::string& name) const;
   std::string hash_of(const std::string& pattern) const;
-  const std::string& hardware() const { return hardware_; }
 
  private:
   std::string path_;
-  std::string hardware_;
 };
 
 SpecSource read_spec_file(const std::string& path);

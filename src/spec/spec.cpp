@@ -20,6 +20,28 @@ uint64_t Grid::crossed_cells() const {
   return cells;
 }
 
+bool Spec::skips_by_gpu_memory() const {
+  const auto uses_it = [](const Rule& rule) {
+    return rule.formula && contains(rule.formula->expression.names(), kGpuMemoryName);
+  };
+  return !contains(parameter_names, kGpuMemoryName) &&
+         std::ranges::any_of(scenarios, [&](const Scenario& scenario) {
+           return std::ranges::any_of(scenario.skip_if, uses_it);
+         });
+}
+
+bool Spec::cares_about_gpus() const {
+  return skips_by_gpu_memory() || std::ranges::any_of(scenarios, [](const Scenario& scenario) {
+           return scenario.has_hardware || scenario.resources.may_take_gpus();
+         });
+}
+
+void Spec::set_hardware(const std::string& hardware) {
+  for (Scenario& scenario : scenarios) {
+    if (scenario.has_hardware) scenario.hardware = source.hardware = hardware;
+  }
+}
+
 const Scenario* Spec::find_scenario(std::string_view name) const {
   const auto found = std::ranges::find(scenarios, name, &Scenario::name);
   return found == scenarios.end() ? nullptr : &*found;

@@ -7,6 +7,7 @@
 
 #include "base/expression.h"
 #include "spec/recipe.h"
+#include "spec/resources.h"
 #include "spec/source.h"
 #include "spec/yaml.h"
 
@@ -14,6 +15,8 @@ namespace onward {
 
 constexpr uint64_t kMostTrials = 100'000'000;
 constexpr uint32_t kMostParallel = 10'000;
+constexpr uint32_t kMostRetries = 10'000;
+constexpr std::string_view kGpuMemoryName = "gpu_memory_bytes";
 
 // One thing that a grid crosses with the others: a matrix axis, or a table with a name for each column.
 struct Dimension {
@@ -56,6 +59,12 @@ struct Grid {
   uint64_t crossed_cells() const;
 };
 
+// How many further attempts a trial gets after each kind of ending.
+struct Retries {
+  uint32_t failure = 0;
+  uint32_t oom = 0;
+};
+
 // A spec with no scenarios has one, with no name.
 struct Scenario {
   std::string name;
@@ -66,9 +75,12 @@ struct Scenario {
   CommandText setup;
   uint32_t repeat = 1;
   uint32_t warmup = 0;
-  uint32_t retries = 0;
+  Retries retries{.oom = 1};
+  Strings monotonic;
+  Resources resources;
   std::map<std::string, std::string> file_hashes;
-  std::string hardware;  // empty unless it is part of identity
+  bool has_hardware = false;  // in its identity
+  std::string hardware;
 
   uint64_t most_trials() const { return (grid.crossed_cells() + grid.include.size()) * repeat; }
 };
@@ -83,6 +95,11 @@ struct Spec {
   Strings notes;  // about what is allowed, but may not be what was meant
 
   const Scenario* find_scenario(std::string_view name) const;
+  // Only then is it worth asking NVML, which can take seconds.
+  bool cares_about_gpus() const;
+  bool skips_by_gpu_memory() const;
+  // Makes `hardware` part of the identity of the scenarios that ask for that.
+  void set_hardware(const std::string& hardware);
 };
 
 // Checks a spec as far as can be done without visiting every cell. With a `folder` it reads the files that

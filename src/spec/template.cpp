@@ -1,5 +1,7 @@
 #include "spec/template.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -17,8 +19,9 @@ Template Template::parse(std::string_view text) {
       continue;
     }
     const size_t close = text.find("}}");
-    if (close == std::string_view::npos)
+    if (close == std::string_view::npos) {
       throw bad_input("a '{0}' is never closed. Write '{0}{0}' for a literal '{0}'.", "{{");
+    }
     const std::string_view inside = text.substr(2, close - 2);
     const size_t question = inside.find('?');
     Placeholder placeholder{std::string(trim(inside.substr(0, question)))};
@@ -50,8 +53,9 @@ std::string text_for(const Placeholder& placeholder, const Template::Lookup& loo
 
 std::string Template::render(const Lookup& lookup) const {
   std::string text = literals.front();
-  for (size_t i = 0; i < placeholders.size(); ++i)
+  for (size_t i = 0; i < placeholders.size(); ++i) {
     text.append(text_for(placeholders[i], lookup)).append(literals[i + 1]);
+  }
   return text;
 }
 
@@ -63,7 +67,11 @@ void Template::append_arguments(const Lookup& lookup, std::vector<std::string>& 
       return;
     }
   }
-  arguments.push_back(render(lookup));
+  const auto is_flag = [](const Placeholder& placeholder) { return placeholder.flag.has_value(); };
+  std::string argument = render(lookup);
+  if (!argument.empty() || placeholders.empty() || !std::ranges::all_of(placeholders, is_flag)) {
+    arguments.push_back(std::move(argument));
+  }
 }
 
 }  // namespace onward

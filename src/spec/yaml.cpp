@@ -101,8 +101,9 @@ class Parser {
     YamlNode node{.plain = tag.empty() ? plain : !tag.ends_with(":str"),
                   .text = {reinterpret_cast<const char*>(scalar.value), scalar.length},
                   .place = here()};
-    if (node.text.find('\0') != std::string::npos)
+    if (node.text.find('\0') != std::string::npos) {
       throw here().error("a NUL byte cannot be passed to a program.");
+    }
     if (plain && in_flow && std::ranges::count(node.text, '(') > std::ranges::count(node.text, ')')) {
       if (auto error = split_expression_error(here())) throw std::move(*error);
     }

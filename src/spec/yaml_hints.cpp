@@ -55,11 +55,13 @@ std::string with_items_quoted(std::string_view flow) {
 // Where the value starts, after the indentation, any dashes and any key.
 size_t value_start(std::string_view line) {
   size_t start = std::min(line.find_first_not_of(' '), line.size());
-  while (line.substr(start).starts_with("- "))
+  while (line.substr(start).starts_with("- ")) {
     start = std::min(line.find_first_not_of(' ', start + 1), line.size());
+  }
   const size_t key_end = std::min(line.find_first_of(":[{'\"", start), line.size());
-  if (line.substr(key_end).starts_with(": "))
+  if (line.substr(key_end).starts_with(": ")) {
     start = std::min(line.find_first_not_of(' ', key_end + 1), line.size());
+  }
   return start;
 }
 

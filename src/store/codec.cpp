@@ -18,10 +18,12 @@ concept List = std::same_as<T, std::vector<typename T::value_type>>;
 template <class T>
 concept Map = std::same_as<T, std::map<std::string, typename T::mapped_type>>;
 template <class T>
-concept Named = std::same_as<T, Status> || std::same_as<T, KillReason>;
+concept Named = std::is_enum_v<T> && !std::same_as<T, TrialId>;
 
 std::span<const std::string_view> names_for(Status /*tag*/) { return kStatusNames; }
 std::span<const std::string_view> names_for(KillReason /*tag*/) { return kKillReasonNames; }
+std::span<const std::string_view> names_for(Cause /*tag*/) { return kCauseNames; }
+std::span<const std::string_view> names_for(Alone /*tag*/) { return kAloneNames; }
 
 class FieldWriter {
  public:
@@ -48,7 +50,7 @@ class FieldWriter {
       return value.empty();
     } else if constexpr (Optional<T>) {
       return !value;
-    } else if constexpr (std::integral<T> || Time<T> || std::same_as<T, KillReason>) {
+    } else if constexpr (std::integral<T> || Time<T> || (Named<T> && !std::same_as<T, Status>)) {
       return value == T{};
     } else {
       return false;
@@ -153,8 +155,9 @@ std::optional<Record> decode_as(std::string_view type, const json::Node& object)
   if constexpr (kIndex == std::variant_size_v<Record>) {
     return std::nullopt;
   } else {
-    if (type != schema::kType<std::variant_alternative_t<kIndex, Record>>)
+    if (type != schema::kType<std::variant_alternative_t<kIndex, Record>>) {
       return decode_as<Record, kIndex + 1>(type, object);
+    }
     std::optional<Record> record(std::in_place, std::in_place_index<kIndex>);
     FieldReader reader(object);
     schema::fields(reader, std::get<kIndex>(*record));
@@ -184,10 +187,12 @@ template void encode(json::Writer&, const Event&);
 template void encode(json::Writer&, const Order&);
 template void encode(json::Writer&, const Report&);
 template void encode(json::Writer&, const Request&);
+template void encode(json::Writer&, const Notice&);
 template std::optional<Header> decode(const json::Node&);
 template std::optional<Event> decode(const json::Node&);
 template std::optional<Order> decode(const json::Node&);
 template std::optional<Report> decode(const json::Node&);
 template std::optional<Request> decode(const json::Node&);
+template std::optional<Notice> decode(const json::Node&);
 
 }  // namespace onward

@@ -19,7 +19,7 @@ struct SegmentHeader {
 
 using Header = std::variant<SegmentHeader>;
 
-// Both are for Header, Event, Order, Report and Request.
+// Both are for Header, Event, Order, Report, Request and Notice.
 
 // Adds "type" and the fields to an open object. Empty text and zeros are left out.
 template <class Record>

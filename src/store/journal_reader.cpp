@@ -70,15 +70,17 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
   for (bool suspected = false;; suspected = true) {
     const uint64_t start = end_.length;
     LineReader lines(files_, layout_.segment(end_.life), start, sealed_at.value_or(os::FileSystem::kAll));
-    for (std::optional<std::string_view> line; (line = lines.next()) && accept(*line, sink);)
+    for (std::optional<std::string_view> line; (line = lines.next()) && accept(*line, sink);) {
       end_.length = lines.offset();
+    }
 
     if (sealed_at && end_.length >= *sealed_at) return;
     const auto damaged_to = synced_beyond(end_.length);
     if (!damaged_to && !sealed_at) return;
     // The writer may have finished this line, and synced it, since we saw it torn. So look twice.
-    if (suspected && end_.length == start)
+    if (suspected && end_.length == start) {
       throw damage(end_.length, damaged_to.value_or(sealed_at.value_or(0)), "they are unreadable or missing");
+    }
   }
 }
 
@@ -91,8 +93,9 @@ bool JournalReader::accept(std::string_view line, const Sink& sink) {
   const json::Node* record = open_record(document_, line);
   if (!record) return false;
   try {
-    if (number_at(*record, "seq") != end_.sequence + 1)
+    if (number_at(*record, "seq") != end_.sequence + 1) {
       throw cannot_go_on("record {} should be here.", end_.sequence + 1);
+    }
     ++end_.sequence;
     if (const auto event = decode<Event>(*record)) {
       if (std::holds_alternative<RunEnded>(*event)) end_.owner.reset();

@@ -35,8 +35,9 @@ void JournalWriter::create_folders() const {
   for (std::string folder = layout_.root(); !files_.is_folder(folder); folder = parent_of(folder)) {
     gain_entries.push_back(parent_of(folder));
   }
-  for (const std::string& folder : {layout_.journal_dir(), layout_.workers_dir(), layout_.requests_dir()})
+  for (const std::string& folder : {layout_.journal_dir(), layout_.workers_dir(), layout_.requests_dir()}) {
     files_.make_folders(folder);
+  }
   if (life_ > 1) return;
   files_.overwrite(join_path(layout_.root(), ".gitignore"), "*\n");
   for (const std::string& folder : gain_entries) files_.sync(folder);

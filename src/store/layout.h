@@ -16,6 +16,8 @@ class AttemptFiles {
   std::string stdout_file() const { return prefix_ + ".stdout"; }
   std::string stderr_file() const { return prefix_ + ".stderr"; }
   std::string metrics_file() const { return prefix_ + ".metrics.jsonl"; }
+  std::string telemetry_file() const { return prefix_ + ".telemetry.jsonl"; }
+  std::string gpu_telemetry_file() const { return prefix_ + ".gpu.jsonl"; }
   std::string hooks_file() const { return prefix_ + ".hooks.log"; }
   std::string params_file() const { return prefix_ + ".params.json"; }
   std::string output_dir() const { return prefix_ + ".output"; }
@@ -37,6 +39,7 @@ class RunLayout {
   std::string journal_dir() const { return root_ + "/journal"; }
   std::string segment(uint32_t life) const;
   std::string heartbeat() const { return root_ + "/heartbeat"; }
+  std::string waiting() const { return root_ + "/waiting.jsonl"; }
   std::string workers_dir() const { return root_ + "/workers"; }
   std::string orders(std::string_view worker) const;
   std::string reports(std::string_view worker) const;

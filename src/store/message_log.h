@@ -32,8 +32,9 @@ class MessageReader {
          (line = lines.next()) && line->find('\0') == std::string_view::npos;) {
       offset_ = lines.offset();
       const json::Node* record = open_record(document_, *line);
-      if (auto message = record ? decode<Message>(*record) : std::nullopt)
+      if (auto message = record ? decode<Message>(*record) : std::nullopt) {
         messages.push_back(std::move(*message));
+      }
     }
     return messages;
   }

@@ -26,8 +26,9 @@ const json::Node* open_record(json::Document& document, std::string_view line) {
   if (line.size() <= kSuffixSize) return nullptr;
   const std::string_view body = line.substr(0, line.size() - kSuffixSize);
   const std::string_view suffix = line.substr(body.size());
-  if (!suffix.starts_with(kSumKey) || from_hex(suffix.substr(kSumKey.size(), kSumDigits)) != checksum(body))
+  if (!suffix.starts_with(kSumKey) || from_hex(suffix.substr(kSumKey.size(), kSumDigits)) != checksum(body)) {
     return nullptr;
+  }
   return document.parse(line);
 }
 

@@ -23,8 +23,9 @@ std::vector<PostedRequest> posted_requests(os::FileSystem& files, const RunLayou
   std::vector<PostedRequest> posted;
   for (const std::string& name : files.list(layout.requests_dir())) {
     const std::string path = join_path(layout.requests_dir(), name);
-    for (Request& request : MessageReader<Request>(files, path).read_new())
+    for (Request& request : MessageReader<Request>(files, path).read_new()) {
       posted.push_back({path, std::move(request)});
+    }
   }
   return posted;
 }

@@ -42,6 +42,9 @@ ONWARD_FIELDS(Facts) {
   field("exit_code", it.exit_code);
   field("signal", it.signal);
   field("killed", it.killed);
+  field("declared", it.declared);
+  field("cause", it.cause);
+  field("failing_gpus", it.failing_gpus);
   field("stdout_bytes", it.stdout_bytes);
   field("stderr_bytes", it.stderr_bytes);
   field("metrics_bytes", it.metrics_bytes);
@@ -58,6 +61,36 @@ ONWARD_FIELDS(Machine) {
   field("accelerator_model", it.accelerator_model);
 }
 
+ONWARD_FIELDS(Gpu) {
+  field("name", it.name);
+  field("uuid", it.uuid);
+  field("model", it.model);
+  field("memory_bytes", it.memory_bytes);
+}
+
+ONWARD_FIELDS(Capacity) {
+  field("cpus", it.cpus);
+  field("cpu_limit", it.cpu_limit);
+  field("memory_bytes", it.memory_bytes);
+  field("gpus", it.gpus);
+  field("cpu_model", it.cpu_model);
+}
+
+ONWARD_FIELDS(Grant) {
+  field("cpu_shares", it.needs.cpu_shares);
+  field("gpu_shares", it.needs.gpu_shares);
+  field("memory_bytes", it.needs.memory_bytes);
+  field("alone", it.alone);
+  field("cpus", it.cpus);
+  field("gpus", it.gpus);
+  field("accelerator_model", it.accelerator_model);
+}
+
+ONWARD_FIELDS(ClassifyRule) {
+  field("match", it.match);
+  field("status", it.status);
+}
+
 ONWARD_FIELDS(CommandText) {
   field("script", it.script);
   field("arguments", it.arguments);
@@ -70,7 +103,10 @@ ONWARD_FIELDS(Recipe) {
   field("env", it.env);
   field("seed", it.seed);
   field("timeout_us", it.timeout);
+  field("stall_timeout_us", it.stall_timeout);
   field("grace_us", it.grace);
+  field("telemetry_interval_us", it.telemetry_interval);
+  field("classify", it.classify);
 }
 
 ONWARD_FIELDS(Shard) {
@@ -104,6 +140,7 @@ ONWARD_RECORD(RunStarted, "run_started") {
   field("directory", it.directory);
   field("scenarios", it.scenarios);
   field("machine", it.machine);
+  field("capacity", it.capacity);
   field("git_commit", it.git_commit);
   field("git_dirty", it.git_dirty);
 }
@@ -130,8 +167,10 @@ ONWARD_RECORD(Assigned, "assigned") {
   fields(field, it.trial);
   field("attempt", it.attempt);
   field("worker", it.worker);
-  field("retries", it.retries);
+  field("retries", it.retries.failure);
+  field("oom_retries", it.retries.oom);
   field("warmup", it.warmup);
+  field("grant", it.grant);
 }
 
 ONWARD_RECORD(Started, "started") {
@@ -148,12 +187,14 @@ ONWARD_RECORD(Ended, "ended") {
   field("attempt", it.attempt);
   field("status", it.status);
   field("trial_status", it.trial_status);
+  field("faulty_gpus", it.faulty_gpus);
   fields(field, it.facts);
 }
 
 ONWARD_RECORD(Skipped, "skipped") {
   fields(field, it.trial);
   field("reason", it.reason);
+  field("because_of", it.because_of);
 }
 
 ONWARD_RECORD(Cancelled, "cancelled") { fields(field, it.trial); }
@@ -182,6 +223,7 @@ ONWARD_RECORD(RunOrder, "run") {
   field("attempt", it.attempt);
   field("recipe_id", it.recipe_id);
   field("warmup", it.warmup);
+  field("grant", it.grant);
 }
 
 ONWARD_RECORD(ReleaseOrder, "release") {}
@@ -218,6 +260,13 @@ ONWARD_RECORD(StopRequest, "stop") {
 }
 
 ONWARD_RECORD(CancelRequest, "cancel") { fields(field, it.trial); }
+
+// Notices
+
+ONWARD_RECORD(Waiting, "waiting") {
+  field("trial", it.trial);
+  field("waits_for", it.waits_for);
+}
 
 #undef ONWARD_RECORD
 #undef ONWARD_FIELDS

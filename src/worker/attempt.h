@@ -1,12 +1,12 @@
 #pragma once
 
 #include <bitset>
-#include <span>
 
+#include "os/cgroup.h"
 #include "os/port.h"
-#include "worker/capture.h"
 #include "worker/contact.h"
-#include "worker/process_tree.h"
+#include "worker/gpu_sampler.h"
+#include "worker/supervise.h"
 
 namespace onward {
 
@@ -22,27 +22,27 @@ class AttemptRunner {
 
  private:
   struct Setting;
-  struct Step {
-    LeaderExit exit;
-    std::string refusal;  // why it could not be started
-
-    bool succeeded() const { return exit.code == 0 && exit.killed == KillReason::none; }
-  };
 
   Facts launch(const Task& task, const AttemptFiles& files);
   Setting prepare(const Task& task, const AttemptFiles& files);
-  Step run_step(const Setting& setting, const Command& command, std::array<int, 2> output,
-                std::span<Capture> captures, bool heed_urge);
-  Step run_hook(const Setting& setting, const Command& hook, std::span<Capture> captures, bool heed_urge);
-  void wait_for_own_signal(Step& step);
+  Facts run_command(const Setting& setting);
+  Facts run_hook(const Setting& setting, const Command& hook, const Watch& watch);
+  void run_step(const Setting& setting, const Command& command, os::Launch launch, const Limits& limits,
+                const Watch& watch, Facts& facts);
+  void sweep(const Setting& setting, std::span<Capture> captures);
+  void wait_for_own_signal(Facts& facts);
+  void check_disk(const Facts& facts) const;
   KillReason urged() { return contact_.worker().urge().reason; }
 
   RunLayout layout_;
   std::string worker_name_;
+  std::string marker_;
   Contact& contact_;
   ProcessTree tree_;
+  GpuSampler gpu_sampler_;
   os::PortLease port_;
   os::Environment inherited_;
+  std::optional<os::Cgroup> own_cgroup_;
   std::bitset<256> shards_made_;
 };
 

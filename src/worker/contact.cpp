@@ -30,8 +30,9 @@ void Contact::attend() {
     // A disk that fails us is no reason to end a trial, and may be back by the time it ends.
     if (!worker_.has_attempt()) throw;
   }
-  if (is_due || !doorbell_.connected())
+  if (is_due || !doorbell_.connected()) {
     due_ = now + (doorbell_.connected() ? Worker::kHeartbeat : kPollWithoutDoorbell);
+  }
   if (worker_.take_urgent_news()) doorbell_.ring();
 }
 

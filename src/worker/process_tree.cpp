@@ -17,20 +17,21 @@ constexpr Duration kLeftoverPatience = milliseconds(200);
 constexpr Duration kLeftoverGrace = milliseconds(1000);
 constexpr Duration kBetweenKills = milliseconds(20);
 
-void signal_descendants(std::initializer_list<int> signals) {
-  for (const os::Process& process : os::descendants_of(os::own_pid())) {
-    for (const int signal : signals) os::send_signal(process, signal);
-  }
-}
-
 }  // namespace
 
 ProcessTree::ProcessTree() : child_signals_({SIGCHLD}) { os::adopt_orphans(); }
 
+void ProcessTree::spare_all_present() { spared_ = os::has_children() ? os::own_children() : std::set<int>(); }
+
+// As the subreaper we have a child, living or not yet reaped, for as long as we have any descendant.
+bool ProcessTree::is_empty() const {
+  return !os::has_children() || (!spared_.empty() && std::ranges::includes(spared_, os::own_children()));
+}
+
 void ProcessTree::follow(const os::Spawned& leader, const Limits& limits) {
   leader_ = leader.pid;
   launched_at_ = leader.at;
-  grace_ = limits.grace;
+  limits_ = limits;
   ending_ = false;
   timeout_at_ = limits.timeout ? launched_at_ + *limits.timeout : kNever;
   terminate_at_ = kill_at_ = kNever;
@@ -51,38 +52,49 @@ void ProcessTree::reap() {
       exit_ = {os::now() - launched_at_, child->code, child->signal, exit_.killed};
       leader_ = 0;
     }
-    usage_.add(child->usage);
+    if (spared_.erase(child->pid) == 0) usage_.add(child->usage);
   }
 }
 
-void ProcessTree::begin_ending(KillReason reason, Instant now) {
+void ProcessTree::begin_ending(KillReason reason, Duration grace) {
   exit_.killed = reason;
   ending_ = true;
   timeout_at_ = kNever;
-  terminate_at_ = now;
-  kill_at_ = now + grace_;
+  terminate_at_ = os::now();
+  kill_at_ = terminate_at_ + grace;
+}
+
+void ProcessTree::signal_all(std::initializer_list<int> signals) const {
+  for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
+    for (const int signal : signals) os::send_signal(process, signal);
+  }
 }
 
 bool ProcessTree::advance(const Urge& urge) {
   reap();
-  // As the subreaper we have a child for as long as we have any descendant.
-  if (ending_ ? !os::has_children() : leader_ == 0) return true;
+  MemoryLimit* memory = ending_ ? nullptr : limits_.memory;
+  if (memory && (leader_ == 0 || os::now() >= memory->due()) && memory->is_passed(spared_)) {
+    begin_ending(KillReason::memory, Duration());
+  }
+  if (ending_ ? is_empty() : leader_ == 0) return true;
 
-  const Instant now = os::now();
-  if (!ending_ && urge.reason != KillReason::none) begin_ending(urge.reason, now);
-  if (now >= timeout_at_) begin_ending(KillReason::timeout, now);
-  if (urge.force || now >= kill_at_) {
+  if (!ending_ && urge.reason != KillReason::none) begin_ending(urge.reason, limits_.grace);
+  if (os::now() >= timeout_at_) begin_ending(KillReason::timeout, limits_.grace);
+  if (urge.force || os::now() >= kill_at_) {
     // Again and again, because one may fork between the walk and the signal.
-    signal_descendants({SIGKILL});
+    signal_all({SIGKILL});
     terminate_at_ = kNever;
-    kill_at_ = now + kBetweenKills;
-  } else if (now >= terminate_at_) {
-    signal_descendants({SIGTERM, SIGCONT});
+    kill_at_ = os::now() + kBetweenKills;
+  } else if (os::now() >= terminate_at_) {
+    signal_all({SIGTERM, SIGCONT});
     terminate_at_ = kNever;
   }
   return false;
 }
 
-Instant ProcessTree::due() const { return std::min({timeout_at_, terminate_at_, kill_at_}); }
+Instant ProcessTree::due() const {
+  return std::min(
+      {timeout_at_, terminate_at_, kill_at_, !ending_ && limits_.memory ? limits_.memory->due() : kNever});
+}
 
 }  // namespace onward

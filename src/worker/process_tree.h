@@ -1,18 +1,21 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "core/facts.h"
 #include "os/signals.h"
 #include "os/spawn.h"
-#include "worker/worker.h"
+#include "worker/memory_limit.h"
+#include "worker/urge.h"
 
 namespace onward {
 
 struct Limits {
   std::optional<Duration> timeout;
   Duration grace{};
+  MemoryLimit* memory = nullptr;
 };
 
 struct LeaderExit {
@@ -22,10 +25,16 @@ struct LeaderExit {
   KillReason killed = KillReason::none;
 };
 
-// Every descendant of this process, and the limits on them. It never waits, and never touches the run's disk.
+// The descendants of this process, and the limits on them. It never waits, and never touches the run's disk.
 class ProcessTree {
  public:
   ProcessTree();
+
+  // These children and their descendants are no part of the tree: they are neither measured nor signalled.
+  void spare(std::set<int> children) { spared_ = std::move(children); }
+  void spare_all_present();
+  const std::set<int>& spared() const { return spared_; }
+  bool is_empty() const;
 
   // Each of these two starts a phase. Call advance() until it is over.
   void follow(const os::Spawned& leader, const Limits& limits);
@@ -38,17 +47,19 @@ class ProcessTree {
   Instant due() const;
 
   const LeaderExit& exit() const { return exit_; }
-  // Of all that was reaped since the last call.
+  // Of all of the tree that was reaped since the last call.
   os::Usage take_usage() { return std::exchange(usage_, {}); }
 
  private:
   void reap();
-  void begin_ending(KillReason reason, Instant now);
+  void begin_ending(KillReason reason, Duration grace);
+  void signal_all(std::initializer_list<int> signals) const;
 
   os::SignalQueue child_signals_;
+  std::set<int> spared_;
   int leader_ = 0;
   Instant launched_at_{};
-  Duration grace_{};
+  Limits limits_;
   bool ending_ = false;
   Instant timeout_at_ = kNever;
   Instant terminate_at_ = kNever;

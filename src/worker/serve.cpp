@@ -26,6 +26,7 @@ int serve_as_worker(const std::string& run_folder, const std::string& name) {
   os::close_inherited_files();
   os::reset_ignored_signals();
   os::survive_failed_writes();
+  os::return_large_blocks_promptly();
   os::Doorbell doorbell(os::take_standard_input());
 
   const RunLayout layout(run_folder);
@@ -38,8 +39,9 @@ int serve_as_worker(const std::string& run_folder, const std::string& name) {
   } catch (const std::exception& error) {
     runner.abandon();
     worker.leave(error.what());
-    if (worker.has_attempt())
+    if (worker.has_attempt()) {
       worker.end({.started_at = os::time_of_day(), .killed = KillReason::stop, .evidence = error.what()});
+    }
     return static_cast<int>(ExitCode::cannot_go_on);
   }
 }

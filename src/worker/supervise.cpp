@@ -75,27 +75,32 @@ constexpr size_t kFirstCapture = 3;
 
 }  // namespace
 
-void supervise(ProcessTree& tree, std::span<Capture> captures, Contact& contact, bool heed_urge) {
+void supervise(ProcessTree& tree, Contact& contact, const Watch& watch) {
   const auto urge = [&] {
-    return heed_urge || contact.worker().urge().force ? contact.worker().urge() : Urge{};
+    const Urge& ordered = contact.worker().urge();
+    if (ordered.force || (watch.heeds_urge && ordered.reason != KillReason::none)) return ordered;
+    return watch.monitor && watch.monitor->has_stalled() ? Urge{KillReason::stall} : Urge{};
+  };
+  const auto next_chore = [&] {
+    return std::min(contact.due(), watch.monitor ? watch.monitor->due() : kNever);
   };
 
   // Most short trials end before there is anything else to do, and so never cost a thread.
-  os::Poller poller = poller_for(tree.fd(), contact, captures);
-  if (urge().reason == KillReason::none) poller.wait_until(std::min(tree.due(), contact.due()));
+  os::Poller poller = poller_for(tree.fd(), contact, watch.captures);
+  if (urge().reason == KillReason::none) poller.wait_until(std::min(tree.due(), next_chore()));
   if (tree.advance(urge())) return;
 
   Sentinel sentinel(tree, urge());
   for (bool done = false; !done; done = poller.ready(0) && sentinel.is_done()) {
-    poller = poller_for(sentinel.fd(), contact, captures);
-    poller.wait_until(contact.due());
-    for (size_t i = 0; i < captures.size(); ++i) {
-      if (poller.ready(kFirstCapture + i)) captures[i].copy();
+    poller = poller_for(sentinel.fd(), contact, watch.captures);
+    poller.wait_until(next_chore());
+    const Instant polled_at = os::now();
+    for (size_t i = 0; i < watch.captures.size(); ++i) {
+      if (poller.ready(kFirstCapture + i)) watch.captures[i].copy();
     }
-    if (poller.ready(1) || poller.ready(2) || os::now() >= contact.due()) {
-      contact.attend();
-      sentinel.pass(urge());
-    }
+    if (watch.monitor) watch.monitor->look(polled_at);
+    if (poller.ready(1) || poller.ready(2) || polled_at >= contact.due()) contact.attend();
+    sentinel.pass(urge());
   }
 }
 

@@ -4,12 +4,18 @@
 
 #include "worker/capture.h"
 #include "worker/contact.h"
+#include "worker/monitor.h"
 #include "worker/process_tree.h"
 
 namespace onward {
 
+struct Watch {
+  std::span<Capture> captures;
+  Monitor* monitor = nullptr;
+  bool heeds_urge = true;  // otherwise only a forced stop ends the phase early
+};
+
 // Sees the tree's present phase to its end, copying output and attending to orders meanwhile.
-// With `heed_urge` false, only a forced stop ends it early.
-void supervise(ProcessTree& tree, std::span<Capture> captures, Contact& contact, bool heed_urge);
+void supervise(ProcessTree& tree, Contact& contact, const Watch& watch);
 
 }  // namespace onward

@@ -9,14 +9,9 @@
 #include "core/messages.h"
 #include "store/layout.h"
 #include "store/message_log.h"
+#include "worker/urge.h"
 
 namespace onward {
-
-// A wish that the attempt in hand should end.
-struct Urge {
-  KillReason reason = KillReason::none;
-  bool force = false;
-};
 
 struct Task {
   RunOrder order;

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from lab import Lab
+from stand_in_gpus import StandInGpus, build_stand_in
 
 
 def pytest_addoption(parser):
@@ -33,3 +34,19 @@ def samples():
     if not folder.is_dir():
         pytest.skip("ONWARD_SAMPLES does not name the folder of sample files")
     return folder
+
+
+@pytest.fixture(scope="session")
+def stand_in_library(tmp_path_factory):
+    return build_stand_in(tmp_path_factory.mktemp("nvml"))
+
+
+@pytest.fixture
+def gpus(lab, stand_in_library):
+    return StandInGpus(lab, stand_in_library)
+
+
+@pytest.fixture
+def no_nvml(lab):
+    """Keeps out any real NVML: an empty file of that name cannot be loaded, and ends the search."""
+    lab.env["LD_LIBRARY_PATH"] = str(lab.write("no-nvml/libnvidia-ml.so.1", "").parent)

@@ -141,6 +141,16 @@ class Lab:
     def status(self):
         return self.json("status", "spec.yaml")
 
+    def waits(self):
+        """What each waiting trial waits for, by its x, once the coordinator has said."""
+
+        def said():
+            waiting = {trial["params"]["x"]: trial["waits_for"] for trial in self.status()["waiting"]}
+            settling = "its turn" in waiting.values()
+            return not settling and [waiting]
+
+        return wait_for(said)[0]
+
     def plan(self, *flags):
         return self.json("plan", "spec.yaml", *flags)
 

@@ -260,8 +260,8 @@ def test_output_that_cannot_be_saved_stops_the_run_and_fails_nothing(lab):
     assert lab.statuses() == ["ok", "ok"]
 
 
-def test_setup_dies_with_its_coordinator(lab):
-    lab.spec(command="true", setup="echo $$ >> launches; exec sleep 1000")
+def test_all_of_setup_dies_with_its_coordinator(lab):
+    lab.spec(command="true", setup="setsid sleep 1000 & echo $! >> launches; wait")
     coordinator = lab.start(launched=1)
     setup = psutil.Process(int(lab.launches()[0]))
     kill(coordinator)

@@ -23,4 +23,4 @@ def test_the_matmul_example_reports_a_speed(lab):
 @pytest.mark.slow
 def test_the_demo_loses_and_repeats_nothing(lab):
     output = subprocess.check_output([ROOT / "scripts" / "demo"], env=lab.env, text=True)
-    assert "24 trials are ok, 0 are pending, and the trials signed 24 launches." in output
+    assert "24 trials are ok, 6 ran out of memory twice each, and the trials signed 36 launches." in output

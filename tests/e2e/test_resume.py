@@ -1,7 +1,7 @@
 """What counts as done, and what an edit or a flag runs again."""
 
 import pytest
-from lab import SIGN, Terminal
+from lab import GATED, SIGN, Terminal, kill, wait_for
 
 FAILS_ON_B = SIGN + "; [ {{x}} != b -o -e fixed ] || { echo 'error: no such kernel' >&2; exit 1; }"
 
@@ -181,3 +181,47 @@ def test_a_run_that_was_moved_opens_without_its_spec(lab):
     (lab.folder / "spec.yaml").unlink()
     assert lab.json("results", "moved") == rows
     assert lab.onward("logs", "moved", rows[1]["trial"]).stdout == "2\n"
+
+
+def test_swapping_two_identity_files_is_an_edit(lab):
+    lab.spec(command=SIGN, params={"x": 1}, identity={"files": ["a", "b"]})
+    for a, b in ["12", "21"]:
+        lab.write("a", a)
+        lab.write("b", b)
+        lab.run()
+    assert len(lab.launches()) == 2
+
+
+def test_only_what_will_run_again_counts_as_outdated(lab):
+    run_then_edit(lab, {"seed": 1, "matrix": {"x": ["a"]}})
+    assert (lab.plan()["drop"], lab.plan()["outdated"]) == (2, 1)
+    lab.run()
+    lab.spec(**BASE)
+    assert "outdates" not in lab.run().stderr
+
+
+def test_keep_results_keeps_a_trial_that_is_still_running(lab):
+    lab.spec(command=GATED, params={"x": 1})
+    kill(lab.start(launched=1))
+    lab.spec(command=GATED + " # edited", params={"x": 1})
+    second = lab.start("--keep-results")
+    wait_for(lambda: "adopted 1" in lab.read("background.log"))
+    lab.open_gate()
+    assert second.wait() == 0
+    assert (lab.launches(), lab.statuses()) == (["1"], ["ok"])
+
+
+def test_a_running_trial_that_an_edit_took_out_is_named_and_not_counted(lab):
+    lab.spec(command=GATED + "; [ {{x}} = 2 ]", params={"x": 1})
+    kill(lab.start(launched=1))
+    second = lab.start("--set", "x=2")
+    wait_for(lambda: "x=1 is still running, though it is no longer selected" in lab.read("background.log"))
+    lab.open_gate()
+    assert second.wait() == 0
+
+
+def test_limit_clears_no_result_that_it_does_not_reach(lab):
+    lab.spec(command=FAILS_ON_B, matrix={"x": ["a", "b"]})
+    lab.run("--where", "x = 'b'", code=1)
+    lab.run("--retry", "failed", "--limit", "1", code=1)
+    assert (lab.launches(), lab.statuses()) == (["b", "a"], ["ok", "failed"])

@@ -67,6 +67,12 @@ def test_set_overrides_keys_and_parameters(lab):
     assert cells(lab, "--set", "params.b=[7]", "--set", "repeat=2") == [{"a": 1, "b": [7]}] * 2
 
 
+def test_set_wins_over_a_scenario_and_refuses_a_name_with_two_meanings(lab):
+    lab.spec(command="true", scenarios={"a": {"repeat": 3, "params": {"seed": 1}}})
+    assert cells(lab, "--set", "repeat=1", "--set", "params.seed=2") == [{"seed": 2}]
+    assert "--set params.seed=" in lab.refusal("--set", "seed=3")
+
+
 def test_anchors_and_merge_keys(lab):
     lab.spec("command: x\nscenarios:\n  a: {params: &p {n: 1, m: 2}}\n  b: {params: {<<: *p, m: 3}}")
     assert cells(lab) == [{"n": 1, "m": 2}, {"n": 1, "m": 3}]
@@ -140,6 +146,24 @@ def test_a_grid_of_ten_million_cells_starts_without_being_expanded(lab):
             "limit of 100,000,000",
         ),
         (b"command: x\n# caf\xe9", 2, "0xE9 is not UTF-8"),
+        ("command: x\nresources: {gpu: 1}", 2, "Did you mean 'gpus'?"),
+        ("command: x\nresources: {gpus: 1.5}", 2, "a whole number, or a fraction of one"),
+        ("command: x\nresources: {cpus: 0}", 2, "a whole number, or a fraction of one"),
+        ("command: x\nresources: {memory: 8}", 2, "Is a unit missing"),
+        ("command: x\nresources: {memory: '{{m}}'}\nmatrix: {m: [1G, lots]}", 2, "not 'lots'"),
+        ("command: x\nresources: {cpus: '{{n}}'}", 2, "unknown placeholder {{n}}"),
+        ("command: x\nresources: {ranks: 2}", 2, "does not support 'ranks'"),
+        (
+            "command: x\nresources: {gpus: 1}\nenv: {CUDA_VISIBLE_DEVICES: 0}",
+            3,
+            "set it for 'onward run' itself",
+        ),
+        ("command: x\nclassify: [{match: '(?!a)', status: oom}]", 2, "no look-around"),
+        ("command: x\nclassify: [{match: 'a*', status: oom}]", 2, "matches an empty line"),
+        ("command: x\nclassify: [{match: a, status: skiped}]", 2, "Did you mean 'skipped'?"),
+        ("command: x\nclassify: [{match: a}]", 2, "needs both keys"),
+        ("command: x\noom: {monotonic: [m]}\nmatrix: {m: [7b]}", 2, "compares numbers"),
+        ("command: x\ntelemetry: {interval: 0}", 2, "10ms or more"),
         ("command: x\nbackend: slurm", 2, "does not support the backend 'slurm'"),
         ("command: x {{steps}}", 1, "does not support the placeholder {{steps}}"),
     ],
@@ -152,7 +176,7 @@ def test_a_bad_spec_is_refused_with_file_line_and_cause(lab, spec, line, message
     assert message in refusal
 
 
-UNSUPPORTED = "resources stall_timeout oom classify telemetry metrics collect derive steps checkpoints resume_args objective search asha pbt slurm"
+UNSUPPORTED = "metrics collect derive steps checkpoints resume_args objective search asha pbt slurm"
 
 
 @pytest.mark.parametrize("key", UNSUPPORTED.split())

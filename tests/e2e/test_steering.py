@@ -107,7 +107,10 @@ def test_fail_fast_is_exact_even_where_trials_would_be_queued_ahead(lab):
 
 
 def test_ten_like_failures_stop_a_new_run_with_one_message(lab):
-    broken = SIGN + "; [ -e fixed ] || { echo No module named torch, for {{x}} >&2; exit 1; }"
+    broken = (
+        SIGN
+        + "; [ -e fixed ] || { echo No module named torch, for {{x}} at 0x$ONWARD_TRIAL $(mktemp -u -p /tmp) >&2; exit 1; }"
+    )
     lab.spec(command=broken, matrix={"x": [f"model{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]})
     result = lab.run("--quiet", code=1)
     assert "the first 10 trials all failed alike" in result.stderr
@@ -176,3 +179,13 @@ def test_the_one_line_form(lab):
     lab.onward("run", "-p", "x=7", "--set", "repeat=2", "--", SIGN)
     assert lab.launches() == ["7", "7"]
     assert (lab.folder / "runs" / "echo").is_dir()
+
+
+def test_stop_reaches_a_suspended_shard_beside_an_unsharded_run(lab):
+    lab.spec(command=GATED, matrix={"x": list(range(9))})
+    lab.run("--where", "false")
+    shard = lab.start("--shard", "0/2", launched=1)
+    shard.suspend()
+    lab.onward("stop", "spec.yaml")
+    assert shard.wait() == 75
+    assert "has a row from each" in lab.onward("results", "spec.yaml").stderr

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from lab import GATED, SIGN, wait_for
+from lab import GATED, SIGN, Terminal, kill, wait_for
 
 PYTHON = sys.executable
 AWKWARD = [
@@ -303,3 +303,52 @@ def test_logs_can_be_followed_through_a_retry(lab):
     lab.open_gate()
     assert follower.wait() == 0
     assert lab.read("followed") == "start\nend\nstart\nend\n"
+
+
+def test_hooks_change_no_measurement_and_a_timeout_spares_their_server(lab):
+    hog = f'{PYTHON} -c \'import time; x = bytearray(b"x") * (100 << 20); open("up", "w"); time.sleep(1000)\''
+    serve = f"rm -f up; {hog} & echo $! > server; until [ -e up ]; do sleep 0.02; done"
+    scenarios = {
+        "own": {"command": serve, "after": "true"},
+        "hooks": {
+            "before": serve,
+            "command": "sleep 1000",
+            "timeout": "3s",
+            "after": "kill -0 $(cat server) && echo up > launches",
+        },
+    }
+    lab.spec(scenarios=scenarios)
+    lab.run(code=1)
+    assert [row["metrics"]["max_rss_bytes"] > 100 << 20 for row in lab.results()] == [True, False]
+    assert lab.launches() == ["up"]
+
+
+def test_setup_runs_for_each_env_and_not_for_an_adopted_trial(lab):
+    scenarios = {name: {"env": {"CC": name[:3]}} for name in ["gcc", "gcc-too", "clang"]}
+    lab.spec(
+        command=GATED, params={"x": "trial"}, setup="echo $CC >> launches", scenarios=scenarios, parallel=3
+    )
+    kill(lab.start(launched=5))
+    second = lab.start()
+    wait_for(lambda: "adopted 3" in lab.read("background.log"))
+    lab.open_gate()
+    assert second.wait() == 0
+    assert lab.launches() == ["gcc", "cla", "trial", "trial", "trial"]
+
+
+def test_setup_can_ask_on_the_terminal(lab):
+    lab.spec(command="true", setup="echo Password:; read word < /dev/tty; echo $word > launches")
+    terminal = Terminal(lab, "run", "spec.yaml")
+    terminal.expect("Password:")
+    terminal.type("sesame\n")
+    assert terminal.finish() == 0
+    assert lab.launches() == ["sesame"]
+
+
+def test_on_finish_runs_though_nobody_reads_the_output(lab):
+    lab.spec(command=GATED, params={"x": 1}, on_finish="echo done; touch finished")
+    coordinator = lab.start(launched=1, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    coordinator.stdout.close()
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    assert (lab.folder / "finished").exists()

@@ -42,23 +42,36 @@ TEST(Command, RealBashGivesBackAnyValueInAnyPlace) {
   for (const std::string& script : scripts) {
     for (size_t round = 0; round < pieces.size() + 10; ++round) {
       std::string value = round < pieces.size() ? pieces[round] : "";
-      for (size_t n = round < pieces.size() ? 0 : random() % 8; n > 0; --n)
+      for (size_t n = round < pieces.size() ? 0 : random() % 8; n > 0; --n) {
         value += pieces[random() % pieces.size()];
+      }
       ASSERT_EQ(output(script, value), value) << script;
     }
+  }
+}
+
+TEST(Command, AValueIsNeverRunEvenWhereTheQuotingIsHardToFollow) {
+  for (const char* script :
+       {"cat <<E\nx\\\nE\n{{v}}\nE", "echo \"$\\\n(echo {{v}})\"",
+        R"sh(echo "$(function f { case x in x) echo {{v}};; esac; }; f)")sh",
+        R"sh(echo "$(for case in a; do echo; done) {{v}}")sh", R"sh(echo "$(case x in esac) {{v}}")sh",
+        "[[ a =~ (a|#) ]]; echo {{v}}", R"sh(echo <(true)#"{{v}}")sh"}) {
+    EXPECT_TRUE(contains(output(script, "$(expr 40 + 2)"), "$(expr 40 + 2)")) << script;
   }
 }
 
 TEST(Command, NumbersWorkWhereTheShellComputes) {
   EXPECT_EQ(output("echo $(({{v}} * 2)) {1..{{v}}} {{{v}}..4} ${NONE:-{{v}}} `echo {{v}}`", "3"),
             "6 1 2 3 3 4 3 3\n");
+  EXPECT_EQ(output("x=1; echo $((x-{{v}}))", "-2"), "3\n");
 }
 
 TEST(Command, RefusesAValueThatWouldBeCode) {
   for (const char* script :
        {"echo $(({{v}}))", R"sh(echo "$(("{{v}}"))")sh", "(({{v}}))", "echo $[{{v}}]", "let x={{v}}",
-        "[[ {{v}} -gt 1 ]]", "a[{{v}}]=1", "echo `echo {{v}}`", "echo ${a:-{{v}}}", "echo >&{{v}}",
-        "cat <<E\n{{v}}\nE", "cat <<-'E'\n\t{{v}}\n\tE", "cat <<{{v}}", "echo \\{{v}}", "echo ${{v}}"}) {
+        "a=1 command let x={{v}}", "a[b[0]+{{v}}]=1", "echo >&\t{{v}}", "[[ {{v}} -gt 1 ]]", "a[{{v}}]=1",
+        "echo `echo {{v}}`", "echo ${a:-{{v}}}", "echo >&{{v}}", "cat <<E\n{{v}}\nE",
+        "cat <<-'E'\n\t{{v}}\n\tE", "cat <<{{v}}", "echo \\{{v}}", "echo ${{v}}"}) {
     EXPECT_TRUE(fails_with("for code", [&] { argv_of(script, Value::text("a[$(id)]")); })) << script;
   }
 }

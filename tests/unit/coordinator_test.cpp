@@ -14,8 +14,9 @@ Rig rig_of_many() { return Rig(fmt::format("command: x\nrepeat: {}", kTrials)); 
 
 size_t count_attempts(const State& state, Status status) {
   size_t count = 0;
-  for (const Trial& trial : state.trials())
+  for (const Trial& trial : state.trials()) {
     count += std::ranges::count(trial.attempts, status, &Attempt::status);
+  }
   return count;
 }
 
@@ -37,8 +38,9 @@ TEST(Coordinator, ThroughRandomKillsEveryLaunchIsOnRecordAndOneOutcomeAccepted) 
     const RunFolder replayed(rig.disk, "/run");
     EXPECT_EQ(count_attempts(replayed.state(), Status::ok), kTrials);
     EXPECT_EQ(count_attempts(replayed.state(), Status::lost), killed);
-    for (const Trial& trial : replayed.state().trials())
+    for (const Trial& trial : replayed.state().trials()) {
       ASSERT_EQ(trial.attempts.size(), rig.launches[trial.def.id]);
+    }
   }
 }
 

@@ -23,6 +23,11 @@ TEST(Csv, EveryWayOfSavingATableReadsAlike) {
   }
 }
 
+TEST(Csv, ATitleMayHoldTheSeparator) {
+  EXPECT_EQ(read("Shapes, v2\nm,n,k\n1,2,3"), "m|n|k [1,2,3]");
+  EXPECT_FALSE(read_csv("Shapes, v2\nm,n\n1,2", "t.csv").notes.empty());
+}
+
 TEST(Csv, KeepsWhatIsInsideQuotes) {
   EXPECT_EQ(read("a,b\n\" x;\"\"y\"\"\n\",\n010,\"1,2\""), R"(a|b [" x;\"y\"\n",null] ["010","1,2"])");
   EXPECT_EQ(read("model\nbert\ngpt 2\n"), R"(model ["bert"] ["gpt 2"])");

@@ -28,8 +28,9 @@ class Rig final : public Backend {
   void step_workers() {
     for (auto& [name, member] : workers_) {
       member.worker->read_orders();
-      if (member.is_running)
+      if (member.is_running) {
         member.worker->end({.wall = Duration(500), .exit_code = 0, .killed = member.worker->urge().reason});
+      }
       const auto task = member.worker->begin({});
       member.is_running = task.has_value();
       if (task) ++launches[task->order.trial.id];
@@ -84,7 +85,7 @@ class Rig final : public Backend {
     explicit Life(Rig& rig)
         : run(rig.disk, "/run"),
           journal(rig.disk, run.layout(), run.journal_end(), {}),
-          jobs(rig.selection_),
+          jobs(rig.selection_, run.state()),
           scheduler(run.ledger(), jobs, {.parallel = rig.parallel_, .recipes = jobs.recipes("/")}),
           coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
       run.ledger().record(SpecRecorded{rig.spec_.source});

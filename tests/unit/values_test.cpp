@@ -62,8 +62,9 @@ TEST(Json, KeepsSourcesAndRefusesWhatIsMalformed) {
   ASSERT_NE(root, nullptr);
   EXPECT_EQ(root->find("a")->text, R"({"b": [1, "\u00e9"]})");
   EXPECT_EQ(Value::from_json(*root).to_json(), R"({"a":{"b":[1,"é"]},"c":"-Infinity"})");
-  for (const char* bad : {"", "{", "{} x", R"({"a": 01})", R"({"a": Na})", "{'a': 1}"})
+  for (const char* bad : {"", "{", "{} x", R"({"a": 01})", R"({"a": Na})", "{'a': 1}"}) {
     EXPECT_EQ(document.parse(bad), nullptr) << bad;
+  }
 }
 
 TEST(Durations, AreReadInEveryDocumentedForm) {
@@ -72,8 +73,18 @@ TEST(Durations, AreReadInEveryDocumentedForm) {
   EXPECT_EQ(parse_duration("01:30:00"), 90min);
   EXPECT_EQ(parse_duration("1.5"), 1500ms);
   EXPECT_EQ(parse_duration("2 min"), 2min);
-  for (const char* bad : {"", "-1", "1h30", "1:30", "0:61:00", "m", "1e99h", "1,5s", "10M"})
+  for (const char* bad : {"", "-1", "1h30", "1:30", "0:61:00", "m", "1e99h", "1,5s", "10M"}) {
     EXPECT_FALSE(parse_duration(bad)) << bad;
+  }
+}
+
+TEST(Sizes, AreReadInEveryDocumentedForm) {
+  for (const char* size : {"8G", "8GiB", "8 gb", "8192M", "8589934592", "0.0078125T"}) {
+    EXPECT_EQ(parse_size(size), 8ULL << 30) << size;
+  }
+  for (const char* bad : {"", "G", "-1G", "8X", "8 gigs", "1,5G", "1e30"}) {
+    EXPECT_FALSE(parse_size(bad)) << bad;
+  }
 }
 
 TEST(Units, RoundWithoutGainingADigit) {

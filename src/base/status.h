@@ -36,6 +36,8 @@ constexpr bool is_finished(Status status) { return status <= Status::diverged; }
 // These make `run` exit with 1.
 constexpr bool is_failure(Status status) { return status >= Status::failed && status <= Status::diverged; }
 
+constexpr bool is_bad_ending(Status status) { return is_failure(status) || status == Status::oom; }
+
 class StatusCounts {
  public:
   uint64_t& operator[](Status status) { return counts_[static_cast<size_t>(status)]; }

@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""Measures what it costs to watch a trial: sampling its processes, and saving a great deal of output."""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from harness import ONWARD, Figure, medians, report, results, scratch_folder, timed
+
+# Lines as a training script prints them.
+PRINTER = "head -c 1073741824 <(yes 'step 1200 | loss 1.9321 | lr 3.0e-04 | 41.2 it/s')"
+
+
+def cpu_seconds(pid: int) -> float:
+    """From the scheduler's own count in nanoseconds, since the usual one is too coarse."""
+    return (
+        sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    )
+
+
+def sampling_share(seconds: float) -> Figure:
+    """All that a worker spends on a sleeping tree of five processes, at the default interval."""
+    with scratch_folder() as name:
+        folder = Path(name)
+        command = "for i in 1 2 3 4; do sleep 1000 & done; echo $PPID > pid; mv pid worker; wait"
+        (folder / "idle.json").write_text(json.dumps({"command": command}))
+        with subprocess.Popen(
+            [ONWARD, "run", "idle.json", "-q"],
+            cwd=folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as run:
+            try:
+                while not list(folder.rglob("*.telemetry.jsonl")):
+                    time.sleep(0.1)
+                worker = int((folder / "worker").read_text())
+                before, start = cpu_seconds(worker), time.perf_counter()
+                time.sleep(seconds)
+                share = (cpu_seconds(worker) - before) / (time.perf_counter() - start)
+            finally:
+                run.terminate()
+        samples = len(next(folder.rglob("*.telemetry.jsonl")).read_text().splitlines())
+    return Figure("A worker sampling five processes", 100 * share, 0.1, "% of a core", f"{samples} samples.")
+
+
+def output_figures(rounds: int) -> list[Figure]:
+    peaks: list[int] = []
+
+    def onward(folder: Path) -> float:
+        # `after` runs once the worker has read the logs for a cause, which is when it is largest.
+        spec = {"command": PRINTER, "after": "grep VmHWM /proc/$PPID/status > peak"}
+        (folder / "loud.json").write_text(json.dumps(spec))
+        seconds = timed([ONWARD, "run", "loud.json"], folder)
+        if (
+            results(folder / "loud.json")[0]["status"] != "ok"
+            or next(folder.rglob("*.stdout")).stat().st_size != 2**30
+        ):
+            sys.exit("the output was not saved")
+        peaks.append(int((folder / "peak").read_text().split()[1]))
+        return seconds
+
+    def cat(folder: Path) -> float:
+        return timed(["bash", "-c", PRINTER + " | cat > saved"], folder)
+
+    took = medians({"onward": onward, "cat": cat}, rounds)
+    times = f"The whole of `onward run` {took['onward']:.2f} s, cat {took['cat']:.2f} s; medians of {rounds} rounds."
+    return [
+        Figure("1 GiB of output against a pipe through cat", took["onward"] / took["cat"], 1.5, "x", times),
+        Figure("The worker's peak memory meanwhile", max(peaks) / 1024, 20, " MiB"),
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=30, help="how long to watch the sampling")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    return report([sampling_share(options.seconds), *output_figures(options.rounds)])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,30 @@
+#include "base/pattern.h"
+
+#include <re2/re2.h>
+
+#include "base/error.h"
+
+namespace onward {
+
+Pattern::Pattern(std::string_view expression) {
+  RE2::Options options;
+  options.set_log_errors(false);
+  options.set_never_nl(true);
+  compiled_ = std::make_shared<const RE2>("(?m)" + std::string(expression), options);
+  if (compiled_->ok()) return;
+  const RE2 as_written(std::string(expression), options);
+  throw bad_input("bad pattern '{}': {}. The syntax is RE2's: no look-around, and no back-references.",
+                  expression, as_written.error());
+}
+
+std::optional<std::string_view> Pattern::first_line(std::string_view text) const {
+  re2::StringPiece match;
+  if (!compiled_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, &match, 1)) {
+    return std::nullopt;
+  }
+  const size_t at = match.data() - text.data();
+  const size_t start = at == 0 ? 0 : text.rfind('\n', at - 1) + 1;
+  return text.substr(start, text.find('\n', at) - start);
+}
+
+}  // namespace onward

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/capacity.h"
+#include "core/events.h"
+
+namespace onward {
+
+struct ListedGpu {
+  Gpu gpu;  // named by its index, or a MIG instance by its UUID
+  uint32_t index = 0;
+  std::string occupation;  // empty if it is clean
+};
+
+// The GPUs of this host, whatever CUDA_VISIBLE_DEVICES says.
+struct GpuList {
+  std::vector<ListedGpu> gpus;
+  std::string problem;  // why NVML could not tell; the list is then from the driver's device files
+};
+
+struct VisibleGpus {
+  std::vector<Gpu> gpus;
+  Strings warnings;
+};
+
+// Reads CUDA_VISIBLE_DEVICES as CUDA does, and joins its entries to the list.
+VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& visible,
+                         const std::optional<std::string>& order);
+
+// What this process was given to run trials on.
+struct Inventory {
+  Machine machine;
+  Capacity capacity;
+  GpuList all_gpus;
+  Strings warnings;
+};
+
+Inventory take_inventory(bool with_gpus);
+
+}  // namespace onward

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spec/recipe.h"
+#include "spec/resources.h"
+
+namespace onward {
+
+struct Gpu {
+  std::string name;  // in CUDA_VISIBLE_DEVICES, in the form that we were given
+  std::string uuid;  // empty, like the memory, if NVML could not say
+  std::string model;
+  uint64_t memory_bytes = 0;
+
+  // Indexes can differ from one start to the next.
+  bool is(const Gpu& other) const {
+    return uuid.empty() || other.uuid.empty() ? name == other.name : uuid == other.uuid;
+  }
+};
+
+constexpr std::string_view kUnknownGpu = "unknown GPU";
+
+// What a machine offers to trials.
+struct Capacity {
+  std::vector<uint32_t> cpus;  // the affinity mask
+  uint32_t cpu_limit = 0;      // how many of them a cgroup's quota lets work at once
+  uint64_t memory_bytes = 0;
+  std::vector<Gpu> gpus;
+  std::string cpu_model;
+
+  // Of the smallest GPU, since a trial may be given any.
+  std::optional<uint64_t> gpu_memory_bytes() const;
+  // Why a trial could not run even on the idle machine.
+  std::optional<std::string> shortfall(const Needs& needs) const;
+};
+
+Strings names_of(const std::vector<Gpu>& gpus);
+
+// The distinct models, sorted: "NVIDIA A100 + NVIDIA H100".
+std::string models_of(const std::vector<Gpu>& gpus);
+
+// Where a retry after out-of-memory must have nothing beside it.
+enum class Alone : uint8_t { no, on_device, on_host };
+
+constexpr std::array<std::string_view, 3> kAloneNames{"", "on_device", "on_host"};
+
+// What an attempt holds.
+struct Grant {
+  Needs needs;
+  Alone alone = Alone::no;
+  std::vector<uint32_t> cpus;
+  std::vector<Gpu> gpus;
+  std::string accelerator_model;  // empty: the worker's
+
+  bool empty() const { return needs == Needs() && alone == Alone::no; }
+};
+
+// What shows a trial its GPUs, and only those.
+std::vector<Variable> gpu_variables(const Grant& grant);
+
+}  // namespace onward

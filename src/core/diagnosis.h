@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/facts.h"
+
+// Reads the end of a trial's logs for why it ended.
+namespace onward {
+
+struct Diagnosis {
+  Cause cause = Cause::none;
+  std::string line;  // empty if the logs are
+};
+
+// The last root cause, ahead of the errors that follow from it, unless the trial has since moved on.
+// With `crashed`, the trial died of a signal that its own handling of an error would not explain.
+Diagnosis diagnose(std::string_view stderr_tail, std::string_view stdout_tail, bool crashed);
+
+// A line that tells of running out of memory, wherever it stands and whatever came of it.
+std::optional<std::string> mention_of_oom(std::string_view log);
+
+// A log as a terminal would have shown it, with each redraw of a progress bar as a line.
+std::string as_plain_lines(std::string_view log);
+
+// Valid UTF-8, and of a length fit to keep.
+std::string tidy_line(std::string_view line);
+
+}  // namespace onward

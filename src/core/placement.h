@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "core/jobs.h"
+#include "core/pool.h"
+
+namespace onward {
+
+struct Verdict {
+  uint64_t place = 0;
+  std::optional<Wait> wait;  // absent: it can start, with the grant
+  Grant grant;
+};
+
+// Says which waiting jobs can start now, and with what. Later jobs may overtake one that does not fit, but
+// not onto what the first such job is waiting for, so a large job is never starved by small ones.
+class Placement {
+ public:
+  Placement(const State& state, Capacity capacity, uint32_t parallel)
+      : state_(state), capacity_(std::move(capacity)), parallel_(parallel) {}
+
+  void take_out_of_use(const Gpu& gpu);
+  bool can_ever_fit(const Job& job) const { return !capacity_.shortfall(job.needs); }
+  void hold_back(TrialId trial, Instant until) { held_back_[trial] = until; }
+
+  // With `explain`, every job gets a verdict; otherwise only those that can start.
+  std::vector<Verdict> judge(const std::map<uint64_t, Job>& waiting, Instant now, bool explain) const;
+
+  // Whether it may be queued behind a running trial, which is only for one that needs nothing and waits for
+  // nothing.
+  bool may_queue(const Job& job, Instant now) const {
+    return job.may_queue && isolation_of(job) == Alone::no && !not_ready(job, now);
+  }
+
+ private:
+  std::optional<Wait> not_ready(const Job& job, Instant now) const;
+  Alone isolation_of(const Job& job) const;
+
+  const State& state_;
+  Capacity capacity_;
+  uint32_t parallel_;
+  std::unordered_map<TrialId, Instant> held_back_;
+};
+
+}  // namespace onward

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/capacity.h"
+
+namespace onward {
+
+// Why a trial is not running yet.
+enum class Wait : uint8_t {
+  turn,
+  slot,
+  cpus,
+  memory,
+  gpus,
+  idle_device,
+  idle_host,
+  lone_trial,
+  earlier_trial,
+  back_off,
+  warm_up
+};
+
+std::string describe_wait(Wait wait, const Needs& needs);
+
+// A machine's capacity, less what is held.
+class Pool {
+ public:
+  explicit Pool(const Capacity& capacity)
+      : capacity_(capacity), cpus_(capacity.cpus.size()), gpus_(capacity.gpus.size()) {}
+
+  void hold(const Grant& grant);
+
+  // The least used CPUs and GPUs, whether or not they are free: holding that is how a waiting trial reserves.
+  Grant choose(const Needs& needs, Alone alone) const;
+  // What keeps a grant from being used now.
+  std::optional<Wait> obstacle(const Grant& grant) const;
+
+ private:
+  std::optional<size_t> position_of(uint32_t cpu) const;
+  std::optional<size_t> position_of(const Gpu& gpu) const;
+
+  const Capacity& capacity_;
+  std::vector<uint32_t> cpus_;  // the shares in use, of each
+  std::vector<uint32_t> gpus_;
+  uint64_t cpu_shares_ = 0;
+  uint64_t memory_bytes_ = 0;
+  size_t holders_ = 0;
+  bool taken_by_one_ = false;
+};
+
+}  // namespace onward

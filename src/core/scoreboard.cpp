@@ -1,0 +1,53 @@
+#include "core/scoreboard.h"
+
+#include "base/overloaded.h"
+
+namespace onward {
+
+Scoreboard::Scoreboard(const State& state, const Survey& survey)
+    : state_(state),
+      finished_(survey.done),
+      bad_endings_(survey.bad_endings),
+      goal_(survey.done.total() + survey.to_skip + survey.to_run),
+      beyond_limit_(survey.beyond_limit),
+      is_exact_(survey.is_exact) {
+  finished_[Status::skipped] += survey.to_skip;
+  for (const Trial* trial : state.running()) {
+    if (!survey.adopted.contains(trial->def.id)) strays_.insert(trial->def.id);
+  }
+}
+
+void Scoreboard::count(TrialId trial, Status status) {
+  if (!is_finished(status) || strays_.contains(trial)) return;
+  ++finished_[status];
+  if (is_bad_ending(status)) bad_endings_.push_back(trial);
+  if (status == Status::oom) new_ooms_.insert(trial);
+}
+
+// A cancellation takes effect at once or with a later event, so it is read from the state and not from any of
+// them.
+void Scoreboard::count_if_cancelled(TrialId trial) {
+  if (state_.find(trial)->status == Status::cancelled && cancelled_.insert(trial).second) {
+    count(trial, Status::cancelled);
+  }
+}
+
+void Scoreboard::note(const Event& event) {
+  std::visit(Overloaded{
+                 [&](const Ended& ended) {
+                   if (ended.trial_status != Status::cancelled) count(ended.trial, ended.trial_status);
+                   count_if_cancelled(ended.trial);
+                 },
+                 [&](const Released& released) { count_if_cancelled(released.trial); },
+                 [&](const Cancelled& cancelled) { count_if_cancelled(cancelled.trial.id); },
+                 [&](const Skipped& skipped) {
+                   const bool was_foreseen =
+                       is_exact_ && !(skipped.because_of && new_ooms_.contains(*skipped.because_of));
+                   if (!was_foreseen) count(skipped.trial.id, Status::skipped);
+                 },
+                 [](const auto&) {},
+             },
+             event);
+}
+
+}  // namespace onward

@@ -1,0 +1,95 @@
+#include "spec/resources.h"
+
+#include <cmath>
+
+#include "base/number.h"
+#include "base/version.h"
+#include "spec/nodes.h"
+
+namespace onward {
+namespace {
+
+constexpr double kMostUnits = 1e6;
+
+uint32_t shares_of(const std::string& text, std::string_view key, double least, const Place& place) {
+  const double units = Value::infer(text).is(Value::Kind::number) ? number_value(text) : -1;
+  const auto shares =
+      units >= least && units <= kMostUnits ? static_cast<uint32_t>(units * kWhole + 1e-6) : 1;
+  if (!(units >= least && units <= kMostUnits) || (shares > kWhole && shares % kWhole != 0) ||
+      (shares == 0 && units > 0)) {
+    throw place.error(
+        fmt::format("'{}' takes a whole number, or a fraction of one such as 0.5, not '{}'.", key, text));
+  }
+  return shares;
+}
+
+uint64_t bytes_of(const std::string& text, const Place& place) {
+  const auto bytes = parse_size(text);
+  if (!bytes) {
+    throw place.error(
+        fmt::format("'memory' takes a size such as 512M, 8G, 8GiB or bare bytes, not '{}'.", text));
+  }
+  if (*bytes < kMiB) {
+    throw place.error(
+        fmt::format("no program runs in {}. Is a unit missing, as in 8G?", count_of(*bytes, "byte")));
+  }
+  return *bytes;
+}
+
+}  // namespace
+
+std::string describe_shares(uint32_t shares, std::string_view unit) {
+  return fmt::format("{} {}{}", spell_number(static_cast<double>(shares) / kWhole), unit,
+                     shares > kWhole || shares == 0 ? "s" : "");
+}
+
+Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
+  for (const YamlEntry& entry : read_map(node, "resources")) {
+    if (is_one_of(entry.key, "ranks nodes")) {
+      throw entry.place.error(fmt::format("Onward {} does not support '{}'.", version(), entry.key));
+    }
+  }
+  check_keys(node, "resources", {"cpus", "gpus", "memory"});
+  const auto read = [&](std::string_view key) -> std::optional<Amount> {
+    const YamlNode* value = given(node, key);
+    if (!value) return std::nullopt;
+    const std::string text = read_text(*value, key);
+    Amount amount{at_node(*value, [&] { return Template::parse(text); }), value->place};
+    for (const Placeholder& placeholder : amount.text.placeholders) {
+      if (contains(parameter_names, placeholder.name)) continue;
+      throw value->place.error(fmt::format("unknown placeholder {{{{{}}}}}. {}", placeholder.name,
+                                           suggest(placeholder.name, parameter_names, "The parameters are")));
+    }
+    return amount;
+  };
+  cpus_ = read("cpus");
+  gpus_ = read("gpus");
+  memory_ = read("memory");
+  const auto is_fixed = [](const std::optional<Amount>& amount) {
+    return !amount || amount->text.placeholders.empty();
+  };
+  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_)) needs_of({});
+}
+
+bool Resources::may_take_gpus() const {
+  return gpus_ && (!gpus_->text.placeholders.empty() || Value::infer(gpus_->text.literals.front()).is_true());
+}
+
+Needs Resources::needs_of(const Fields& params) const {
+  const auto text_of = [&](const Amount& amount) {
+    return amount.text.render([&](const std::string& name) {
+      const Value* value = find_field(params, name);
+      if (!value) {
+        throw amount.place.error(fmt::format("the cell {} has no '{}'.", describe_params(params), name));
+      }
+      return *value;
+    });
+  };
+  Needs needs;
+  if (cpus_) needs.cpu_shares = shares_of(text_of(*cpus_), "cpus", 1.0 / kWhole, cpus_->place);
+  if (gpus_) needs.gpu_shares = shares_of(text_of(*gpus_), "gpus", 0, gpus_->place);
+  if (memory_) needs.memory_bytes = bytes_of(text_of(*memory_), memory_->place);
+  return needs;
+}
+
+}  // namespace onward

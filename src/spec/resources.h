@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include "base/text.h"
+#include "spec/template.h"
+#include "spec/yaml.h"
+
+namespace onward {
+
+// CPUs and GPUs are counted in thousandths, so that fractions add up exactly.
+constexpr uint32_t kWhole = 1000;
+
+// What one trial declares. Nothing else is reserved for it.
+struct Needs {
+  uint32_t cpu_shares = 0;
+  std::optional<uint32_t> gpu_shares;  // 0 hides the GPUs; absent leaves them as they are
+  uint64_t memory_bytes = 0;
+
+  bool operator==(const Needs&) const = default;
+};
+
+// "2 GPUs", "0.5 CPU"
+std::string describe_shares(uint32_t shares, std::string_view unit);
+
+// The spec's `resources`, in which each amount may hold placeholders.
+class Resources {
+ public:
+  Resources() = default;
+  Resources(const YamlNode& node, const Strings& parameter_names);
+
+  bool is_declared() const { return cpus_ || gpus_ || memory_; }
+  bool limits_memory() const { return memory_.has_value(); }
+  bool may_take_gpus() const;
+
+  // Throws, with the place in the spec, if a parameter gives no valid amount.
+  Needs needs_of(const Fields& params) const;
+
+ private:
+  struct Amount {
+    Template text;
+    Place place;
+  };
+
+  std::optional<Amount> cpus_;
+  std::optional<Amount> gpus_;
+  std::optional<Amount> memory_;
+};
+
+}  // namespace onward

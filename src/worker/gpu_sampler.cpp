@@ -1,0 +1,84 @@
+#include "worker/gpu_sampler.h"
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "os/clock.h"
+#include "os/spawn.h"
+#include "worker/gpu_helper.h"
+
+namespace onward {
+namespace {
+
+constexpr Duration kPatience = std::chrono::seconds(5);
+// So that a driver that hangs does not cost every trial that wait.
+constexpr Duration kShunning = std::chrono::minutes(10);
+
+double number_of(const Value& sample, std::string_view name) {
+  const Value* value = find_field(sample.children(), name);
+  return value ? value->as_number() : 0;
+}
+
+}  // namespace
+
+void GpuSampler::start_helper() {
+  auto [ours, theirs] = os::socket_pair();
+  const os::Environment environment = os::Environment::inherited();
+  const int pid = os::spawn({.argv = {"onward", "gpus", "watch"},
+                             .environment = &environment,
+                             .stdin_fd = theirs.get(),
+                             .program = os::kOwnProgram})
+                      .pid;
+  helper_ = {pid, os::identify(pid).start_ticks};
+  socket_ = os::LineSocket(std::move(ours));
+}
+
+std::optional<Fields> GpuSampler::ask(const Fields& request, Facts& facts) {
+  if (os::now() >= shunned_until_) {
+    if (!socket_.connected()) start_helper();
+    socket_.send(to_json(request));
+    if (const auto answer = socket_.receive(os::now() + kPatience)) return unpack_params(*answer);
+    if (socket_.connected()) shunned_until_ = os::now() + kShunning;
+    os::send_signal(helper_, SIGKILL);
+    socket_ = {};
+  }
+  facts.add_note("GPU telemetry is incomplete, because NVML failed or did not answer");
+  return std::nullopt;
+}
+
+void GpuSampler::begin(const Grant& grant, const std::string& file, Duration interval, Facts& facts) {
+  Strings uuids;
+  for (const Gpu& gpu : grant.gpus) {
+    if (!gpu.uuid.empty()) uuids.push_back(gpu.uuid);
+  }
+  if (uuids.empty()) return;
+  first_samples_ = ask({{"file", Value::text(file)},
+                        {"interval_us", Value::integer(interval.count())},
+                        {"uuids", Value::list_of_text(uuids)}},
+                       facts);
+  const bool may_be_shared = grant.alone == Alone::no && grant.needs.gpu_shares < kWhole;
+  if (!first_samples_ || may_be_shared) return;
+  for (const Field& sample : *first_samples_) {
+    const std::string occupation = describe_occupation(sample.value.children());
+    const std::string uuid = find_field(sample.value.children(), "uuid")->spelling();
+    const Gpu& gpu = *std::ranges::find(grant.gpus, uuid, &Gpu::uuid);
+    if (!occupation.empty()) {
+      facts.add_note(fmt::format("GPU {} was not clean at the start: {}", gpu.name, occupation));
+    }
+  }
+}
+
+void GpuSampler::end(Facts& facts) {
+  const auto first = std::exchange(first_samples_, std::nullopt);
+  const auto last = first ? ask({}, facts) : std::nullopt;
+  for (size_t i = 0; last && i < std::min(first->size(), last->size()); ++i) {
+    const Value& sample = (*last)[i].value;
+    if (number_of(sample, "lost") > 0 || number_of(sample, "uncorrected_ecc_errors") >
+                                             number_of((*first)[i].value, "uncorrected_ecc_errors")) {
+      facts.failing_gpus.push_back(find_field(sample.children(), "uuid")->spelling());
+    }
+  }
+}
+
+}  // namespace onward

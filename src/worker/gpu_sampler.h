@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "core/capacity.h"
+#include "core/facts.h"
+#include "os/line_socket.h"
+#include "os/processes.h"
+
+namespace onward {
+
+// A worker's side of `onward gpus watch`. If that fails or hangs, trials go on without it, and get a note.
+class GpuSampler {
+ public:
+  // Both wait briefly for a sample: one from before the trial starts, and one from after it has gone.
+  void begin(const Grant& grant, const std::string& file, Duration interval, Facts& facts);
+  void end(Facts& facts);
+
+  // The helper's pid, or 0.
+  int pid() const { return helper_.pid; }
+
+ private:
+  void start_helper();
+  std::optional<Fields> ask(const Fields& request, Facts& facts);
+
+  os::Process helper_;
+  os::LineSocket socket_;
+  Instant shunned_until_{};
+  std::optional<Fields> first_samples_;
+};
+
+}  // namespace onward

@@ -1,0 +1,159 @@
+#include "worker/inquest.h"
+
+#include <csignal>
+
+#include "base/pattern.h"
+#include "core/diagnosis.h"
+#include "os/file_system.h"
+#include "os/spawn.h"
+
+namespace onward {
+namespace {
+
+constexpr uint64_t kBlock = 256 * kKiB;
+constexpr uint64_t kLongestLine = 64 * kKiB;
+// Enough for the tracebacks of many ranks.
+constexpr uint64_t kTail = 512 * kKiB;
+
+std::string tail_of(const std::string& path, uint64_t size) {
+  return size == 0 ? "" : os::disk().read(path, size - std::min(size, kTail), kTail).value_or("");
+}
+
+// Calls `visit` with blocks of whole lines. A line too long for that comes in overlapping pieces.
+void for_each_block(const std::string& path, uint64_t size,
+                    const std::function<void(std::string_view)>& visit) {
+  for (uint64_t offset = 0; offset < size;) {
+    std::string block = os::disk().read(path, offset, kBlock).value_or("");
+    if (block.size() < kBlock) return visit(block);
+    const size_t whole = block.find_last_of("\r\n") + 1;
+    if (whole > kBlock - kLongestLine) block.resize(whole);
+    visit(block);
+    offset += whole > kBlock - kLongestLine ? whole : kBlock - kLongestLine;
+  }
+}
+
+void read_declaration(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch) {
+  if (facts.metrics_bytes == 0 || os::disk().is_folder(remains.files.metrics_file())) return;
+  json::Document document;
+  for_each_block(remains.files.metrics_file(), facts.metrics_bytes, [&](std::string_view block) {
+    keep_in_touch();
+    if (!contains(block, "\"status\"")) return;
+    for (const std::string_view line : split(block, '\n')) {
+      const json::Node* object = contains(line, "\"status\"") ? document.parse(line) : nullptr;
+      const json::Node* status = object ? object->find("status") : nullptr;
+      if (!status || !is_one_of(status->text, "oom skipped")) continue;
+      const json::Node* reason = object->find("reason");
+      facts.declared = status_named(status->text);
+      facts.evidence = reason && reason->kind != json::Kind::null ? tidy_line(reason->text) : "";
+      if (facts.evidence.empty()) facts.evidence = "declared by the trial";
+    }
+  });
+}
+
+void apply_rules(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch) {
+  const std::vector<ClassifyRule>& rules = remains.recipe.classify;
+  if (rules.empty() || facts.stdout_bytes + facts.stderr_bytes == 0) return;
+  std::vector<Pattern> patterns;  // those that could still win: the first in the spec's order does
+  patterns.reserve(rules.size());
+  for (const ClassifyRule& rule : rules) patterns.emplace_back(rule.match);
+  const auto search = [&](std::string_view block) {
+    keep_in_touch();
+    const std::string text = patterns.empty() ? "" : as_plain_lines(block);
+    for (size_t i = 0; i < patterns.size(); ++i) {
+      if (const auto line = patterns[i].first_line(text)) {
+        facts.declared = rules[i].status;
+        facts.evidence = tidy_line(*line);
+        patterns.erase(patterns.begin() + static_cast<ptrdiff_t>(i), patterns.end());
+      }
+    }
+  };
+  for_each_block(remains.files.stderr_file(), facts.stderr_bytes, search);
+  for_each_block(remains.files.stdout_file(), facts.stdout_bytes, search);
+}
+
+// The start and the end of each log, which is where a search for a batch size and a last batch are.
+void note_mention_of_oom(const Remains& remains, std::string_view lead, Facts& facts) {
+  for (const auto& [path, size] : {std::pair(remains.files.stderr_file(), facts.stderr_bytes),
+                                   {remains.files.stdout_file(), facts.stdout_bytes}}) {
+    auto line = mention_of_oom(tail_of(path, size));
+    if (!line && size > kTail) line = mention_of_oom(os::disk().read(path, 0, kTail).value_or(""));
+    if (line) return facts.add_note(std::string(lead) + *line);
+  }
+}
+
+std::string explain_kill(const Recipe& recipe, KillReason reason) {
+  switch (reason) {
+    case KillReason::timeout:
+      return "still running at the timeout of " + format_span(recipe.timeout.value_or(Duration()));
+    case KillReason::stall:
+      return "no output and no metric for " + format_span(recipe.stall_timeout.value_or(Duration()));
+    case KillReason::stop:
+      return "the run was stopped";
+    case KillReason::cancel:
+      return "cancelled while it ran";
+    case KillReason::shutdown:
+      return "its worker was told to shut down";
+    case KillReason::memory:
+    case KillReason::none:
+      break;
+  }
+  return "";
+}
+
+std::string explain_exit(const Facts& facts, const Diagnosis& diagnosis) {
+  std::string how = os::describe_exit(facts.exit_code, facts.signal);
+  if (diagnosis.line.empty()) return how;
+  if (diagnosis.cause == Cause::shared_memory) {
+    return "/dev/shm is too small (in Docker, raise --shm-size): " + diagnosis.line;
+  }
+  return facts.signal && diagnosis.cause == Cause::none ? fmt::format("{} after: {}", how, diagnosis.line)
+                                                        : diagnosis.line;
+}
+
+void find_cause(const Remains& remains, Facts& facts) {
+  const int signal = facts.fatal_signal();
+  const bool crashed = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
+                       signal == SIGKILL || signal == SIGTERM;
+  const std::string errors = tail_of(remains.files.stderr_file(), facts.stderr_bytes);
+  const Diagnosis diagnosis =
+      diagnose(errors, tail_of(remains.files.stdout_file(), facts.stdout_bytes), crashed);
+  facts.cause = diagnosis.cause;
+  if (facts.declared) return;
+  facts.evidence = explain_exit(facts, diagnosis);
+  // Neither a SIGKILL nor the cgroup's count says enough alone: the first may be anyone's, the second another
+  // trial's.
+  if (remains.kernel_killed_nearby &&
+      (signal == SIGKILL || contains(errors, "SIGKILL") || contains(errors, "Killed"))) {
+    facts.cause = Cause::host_memory;
+    facts.evidence = "the kernel killed it, because the host or its cgroup ran out of memory";
+  }
+}
+
+}  // namespace
+
+void hold_inquest(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch) {
+  if (facts.killed == KillReason::memory) {
+    facts.cause = Cause::host_memory;
+    facts.evidence = remains.memory_breach;
+  } else if (facts.killed != KillReason::none) {
+    facts.evidence = explain_kill(remains.recipe, facts.killed);
+    // The other ranks of one that has run out of memory often hang.
+    if (facts.killed == KillReason::timeout || facts.killed == KillReason::stall) {
+      note_mention_of_oom(remains, "before that: ", facts);
+    }
+  } else {
+    read_declaration(remains, facts, keep_in_touch);
+    if (!facts.declared) apply_rules(remains, facts, keep_in_touch);
+    if (facts.declared ? facts.declared == Status::oom : facts.exit_code != 0) find_cause(remains, facts);
+    if (!facts.declared && facts.exit_code == 0) {
+      note_mention_of_oom(remains, "it recovered from out-of-memory: ", facts);
+    }
+  }
+}
+
+std::string explain_hook(const Recipe& recipe, const Facts& how_it_ended, const std::string& log) {
+  if (how_it_ended.killed != KillReason::none) return explain_kill(recipe, how_it_ended.killed);
+  return explain_exit(how_it_ended, diagnose(tail_of(log, os::disk().size(log).value_or(0)), "", true));
+}
+
+}  // namespace onward

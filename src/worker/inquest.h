@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "core/facts.h"
+#include "spec/recipe.h"
+#include "store/layout.h"
+
+// Reads what an attempt left behind for why it ended, once it is over, so that no trial is slowed by it.
+namespace onward {
+
+struct Remains {
+  const Recipe& recipe;
+  const AttemptFiles& files;
+  std::string memory_breach;          // if it passed its own limit
+  bool kernel_killed_nearby = false;  // for memory, in the cgroup that the worker is in
+};
+
+// Fills in `declared`, `cause`, `evidence` and notes. `keep_in_touch` is called now and then during a long
+// read.
+void hold_inquest(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch);
+
+// For a hook, whose output is all in one log.
+std::string explain_hook(const Recipe& recipe, const Facts& how_it_ended, const std::string& log);
+
+}  // namespace onward

@@ -1,0 +1,58 @@
+#include "worker/memory_limit.h"
+
+#include <algorithm>
+
+#include "os/clock.h"
+#include "os/processes.h"
+
+namespace onward {
+namespace {
+
+constexpr Duration kSoonest = std::chrono::milliseconds(10);
+constexpr Duration kLatest = std::chrono::seconds(1);
+// About as fast as a process can fill new pages. The next sample comes before that could use up what is left.
+constexpr uint64_t kBytesPerMicrosecond = 4096;
+// Sampling may take a fiftieth of a core, even where it is slow.
+constexpr int kRestPerWork = 50;
+
+std::string size_text(uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
+
+}  // namespace
+
+MemoryLimit::MemoryLimit(uint64_t bytes, const std::string& name)
+    : bytes_(bytes),
+      cgroup_(os::MemoryCgroup::create(name, bytes)),
+      due_(os::now() + (cgroup_ ? kLatest : kSoonest)) {}
+
+bool MemoryLimit::is_passed(const std::set<int>& spared) {
+  const Instant start = os::now();
+  due_ = start + kLatest;
+  // The kernel kills one process, and the others may hang waiting for it.
+  if (cgroup_) return cgroup_->has_killed();
+
+  const std::vector<os::Process> tree = os::descendants_of(os::own_pid(), spared);
+  seen_bytes_ = 0;
+  for (const os::Process& process : tree) seen_bytes_ += process.rss_bytes;
+  if (seen_bytes_ > bytes_) {
+    // That sum counts shared pages many times, and mapped files, which a cgroup would just evict.
+    seen_bytes_ = 0;
+    for (const os::Process& process : tree) seen_bytes_ += os::unevictable_bytes_of(process);
+  }
+  if (seen_bytes_ > bytes_) return true;
+  const Duration until_full((bytes_ - seen_bytes_) / kBytesPerMicrosecond);
+  due_ = start + std::max(std::clamp(until_full, kSoonest, kLatest), (os::now() - start) * kRestPerWork);
+  return false;
+}
+
+std::string MemoryLimit::describe_breach() const {
+  if (cgroup_) return fmt::format("the kernel killed it at its memory limit of {}", size_text(bytes_));
+  return fmt::format("it used {}, over its memory limit of {}", size_text(seen_bytes_), size_text(bytes_));
+}
+
+std::string MemoryLimit::describe_unseen_peak(uint64_t max_rss_bytes) const {
+  if (cgroup_ || max_rss_bytes <= bytes_) return "";
+  return fmt::format("it peaked at {}, over its memory limit, in mapped files or between two samples",
+                     size_text(max_rss_bytes));
+}
+
+}  // namespace onward

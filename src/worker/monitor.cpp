@@ -1,0 +1,73 @@
+#include "worker/monitor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "os/clock.h"
+#include "os/file_system.h"
+#include "os/processes.h"
+
+namespace onward {
+namespace {
+
+Duration between_stall_checks(Duration stall_timeout) {
+  return std::min<Duration>(stall_timeout / 10, std::chrono::seconds(1));
+}
+
+}  // namespace
+
+// The first sample is one interval away, so a shorter trial pays nothing.
+Monitor::Monitor(const Recipe& recipe, const AttemptFiles& files, std::span<const Capture> captures,
+                 std::set<int> spared)
+    : recipe_(recipe),
+      files_(files),
+      captures_(captures),
+      spared_(std::move(spared)),
+      reaped_before_(os::cpu_time_of_reaped()),
+      next_sample_(os::now() + recipe.telemetry_interval),
+      last_sign_of_life_(os::now()) {
+  if (recipe.stall_timeout) {
+    next_stall_check_ = last_sign_of_life_ + between_stall_checks(*recipe.stall_timeout);
+  }
+}
+
+void Monitor::look(Instant now) {
+  try {
+    if (now >= next_stall_check_) check_for_stall(now);
+    if (now < next_sample_) return;
+    next_sample_ = next_tick(next_sample_, recipe_.telemetry_interval, now);
+    sample();
+  } catch (const Error&) {
+    // A sample that cannot be saved is no reason to end the trial.
+  }
+}
+
+void Monitor::check_for_stall(Instant now) {
+  const Duration limit = recipe_.stall_timeout.value_or(Duration());
+  next_stall_check_ = now + between_stall_checks(limit);
+  uint64_t bytes = os::disk().size(files_.metrics_file()).value_or(0);
+  for (const Capture& capture : captures_) bytes += capture.bytes();
+  if (bytes != std::exchange(bytes_seen_, bytes)) last_sign_of_life_ = now;
+  has_stalled_ = has_stalled_ || now - last_sign_of_life_ >= limit;
+}
+
+void Monitor::sample() {
+  Duration cpu_time = os::cpu_time_of_reaped() - reaped_before_;
+  uint64_t rss_bytes = 0;
+  std::vector<Value> pids;
+  for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
+    cpu_time += process.cpu_time;
+    rss_bytes += process.rss_bytes;
+    pids.push_back(Value::integer(process.pid));
+  }
+  if (pids.empty()) return;
+  if (!samples_) samples_ = os::open_to_append(files_.telemetry_file());
+  os::write_all(samples_.get(),
+                to_json({{"time", Value::number(to_seconds(os::time_of_day().time_since_epoch()))},
+                         {"cpu_s", Value::number(to_seconds(cpu_time))},
+                         {"rss_bytes", Value::count(rss_bytes)},
+                         {"pids", Value::list(std::move(pids))}}) +
+                    "\n");
+}
+
+}  // namespace onward

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "spec/recipe.h"
+#include "store/layout.h"
+#include "worker/capture.h"
+
+namespace onward {
+
+// Watches a running command: saves samples of its processes, and notices when it stalls.
+class Monitor {
+ public:
+  Monitor(const Recipe& recipe, const AttemptFiles& files, std::span<const Capture> captures,
+          std::set<int> spared);
+
+  // Call it at due(), and only after copying any output that waits: our own delay is not the trial's silence.
+  void look(Instant now);
+  Instant due() const { return std::min(next_sample_, next_stall_check_); }
+  bool has_stalled() const { return has_stalled_; }
+
+ private:
+  void sample();
+  void check_for_stall(Instant now);
+
+  const Recipe& recipe_;
+  const AttemptFiles& files_;
+  std::span<const Capture> captures_;
+  std::set<int> spared_;
+  Duration reaped_before_;
+  os::Fd samples_;
+  Instant next_sample_;
+  Instant next_stall_check_ = kNever;
+  Instant last_sign_of_life_;
+  uint64_t bytes_seen_ = 0;
+  bool has_stalled_ = false;
+};
+
+}  // namespace onward

@@ -1,0 +1,294 @@
+"""Placement on GPUs, their telemetry, and their faults."""
+
+import json
+
+import pytest
+from lab import GATED, SIGN, kill, wait_for
+from stand_in_gpus import H100, StandInGpus, build_stand_in, uuid
+
+A100 = "NVIDIA A100-SXM4-40GB"
+CUDA_OOM = "echo 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB' >&2; exit 1"
+ECC_ERROR = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered' >&2; exit 1"
+PRINT_DEVICES = 'printf %s "${CUDA_VISIBLE_DEVICES-unset}"'
+
+
+def samples(lab, index=0, kind="gpu_telemetry"):
+    with open(lab.show(index)["history"][-1]["files"][kind]) as file:
+        return [json.loads(line) for line in file]
+
+
+def devices(attempt):
+    return [gpu["name"] for gpu in attempt["resources"]["gpus"]]
+
+
+def test_trials_get_only_the_visible_devices_one_at_a_time_with_their_own_telemetry(lab, gpus):
+    gpus.install(*[H100] * 4)
+    lab.env["CUDA_VISIBLE_DEVICES"] = "3,1"
+    hold = "mkdir gpu$CUDA_VISIBLE_DEVICES || exit 9; " + GATED + "; rmdir gpu$CUDA_VISIBLE_DEVICES; "
+    lab.spec(command=hold + PRINT_DEVICES, matrix={"x": list(range(8))}, resources={"gpus": 1}, parallel=8)
+    coordinator = lab.start(launched=2)
+    assert lab.waits() == dict.fromkeys(range(2, 8), "1 GPU")
+    assert "waiting for 1 GPU: " in lab.onward("status", "spec.yaml").stdout
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    given = lab.outputs()
+    assert (given[:2], set(given)) == (["3", "1"], {"3", "1"})
+    for index, device in enumerate(given):
+        assert {(s["uuid"], s["temperature_c"]) for s in samples(lab, index)} == {
+            (uuid(device), 60 + int(device))
+        }
+    assert {row["accelerator_model"] for row in lab.results()} == {H100}
+
+
+@pytest.mark.parametrize("flags", [[], ["-DOLD_DRIVER"]])
+def test_every_reading_is_stored_raw_from_before_the_start(lab, tmp_path, flags):
+    gpus = StandInGpus(lab, build_stand_in(tmp_path, *flags))
+    gpus.install(H100, H100)
+    gpus.set(f"{uuid(1)}.used", 3)
+    lab.env["CUDA_VISIBLE_DEVICES"] = uuid(1)[:9]
+    lab.write(
+        "trial",
+        f"""
+        file=${{ONWARD_METRICS%.metrics.jsonl}}.gpu.jsonl
+        [ -s "$file" ] || exit 9
+        {{ echo $$ 5000; echo 7 -1; seq 100 140 | sed 's/$/ 1/'; }} > processes; mv processes nvml/{uuid(1)}.processes
+        echo 5003 > used; mv used nvml/{uuid(1)}.used
+        until [ "$(grep -c '"memory_used_bytes":5246025728' "$file")" -ge 3 ]; do sleep 0.02; done
+        echo $$ $CUDA_VISIBLE_DEVICES $CUDA_DEVICE_ORDER
+        """,
+    )
+    lab.spec(command="sh trial", resources={"gpus": 1}, telemetry={"interval": "20ms"})
+    lab.run()
+    pid, *given = lab.logs().split()
+    assert given == [uuid(1)[:9], "PCI_BUS_ID"]
+    first, *_, last = stored = samples(lab)
+    assert [sample["time"] for sample in stored] == sorted(sample["time"] for sample in stored)
+    assert first == {
+        "time": first["time"],
+        "uuid": uuid(1),
+        "memory_used_bytes": 3 << 20,
+        "memory_total_bytes": 80 << 30,
+        "utilization_percent": 91,
+        "memory_utilization_percent": 21,
+        "power_w": 251.5,
+        "energy_j": 9_000_000_001,
+        "temperature_c": 61,
+        "sm_clock_mhz": 1401,
+        "memory_clock_mhz": 2601,
+        "uncorrected_ecc_errors": 0,
+        "throttle_reasons": ["power_cap", "hardware_thermal"],
+        "processes": [],
+    }
+    assert last["processes"][:2] == [
+        {"pid": int(pid), "memory_bytes": 5000 << 20},
+        {"pid": 7, "memory_bytes": None},
+    ]
+    assert len(last["processes"]) == 43
+    assert lab.processes() == []
+
+
+def test_whole_several_and_fractions_share_the_devices(lab, gpus):
+    gpus.install(*[H100] * 3)
+    cells = [{"x": x, "n": n} for x, n in enumerate([2, 0.5, 0.25, 0.25, 0, 4, 0.25])]
+    lab.spec(command=PRINT_DEVICES + "; " + GATED, include=cells, resources={"gpus": "{{n}}"}, parallel=9)
+    coordinator = lab.start(launched=5)
+    assert lab.waits() == {6: "0.25 GPU"}
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    assert lab.outputs()[:5] == ["0,1", "2", "2", "2", ""]
+    rows = lab.results()
+    assert (rows[5]["status"], rows[5]["evidence"]) == ("skipped", "needs 4 GPUs, but this machine offers 3")
+    assert rows[4]["accelerator_model"] != rows[0]["accelerator_model"] == H100
+    assert {sample["uuid"] for sample in samples(lab, 0)} == {uuid(0), uuid(1)}
+
+
+def test_a_large_trial_is_not_starved_and_what_needs_no_gpu_overtakes_it(lab, gpus):
+    gpus.install(H100, H100)
+    cells = [{"x": x, "n": n} for x, n in [("a", 1), ("large", 2), ("b", 1), ("cpu", 0), ("c", 1)]]
+    lab.spec(command=GATED, include=cells, resources={"gpus": "{{n}}"}, parallel=9)
+    lab.start(launched=2)
+    held = "an earlier trial, for which resources are held"
+    assert lab.waits() == {"large": "2 GPUs", "b": held, "c": held}
+    lab.open_gate("a")
+    assert wait_for(lambda: lab.launches()[2:]) == ["large"]
+
+
+def test_an_adopted_trial_keeps_its_gpu(lab, gpus):
+    gpus.install(H100, H100)
+    lab.spec(command=PRINT_DEVICES + "; " + GATED, matrix={"x": [1, 2, 3]}, resources={"gpus": 1}, parallel=9)
+    kill(lab.start("--limit", "1", launched=1))
+    gpus.set(f"{uuid(0)}.used", 9000)
+    lab.start(launched=2)
+    assert lab.waits() == {3: "1 GPU"}
+    assert [lab.logs(0), lab.logs(1)] == ["0", "1"]
+    assert "not clean" not in lab.read("background.log")
+
+
+def test_an_oom_is_retried_with_its_device_to_itself(lab, gpus):
+    gpus.install(H100)
+    lab.write(
+        "trial",
+        f"""
+        echo $1 >> launches; touch running-$1; trap "rm running-$1" EXIT
+        [ $1 = big ] || {{ until [ -e go ]; do sleep 0.02; done; exit; }}
+        [ $ONWARD_ATTEMPT = 2 ] || until [ -e running-a ]; do sleep 0.02; done
+        [ "$(echo running-*)" = running-big ] || {{ {CUDA_OOM}; }}
+        """,
+    )
+    lab.spec(command="sh trial {{x}}", matrix={"x": ["big", "a", "b"]}, resources={"gpus": 0.5}, parallel=9)
+    coordinator = lab.start(launched=2)
+    wait_for(lambda: lab.waits().get("big") == "a GPU to itself")
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    assert lab.launches()[2:] == ["big", "b"]
+    history = [(a["status"], a["cause"], a["resources"]["alone"]) for a in lab.show(0)["history"]]
+    assert history == [("oom", "device_memory", None), ("ok", None, "on_device")]
+
+
+def test_skip_if_knows_the_gpus_memory(lab, gpus):
+    gpus.install(A100, mib=40960)
+    lab.spec(command="true", matrix={"x": [8, 64]}, skip_if=["x * 1e9 > 0.9 * gpu_memory_bytes"])
+    lab.run()
+    assert lab.statuses() == ["ok", "skipped"]
+    gpus.install(H100)
+    lab.run()
+    assert lab.statuses() == ["ok", "ok"]
+
+
+def test_another_gpu_model_runs_again_and_both_results_are_kept(lab, gpus):
+    lab.spec(command=SIGN, params={"x": 1}, resources={"gpus": 1})
+    for models, launches in [([A100], 1), ([A100, A100], 1), ([H100], 2), ([A100], 2)]:
+        gpus.install(*models)
+        message = lab.run().stderr
+        assert len(lab.launches()) == launches
+        assert ("hardware changed" in message) == (models == [H100])
+        assert [row["accelerator_model"] for row in lab.results()] == models[:1]
+    assert [row["accelerator_model"] for row in lab.results("--all")] == [A100, H100]
+
+    gpus.set("fail.nvmlInit_v2")
+    assert (
+        f"taking the hardware to be '{A100}' still"
+        in lab.run(env={**lab.env, "CUDA_VISIBLE_DEVICES": "0"}).stderr
+    )
+    lab.run()
+    assert (len(lab.launches()), lab.statuses()) == (2, ["ok"])
+
+
+def test_hardware_can_be_left_out_of_identity(lab, gpus):
+    lab.spec(command=SIGN, params={"x": 1}, resources={"gpus": 1}, identity={"hardware": False})
+    for model in [A100, H100]:
+        gpus.install(model)
+        lab.run()
+    assert [row["accelerator_model"] for row in lab.results("--all")] == [A100]
+
+
+def test_a_gpu_that_is_not_clean_is_warned_of(lab, gpus):
+    gpus.install(H100, H100)
+    gpus.set(f"{uuid(1)}.used", 3072)
+    gpus.set(f"{uuid(1)}.processes", "4242 3000")
+    lab.spec(command="true", resources={"gpus": 2})
+    assert "warning: GPU 1 is not clean: 3.00 GiB in use by pid 4242" in lab.run().stderr
+    assert "GPU 1 was not clean at the start" in lab.onward("results", "spec.yaml").stderr
+    checks = {check["topic"]: check for check in lab.json("doctor")["checks"]}
+    assert (checks["gpu 0"]["warning"], checks["gpu 1"]["warning"]) == (False, True)
+
+
+@pytest.mark.parametrize("trouble", ["hang", "crash"])
+def test_an_nvml_that_breaks_during_a_run_hurts_no_trial(lab, gpus, trouble):
+    gpus.install(H100)
+    keys = {"resources": {"gpus": 1}, "telemetry": {"interval": "10ms"}, "repeat": 3}
+    lab.spec(command=f"touch nvml/{trouble}.nvmlDeviceGetPowerUsage; sleep 0.1", **keys)
+    assert "GPU telemetry is incomplete" in lab.run().stderr
+    assert [(row["status"], row["attempts"]) for row in lab.results()] == [("ok", 1)] * 3
+    assert samples(lab)[0]["power_w"] == 250.5
+    wait_for(lambda: lab.processes() == [])
+
+
+def test_a_reading_that_fails_is_absent_and_costs_no_other(lab, gpus):
+    gpus.install(H100)
+    gpus.set("fail.nvmlDeviceGetPowerUsage")
+    lab.spec(command="true", resources={"gpus": 1})
+    lab.run()
+    assert "power_w" not in samples(lab)[0]
+    assert samples(lab)[0]["temperature_c"] == 60
+
+
+@pytest.mark.parametrize("trouble", ["fail", "crash", pytest.param("hang", marks=pytest.mark.slow), "absent"])
+def test_without_nvml_trials_run_on_the_named_devices(lab, gpus, request, trouble):
+    gpus.install(H100)
+    gpus.set(f"{trouble}.nvmlInit_v2")
+    if trouble == "absent":
+        request.getfixturevalue("no_nvml")
+    lab.env["CUDA_VISIBLE_DEVICES"] = "5,GPU-abc,-1,6"
+    lab.spec(command=PRINT_DEVICES, resources={"gpus": "{{n}}"}, matrix={"n": [2, 3]})
+    assert "they have no telemetry" in lab.run().stderr
+    assert (lab.logs(), lab.statuses()) == ("5,GPU-abc", ["ok", "skipped"])
+    assert lab.results()[0]["accelerator_model"] == "unknown GPU"
+
+
+@pytest.mark.parametrize("visible", ["", "-1"])
+def test_with_no_gpu_the_trials_are_skipped_and_run_later(lab, gpus, visible):
+    gpus.install(H100)
+    lab.spec(command="true", resources={"gpus": 1}, identity={"hardware": False})
+    assert "no trial ended ok" in lab.run(env={**lab.env, "CUDA_VISIBLE_DEVICES": visible}).stderr
+    assert lab.results()[0]["evidence"] == "needs 1 GPU, but this machine offers none"
+    lab.run()
+    assert lab.statuses() == ["ok"]
+
+
+def test_what_declares_no_gpu_is_left_as_it_is_and_never_loads_nvml(lab, gpus):
+    gpus.set("hang.nvmlInit_v2")
+    lab.spec(command=PRINT_DEVICES, resources={"cpus": 1})
+    assert "NVML" not in lab.run(env={**lab.env, "CUDA_VISIBLE_DEVICES": "7"}).stderr
+    assert lab.logs() == "7"
+
+
+def test_mig_instances_are_devices_of_their_own(lab, gpus):
+    gpus.set(
+        "gpus", f"{uuid(0)} 81920 {H100}\nMIG-aa 10240 {H100} MIG 1g.10gb\nMIG-bb 10240 {H100} MIG 1g.10gb\n"
+    )
+    lab.spec(command=PRINT_DEVICES + "; " + GATED, matrix={"x": [1, 2]}, resources={"gpus": 1}, parallel=2)
+    lab.start(launched=2)
+    assert lab.outputs() == ["MIG-aa", "MIG-bb"]
+    assert samples(lab, 1)[0].keys() == {
+        "time",
+        "uuid",
+        "memory_used_bytes",
+        "memory_total_bytes",
+        "processes",
+    }
+
+
+def test_a_faulty_gpu_is_taken_out_of_use_and_costs_no_retry(lab, gpus):
+    gpus.install(H100, H100)
+    lab.spec(command=f"[ $CUDA_VISIBLE_DEVICES != 0 ] || {{ {ECC_ERROR}; }}", resources={"gpus": 1}, repeat=6)
+    assert f"GPU 0 ({uuid(0)}) is out of use" in lab.run().stderr
+    attempts = [(a["status"], devices(a)) for index in range(6) for a in lab.show(index)["history"]]
+    assert attempts == [("interrupted", ["0"])] + [("ok", ["1"])] * 6
+
+
+@pytest.mark.parametrize("sign", ["ecc", "lost"])
+def test_of_several_gpus_only_the_one_that_nvml_blames_is_taken_out(lab, gpus, sign):
+    gpus.install(*[H100] * 3)
+    lab.spec(
+        command=f"[ $ONWARD_ATTEMPT = 2 ] || {{ echo 1 > nvml/{uuid(1)}.{sign}; {ECC_ERROR}; }}",
+        resources={"gpus": 2},
+    )
+    lab.run()
+    assert [devices(attempt) for attempt in lab.show()["history"]] == [["0", "1"], ["0", "2"]]
+
+
+def test_a_trial_that_faults_everywhere_fails_and_leaves_the_other_gpus(lab, gpus):
+    gpus.install(*[H100] * 4)
+    lab.spec(command=ECC_ERROR, resources={"gpus": 1})
+    assert lab.run(code=1).stderr.count("is out of use") == 1
+    assert "the trial is the likelier cause" in lab.results()[0]["evidence"]
+
+
+def test_with_no_gpu_left_the_run_stops_and_fails_nothing(lab, gpus):
+    gpus.install(H100)
+    lab.spec(command=f"[ -e fixed ] || {{ {ECC_ERROR}; }}", resources={"gpus": 1}, repeat=3)
+    assert "too few GPUs are left in use for 3 trials" in lab.run(code=3).stderr
+    assert lab.statuses() == ["pending"] * 3
+    lab.write("fixed", "")
+    lab.run()
