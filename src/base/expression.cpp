@@ -93,9 +93,10 @@ class Translator {
       // After a value, NOT belongs to the operator that follows: NOT IN, NOT LIKE.
       emit(text, !names_type_ && !is_one_of(keyword, "end isnull notnull not null as collate"));
       names_type_ = is_one_of(keyword, "as collate");
-    } else if (!is_call && contains(known_, text)) {
-      name(text);
-    } else if (is_one_of(keyword, "select with values exists")) {
+      return;
+    }
+    if (!is_call && contains(known_, text)) return name(text);
+    if (is_one_of(keyword, "select with values exists")) {
       throw bad_input("a query cannot be part of an expression.");
     } else if (is_call || is_one_of(keyword, "not case when distinct from")) {
       emit(text, true);

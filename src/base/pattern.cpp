@@ -27,4 +27,10 @@ std::optional<std::string_view> Pattern::first_line(std::string_view text) const
   return text.substr(start, text.find('\n', at) - start);
 }
 
+std::string Pattern::removed_from(std::string_view text) const {
+  std::string rest(text);
+  RE2::GlobalReplace(&rest, *compiled_, "");
+  return rest;
+}
+
 }  // namespace onward

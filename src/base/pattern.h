@@ -19,6 +19,8 @@ class Pattern {
   // The first line of `text` that holds a match.
   std::optional<std::string_view> first_line(std::string_view text) const;
 
+  std::string removed_from(std::string_view text) const;
+
  private:
   std::shared_ptr<const re2::RE2> compiled_;
 };

@@ -83,9 +83,10 @@ void check_gpus(const Inventory& inventory, Checks& checks) {
                                       join(names_of(usable), ","), list.problem.empty() ? "with" : "without"),
                     !list.problem.empty() && !usable.empty()});
   for (const std::string& warning : inventory.warnings) {
-    checks.push_back({"gpus", "CUDA_VISIBLE_DEVICES is doubtful", warning, true});
+    checks.push_back({"gpus", "not as expected", warning, true});
   }
   for (const ListedGpu& listed : list.gpus) {
+    if (listed.is_lost) continue;
     if (listed.gpu.uuid.empty()) continue;
     const bool is_usable = std::ranges::any_of(usable, [&](const Gpu& gpu) { return gpu.is(listed.gpu); });
     const bool is_dirty = is_usable && !listed.occupation.empty();

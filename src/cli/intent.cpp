@@ -99,7 +99,7 @@ void Intent::take_stock() {
 void Intent::settle_hardware(const State& state) {
   std::string hardware = inventory.machine.accelerator_model;
   // A driver in trouble is no new hardware, and must not outdate a run's results.
-  const bool is_unknown = hardware == kUnknownGpu ||
+  const bool is_unknown = hardware == kUnknownGpu || inventory.capacity.lost_gpus > 0 ||
                           (!inventory.all_gpus.problem.empty() && hardware == inventory.machine.cpu_model);
   const std::string earlier = state.specs().empty() ? "" : state.specs().back().hardware;
   const bool had_gpus = std::ranges::any_of(
@@ -175,6 +175,11 @@ void Intent::reopen(RunFolder& run) {
   if (reopened == 0) {
     tell_note(fmt::format("{} matches no finished trial{}.", flags_.redo ? "--redo" : "--retry",
                           flags_.limit ? " within --limit" : ""));
+    if (std::ranges::any_of(run.state().trials(), &Trial::is_skipped_by_rule)) {
+      tell_note(
+          "skips are decided afresh at each start. To run those trials, lift the rule: --set "
+          "'oom.monotonic=[]' or --set 'skip_if=[]'.");
+    }
   }
 }
 
@@ -191,7 +196,7 @@ Strings describe_edit(const Intent& intent) {
                     count_of(edit.removed, "finished trial")));
   }
   if (edit.outdated > 0) {
-    lines.push_back(fmt::format("This edit outdates {} ({} of work): {}.",
+    lines.push_back(fmt::format("A change outdates {} ({} of work): {}.",
                                 count_of(edit.outdated, "finished trial"),
                                 format_measured(to_seconds(edit.outdated_work)), join(edit.reasons, "; ")));
     lines.push_back(fmt::format("The old results stay in the run, under 'onward results --all'.{}",

@@ -27,7 +27,7 @@ Strings values_of(std::string_view text) {
 }
 
 // JSON's quoting is YAML's too, but for the characters that YAML takes for line breaks.
-std::string quoted(std::string_view text) {
+std::string yaml_string(std::string_view text) {
   if (!is_utf8(text)) throw bad_input("'{}' is not UTF-8 text.", text);
   return replace_all(replace_all(replace_all(json::quoted(text), "\xC2\x85", "\\N"), "\xE2\x80\xA8", "\\L"),
                      "\xE2\x80\xA9", "\\P");
@@ -37,7 +37,7 @@ std::string quoted(std::string_view text) {
 
 SpecSource one_line_spec(const Strings& axes, const Strings& command) {
   Strings words;
-  for (const std::string& word : command) words.push_back(quoted(word));
+  for (const std::string& word : command) words.push_back(yaml_string(word));
   std::string text = "command: " + (words.size() == 1 ? words.front() : "[" + join(words, ", ") + "]") + "\n";
   if (!axes.empty()) text += "matrix:\n";
   for (const std::string& axis : axes) {
@@ -47,9 +47,9 @@ SpecSource one_line_spec(const Strings& axes, const Strings& command) {
     }
     Strings values = values_of(std::string_view(axis).substr(equals + 1));
     for (std::string& value : values) {
-      if (value.empty() || Value::infer(value).is(Value::Kind::text)) value = quoted(value);
+      if (value.empty() || Value::infer(value).is(Value::Kind::text)) value = yaml_string(value);
     }
-    text += fmt::format("  {}: [{}]\n", quoted(axis.substr(0, equals)), join(values, ", "));
+    text += fmt::format("  {}: [{}]\n", yaml_string(axis.substr(0, equals)), join(values, ", "));
   }
   return {.name = "command line", .text = text};
 }

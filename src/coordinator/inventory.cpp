@@ -22,7 +22,8 @@ ListedGpu listed_gpu(const Fields& sample) {
            text("model").empty() ? std::string(kUnknownGpu) : text("model"),
            static_cast<uint64_t>(memory ? memory->as_integer().value_or(0) : 0)},
           static_cast<uint32_t>(parse_integer(text("index")).value_or(0)),
-          describe_occupation(sample)};
+          describe_occupation(sample),
+          find_field(sample, "lost") != nullptr};
 }
 
 GpuList list_all_gpus() {
@@ -30,9 +31,7 @@ GpuList list_all_gpus() {
   const Fields answer = unpack_params(output ? split(*output, '\n').back() : "");
   GpuList list;
   if (const Value* gpus = find_field(answer, "gpus")) {
-    for (const Field& gpu : gpus->children()) {
-      if (!find_field(gpu.value.children(), "lost")) list.gpus.push_back(listed_gpu(gpu.value.children()));
-    }
+    for (const Field& gpu : gpus->children()) list.gpus.push_back(listed_gpu(gpu.value.children()));
     return list;
   }
   const Value* problem = find_field(answer, "problem");
@@ -53,12 +52,26 @@ bool is_index(std::string_view entry) { return parse_integer(entry) >= 0; }
 const Gpu* named_by(std::string_view entry, const GpuList& list) {
   const Gpu* found = nullptr;
   for (const ListedGpu& listed : list.gpus) {
+    if (listed.is_lost) continue;
     if (is_index(entry) && parse_integer(entry) == listed.index) return &listed.gpu;
     if (is_index(entry) || !listed.gpu.uuid.starts_with(entry)) continue;
     if (found) return nullptr;
     found = &listed.gpu;
   }
   return found;
+}
+
+// NVML may no longer know a lost GPU's UUID, so any that is unknown could be its.
+bool may_name_lost_gpu(std::string_view entry, const GpuList& list) {
+  return std::ranges::any_of(list.gpus, [&](const ListedGpu& listed) {
+    return listed.is_lost && (!is_index(entry) || parse_integer(entry) == listed.index);
+  });
+}
+
+void leave_out_lost(std::string_view name, VisibleGpus& visible) {
+  visible.warnings.push_back(
+      fmt::format("NVML cannot reach GPU {}, so it is out of use. Check it with nvidia-smi.", name));
+  ++visible.lost;
 }
 
 uint32_t cpu_limit_of(size_t cpus) {
@@ -73,8 +86,11 @@ VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& 
                          const std::optional<std::string>& order) {
   VisibleGpus result;
   std::vector<Gpu> all;
-  for (const ListedGpu& listed : list.gpus) all.push_back(listed.gpu);
-  if (!visible) return {all};
+  for (const ListedGpu& listed : list.gpus) {
+    if (!listed.is_lost) all.push_back(listed.gpu);
+    if (listed.is_lost && !visible) leave_out_lost(listed.gpu.name, result);
+  }
+  if (!visible) return {all, result.warnings, result.lost};
 
   // NVML's order is the bus's. CUDA's puts the fastest first, which is the same only while all are alike.
   const bool are_mixed =
@@ -84,6 +100,10 @@ VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& 
     entry = trim(entry);
     const bool is_well_formed = is_index(entry) || entry.starts_with("GPU-") || entry.starts_with("MIG-");
     const Gpu* named = is_well_formed ? named_by(entry, list) : nullptr;
+    if (is_well_formed && !named && may_name_lost_gpu(entry, list)) {
+      leave_out_lost(entry, result);
+      continue;
+    }
     // NVML has no name for a MIG instance in the old form, MIG-GPU-UUID/1/0.
     const bool is_taken_on_trust = is_well_formed && (!list.problem.empty() || entry.starts_with("MIG-GPU-"));
     if (!named && !is_taken_on_trust) {
@@ -126,6 +146,7 @@ Inventory take_inventory(bool with_gpus) {
     VisibleGpus visible = visible_gpus(inventory.all_gpus, os::variable("CUDA_VISIBLE_DEVICES"),
                                        os::variable("CUDA_DEVICE_ORDER"));
     capacity.gpus = std::move(visible.gpus);
+    capacity.lost_gpus = visible.lost;
     inventory.warnings = std::move(visible.warnings);
   }
   if (const std::string model = os::variable("ONWARD_ACCELERATOR_MODEL").value_or(""); !model.empty()) {

@@ -13,6 +13,7 @@ struct ListedGpu {
   Gpu gpu;  // named by its index, or a MIG instance by its UUID
   uint32_t index = 0;
   std::string occupation;  // empty if it is clean
+  bool is_lost = false;
 };
 
 // The GPUs of this host, whatever CUDA_VISIBLE_DEVICES says.
@@ -24,6 +25,7 @@ struct GpuList {
 struct VisibleGpus {
   std::vector<Gpu> gpus;
   Strings warnings;
+  uint32_t lost = 0;
 };
 
 // Reads CUDA_VISIBLE_DEVICES as CUDA does, and joins its entries to the list.

@@ -12,11 +12,18 @@ std::optional<uint64_t> Capacity::gpu_memory_bytes() const {
                                                                : std::optional(smallest->memory_bytes);
 }
 
+bool Capacity::is_largest(const Gpu& gpu) const {
+  // Devices of one model differ a little, by their ECC mode and their firmware.
+  return std::ranges::none_of(gpus, [&](const Gpu& other) {
+    return other.model != gpu.model && other.memory_bytes > gpu.memory_bytes;
+  });
+}
+
 std::optional<std::string> Capacity::shortfall(const Needs& needs) const {
   const auto lack = [](const std::string& needed, const std::string& offered) {
     return fmt::format("needs {}, but this machine offers {}", needed, offered);
   };
-  if (needs.gpu_shares.value_or(0) > gpus.size() * kWhole) {
+  if (needs.gpu_shares.value_or(0) > (gpus.size() + lost_gpus) * kWhole) {
     return lack(describe_shares(needs.gpu_shares.value_or(0), "GPU"),
                 gpus.empty() ? "none" : std::to_string(gpus.size()));
   }

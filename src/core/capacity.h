@@ -31,9 +31,11 @@ struct Capacity {
   uint64_t memory_bytes = 0;
   std::vector<Gpu> gpus;
   std::string cpu_model;
+  uint32_t lost_gpus = 0;  // beside `gpus`: a trial that needs them waits for a repair, and is not skipped
 
   // Of the smallest GPU, since a trial may be given any.
   std::optional<uint64_t> gpu_memory_bytes() const;
+  bool is_largest(const Gpu& gpu) const;
   // Why a trial could not run even on the idle machine.
   std::optional<std::string> shortfall(const Needs& needs) const;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include "base/text.h"
 #include "base/unicode.h"
@@ -14,6 +15,9 @@ namespace {
 
 // After this many ordinary lines, an error is one that the trial survived.
 constexpr size_t kLinesOfMovingOn = 100;
+
+// Buffers and pipes blur the order of two streams, so only what comes this much later is known to be later.
+constexpr Duration kClearlyLater = std::chrono::milliseconds(500);
 
 bool reads_like_error(std::string_view line) {
   constexpr std::array kMarks{"error", "exception", "fatal",   "panic",  "assert",
@@ -28,30 +32,40 @@ class Ending {
   struct Line {
     std::string_view text;
     Signature signature;
+    Instant at;
   };
 
-  explicit Ending(std::string_view log) : text_(as_plain_lines(log)) {
+  explicit Ending(const Log& log, Instant since = Instant::min()) {
     std::vector<Line> lines;
-    size_t ordinary = 0;
-    for (std::string_view rest = text_; !rest.empty() && ordinary <= kLinesOfMovingOn;) {
-      const size_t start = rest.rfind('\n') + 1;
-      const std::string_view text = rest.substr(start, rest.find_last_not_of(" \t") + 1 - start);
-      const bool is_blank = trim(rest.substr(start)).empty();
-      rest = rest.substr(0, start == 0 ? 0 : start - 1);
-      if (is_blank) continue;
-      lines.push_back({text, signature_of(text)});
-      if (lines.back().signature.meaning == Meaning::ordinary) ++ordinary;
+    for (auto piece = log.rbegin(); piece != log.rend() && piece->at >= since; ++piece) {
+      take_from_end(*piece, lines);
     }
     std::for_each(lines.rbegin(), lines.rend(), [this](const Line& line) { read(line); });
     summary_ = summary_of(lines);
   }
 
+  // Whether it shows the trial to be past whatever came before it.
+  bool moves_on() const { return ordinary_ > kLinesOfMovingOn || has_recovered_ || root_cause_; }
   const std::optional<Line>& root_cause() const { return root_cause_; }
   const std::optional<Line>& fault() const { return fault_; }
   // With neither: the last line that reads like an error, or else the last of all.
   std::string_view summary() const { return summary_; }
 
  private:
+  void take_from_end(const LogPiece& piece, std::vector<Line>& last_first) {
+    if (ordinary_ > kLinesOfMovingOn) return;
+    std::string_view rest = texts_.emplace_back(as_plain_lines(piece.text));
+    while (!rest.empty() && ordinary_ <= kLinesOfMovingOn) {
+      const size_t start = rest.rfind('\n') + 1;
+      const std::string_view text = rest.substr(start, rest.find_last_not_of(" \t") + 1 - start);
+      const bool is_blank = trim(rest.substr(start)).empty();
+      rest = rest.substr(0, start == 0 ? 0 : start - 1);
+      if (is_blank) continue;
+      last_first.push_back({text, signature_of(text), piece.at});
+      if (last_first.back().signature.meaning == Meaning::ordinary) ++ordinary_;
+    }
+  }
+
   static std::string_view summary_of(const std::vector<Line>& last_first) {
     constexpr size_t kLinesConsidered = 8;
     for (size_t i = 0; i < std::min(kLinesConsidered, last_first.size()); ++i) {
@@ -65,6 +79,7 @@ class Ending {
     switch (line.signature.meaning) {
       case Meaning::recovery:
         root_cause_ = fault_ = std::nullopt;
+        has_recovered_ = true;
         is_chained_ = false;
         break;
       case Meaning::chain:
@@ -98,7 +113,9 @@ class Ending {
     return is_chained_ && root.cause != Cause::none && line.signature.cause == Cause::none;
   }
 
-  std::string text_;
+  std::deque<std::string> texts_;
+  size_t ordinary_ = 0;
+  bool has_recovered_ = false;
   std::optional<Line> root_cause_;
   std::optional<Line> fault_;
   bool is_chained_ = false;
@@ -123,16 +140,24 @@ std::string tidy_line(std::string_view line) {
       fmt::format("{} … {}", line.substr(0, kHead), line.substr(line.size() - (kWidest - kHead))));
 }
 
-Diagnosis diagnose(std::string_view stderr_tail, std::string_view stdout_tail, bool crashed) {
+Diagnosis diagnose(const Log& stderr_tail, const Log& stdout_tail, bool crashed) {
   const Ending err(stderr_tail);
   const Ending out(stdout_tail);
-  for (const auto* found : {&err.root_cause(), &out.root_cause(), &err.fault(), &out.fault()}) {
-    if (!*found) continue;
-    const Signature& signature = (*found)->signature;
+  bool has_moved_on = false;
+  for (const auto& [found, other] : {std::pair(err.root_cause(), &stdout_tail),
+                                     {out.root_cause(), &stderr_tail},
+                                     {err.fault(), &stdout_tail},
+                                     {out.fault(), &stderr_tail}}) {
+    if (!found) continue;
+    const Signature& signature = found->signature;
+    if (!signature.from_outside && Ending(*other, found->at + kClearlyLater).moves_on()) {
+      has_moved_on = has_moved_on || other == &stdout_tail;
+      continue;
+    }
     const bool explains = !crashed || signature.from_outside || signature.cause == Cause::shared_memory;
-    return {explains ? signature.cause : Cause::none, tidy_line((*found)->text)};
+    return {explains ? signature.cause : Cause::none, tidy_line(found->text)};
   }
-  return {Cause::none, tidy_line(err.summary().empty() ? out.summary() : err.summary())};
+  return {Cause::none, tidy_line(has_moved_on || err.summary().empty() ? out.summary() : err.summary())};
 }
 
 std::optional<std::string> mention_of_oom(std::string_view log) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/facts.h"
 
@@ -14,9 +15,16 @@ struct Diagnosis {
   std::string line;  // empty if the logs are
 };
 
+// Whole lines of one stream, and when the last of them came.
+struct LogPiece {
+  std::string text;
+  Instant at{};
+};
+using Log = std::vector<LogPiece>;
+
 // The last root cause, ahead of the errors that follow from it, unless the trial has since moved on.
 // With `crashed`, the trial died of a signal that its own handling of an error would not explain.
-Diagnosis diagnose(std::string_view stderr_tail, std::string_view stdout_tail, bool crashed);
+Diagnosis diagnose(const Log& stderr_tail, const Log& stdout_tail, bool crashed);
 
 // A line that tells of running out of memory, wherever it stands and whatever came of it.
 std::optional<std::string> mention_of_oom(std::string_view log);

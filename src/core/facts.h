@@ -75,7 +75,7 @@ inline bool is_loss(Status status, const Facts& facts) {
   return status == Status::lost || facts.killed == KillReason::shutdown;
 }
 inline bool is_fault(Status status, const Facts& facts) {
-  return status == Status::interrupted && facts.killed == KillReason::none;
+  return status == Status::interrupted && (facts.killed == KillReason::none || facts.cause == Cause::gpu);
 }
 
 }  // namespace onward

@@ -32,6 +32,7 @@ bool has_faulted_elsewhere(const Trial& trial) {
 }  // namespace
 
 Status classify(const Facts& facts) {
+  if (facts.cause == Cause::gpu && !facts.declared) return Status::interrupted;
   switch (facts.killed) {
     case KillReason::timeout:
       return Status::timeout;
@@ -69,6 +70,7 @@ Ended conclude(const Trial& trial, Status status, Facts facts) {
   if (is_loss(status, facts) && spent.losses + 1 >= kMostLosses) {
     give_up(fmt::format("its worker was killed {} times; does the trial kill its parent?", kMostLosses));
   }
+  if (!facts.failing_gpus.empty()) ended.faulty_gpus = suspects_of(attempt, facts);
   if (is_fault(status, facts)) {
     if (facts.cause == Cause::gpu && facts.failing_gpus.empty() && has_faulted_elsewhere(trial)) {
       give_up("a fault on a second GPU, so the trial is the likelier cause: " + facts.evidence);

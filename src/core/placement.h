@@ -23,7 +23,9 @@ class Placement {
       : state_(state), capacity_(std::move(capacity)), parallel_(parallel) {}
 
   void take_out_of_use(const Gpu& gpu);
-  bool can_ever_fit(const Job& job) const { return !capacity_.shortfall(job.needs); }
+  bool has_enough_gpus_for(const Job& job) const {
+    return job.needs.gpu_shares.value_or(0) <= capacity_.gpus.size() * kWhole;
+  }
   void hold_back(TrialId trial, Instant until) { held_back_[trial] = until; }
 
   // With `explain`, every job gets a verdict; otherwise only those that can start.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/units.h"
+#include "spec/spec.h"
 
 namespace onward {
 namespace {
@@ -88,7 +89,12 @@ Grant Pool::choose(const Needs& needs, Alone alone) const {
   for (const size_t position : least_used(cpus_, needs.cpu_shares)) {
     grant.cpus.push_back(capacity_.cpus[position]);
   }
-  for (const size_t position : least_used(gpus_, needs.gpu_shares.value_or(0))) {
+  // A retry after out-of-memory waits for the largest, so that its result holds for the whole machine.
+  std::vector<uint32_t> load = gpus_;
+  for (size_t i = 0; alone == Alone::on_device && i < load.size(); ++i) {
+    if (!capacity_.is_largest(capacity_.gpus[i])) load[i] += kWhole * kMostParallel;
+  }
+  for (const size_t position : least_used(load, needs.gpu_shares.value_or(0))) {
     grant.gpus.push_back(capacity_.gpus[position]);
   }
   if (needs.gpu_shares) {

@@ -22,7 +22,8 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
       policy_(std::move(policy)),
       backlog_(ledger, source, policy_.limit),
       placement_(ledger.state(), policy_.capacity, policy_.parallel),
-      streak_(policy_.is_new_run) {
+      streak_(policy_.is_new_run),
+      has_lost_gpus_(policy_.capacity.lost_gpus > 0) {
   // An earlier coordinator may have died between journaling a cancellation and ordering it.
   for (const auto& [name, index] : ledger.state().live_workers()) {
     for (const Assignment& assignment : worker(index).open) {
@@ -112,7 +113,7 @@ void Scheduler::catch_up() {
   if (!has_lost_gpus_) return;
   for (auto next = backlog_.waiting().begin(); next != backlog_.waiting().end();) {
     const auto& [place, job] = *next++;
-    if (!placement_.can_ever_fit(job)) backlog_.strand(place);
+    if (!placement_.has_enough_gpus_for(job)) backlog_.strand(place);
   }
 }
 

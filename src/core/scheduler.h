@@ -81,9 +81,9 @@ class Scheduler {
   Backlog backlog_;
   Placement placement_;
   FailureStreak streak_;
+  bool has_lost_gpus_;
   Halt halt_ = Halt::none;
   bool dismissed_ = false;
-  bool has_lost_gpus_ = false;
   std::map<uint32_t, Slot> slots_;
   std::vector<Dispatch> orders_;
   uint64_t attempts_ended_ = 0;

@@ -8,19 +8,22 @@ namespace onward {
 namespace {
 
 // Whether a parameter may differ between two cells that are "otherwise equal". A computed one follows from
-// the others; and where a size is itself computed, it stands for its inputs.
-bool goes_with_size(const Scenario& scenario, const std::string& name) {
-  return contains(scenario.monotonic, name) ||
+// the others; and where a size is itself computed, it stands for the numbers that it is made of.
+bool goes_with_size(const Scenario& scenario, const Field& param) {
+  const auto stands_for_it = [&](const Computed& computed) {
+    return contains(scenario.monotonic, computed.name) && param.value.is(Value::Kind::number) &&
+           contains(computed.formula.expression.names(), param.name);
+  };
+  return contains(scenario.monotonic, param.name) ||
          std::ranges::any_of(scenario.grid.computed, [&](const Computed& computed) {
-           return computed.name == name || (contains(scenario.monotonic, computed.name) &&
-                                            contains(computed.formula.expression.names(), name));
+           return computed.name == param.name || stands_for_it(computed);
          });
 }
 
 uint64_t likeness_of(const Scenario& scenario, const Fields& params, const Needs& needs) {
   uint64_t sum = 0;
   for (const Field& param : params) {
-    sum += goes_with_size(scenario, param.name) ? 0 : param_hash(param.name, param.value);
+    sum += goes_with_size(scenario, param) ? 0 : param_hash(param.name, param.value);
   }
   return Hasher()
       .add(scenario.name)
@@ -71,6 +74,11 @@ bool Skips::note_oom(const Trial& trial) {
   // today.
   if (trial.def.id !=
       trial_id(context_hash(*scenario), cell_hash(scenario->name, params_hash(params)), trial.def.repeat)) {
+    return false;
+  }
+  const std::vector<Gpu>& gpus = trial.latest()->grant().gpus;
+  if (!gpus.empty() &&
+      std::ranges::none_of(gpus, [&](const Gpu& gpu) { return capacity_.is_largest(gpu); })) {
     return false;
   }
   ooms_[likeness_of(*scenario, params, trial.latest()->grant().needs)].push_back(

@@ -88,7 +88,10 @@ std::vector<NvmlDevice> Nvml::devices() const {
   std::vector<NvmlDevice> devices;
   for (uint32_t index = 0; index < *count; ++index) {
     Handle device = nullptr;
-    if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) != kSuccess) continue;
+    if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) != kSuccess) {
+      devices.push_back({index});
+      continue;
+    }
     uint32_t mig_mode = 0;
     uint32_t pending_mode = 0;
     if (call("nvmlDeviceGetMigMode", device, &mig_mode, &pending_mode) != kSuccess || mig_mode == 0) {
@@ -129,6 +132,7 @@ std::optional<std::vector<GpuProcess>> Nvml::processes_on(Handle device) const {
 
 GpuReading Nvml::read(const std::string& uuid) const {
   GpuReading reading;
+  if (uuid.empty()) return {.is_lost = true};
   Handle device = nullptr;
   if (const int found = call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device); found != kSuccess) {
     return {.is_lost = found == kGpuIsLost};

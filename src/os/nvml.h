@@ -9,7 +9,7 @@ namespace onward::os {
 
 struct NvmlDevice {
   uint32_t index = 0;  // in the PCI bus's order; a MIG instance has its parent's
-  std::string uuid;
+  std::string uuid;    // empty if NVML cannot reach it
   std::string model;
 };
 

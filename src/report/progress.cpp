@@ -35,7 +35,8 @@ void Progress::note(const Ended& ended) {
   }
   for (const Gpu& gpu : ended.faulty_gpus) {
     say(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
-                              gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")", facts.evidence)));
+                              gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",
+                              facts.evidence.empty() ? facts.note : facts.evidence)));
   }
 }
 

@@ -125,8 +125,8 @@ BriefTable brief_table(const std::vector<Row>& rows) {
   // A trial's own metrics matter most, and what comes last is the first to go on a narrow terminal.
   Strings metrics = names_in(rows, &Row::metrics);
   std::erase_if(metrics, [](const std::string& name) { return is_one_of(name, "user_s system_s"); });
-  std::ranges::stable_partition(
-      metrics, [](const std::string& name) { return !is_one_of(name, "wall_s max_rss_bytes"); });
+  std::stable_partition(metrics.begin(), metrics.end(),
+                        [](const std::string& name) { return !is_one_of(name, "wall_s max_rss_bytes"); });
   for (const std::string& metric : metrics) builder.add_metric(metric);
   if (std::ranges::any_of(rows, [](const Row& row) { return !row.evidence.empty(); })) {
     builder.add_field("evidence");

@@ -9,7 +9,7 @@ namespace onward {
 namespace {
 
 using Context = ShellSlot::Context;
-using Needs = ShellSlot::Needs;
+using Allows = ShellSlot::Allows;
 
 bool can_stand_as_it_is(const ShellSlot& slot, std::string_view text) {
   const bool is_bare = slot.context == Context::bare;
@@ -22,7 +22,7 @@ std::string spliced(const ShellSlot& slot, std::string_view text, Strings& varia
   if (can_stand_as_it_is(slot, text)) return std::string(text);
   add_unique(variables, text);
   const auto number = std::find(variables.begin(), variables.end(), text) - variables.begin() + 1;
-  const std::string reference = fmt::format("${{ONWARD_{}}}", number);
+  std::string reference = fmt::format("${{ONWARD_{}}}", number);
   switch (slot.context) {
     case Context::double_quotes:
       return reference;
@@ -55,11 +55,11 @@ void Command::check_value(size_t index, const Value& value) const {
   if (!restricts(index)) return;
   const ShellSlot& slot = slots_[index];
   const std::string text = text_for(placeholders_[index], [&](const std::string&) { return value; });
-  if (slot.needs == Needs::number ? spells_number(text) : text.empty() || is_plain_word(text)) return;
+  if (slot.allows == Allows::number ? spells_number(text) : text.empty() || is_plain_word(text)) return;
   throw bad_input("{{{{{}}}}} stands inside {}, where the shell would take {} for code. {}",
                   placeholders_[index].name, slot.inside, single_quoted(text),
-                  slot.needs == Needs::number ? "Only a number can stand there."
-                                              : "Pass it in a variable, under 'env', and use that there.");
+                  slot.allows == Allows::number ? "Only a number can stand there."
+                                                : "Pass it in a variable, under 'env', and use that there.");
 }
 
 std::string Command::fill_slot(size_t index, const Template::Lookup& lookup, Strings& variables) const {

@@ -29,7 +29,9 @@ class Command {
   const std::vector<Placeholder>& placeholders() const { return placeholders_; }
 
   // Whether only some values can be made safe at the place of placeholders()[index]; and a check that throws.
-  bool restricts(size_t index) const { return script_ && slots_[index].needs != ShellSlot::Needs::nothing; }
+  bool restricts(size_t index) const {
+    return script_ && slots_[index].allows != ShellSlot::Allows::anything;
+  }
   void check_value(size_t index, const Value& value) const;
 
   Strings argv(const Template::Lookup& lookup) const;

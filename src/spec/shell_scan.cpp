@@ -10,7 +10,7 @@ namespace onward {
 namespace {
 
 using Context = ShellSlot::Context;
-using Needs = ShellSlot::Needs;
+using Allows = ShellSlot::Allows;
 
 // Stands for a placeholder while a script is scanned. No spec can hold this byte.
 constexpr char kHole = '\0';
@@ -72,11 +72,11 @@ class Scanner {
     ++at_;
   }
 
-  // Imposes `needs` on the slots from `first` on.
-  void restrict(size_t first, Needs needs, std::string_view inside) {
+  // Imposes `allows` on the slots from `first` on.
+  void restrict(size_t first, Allows allows, std::string_view inside) {
     for (size_t i = first; i < slots_.size(); ++i) {
-      if (slots_[i].needs >= needs) continue;
-      slots_[i].needs = needs;
+      if (slots_[i].allows >= allows) continue;
+      slots_[i].allows = allows;
       slots_[i].inside = inside;
     }
   }
@@ -126,18 +126,18 @@ class Scanner {
       while (!at_end() && !take("\"")) piece(Context::double_quotes);
     } else if (take("`")) {
       literal_until('`', context, true);
-      restrict(first, Needs::plain_word, "backquotes");
+      restrict(first, Allows::plain_word, "backquotes");
     } else if (text_.compare(at_, 3, "$((") == 0 && take("$(")) {
       bracketed('(', ')', Context::bare);
-      restrict(first, Needs::number, "$(( ))");
+      restrict(first, Allows::number, "$(( ))");
     } else if (take("$[")) {
       bracketed('[', ']', Context::bare);
-      restrict(first, Needs::number, "$[ ]");
+      restrict(first, Allows::number, "$[ ]");
     } else if (take("$(")) {
       commands(true);
     } else if (take("${")) {
       while (!at_end() && !take("}")) piece(context);
-      restrict(first, Needs::plain_word, "${ }");
+      restrict(first, Allows::plain_word, "${ }");
     } else if (!take("$$")) {
       ++at_;
     }
@@ -152,7 +152,7 @@ class Scanner {
           text_[at_] == '[' && std::all_of(&text_[start], &text_[at_], is_name_char) && assigns_element();
       if (is_subscript && take("[")) {
         bracketed('[', ']', Context::bare);
-        restrict(first, Needs::number, "an array's index");
+        restrict(first, Allows::number, "an array's index");
       } else {
         piece(Context::bare);
       }
@@ -209,11 +209,11 @@ class Scanner {
     if (clause.at_command && text == "case" && !clause.names_follow) ++clause.open_cases;
     if (clause.at_command && text == "esac" && clause.open_cases > 0) --clause.open_cases;
     if (clause.at_command && text == "let") clause.let_start = slots_.size();
-    if (clause.let_start) restrict(*clause.let_start, Needs::number, "let");
+    if (clause.let_start) restrict(*clause.let_start, Allows::number, "let");
     if (text == "[[") clause.test_start = slots_.size();
     if (clause.test_start && is_one_of(text, "-eq -ne -lt -le -gt -ge -v")) clause.test_is_arithmetic = true;
     if (clause.test_start && text == "]]") {
-      if (clause.test_is_arithmetic) restrict(*clause.test_start, Needs::number, "an arithmetic [[ ]]");
+      if (clause.test_is_arithmetic) restrict(*clause.test_start, Allows::number, "an arithmetic [[ ]]");
       clause.test_start.reset();
       clause.test_is_arithmetic = false;
     }
@@ -236,10 +236,10 @@ class Scanner {
       } else if (take(">&")) {
         skip_blanks();
         word();  // bash expands this word twice
-        restrict(first, Needs::plain_word, "the target of '>&'");
+        restrict(first, Allows::plain_word, "the target of '>&'");
       } else if (text_.compare(at_, 2, "((") == 0 && take("(")) {
         bracketed('(', ')', Context::bare);
-        restrict(first, Needs::number, "(( ))");
+        restrict(first, Allows::number, "(( ))");
       } else if (!ends_word(text_[at_])) {
         note_word(word(), clause);
       } else if (const char c = text_[at_++]; !is_in(c, "<>")) {

@@ -12,11 +12,11 @@ namespace onward {
 struct ShellSlot {
   enum class Context : uint8_t { bare, single_quotes, double_quotes, ansi_quotes };
   // Some places cannot be quoted for, so only a value that needs no quoting is safe there.
-  enum class Needs : uint8_t { nothing, plain_word, number };
+  enum class Allows : uint8_t { anything, plain_word, number };
 
   Context context = Context::bare;
-  Needs needs = Needs::nothing;
-  std::string_view inside;  // the construct that imposes `needs`
+  Allows allows = Allows::anything;
+  std::string_view inside;  // the construct that imposes `allows`
   bool alone = false;       // a whole unquoted word
   bool glued = false;       // unquoted, even a plain word would join its neighbour: $x{{v}}, {{v}}>file
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <span>
 
 #include "base/error.h"
 #include "store/schema.h"

@@ -155,8 +155,9 @@ Facts AttemptRunner::run_command(const Setting& setting) {
   }
 
   const bool kernel_killed = !succeeded(facts) && own_cgroup_ && os::oom_kills_in(*own_cgroup_) > oom_kills;
-  hold_inquest({recipe, setting.files, memory ? memory->describe_breach() : "", kernel_killed}, facts,
-               [this] { contact_.attend(); });
+  hold_inquest({recipe, setting.files, captures[0], captures[1], memory ? memory->describe_breach() : "",
+                kernel_killed},
+               facts, [this] { contact_.attend(); });
   if (memory && succeeded(facts)) facts.add_note(memory->describe_unseen_peak(facts.max_rss_bytes));
   check_disk(facts);
   return facts;

@@ -3,6 +3,9 @@
 #include <array>
 #include <utility>
 
+#include "os/clock.h"
+#include "os/file_system.h"
+
 namespace onward {
 
 void Capture::copy() {
@@ -21,9 +24,34 @@ void Capture::save(std::string_view bytes) {
     if (!file_) file_ = os::open_to_append(path_);
     if (!os::write_all(file_.get(), bytes)) throw os::system_error("write", path_);
     bytes_ += bytes.size();
+    note_arrival();
   } catch (const Error& error) {
     failure_ = error.what();
   }
+}
+
+void Capture::note_arrival() {
+  constexpr Duration kGrain = std::chrono::milliseconds(100);
+  constexpr size_t kMostArrivals = 512;
+  const Instant now = os::now();
+  if (arrivals_.empty() || now - arrivals_.back().at > kGrain) arrivals_.push_back({now});
+  arrivals_.back().end = bytes_;
+  if (arrivals_.size() > kMostArrivals) arrivals_.erase(arrivals_.begin());
+}
+
+Log Capture::tail(uint64_t most) const {
+  if (bytes_ == 0) return {};
+  const uint64_t start = bytes_ - std::min(bytes_, most);
+  const std::string text = os::disk().read(path_, start, most).value_or("");
+  Log pieces;
+  size_t taken = 0;
+  for (const auto& [at, end] : arrivals_) {
+    if (end <= start) continue;
+    const size_t whole = end == bytes_ ? text.size() : text.find_last_of("\r\n", end - start - 1) + 1;
+    if (whole > taken) pieces.push_back({text.substr(taken, whole - taken), at});
+    taken = std::max(taken, whole);
+  }
+  return pieces;
 }
 
 }  // namespace onward

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "core/diagnosis.h"
 #include "os/fd.h"
 
 namespace onward {
@@ -23,13 +25,23 @@ class Capture {
   // Why output had to be discarded, if it had. The trial is never blocked for it.
   const std::string& failure() const { return failure_; }
 
+  // The last `most` bytes that were saved, in pieces by when they came.
+  Log tail(uint64_t most) const;
+
  private:
+  struct Arrival {
+    Instant at;
+    uint64_t end = 0;
+  };
+
   void save(std::string_view bytes);
+  void note_arrival();
 
   std::string path_;
   os::Pipe pipe_;
   os::Fd file_;
   uint64_t bytes_ = 0;
+  std::vector<Arrival> arrivals_;
   bool enlarged_ = false;
   std::string failure_;
 };

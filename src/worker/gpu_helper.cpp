@@ -56,9 +56,9 @@ Fields sample_of(const os::Nvml& nvml, const std::string& uuid) {
   return sample;
 }
 
-class Watch {
+class Recording {
  public:
-  Watch(const os::Nvml& nvml, const Fields& request)
+  Recording(const os::Nvml& nvml, const Fields& request)
       : nvml_(nvml),
         file_(os::open_to_append(find_field(request, "file")->spelling())),
         interval_(find_field(request, "interval_us")->as_integer().value_or(0)),
@@ -112,7 +112,7 @@ int watch_gpus() {
   try {
     os::LineSocket worker(os::take_standard_input());
     const os::Nvml nvml;
-    for (std::optional<Watch> watch; worker.connected();) {
+    for (std::optional<Recording> watch; worker.connected();) {
       if (const auto line = worker.receive(watch ? watch->due() : kNever)) {
         const Fields request = unpack_params(*line);
         if (!request.empty()) watch.emplace(nvml, request);

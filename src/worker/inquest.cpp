@@ -4,6 +4,7 @@
 
 #include "base/pattern.h"
 #include "core/diagnosis.h"
+#include "core/outcome.h"
 #include "os/file_system.h"
 #include "os/spawn.h"
 
@@ -114,19 +115,30 @@ void find_cause(const Remains& remains, Facts& facts) {
   const int signal = facts.fatal_signal();
   const bool crashed = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
                        signal == SIGKILL || signal == SIGTERM;
-  const std::string errors = tail_of(remains.files.stderr_file(), facts.stderr_bytes);
-  const Diagnosis diagnosis =
-      diagnose(errors, tail_of(remains.files.stdout_file(), facts.stdout_bytes), crashed);
+  const Log errors = remains.err.tail(kTail);
+  const Diagnosis diagnosis = diagnose(errors, remains.out.tail(kTail), crashed);
   facts.cause = diagnosis.cause;
   if (facts.declared) return;
   facts.evidence = explain_exit(facts, diagnosis);
   // Neither a SIGKILL nor the cgroup's count says enough alone: the first may be anyone's, the second another
   // trial's.
-  if (remains.kernel_killed_nearby &&
-      (signal == SIGKILL || contains(errors, "SIGKILL") || contains(errors, "Killed"))) {
+  const auto tells_of_kill = [](const LogPiece& piece) {
+    return contains(piece.text, "SIGKILL") || contains(piece.text, "Killed");
+  };
+  if (remains.kernel_killed_nearby && (signal == SIGKILL || std::ranges::any_of(errors, tells_of_kill))) {
     facts.cause = Cause::host_memory;
     facts.evidence = "the kernel killed it, because the host or its cgroup ran out of memory";
   }
+}
+
+// What a program prints, or whether it hangs, when its GPU breaks is anyone's guess. NVML knows.
+void blame_failing_gpu(Facts& facts) {
+  if (facts.failing_gpus.empty()) return;
+  const std::string sign = "NVML shows its GPU as lost, or with new ECC errors";
+  const Status status = classify(facts);
+  if (facts.declared || !is_bad_ending(status)) return facts.add_note(facts.cause == Cause::gpu ? "" : sign);
+  facts.cause = Cause::gpu;
+  facts.evidence = sign + ": " + facts.evidence;
 }
 
 }  // namespace
@@ -149,11 +161,12 @@ void hold_inquest(const Remains& remains, Facts& facts, const std::function<void
       note_mention_of_oom(remains, "it recovered from out-of-memory: ", facts);
     }
   }
+  blame_failing_gpu(facts);
 }
 
 std::string explain_hook(const Recipe& recipe, const Facts& how_it_ended, const std::string& log) {
   if (how_it_ended.killed != KillReason::none) return explain_kill(recipe, how_it_ended.killed);
-  return explain_exit(how_it_ended, diagnose(tail_of(log, os::disk().size(log).value_or(0)), "", true));
+  return explain_exit(how_it_ended, diagnose({{tail_of(log, os::disk().size(log).value_or(0))}}, {}, true));
 }
 
 }  // namespace onward

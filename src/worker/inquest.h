@@ -5,6 +5,7 @@
 #include "core/facts.h"
 #include "spec/recipe.h"
 #include "store/layout.h"
+#include "worker/capture.h"
 
 // Reads what an attempt left behind for why it ended, once it is over, so that no trial is slowed by it.
 namespace onward {
@@ -12,6 +13,8 @@ namespace onward {
 struct Remains {
   const Recipe& recipe;
   const AttemptFiles& files;
+  const Capture& out;
+  const Capture& err;
   std::string memory_breach;          // if it passed its own limit
   bool kernel_killed_nearby = false;  // for memory, in the cgroup that the worker is in
 };

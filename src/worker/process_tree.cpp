@@ -39,6 +39,7 @@ void ProcessTree::follow(const os::Spawned& leader, const Limits& limits) {
 }
 
 void ProcessTree::sweep(Duration grace) {
+  limits_.memory = nullptr;
   ending_ = true;
   timeout_at_ = kNever;
   terminate_at_ = os::now() + kLeftoverPatience;
@@ -72,9 +73,10 @@ void ProcessTree::signal_all(std::initializer_list<int> signals) const {
 
 bool ProcessTree::advance(const Urge& urge) {
   reap();
-  MemoryLimit* memory = ending_ ? nullptr : limits_.memory;
+  MemoryLimit* memory = limits_.memory;
   if (memory && (leader_ == 0 || os::now() >= memory->due()) && memory->is_passed(spared_)) {
-    begin_ending(KillReason::memory, Duration());
+    begin_ending(ending_ ? exit_.killed : KillReason::memory, Duration());
+    limits_.memory = nullptr;
   }
   if (ending_ ? is_empty() : leader_ == 0) return true;
 
@@ -93,8 +95,7 @@ bool ProcessTree::advance(const Urge& urge) {
 }
 
 Instant ProcessTree::due() const {
-  return std::min(
-      {timeout_at_, terminate_at_, kill_at_, !ending_ && limits_.memory ? limits_.memory->due() : kNever});
+  return std::min({timeout_at_, terminate_at_, kill_at_, limits_.memory ? limits_.memory->due() : kNever});
 }
 
 }  // namespace onward

@@ -269,3 +269,27 @@ def test_the_runs_disk_being_full_stops_the_launching_and_fails_nothing(lab, giv
     assert result.stdout.split() == ["3", "0"], result.stderr
     assert "No space left on device" in result.stderr
     assert lab.launches() == ["1", "1", "2", "3"]
+
+
+def test_an_oom_on_stderr_is_outlived_by_work_on_stdout(lab):
+    # The pause is the subject: what comes at once may have waited in a buffer.
+    lab.spec(
+        command="echo 'RuntimeError: CUDA out of memory' >&2; sleep {{pause}}; seq 200; exit 1",
+        matrix={"pause": [0, 2]},
+    )
+    lab.run("-j2", code=1)
+    assert lab.statuses() == ["oom", "failed"]
+
+
+def test_a_computed_size_does_not_make_other_models_alike(lab):
+    lab.spec(
+        command="[ {{model}} = b ] || { echo MemoryError >&2; exit 1; }",
+        matrix={"model": ["a", "b"], "x": [1, 2]},
+        computed={"size": "x * length(model)"},
+        oom={"monotonic": "size"},
+    )
+    lab.run()
+    assert lab.statuses() == ["oom", "skipped", "ok", "ok"]
+    assert "--set 'oom.monotonic=[]'" in lab.run("--retry", "skipped").stderr
+    lab.run("--set", "oom.monotonic=[]")
+    assert lab.statuses() == ["oom", "oom", "ok", "ok"]

@@ -292,3 +292,46 @@ def test_with_no_gpu_left_the_run_stops_and_fails_nothing(lab, gpus):
     assert lab.statuses() == ["pending"] * 3
     lab.write("fixed", "")
     lab.run()
+
+
+@pytest.mark.parametrize(
+    ("ending", "first"),
+    [
+        ("echo 'unspecified launch failure' >&2; exit 1", "interrupted"),
+        ("sleep 100", "interrupted"),
+        ("true", "ok"),
+    ],
+)
+def test_a_gpu_that_nvml_blames_is_taken_out_whatever_the_log_says(lab, gpus, ending, first):
+    gpus.install(H100, H100)
+    command = f"[ $CUDA_VISIBLE_DEVICES != 0 ] || {{ touch nvml/{uuid(0)}.lost; {ending}; }}"
+    lab.spec(command=command, resources={"gpus": 1}, repeat=3, parallel=1, timeout="3s")
+    assert "is out of use" in lab.run().stderr
+    attempts = [(a["status"], devices(a)) for index in range(3) for a in lab.show(index)["history"]]
+    assert attempts[0] == (first, ["0"])
+    assert {(status, *names) for status, names in attempts[1:]} == {("ok", "1")}
+
+
+@pytest.mark.parametrize("visible", [None, "0,1", f"{uuid(0)},{uuid(1)}"])
+def test_a_gpu_that_is_lost_at_a_resume_costs_no_result_and_no_other_gpu(lab, gpus, visible):
+    gpus.install(A100, H100)
+    lab.env.update({"CUDA_VISIBLE_DEVICES": visible} if visible else {})
+    lab.spec(command=SIGN, matrix={"x": [1, 2, 3]}, resources={"gpus": 1})
+    lab.run("--limit", "1")
+    gpus.set(f"{uuid(0)}.lost")
+    assert "NVML cannot reach GPU" in lab.run("--limit", "1").stderr
+    gpus.set(f"{uuid(1)}.lost")
+    assert "too few GPUs" in lab.run(code=3).stderr
+    assert (lab.launches(), lab.statuses()) == (["1", "2"], ["ok", "ok", "pending"])
+
+
+def test_an_oom_on_the_smaller_of_two_models_is_retried_on_the_larger(lab, gpus):
+    gpus.set("gpus", f"{uuid(0)} 40960 {A100}\n{uuid(1)} 81920 {H100}\n")
+    command = f"[ $CUDA_VISIBLE_DEVICES = 1 ] || {{ {CUDA_OOM}; }}"
+    keys = {"command": command, "matrix": {"x": [1, 2]}, "resources": {"gpus": 1}, "parallel": 1}
+    lab.spec(**keys, oom={"retries": 0, "monotonic": "x"})
+    lab.run()
+    assert lab.statuses() == ["oom", "oom"]
+    lab.spec(**keys, oom={"monotonic": "x"})
+    lab.run("--retry", "oom")
+    assert lab.statuses() == ["ok", "ok"]

@@ -46,6 +46,17 @@ const std::string kGlooReset =
     "RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:534] Read error [127.0.0.1]:4521: "
     "Connection reset by peer";
 
+// Both streams at one moment.
+Diagnosis diagnose(const std::string& err, const std::string& out, bool crashed) {
+  return onward::diagnose(Log{{err}}, Log{{out}}, crashed);
+}
+
+std::string repeated(std::string_view lines) {
+  std::string text;
+  for (int i = 0; i < 200; ++i) text += lines;
+  return text;
+}
+
 void expect_cause(Cause cause, const Strings& messages) {
   for (const std::string& message : messages) {
     for (const std::string& log : {in_a_log(message), in_a_log(message) + kLauncherFarewell}) {
@@ -61,7 +72,8 @@ void expect_cause(Cause cause, const Strings& messages) {
 TEST(Diagnosis, DeviceMemory) {
   expect_cause(
       Cause::device_memory,
-      {kCudaOom, "torch.OutOfMemoryError: HIP out of memory. Tried to allocate 896.00 MiB.",
+      {kCudaOom,
+       "torch.OutOfMemoryError: HIP out of memory. Tried to allocate 896.00 MiB.",
        "RuntimeError: XPU out of memory. Tried to allocate 2.00 GiB.",
        "RuntimeError: MPS backend out of memory (MPS allocated: 17.02 GB, max allowed: 18.13 GB).",
        "RuntimeError: CUDA error: out of memory",
@@ -82,7 +94,14 @@ TEST(Diagnosis, DeviceMemory) {
        "ValueError: 16.0 GiB KV cache is needed, which is larger than the available KV cache memory (3.2 "
        "GiB).",
        "pycuda._driver.MemoryError: cuMemAlloc failed: out of memory",
-       "bench.cu:41: cudaErrorMemoryAllocation"});
+       "bench.cu:41: cudaErrorMemoryAllocation",
+       "CUDA out of memory. Consider reducing batch size.",
+       "May 12 09:14:07 Could not load the model: CUDA out of memory",
+       "ValueError: The model's max seq len (32768) is larger than the maximum number of tokens that can be "
+       "stored in KV cache (9120).",
+       "tensorflow.python.framework.errors_impl.ResourceExhaustedError: {{function_node __wrapped__Mul}} "
+       "failed to allocate memory [Op:Mul]",
+       "RuntimeError: No executable batch size found, reached zero."});
 }
 
 TEST(Diagnosis, HostMemory) {
@@ -95,7 +114,9 @@ TEST(Diagnosis, HostMemory) {
                 "terminate called after throwing an instance of 'std::bad_alloc'",
                 "memory allocation of 1099511627776 bytes failed",
                 "Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space",
-                "fatal error: runtime: out of memory", "OSError: [Errno 12] Cannot allocate memory",
+                "fatal error: runtime: out of memory",
+                "# There is insufficient memory for the Java Runtime Environment to continue.",
+                "OSError: [Errno 12] Cannot allocate memory",
                 "slurmstepd: error: Detected 1 oom_kill event in StepId=41.0. Some of the step tasks have "
                 "been OOM Killed.",
                 "slurmstepd: error: Detected 2 oom-kill event(s) in StepId=41.batch cgroup.",
@@ -140,18 +161,24 @@ TEST(Diagnosis, WhatOnlyLooksLikeOutOfMemory) {
         "I0312 09:14:07.55 4121 cuda_driver.cc:739] failed to allocate 4.00G (4294967296 bytes) from device: "
         "CUDA_ERROR_OUT_OF_MEMORY",
         "Hint: to avoid CUDA out of memory, lower the batch size",
-        "    except torch.cuda.OutOfMemoryError:"}) {
+        "Long sequences may cause CUDA out of memory errors",
+        "AttributeError: module 'torch' has no attribute 'OutOfMemoryError'",
+        "Picked up JAVA_TOOL_OPTIONS: -XX:+HeapDumpOnOutOfMemoryError",
+        "grpc: RESOURCE_EXHAUSTED: Quota exceeded for allocation of addresses",
+        "Volatile uncorrectable ECC errors: 0", "    except torch.cuda.OutOfMemoryError:"}) {
     EXPECT_EQ(diagnose(line, "", false).cause, Cause::none) << line;
     EXPECT_FALSE(mention_of_oom(line)) << line;
   }
 }
 
 TEST(Diagnosis, AnOomThatWasSurvivedExplainsNothingLater) {
-  std::string steps;
-  for (int step = 0; step < 200; ++step) steps += fmt::format("step {} loss 1.9\n", step);
   for (const std::string& later :
        {std::string("WARNING | attempting to recover from OOM in forward/backward pass\n"),
-        std::string("Batch size 16 failed, trying batch size 8\n"), steps, in_a_log("KeyError: 'labels'"),
+        std::string("Batch size 16 failed, trying batch size 8\n"), repeated("step 7 loss 1.9\n"),
+        repeated("step 7 val_error 0.2\n"), repeated("epoch 3 Error: 0.25\n"), in_a_log("KeyError: 'labels'"),
+        in_a_log("StopIteration"), in_a_log("EOFError: Ran out of input"),
+        std::string("free(): invalid pointer\n"),
+        std::string("E0312 09:14:08.019 api.py:869] failed (exitcode: -11) local_rank: 0 (pid: 4121)\n"),
         std::string("error: no such data set\n"),
         std::string("bench: k.cpp:9: Assertion `n > 0' failed.\n")}) {
     EXPECT_EQ(diagnose(in_a_log(kCudaOom) + later, "", false).cause, Cause::none) << later;
@@ -171,7 +198,16 @@ TEST(Diagnosis, TheRootCauseComesAheadOfWhatFollowsFromIt) {
         "Exception ignored in: <function Engine.__del__>\n" + in_a_log("AttributeError: no engine"),
         in_a_log("subprocess.CalledProcessError: Command 'python' returned non-zero exit status 1."),
         in_a_log("RuntimeError: Engine core initialization failed. See root cause above."),
-        std::string("ERROR: benchmark failed\n")}) {
+        std::string("ERROR: benchmark failed\n"), std::string("Hint: try reducing the batch size\n"),
+        in_a_log("Exception: WorkerProc initialization failed due to an exception in a background process."),
+        in_a_log("torch.distributed.DistNetworkError: failed to recv, got 0 bytes"),
+        in_a_log("RuntimeError: NCCL Error 6: remote process exited or there was a network error"),
+        in_a_log("RuntimeError: [unbound_buffer.cc:81] Timed out waiting 1800000ms for recv operation to "
+                 "complete"),
+        in_a_log("ray.tune.error.TuneError: ('Trials did not complete', [train_0])"),
+        "Error in atexit._run_exitfuncs:\n" + in_a_log("ValueError: I/O operation on closed file"),
+        repeated("goroutine 7 [select]:\nmain.(*Pool).work(0xc000010000, {0x1, 0x2})\n\t/srv/pool.go:31 "
+                 "+0x4d\ncreated by main.main in goroutine 1\n")}) {
     EXPECT_EQ(diagnose(in_a_log(kCudaOom) + later, "", false).cause, Cause::device_memory) << later;
   }
   for (const std::string& log : {in_a_log("KeyError: 'labels'") + in_a_log(kGlooReset),
@@ -179,6 +215,27 @@ TEST(Diagnosis, TheRootCauseComesAheadOfWhatFollowsFromIt) {
     const Diagnosis found = diagnose(log + kLauncherFarewell, "", false);
     EXPECT_EQ(found.cause, Cause::none);
     EXPECT_EQ(found.line, "[rank7]: KeyError: 'labels'");
+  }
+}
+
+TEST(Diagnosis, WhatTheOtherStreamSaysClearlyLaterCounts) {
+  const Instant later{std::chrono::seconds(1)};
+  const Log oom{{in_a_log(kCudaOom)}};
+  const std::string steps = repeated("step 7 loss 1.9\n");
+  EXPECT_EQ(onward::diagnose(oom, {{steps, later}}, false).line, "step 7 loss 1.9");
+  EXPECT_EQ(onward::diagnose({{kGlooReset}}, {{steps, later}}, false).cause, Cause::none);
+  EXPECT_EQ(onward::diagnose(oom, {{"KeyError: 'labels'\n", later}}, false).line, "KeyError: 'labels'");
+  EXPECT_EQ(onward::diagnose({{"Error: no plugin\n"}}, {{kCudaOom, later}}, false).cause,
+            Cause::device_memory);
+  // As when a buffer is flushed at the exit.
+  EXPECT_EQ(onward::diagnose(oom, {{steps}}, false).cause, Cause::device_memory);
+  EXPECT_EQ(onward::diagnose(oom, {{steps}, {"cleaning up\n", later}}, false).cause, Cause::device_memory);
+}
+
+TEST(Diagnosis, NcclsOwnErrorsDoNotHideAFault) {
+  for (const char* later : {"RuntimeError: NCCL error: unhandled system error",
+                            "  what():  [Rank 7] NCCL watchdog thread terminated with exception"}) {
+    EXPECT_EQ(diagnose(in_a_log(kGlooReset) + later, "", false).cause, Cause::network) << later;
   }
 }
 
