@@ -15,6 +15,7 @@ function(onward_dependency name)
   target_include_directories(dep::${name} INTERFACE ${${name}_INCLUDE_DIR})
 endfunction()
 
+onward_dependency(boost HEADER boost/math/distributions/students_t.hpp PACKAGE libboost-dev)
 onward_dependency(cli11 HEADER CLI/CLI.hpp PACKAGE libcli11-dev)
 onward_dependency(fmt HEADER fmt/core.h PACKAGE libfmt-dev)
 onward_dependency(rapidjson HEADER rapidjson/reader.h PACKAGE rapidjson-dev)

@@ -7,8 +7,25 @@
 #include "base/expression.h"
 #include "base/status.h"
 #include "base/trial_id.h"
+#include "base/units.h"
+#include "spec/resources.h"
 
 namespace onward {
+
+// The samples behind a metric whose value stands for many measurements of one thing.
+struct SampleList {
+  std::string metric;
+  std::vector<double> values;
+};
+
+// What could make two trials of one cell unfit to be compared.
+struct Circumstances {
+  std::string commit;
+  Needs needs;
+  uint64_t context = 0;  // see context_hash; 0 if it is unknown
+  bool had_company = false;
+  Strings throttling;
+};
 
 // One trial's result. It has the same fields whatever its status; what is unknown is null.
 struct Row {
@@ -23,30 +40,49 @@ struct Row {
   std::string evidence;
   std::string host;
   std::string accelerator_model;
+  std::optional<Timestamp> timestamp;
+  std::string source;
   Fields metrics;
   bool in_spec = true;
+
+  uint32_t batch = 0;  // in Dataset::batches
+  std::vector<SampleList> lists;
+  Circumstances circumstances;
 
   // The fields beside `params` and `metrics`, in the order in which they are printed.
   static const Strings& field_names();
   Value field(std::string_view name) const;
 
-  // A name in `condition` is a parameter, else a field, else a metric, else null.
+  // A parameter, else a field, else a metric, else null.
+  Value lookup(const std::string& name) const;
   bool satisfies(const Expression& condition) const;
 
   Fields to_fields() const;
 };
 
+Value number_or_null(std::optional<double> number);
 Value text_or_null(std::string_view text);
 Value integer_or_null(std::optional<int> number);
 
 // The names that `rows` have, each once, in the order in which they first appear.
 Strings names_in(const std::vector<Row>& rows, Fields Row::*section);
 
+// A field, a parameter or a metric as a column of one flat table.
+struct FlatColumn {
+  std::string name;
+  Fields Row::*section = nullptr;  // null for a field
+  std::string heading = name;      // with the section in front, if another column has the name
+
+  Value of(const Row& row) const;
+};
+
+std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows);
+
 // Warnings that many trials may share, gathered so that each kind is told once.
 class Warnings {
  public:
   void add(const std::string& kind, std::string example);
-  Strings lines() const;
+  Strings lines(std::string_view others = "other trial") const;
 
  private:
   struct Kind {

@@ -15,6 +15,17 @@ RunView::RunView(const std::string& folder, bool ask_if_active)
   if (!state().starts().empty()) spec_ = load_spec(state().specs()[state().starts().back().spec]);
 }
 
+RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edition) : RunView(folder) {
+  if (spec_ && edition) adopt_analysis_keys(*spec_, *edition);
+}
+
+Legend RunView::legend() const {
+  Legend legend;
+  if (!spec_) return legend;
+  for (const Scenario& scenario : spec_->scenarios) legend.add(scenario.analysis);
+  return legend;
+}
+
 void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) const {
   std::unordered_set<TrialId> in_spec;
   if (spec_) {
@@ -29,7 +40,9 @@ void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) con
   }
   for (const Trial& trial : state().trials()) {
     if (!all || in_spec.contains(trial.def.id)) continue;
-    if (trial.launches() > 0 || is_finished(trial.status)) visit({nullptr, &trial});
+    if (trial.launches() == 0 && !is_finished(trial.status)) continue;
+    const Scenario* scenario = spec_->find_scenario(trial.def.scenario);
+    visit({nullptr, &trial, &(scenario ? *scenario : spec_->scenarios.front()).analysis});
   }
 }
 

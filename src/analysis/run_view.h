@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "analysis/figures.h"
 #include "analysis/trial_rows.h"
 
 namespace onward {
@@ -14,7 +15,13 @@ class RunView {
   // `ask_if_active` may cost a few seconds, for a run that was last owned by another host.
   explicit RunView(const std::string& folder, bool ask_if_active = false);
 
+  // With the analysis keys of a later `edition` of its spec, if one is given.
+  RunView(const std::string& folder, const std::optional<SpecSource>& edition);
+
+  Legend legend() const;
   const RunFolder& run() const { return run_; }
+  // That of the last start, if there was one. Its analysis keys may be replaced.
+  Spec* spec() { return spec_ ? &*spec_ : nullptr; }
   const State& state() const { return run_.state(); }
   const ProcessId* live_owner() const { return is_active_ ? &*run_.journal_end().owner : nullptr; }
 

@@ -1,6 +1,7 @@
 #include "analysis/trial_rows.h"
 
-#include "analysis/metrics_file.h"
+#include "analysis/figures.h"
+#include "analysis/raw_files.h"
 
 namespace onward {
 namespace {
@@ -13,45 +14,10 @@ Fields measurements_of(const Facts& facts) {
           {"max_rss_bytes", Value::count(facts.max_rss_bytes)}};
 }
 
-void add_reported_metrics(const RunFolder& run, const Attempt& attempt, Row& row, Warnings& warnings) {
-  // Only a worker that saw the attempt end knows that there is no file.
-  const bool length_is_known = attempt.status != Status::running && attempt.status != Status::lost;
-  if (length_is_known && attempt.facts.metrics_bytes == 0) return;
-  const std::string path = run.files_of(attempt).metrics_file();
-  const std::string trial = to_string(row.trial);
-  if (const uint64_t size = run.files().size(path).value_or(0); size < attempt.facts.metrics_bytes) {
-    warnings.add("cut", fmt::format("trial {0} wrote {1} of metrics, but {2} holds only {3}. To run it "
-                                    "again: --redo \"trial = '{0}'\".",
-                                    trial, count_of(attempt.facts.metrics_bytes, "byte"),
-                                    os::short_path(path), with_commas(size)));
-  }
-  ReportedMetrics reported;
-  try {
-    reported = read_metrics_file(run.files(), path, attempt.status == Status::running);
-  } catch (const Error& error) {
-    warnings.add("unreadable", fmt::format("trial {}: {}", trial, error.what()));
-  }
-  if (reported.malformed_lines > 0) {
-    warnings.add(
-        "malformed",
-        fmt::format("trial {} has {} (not one JSON object, or over {} MiB), the first at {}:{}.", trial,
-                    count_of(reported.malformed_lines, "malformed metrics line"), kLongestMetricsLine / kMiB,
-                    os::short_path(path), reported.first_malformed_line));
-  }
-  if (reported.has_too_many_names) {
-    warnings.add("names",
-                 fmt::format("trial {} reports more metrics than the limit of {}; the rest are left out.",
-                             trial, with_commas(kMostMetricNames)));
-  }
-  for (Field& metric : reported.last) {
-    if (contains(builtin_metric_names(), metric.name)) metric.name.insert(0, "reported.");
-    row.metrics.push_back(std::move(metric));
-  }
-}
-
-Value last_step_of(const RunFolder& run, const Attempt& attempt) {
-  const std::string path = run.files_of(attempt).metrics_file();
-  return run.files().is_folder(path) ? Value() : read_metrics_file(run.files(), path, true).last_step;
+Value last_step_of(const RunFolder& run, const Trial& trial, const Attempt& attempt) {
+  Warnings ignored;
+  const double step = read_raw_files(run, trial.def.id, attempt, {}, ignored).samples.last_step();
+  return std::isnan(step) ? Value() : Value::number(step);
 }
 
 Value resources_of(const Grant& grant) {
@@ -86,16 +52,12 @@ Value gpu_as_value(const Gpu& gpu) {
                      {"memory_bytes", gpu.memory_bytes > 0 ? Value::count(gpu.memory_bytes) : Value()}});
 }
 
-const Strings& builtin_metric_names() {
-  static const Strings names{"wall_s", "user_s", "system_s", "max_rss_bytes"};
-  return names;
-}
-
 Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   Row row{.trial = ref.id(), .status = ref.status(), .in_spec = ref.planned != nullptr};
   row.scenario = ref.planned ? ref.planned->cell->scenario->name : ref.trial->def.scenario;
   row.params = ref.planned ? ref.planned->cell->params : unpack_params(ref.trial->def.params);
   row.repeat = ref.planned ? ref.planned->repeat : ref.trial->def.repeat;
+  row.source = run.name();
   if (!ref.trial) return row;
 
   const State& state = run.state();
@@ -120,7 +82,14 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
                  fmt::format("trial {}: {}.", to_string(row.trial), note));
   }
   row.metrics = measurements_of(attempt->facts);
-  add_reported_metrics(run, *attempt, row, warnings);
+  row.timestamp = attempt->facts.started_at;
+  Record raw = read_raw_files(run, row.trial, *attempt, ref.analysis_keys(), warnings);
+  add_figures(raw.samples, ref.analysis_keys(), row, warnings);
+  row.circumstances = {
+      .commit = state.starts()[attempt->start].record.describe_commit(),
+      .needs = attempt->grant().needs,
+      .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
+      .throttling = std::move(raw.throttling)};
   return row;
 }
 
@@ -136,7 +105,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial) {
         {{"attempt", Value::count(i + 1)},
          {"status", Value::text(name_of(attempt.status))},
          {"start_step", Value::integer(0)},
-         {"end_step", last_step_of(run, attempt)},
+         {"end_step", last_step_of(run, trial, attempt)},
          {"world_size", Value::integer(1)},
          {"resumed_from", Value()},
          {"params", Value::map(unpack_params(attempt.params))},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/raw_files.h"
 #include "analysis/row.h"
 #include "spec/cells.h"
 #include "store/run_folder.h"
@@ -11,8 +12,10 @@ namespace onward {
 struct TrialRef {
   const PlannedTrial* planned = nullptr;
   const Trial* trial = nullptr;
+  const AnalysisKeys* keys = nullptr;  // if not those of the planned trial's scenario
 
   TrialId id() const { return planned ? planned->id : trial->def.id; }
+  const AnalysisKeys& analysis_keys() const { return keys ? *keys : planned->cell->scenario->analysis; }
   Status status() const { return trial ? trial->status : Status::pending; }
 };
 
@@ -23,7 +26,5 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial);
 
 Fields fields_of(const TrialDef& trial);
 Value gpu_as_value(const Gpu& gpu);
-
-const Strings& builtin_metric_names();
 
 }  // namespace onward

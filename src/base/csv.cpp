@@ -94,7 +94,7 @@ class Reader {
     if (records_.empty()) throw bad_input("{} is empty. Its first line should name the columns.", file);
   }
 
-  CsvTable read() {
+  CsvTable read(BadRows bad_rows) {
     const size_t header = header_index(records_);
     if (header > 0 && !is_comment(records_[header - 1])) {
       note(records_[header].line, "this line names the columns; what is above it is taken for a title.");
@@ -102,7 +102,12 @@ class Reader {
     read_header(records_[header]);
     records_.erase(records_.begin(), records_.begin() + static_cast<ptrdiff_t>(header) + 1);
     std::erase_if(records_, [&](const CsvRecord& record) { return is_not_data(record); });
-    for (const CsvRecord& record : records_) check_shape(record);
+    std::erase_if(records_, [&](const CsvRecord& record) {
+      const auto flaw = flaw_in_shape(record);
+      if (flaw && bad_rows == BadRows::refused) throw Error(*flaw);
+      if (flaw) table_.bad_rows.emplace_back(flaw->what());
+      return flaw.has_value();
+    });
     for (const size_t column : kept_) settle_numbers(column);
     if (!records_.empty() &&
         is_one_of(lower(records_.back().cells[kept_.front()]), "total totals sum average")) {
@@ -147,19 +152,21 @@ class Reader {
     return true;
   }
 
-  void check_shape(const CsvRecord& record) const {
+  std::optional<Error> flaw_in_shape(const CsvRecord& record) const {
     if (record.cells.size() <= kept_.back()) {
-      throw error(record.line,
-                  fmt::format("this row has {}, but there are {}: {}.", count_of(record.cells.size(), "cell"),
-                              count_of(kept_.size(), "column"), join(table_.columns, ", ")));
+      return error(
+          record.line,
+          fmt::format("this row has {}, but there are {}: {}.", count_of(record.cells.size(), "cell"),
+                      count_of(kept_.size(), "column"), shortened(join(table_.columns, ", "), 200)));
     }
     for (size_t i = 0; i < record.cells.size(); ++i) {
       if (record.cells[i].empty() || std::ranges::binary_search(kept_, i)) continue;
-      throw error(record.line,
-                  fmt::format("'{}' is in column {}, which has no name. Name or delete that column, or "
-                              "quote a cell that holds a '{}'.",
-                              record.cells[i], i + 1, separator_));
+      return error(record.line,
+                   fmt::format("'{}' is in column {}, which has no name. Name or delete that column, or "
+                               "quote a cell that holds a '{}'.",
+                               record.cells[i], i + 1, separator_));
     }
+    return std::nullopt;
   }
 
   template <class Test>
@@ -228,6 +235,8 @@ class Reader {
 
 }  // namespace
 
-CsvTable read_csv(std::string_view text, std::string_view file) { return Reader(text, file).read(); }
+CsvTable read_csv(std::string_view text, std::string_view file, BadRows bad_rows) {
+  return Reader(text, file).read(bad_rows);
+}
 
 }  // namespace onward

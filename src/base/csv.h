@@ -17,12 +17,15 @@ struct CsvRow {
 struct CsvTable {
   Strings columns;
   std::vector<CsvRow> rows;
-  Strings notes;  // what was passed over or converted, for the user to check
+  Strings notes;     // what was passed over or converted, for the user to check
+  Strings bad_rows;  // why each was left out
 };
+
+enum class BadRows { refused, left_out };
 
 // Reads a table as people and spreadsheets save it: with commas, semicolons or tabs, decimal commas, a title,
 // empty rows and columns, and spaces around cells. `text` is decoded already; errors name `file` and the
 // line.
-CsvTable read_csv(std::string_view text, std::string_view file);
+CsvTable read_csv(std::string_view text, std::string_view file, BadRows bad_rows = BadRows::refused);
 
 }  // namespace onward

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/database.h"
 #include "base/error.h"
 
 namespace onward {
@@ -15,8 +16,8 @@ constexpr int kLongestResult = 1 << 20;
 // is a name or a keyword, which is why a parameter may be called `group` or `end`.
 class Translator {
  public:
-  Translator(std::string_view text, const Strings& known, Strings& used)
-      : rest_(text), known_(known), used_(used) {}
+  Translator(std::string_view text, const Strings& known, Expression::Others others, Strings& used)
+      : rest_(text), known_(known), others_(others), used_(used) {}
 
   std::string translate() {
     while (!(rest_ = trim(rest_)).empty()) {
@@ -78,7 +79,7 @@ class Translator {
   void operand(std::string_view token) { emit(token, false); }
 
   void name(std::string_view text) {
-    if (!contains(known_, text)) {
+    if (others_ == Expression::Others::refused && !contains(known_, text)) {
       throw bad_input("unknown name '{}'. {}", text,
                       suggest(text, known_, "Text goes in single quotes, and the names known here are"));
     }
@@ -127,6 +128,7 @@ class Translator {
 
   std::string_view rest_;
   const Strings& known_;
+  Expression::Others others_;
   Strings& used_;
   std::string sql_;
   int depth_ = 0;
@@ -156,40 +158,11 @@ sqlite3* database() {
   return shared;
 }
 
-void bind(sqlite3_stmt* statement, int index, const Value& value) {
-  if (value.is(Value::Kind::null)) {
-    sqlite3_bind_null(statement, index);
-  } else if (value.is(Value::Kind::boolean)) {
-    sqlite3_bind_int(statement, index, value.is_true() ? 1 : 0);
-  } else if (const auto integer = value.as_integer()) {
-    sqlite3_bind_int64(statement, index, *integer);
-  } else if (value.is(Value::Kind::number)) {
-    sqlite3_bind_double(statement, index, value.as_number());
-  } else {
-    const std::string text = value.is(Value::Kind::text) ? value.spelling() : value.to_json();
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
-    sqlite3_bind_text64(statement, index, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
-  }
-}
-
-Value result_of(sqlite3_stmt* statement) {
-  switch (sqlite3_column_type(statement, 0)) {
-    case SQLITE_NULL:
-      return {};
-    case SQLITE_INTEGER:
-      return Value::integer(sqlite3_column_int64(statement, 0));
-    case SQLITE_FLOAT:
-      return Value::number(sqlite3_column_double(statement, 0));
-    default:
-      return Value::text(reinterpret_cast<const char*>(sqlite3_column_text(statement, 0)));
-  }
-}
-
 }  // namespace
 
-Expression::Expression(std::string_view text, const Strings& known) : text_(trim(text)) {
+Expression::Expression(std::string_view text, const Strings& known, Others others) : text_(trim(text)) {
   try {
-    const std::string sql = "select (" + Translator(text_, known, names_).translate() + ")";
+    const std::string sql = "select (" + Translator(text_, known, others, names_).translate() + ")";
     sqlite3_stmt* statement = nullptr;
     if (sqlite3_prepare_v2(database(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) {
       std::string cause = sqlite3_errmsg(database());
@@ -208,7 +181,9 @@ Expression::Expression(std::string_view text, const Strings& known) : text_(trim
 Value Expression::evaluate(const Lookup& lookup) const {
   sqlite3_stmt* statement = statement_.get();
   sqlite3_reset(statement);
-  for (size_t i = 0; i < names_.size(); ++i) bind(statement, static_cast<int>(i + 1), lookup(names_[i]));
+  for (size_t i = 0; i < names_.size(); ++i) {
+    bind_value(statement, static_cast<int>(i + 1), lookup(names_[i]));
+  }
   if (sqlite3_step(statement) != SQLITE_ROW) {
     const std::string cause = sqlite3_errmsg(database());
     Fields inputs;
@@ -216,7 +191,7 @@ Value Expression::evaluate(const Lookup& lookup) const {
     throw bad_input("the expression \"{}\" fails{}: {}.", text_,
                     inputs.empty() ? "" : " with " + describe_params(inputs), cause);
   }
-  return result_of(statement);
+  return column_value(statement, 0);
 }
 
 }  // namespace onward

@@ -17,8 +17,11 @@ class Expression {
  public:
   using Lookup = std::function<Value(const std::string& name)>;
 
-  // Throws if `text` is malformed or uses a name that is not among `known`.
-  Expression(std::string_view text, const Strings& known);
+  // What to make of a name that is not among those known.
+  enum class Others { refused, allowed };
+
+  // Throws if `text` is malformed.
+  Expression(std::string_view text, const Strings& known, Others others = Others::refused);
 
   const std::string& text() const { return text_; }
   const Strings& names() const { return names_; }

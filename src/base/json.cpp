@@ -5,6 +5,9 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
+
+#include "base/number.h"
 
 namespace onward::json {
 namespace {
@@ -113,6 +116,14 @@ Writer& Writer::string(std::string_view text) {
 Writer& Writer::integer(int64_t number) {
   std::array<char, 24> digits{};
   return raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+}
+
+Writer& Writer::number(double number) {
+  if (!std::isfinite(number)) return raw(json_number(spell_number(number)));
+  std::array<char, 32> text{};
+  const bool is_whole = number == std::trunc(number) && std::abs(number) < 9e18;
+  return is_whole ? integer(static_cast<int64_t>(number))
+                  : raw({text.data(), std::to_chars(text.begin(), text.end(), number).ptr});
 }
 
 Writer& Writer::raw(std::string_view json) {

@@ -55,6 +55,7 @@ class Writer {
   Writer& key(std::string_view name);
   Writer& string(std::string_view text);
   Writer& integer(int64_t number);
+  Writer& number(double number);  // what is not finite becomes a quoted word
   Writer& boolean(bool truth) { return raw(truth ? "true" : "false"); }
   Writer& null() { return raw("null"); }
   Writer& raw(std::string_view json);

@@ -89,6 +89,13 @@ bool spells_number(std::string_view spelling) {
   return power && *power <= kLargestPower && *power >= kSmallestPower && as_double(spelling);
 }
 
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
 double number_value(std::string_view spelling) {
   if (const auto integer = as_hex_or_octal(spelling)) return static_cast<double>(*integer);
   if (const auto finite = as_double(spelling)) return *finite;

@@ -9,6 +9,9 @@ namespace onward {
 // A leading zero (010) or a size that no double holds (1234e567, a commit's hash) makes it text.
 bool spells_number(std::string_view spelling);
 
+// A number as programs print it, which includes 007, nan and inf.
+std::optional<double> parse_number(std::string_view text);
+
 // The rest take only what spells_number accepts.
 double number_value(std::string_view spelling);
 

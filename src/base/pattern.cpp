@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <array>
+
 #include "base/error.h"
 
 namespace onward {
@@ -32,5 +34,20 @@ std::string Pattern::removed_from(std::string_view text) const {
   RE2::GlobalReplace(&rest, *compiled_, "");
   return rest;
 }
+
+void Pattern::for_each_capture(std::string_view text,
+                               const std::function<void(std::string_view)>& visit) const {
+  std::array<re2::StringPiece, 2> found;
+  const int wanted = groups() > 0 ? 2 : 1;
+  for (size_t at = 0; at <= text.size() && compiled_->Match({text.data(), text.size()}, at, text.size(),
+                                                            RE2::UNANCHORED, found.data(), wanted);) {
+    if (const re2::StringPiece& capture = found[wanted - 1]; !capture.empty()) {
+      visit({capture.data(), capture.size()});
+    }
+    at = found[0].data() - text.data() + std::max<size_t>(found[0].size(), 1);
+  }
+}
+
+int Pattern::groups() const { return compiled_->NumberOfCapturingGroups(); }
 
 }  // namespace onward

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -19,6 +20,9 @@ class Pattern {
   // The first line of `text` that holds a match.
   std::optional<std::string_view> first_line(std::string_view text) const;
 
+  // Visits each match's first group, or the whole match if the pattern has no group.
+  void for_each_capture(std::string_view text, const std::function<void(std::string_view)>& visit) const;
+  int groups() const;
   std::string removed_from(std::string_view text) const;
 
  private:

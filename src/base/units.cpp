@@ -91,6 +91,48 @@ std::optional<uint64_t> parse_size(std::string_view text) {
   return *bytes < 1e18 ? std::optional<uint64_t>(std::llround(*bytes)) : std::nullopt;
 }
 
+std::optional<Timestamp> parse_timestamp(std::string_view text) {
+  const std::string plain = replace_all(replace_all(trim(text), "/", "-"), "T", " ");
+  tm parts{};
+  const char* after = strptime(plain.c_str(), "%Y-%m-%d %H:%M:%S", &parts);
+  if (!after || plain.find('-') != 4) return std::nullopt;
+  std::string_view rest = after;
+  const double fraction = take_number(rest).value_or(0);
+  tm zone{};
+  if (!rest.empty() && !strptime(rest.data(), "%z", &zone)) return std::nullopt;
+  return Timestamp(std::chrono::seconds(timegm(&parts) - zone.tm_gmtoff)) +
+         Duration(std::llround(fraction * 1e6));
+}
+
+std::string_view unit_in_name(std::string_view name) {
+  if (name.ends_with("bytes_per_s") || name.ends_with("bytes_per_second")) return "bytes/s";
+  if (name == "gpu_utilization_mean") return "%";
+  const size_t mark = name.rfind('_');
+  if (mark == std::string_view::npos || name.substr(0, mark).ends_with("_per")) return "";
+  const std::string_view last = name.substr(mark + 1);
+  return is_one_of(last, "s ms us ns bytes") ? last : name.ends_with("energy_j") ? "J" : "";
+}
+
+std::optional<double> seconds_per(std::string_view unit) {
+  if (unit == "ns") return 1e-9;
+  if (is_one_of(unit, "us µs")) return 1e-6;
+  const auto seconds = take_time_unit(unit);
+  return unit.empty() ? seconds : std::nullopt;
+}
+
+std::string format_quantity(double number, std::string_view unit) {
+  if (std::isnan(number)) return "NaN";
+  if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
+  if (const auto seconds = seconds_per(unit)) return format_measured(number * *seconds);
+  if (is_one_of(unit, "bytes B bytes/s")) return format_bytes(number) + (unit.ends_with("/s") ? "/s" : "");
+  if (is_one_of(unit, "KiB MiB GiB")) {
+    return format_bytes(number * static_cast<double>(parse_size("1" + std::string(unit)).value_or(1)));
+  }
+  const bool is_whole = std::abs(number) < 1e15 && (number == std::trunc(number) || std::abs(number) >= 1000);
+  return (is_whole ? fmt::format("{:.0f}", number) : fmt::format("{:.4g}", number)) +
+         (unit.empty() || unit == "%" ? "" : " ") + std::string(unit);
+}
+
 std::string format_measured(double seconds) {
   const double size = std::abs(seconds);
   if (size >= 600 && size < kLongestSeconds) return format_span(Duration(std::llround(seconds * 1e6)));

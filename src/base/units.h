@@ -31,6 +31,16 @@ std::optional<Duration> parse_duration(std::string_view text);
 // 512M, 8G, 8GiB or bare bytes. Every unit is a power of 1024, as for Slurm and Docker.
 std::optional<uint64_t> parse_size(std::string_view text);
 
+// 2025-06-13T00:27:52.195+02:00, or with slashes and a space. With no zone it is taken for UTC.
+std::optional<Timestamp> parse_timestamp(std::string_view text);
+
+// The unit that a metric's name ends with: "s" for wall_s, "bytes" for max_rss_bytes. Empty if there is none.
+std::string_view unit_in_name(std::string_view name);
+// For a unit of time.
+std::optional<double> seconds_per(std::string_view unit);
+// Rounded for people; times and sizes in the multiple that suits them.
+std::string format_quantity(double number, std::string_view unit);
+
 std::string format_measured(double seconds);   // "1.92 s", "340 ms"
 std::string format_span(Duration duration);    // "1h30m", "45s"
 std::string format_bytes(double bytes);        // "221 MiB"

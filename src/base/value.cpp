@@ -62,6 +62,12 @@ Value Value::list_of_text(const std::vector<std::string>& items) {
   return {Kind::list, std::move(children)};
 }
 
+Value Value::list_of_maps(std::vector<Fields> items) {
+  Fields children;
+  for (Fields& item : items) children.push_back({"", map(std::move(item))});
+  return {Kind::list, std::move(children)};
+}
+
 Value Value::map(Fields fields) { return {Kind::map, std::move(fields)}; }
 
 Value Value::from_json(const json::Node& node) {

@@ -29,6 +29,7 @@ class Value {
   static Value number(double number);
   static Value list(std::vector<Value> items);
   static Value list_of_text(const std::vector<std::string>& items);
+  static Value list_of_maps(std::vector<Fields> items);
   static Value map(Fields fields);
   static Value from_json(const json::Node& node);
 

@@ -1,6 +1,9 @@
 #include "cli/locate.h"
 
+#include <set>
+
 #include "base/path.h"
+#include "formats/readers.h"
 #include "os/file_system.h"
 #include "store/layout.h"
 
@@ -8,6 +11,18 @@ namespace onward {
 namespace {
 
 bool is_run(const std::string& folder) { return os::disk().is_folder(RunLayout(folder).journal_dir()); }
+
+// By content, since bench.json may be a spec, or the output of a benchmark whose spec is bench.yaml.
+bool is_results_file(const std::string& path) {
+  static const Pattern spec_key(R"(^["']?(command|scenarios)["']? *:)");
+  const auto size = os::disk().size(path);
+  if (!size || os::disk().is_folder(path) || path.ends_with(".yaml") || path.ends_with(".yml")) return false;
+  if (*size > kLargestSpec || path.ends_with(".jsonl")) return true;
+  const std::string text = read_results_text(path);
+  json::Document document;
+  const json::Node* root = document.parse(text);
+  return root ? !root->find("command") && !root->find("scenarios") : !spec_key.is_in(text);
+}
 
 }  // namespace
 
@@ -43,7 +58,7 @@ Strings locate_runs(const std::string& argument) {
         near.push_back(join_path(folder, *name));
       }
     }
-    throw bad_input("there is no run or spec {}.{}", argument,
+    throw bad_input("there is no run, spec or file {}.{}", argument,
                     near.empty() ? "" : " Did you mean " + near.front() + "?");
   }
   const std::string usual = default_run_folder(folder_of_spec(argument), stem_of(argument), {});
@@ -66,6 +81,25 @@ std::string locate_run(const std::string& argument) {
   if (runs.size() == 1) return runs.front();
   for (std::string& run : runs) run = os::short_path(run);
   throw bad_input("{} ran in shards. Name one of its runs: {}.", argument, join(runs, ", "));
+}
+
+std::optional<SpecSource> present_spec(const std::string& argument) {
+  const bool is_file = os::disk().size(argument) && !os::disk().is_folder(argument);
+  return is_file ? std::optional(read_spec_file(argument)) : std::nullopt;
+}
+
+std::vector<Source> locate_sources(const Strings& arguments) {
+  std::vector<Source> sources;
+  std::set<std::string> seen;
+  for (const std::string& argument : arguments) {
+    const bool names_runs = !is_results_file(argument);
+    for (const std::string& path : names_runs ? locate_runs(argument) : Strings{argument}) {
+      if (seen.insert(os::absolute_path(path)).second) {
+        sources.push_back({path, names_runs, names_runs ? present_spec(argument) : std::nullopt});
+      }
+    }
+  }
+  return sources;
 }
 
 Option run_argument(std::string& target) { return {"RUN", "", "A run folder, or its spec", &target}; }

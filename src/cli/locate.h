@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "analysis/dataset.h"
 #include "cli/options.h"
 #include "spec/source.h"
 
@@ -19,6 +20,11 @@ void check_usable_as_run(const std::string& folder);
 // `argument` is a run folder or a spec. A spec that ran in shards has several.
 Strings locate_runs(const std::string& argument);
 std::string locate_run(const std::string& argument);
+
+// The spec as it is now, if `argument` is one.
+std::optional<SpecSource> present_spec(const std::string& argument);
+// Each argument may also be another tool's results.
+std::vector<Source> locate_sources(const Strings& arguments);
 
 Option run_argument(std::string& target);
 Option trial_argument(Option::Target target);

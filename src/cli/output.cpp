@@ -21,7 +21,7 @@ Format FormatFlag::get() const {
   return static_cast<Format>(found - names.begin());
 }
 
-void print_json(const Value& value) { os::write_out(as_json(value) + "\n"); }
+void print_json(const Value& value) { os::write_out(printable_json(value.to_json()) + "\n"); }
 
 void print_table(const Table& table, Format format) {
   if (format == Format::csv) {
@@ -32,22 +32,25 @@ void print_table(const Table& table, Format format) {
   }
 }
 
-void print_rows(const std::vector<Row>& rows, Format format) {
-  if (format == Format::json || format == Format::jsonl) {
-    Strings lines;
-    for (const Row& row : rows) lines.push_back(as_json(Value::map(row.to_fields())));
-    if (format == Format::json) {
-      return os::write_out(lines.empty() ? "[]\n" : "[\n" + join(lines, ",\n") + "\n]\n");
-    }
-    return os::write_out(lines.empty() ? "" : join(lines, "\n") + "\n");
+void print_json_list(size_t count, const std::function<std::string(size_t)>& item, Format format) {
+  const bool is_array = format == Format::json;
+  std::string text = !is_array ? "" : count == 0 ? "[" : "[\n";
+  for (size_t i = 0; i < count; ++i) {
+    text.append(item(i)).append(is_array && i + 1 < count ? ",\n" : "\n");
+    if (text.size() < 64 * kKiB) continue;
+    os::write_out(printable_json(text));
+    text.clear();
+  }
+  os::write_out(printable_json(text) + (is_array ? "]\n" : ""));
+}
+
+void print_rows(const std::vector<Row>& rows, Format format, const Legend& legend) {
+  if (is_json(format)) {
+    return print_json_list(
+        rows.size(), [&](size_t i) { return to_json(rows[i].to_fields()); }, format);
   }
   if (format == Format::csv) return print_table(full_table(rows), format);
-  if (rows.empty()) return;
-  const BriefTable brief = brief_table(rows);
-  if (!brief.heading.empty()) {
-    os::write_out(format == Format::table ? brief.heading + "\n" : markdown_escaped(brief.heading) + "\n\n");
-  }
-  print_table(brief.table, format);
+  if (!rows.empty()) print_table(brief_table(rows, legend), format);
 }
 
 void tell(std::string_view message) { os::write_err(printable_lines(message) + "\n"); }
@@ -60,8 +63,8 @@ void tell_of_wait(const ProcessId& owner) {
                    owner.host));
 }
 
-void tell_warnings(const Warnings& warnings) {
-  for (const std::string& line : warnings.lines()) tell_warning(line);
+void tell_warnings(const Strings& lines) {
+  for (const std::string& line : lines) tell_warning(line);
 }
 
 }  // namespace onward

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
+#include "analysis/figures.h"
 #include "analysis/row.h"
 #include "base/process_id.h"
 #include "cli/options.h"
@@ -13,11 +15,13 @@ namespace onward {
 
 enum class Format { table, json, jsonl, csv, markdown };
 
+constexpr bool is_json(Format format) { return format == Format::json || format == Format::jsonl; }
+
 class FormatFlag {
  public:
   Option option();
   Format get() const;
-  bool is_json() const { return get() == Format::json || get() == Format::jsonl; }
+  bool is_json() const { return onward::is_json(get()); }
 
  private:
   std::optional<std::string> given_;
@@ -25,14 +29,15 @@ class FormatFlag {
 
 void print_json(const Value& value);
 void print_table(const Table& table, Format format);  // in any but the two JSON formats
-void print_rows(const std::vector<Row>& rows, Format format);
+void print_json_list(size_t count, const std::function<std::string(size_t)>& item, Format format);
+void print_rows(const std::vector<Row>& rows, Format format, const Legend& legend);
 
 // All are safe for any text.
 void tell(std::string_view message);
 void tell_note(std::string_view message);
 void tell_warning(std::string_view message);
 void tell_error(std::string_view message);
-void tell_warnings(const Warnings& warnings);
+void tell_warnings(const Strings& lines);
 void tell_of_wait(const ProcessId& owner);
 
 }  // namespace onward

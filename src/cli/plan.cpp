@@ -49,9 +49,7 @@ void warn_of_mixed_origins(const Intent& intent, const State& state) {
   uint64_t with_other_resources = 0;
   Strings commits;
   const auto add_commit = [&](const RunStarted& start) {
-    if (start.git_commit) {
-      add_unique(commits, start.git_commit->substr(0, 10) + (start.git_dirty == true ? " with changes" : ""));
-    }
+    if (start.git_commit) add_unique(commits, start.describe_commit());
   };
   if (state.trials().empty()) return;
   intent.selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {

@@ -202,12 +202,19 @@ void Session::print_results() {
     }
     return fits || trial != nullptr;
   });
-  print_rows(rows, flags_.format);
+  Legend legend;
+  for (const Scenario& scenario : intent_.spec.scenarios) legend.add(scenario.analysis);
+  print_rows(rows, flags_.format, legend);
   if (has_more) {
     tell(
         fmt::format("... and more rows: onward results {}", shell_quote(os::short_path(intent_.run_folder))));
   }
-  tell_warnings(warnings);
+  tell_warnings(warnings.lines());
+  const bool has_repeats =
+      std::ranges::any_of(intent_.selection.scenarios, [](const Scenario* s) { return s->repeat > 1; });
+  if (has_repeats && flags_.format == Format::table && !flags_.quiet) {
+    tell(fmt::format("For each cell's statistics: onward summary {}", shell_quote(run_.name())));
+  }
 }
 
 void Session::print_summary(ExitCode code) {

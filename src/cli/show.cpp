@@ -12,7 +12,7 @@ std::string line(std::string_view label, std::string_view text) {
   return text.empty() ? "" : fmt::format("{:<18} {}\n", label, text);
 }
 
-std::string describe_row(const Row& row) {
+std::string describe_row(const Row& row, const Legend& legend) {
   std::string text;
   for (const std::string& name : Row::field_names()) {
     if (name == "repeat") text += line("params", printable(describe_params(row.params)));
@@ -21,7 +21,8 @@ std::string describe_row(const Row& row) {
   if (!row.in_spec) text += line("in_spec", "false: an edit took it out of the spec");
   if (!row.metrics.empty()) text += "\n";
   for (const Field& metric : row.metrics) {
-    text += line(printable(metric.name), display_text({metric.name, true}, metric.value));
+    text += line(printable(metric.name),
+                 display_text({metric.name, true, legend.unit_of(metric.name)}, metric.value));
   }
   return text;
 }
@@ -68,7 +69,7 @@ class ShowCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    const RunView view(locate_run(run_));
+    const RunView view(locate_run(run_), present_spec(run_));
     Warnings warnings;
     const Row row = view.find(trial_, warnings);
     const Trial* trial = view.state().find(row.trial);
@@ -83,14 +84,14 @@ class ShowCommand final : public Subcommand {
       fields.push_back({"command", text_or_null(command)});
       print_json(Value::map(std::move(fields)));
     } else if (format == Format::table) {
-      std::string text = describe_row(row);
+      std::string text = describe_row(row, view.legend());
       for (const Fields& attempt : history) text += describe_attempt(attempt);
       if (!command.empty()) text += "\nTo repeat it by hand:\n" + printable(command) + "\n";
       os::write_out(text);
     } else {
-      print_rows({row}, format);
+      print_rows({row}, format, view.legend());
     }
-    tell_warnings(warnings);
+    tell_warnings(warnings.lines());
     return ExitCode::ok;
   }
 

@@ -121,10 +121,7 @@ std::string as_text(const RunView& view, const StatusCounts& counts, const WaitL
   if (!view.state().starts().empty()) {
     const RunStarted& start = view.state().starts().back().record;
     text += fmt::format("Last started {} on {}", format_timestamp(start.at), start.machine.host);
-    if (start.git_commit) {
-      text += fmt::format(", at commit {}{}", start.git_commit->substr(0, 10),
-                          start.git_dirty == true ? " with changes" : "");
-    }
+    if (start.git_commit) text += ", at commit " + start.describe_commit();
     text += "\n";
   }
   for (const Trial* trial : view.state().running()) {

@@ -44,6 +44,11 @@ struct RunStarted {
   Capacity capacity;
   std::optional<std::string> git_commit;
   std::optional<bool> git_dirty;
+
+  // Empty outside a repository.
+  std::string describe_commit() const {
+    return git_commit ? git_commit->substr(0, 10) + (git_dirty == true ? " with changes" : "") : "";
+  }
 };
 
 // A coordinator's last record.

@@ -10,61 +10,29 @@
 namespace onward {
 namespace {
 
-class Builder {
- public:
-  using Getter = std::function<Value(const Row&)>;
+// Whether the rows differ in it; with `among_known`, apart from those in which it is null.
+bool varies(const std::vector<Row>& rows, const FlatColumn& column, bool among_known = false) {
+  std::optional<std::string> first;
+  return std::ranges::any_of(rows, [&](const Row& row) {
+    const Value value = column.of(row);
+    if (among_known && value.is(Value::Kind::null)) return false;
+    if (!first) first = value.canonical();
+    return value.canonical() != first;
+  });
+}
 
-  explicit Builder(const std::vector<Row>& rows) : rows_(rows) { table_.rows.resize(rows.size()); }
-
-  void add(Column column, const Getter& get) {
-    table_.columns.push_back(std::move(column));
-    for (size_t i = 0; i < rows_.size(); ++i) table_.rows[i].push_back(get(rows_[i]));
+Table table_of(const std::vector<Row>& rows, const std::vector<FlatColumn>& columns, const Legend& legend) {
+  Table table;
+  for (const FlatColumn& column : columns) {
+    table.columns.push_back({column.heading, column.section == &Row::metrics, legend.unit_of(column.name)});
   }
-  void add_field(const std::string& name) { add({name}, field(name)); }
-
-  // The section's name goes in front of a name that another column has.
-  void add_param(const std::string& name) {
-    add({contains(Row::field_names(), name) ? "params." + name : name}, entry(&Row::params, name));
+  for (const Row& row : rows) {
+    std::vector<Value>& cells = table.rows.emplace_back();
+    cells.reserve(columns.size());
+    for (const FlatColumn& column : columns) cells.push_back(column.of(row));
   }
-  void add_metric(const std::string& name) {
-    const bool taken = contains(Row::field_names(), name) || contains(params_, name);
-    add({taken ? "metrics." + name : name, true}, entry(&Row::metrics, name));
-  }
-  void add_in_spec() {
-    if (!std::ranges::all_of(rows_, &Row::in_spec)) {
-      add({"in_spec"}, [](const Row& row) { return Value::boolean(row.in_spec); });
-    }
-  }
-
-  static Getter field(const std::string& name) {
-    return [name](const Row& row) { return row.field(name); };
-  }
-  static Getter entry(Fields Row::*section, const std::string& name) {
-    return [section, name](const Row& row) {
-      const Value* value = find_field(row.*section, name);
-      return value ? *value : Value();
-    };
-  }
-
-  // Whether the rows differ in it; with `among_known`, apart from those in which it is null.
-  bool varies(const Getter& get, bool among_known = false) const {
-    std::optional<std::string> first;
-    return std::ranges::any_of(rows_, [&](const Row& row) {
-      const Value value = get(row);
-      if (among_known && value.is(Value::Kind::null)) return false;
-      if (!first) first = value.canonical();
-      return value.canonical() != first;
-    });
-  }
-
-  const Strings& params() const { return params_; }
-  Table take() { return std::move(table_); }
-
- private:
-  const std::vector<Row>& rows_;
-  Strings params_ = names_in(rows_, &Row::params);
-  Table table_;
-};
+  return table;
+}
 
 }  // namespace
 
@@ -88,50 +56,44 @@ std::string describe_counts(const StatusCounts& counts) {
   return join(parts, ", ");
 }
 
-Table full_table(const std::vector<Row>& rows) {
-  Builder builder(rows);
-  for (const std::string& name : Row::field_names()) {
-    builder.add_field(name);
-    if (name != "scenario") continue;
-    for (const std::string& param : builder.params()) builder.add_param(param);
-  }
-  builder.add_in_spec();
-  for (const std::string& metric : names_in(rows, &Row::metrics)) builder.add_metric(metric);
-  return builder.take();
+Table full_table(const std::vector<Row>& rows) { return table_of(rows, flat_columns(rows), {}); }
+
+Strings by_interest(Strings metrics) {
+  std::erase_if(metrics, [](const std::string& name) { return is_one_of(name, "user_s system_s"); });
+  std::stable_partition(metrics.begin(), metrics.end(), [](const std::string& name) {
+    return !is_one_of(name, "wall_s max_rss_bytes") && !name.starts_with("gpu_");
+  });
+  return metrics;
 }
 
-BriefTable brief_table(const std::vector<Row>& rows) {
-  Builder builder(rows);
-  builder.add({"trial"}, [](const Row& row) { return Value::text(short_id(row.trial)); });
-  builder.add_field("status");
-  builder.add_in_spec();
-  if (std::ranges::any_of(rows, [](const Row& row) { return !row.scenario.empty(); })) {
-    builder.add_field("scenario");
-  }
+Table brief_table(const std::vector<Row>& rows, const Legend& legend) {
+  const std::vector<FlatColumn> all = flat_columns(rows);
+  std::vector<FlatColumn> shown{{"trial"}, {"status"}};
+  const auto show_if = [&](const char* field, bool (*matters)(const Row&)) {
+    if (std::ranges::any_of(rows, matters)) shown.push_back({field});
+  };
+  show_if("in_spec", [](const Row& row) { return !row.in_spec; });
+  if (varies(rows, {"source"})) shown.push_back({"source"});
+  show_if("scenario", [](const Row& row) { return !row.scenario.empty(); });
   Fields shared;
-  for (const std::string& param : builder.params()) {
-    if (rows.size() == 1 || builder.varies(Builder::entry(&Row::params, param))) {
-      builder.add_param(param);
-    } else {
-      shared.push_back({param, Builder::entry(&Row::params, param)(rows.front())});
-    }
+  for (const FlatColumn& column : all) {
+    if (column.section != &Row::params) continue;
+    rows.size() == 1 || varies(rows, column) ? shown.push_back(column)
+                                             : shared.push_back({column.name, column.of(rows.front())});
   }
-  if (std::ranges::any_of(rows, [](const Row& row) { return row.repeat > 0; })) builder.add_field("repeat");
-  if (std::ranges::any_of(rows, [](const Row& row) { return row.attempts > 1; })) {
-    builder.add_field("attempts");
+  show_if("repeat", [](const Row& row) { return row.repeat > 0; });
+  show_if("attempts", [](const Row& row) { return row.attempts > 1; });
+  if (varies(rows, {"accelerator_model"}, true)) shown.push_back({"accelerator_model"});
+  for (const std::string& metric : by_interest(names_in(rows, &Row::metrics))) {
+    shown.push_back(*std::ranges::find_if(
+        all, [&](const FlatColumn& c) { return c.section == &Row::metrics && c.name == metric; }));
   }
-  if (builder.varies(Builder::field("accelerator_model"), true)) builder.add_field("accelerator_model");
+  show_if("evidence", [](const Row& row) { return !row.evidence.empty(); });
 
-  // A trial's own metrics matter most, and what comes last is the first to go on a narrow terminal.
-  Strings metrics = names_in(rows, &Row::metrics);
-  std::erase_if(metrics, [](const std::string& name) { return is_one_of(name, "user_s system_s"); });
-  std::stable_partition(metrics.begin(), metrics.end(),
-                        [](const std::string& name) { return !is_one_of(name, "wall_s max_rss_bytes"); });
-  for (const std::string& metric : metrics) builder.add_metric(metric);
-  if (std::ranges::any_of(rows, [](const Row& row) { return !row.evidence.empty(); })) {
-    builder.add_field("evidence");
-  }
-  return {printable(describe_params(shared)), builder.take()};
+  Table table = table_of(rows, shown, legend);
+  for (size_t i = 0; i < rows.size(); ++i) table.rows[i].front() = Value::text(short_id(rows[i].trial));
+  table.heading = describe_params(shared);
+  return table;
 }
 
 }  // namespace onward

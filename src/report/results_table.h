@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/figures.h"
 #include "analysis/row.h"
 #include "core/events.h"
 #include "report/table.h"
@@ -18,11 +19,10 @@ std::string describe_counts(const StatusCounts& counts);
 // Every field, for programs.
 Table full_table(const std::vector<Row>& rows);
 
+// A trial's own metrics matter most, and what comes last is the first to go on a narrow terminal.
+Strings by_interest(Strings metrics);
+
 // For people: only what tells the rows apart. Parameters that all rows share go in the heading.
-struct BriefTable {
-  std::string heading;
-  Table table;
-};
-BriefTable brief_table(const std::vector<Row>& rows);
+Table brief_table(const std::vector<Row>& rows, const Legend& legend);
 
 }  // namespace onward

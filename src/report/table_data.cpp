@@ -38,8 +38,24 @@ std::string as_csv(const Table& table) {
   return valid_utf8(text);
 }
 
-std::string as_json(const Value& value) {
-  std::string json = valid_utf8(value.to_json());
+Table table_of(const std::vector<Fields>& entries) {
+  Table table;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const Fields& entry : entries) {
+    std::vector<Value>& row = table.rows.emplace_back();
+    for (const auto& [name, value] : entry) {
+      const auto [position, is_new] = positions.emplace(name, table.columns.size());
+      if (is_new) table.columns.push_back({name});
+      row.resize(table.columns.size());
+      row[position->second] = value;
+    }
+  }
+  for (std::vector<Value>& row : table.rows) row.resize(table.columns.size());
+  return table;
+}
+
+std::string printable_json(std::string_view given) {
+  std::string json = valid_utf8(given);
   // JSON lets the C1 control characters stand bare, but a terminal obeys them.
   for (size_t at = 0; (at = json.find('\xC2', at)) != std::string::npos; ++at) {
     const auto code = static_cast<unsigned char>(json[at + 1]);

@@ -15,17 +15,6 @@ constexpr size_t kGap = 2;
 constexpr size_t kWidestCell = 100;
 constexpr size_t kNarrowestShortened = 16;
 
-std::string measure_text(std::string_view name, const Value& value) {
-  const double number = value.as_number();
-  if (std::isnan(number)) return "NaN";
-  if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
-  if (name.ends_with("_bytes")) return format_bytes(number);
-  if (name.ends_with("_s") && !name.ends_with("_per_s")) return format_measured(number);
-  if (const auto whole = value.as_integer()) return std::to_string(*whole);
-  return std::abs(number) >= 1000 && std::abs(number) < 1e12 ? fmt::format("{:.0f}", number)
-                                                             : fmt::format("{:.4g}", number);
-}
-
 struct Cells {
   explicit Cells(const Table& table) : lines(1), numeric(table.columns.size(), true) {
     for (const Column& column : table.columns) lines[0].push_back(printable(column.name));
@@ -33,7 +22,9 @@ struct Cells {
       Strings& line = lines.emplace_back();
       for (size_t i = 0; i < row.size(); ++i) {
         line.push_back(display_text(table.columns[i], row[i]));
-        numeric[i] = numeric[i] && (row[i].is(Value::Kind::number) || row[i].is(Value::Kind::null));
+        numeric[i] = numeric[i] &&
+                     ((table.columns[i].is_measure && row[i].spelling().size() < 2 * kNarrowestShortened) ||
+                      row[i].is(Value::Kind::number) || row[i].is(Value::Kind::null));
       }
     }
   }
@@ -73,8 +64,22 @@ void fit(std::vector<size_t>& widths, const std::vector<bool>& numeric, size_t l
 std::string display_text(const Column& column, const Value& value) {
   if (value.is(Value::Kind::null)) return "";
   if (value.is(Value::Kind::text) && value.spelling().empty()) return "''";
-  return column.is_measure && value.is(Value::Kind::number) ? measure_text(column.name, value)
-                                                            : printable(value.spelling());
+  return column.is_measure && value.is(Value::Kind::number)
+             ? printable(format_quantity(value.as_number(), column.unit))
+             : printable(value.spelling());
+}
+
+std::string wrapped(std::string_view text, std::optional<size_t> width) {
+  if (text.empty()) return "";
+  if (!width) return std::string(text) + "\n";
+  Strings lines{""};
+  for (const std::string_view word : split(text, ' ')) {
+    if (!lines.back().empty() && display_width(lines.back()) + display_width(word) >= *width) {
+      lines.emplace_back();
+    }
+    lines.back().append(lines.back().empty() ? "" : " ").append(shortened(word, *width));
+  }
+  return join(lines, "\n") + "\n";
 }
 
 std::string as_text(const Table& table, std::optional<size_t> width) {
@@ -83,7 +88,7 @@ std::string as_text(const Table& table, std::optional<size_t> width) {
   for (size_t& column_width : widths) column_width = std::min(column_width, kWidestCell);
   if (width) fit(widths, cells.numeric, *width);
 
-  std::string text;
+  std::string text = wrapped(printable(table.heading), width);
   for (const Strings& line : cells.lines) {
     for (size_t i = 0; i < widths.size(); ++i) {
       text.append(cells.padded(shortened(line[i], widths[i]), i, widths[i])).append(kGap, ' ');
@@ -119,7 +124,7 @@ std::string as_markdown(const Table& table) {
     rule.push_back(std::string(widths[i] - 1, '-') + (cells.numeric[i] ? ":" : "-"));
   }
   cells.lines.insert(cells.lines.begin() + 1, rule);
-  std::string text;
+  std::string text = table.heading.empty() ? "" : markdown_escaped(printable(table.heading)) + "\n\n";
   for (const Strings& line : cells.lines) {
     for (size_t i = 0; i < line.size(); ++i) {
       text.append("| ").append(cells.padded(line[i], i, widths[i])).append(" ");

@@ -206,6 +206,9 @@ class Loader {
     read_resources(node, scenario);
     read_identity(node, scenario);
     read_failure_keys(node, spec_.parameter_names, scenario);
+    scenario.analysis = read_analysis_keys(node, spec_.parameter_names);
+    scenario.recipe.collects_files =
+        std::ranges::any_of(scenario.analysis.collect, [](const Collector& c) { return !c.file.empty(); });
     check_templates(node, scenario, spec_);
     if (const YamlNode* setup = given(node, "setup")) {
       check_run_hook(*setup, "setup", scenario.grid.constants);
@@ -254,6 +257,17 @@ class Loader {
 
 Spec load_spec(SpecSource source, const SpecFolder* folder) {
   return Loader(std::move(source), folder).load();
+}
+
+void adopt_analysis_keys(Spec& spec, const SpecSource& edition) {
+  const YamlNode root = parse_yaml({edition.name, edition.text});
+  check_spec_keys(root);
+  const YamlNode* variants = given(root, "scenarios");
+  for (Scenario& scenario : spec.scenarios) {
+    const YamlNode* variant = variants ? given(*variants, scenario.name) : nullptr;
+    scenario.analysis =
+        read_analysis_keys(variant ? merge_scenario(root, *variant) : root, spec.parameter_names);
+  }
 }
 
 }  // namespace onward

@@ -32,6 +32,14 @@ std::string read_text(const YamlNode& node, std::string_view key) {
   return node.text;
 }
 
+size_t read_choice(const YamlNode& node, std::string_view key, std::string_view choices) {
+  const auto words = split_words(choices);
+  const Strings names(words.begin(), words.end());
+  const std::string text = read_text(node, key);
+  if (contains(names, text)) return std::ranges::find(names, text) - names.begin();
+  throw node.place.error(fmt::format("'{}' cannot be '{}'. {}", key, text, suggest(text, names, "It takes")));
+}
+
 bool read_boolean(const YamlNode& node, std::string_view key) {
   const Value value = Value::infer(node.text);
   if (!value.is(Value::Kind::boolean)) throw wrong_type(node, key, "true or false");

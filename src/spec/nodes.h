@@ -20,6 +20,8 @@ const std::vector<YamlEntry>& read_map(const YamlNode& node, std::string_view ke
 // A list's items; anything else is a list of one.
 std::vector<const YamlNode*> read_items(const YamlNode& node);
 std::string read_text(const YamlNode& node, std::string_view key);
+// The position of its text among the space-separated `choices`.
+size_t read_choice(const YamlNode& node, std::string_view key, std::string_view choices);
 bool read_boolean(const YamlNode& node, std::string_view key);
 int64_t read_integer(const YamlNode& node, std::string_view key, int64_t least, int64_t most);
 uint32_t read_count(const YamlNode& node, std::string_view key, uint32_t least, uint32_t most);

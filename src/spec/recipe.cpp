@@ -30,7 +30,7 @@ Invoker::Invoker(Recipe recipe)
     mention(env_.emplace(name, Template::parse(*value)).first->second.placeholders);
     all_text += *value;
   }
-  if (contains(all_text, "ONWARD_OUTPUT_DIR")) add_unique(mentioned_, "output_dir");
+  if (recipe_.collects_files || contains(all_text, "ONWARD_OUTPUT_DIR")) add_unique(mentioned_, "output_dir");
   if (contains(all_text, "ONWARD_CHECKPOINT_DIR")) add_unique(mentioned_, "checkpoint_dir");
 }
 

@@ -28,6 +28,7 @@ struct Recipe {
   Duration grace = std::chrono::seconds(10);
   Duration telemetry_interval = std::chrono::seconds(1);
   std::vector<ClassifyRule> classify;
+  bool collects_files = false;
 };
 
 // What sets one launch apart from the other launches of its recipe.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/expression.h"
+#include "spec/analysis_keys.h"
 #include "spec/recipe.h"
 #include "spec/resources.h"
 #include "spec/source.h"
@@ -78,6 +79,7 @@ struct Scenario {
   Retries retries{.oom = 1};
   Strings monotonic;
   Resources resources;
+  AnalysisKeys analysis;
   std::map<std::string, std::string> file_hashes;
   bool has_hardware = false;  // in its identity
   std::string hardware;
@@ -105,5 +107,8 @@ struct Spec {
 // Checks a spec as far as can be done without visiting every cell. With a `folder` it reads the files that
 // the spec names and adds them to the source; without one, the source must hold them already.
 Spec load_spec(SpecSource source, const SpecFolder* folder = nullptr);
+
+// Gives `spec` the analysis keys of a later edition of its file, and takes nothing else from that.
+void adopt_analysis_keys(Spec& spec, const SpecSource& edition);
 
 }  // namespace onward

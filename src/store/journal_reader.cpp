@@ -7,7 +7,7 @@
 namespace onward {
 namespace {
 
-uint64_t number_at(const json::Node& record, std::string_view key) {
+uint64_t count_at(const json::Node& record, std::string_view key) {
   const json::Node* field = record.find(key);
   return field ? parse_integer(field->text).value_or(0) : 0;
 }
@@ -22,11 +22,11 @@ std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const Ru
   if (!line) return std::nullopt;
   json::Document document;
   // Before the checksum, which a newer format may compute in another way.
-  if (const json::Node* loose = document.parse(*line); loose && number_at(*loose, "format") > kRunFormat) {
+  if (const json::Node* loose = document.parse(*line); loose && count_at(*loose, "format") > kRunFormat) {
     const json::Node* writer = loose->find("version");
     throw cannot_go_on(
         "{} has run format {}, from Onward {}. This is Onward {}, which reads up to format {}: upgrade it.",
-        os::short_path(layout.root()), number_at(*loose, "format"), writer ? writer->text : "?", version(),
+        os::short_path(layout.root()), count_at(*loose, "format"), writer ? writer->text : "?", version(),
         kRunFormat);
   }
   const json::Node* record = open_record(document, *line);
@@ -93,7 +93,7 @@ bool JournalReader::accept(std::string_view line, const Sink& sink) {
   const json::Node* record = open_record(document_, line);
   if (!record) return false;
   try {
-    if (number_at(*record, "seq") != end_.sequence + 1) {
+    if (count_at(*record, "seq") != end_.sequence + 1) {
       throw cannot_go_on("record {} should be here.", end_.sequence + 1);
     }
     ++end_.sequence;
@@ -117,7 +117,7 @@ std::optional<uint64_t> JournalReader::synced_beyond(uint64_t offset) {
     const json::Node* record = open_record(document_, *line);
     if (!record) continue;
     if (!whole_again) whole_again = lines.offset() - line->size() - 1;
-    if (number_at(*record, "synced") > offset) return whole_again;
+    if (count_at(*record, "synced") > offset) return whole_again;
   }
   return std::nullopt;
 }

@@ -17,6 +17,7 @@ class RunFolder {
   RunFolder(os::FileSystem& files, std::string root);
 
   os::FileSystem& files() const { return files_; }
+  const std::string& name() const { return name_; }  // its path, for people
   const RunLayout& layout() const { return layout_; }
   const JournalEnd& journal_end() const { return journal_.end(); }
   Ledger& ledger() { return ledger_; }
@@ -36,6 +37,7 @@ class RunFolder {
  private:
   os::FileSystem& files_;
   RunLayout layout_;
+  std::string name_ = os::short_path(layout_.root());
   JournalReader journal_;
   WorkerWatch workers_;
   Ledger ledger_;

@@ -107,6 +107,7 @@ ONWARD_FIELDS(Recipe) {
   field("grace_us", it.grace);
   field("telemetry_interval_us", it.telemetry_interval);
   field("classify", it.classify);
+  field("collects_files", it.collects_files);
 }
 
 ONWARD_FIELDS(Shard) {

@@ -1,0 +1,195 @@
+#include "analysis/compare.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/doubts.h"
+
+namespace onward {
+namespace {
+
+struct Side {
+  Side(const Dataset& given, const Strings& key)
+      : data(given), groups(group_rows(given, Batches::pooled, key)) {}
+
+  // Of a history, only each cell's latest results count.
+  void index(const Strings& key) {
+    for (const Group& group : groups) {
+      const auto [entry, is_new] = by_key.emplace(canonical_key(group.values_of(key)), &group);
+      if (is_new) continue;
+      const Batch& batch = data.batches[group.example->batch];
+      const Batch& other = data.batches[entry->second->example->batch];
+      const bool is_same_cell = batch.is_part_of_history && batch.time != other.time;
+      if (!is_same_cell) throw ambiguous_key(*entry->second, group, key);
+      if (batch.time > other.time) entry->second = &group;
+    }
+  }
+
+  Strings models() const {
+    Strings found;
+    for (const Group& group : groups) {
+      if (group.statuses[Status::ok] > 0 && !group.example->accelerator_model.empty()) {
+        add_unique(found, group.example->accelerator_model);
+      }
+    }
+    std::ranges::sort(found);
+    return found;
+  }
+
+  const Dataset& data;
+  std::vector<Group> groups;
+  std::unordered_map<std::string, const Group*> by_key;
+};
+
+// A constant that differs between the two, such as a version, is what is being compared.
+Strings usual_key(const Side& before, const Side& after) {
+  Strings key = varying_names(before.groups);
+  for (const std::string& name : varying_names(after.groups)) add_unique(key, name);
+  return key;
+}
+
+void warn_of_constants(const Side& before, const Side& after, Comparison& result) {
+  const Strings varying = usual_key(before, after);
+  for (const Field& param : after.groups.front().example->params) {
+    const Value* was = find_field(before.groups.front().example->params, param.name);
+    if (contains(varying, param.name) || !was || was->canonical() == param.value.canonical()) continue;
+    result.warnings.push_back(
+        fmt::format("{} was {} and is now {}.", param.name, was->to_json(), param.value.to_json()));
+  }
+}
+
+std::optional<Statistics> measured(const Group* group, const std::string& metric) {
+  const std::vector<double> values = group ? group->trial_values(metric) : std::vector<double>();
+  return values.empty() ? std::nullopt : std::optional(statistics_of(values));
+}
+
+// Why some trial of the group gave no value though it should have. Empty if none did.
+std::string trouble_of(const Group& group, const std::string& metric) {
+  for (const Row* row : group.rows) {
+    if (is_bad_ending(row->status)) {
+      const std::string share = group.rows.size() > 1
+                                    ? fmt::format("{} of {} ", group.statuses[row->status], group.rows.size())
+                                    : "";
+      return fmt::format("{}{}{}{}", share, name_of(row->status), row->evidence.empty() ? "" : ": ",
+                         row->evidence);
+    }
+    if (row->status == Status::ok && !std::isfinite(trial_value(*row, metric))) {
+      return "ok, but with no finite " + metric;
+    }
+  }
+  return "";
+}
+
+// All but the verdicts that need the p-values of every cell.
+Difference difference_of(const Group* before, const Group* after, Fields key, const Aim& aim) {
+  Difference found{std::move(key), aim, measured(before, aim.metric), measured(after, aim.metric)};
+  const bool had_trouble = before && !trouble_of(*before, aim.metric).empty();
+  const std::string trouble = after ? trouble_of(*after, aim.metric) : "";
+  if (!before || !after) {
+    found.verdict = before ? Outcome::removed : Outcome::added;
+    found.reason = trouble;
+  } else if (found.before && !trouble.empty() && (!found.after || !had_trouble)) {
+    found.verdict = Outcome::broken;
+    found.reason = trouble;
+  } else if (found.before && !found.after) {
+    found.verdict =
+        after->statuses.count_if(is_finished) < after->rows.size() ? Outcome::inconclusive : Outcome::removed;
+    found.reason = name_of(after->rows.back()->status);
+  } else if (!found.before) {
+    found.verdict = !found.after ? Outcome::missing : had_trouble ? Outcome::fixed : Outcome::added;
+  }
+  if (found.before && found.after && found.verdict == Outcome::same) {
+    found.p_value = p_value_of_difference(*found.before, *found.after);
+  }
+  return found;
+}
+
+void judge(Comparison& result) {
+  std::vector<double> p_values;
+  for (const Difference& difference : result.differences) {
+    if (difference.p_value) p_values.push_back(*difference.p_value);
+  }
+  p_values = adjusted_for_many(p_values);
+  auto next = p_values.begin();
+  for (Difference& difference : result.differences) {
+    if (difference.p_value) difference.p_value = *next++;
+    if (difference.verdict != Outcome::same || !difference.before || !difference.after) continue;
+    // With a hair to spare, so that 110 against 100 does not pass 10% by rounding.
+    if (std::abs(difference.change().value_or(0)) <= result.threshold + 1e-12) continue;
+    const bool is_better =
+        (difference.after->mean > difference.before->mean) == (difference.aim.goal == Goal::max);
+    difference.verdict = difference.p_value > kSignificance ? Outcome::inconclusive
+                         : is_better                        ? Outcome::improved
+                                                            : Outcome::regressed;
+  }
+}
+
+void check_something_pairs(const Side& before, const Side& after, const Comparison& result) {
+  if (result.paired_cells == 0) {
+    throw bad_input(
+        "no rows pair by {}: the old have such as {}, and the new {}. Choose what pairs them with --key.",
+        join(result.key, ", "), describe_params(before.groups.front().values_of(result.key)),
+        describe_params(after.groups.front().values_of(result.key)));
+  }
+  const auto tells_something = [](const Difference& d) {
+    return (d.before && d.after) || d.verdict == Outcome::broken || d.verdict == Outcome::fixed;
+  };
+  if (std::ranges::none_of(result.differences, tells_something)) {
+    throw bad_input("no rows that pair have a value on both sides, so nothing can be compared.");
+  }
+}
+
+}  // namespace
+
+std::optional<double> Difference::change() const {
+  if (!before || !after) return std::nullopt;
+  return before->mean == after->mean ? 0 : after->mean / before->mean - 1;
+}
+
+uint64_t Comparison::count(Outcome verdict) const {
+  return std::ranges::count(differences, verdict, &Difference::verdict);
+}
+
+Comparison compare(const Dataset& before, const Dataset& after, const std::vector<Aim>& aims, Strings key,
+                   double threshold) {
+  Side old_side(before, key);
+  Side new_side(after, key);
+  Comparison result{key.empty() ? usual_key(old_side, new_side) : std::move(key), {}, threshold};
+  old_side.index(result.key);
+  new_side.index(result.key);
+
+  for (const Side* side : {&new_side, &old_side}) {
+    for (const Group& group : side->groups) {
+      const Fields values = group.values_of(result.key);
+      const std::string canonical = canonical_key(values);
+      const auto in = [&](const Side& s) {
+        return s.by_key.contains(canonical) ? s.by_key.at(canonical) : nullptr;
+      };
+      if (in(*side) != &group || (side == &old_side && in(new_side))) continue;
+      result.paired_cells += in(old_side) && in(new_side) ? 1 : 0;
+      for (const Aim& aim : aims) {
+        result.differences.push_back(difference_of(in(old_side), in(new_side), values, aim));
+      }
+    }
+  }
+  check_something_pairs(old_side, new_side, result);
+  judge(result);
+
+  warn_of_constants(old_side, new_side, result);
+  if (const Strings was = old_side.models(), now = new_side.models();
+      was != now && !was.empty() && !now.empty()) {
+    result.warnings.push_back(
+        fmt::format("the accelerator models differ: the old ran on {}, and the new on {}.", join(was, ", "),
+                    join(now, ", ")));
+  }
+  Strings metrics;
+  for (const Aim& aim : aims) metrics.push_back(aim.metric);
+  for (const auto& [name, side] : {std::pair("old", &old_side), {"new", &new_side}}) {
+    for (const std::string& doubt : doubts_about(side->groups, metrics, side->data.legend)) {
+      result.warnings.push_back(fmt::format("{}: {}", name, doubt));
+    }
+  }
+  return result;
+}
+
+}  // namespace onward

@@ -1,0 +1,104 @@
+#include "analysis/dataset.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "formats/readers.h"
+#include "spec/identity.h"
+
+namespace onward {
+namespace {
+
+// The attempts that ran while another of the same run did, on the same host.
+std::unordered_set<const Attempt*> with_company(const State& state) {
+  std::map<std::string_view, std::vector<const Attempt*>> by_host;
+  for (const Trial& trial : state.trials()) {
+    for (const Attempt& attempt : trial.attempts) {
+      if (attempt.facts.wall) by_host[state.workers()[attempt.worker].added.process.host].push_back(&attempt);
+    }
+  }
+  const auto end_of = [](const Attempt* attempt) {
+    return attempt->facts.started_at + attempt->facts.wall.value_or(Duration());
+  };
+  std::unordered_set<const Attempt*> found;
+  for (auto& [host, attempts] : by_host) {
+    std::ranges::sort(attempts, {}, [](const Attempt* attempt) { return attempt->facts.started_at; });
+    const Attempt* last_to_end = nullptr;
+    for (const Attempt* attempt : attempts) {
+      if (last_to_end && last_to_end->worker != attempt->worker &&
+          attempt->facts.started_at < end_of(last_to_end)) {
+        found.insert({attempt, last_to_end});
+      }
+      if (!last_to_end || end_of(attempt) > end_of(last_to_end)) last_to_end = attempt;
+    }
+  }
+  return found;
+}
+
+void apply_discard(const ReadOptions& options, AnalysisKeys& keys) {
+  if (!options.discard) return;
+  for (const std::string& metric : options.roles.metrics) keys.rule(metric).discard = *options.discard;
+}
+
+void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
+  RunView view(source.path, source.spec);
+  Spec* spec = view.spec();
+  if (!spec) return;
+  for (Scenario& scenario : spec->scenarios) {
+    apply_discard(options, scenario.analysis);
+    data.legend.add(scenario.analysis);
+  }
+  data.batches.push_back({view.state().starts().front().record.at});
+  data.rows.reserve(data.rows.size() + view.state().trials().size());
+  const auto accompanied = with_company(view.state());
+  view.for_each(options.all, [&](TrialRef ref) {
+    Row& row = data.rows.emplace_back(row_of(view.run(), ref, data.warnings));
+    row.batch = data.batches.size() - 1;
+    row.circumstances.had_company = ref.trial && accompanied.contains(ref.trial->latest());
+    if (options.on_trial) options.on_trial(view, ref);
+  });
+}
+
+void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
+  Reading reading = read_results_file(read_results_text(source.path), source.path, options.roles);
+  data.notes.insert(data.notes.end(), reading.notes.begin(), reading.notes.end());
+  for (const std::string& warning : reading.warnings) data.warnings.add(warning, warning);
+  for (const std::string& metric : reading.in_seconds) data.legend.set_unit(metric, "s");
+  AnalysisKeys keys;
+  apply_discard(options, keys);
+
+  std::map<std::optional<Timestamp>, uint32_t> batches;
+  std::unordered_map<uint64_t, uint32_t> repeats;
+  for (Record& record : reading.records) {
+    const auto [batch, is_new] =
+        batches.emplace(reading.is_history ? record.timestamp : std::nullopt, data.batches.size());
+    if (is_new) data.batches.push_back({record.timestamp, reading.is_history});
+    const uint64_t cell =
+        Hasher().add(cell_hash(record.scenario, params_hash(record.params))).add(batch->second).digest();
+    const uint32_t repeat = repeats[cell]++;
+    Row& row = data.rows.emplace_back(Row{.trial = trial_id(0, cell, repeat),
+                                          .scenario = std::move(record.scenario),
+                                          .params = std::move(record.params),
+                                          .repeat = repeat,
+                                          .status = record.status,
+                                          .attempts = 1,
+                                          .exit_code = record.exit_code,
+                                          .evidence = std::move(record.evidence),
+                                          .host = std::move(record.host),
+                                          .accelerator_model = std::move(record.accelerator_model),
+                                          .timestamp = record.timestamp,
+                                          .source = source.path,
+                                          .batch = batch->second,
+                                          .circumstances = {.throttling = std::move(record.throttling)}});
+    add_figures(record.samples, keys, row, data.warnings);
+    if (options.on_record) options.on_record(row, record.samples);
+  }
+}
+
+}  // namespace
+
+void Dataset::add(const Source& source, const ReadOptions& options) {
+  source.is_run ? add_run(source, options, *this) : add_file(source, options, *this);
+}
+
+}  // namespace onward

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/figures.h"
+#include "analysis/run_view.h"
+#include "formats/plain_table.h"
+
+namespace onward {
+
+// A run folder, or another tool's file.
+struct Source {
+  std::string path;
+  bool is_run = false;
+  std::optional<SpecSource> spec;  // the edition whose analysis keys apply to the run, if not its own
+};
+
+// Results that were made together: a run, a file, or one date in a file that holds a history.
+struct Batch {
+  std::optional<Timestamp> time;
+  bool is_part_of_history = false;
+};
+
+struct ReadOptions {
+  bool all = false;  // also the trials that edits took out
+  ColumnRoles roles;
+  std::optional<uint32_t> discard;  // for roles.metrics, whatever a spec says
+  // For whoever needs more than rows.
+  std::function<void(const RunView&, TrialRef)> on_trial;
+  std::function<void(const Row&, const Samples&)> on_record;
+};
+
+// The rows of some sources.
+struct Dataset {
+  std::vector<Row> rows;
+  std::vector<Batch> batches;
+  Legend legend;
+  Strings notes;
+  Warnings warnings;
+
+  void add(const Source& source, const ReadOptions& options);
+};
+
+}  // namespace onward

@@ -1,0 +1,124 @@
+#include "analysis/doubts.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/statistics.h"
+#include "base/unicode.h"
+
+namespace onward {
+namespace {
+
+std::string name_cell(const Group& group) { return shortened(printable(group.label()), 100); }
+
+bool is_timing(const std::string& metric, const Legend& legend) {
+  const std::string unit = legend.unit_of(metric);
+  // CPU times come in ticks, so that those of short trials jump about.
+  if (is_one_of(metric, "user_s system_s")) return false;
+  return seconds_per(unit) || unit.ends_with("/s") || contains(metric, "_per_s") ||
+         contains(metric, "latency") || contains(lower(metric), "flops");
+}
+
+void check_spread(const Group& group, const std::string& metric, const Legend& legend, Warnings& doubts) {
+  const std::vector<double> values = group.observations(metric);
+  const std::vector<size_t> outliers = outliers_in(values);
+  if (outliers.empty()) return;
+  const double median = median_of(values);
+  const double odd = values[outliers.front()];
+  const auto text = [&](double value) { return format_quantity(value, legend.unit_of(metric)); };
+  const std::string contrast =
+      fmt::format("{} is {} against a median of {}", metric, text(odd), text(median));
+  const bool is_slow = legend.goal_of(metric) == Goal::max ? odd < median : odd > median;
+  if (outliers.front() != 0 || !is_slow || !is_timing(metric, legend)) {
+    return doubts.add(
+        "outlier " + metric,
+        fmt::format("{} has {}: {}. The median may say more than the mean.", name_cell(group),
+                    outliers.size() == 1 ? "an outlier" : count_of(outliers.size(), "outlier"), contrast));
+  }
+  const bool is_sample = group.statuses[Status::ok] == 1;
+  doubts.add("first " + metric, fmt::format("{} has a slow first {}: {}. {} would leave it out.",
+                                            name_cell(group), is_sample ? "sample" : "repeat", contrast,
+                                            is_sample ? "--discard 1" : "'warmup: 1'"));
+}
+
+void check_values(const Group& group, const std::string& metric, Warnings& doubts) {
+  const auto is_not_finite = [&](const Row* row) {
+    const Value* value = row->status == Status::ok ? find_field(row->metrics, metric) : nullptr;
+    return value && value->is(Value::Kind::number) && !std::isfinite(trial_value(*row, metric));
+  };
+  if (const auto count = std::ranges::count_if(group.rows, is_not_finite); count > 0) {
+    doubts.add("finite " + metric,
+               fmt::format("{} has {} whose {} is NaN or infinite, left out of its statistics.",
+                           name_cell(group), count_of(count, "trial"), metric));
+  }
+}
+
+}  // namespace
+
+Strings doubts_about(const std::vector<Group>& groups, const Strings& metrics, const Legend& legend) {
+  Warnings doubts;
+  for (const std::string& metric : metrics) {
+    const bool may_stray = metric != "max_rss_bytes" && !is_one_of(metric, "user_s system_s");
+    for (const Group& group : groups) {
+      check_values(group, metric, doubts);
+      if (may_stray) check_spread(group, metric, legend, doubts);
+    }
+  }
+
+  uint64_t with_company = 0;
+  uint64_t throttled = 0;
+  Strings reasons;
+  for (const Group& group : groups) {
+    for (const Row* row : group.rows) {
+      if (row->status != Status::ok) continue;
+      with_company += row->circumstances.had_company ? 1 : 0;
+      throttled += row->circumstances.throttling.empty() ? 0 : 1;
+      for (const std::string& reason : row->circumstances.throttling) add_unique(reasons, reason);
+    }
+  }
+  Strings lines = doubts.lines("other cell");
+  if (throttled > 0) {
+    lines.push_back(
+        fmt::format("the GPU was throttled during {} ({}), so timings depend on its power and cooling.",
+                    count_of(throttled, "trial"), join(reasons, ", ")));
+  }
+  if (with_company > 0 &&
+      std::ranges::any_of(metrics, [&](const std::string& metric) { return is_timing(metric, legend); })) {
+    lines.push_back(fmt::format(
+        "{} ran while other trials ran on the same host, which can change timings. -j1 runs one at a time.",
+        count_of(with_company, "trial")));
+  }
+  return lines;
+}
+
+Strings doubts_about_origins(const std::vector<Group>& groups) {
+  Warnings doubts;
+  Strings commits;
+  for (const Group& group : groups) {
+    const Circumstances* first = nullptr;
+    bool resources_differ = false;
+    bool contexts_differ = false;
+    for (const Row* row : group.rows) {
+      if (row->status != Status::ok || row->circumstances.context == 0) continue;
+      if (!row->circumstances.commit.empty()) add_unique(commits, row->circumstances.commit);
+      if (!first) first = &row->circumstances;
+      resources_differ = resources_differ || first->needs != row->circumstances.needs;
+      contexts_differ = contexts_differ || first->context != row->circumstances.context;
+    }
+    if (resources_differ) {
+      doubts.add("resources", name_cell(group) + " pools trials that had different resources.");
+    }
+    if (contexts_differ) {
+      doubts.add("contexts", name_cell(group) +
+                                 " pools trials with a different command, env, seed or files. 'onward "
+                                 "compare' keeps two runs apart.");
+    }
+  }
+  Strings lines = doubts.lines("other cell");
+  if (commits.size() > 1) {
+    lines.push_back(fmt::format("the results come from different commits: {}.", join(commits, ", ")));
+  }
+  return lines;
+}
+
+}  // namespace onward

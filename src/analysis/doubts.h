@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/groups.h"
+
+namespace onward {
+
+// Why the statistics of these metrics may mislead: a sentence for each kind of reason.
+Strings doubts_about(const std::vector<Group>& groups, const Strings& metrics, const Legend& legend);
+
+// Where trials of one cell that are pooled, or cells that stand side by side, come from different settings.
+Strings doubts_about_origins(const std::vector<Group>& groups);
+
+}  // namespace onward

@@ -1,0 +1,183 @@
+#include "analysis/figures.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/statistics.h"
+
+namespace onward {
+namespace {
+
+double reduced(const std::vector<double>& values, Reduce how) {
+  if (how == Reduce::last) return values.back();
+  if (how == Reduce::first) return values.front();
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  if (how == Reduce::sum || std::ranges::any_of(values, [](double value) { return std::isnan(value); })) {
+    return sum;
+  }
+  if (how == Reduce::mean) return std::isfinite(sum) ? mean_of(values) : sum;
+  return how == Reduce::median ? median_of(values)
+         : how == Reduce::min  ? std::ranges::min(values)
+                               : std::ranges::max(values);
+}
+
+class Figures {
+ public:
+  Figures(const Samples& samples, Row& row, Warnings& warnings)
+      : samples_(samples), row_(row), warnings_(warnings) {}
+
+  void add(const AnalysisKeys& keys) {
+    static const MetricRule plain;
+    for (const Series& series : samples_.all()) {
+      const MetricRule* rule = keys.rule_for(series.name);
+      if (!rule || rule->from == rule->name) add_reduced(series.name, series, rule ? *rule : plain);
+    }
+    add_torch_memory();
+    for (const MetricRule& rule : keys.metrics) {
+      if (rule.from == rule.name) continue;
+      if (const Series* series = samples_.find(rule.from)) {
+        add_reduced(rule.name, *series, rule);
+      } else if (const Value* value = find_field(row_.metrics, rule.from)) {
+        set_field(row_.metrics, rule.name, Value(*value));
+      }
+    }
+    for (const Derived& derived : keys.derive) add_derived(derived);
+    for (const MetricRule& rule : keys.metrics) check_presence(rule);
+  }
+
+ private:
+  // A trial that ended badly is expected to lack things.
+  void warn(const std::string& kind, std::string_view words) {
+    if (row_.status == Status::ok) {
+      warnings_.add(kind, fmt::format("trial {} {}", to_string(row_.trial), words));
+    }
+  }
+
+  std::string suggestion(const std::string& name) const {
+    Strings names;
+    for (const Fields* fields : {&row_.metrics, &row_.params}) {
+      for (const Field& field : *fields) names.push_back(field.name);
+    }
+    return suggest(name, names, "It has");
+  }
+
+  void add_reduced(const std::string& name, const Series& series, const MetricRule& rule) {
+    const Reduce how = rule.reduce.value_or(Reduce::last);
+    const bool is_list = rule.reduce ? how == Reduce::mean : series.is_list || rule.discard > 0;
+    if (!series.last_other.is(Value::Kind::null) && how == Reduce::last) {
+      if (series.last_other.is(Value::Kind::text) && (rule.goal || !rule.unit.empty() || rule.discard > 0)) {
+        warn("text " + name,
+             fmt::format("has the text '{}' for '{}', not a number.", series.last_other.spelling(), name));
+      }
+      return row_.metrics.push_back({name, series.last_other});
+    }
+    if (series.points.size() <= rule.discard) {
+      return warn("few " + name, rule.discard == 0 ? fmt::format("has no number for '{}'.", name)
+                                                   : fmt::format("has only {} of '{}', and {} are discarded.",
+                                                                 count_of(series.points.size(), "sample"),
+                                                                 name, rule.discard));
+    }
+    if (how == Reduce::last && !is_list) {
+      return row_.metrics.push_back({name, Value::number(series.points.back().value)});
+    }
+    std::vector<double> values;
+    for (const Series::Point& point : std::span(series.points).subspan(rule.discard)) {
+      values.push_back(point.value);
+    }
+    row_.metrics.push_back({name, Value::number(reduced(values, how))});
+    if (is_list && values.size() > 1) row_.lists.push_back({name, std::move(values)});
+  }
+
+  // Hugging Face's Trainer gives a starting point and what each stage added to it.
+  void add_torch_memory() {
+    const auto bytes = [&](std::string_view name) {
+      const Series* series = samples_.find(name);
+      return series && !series->points.empty() && !series->last_other.is(Value::Kind::text)
+                 ? series->points.back().value
+                 : NAN;
+    };
+    const double before = bytes("before_init_mem_gpu");
+    const double after_init = before + bytes("init_mem_gpu_alloc_delta");
+    const double after_training = after_init + bytes("train_mem_gpu_alloc_delta");
+    if (std::isnan(after_training)) return;
+    set_field(row_.metrics, "torch_memory_allocated_bytes",
+              Value::number(std::max({before, after_init, after_training})));
+    const double init_peak = after_init + bytes("init_mem_gpu_peaked_delta");
+    const double training_peak = after_training + bytes("train_mem_gpu_peaked_delta");
+    if (std::isnan(init_peak + training_peak)) return;
+    set_field(row_.metrics, "torch_memory_peak_bytes",
+              Value::number(std::max({before, init_peak, training_peak})));
+  }
+
+  void add_derived(const Derived& derived) {
+    for (const std::string& name : derived.metrics_used) {
+      if (find_field(row_.metrics, name) || contains(Row::field_names(), name)) continue;
+      warn("derive " + name,
+           fmt::format("has no '{}' to derive '{}' from. {}", name, derived.name, suggestion(name)));
+    }
+    bool has_text = false;
+    try {
+      Value value = derived.expression.evaluate([&](const std::string& name) {
+        Value input = row_.lookup(name);
+        // SQLite would take it for 0.
+        const Series* series = samples_.find(name);
+        has_text =
+            has_text || (series && input.is(Value::Kind::text) && contains(derived.metrics_used, name));
+        return input;
+      });
+      if (has_text && value.is(Value::Kind::number) &&
+          derived.expression.text().find('\'') == std::string::npos) {
+        return warn("text " + derived.name, fmt::format("has text where '{}' needs a number.", derived.name));
+      }
+      if (!value.is(Value::Kind::null)) set_field(row_.metrics, derived.name, std::move(value));
+    } catch (const Error& error) {
+      warn("formula " + derived.name, fmt::format("has no '{}': {}", derived.name, error.what()));
+    }
+  }
+
+  void check_presence(const MetricRule& rule) {
+    if (find_field(row_.metrics, rule.name) || samples_.find(rule.from)) return;
+    warn("absent " + rule.name,
+         rule.regex ? fmt::format("has no '{}': its regex matches nothing in the output.", rule.name)
+                    : fmt::format("has no '{}'. {}", rule.from, suggestion(rule.from)));
+  }
+
+  const Samples& samples_;
+  Row& row_;
+  Warnings& warnings_;
+};
+
+}  // namespace
+
+void add_figures(const Samples& samples, const AnalysisKeys& keys, Row& row, Warnings& warnings) {
+  Figures(samples, row, warnings).add(keys);
+}
+
+void Legend::add(const AnalysisKeys& keys) {
+  for (const MetricRule& rule : keys.metrics) {
+    if (rule.goal && goals_.emplace(rule.name, *rule.goal).second) with_goals_.push_back(rule.name);
+    const MetricRule* origin = keys.rule_for(rule.from);
+    const std::string unit = !rule.unit.empty()                ? rule.unit
+                             : origin && !origin->unit.empty() ? origin->unit
+                                                               : unit_of(rule.from);
+    if (!unit.empty()) set_unit(rule.name, unit);
+  }
+}
+
+std::string Legend::unit_of(const std::string& metric) const {
+  const auto given = units_.find(metric);
+  return given == units_.end() ? std::string(unit_in_name(metric)) : given->second;
+}
+
+std::optional<Goal> Legend::goal_of(const std::string& metric) const {
+  static const Pattern more_is_better(
+      R"((?i)per_s(ec|econd)?$|/s$|throughput|flops|accuracy|(^|[_./])(acc|ops)$)");
+  static const Pattern less_is_better(R"((?i)time$|latency|loss$|(^|_)mem(ory)?(_|$))");
+  if (const auto given = goals_.find(metric); given != goals_.end()) return given->second;
+  const std::string unit = unit_of(metric);
+  if (more_is_better.is_in(metric) || unit.ends_with("/s")) return Goal::max;
+  if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J")) return Goal::min;
+  return std::nullopt;
+}
+
+}  // namespace onward

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/dataset.h"
+
+namespace onward {
+
+// The trials of one cell on one accelerator model.
+struct Group {
+  std::vector<const Row*> rows;
+  const Row* example = nullptr;  // one that has run, if any has
+  StatusCounts statuses;
+
+  // A finite value for each `ok` trial that has one. A list of samples counts by its mean.
+  std::vector<double> trial_values(const std::string& metric) const;
+  // The same, but the samples themselves where one trial is all that there is.
+  std::vector<double> observations(const std::string& metric) const;
+
+  Fields values_of(const Strings& names) const;
+  // "lora model=bert batch=8"
+  std::string label() const;
+};
+
+// What a trial's metric counts as in statistics. NaN if it has no number.
+double trial_value(const Row& row, const std::string& metric);
+
+enum class Batches { pooled, apart };
+
+// In the order of the rows. Those that differ in one of `names` are apart too, and so are the dates of a
+// history.
+std::vector<Group> group_rows(const Dataset& data, Batches batches, const Strings& names = {});
+
+// The names among `scenario`, the parameters and `accelerator_model` in which the groups differ.
+Strings varying_names(const std::vector<Group>& groups);
+// Equal for equal values.
+std::string canonical_key(const Fields& values);
+// For two groups that a key should have told apart.
+Error ambiguous_key(const Group& one, const Group& other, const Strings& key);
+
+}  // namespace onward

@@ -1,0 +1,208 @@
+#include "analysis/raw_files.h"
+
+#include "base/number.h"
+#include "base/path.h"
+#include "base/unicode.h"
+#include "formats/dict_lines.h"
+#include "formats/gpu_use.h"
+#include "formats/lines.h"
+#include "formats/readers.h"
+
+namespace onward {
+namespace {
+
+// As it stands in a sentence: "1,234.5", "12.5,", "93%".
+std::optional<double> number_in_prose(std::string_view text) {
+  static const Pattern grouped(R"(^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$)");
+  text = trim(text);
+  text = text.substr(0, text.find_last_not_of(",;.%)]") + 1);
+  return contains(text, ",") && grouped.is_in(text) ? parse_number(replace_all(text, ",", ""))
+                                                    : parse_number(text);
+}
+
+class RawFiles {
+ public:
+  RawFiles(const RunFolder& run, TrialId trial, const Attempt& attempt, Warnings& warnings)
+      : disk_(run.files()),
+        trial_(trial),
+        attempt_(attempt),
+        files_(run.files_of(attempt)),
+        warnings_(warnings) {}
+
+  Record read(const AnalysisKeys& keys) {
+    guarded([&] { read_reported(); });
+    if (!attempt_.grant().gpus.empty()) guarded([&] { read_gpu_telemetry(); });
+    for (const Collector& collector : keys.collect) {
+      guarded([&] { collector.file.empty() ? collect_stream(collector) : collect_files(collector); });
+    }
+    for (const LogStream stream : {LogStream::out, LogStream::err}) {
+      guarded([&] { match_patterns(keys, stream); });
+    }
+    for (const Series& matched : matches_.all()) {
+      if (Series* series = record_.samples.series_for(matched.name)) *series = matched;
+    }
+    if (record_.samples.has_too_many_names()) {
+      warn("names", fmt::format(" reports more metrics than the limit of {}; the rest are left out.",
+                                with_commas(kMostMetricNames)));
+    }
+    return std::move(record_);
+  }
+
+ private:
+  void warn(const std::string& kind, std::string_view words) {
+    warnings_.add(kind, fmt::format("trial {}{}", to_string(trial_), words));
+  }
+
+  template <class Read>
+  void guarded(Read read) {
+    try {
+      read();
+    } catch (const Error& error) {
+      warn("unreadable", fmt::format(": {}", error.what()));
+    }
+  }
+
+  // Only a worker that saw the attempt end knows how long its files are.
+  bool is_known_empty(uint64_t length) const {
+    return length == 0 && attempt_.status != Status::running && attempt_.status != Status::lost;
+  }
+
+  void check_length(std::string_view what, const std::string& path, uint64_t written, uint64_t found) {
+    if (found >= written) return;
+    warn("cut",
+         fmt::format(" wrote {} of {}, but {} holds only {}. To run it again: --redo \"trial = '{}'\".",
+                     count_of(written, "byte"), what, os::short_path(path), with_commas(found),
+                     to_string(trial_)));
+  }
+
+  void read_reported() {
+    if (is_known_empty(attempt_.facts.metrics_bytes)) return;
+    const std::string path = files_.metrics_file();
+    json::Document document;
+    uint64_t malformed = 0;
+    uint64_t first_malformed = 0;
+    const auto length = for_each_line(disk_, path, [&](const FileLine& line) {
+      const json::Node* object = document.parse(line.text);
+      if (object && object->kind == json::Kind::object) return record_.samples.add_line(*object);
+      const bool is_harmless = (!line.is_too_long && trim(line.text).empty()) ||
+                               (line.is_unfinished && attempt_.status == Status::running);
+      if (!is_harmless && malformed++ == 0) first_malformed = line.number;
+    });
+    check_length("metrics", path, attempt_.facts.metrics_bytes, length.value_or(0));
+    if (malformed == 0) return;
+    warn("malformed", fmt::format(" has {} (not one JSON object, or over {} MiB), the first at {}:{}.",
+                                  count_of(malformed, "malformed metrics line"), kLongestLineRead / kMiB,
+                                  os::short_path(path), first_malformed));
+  }
+
+  void read_gpu_telemetry() {
+    json::Document document;
+    GpuUse use;
+    for_each_line(disk_, files_.gpu_telemetry_file(), [&](const FileLine& line) {
+      if (const json::Node* sample = document.parse(line.text)) use.add_telemetry(*sample);
+    });
+    use.report(record_);
+  }
+
+  std::string path_of(LogStream stream) const {
+    return stream == LogStream::err ? files_.stderr_file() : files_.stdout_file();
+  }
+
+  void scan(LogStream stream, const std::function<void(std::string_view)>& visit) {
+    const uint64_t written =
+        stream == LogStream::err ? attempt_.facts.stderr_bytes : attempt_.facts.stdout_bytes;
+    if (is_known_empty(written)) return;
+    const std::string path = path_of(stream);
+    const uint64_t found = disk_.size(path).value_or(0);
+    check_length("output", path, written, found);
+    // The last line of output that is cut short, or still growing, may end in the middle of a number.
+    const bool may_be_cut = found < written || attempt_.status != Status::ok;
+    for_each_plain_block(disk_, path, [&](std::string_view block) {
+      visit(may_be_cut ? block.substr(0, block.rfind('\n') + 1) : block);
+    });
+  }
+
+  void match_patterns(const AnalysisKeys& keys, LogStream stream) {
+    const auto applies = [&](const MetricRule& rule) {
+      return rule.regex && (rule.stream == stream || rule.stream == LogStream::both);
+    };
+    if (std::ranges::none_of(keys.metrics, applies)) return;
+    scan(stream, [&](std::string_view block) {
+      for (const MetricRule& rule : keys.metrics) {
+        if (!applies(rule)) continue;
+        rule.regex->for_each_capture(block, [&](std::string_view text) {
+          const auto number = number_in_prose(text);
+          number ? matches_.add(rule.name, *number) : matches_.add(rule.name, Value::text(text));
+        });
+      }
+    });
+  }
+
+  void collect_stream(const Collector& collector) {
+    if (collector.format == FileFormat::json) {
+      DictLineParser parser;
+      return scan(collector.stream, [&](std::string_view block) {
+        for (const std::string_view line : split(block, '\n')) {
+          if (const json::Node* object = parser.parse(line)) record_.samples.add_line(*object);
+        }
+      });
+    }
+    std::string text;
+    scan(collector.stream, [&](std::string_view block) {
+      if (text.size() > kLargestResultsFile) throw too_large(path_of(collector.stream));
+      text += block;
+    });
+    collect(valid_utf8(text), path_of(collector.stream), collector);
+  }
+
+  void collect_files(const Collector& collector) {
+    const std::string named = join_path(files_.output_dir(), collector.file);
+    const Strings names =
+        disk_.size(named) ? Strings{collector.file} : os::matching_paths(files_.output_dir(), collector.file);
+    if (names.empty() && attempt_.status == Status::ok) {
+      warn("missing " + collector.file,
+           fmt::format(" has no {} to collect in {}.", collector.file, os::short_path(files_.output_dir())));
+    }
+    for (const std::string& name : in_natural_order(names)) {
+      const std::string path = join_path(files_.output_dir(), name);
+      guarded([&] { collect(read_results_text(path), path, collector); });
+    }
+  }
+
+  // So that checkpoint-1000 comes after checkpoint-500.
+  static Strings in_natural_order(Strings names) {
+    std::ranges::stable_sort(names, {},
+                             [](const std::string& name) { return std::ranges::count_if(name, is_digit); });
+    return names;
+  }
+
+  void collect(std::string_view text, const std::string& path, const Collector& collector) {
+    const Strings problems = collect_file(text, os::short_path(path), collector.format, record_);
+    if (attempt_.status == Status::running) return;
+    for (const std::string& problem : problems) warn("collect " + collector.file, ": " + problem);
+  }
+
+  os::FileSystem& disk_;
+  TrialId trial_;
+  const Attempt& attempt_;
+  AttemptFiles files_;
+  Warnings& warnings_;
+  Record record_;
+  Samples matches_;
+};
+
+}  // namespace
+
+const Strings& builtin_metric_names() {
+  static const Strings names{"wall_s", "user_s", "system_s", "max_rss_bytes"};
+  return names;
+}
+
+Record read_raw_files(const RunFolder& run, TrialId trial, const Attempt& attempt, const AnalysisKeys& keys,
+                      Warnings& warnings) {
+  Record record = RawFiles(run, trial, attempt, warnings).read(keys);
+  for (const std::string& name : builtin_metric_names()) record.samples.rename(name, "reported." + name);
+  return record;
+}
+
+}  // namespace onward

@@ -1,0 +1,89 @@
+#include "analysis/statistics.h"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
+#include <map>
+#include <numeric>
+
+namespace onward {
+namespace {
+
+namespace stats = boost::math::statistics;
+
+double critical_t(size_t freedom) {
+  static std::map<size_t, double> known;  // each takes many microseconds, and a run has few sizes of cell
+  const auto [entry, is_new] = known.emplace(freedom, 0);
+  if (is_new) entry->second = quantile(boost::math::students_t(static_cast<double>(freedom)), 0.975);
+  return entry->second;
+}
+
+}  // namespace
+
+double mean_of(std::span<const double> values) { return stats::mean(values.begin(), values.end()); }
+
+double median_of(std::vector<double> values) { return stats::median(values); }
+
+double percentile_of(std::vector<double> values, double percent) {
+  std::ranges::sort(values);
+  const double rank = percent / 100 * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<size_t>(rank);
+  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], rank - std::floor(rank));
+}
+
+std::optional<double> Statistics::margin() const {
+  return stddev ? std::optional(critical_t(n - 1) * *stddev / std::sqrt(n)) : std::nullopt;
+}
+
+Statistics statistics_of(const std::vector<double>& values) {
+  const auto [min, max] = std::ranges::minmax(values);
+  // Equal values have exactly their own mean, whatever the rounding.
+  Statistics result{values.size(), min == max ? min : mean_of(values), min == max ? min : median_of(values),
+                    min, max};
+  if (values.size() > 1) result.stddev = std::sqrt(stats::sample_variance(values));
+  return result;
+}
+
+std::optional<double> p_value_of_difference(const Statistics& a, const Statistics& b) {
+  if (!a.stddev || !b.stddev) return std::nullopt;
+  const double noise_a = *a.stddev / std::sqrt(a.n);
+  const double noise_b = *b.stddev / std::sqrt(b.n);
+  const double noise = std::hypot(noise_a, noise_b);
+  const double t = std::abs(a.mean - b.mean) / noise;
+  if (!std::isfinite(t) || !std::isfinite(noise)) return std::isinf(t) ? 0 : 1;
+  const double freedom = 1 / (std::pow(noise_a / noise, 4) / static_cast<double>(a.n - 1) +
+                              std::pow(noise_b / noise, 4) / static_cast<double>(b.n - 1));
+  return 2 * cdf(boost::math::students_t(freedom), -t);
+}
+
+std::vector<double> adjusted_for_many(const std::vector<double>& p_values) {
+  std::vector<size_t> order(p_values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t i) { return p_values[i]; });
+  std::vector<double> adjusted(p_values.size());
+  double highest = 0;
+  for (size_t rank = 0; rank < order.size(); ++rank) {
+    highest = std::max(highest, p_values[order[rank]] * static_cast<double>(order.size() - rank));
+    adjusted[order[rank]] = std::min(highest, 1.0);
+  }
+  return adjusted;
+}
+
+std::vector<size_t> outliers_in(const std::vector<double>& values) {
+  // Ten standard deviations, as the median absolute deviation estimates them, since a few values estimate
+  // them badly.
+  constexpr double kDeviations = 10 * 1.4826;
+  constexpr double kLeastShare = 0.2;
+  if (values.size() < 3) return {};
+  const double median = median_of(values);
+  std::vector<double> scratch = values;
+  const double far = std::max(kDeviations * stats::median_absolute_deviation(scratch, median),
+                              kLeastShare * std::abs(median));
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (std::abs(values[i] - median) > far) positions.push_back(i);
+  }
+  return positions;
+}
+
+}  // namespace onward

@@ -1,0 +1,109 @@
+#include "base/number.h"
+#include "cli/output.h"
+#include "cli/source_flags.h"
+#include "os/terminal.h"
+#include "report/comparison_table.h"
+
+namespace onward {
+namespace {
+
+double parse_threshold(std::string_view text) {
+  const bool is_percent = text.ends_with('%');
+  const double number = parse_number(trim(text.substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(-1);
+  if (!(number >= 0) || std::isinf(number) || (!is_percent && number >= 1)) {
+    throw bad_input("--threshold takes a share such as 10% or 0.1, not '{}'.", text);
+  }
+  return is_percent ? number / 100 : number;
+}
+
+class CompareCommand final : public Subcommand {
+ public:
+  std::vector<Option> options() override {
+    return {{"OLD", "", "A run folder, its spec, or a results file", &old_},
+            {"NEW", "", "The same, to judge against OLD", &new_},
+            {"--metric", "NAME:min|max",
+             "What to compare, and which way is better (default: those with a goal, or wall_s)", &metrics_},
+            flags_.key_option("What pairs rows (default: all that varies)"),
+            {"--threshold", "SHARE", "The least change that counts (default: 5%)", &threshold_},
+            {"--strict", "", "Also fail on what is inconclusive", &strict_},
+            flags_.discard_option(),
+            flags_.where_option(),
+            format_.option()};
+  }
+
+  ExitCode run() override {
+    const Format format = format_.get();
+    const double threshold = parse_threshold(threshold_.value_or("5%"));
+    const ReadOptions options = flags_.read_options(list_flag(metrics_));
+    const Dataset before = flags_.load_some({old_}, options);
+    const Dataset after = flags_.load_some({new_}, options);
+    for (const std::string& name : flags_.key()) check_key_name("--key", name, {&before, &after});
+
+    const Comparison comparison = compare(before, after, aims(before, after), flags_.key(), threshold);
+    const bool passes = comparison.count(Outcome::regressed) + comparison.count(Outcome::broken) == 0 &&
+                        !(strict_ && comparison.count(Outcome::inconclusive) > 0);
+    print(comparison, after.legend, passes, format);
+    tell(describe_method(comparison));
+    tell_warnings(comparison.warnings);
+    return passes ? ExitCode::ok : ExitCode::trials_failed;
+  }
+
+ private:
+  std::vector<Aim> aims(const Dataset& before, const Dataset& after) const {
+    Strings wanted = list_flag(metrics_);
+    for (const Strings& fallback :
+         {after.legend.with_goals(), before.legend.with_goals(), Strings{"wall_s"}}) {
+      if (wanted.empty()) wanted = fallback;
+    }
+    std::vector<Aim> found;
+    for (const std::string& text : wanted) {
+      const MetricFlag metric(text);
+      check_metric(metric.name, {&before, &after});
+      const Legend& legend =
+          contains(after.legend.with_goals(), metric.name) || !before.legend.goal_of(metric.name)
+              ? after.legend
+              : before.legend;
+      const auto goal = metric.goal ? metric.goal : legend.goal_of(metric.name);
+      if (!goal) {
+        throw bad_input(
+            "which way is better for '{0}'? Write --metric {0}:min or {0}:max, or give it a 'goal' in the "
+            "spec.",
+            metric.name);
+      }
+      found.push_back({metric.name, *goal});
+    }
+    return found;
+  }
+
+  static void print(const Comparison& comparison, const Legend& legend, bool passes, Format format) {
+    const std::vector<Difference>& differences = comparison.differences;
+    if (is_json(format)) {
+      return print_json_list(
+          differences.size(), [&](size_t i) { return to_json(fields_of(differences[i])); }, format);
+    }
+    if (format == Format::csv) return print_table(full_comparison_table(comparison), format);
+    os::write_out(format == Format::markdown
+                      ? comparison_as_markdown(comparison, legend, passes)
+                      : comparison_as_text(comparison, legend, os::terminal_width(os::Stream::out)));
+  }
+
+  std::string old_;
+  std::string new_;
+  Strings metrics_;
+  std::optional<std::string> threshold_;
+  bool strict_ = false;
+  SourceFlags flags_;
+  FormatFlag format_;
+};
+
+}  // namespace
+
+CommandInfo compare_command() {
+  return {"compare",
+          "Find regressions between two sets of results, and exit 1 on any",
+          {"onward compare runs/main runs/branch --metric wall_s:min",
+           "onward compare old.csv new.csv --metric tokens_per_s:max --threshold 10% --format markdown"},
+          std::make_unique<CompareCommand>()};
+}
+
+}  // namespace onward

@@ -1,0 +1,95 @@
+#include "cli/source_flags.h"
+
+#include "cli/filters.h"
+#include "cli/locate.h"
+#include "cli/output.h"
+
+namespace onward {
+namespace {
+
+Strings names_across(std::initializer_list<const Dataset*> datasets, Fields Row::*section) {
+  Strings names;
+  for (const Dataset* data : datasets) {
+    for (const std::string& name : names_in(data->rows, section)) add_unique(names, name);
+  }
+  return names;
+}
+
+void warn_of_overlapping_shards(const std::vector<Source>& sources, Dataset& data) {
+  std::map<std::string, std::string> spec_of;  // by a row's source
+  for (const Source& source : sources) {
+    if (source.spec) spec_of[os::short_path(source.path)] = source.spec->name;
+  }
+  if (spec_of.size() < 2) return;
+  std::set<std::pair<std::string_view, TrialId>> seen;
+  for (const Row& row : data.rows) {
+    const auto spec = spec_of.find(row.source);
+    if (spec == spec_of.end() || seen.emplace(spec->second, row.trial).second) continue;
+    data.warnings.add(
+        "overlap", fmt::format("{} overlaps another run of {}, so trial {} has a row from each.", row.source,
+                               spec->second, to_string(row.trial)));
+  }
+}
+
+}  // namespace
+
+ReadOptions SourceFlags::read_options(const Strings& metrics, const std::string& by) const {
+  ReadOptions options{all_, {key(), {}, !key_.empty()}};
+  if (!by.empty()) options.roles.params.push_back(by);
+  for (const std::string& metric : metrics) options.roles.metrics.push_back(MetricFlag(metric).name);
+  if (discard_ && metrics.empty()) throw bad_input("--discard needs --metric, to say whose samples to drop.");
+  if (discard_) options.discard = number_flag("--discard", *discard_, 0, 1'000'000'000);
+  return options;
+}
+
+Dataset SourceFlags::load(const Strings& arguments, const ReadOptions& options) const {
+  Dataset data;
+  const std::vector<Source> sources = locate_sources(arguments);
+  for (const Source& source : sources) data.add(source, options);
+  warn_of_overlapping_shards(sources, data);
+  tell_notes_and_warnings(data);
+  if (where_ && !data.rows.empty()) {
+    const Expression wanted = row_expression("--where", *where_, {}, data.rows);
+    std::erase_if(data.rows, [&](const Row& row) { return !row.satisfies(wanted); });
+  }
+  return data;
+}
+
+Dataset SourceFlags::load_some(const Strings& arguments, const ReadOptions& options) const {
+  Dataset data = load(arguments, options);
+  if (data.rows.empty()) {
+    throw bad_input("there are no trials in {}{}.", join(arguments, ", "),
+                    where_ ? " that match --where" : "");
+  }
+  return data;
+}
+
+void tell_notes_and_warnings(const Dataset& data) {
+  for (const std::string& note : data.notes) tell_note(note);
+  tell_warnings(data.warnings.lines());
+}
+
+MetricFlag::MetricFlag(const std::string& text) : name(text) {
+  if (!text.ends_with(":min") && !text.ends_with(":max")) return;
+  goal = text.ends_with(":min") ? Goal::min : Goal::max;
+  name.resize(name.size() - 4);
+}
+
+void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets) {
+  const Strings known = names_across(datasets, &Row::metrics);
+  if (contains(known, name)) return;
+  throw bad_input("no trial has the metric '{}'. {}", name,
+                  contains(known, name.substr(0, name.rfind(':'))) ? "A direction is :min or :max."
+                                                                   : suggest(name, known, "The metrics are"));
+}
+
+void check_key_name(std::string_view flag, const std::string& name,
+                    std::initializer_list<const Dataset*> datasets) {
+  Strings known = names_across(datasets, &Row::params);
+  for (const char* field : {"scenario", "accelerator_model", "host", "source"}) add_unique(known, field);
+  if (!contains(known, name)) {
+    throw bad_input("{}: no trial has the parameter '{}'. {}", flag, name, suggest(name, known, "It takes"));
+  }
+}
+
+}  // namespace onward

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "analysis/compare.h"
+#include "cli/options.h"
+
+namespace onward {
+
+// What the commands that read sources share.
+class SourceFlags {
+ public:
+  Option where_option() { return {"--where", "EXPR", "Only the rows for which EXPR holds", &where_}; }
+  Option all_option() { return {"--all", "", "Also the trials that an edit took out of the spec", &all_}; }
+  Option key_option(std::string help) { return {"--key", "A,B", std::move(help), &key_}; }
+  Option discard_option() {
+    return {"--discard", "N", "Drop the first N samples of the metric in each trial", &discard_};
+  }
+  static Option argument(Strings& target) {
+    return {"SOURCE", "", "Run folders, their specs, or results files of other tools", &target};
+  }
+
+  bool has_where() const { return where_.has_value(); }
+  Strings key() const { return list_flag(key_); }
+  // `metrics` may carry a direction. `by` is a parameter beside the key.
+  ReadOptions read_options(const Strings& metrics = {}, const std::string& by = "") const;
+
+  // Reads, tells the notes and warnings, and applies --where.
+  Dataset load(const Strings& arguments, const ReadOptions& options) const;
+  // The same, for a command that needs at least one row.
+  Dataset load_some(const Strings& arguments, const ReadOptions& options) const;
+
+ private:
+  std::optional<std::string> where_;
+  bool all_ = false;
+  Strings key_;
+  std::optional<std::string> discard_;
+};
+
+void tell_notes_and_warnings(const Dataset& data);
+
+// NAME, NAME:min or NAME:max.
+struct MetricFlag {
+  explicit MetricFlag(const std::string& text);
+
+  std::string name;
+  std::optional<Goal> goal;
+};
+
+// Both throw unless a row of some dataset has the name.
+void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets);
+void check_key_name(std::string_view flag, const std::string& name,
+                    std::initializer_list<const Dataset*> datasets);
+
+}  // namespace onward

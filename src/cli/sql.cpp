@@ -1,0 +1,69 @@
+#include "analysis/sql_tables.h"
+#include "cli/locate.h"
+#include "cli/output.h"
+#include "cli/source_flags.h"
+
+namespace onward {
+namespace {
+
+class SqlCommand final : public Subcommand {
+ public:
+  std::vector<Option> options() override {
+    return {{"SOURCE_AND_QUERY", "",
+             "One or more sources, and then a query over trials, attempts, metrics and telemetry", &words_},
+            flags_.all_option(),
+            flags_.key_option("The columns of numbers that are parameters, in a plain table"),
+            format_.option()};
+  }
+
+  ExitCode run() override {
+    const Format format = format_.get();
+    if (words_.size() < 2) {
+      throw bad_input("give a source and a query, as in: onward sql bench.yaml 'select * from trials'");
+    }
+    Dataset data;
+    auto [names, rows] = query_sources(locate_sources({words_.begin(), words_.end() - 1}), words_.back(),
+                                       flags_.read_options(), data);
+    tell_notes_and_warnings(data);
+    Table table{{}, std::move(rows)};
+    Strings taken;
+    for (const std::string& name : names) {
+      std::string unique = name;
+      for (int number = 2; contains(taken, unique); ++number) unique = fmt::format("{}_{}", name, number);
+      table.columns.push_back({taken.emplace_back(unique)});
+    }
+    if (is_json(format)) {
+      print_json_list(
+          table.rows.size(), [&](size_t i) { return to_json(fields_at(table, i)); }, format);
+    } else {
+      print_table(table, format);
+    }
+    return ExitCode::ok;
+  }
+
+ private:
+  static Fields fields_at(const Table& table, size_t row) {
+    Fields fields;
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      fields.push_back({table.columns[i].name, table.rows[row][i]});
+    }
+    return fields;
+  }
+
+  Strings words_;
+  SourceFlags flags_;
+  FormatFlag format_;
+};
+
+}  // namespace
+
+CommandInfo sql_command() {
+  return {
+      "sql",
+      "Query trials, attempts, metrics and telemetry with SQLite",
+      {"onward sql bench.yaml \"select model, min(wall_s) from trials where status = 'ok' group by model\"",
+       "onward sql runs/train \"select step, value from metrics where name = 'loss'\" --format csv"},
+      std::make_unique<SqlCommand>()};
+}
+
+}  // namespace onward

@@ -1,0 +1,152 @@
+#include "formats/gpu_use.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/number.h"
+
+namespace onward {
+namespace {
+
+// "memory.used [MiB]" is memory.used.
+std::string field_of(std::string_view column) { return lower(trim(column.substr(0, column.find('[')))); }
+
+// A row of nvidia-smi's CSV, by the names of its fields.
+class SmiRow {
+ public:
+  using Positions = std::map<std::string, size_t, std::less<>>;
+
+  SmiRow(const Positions& positions, const std::vector<Value>& cells)
+      : positions_(positions), cells_(cells) {}
+
+  // Of the first of the space-separated `fields` that is known. Text in brackets is not.
+  std::string text(std::string_view fields) const {
+    for (const std::string_view field : split_words(fields)) {
+      const auto position = positions_.find(field);
+      if (position == positions_.end() || cells_[position->second].is(Value::Kind::null)) continue;
+      std::string cell = cells_[position->second].spelling();
+      if (!cell.starts_with('[') && cell != "N/A") return cell;
+    }
+    return "";
+  }
+
+  std::optional<double> number(std::string_view fields, double scale = 1) const {
+    const std::string cell = replace_all(text(fields), ",", ".");
+    const auto value = parse_number(std::string_view(cell).substr(0, cell.find_first_of(" %MW\xC2")));
+    return value ? std::optional(*value * scale) : std::nullopt;
+  }
+
+ private:
+  const Positions& positions_;
+  const std::vector<Value>& cells_;
+};
+
+void add_smi_throttling(const SmiRow& row, GpuUse& use) {
+  for (const auto& [field, reason] : {std::pair("sw_power_cap", "power_cap"),
+                                      {"hw_slowdown", "hardware_slowdown"},
+                                      {"sw_thermal_slowdown", "software_thermal"},
+                                      {"hw_thermal_slowdown", "hardware_thermal"},
+                                      {"hw_power_brake_slowdown", "power_brake"}}) {
+    if (row.text(fmt::format("clocks_event_reasons.{0} clocks_throttle_reasons.{0}", field)) == "Active") {
+      use.add_throttling(reason);
+    }
+  }
+}
+
+}  // namespace
+
+void GpuUse::add(const std::string& device, const GpuSample& sample) {
+  Device& seen = devices_[device];
+  if (sample.memory_used_bytes) seen.memory_bytes.push_back(*sample.memory_used_bytes);
+  if (sample.energy_j) seen.energy_counter_j.push_back(*sample.energy_j);
+  utilization_sum_ += sample.utilization_percent.value_or(0);
+  utilization_samples_ += sample.utilization_percent ? 1 : 0;
+  if (!sample.power_w || !sample.time_s) return;
+  if (const auto last = std::exchange(seen.last_with_power, sample); last && sample.time_s > last->time_s) {
+    seen.integrated_j = seen.integrated_j.value_or(0) +
+                        (*sample.time_s - *last->time_s) * (*sample.power_w + *last->power_w) / 2;
+  }
+}
+
+void GpuUse::add_telemetry(const json::Node& line) {
+  const std::string device = text_at(&line, "uuid");
+  // The first sample is from before the trial: a baseline for memory and energy, and nothing more.
+  const bool is_before = !devices_.contains(device);
+  add(device, {number_at(&line, "time"), number_at(&line, "memory_used_bytes"),
+               is_before ? std::nullopt : number_at(&line, "utilization_percent"),
+               number_at(&line, "power_w"), number_at(&line, "energy_j")});
+  const json::Node* reasons = is_before ? nullptr : line.find("throttle_reasons");
+  if (!reasons) return;
+  for (const json::Node& reason : *reasons) add_throttling(reason.text);
+}
+
+void GpuUse::add_throttling(std::string_view reason) {
+  if (is_one_of(reason, "power_cap hardware_slowdown software_thermal hardware_thermal power_brake")) {
+    add_unique(throttling_, reason);
+  }
+}
+
+void GpuUse::report(Record& record) const {
+  std::optional<double> peak;
+  // A mean or a sum that left a device out would be wrong, so one device that cannot say makes them absent.
+  double reserved = devices_.empty() ? NAN : 0;
+  double energy = reserved;
+  for (const auto& [name, device] : devices_) {
+    const std::vector<double>& memory = device.memory_bytes;
+    const std::vector<double>& counter = device.energy_counter_j;
+    if (!memory.empty()) peak = std::max(peak.value_or(0), std::ranges::max(memory));
+    reserved += memory.size() > 1 ? std::ranges::max(memory) - memory.front() : NAN;
+    energy += counter.size() > 1 && counter.back() > counter.front() ? counter.back() - counter.front()
+                                                                     : device.integrated_j.value_or(NAN);
+  }
+  const auto add_known = [&](std::string_view name, double value) {
+    if (!std::isnan(value)) record.samples.add(name, value);
+  };
+  add_known("gpu_memory_peak_bytes", peak.value_or(NAN));
+  add_known("gpu_memory_reserved_bytes", reserved / static_cast<double>(devices_.size()));
+  add_known("gpu_utilization_mean", utilization_sum_ / static_cast<double>(utilization_samples_));
+  add_known("gpu_energy_j", energy);
+  for (const std::string& reason : throttling_) add_unique(record.throttling, reason);
+}
+
+bool is_nvidia_smi(const Strings& columns) {
+  return std::ranges::any_of(columns, [](const std::string& column) {
+    return is_one_of(field_of(column), "memory.used utilization.gpu power.draw");
+  });
+}
+
+void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view file, Reading& reading) {
+  if (!is_nvidia_smi(table.columns)) {
+    throw bad_input(
+        "{} has no column memory.used, utilization.gpu or power.draw. Run nvidia-smi with --query-gpu and "
+        "--format=csv, and keep its header.",
+        file);
+  }
+  SmiRow::Positions positions;
+  for (size_t i = 0; i < table.columns.size(); ++i) positions.emplace(field_of(table.columns[i]), i);
+
+  GpuUse use;
+  Strings models;
+  for (const CsvRow& given : table.rows) {
+    std::vector<Value> cells = given.cells;
+    // A bare number at the very end may be the start of a longer one.
+    if (is_unfinished && &given == &table.rows.back() && cells.back().is(Value::Kind::number) &&
+        is_nvidia_smi({table.columns.back()})) {
+      cells.back() = {};
+      reading.warnings.push_back(
+          fmt::format("{}:{}: the line may be cut off, so its last value is left out.", file, given.line));
+    }
+    const SmiRow row(positions, cells);
+    const auto time = parse_timestamp(row.text("timestamp"));
+    use.add(row.text("index uuid pci.bus_id serial name"),
+            {time ? std::optional(to_seconds(time->time_since_epoch())) : std::nullopt,
+             row.number("memory.used", kMiB), row.number("utilization.gpu"),
+             row.number("power.draw power.draw.instant power.draw.average")});
+    add_smi_throttling(row, use);
+    if (const std::string model = row.text("name"); !model.empty()) add_unique(models, model);
+  }
+  std::ranges::sort(models);
+  use.report(reading.records.emplace_back(Record{.accelerator_model = join(models, " + ")}));
+}
+
+}  // namespace onward

@@ -1,0 +1,212 @@
+#include "formats/plain_table.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/pattern.h"
+
+namespace onward {
+namespace {
+
+enum class Role { param, metric, field };
+
+constexpr std::string_view kRowFields =
+    "trial scenario repeat status attempts exit_code signal evidence host accelerator_model timestamp source "
+    "in_spec step error";
+
+// Rows of JSON objects can be shorter than the table has grown since.
+const Value& cell_at(const CsvRow& row, size_t column) {
+  static const Value nothing;
+  return column < row.cells.size() ? row.cells[column] : nothing;
+}
+
+bool is_unknown(const Value& cell) {
+  return cell.is(Value::Kind::null) ||
+         (cell.is(Value::Kind::text) &&
+          (cell.spelling().starts_with('#') || is_one_of(lower(cell.spelling()), "n/a na none - [n/a]")));
+}
+
+// Text such as nan and 007 is a number too, where a measurement is wanted. Other text is none.
+Value as_measurement(const Value& cell) {
+  if (!cell.is(Value::Kind::text)) return cell;
+  const auto number = parse_number(cell.spelling());
+  return number ? Value::number(*number) : Value();
+}
+
+// Tells settings from measurements.
+class RoleGuess {
+ public:
+  explicit RoleGuess(const CsvTable& table) : table_(table) {
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      if (is_numeric(i) && !is_one_of(table.columns[i], kRowFields)) last_numeric_ = i;
+    }
+  }
+
+  Role role_of(size_t column, const ColumnRoles& roles) const {
+    const Strings& columns = table_.columns;
+    const std::string& name = columns[column];
+    // In Onward's own CSV, the parameters stand between these two.
+    const bool is_ours = columns.size() > 2 && columns[0] == "trial" && columns[1] == "scenario";
+    const auto repeat = static_cast<size_t>(std::ranges::find(columns, "repeat") - columns.begin());
+    if (contains(roles.metrics, name)) return Role::metric;
+    if (is_one_of(name, kRowFields) && (name != "error" || !is_numeric(column)) &&
+        (is_ours || !contains(roles.params, name))) {
+      return Role::field;
+    }
+    if (is_ours) return column < repeat ? Role::param : Role::metric;
+    if (contains(roles.params, name)) return Role::param;
+    if (is_one_of(lower(name), "run rep iteration seed date")) return Role::field;
+    if (!is_numeric(column)) return Role::param;
+    return !roles.has_all_params && is_setting(column) ? Role::param : Role::metric;
+  }
+
+ private:
+  bool is_numeric(size_t column) const {
+    size_t numbers = 0;
+    size_t others = 0;
+    for (const CsvRow& row : table_.rows) {
+      const Value cell = as_measurement(cell_at(row, column));
+      const bool is_number =
+          (cell.is(Value::Kind::list) && !cell.children().empty() ? cell.children().front().value : cell)
+              .is(Value::Kind::number);
+      if (!is_unknown(cell_at(row, column))) ++(is_number ? numbers : others);
+    }
+    return numbers >= others && numbers > 0;
+  }
+
+  // Settings are whole or take few values, and are known even for a trial that failed.
+  bool is_setting(size_t column) const {
+    static const Pattern measure(
+        R"((?i)time|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
+    if (column == last_numeric_ || measure.is_in(table_.columns[column])) return false;
+    std::set<std::string> distinct;
+    bool is_whole = true;
+    bool has_failures = false;
+    bool outlasts_failure = false;
+    for (const CsvRow& row : table_.rows) {
+      const Value& cell = cell_at(row, column);
+      const bool failed = is_unknown(cell_at(row, last_numeric_));
+      has_failures = has_failures || failed;
+      if (is_unknown(cell)) continue;
+      if (cell.is(Value::Kind::list)) return false;
+      outlasts_failure = outlasts_failure || failed;
+      is_whole = is_whole && cell.as_integer();
+      distinct.insert(cell.canonical());
+    }
+    return (!has_failures || outlasts_failure) && (is_whole || 2 * distinct.size() <= table_.rows.size());
+  }
+
+  const CsvTable& table_;
+  size_t last_numeric_ = 0;
+};
+
+void set_record_field(const std::string& name, const Value& cell, Record& record) {
+  if (cell.is(Value::Kind::null)) return;
+  const std::string text = cell.spelling();
+  if (name == "scenario") record.scenario = text;
+  if (name == "host") record.host = text;
+  if (name == "accelerator_model") record.accelerator_model = text;
+  if (name == "timestamp") record.timestamp = parse_timestamp(text);
+  if (name == "evidence") record.evidence = text;
+  if (name == "exit_code") record.exit_code = cell.as_integer();
+  if (name == "error" && cell.is(Value::Kind::text) && !is_unknown(cell) && !text.empty()) record.fail(text);
+  if (name != "status" ||
+      is_one_of(lower(text), "success succeeded pass passed done completed finished true 0")) {
+    return;
+  }
+  record.status = status_named(lower(text)).value_or(Status::failed);
+  if (!status_named(lower(text))) record.evidence = "its status is " + text;
+}
+
+double step_of(const CsvTable& table, const CsvRow& row) {
+  return cell_at(row, std::ranges::find(table.columns, "step") - table.columns.begin()).as_number();
+}
+
+void add_cells(const std::string& prefix, const json::Node& object, CsvTable& table) {
+  for (const json::Node& field : object) {
+    const std::string name = prefix + std::string(field.key);
+    if (field.kind == json::Kind::object) {
+      add_cells(name + ".", field, table);
+    } else if (table.columns.size() < kMostMetricNames) {
+      add_unique(table.columns, name);
+      const size_t column = std::ranges::find(table.columns, name) - table.columns.begin();
+      std::vector<Value>& cells = table.rows.back().cells;
+      cells.resize(std::max(cells.size(), column + 1));
+      cells[column] = Value::from_json(field);
+    }
+  }
+}
+
+}  // namespace
+
+void add_as_row(const json::Node& object, CsvTable& table) {
+  table.rows.emplace_back();
+  add_cells("", object, table);
+}
+
+void read_plain_table(const CsvTable& table, const ColumnRoles& roles, std::string_view file,
+                      Reading& reading) {
+  const RoleGuess guess(table);
+  const bool has_steps = contains(table.columns, "step") && !contains(roles.params, "step");
+  ColumnRoles settled = roles;
+  settled.has_all_params = roles.has_all_params || has_steps;
+  std::vector<Role> role;
+  Strings guessed;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    role.push_back(guess.role_of(i, settled));
+    if (role[i] == Role::param && guess.role_of(i, {roles.params, roles.metrics, true}) != Role::param) {
+      guessed.push_back(table.columns[i]);
+    }
+  }
+  if (std::ranges::find(role, Role::metric) == role.end()) {
+    throw bad_input("{} has no column of numbers, so it is not a results file that Onward knows.", file);
+  }
+  if (!guessed.empty()) {
+    reading.notes.push_back(
+        fmt::format("{}: taking the text columns and {} for parameters. --key says otherwise.", file,
+                    join(guessed, ", ")));
+  }
+
+  std::map<std::string, size_t> curves;
+  for (const CsvRow& row : table.rows) {
+    Record fresh;
+    for (size_t i = 0; i < role.size(); ++i) {
+      const std::string& name = table.columns[i];
+      if (role[i] == Role::param) {
+        fresh.params.push_back({name.substr(name.starts_with("params.") ? 7 : 0), cell_at(row, i)});
+      }
+      if (role[i] == Role::field) set_record_field(name, cell_at(row, i), fresh);
+    }
+    const size_t next = reading.records.size();
+    const size_t position =
+        has_steps ? curves.emplace(Value::map(fresh.params).canonical(), next).first->second : next;
+    if (position == next) reading.records.push_back(std::move(fresh));
+    for (size_t i = 0; i < role.size(); ++i) {
+      if (role[i] == Role::metric) {
+        reading.records[position].samples.add(table.columns[i], as_measurement(cell_at(row, i)),
+                                              step_of(table, row));
+      }
+    }
+  }
+  for (Record& record : reading.records) {
+    if (record.status == Status::ok && record.samples.all().empty()) {
+      record.fail("its row has no measurements");
+    }
+  }
+}
+
+void add_columns(const CsvTable& table, Samples& samples) {
+  for (const CsvRow& row : table.rows) {
+    const double step = step_of(table, row);
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      const Value number = as_measurement(row.cells[i]);
+      if (table.columns[i] == "step" || is_unknown(row.cells[i])) continue;
+      samples.add(table.columns[i], number.is(Value::Kind::null) ? row.cells[i] : number, step);
+    }
+  }
+}
+
+}  // namespace onward

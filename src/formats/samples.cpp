@@ -1,0 +1,110 @@
+#include "formats/samples.h"
+
+#include <algorithm>
+
+#include "base/number.h"
+#include "base/text.h"
+
+namespace onward {
+namespace {
+
+constexpr size_t kFewNames = 16;
+constexpr double kLargestExactInteger = 0x1p53;
+
+bool is_protocol_key(std::string_view key) {
+  return key == "step" || key == "checkpoint" || key == "status" || key == "reason";
+}
+
+}  // namespace
+
+const Series* Samples::find(std::string_view name) const {
+  if (series_.size() <= kFewNames) {
+    const auto found = std::ranges::find(series_, name, &Series::name);
+    return found == series_.end() ? nullptr : &*found;
+  }
+  const auto found = positions_.find(std::string(name));
+  return found == positions_.end() ? nullptr : &series_[found->second];
+}
+
+Series* Samples::series_for(std::string_view name) {
+  if (expected_ >= series_.size() || series_[expected_].name != name) {
+    const Series* known = find(name);
+    if (!known && series_.size() == kMostMetricNames) {
+      has_too_many_names_ = true;
+      return nullptr;
+    }
+    expected_ = known ? known - series_.data() : series_.size();
+    if (!known) series_.push_back({std::string(name)});
+    while (series_.size() > kFewNames && positions_.size() < series_.size()) {
+      positions_.emplace(series_[positions_.size()].name, positions_.size());
+    }
+  }
+  return &series_[expected_++];
+}
+
+void Samples::add(std::string_view name, double value, double step) {
+  Series* series = series_for(name);
+  if (!series) return;
+  series->points.push_back({step, value});
+  if (!series->last_other.is(Value::Kind::null)) series->last_other = {};
+}
+
+void Samples::add(std::string_view name, const Value& value, double step) {
+  if (value.is(Value::Kind::null)) return;
+  if (value.is(Value::Kind::list) || value.is(Value::Kind::map)) {
+    for (const Field& child : value.children()) {
+      add(value.is(Value::Kind::list) ? std::string(name) : std::string(name) + "." + child.name, child.value,
+          step);
+    }
+    if (value.is(Value::Kind::list) && find(name)) series_for(name)->is_list = true;
+    return;
+  }
+  // What Onward itself prints for these, and what strict JSON writers can produce.
+  if (value.is(Value::Kind::text) && is_one_of(value.spelling(), "NaN Infinity -Infinity")) {
+    return add(name, parse_number(value.spelling()).value_or(NAN), step);
+  }
+  const double number = value.as_number();
+  if (!value.is(Value::Kind::text)) add(name, number, step);
+  if (value.is(Value::Kind::number) && !(std::abs(number) > kLargestExactInteger)) return;
+  if (Series* series = series_for(name)) series->last_other = value;
+}
+
+// The same as add(), but with no Value made for the common cases.
+void Samples::add_node(std::string_view name, const json::Node& node, double step) {
+  const auto number = node.kind == json::Kind::number ? parse_number(node.text) : std::nullopt;
+  if (number && !(std::abs(*number) > kLargestExactInteger)) return add(name, *number, step);
+  if (node.kind != json::Kind::array) return add(name, Value::from_json(node), step);
+  for (const json::Node& item : node) add_node(name, item, step);
+  if (find(name)) series_for(name)->is_list = true;
+}
+
+void Samples::add_line(const json::Node& object) {
+  const json::Node* given = object.find("step");
+  const double step =
+      given && given->kind == json::Kind::number ? parse_number(given->text).value_or(kNoStep) : kNoStep;
+  if (!std::isnan(step)) last_step_ = step;
+  expected_ = 0;
+  for (const json::Node& field : object) {
+    if (!is_protocol_key(field.key)) add_node(field.key, field, step);
+  }
+}
+
+void Samples::append(const Samples& other, const std::string& prefix, bool as_lists) {
+  for (const Series& from : other.series_) {
+    Series* into = series_for(prefix + from.name);
+    if (!into) continue;
+    into->points.insert(into->points.end(), from.points.begin(), from.points.end());
+    into->last_other = from.last_other;
+    into->is_list = into->is_list || from.is_list || as_lists;
+  }
+  if (!std::isnan(other.last_step_)) last_step_ = other.last_step_;
+  has_too_many_names_ = has_too_many_names_ || other.has_too_many_names_;
+}
+
+void Samples::rename(const std::string& name, const std::string& to) {
+  if (!find(name) || find(to)) return;
+  series_for(name)->name = to;
+  if (auto entry = positions_.extract(name)) positions_.emplace(to, entry.mapped());
+}
+
+}  // namespace onward

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cmath>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/json.h"
+#include "base/value.h"
+
+namespace onward {
+
+constexpr size_t kMostMetricNames = 10'000;
+constexpr double kNoStep = NAN;
+
+// One metric's samples, in the order in which they came.
+struct Series {
+  struct Point {
+    double step;
+    double value;
+  };
+
+  std::string name;
+  std::vector<Point> points;
+  Value last_other;      // the last sample, if a double cannot hold it: text, a truth value, a huge integer
+  bool is_list = false;  // it came in an array: many measurements of one thing, and not a curve
+};
+
+// What one attempt, or one record of another tool, has reported.
+class Samples {
+ public:
+  void add(std::string_view name, double value, double step = kNoStep);
+  // A list adds its items, a map its entries under dotted names, and null nothing.
+  void add(std::string_view name, const Value& value, double step = kNoStep);
+  // A line of the trial's protocol, with its step.
+  void add_line(const json::Node& object);
+  // Takes all of `other`, with `prefix` before each name.
+  void append(const Samples& other, const std::string& prefix = "", bool as_lists = false);
+
+  void rename(const std::string& name, const std::string& to);
+
+  const Series* find(std::string_view name) const;
+  Series* series_for(std::string_view name);  // null beyond the limit
+  const std::vector<Series>& all() const { return series_; }
+  double last_step() const { return last_step_; }
+  bool has_too_many_names() const { return has_too_many_names_; }
+
+ private:
+  void add_node(std::string_view name, const json::Node& node, double step);
+
+  std::vector<Series> series_;
+  std::unordered_map<std::string, size_t> positions_;  // only once there are many
+  size_t expected_ = 0;                                // lines mostly name the same metrics in the same order
+  double last_step_ = kNoStep;
+  bool has_too_many_names_ = false;
+};
+
+}  // namespace onward

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+
+#include "base/expression.h"
+#include "base/pattern.h"
+#include "spec/yaml.h"
+
+// `metrics`, `collect` and `derive`: how figures are made from raw files. They are no part of identity.
+namespace onward {
+
+enum class Reduce : uint8_t { last, first, min, max, mean, median, sum };
+enum class Goal : uint8_t { min, max };
+enum class LogStream : uint8_t { both, out, err };
+
+enum class FileFormat : uint8_t {
+  json,
+  csv,
+  nvidia_smi,
+  hf_trainer,
+  hyperfine,
+  google_benchmark,
+  pytest_benchmark,
+  pytorch_xla
+};
+constexpr std::string_view kFileFormatNames =
+    "json csv nvidia-smi hf-trainer hyperfine google-benchmark pytest-benchmark pytorch-xla";
+
+struct MetricRule {
+  std::string name;
+  std::string from;  // the metric whose samples it takes: its own name, unless given
+  std::optional<Pattern> regex;
+  LogStream stream = LogStream::both;
+  std::optional<Reduce> reduce;
+  uint32_t discard = 0;
+  std::optional<Goal> goal;
+  std::string unit;
+};
+
+struct Collector {
+  std::string file;  // a shell pattern under the output folder; empty for a stream
+  LogStream stream = LogStream::out;
+  std::optional<FileFormat> format;  // absent: recognised by content
+};
+
+struct Derived {
+  std::string name;
+  Expression expression;
+  Strings metrics_used;  // its names that are not parameters
+};
+
+struct AnalysisKeys {
+  std::vector<MetricRule> metrics;
+  std::vector<Collector> collect;
+  std::vector<Derived> derive;  // each after those that it uses
+
+  const MetricRule* rule_for(std::string_view metric) const;
+  // The rule, made if there is none.
+  MetricRule& rule(const std::string& metric);
+};
+
+AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& parameter_names);
+Goal read_goal(const YamlNode& node);
+
+}  // namespace onward
