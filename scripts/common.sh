@@ -39,3 +39,20 @@ need_python_tools() {
   build/venv/bin/pip install --quiet --disable-pip-version-check -r "$1"
   cp "$1" "$stamp"
 }
+
+# Puts PyTorch, and what the examples use beside it, in build/torch.
+need_torch() {
+  local stamp=build/torch/installed
+  cmp -s tests/requirements-torch.txt "$stamp" && return
+  echo "Installing into build/torch: $(xargs <tests/requirements-torch.txt)" >&2
+  rm -rf build/torch
+  if command -v micromamba >/dev/null; then
+    # PyPI's build is for CUDA, and takes several GB more.
+    micromamba create --quiet --yes --prefix "$PWD/build/torch" --channel conda-forge python=3.12 pip \
+      "pytorch-cpu=$(sed -n 's/^torch==//p' tests/requirements-torch.txt)" >/dev/null
+  else
+    python3 -m venv build/torch
+  fi
+  build/torch/bin/pip install --quiet --disable-pip-version-check -r tests/requirements-torch.txt
+  cp tests/requirements-torch.txt "$stamp"
+}

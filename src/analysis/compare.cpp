@@ -45,6 +45,11 @@ struct Side {
 Strings usual_key(const Side& before, const Side& after) {
   Strings key = varying_names(before.groups);
   for (const std::string& name : varying_names(after.groups)) add_unique(key, name);
+  if (!key.empty()) return key;
+  // But with one cell on each side, that would pair anything.
+  for (const Field& param : after.groups.front().example->params) {
+    if (find_field(before.groups.front().example->params, param.name)) key.push_back(param.name);
+  }
   return key;
 }
 

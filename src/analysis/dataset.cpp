@@ -48,7 +48,7 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
     apply_discard(options, scenario.analysis);
     data.legend.add(scenario.analysis);
   }
-  data.batches.push_back({view.state().starts().front().record.at});
+  data.batches.push_back({view.run().name(), view.state().starts().front().record.at});
   data.rows.reserve(data.rows.size() + view.state().trials().size());
   const auto accompanied = with_company(view.state());
   view.for_each(options.all, [&](TrialRef ref) {
@@ -72,7 +72,7 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
   for (Record& record : reading.records) {
     const auto [batch, is_new] =
         batches.emplace(reading.is_history ? record.timestamp : std::nullopt, data.batches.size());
-    if (is_new) data.batches.push_back({record.timestamp, reading.is_history});
+    if (is_new) data.batches.push_back({source.path, record.timestamp, reading.is_history});
     const uint64_t cell =
         Hasher().add(cell_hash(record.scenario, params_hash(record.params))).add(batch->second).digest();
     const uint32_t repeat = repeats[cell]++;
@@ -87,18 +87,24 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
                                           .host = std::move(record.host),
                                           .accelerator_model = std::move(record.accelerator_model),
                                           .timestamp = record.timestamp,
-                                          .source = source.path,
+
                                           .batch = batch->second,
                                           .circumstances = {.throttling = std::move(record.throttling)}});
     add_figures(record.samples, keys, row, data.warnings);
-    if (options.on_record) options.on_record(row, record.samples);
+    if (options.on_record) options.on_record(source, row, record.samples);
   }
 }
 
 }  // namespace
 
-void Dataset::add(const Source& source, const ReadOptions& options) {
-  source.is_run ? add_run(source, options, *this) : add_file(source, options, *this);
+Dataset Dataset::read(const std::vector<Source>& sources, const ReadOptions& options) {
+  Dataset data;
+  for (const Source& source : sources) {
+    source.is_run ? add_run(source, options, data) : add_file(source, options, data);
+  }
+  if (sources.size() == 1) return data;
+  for (Row& row : data.rows) row.source = data.batches[row.batch].source;
+  return data;
 }
 
 }  // namespace onward

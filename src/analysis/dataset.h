@@ -17,6 +17,7 @@ struct Source {
 
 // Results that were made together: a run, a file, or one date in a file that holds a history.
 struct Batch {
+  std::string source;
   std::optional<Timestamp> time;
   bool is_part_of_history = false;
 };
@@ -27,7 +28,7 @@ struct ReadOptions {
   std::optional<uint32_t> discard;  // for roles.metrics, whatever a spec says
   // For whoever needs more than rows.
   std::function<void(const RunView&, TrialRef)> on_trial;
-  std::function<void(const Row&, const Samples&)> on_record;
+  std::function<void(const Source&, const Row&, const Samples&)> on_record;
 };
 
 // The rows of some sources.
@@ -38,7 +39,7 @@ struct Dataset {
   Strings notes;
   Warnings warnings;
 
-  void add(const Source& source, const ReadOptions& options);
+  static Dataset read(const std::vector<Source>& sources, const ReadOptions& options);
 };
 
 }  // namespace onward

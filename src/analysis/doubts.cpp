@@ -15,30 +15,41 @@ bool is_timing(const std::string& metric, const Legend& legend) {
   const std::string unit = legend.unit_of(metric);
   // CPU times come in ticks, so that those of short trials jump about.
   if (is_one_of(metric, "user_s system_s")) return false;
-  return seconds_per(unit) || unit.ends_with("/s") || contains(metric, "_per_s") ||
-         contains(metric, "latency") || contains(lower(metric), "flops");
+  return seconds_per(unit) || unit.ends_with("/s") || metric.ends_with("time") ||
+         contains(metric, "_per_s") || contains(metric, "latency") || contains(lower(metric), "flops");
 }
 
-void check_spread(const Group& group, const std::string& metric, const Legend& legend, Warnings& doubts) {
+// Tells whether it found anything.
+bool check_spread(const Group& group, const std::string& metric, const Legend& legend, Warnings& doubts) {
+  constexpr double kJitterOfALaunch = 0.02;
+  if (is_one_of(metric, "max_rss_bytes user_s system_s")) return false;
   const std::vector<double> values = group.observations(metric);
   const std::vector<size_t> outliers = outliers_in(values);
-  if (outliers.empty()) return;
+  if (outliers.empty()) return false;
   const double median = median_of(values);
   const double odd = values[outliers.front()];
+  if (metric == "wall_s" && std::abs(odd - median) < kJitterOfALaunch) return false;
+
   const auto text = [&](double value) { return format_quantity(value, legend.unit_of(metric)); };
   const std::string contrast =
       fmt::format("{} is {} against a median of {}", metric, text(odd), text(median));
-  const bool is_slow = legend.goal_of(metric) == Goal::max ? odd < median : odd > median;
-  if (outliers.front() != 0 || !is_slow || !is_timing(metric, legend)) {
-    return doubts.add(
-        "outlier " + metric,
+  const bool is_worse = legend.goal_of(metric) == Goal::max ? odd < median : odd > median;
+  if (outliers.front() != 0 || !is_worse || !is_timing(metric, legend)) {
+    doubts.add(
+        "outlier",
         fmt::format("{} has {}: {}. The median may say more than the mean.", name_cell(group),
                     outliers.size() == 1 ? "an outlier" : count_of(outliers.size(), "outlier"), contrast));
+  } else if (group.statuses[Status::ok] == 1) {
+    doubts.add(
+        "sample",
+        fmt::format("{} has a slow first sample: {}. 'discard' in the spec, or --discard, leaves it out.",
+                    name_cell(group), contrast));
+  } else {
+    doubts.add("repeat",
+               fmt::format("{} has a slow first repeat: {}. 'warmup: 1' would launch it once beforehand.",
+                           name_cell(group), contrast));
   }
-  const bool is_sample = group.statuses[Status::ok] == 1;
-  doubts.add("first " + metric, fmt::format("{} has a slow first {}: {}. {} would leave it out.",
-                                            name_cell(group), is_sample ? "sample" : "repeat", contrast,
-                                            is_sample ? "--discard 1" : "'warmup: 1'"));
+  return true;
 }
 
 void check_values(const Group& group, const std::string& metric, Warnings& doubts) {
@@ -57,11 +68,11 @@ void check_values(const Group& group, const std::string& metric, Warnings& doubt
 
 Strings doubts_about(const std::vector<Group>& groups, const Strings& metrics, const Legend& legend) {
   Warnings doubts;
-  for (const std::string& metric : metrics) {
-    const bool may_stray = metric != "max_rss_bytes" && !is_one_of(metric, "user_s system_s");
-    for (const Group& group : groups) {
+  for (const Group& group : groups) {
+    bool has_strayed = false;
+    for (const std::string& metric : metrics) {
       check_values(group, metric, doubts);
-      if (may_stray) check_spread(group, metric, legend, doubts);
+      has_strayed = has_strayed || check_spread(group, metric, legend, doubts);
     }
   }
 

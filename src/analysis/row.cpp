@@ -82,12 +82,12 @@ std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows) {
     if (name != "scenario") continue;
     for (const std::string& param : params) {
       columns.push_back(
-          {param, &Row::params, contains(Row::field_names(), param) ? "params." + param : param});
+          {param, &Row::params, contains(Row::field_names(), lower(param)) ? "params." + param : param});
     }
   }
   if (!std::ranges::all_of(rows, &Row::in_spec)) columns.push_back({"in_spec"});
   for (const std::string& metric : names_in(rows, &Row::metrics)) {
-    const bool is_taken = contains(Row::field_names(), metric) || contains(params, metric);
+    const bool is_taken = contains(Row::field_names(), lower(metric)) || contains(params, metric);
     columns.push_back({metric, &Row::metrics, is_taken ? "metrics." + metric : metric});
   }
   return columns;

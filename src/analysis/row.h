@@ -41,7 +41,7 @@ struct Row {
   std::string host;
   std::string accelerator_model;
   std::optional<Timestamp> timestamp;
-  std::string source;
+  std::string source;  // only where there are several
   Fields metrics;
   bool in_spec = true;
 

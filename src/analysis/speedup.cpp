@@ -51,13 +51,17 @@ class SpeedupAnalysis {
     check_models();
     take_snapshots();
     choose_baselines();
+    const std::string advice = advice_on_key();
     std::map<std::string, size_t> latest;
     for (const Snapshot& snapshot : snapshots_) {
       latest[snapshot.variant.canonical()] = result_.history.size();
-      result_.history.push_back(speedups_of(snapshot));
+      result_.history.push_back(speedups_of(snapshot, advice));
     }
     for (const auto& [variant, position] : latest) result_.history[position].is_latest = true;
-    if (!has_paired_) throw nothing_pairs();
+    if (!has_paired_) {
+      throw bad_input("no measured row pairs with a baseline{}.{}",
+                      result_.key.empty() ? "" : " by " + join(result_.key, ", "), advice);
+    }
     add_warnings();
     return std::move(result_);
   }
@@ -172,9 +176,9 @@ class SpeedupAnalysis {
     return std::string(group.statuses[Status::ok] > 0 ? "no value" : name_of(group.rows.back()->status));
   }
 
-  VariantSpeedups speedups_of(const Snapshot& snapshot) {
+  VariantSpeedups speedups_of(const Snapshot& snapshot, const std::string& advice) {
     const Group& first = *snapshot.groups.front();
-    VariantSpeedups found{snapshot.variant, batch_of(first).time, first.example->source, false,
+    VariantSpeedups found{snapshot.variant, batch_of(first).time, batch_of(first).source, false,
                           is_baseline(snapshot.variant)};
     std::map<std::string, size_t> positions;
     std::vector<std::vector<Estimate>> by_workload;
@@ -191,8 +195,8 @@ class SpeedupAnalysis {
       if (!own || !base) {
         const std::string why = own ? "no baseline" : why_unmeasured(*group);
         found.workloads[position->second].why_not = why;
-        left_out_.add(why,
-                      fmt::format("{} is left out: {}.", describe_params(group->values_of(with_by())), why));
+        left_out_.add(why, fmt::format("{} is left out: {}.{}", describe_params(group->values_of(with_by())),
+                                       why, own ? advice : ""));
         continue;
       }
       const double ratio = question_.goal == Goal::min ? base->value / own->value : own->value / base->value;
@@ -215,8 +219,8 @@ class SpeedupAnalysis {
     return names;
   }
 
-  Error nothing_pairs() const {
-    // The usual cause is a parameter that each variant has its own value of.
+  // When rows do not pair, the usual cause is a parameter that each variant has its own value of.
+  std::string advice_on_key() const {
     Strings better = result_.key;
     std::erase_if(better, [&](const std::string& name) {
       return std::ranges::all_of(snapshots_, [&](const Snapshot& snapshot) {
@@ -225,12 +229,8 @@ class SpeedupAnalysis {
             snapshot.groups, [&](const Group* g) { return g->example->lookup(name).canonical() == first; });
       });
     });
-    if (better.empty()) better = {question_.by};
-    return bad_input("no measured row pairs with a baseline{}.{}",
-                     result_.key.empty() ? "" : " by " + join(result_.key, ", "),
-                     better == result_.key || result_.key.empty() || snapshots_.size() < 2
-                         ? ""
-                         : " Try --key " + shell_quote(join(better, ",")) + ".");
+    if (better == result_.key || snapshots_.size() < 2) return "";
+    return " Try --key " + shell_quote(better.empty() ? question_.by : join(better, ",")) + ".";
   }
 
   void add_warnings() {

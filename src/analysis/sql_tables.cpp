@@ -137,10 +137,11 @@ Database::Answer query_sources(const std::vector<Source>& sources, std::string_v
   Database database;
   const DetailTables details(database, sql);
   options.on_trial = [&](const RunView& view, TrialRef ref) { details.add_trial(view.run(), ref); };
-  options.on_record = [&](const Row& row, const Samples& samples) {
-    details.add_samples(row.trial, 1, row.source, samples);
+  options.on_record = [&](const Source& source, const Row& row, const Samples& samples) {
+    details.add_samples(row.trial, 1, source.path, samples);
   };
-  for (const Source& source : sources) data.add(source, options);
+  data = Dataset::read(sources, options);
+  for (Row& row : data.rows) row.source = data.batches[row.batch].source;
   add_trials(database, data);
   return database.query(sql);
 }

@@ -50,10 +50,10 @@ std::optional<double> p_value_of_difference(const Statistics& a, const Statistic
   const double noise_b = *b.stddev / std::sqrt(b.n);
   const double noise = std::hypot(noise_a, noise_b);
   const double t = std::abs(a.mean - b.mean) / noise;
-  if (!std::isfinite(t) || !std::isfinite(noise)) return std::isinf(t) ? 0 : 1;
+  if (!std::isfinite(t) || !std::isfinite(noise)) return std::isinf(t) ? 0 : 0.5;
   const double freedom = 1 / (std::pow(noise_a / noise, 4) / static_cast<double>(a.n - 1) +
                               std::pow(noise_b / noise, 4) / static_cast<double>(b.n - 1));
-  return 2 * cdf(boost::math::students_t(freedom), -t);
+  return cdf(boost::math::students_t(freedom), -t);
 }
 
 std::vector<double> adjusted_for_many(const std::vector<double>& p_values) {
@@ -73,15 +73,16 @@ std::vector<size_t> outliers_in(const std::vector<double>& values) {
   // Ten standard deviations, as the median absolute deviation estimates them, since a few values estimate
   // them badly.
   constexpr double kDeviations = 10 * 1.4826;
-  constexpr double kLeastShare = 0.2;
+  const double least_share = values.size() < 5 ? 0.5 : 0.2;
   if (values.size() < 3) return {};
   const double median = median_of(values);
-  std::vector<double> scratch = values;
-  const double far = std::max(kDeviations * stats::median_absolute_deviation(scratch, median),
-                              kLeastShare * std::abs(median));
+  // Boost 1.74 has a median_absolute_deviation, which forgets to subtract the centre.
+  std::vector<double> deviations;
+  for (const double value : values) deviations.push_back(std::abs(value - median));
+  const double far = std::max(kDeviations * median_of(deviations), least_share * std::abs(median));
   std::vector<size_t> positions;
   for (size_t i = 0; i < values.size(); ++i) {
-    if (std::abs(values[i] - median) > far) positions.push_back(i);
+    if (deviations[i] > far) positions.push_back(i);
   }
   return positions;
 }

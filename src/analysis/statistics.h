@@ -26,7 +26,7 @@ struct Statistics {
 
 Statistics statistics_of(const std::vector<double>& values);
 
-// Two-sided, by Welch's test. Nothing unless each has two values or more.
+// By Welch's test, one-sided in the direction that is seen. Nothing unless each has two values or more.
 std::optional<double> p_value_of_difference(const Statistics& a, const Statistics& b);
 // Holm's correction: testing all of the results at a level errs no more often than one test would.
 std::vector<double> adjusted_for_many(const std::vector<double>& p_values);

@@ -57,7 +57,6 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.scenario = ref.planned ? ref.planned->cell->scenario->name : ref.trial->def.scenario;
   row.params = ref.planned ? ref.planned->cell->params : unpack_params(ref.trial->def.params);
   row.repeat = ref.planned ? ref.planned->repeat : ref.trial->def.repeat;
-  row.source = run.name();
   if (!ref.trial) return row;
 
   const State& state = run.state();

@@ -43,9 +43,8 @@ ReadOptions SourceFlags::read_options(const Strings& metrics, const std::string&
 }
 
 Dataset SourceFlags::load(const Strings& arguments, const ReadOptions& options) const {
-  Dataset data;
   const std::vector<Source> sources = locate_sources(arguments);
-  for (const Source& source : sources) data.add(source, options);
+  Dataset data = Dataset::read(sources, options);
   warn_of_overlapping_shards(sources, data);
   tell_notes_and_warnings(data);
   if (where_ && !data.rows.empty()) {

@@ -36,6 +36,14 @@ Value as_measurement(const Value& cell) {
   return number ? Value::number(*number) : Value();
 }
 
+// Undoes the apostrophe that keeps a spreadsheet from taking text for a formula.
+Value without_guard(const Value& cell) {
+  const std::string text = cell.is(Value::Kind::text) ? cell.spelling() : "";
+  return text.size() > 1 && text[0] == '\'' && contains("=+-@", text.substr(1, 1))
+             ? Value::text(text.substr(1))
+             : cell;
+}
+
 // Tells settings from measurements.
 class RoleGuess {
  public:
@@ -176,7 +184,8 @@ void read_plain_table(const CsvTable& table, const ColumnRoles& roles, std::stri
     for (size_t i = 0; i < role.size(); ++i) {
       const std::string& name = table.columns[i];
       if (role[i] == Role::param) {
-        fresh.params.push_back({name.substr(name.starts_with("params.") ? 7 : 0), cell_at(row, i)});
+        fresh.params.push_back(
+            {name.substr(name.starts_with("params.") ? 7 : 0), without_guard(cell_at(row, i))});
       }
       if (role[i] == Role::field) set_record_field(name, cell_at(row, i), fresh);
     }

@@ -25,6 +25,12 @@ Table brief_comparison(const Comparison& comparison, std::span<const Difference*
       comparison.differences, [&](const Difference& d) { return d.aim.metric != first_metric; });
   const bool has_tests =
       std::ranges::any_of(shown, [](const Difference* d) { return d->p_value.has_value(); });
+  Fields shared = shown.size() > 1 ? shown.front()->key : Fields();
+  std::erase_if(shared, [&](const Field& part) {
+    return std::ranges::any_of(shown, [&](const Difference* d) {
+      return find_field(d->key, part.name)->canonical() != part.value.canonical();
+    });
+  });
   // The figures come before the key, which may be wide.
   std::vector<Fields> lines;
   for (const Difference* difference : shown) {
@@ -44,7 +50,9 @@ Table brief_comparison(const Comparison& comparison, std::span<const Difference*
           {"p", difference->p_value ? Value::text(fmt::format("{:.2g}", *difference->p_value)) : Value()});
     }
     for (const auto& [name, value] : difference->key) {
-      line.push_back({find_field(line, name) || name == "why" ? "key." + name : name, value});
+      if (!find_field(shared, name)) {
+        line.push_back({find_field(line, name) || name == "why" ? "key." + name : name, value});
+      }
     }
     if (!difference->reason.empty()) line.push_back({"why", Value::text(difference->reason)});
   }
@@ -56,6 +64,8 @@ Table brief_comparison(const Comparison& comparison, std::span<const Difference*
     table.heading = fmt::format("{} ({} is better)", first_metric,
                                 comparison.differences.front().aim.goal == Goal::min ? "lower" : "higher");
   }
+  std::erase_if(shared, [](const Field& part) { return part.value.is(Value::Kind::null); });
+  if (!shared.empty()) table.heading += (has_metrics ? "With " : ", with ") + describe_params(shared);
   return table;
 }
 

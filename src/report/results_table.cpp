@@ -59,7 +59,9 @@ std::string describe_counts(const StatusCounts& counts) {
 Table full_table(const std::vector<Row>& rows) { return table_of(rows, flat_columns(rows), {}); }
 
 Strings by_interest(Strings metrics) {
-  std::erase_if(metrics, [](const std::string& name) { return is_one_of(name, "user_s system_s"); });
+  std::erase_if(metrics, [](const std::string& name) {
+    return is_one_of(name, "user_s system_s mean_user_s mean_system_s");
+  });
   std::stable_partition(metrics.begin(), metrics.end(), [](const std::string& name) {
     return !is_one_of(name, "wall_s max_rss_bytes") && !name.starts_with("gpu_");
   });

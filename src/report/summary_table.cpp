@@ -31,7 +31,7 @@ Value mean_and_spread(const std::vector<double>& values, std::string_view unit) 
   if (values.empty()) return {};
   const Statistics s = statistics_of(values);
   return Value::text(format_quantity(s.mean, unit) +
-                     (s.stddev ? " ± " + format_quantity(*s.stddev, unit) : ""));
+                     (s.stddev && *s.stddev > 0 ? " ± " + format_quantity(*s.stddev, unit) : ""));
 }
 
 // The columns that say which cell a line is about.

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from lab import Lab
+from lab import ROOT, Lab, cannot_run
 from stand_in_gpus import StandInGpus, build_stand_in
 
 
@@ -50,3 +50,13 @@ def gpus(lab, stand_in_library):
 def no_nvml(lab):
     """Keeps out any real NVML: an empty file of that name cannot be loaded, and ends the search."""
     lab.env["LD_LIBRARY_PATH"] = str(lab.write("no-nvml/libnvidia-ml.so.1", "").parent)
+
+
+@pytest.fixture
+def torch(lab):
+    """Puts a Python that has PyTorch first on the lab's PATH."""
+    folder = ROOT / "build" / "torch" / "bin"
+    if not (folder / "python").exists():
+        cannot_run("PyTorch is not installed in build/torch; scripts/test --all does that")
+    lab.env.update(PATH=f"{folder}:{lab.env['PATH']}", OMP_NUM_THREADS="1", HF_HUB_OFFLINE="1")
+    return folder

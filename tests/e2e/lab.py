@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import select
+import shutil
 import signal
 import subprocess
 import termios
@@ -80,6 +81,10 @@ class Lab:
         if executable:
             path.chmod(0o755)
         return path
+
+    def copy_example(self, name):
+        ignore = shutil.ignore_patterns("runs", "__pycache__")
+        shutil.copytree(ROOT / "examples" / name, self.folder, dirs_exist_ok=True, ignore=ignore)
 
     def spec(self, text=None, **keys):
         self.write("spec.yaml", json.dumps(keys, indent=1) if text is None else text)
