@@ -1,16 +1,16 @@
 #include "analysis/dataset.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "formats/readers.h"
+#include "os/parallel.h"
 #include "spec/identity.h"
 
 namespace onward {
 namespace {
 
-// The attempts that ran while another of the same run did, on the same host.
-std::unordered_set<const Attempt*> with_company(const State& state) {
+// The attempts that ran while another of the same run did, on the same host. Sorted.
+std::vector<const Attempt*> with_company(const State& state) {
   std::map<std::string_view, std::vector<const Attempt*>> by_host;
   for (const Trial& trial : state.trials()) {
     for (const Attempt& attempt : trial.attempts) {
@@ -20,18 +20,19 @@ std::unordered_set<const Attempt*> with_company(const State& state) {
   const auto end_of = [](const Attempt* attempt) {
     return attempt->facts.started_at + attempt->facts.wall.value_or(Duration());
   };
-  std::unordered_set<const Attempt*> found;
+  std::vector<const Attempt*> found;
   for (auto& [host, attempts] : by_host) {
     std::ranges::sort(attempts, {}, [](const Attempt* attempt) { return attempt->facts.started_at; });
     const Attempt* last_to_end = nullptr;
     for (const Attempt* attempt : attempts) {
       if (last_to_end && last_to_end->worker != attempt->worker &&
           attempt->facts.started_at < end_of(last_to_end)) {
-        found.insert({attempt, last_to_end});
+        found.insert(found.end(), {attempt, last_to_end});
       }
       if (!last_to_end || end_of(attempt) > end_of(last_to_end)) last_to_end = attempt;
     }
   }
+  std::ranges::sort(found);
   return found;
 }
 
@@ -50,13 +51,26 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
   }
   data.batches.push_back({view.run().name(), view.state().starts().front().record.at});
   data.rows.reserve(data.rows.size() + view.state().trials().size());
-  const auto accompanied = with_company(view.state());
+  const size_t first = data.rows.size();
+  std::vector<std::pair<const Trial*, const AnalysisKeys*>> trials;
   view.for_each(options.all, [&](TrialRef ref) {
-    Row& row = data.rows.emplace_back(row_of(view.run(), ref, data.warnings));
-    row.batch = data.batches.size() - 1;
-    row.circumstances.had_company = ref.trial && accompanied.contains(ref.trial->latest());
+    data.rows.emplace_back(bare_row(view.run(), ref, data.warnings)).batch = data.batches.size() - 1;
+    trials.emplace_back(ref.trial, &ref.analysis_keys());
     if (options.on_trial) options.on_trial(view, ref);
   });
+
+  const auto accompanied = with_company(view.state());
+  const size_t share = trials.size() / 256 + 1;
+  std::vector<Warnings> warnings((trials.size() + share - 1) / share);
+  os::in_parallel(warnings.size(), [&](size_t part) {
+    for (size_t i = part * share; i < std::min(trials.size(), (part + 1) * share); ++i) {
+      const auto [trial, keys] = trials[i];
+      add_metrics(view.run(), trial, *keys, data.rows[first + i], warnings[part]);
+      data.rows[first + i].circumstances.had_company =
+          trial && std::ranges::binary_search(accompanied, trial->latest());
+    }
+  });
+  for (const Warnings& part : warnings) data.warnings.add(part);
 }
 
 void add_file(const Source& source, const ReadOptions& options, Dataset& data) {

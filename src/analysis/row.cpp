@@ -98,6 +98,13 @@ void Warnings::add(const std::string& kind, std::string example) {
   if (entry.count++ == 0) entry.example = std::move(example);
 }
 
+void Warnings::add(const Warnings& later) {
+  for (const auto& [name, kind] : later.kinds_) {
+    add(name, kind.example);
+    kinds_[name].count += kind.count - 1;
+  }
+}
+
 Strings Warnings::lines(std::string_view others) const {
   Strings lines;
   for (const auto& [name, kind] : kinds_) {

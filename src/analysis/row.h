@@ -82,6 +82,7 @@ std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows);
 class Warnings {
  public:
   void add(const std::string& kind, std::string example);
+  void add(const Warnings& later);
   Strings lines(std::string_view others = "other trial") const;
 
  private:

@@ -12,7 +12,8 @@ namespace {
 namespace stats = boost::math::statistics;
 
 double critical_t(size_t freedom) {
-  static std::map<size_t, double> known;  // each takes many microseconds, and a run has few sizes of cell
+  thread_local std::map<size_t, double>
+      known;  // each takes many microseconds, and a run has few sizes of cell
   const auto [entry, is_new] = known.emplace(freedom, 0);
   if (is_new) entry->second = quantile(boost::math::students_t(static_cast<double>(freedom)), 0.975);
   return entry->second;

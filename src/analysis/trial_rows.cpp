@@ -6,12 +6,20 @@
 namespace onward {
 namespace {
 
-Fields measurements_of(const Facts& facts) {
-  if (!facts.wall) return {};
-  return {{"wall_s", Value::number(to_seconds(*facts.wall))},
-          {"user_s", Value::number(to_seconds(facts.user))},
-          {"system_s", Value::number(to_seconds(facts.system))},
-          {"max_rss_bytes", Value::count(facts.max_rss_bytes)}};
+// What an unfinished attempt measured is in the history, and is not the trial's result.
+bool has_result(const Trial* trial) {
+  return trial && trial->latest() && trial->reason.empty() && trial->status != Status::pending;
+}
+
+Fields measurements_of(const Facts& facts, size_t room_for_more = 0) {
+  Fields fields;
+  if (!facts.wall) return fields;
+  fields.reserve(builtin_metric_names().size() + room_for_more);
+  fields.push_back({"wall_s", Value::number(to_seconds(*facts.wall))});
+  fields.push_back({"user_s", Value::number(to_seconds(facts.user))});
+  fields.push_back({"system_s", Value::number(to_seconds(facts.system))});
+  fields.push_back({"max_rss_bytes", Value::count(facts.max_rss_bytes)});
+  return fields;
 }
 
 Value last_step_of(const RunFolder& run, const Trial& trial, const Attempt& attempt) {
@@ -52,7 +60,7 @@ Value gpu_as_value(const Gpu& gpu) {
                      {"memory_bytes", gpu.memory_bytes > 0 ? Value::count(gpu.memory_bytes) : Value()}});
 }
 
-Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
+Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   Row row{.trial = ref.id(), .status = ref.status(), .in_spec = ref.planned != nullptr};
   row.scenario = ref.planned ? ref.planned->cell->scenario->name : ref.trial->def.scenario;
   row.params = ref.planned ? ref.planned->cell->params : unpack_params(ref.trial->def.params);
@@ -67,8 +75,7 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
     row.host = state.starts()[ref.trial->decided_at_start].record.machine.host;
     row.accelerator_model = state.starts()[ref.trial->decided_at_start].record.machine.accelerator_model;
   }
-  // What an unfinished attempt measured is in the history, and is not the trial's result.
-  if (!attempt || !ref.trial->reason.empty() || row.status == Status::pending) return row;
+  if (!has_result(ref.trial)) return row;
 
   const WorkerAdded& worker = state.workers()[attempt->worker].added;
   row.exit_code = attempt->facts.exit_code;
@@ -80,15 +87,26 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
     warnings.add(note.substr(0, note.find_first_of(":0123456789")),
                  fmt::format("trial {}: {}.", to_string(row.trial), note));
   }
-  row.metrics = measurements_of(attempt->facts);
   row.timestamp = attempt->facts.started_at;
-  Record raw = read_raw_files(run, row.trial, *attempt, ref.analysis_keys(), warnings);
-  add_figures(raw.samples, ref.analysis_keys(), row, warnings);
   row.circumstances = {
       .commit = state.starts()[attempt->start].record.describe_commit(),
       .needs = attempt->grant().needs,
-      .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
-      .throttling = std::move(raw.throttling)};
+      .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1};
+  return row;
+}
+
+void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& keys, Row& row,
+                 Warnings& warnings) {
+  if (!has_result(trial)) return;
+  Record raw = read_raw_files(run, row.trial, *trial->latest(), keys, warnings);
+  row.metrics = measurements_of(trial->latest()->facts, raw.samples.all().size() + keys.derive.size());
+  add_figures(raw.samples, keys, row, warnings);
+  row.circumstances.throttling = std::move(raw.throttling);
+}
+
+Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
+  Row row = bare_row(run, ref, warnings);
+  add_metrics(run, ref.trial, ref.analysis_keys(), row, warnings);
   return row;
 }
 

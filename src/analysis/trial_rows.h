@@ -21,6 +21,11 @@ struct TrialRef {
 
 Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings);
 
+// Its two halves. The second reads files, and may run on any thread.
+Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings);
+void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& keys, Row& row,
+                 Warnings& warnings);
+
 // An entry for each attempt that started, oldest first.
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial);
 

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/database.h"
 #include "base/error.h"
@@ -179,6 +180,8 @@ Expression::Expression(std::string_view text, const Strings& known, Others other
 }
 
 Value Expression::evaluate(const Lookup& lookup) const {
+  static std::recursive_mutex one_connection;
+  const std::lock_guard lock(one_connection);
   sqlite3_stmt* statement = statement_.get();
   sqlite3_reset(statement);
   for (size_t i = 0; i < names_.size(); ++i) {

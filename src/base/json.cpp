@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <rapidjson/reader.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -97,13 +98,18 @@ Writer& Writer::key(std::string_view name) {
 
 Writer& Writer::string(std::string_view text) {
   raw("\"");
-  for (const char c : text) {
+  const auto is_special = [](char c) {
+    return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+  };
+  const size_t plain = std::ranges::find_if(text, is_special) - text.begin();
+  out_.append(text, 0, plain);
+  for (const char c : text.substr(plain)) {
     if (c == '"' || c == '\\') {
       out_ += '\\';
       out_ += c;
     } else if (c == '\n') {
       out_ += "\\n";
-    } else if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') {
+    } else if (is_special(c)) {
       out_ += fmt::format("\\u{:04x}", static_cast<int>(c));
     } else {
       out_ += c;

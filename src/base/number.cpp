@@ -1,5 +1,6 @@
 #include "base/number.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -116,6 +117,12 @@ std::string canonical_number(std::string_view spelling) {
 }
 
 std::string json_number(std::string_view spelling) {
+  // Nearly all are JSON as they stand.
+  if (is_digit(spelling.front()) &&
+      std::ranges::all_of(spelling, [](char c) { return is_digit(c) || c == '.'; }) &&
+      is_digit(spelling.back())) {
+    return std::string(spelling);
+  }
   if (const auto decimal = as_decimal(spelling)) {
     std::string json = decimal->negative ? "-" : "";
     json += decimal->whole.empty() ? "0" : decimal->whole;

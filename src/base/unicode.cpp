@@ -33,9 +33,15 @@ Character take_character(std::string_view& text) {
 
 size_t valid_prefix(std::string_view bytes) {
   for (std::string_view rest = bytes; !rest.empty();) {
+    rest.remove_prefix(std::ranges::find_if(rest, [](char c) { return (c & 0x80) != 0; }) - rest.begin());
+    if (rest.empty()) break;
     if (take_character(rest).code == kInvalid) return bytes.size() - rest.size() - 1;
   }
   return bytes.size();
+}
+
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
 bool steers_terminal(int32_t code) {
@@ -79,6 +85,7 @@ std::string valid_utf8(std::string_view bytes) {
 }
 
 std::string printable(std::string_view bytes) {
+  if (is_plain_ascii(bytes)) return std::string(bytes);
   std::string text;
   while (!bytes.empty()) {
     const Character c = take_character(bytes);
@@ -113,6 +120,7 @@ std::string without_escape_sequences(std::string_view bytes) {
 }
 
 size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
   size_t width = 0;
   while (!text.empty()) width += utf8proc_charwidth(take_character(text).code);
   return width;

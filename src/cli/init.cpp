@@ -31,6 +31,9 @@ repeat: 3                     # trials of each cell, interleaved
 
 # Time and memory are measured for you. To add metrics of your own, have the command append JSON lines:
 #   echo '{"loss": 0.41}' >> "$ONWARD_METRICS"
+# Or read them from its output, even after the run:
+# metrics:
+#   size_bytes: {regex: '^(\d+)$', goal: min}
 )";
 
 class InitCommand final : public Subcommand {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unicode.h"
+#include "os/parallel.h"
 #include "os/terminal.h"
 #include "report/results_table.h"
 
@@ -33,15 +34,23 @@ void print_table(const Table& table, Format format) {
 }
 
 void print_json_list(size_t count, const std::function<std::string(size_t)>& item, Format format) {
+  constexpr size_t kItemsInPart = 256;
   const bool is_array = format == Format::json;
-  std::string text = !is_array ? "" : count == 0 ? "[" : "[\n";
-  for (size_t i = 0; i < count; ++i) {
-    text.append(item(i)).append(is_array && i + 1 < count ? ",\n" : "\n");
-    if (text.size() < 64 * kKiB) continue;
-    os::write_out(printable_json(text));
-    text.clear();
+  if (is_array) os::write_out(count == 0 ? "[" : "[\n");
+  Strings parts(64);
+  for (size_t first = 0; first < count; first += parts.size() * kItemsInPart) {
+    parts.resize(std::min(parts.size(), (count - first + kItemsInPart - 1) / kItemsInPart));
+    os::in_parallel(parts.size(), [&](size_t part) {
+      std::string text;
+      const size_t start = first + part * kItemsInPart;
+      for (size_t i = start; i < std::min(count, start + kItemsInPart); ++i) {
+        text.append(item(i)).append(is_array && i + 1 < count ? ",\n" : "\n");
+      }
+      parts[part] = printable_json(text);
+    });
+    for (const std::string& part : parts) os::write_out(part);
   }
-  os::write_out(printable_json(text) + (is_array ? "]\n" : ""));
+  if (is_array) os::write_out("]\n");
 }
 
 void print_rows(const std::vector<Row>& rows, Format format, const Legend& legend) {

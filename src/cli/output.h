@@ -29,6 +29,7 @@ class FormatFlag {
 
 void print_json(const Value& value);
 void print_table(const Table& table, Format format);  // in any but the two JSON formats
+// `item` is called from several threads.
 void print_json_list(size_t count, const std::function<std::string(size_t)>& item, Format format);
 void print_rows(const std::vector<Row>& rows, Format format, const Legend& legend);
 

@@ -52,14 +52,14 @@ bool read_hyperfine(const json::Node& document, Reading& reading) {
     const Fields memory = items_at(result, "memory_usage_byte");
     for (size_t i = 0; i < times.size(); ++i) {
       Record& record = reading.records.emplace_back(Record{.params = params});
-      record.samples.add("wall_s", times[i].value);
+      record.samples.add("wall_s", Value::infer(times[i].value.spelling()));
       if (i < memory.size() && memory[i].value.is_true()) {
         record.samples.add("max_rss_bytes", memory[i].value);
       }
       add_number(record, "mean_user_s", number_at(&result, "user"));
       add_number(record, "mean_system_s", number_at(&result, "system"));
       if (i >= codes.size()) continue;
-      record.exit_code = codes[i].value.as_integer();
+      record.exit_code = parse_integer(codes[i].value.spelling());
       if (record.exit_code != 0) {
         record.fail(record.exit_code ? fmt::format("exit code {}", *record.exit_code) : "killed by a signal");
       }

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/pattern.h"
+#include "base/unicode.h"
 
 namespace onward {
 namespace {
@@ -24,16 +26,24 @@ class SmiRow {
     for (const std::string_view field : split_words(fields)) {
       const auto position = positions_.find(field);
       if (position == positions_.end() || cells_[position->second].is(Value::Kind::null)) continue;
-      std::string cell = cells_[position->second].spelling();
+      std::string cell(trim(replace_all(cells_[position->second].spelling(), kNoBreakSpace, " ")));
       if (!cell.starts_with('[') && cell != "N/A") return cell;
     }
     return "";
   }
 
-  std::optional<double> number(std::string_view fields, double scale = 1) const {
+  std::optional<double> number(std::string_view fields) const {
     const std::string cell = replace_all(text(fields), ",", ".");
-    const auto value = parse_number(std::string_view(cell).substr(0, cell.find_first_of(" %MW\xC2")));
-    return value ? std::optional(*value * scale) : std::nullopt;
+    return parse_number(std::string_view(cell).substr(0, cell.find_first_of(" %W")));
+  }
+
+  // Memory is in whole MiB, so a mark before three digits is a spreadsheet's thousands separator.
+  std::optional<double> bytes(std::string_view fields) const {
+    static const Pattern not_digits(R"([., ']|MiB)");
+    static const Pattern grouped(R"(^\d+([., ']\d{3})* ?(MiB)?$)");
+    const std::string cell = text(fields);
+    const auto mib = grouped.is_in(cell) ? parse_number(not_digits.removed_from(cell)) : number(fields);
+    return mib ? std::optional(*mib * kMiB) : std::nullopt;
   }
 
  private:
@@ -122,6 +132,7 @@ void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view
         "--format=csv, and keep its header.",
         file);
   }
+  if (table.rows.empty()) return reading.warnings.push_back(fmt::format("{} has no samples.", file));
   SmiRow::Positions positions;
   for (size_t i = 0; i < table.columns.size(); ++i) positions.emplace(field_of(table.columns[i]), i);
 
@@ -138,10 +149,10 @@ void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view
     }
     const SmiRow row(positions, cells);
     const auto time = parse_timestamp(row.text("timestamp"));
-    use.add(row.text("index uuid pci.bus_id serial name"),
-            {time ? std::optional(to_seconds(time->time_since_epoch())) : std::nullopt,
-             row.number("memory.used", kMiB), row.number("utilization.gpu"),
-             row.number("power.draw power.draw.instant power.draw.average")});
+    use.add(
+        row.text("index uuid pci.bus_id serial name"),
+        {time ? std::optional(to_seconds(time->time_since_epoch())) : std::nullopt, row.bytes("memory.used"),
+         row.number("utilization.gpu"), row.number("power.draw power.draw.instant power.draw.average")});
     add_smi_throttling(row, use);
     if (const std::string model = row.text("name"); !model.empty()) add_unique(models, model);
   }

@@ -88,7 +88,7 @@ class RoleGuess {
   // Settings are whole or take few values, and are known even for a trial that failed.
   bool is_setting(size_t column) const {
     static const Pattern measure(
-        R"((?i)time|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
+        R"((?i)^epoch$|time|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
     if (column == last_numeric_ || measure.is_in(table_.columns[column])) return false;
     std::set<std::string> distinct;
     bool is_whole = true;

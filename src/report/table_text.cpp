@@ -6,6 +6,7 @@
 
 #include "base/unicode.h"
 #include "base/units.h"
+#include "os/parallel.h"
 #include "report/table.h"
 
 namespace onward {
@@ -18,13 +19,20 @@ constexpr size_t kNarrowestShortened = 16;
 struct Cells {
   explicit Cells(const Table& table) : lines(1), numeric(table.columns.size(), true) {
     for (const Column& column : table.columns) lines[0].push_back(printable(column.name));
-    for (const std::vector<Value>& row : table.rows) {
-      Strings& line = lines.emplace_back();
-      for (size_t i = 0; i < row.size(); ++i) {
-        line.push_back(display_text(table.columns[i], row[i]));
-        numeric[i] = numeric[i] &&
-                     ((table.columns[i].is_measure && row[i].spelling().size() < 2 * kNarrowestShortened) ||
-                      row[i].is(Value::Kind::number) || row[i].is(Value::Kind::null));
+    lines.resize(table.rows.size() + 1);
+    os::in_parallel(table.rows.size(), [&](size_t row) {
+      lines[row + 1].reserve(numeric.size());
+      for (size_t i = 0; i < numeric.size(); ++i) {
+        lines[row + 1].push_back(display_text(table.columns[i], table.rows[row][i]));
+      }
+    });
+    for (size_t row = 0; row < table.rows.size(); ++row) {
+      for (size_t i = 0; i < numeric.size(); ++i) {
+        const Value& value = table.rows[row][i];
+        const bool is_figure =
+            table.columns[i].is_measure && lines[row + 1][i].size() < 2 * kNarrowestShortened;
+        numeric[i] =
+            numeric[i] && (is_figure || value.is(Value::Kind::number) || value.is(Value::Kind::null));
       }
     }
   }

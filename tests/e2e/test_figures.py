@@ -164,6 +164,7 @@ memory.used [MiB], index, timestamp, power.draw [W], utilization.gpu [%]
         SMI.replace(" MiB,", ",").replace(" W,", ",").replace(" %\n", "\n").encode(),
         SMI.replace(", ", ";").replace(".00 W", ",00 W").replace("\n", "\r\n").encode("utf-8-sig"),
         SMI.replace(", ", "\t").encode("utf-16"),
+        SMI.replace("1100 MiB", '"1,100"').replace("3500 MiB", "3 500 MiB").encode(),
         (SMI + "99").encode(),
     ],
 )
