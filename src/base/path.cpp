@@ -33,4 +33,12 @@ std::string stem_of(std::string_view path) {
   return dot == 0 ? name : name.substr(0, dot);
 }
 
+bool is_under(std::string_view path, std::string_view folder) {
+  return path.size() > folder.size() + 1 && path.starts_with(folder) && path[folder.size()] == '/';
+}
+
+bool stays_inside(std::string_view path) {
+  return !path.starts_with('/') && ("/" + std::string(path) + "/").find("/../") == std::string::npos;
+}
+
 }  // namespace onward

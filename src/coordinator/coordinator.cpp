@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/overloaded.h"
+#include "store/checkpoint_files.h"
 #include "store/requests.h"
 
 namespace onward {
@@ -22,7 +23,8 @@ Coordinator::Coordinator(RunFolder& run, JournalWriter& journal, Backend& backen
       journal_(journal),
       backend_(backend),
       scheduler_(scheduler),
-      listener_(std::move(listener)) {}
+      listener_(std::move(listener)),
+      discarded_(run.state().lately_discarded().begin(), run.state().lately_discarded().end()) {}
 
 void Coordinator::step(Instant now) {
   if (now >= next_heartbeat_) {
@@ -110,6 +112,9 @@ const WorkerState& Coordinator::worker_named(const std::string& name) const {
 void Coordinator::commit(bool must_be_durable, Instant now) {
   const std::vector<Event>& events = run_.ledger().unwritten();
   for (const Event& event : events) {
+    if (const auto* dropped = std::get_if<Discarded>(&event); dropped && dropped->damaged.empty()) {
+      discarded_.push_back(dropped->path);
+    }
     const auto* gone = std::get_if<WorkerGone>(&event);
     if (!gone) continue;
     // Before its death is journaled, since after that no later coordinator would look.
@@ -126,9 +131,20 @@ void Coordinator::commit(bool must_be_durable, Instant now) {
     journal_.check_ownership();
     next_sync_ = now + kTick;
     for (const std::string& path : std::exchange(spent_files_, {})) run_.files().remove(path);
+    delete_discarded();
   }
   for (const Event& event : events) listener_(event);
   run_.ledger().mark_written();
+}
+
+void Coordinator::delete_discarded() {
+  for (const std::string& path : std::exchange(discarded_, {})) {
+    try {
+      if (!run_.state().needs_path(path)) delete_checkpoint(run_.files(), run_.layout(), path);
+    } catch (const Error&) {
+      // It only takes up room, which is no reason to stop. `clean` tries again, and says why if it fails.
+    }
+  }
 }
 
 void Coordinator::send(const std::vector<Dispatch>& orders) {

@@ -37,6 +37,7 @@ class Coordinator {
   void start_workers(Instant now);
   void post_waits(Instant now);
   void commit(bool must_be_durable, Instant now);
+  void delete_discarded();
   void send(const std::vector<Dispatch>& orders);
   const WorkerState& worker_named(const std::string& name) const;
 
@@ -45,6 +46,7 @@ class Coordinator {
   Backend& backend_;
   Scheduler& scheduler_;
   Listener listener_;
+  Strings discarded_;  // checkpoints to delete once the journal can no longer forget that
   bool holding_ = false;
   std::set<std::string> own_workers_;
   uint32_t deaths_in_a_row_ = 0;  // of workers, with no attempt started between them

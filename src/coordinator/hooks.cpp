@@ -34,13 +34,13 @@ int keep(const RunHook& hook, const std::string& directory) {
     os::write_err(leader.refusal + "\n");
     return leader.shell_code;
   }
-  tree.follow(leader, {.grace = hook.grace});
+  tree.follow(std::array{leader}, {.grace = hook.grace});
   Urge urge;
   for (os::Poller poller(std::array{tree.fd(), signals.fd()}); !tree.advance(urge);) {
     poller.wait_until(tree.due());
     if (const auto signal = signals.take()) urge = {KillReason::stop, urge.force || signal == kEndNow};
   }
-  return tree.exit().code.value_or(128 + tree.exit().signal.value_or(0));
+  return tree.exit().first().code.value_or(128 + tree.exit().first().signal.value_or(0));
 }
 
 class Keeper {

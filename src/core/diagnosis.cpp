@@ -155,7 +155,8 @@ Diagnosis diagnose(const Log& stderr_tail, const Log& stdout_tail, bool crashed)
       continue;
     }
     const bool explains = !crashed || signature.from_outside || signature.cause == Cause::shared_memory;
-    return {explains ? signature.cause : Cause::none, tidy_line(found->text)};
+    return {explains ? signature.cause : Cause::none, tidy_line(found->text),
+            signature.meaning != Meaning::fault};
   }
   return {Cause::none, tidy_line(has_moved_on || err.summary().empty() ? out.summary() : err.summary())};
 }

@@ -13,6 +13,7 @@ namespace onward {
 struct Diagnosis {
   Cause cause = Cause::none;
   std::string line;  // empty if the logs are
+  bool is_root_cause = false;
 };
 
 // Whole lines of one stream, and when the last of them came.

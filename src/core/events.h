@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/trial_id.h"
 #include "core/capacity.h"
+#include "core/checkpoint.h"
 #include "core/facts.h"
 #include "spec/spec.h"
 
@@ -80,6 +81,7 @@ struct Assigned {
   Retries retries;  // so that whoever collects the outcome needs no spec
   uint32_t warmup = 0;
   Grant grant;
+  Stint stint;
 };
 
 // Left out for an attempt that had already ended when it was first heard of.
@@ -90,6 +92,25 @@ struct Started {
 
 struct Warmed {
   TrialId trial{};
+};
+
+// The commit of a checkpoint: only what is in the journal is ever resumed from.
+struct Saved {
+  TrialId trial{};
+  Checkpoint checkpoint;
+};
+
+// The trial no longer has this checkpoint. Its files go once no trial has it, unless it is `damaged`.
+struct Discarded {
+  TrialId trial{};
+  std::string path;
+  std::string damaged;  // how, if its worker found it so before a restore
+};
+
+// `steps` has been raised past where the trial ended, or will end.
+struct Extended {
+  TrialId trial{};
+  int64_t steps = 0;
 };
 
 // The assignment is withdrawn, as if it had never been made.
@@ -128,7 +149,8 @@ struct Kept {
   TrialId was{};
 };
 
-using Event = std::variant<Assigned, Ended, Started, Warmed, Released, Skipped, Cancelled, Reopened, Kept,
-                           WorkerAdded, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
+using Event =
+    std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Warmed, Released, Skipped, Cancelled,
+                 Reopened, Kept, WorkerAdded, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
 
 }  // namespace onward

@@ -19,10 +19,11 @@ enum class KillReason : uint8_t {
   stop,      // the run was told to stop
   cancel,    // the trial was
   shutdown,  // the worker was, by something other than Onward
+  pause,     // it reached its stop step
 };
 
-constexpr std::array<std::string_view, 7> kKillReasonNames{"",     "timeout", "stall",   "memory",
-                                                           "stop", "cancel",  "shutdown"};
+constexpr std::array<std::string_view, 8> kKillReasonNames{"",     "timeout", "stall",    "memory",
+                                                           "stop", "cancel",  "shutdown", "pause"};
 
 // What the kernel or the logs blame a bad ending on, where that is more than an error of the trial's own.
 enum class Cause : uint8_t {
@@ -49,6 +50,7 @@ constexpr bool is_infrastructure(Cause cause) { return cause >= Cause::network &
 struct Facts {
   Timestamp started_at{};
   std::optional<Duration> wall;  // absent, with the other measurements, if the command never ran
+  Duration lasted{};             // for a lost attempt, until its last sign of life
   Duration user{};
   Duration system{};
   uint64_t max_rss_bytes = 0;
@@ -57,7 +59,10 @@ struct Facts {
   KillReason killed = KillReason::none;
   std::optional<Status> declared;  // by the trial, or by a rule of `classify`
   Cause cause = Cause::none;
-  Strings failing_gpus;  // the UUIDs that NVML blames
+  bool could_save = false;    // it has checkpoints, or its spec expects them
+  bool started_over = false;  // although it was given a checkpoint
+  uint32_t rank = 0;          // the one that the exit status and the evidence are from
+  Strings failing_gpus;       // the UUIDs that NVML blames
   // The lengths of the raw files, by which one that a power loss cut short is noticed.
   uint64_t stdout_bytes = 0;
   uint64_t stderr_bytes = 0;
@@ -65,6 +70,7 @@ struct Facts {
   std::string evidence;  // the line that best explains a bad ending
   std::string note;      // something to know that did not decide the outcome
 
+  Duration duration() const { return wall.value_or(lasted); }
   // A shell tells of its child's signal by its exit code. 0 if there was none.
   int fatal_signal() const { return signal.value_or(exit_code > 128 ? exit_code.value_or(0) - 128 : 0); }
   void add_note(std::string_view text) { note.append(note.empty() || text.empty() ? "" : "; ").append(text); }

@@ -13,6 +13,7 @@ struct Job {
   uint32_t recipe_id = 0;
   Retries retries;
   Needs needs;
+  Stint stint;
   bool runs_alone = false;           // on the host
   bool may_queue = false;            // behind another trial on a worker
   uint32_t warmup = 0;               // launches before this trial

@@ -24,6 +24,8 @@ struct RunOrder {
   uint32_t recipe_id = 0;
   uint32_t warmup = 0;
   Grant grant;
+  Stint stint;
+  std::vector<Checkpoint> checkpoints;  // to resume from the last that is intact
 };
 
 // Give back what is not yet started.
@@ -50,6 +52,18 @@ struct WarmedReport {
   Ticket ticket = 0;
 };
 
+struct SavedReport {
+  Ticket ticket = 0;
+  uint32_t number = 0;  // counts the attempt's checkpoints from 1
+  Checkpoint checkpoint;
+};
+
+struct DamageReport {
+  Ticket ticket = 0;
+  std::string path;
+  std::string how;
+};
+
 struct EndedReport {
   Ticket ticket = 0;
   Facts facts;
@@ -66,8 +80,8 @@ struct LeavingReport {
 
 struct HeartbeatReport {};
 
-using Report =
-    std::variant<StartedReport, EndedReport, WarmedReport, ReleasedReport, LeavingReport, HeartbeatReport>;
+using Report = std::variant<StartedReport, EndedReport, SavedReport, DamageReport, WarmedReport,
+                            ReleasedReport, LeavingReport, HeartbeatReport>;
 
 // What `stop` and `cancel` ask of a run's coordinator.
 struct StopRequest {

@@ -24,6 +24,15 @@ void release_unstarted(Ledger& ledger, const WorkerState& worker, Ticket through
   }
 }
 
+void commit(Ledger& ledger, const Trial& trial, const SavedReport& report) {
+  const Attempt& attempt = trial.attempts.back();
+  if (report.number <= attempt.saves) return;
+  ledger.record(Saved{trial.def.id, report.checkpoint});
+  while (trial.checkpoints.size() > (attempt.stint.keep == 0 ? kKeepByDefault : attempt.stint.keep)) {
+    ledger.record(Discarded{trial.def.id, trial.checkpoints.front()->path});
+  }
+}
+
 }  // namespace
 
 void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Report> reports) {
@@ -42,6 +51,18 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
                      const Trial* trial = holder_of(state, worker, report.ticket);
                      if (trial && trial->attempts.back().warming) ledger.record(Warmed{trial->def.id});
                    },
+                   [&](const SavedReport& report) {
+                     if (const Trial* trial = holder_of(state, worker, report.ticket)) {
+                       commit(ledger, *trial, report);
+                     }
+                   },
+                   [&](const DamageReport& report) {
+                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     const Save* given = trial ? trial->attempts.back().given.get() : nullptr;
+                     if (given && given->path == report.path) {
+                       ledger.record(Discarded{trial->def.id, report.path, report.how});
+                     }
+                   },
                    [&](const EndedReport& report) {
                      const Trial* trial = holder_of(state, worker, report.ticket);
                      if (trial) ledger.record(conclude(*trial, classify(report.facts), report.facts));
@@ -57,15 +78,17 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
   }
 }
 
-void observe_death(Ledger& ledger, uint32_t worker_index) {
+void observe_death(Ledger& ledger, uint32_t worker_index, Timestamp last_sign) {
   const WorkerState& worker = ledger.state().workers()[worker_index];
   const bool died = !worker.leaving || !worker.open.empty();
   release_unstarted(ledger, worker, kEveryTicket);
   while (!worker.open.empty()) {
     const Trial& trial = *ledger.state().find(worker.open.front().trial);
-    ledger.record(
-        conclude(trial, Status::lost,
-                 {.started_at = trial.attempts.back().facts.started_at, .evidence = "its worker died"}));
+    const Timestamp started_at = trial.attempts.back().facts.started_at;
+    ledger.record(conclude(trial, Status::lost,
+                           {.started_at = started_at,
+                            .lasted = std::max(Duration(), last_sign - started_at),
+                            .evidence = "its worker died"}));
   }
   ledger.record(WorkerGone{worker.added.worker, died});
 }

@@ -29,6 +29,33 @@ bool has_faulted_elsewhere(const Trial& trial) {
   });
 }
 
+// Why the trial must not go again after this attempt, whatever its retries. Empty if it may.
+std::string spent_budget(const Trial& trial, const Tally& spent, Status status, const Facts& facts) {
+  const SavePtr& given = trial.attempts.back().given;
+  if (facts.started_over && spent.fresh_starts + 1 >= kMostFreshStarts) {
+    return fmt::format(
+        "it was given a checkpoint {} times, and each time started again from step 0. Does it load "
+        "ONWARD_RESUME_FROM?",
+        kMostFreshStarts);
+  }
+  if ((facts.could_save || given) && spent.attempts + 1 >= kMostLosses) {
+    return fmt::format(
+        "{} attempts in a row ended with no new checkpoint{}, so it cannot advance; have it save more often. "
+        "The last: {}",
+        kMostLosses, given ? fmt::format(" after step {}", given->step) : "", facts.evidence);
+  }
+  if (is_loss(status, facts) && spent.losses + 1 >= kMostLosses) {
+    return fmt::format(
+        "its worker was killed {} times with no new checkpoint; does the trial kill its parent?",
+        kMostLosses);
+  }
+  if (is_fault(status, facts) && spent.faults >= kMostFaultRetries) {
+    return fmt::format("{} faults of the infrastructure{}, the last: {}", spent.faults + 1,
+                       facts.could_save ? " with no new checkpoint" : "", facts.evidence);
+  }
+  return "";
+}
+
 }  // namespace
 
 Status classify(const Facts& facts) {
@@ -45,6 +72,8 @@ Status classify(const Facts& facts) {
     case KillReason::stop:
     case KillReason::shutdown:
       return Status::interrupted;
+    case KillReason::pause:
+      return Status::paused;
     case KillReason::none:
       break;
   }
@@ -56,30 +85,29 @@ Status classify(const Facts& facts) {
 
 Ended conclude(const Trial& trial, Status status, Facts facts) {
   const Attempt& attempt = trial.attempts.back();
-  const Tally spent = trial.tally();
+  Tally spent = trial.tally();
+  const bool has_advanced = attempt.has_advanced() && !facts.started_over;
+  if (has_advanced) spent.losses = spent.faults = spent.attempts = 0;
   Ended ended{trial.def.id, static_cast<uint32_t>(trial.attempts.size()), status,
-              is_finished(status) ? status : Status::pending};
-  const auto give_up = [&](std::string evidence) {
-    ended.trial_status = Status::failed;
-    facts.evidence = std::move(evidence);
-  };
-  if (is_failure(status) && status != Status::diverged && spent.failures < attempt.retries.failure) {
+              is_finished(status) || status == Status::paused ? status : Status::pending};
+  const bool has_retry =
+      (is_failure(status) && status != Status::diverged && spent.failures < attempt.retries.failure) ||
+      (status == Status::oom && spent.ooms < attempt.retries.oom);
+  if (has_retry || (status == Status::ok && trial.extended_to > attempt.stint.steps)) {
     ended.trial_status = Status::pending;
   }
-  if (status == Status::oom && spent.ooms < attempt.retries.oom) ended.trial_status = Status::pending;
-  if (is_loss(status, facts) && spent.losses + 1 >= kMostLosses) {
-    give_up(fmt::format("its worker was killed {} times; does the trial kill its parent?", kMostLosses));
-  }
+
   if (!facts.failing_gpus.empty()) ended.faulty_gpus = suspects_of(attempt, facts);
-  if (is_fault(status, facts)) {
-    if (facts.cause == Cause::gpu && facts.failing_gpus.empty() && has_faulted_elsewhere(trial)) {
-      give_up("a fault on a second GPU, so the trial is the likelier cause: " + facts.evidence);
-    } else if (facts.cause == Cause::gpu) {
-      ended.faulty_gpus = suspects_of(attempt, facts);
-    }
-    if (spent.faults >= kMostFaultRetries) {
-      give_up(fmt::format("{} faults of the infrastructure, the last: {}", spent.faults + 1, facts.evidence));
-    }
+  const bool blames_gpu = is_fault(status, facts) && facts.cause == Cause::gpu;
+  const bool is_second_gpu = blames_gpu && facts.failing_gpus.empty() && has_faulted_elsewhere(trial);
+  if (blames_gpu && !is_second_gpu) ended.faulty_gpus = suspects_of(attempt, facts);
+
+  const std::string why =
+      is_second_gpu ? "a fault on a second GPU, so the trial is the likelier cause: " + facts.evidence
+                    : spent_budget(trial, spent, status, facts);
+  if (!is_finished(ended.trial_status) && !why.empty()) {
+    ended.trial_status = Status::failed;
+    facts.evidence = why;
   }
   ended.facts = std::move(facts);
   return ended;

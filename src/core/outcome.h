@@ -4,11 +4,14 @@
 
 namespace onward {
 
-// How often a trial may lose its worker before it counts as failed. Without a bound, one that takes its
-// worker down would keep the run going for ever.
+// How often a trial may lose its worker, or end in any way if it saves checkpoints, without a new checkpoint.
+// Without a bound, one that takes its worker down, or never gets as far as saving, would keep the run going
+// for ever.
 constexpr uint32_t kMostLosses = 20;
 // The same for faults of the infrastructure.
 constexpr uint32_t kMostFaultRetries = 5;
+// How often it may ignore its checkpoint.
+constexpr uint32_t kMostFreshStarts = 3;
 
 Status classify(const Facts& facts);
 

@@ -53,6 +53,7 @@ void Scheduler::note_end(const Ended& ended, Instant now) {
   for (const Gpu& gpu : ended.faulty_gpus) placement_.take_out_of_use(gpu);
   has_lost_gpus_ = has_lost_gpus_ || !ended.faulty_gpus.empty();
 
+  if (halt_ == Halt::none && policy_.halts_at_pause && ended.status == Status::paused) halt_ = Halt::stop;
   if (halt_ != Halt::none || !onward::is_finished(trial.status)) return;
   streak_.note_finished(trial);
   if (streak_.tripped()) halt_ = Halt::failure_streak;
@@ -133,13 +134,16 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
   const bool retries_at_once =
       trial && trial->attempts.size() > trial->reopened_at && is_failure(trial->attempts.back().status);
   const uint32_t warmup = retries_at_once ? 0 : job.warmup;
-  ledger_.record(Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant});
+  ledger_.record(
+      Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant, job.stint});
   streak_.note_launch(job.trial.id);
   if (slot.recipes.insert(job.recipe_id).second) {
     orders_.push_back({worker_index, policy_.recipes[job.recipe_id]});
   }
+  std::vector<Checkpoint> checkpoints;
+  for (const SavePtr& save : ledger_.state().find(job.trial.id)->checkpoints) checkpoints.push_back(*save);
   orders_.push_back({worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, job.recipe_id,
-                                            warmup, std::move(grant)}});
+                                            warmup, std::move(grant), job.stint, std::move(checkpoints)}});
 }
 
 void Scheduler::queue_ahead(Instant now) {

@@ -15,6 +15,7 @@ struct Policy {
   uint64_t limit = Backlog::kNoLimit;
   bool fail_fast = false;
   bool is_new_run = false;
+  bool halts_at_pause = false;
   Capacity capacity;
   std::vector<RecipeOrder> recipes;  // by Job::recipe_id
 };

@@ -57,7 +57,9 @@ Job SelectedJobs::job() const {
   Job job{define_trial(found_), static_cast<uint32_t>(index), scenario->retries,
           scenario->resources.needs_of(found_.cell->params)};
   job.runs_alone = selection_.undeclared_run_alone && !scenario->resources.is_declared();
-  job.may_queue = !scenario->resources.is_declared() && scenario->monotonic.empty();
+  job.may_queue = !scenario->resources.is_declared() && scenario->monotonic.empty() &&
+                  !scenario->recipe.checkpoints.expected;
+  job.stint = {scenario->steps, selection_.stop_step, scenario->keep == kKeepByDefault ? 0 : scenario->keep};
   if (found_.repeat == 0) {
     job.warmup = scenario->warmup;
   } else if (scenario->warmup > 0) {

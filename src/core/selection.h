@@ -21,6 +21,8 @@ struct Selection {
   // time.
   bool undeclared_run_alone = false;
 
+  int64_t stop_step = 0;  // to pause them all at
+
   static Selection everything(const Spec& spec);
   // Those that are named, or with no names all that are not optional.
   static Selection named(const Spec& spec, const Strings& names);

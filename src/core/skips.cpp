@@ -30,6 +30,7 @@ uint64_t likeness_of(const Scenario& scenario, const Fields& params, const Needs
       .add(sum)
       .add(needs.memory_bytes)
       .add(needs.gpu_shares.value_or(0))
+      .add(needs.ranks)
       .digest();
 }
 

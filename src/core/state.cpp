@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/path.h"
 
 namespace onward {
 namespace {
@@ -23,6 +24,10 @@ const Grant& Attempt::grant() const {
 Tally Trial::tally() const {
   Tally tally;
   for (const Attempt& attempt : std::span(attempts).subspan(reopened_at)) {
+    if (attempt.status == Status::pending || attempt.status == Status::running) continue;
+    if (attempt.has_advanced()) tally.losses = tally.faults = tally.attempts = 0;
+    tally.attempts += attempt.has_advanced() ? 0 : 1;
+    tally.fresh_starts += attempt.facts.started_over ? 1 : 0;
     tally.failures += is_failure(attempt.status) ? 1 : 0;
     tally.ooms += attempt.status == Status::oom ? 1 : 0;
     tally.losses += is_loss(attempt.status, attempt.facts) ? 1 : 0;
@@ -68,6 +73,39 @@ const std::string& State::accelerator_of(const Attempt& attempt) const {
   return granted.empty() ? workers_[attempt.worker].added.accelerator_model : granted;
 }
 
+std::pair<const Trial*, const Attempt*> State::maker_of(const Save& save) const {
+  // An id may have been given up and taken again, so each trial that has had it is searched.
+  std::set<TrialId> tried;
+  for (TrialId id = save.filed_trial; tried.insert(id).second;
+       id = renamed_.contains(id) ? renamed_.at(id) : id) {
+    const Trial* trial = find(id);
+    if (!trial) continue;
+    for (const Attempt& attempt : trial->attempts) {
+      if (attempt.filed_trial == save.filed_trial && attempt.filed_number == save.filed_number) {
+        return {trial, &attempt};
+      }
+    }
+  }
+  return {};
+}
+
+bool State::needs_path(const std::string& path) const {
+  const auto inside = checkpoint_paths_.lower_bound(path + "/");
+  if (inside != checkpoint_paths_.end() && is_under(*inside, path)) return true;
+  for (std::string around = path; contains(around, "/"); around.erase(around.rfind('/'))) {
+    if (checkpoint_paths_.contains(around)) return true;
+  }
+  return false;
+}
+
+void State::drop_checkpoints(Trial& trial, const std::function<bool(const Save&)>& which) {
+  std::erase_if(trial.checkpoints, [&](const SavePtr& save) {
+    if (!which(*save)) return false;
+    checkpoint_paths_.erase(checkpoint_paths_.find(save->path));
+    return true;
+  });
+}
+
 Trial& State::define(const TrialDef& def) {
   Trial*& trial = by_id_[def.id];
   if (!trial) trial = &trials_.emplace_back();
@@ -104,13 +142,13 @@ void State::close_assignment(Trial& trial, Status status) {
   std::deque<Assignment>& open = workers_[trial.attempts.back().worker].open;
   open.erase(std::ranges::find(open, trial.def.id, &Assignment::trial));
   trial.status = status;
-  if (std::exchange(trial.cancelling, false) && status == Status::pending) on(Cancelled{trial.def});
+  if (std::exchange(trial.cancelling, false) && !is_finished(status)) on(Cancelled{trial.def});
 }
 
 void State::on(const Assigned& event) {
   Trial& trial = define(event.trial);
-  require(trial.status == Status::pending && !trial.is_assigned(), trial.def.id,
-          "is not free to be assigned");
+  require((trial.status == Status::pending || trial.status == Status::paused) && !trial.is_assigned(),
+          trial.def.id, "is not free to be assigned");
   require(event.attempt == trial.attempts.size() + 1 && !starts_.empty(), trial.def.id,
           "has an attempt out of order");
   const uint32_t index = live_worker(event.worker);
@@ -123,13 +161,47 @@ void State::on(const Assigned& event) {
        .retries = event.retries,
        .warming = event.warmup > 0,
        .params = event.trial.params,
-       .held = event.grant.empty() ? nullptr : std::make_shared<const Grant>(event.grant)});
+       .held = event.grant.empty() ? nullptr : std::make_shared<const Grant>(event.grant),
+       .stint = event.stint,
+       .given = trial.checkpoints.empty() ? nullptr : trial.checkpoints.back()});
 }
 
 void State::on(const Started& event) {
   Trial& trial = assigned(event.trial);
   trial.status = trial.attempts.back().status = Status::running;
   trial.attempts.back().facts.started_at = event.at;
+}
+
+void State::on(const Saved& event) {
+  Trial& trial = assigned(event.trial);
+  Attempt& attempt = trial.attempts.back();
+  // A trial that saves over a checkpoint has only the later one.
+  drop_checkpoints(trial, [&](const Save& save) { return save.path == event.checkpoint.path; });
+  trial.checkpoints.push_back(
+      std::make_shared<const Save>(Save{event.checkpoint, attempt.filed_trial, attempt.filed_number}));
+  checkpoint_paths_.insert(event.checkpoint.path);
+  ++attempt.saves;
+  attempt.highest_saved = std::max(attempt.highest_saved, event.checkpoint.step);
+}
+
+void State::on(const Discarded& event) {
+  constexpr size_t kMostRemembered = 256;
+  Trial& trial = known(event.trial);
+  drop_checkpoints(trial, [&](const Save& save) { return save.path == event.path; });
+  if (event.damaged.empty()) {
+    lately_discarded_.push_back(event.path);
+    if (lately_discarded_.size() > kMostRemembered) lately_discarded_.pop_front();
+    return;
+  }
+  Attempt& attempt = assigned(event.trial).attempts.back();
+  attempt.damage.push_back(event.damaged);
+  attempt.given = trial.checkpoints.empty() ? nullptr : trial.checkpoints.back();
+}
+
+void State::on(const Extended& event) {
+  Trial& trial = known(event.trial);
+  trial.extended_to = event.steps;
+  if (!trial.is_assigned()) on(Reopened{event.trial});
 }
 
 void State::on(const Warmed& event) { assigned(event.trial).attempts.back().warming = false; }
@@ -148,6 +220,7 @@ void State::on(const Ended& event) {
   attempt.status = event.status;
   attempt.warming = false;
   attempt.facts = event.facts;
+  trial.extended_to = 0;
   close_assignment(trial, event.trial_status);
 }
 
@@ -165,7 +238,9 @@ void State::on(const Reopened& event) {
   trial.status = Status::pending;
   trial.reopened_at = static_cast<uint32_t>(trial.attempts.size());
   trial.reason.clear();
-  if (event.from_scratch) trial.superseded = trial.reopened_at;
+  if (!event.from_scratch) return;
+  trial.superseded = trial.reopened_at;
+  drop_checkpoints(trial, [](const Save&) { return true; });
 }
 
 void State::on(const Kept& event) {
@@ -178,6 +253,8 @@ void State::on(const Kept& event) {
         event.trial.id;
   }
   // Unfinished attempts under the new identity become history.
+  drop_checkpoints(trial, [](const Save&) { return true; });
+  renamed_[event.was] = event.trial.id;
   kept.def = event.trial;
   kept.superseded += static_cast<uint32_t>(trial.attempts.size());
   kept.reopened_at += static_cast<uint32_t>(trial.attempts.size());

@@ -1,14 +1,23 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
 #include "core/messages.h"
 
 namespace onward {
+
+// A committed checkpoint, and the attempt that made it.
+struct Save : Checkpoint {
+  TrialId filed_trial{};
+  uint32_t filed_number = 0;
+};
+using SavePtr = std::shared_ptr<const Save>;
 
 struct Attempt {
   // Its files are named by these two, which outlast a change of the trial's identity.
@@ -21,17 +30,31 @@ struct Attempt {
   bool warming = false;
   std::string params;
   std::shared_ptr<const Grant> held;  // null for the many that hold nothing
+  Stint stint;
+  SavePtr given;              // to resume from
+  uint32_t saves = 0;         // how many it has committed
+  int64_t highest_saved = 0;  // their highest step
+  Strings damage;             // what was wrong with the checkpoints that it could not be given
   Facts facts;
 
   const Grant& grant() const;
+  // The checkpoint that its work builds on.
+  const Save* resumed_from() const { return facts.started_over ? nullptr : given.get(); }
+  int64_t start_step() const { return resumed_from() ? given->step : 0; }
+  bool has_advanced() const {
+    return saves > 0 && !facts.started_over && (!given || highest_saved > given->step);
+  }
 };
 
 // How much of each budget a trial has spent since it was last reopened.
 struct Tally {
   uint32_t failures = 0;
   uint32_t ooms = 0;
+  uint32_t fresh_starts = 0;  // despite a checkpoint
+  // These count only since its last new checkpoint.
   uint32_t losses = 0;
   uint32_t faults = 0;
+  uint32_t attempts = 0;
 };
 
 struct Trial {
@@ -43,13 +66,15 @@ struct Trial {
   std::string reason;  // for a status that no attempt gave, which was decided at this one of State::starts
   uint32_t decided_at_start = 0;
   std::vector<Attempt> attempts;
+  std::vector<SavePtr> checkpoints;  // the newest last
+  int64_t extended_to = 0;
 
   bool is_assigned() const;
   bool is_skipped_by_rule() const { return status == Status::skipped && !reason.empty(); }
   // Finished for good, unlike a skip, which is decided afresh at every start.
   bool is_done() const { return is_finished(status) && !is_skipped_by_rule(); }
   size_t launches() const;
-  Tally tally() const;
+  Tally tally() const;  // of the attempts that have ended
   // The latest attempt that started, unless --redo has superseded it.
   const Attempt* latest() const;
 };
@@ -81,6 +106,12 @@ class State {
   const Trial* find(TrialId id) const;
   std::vector<const Trial*> running() const;
   const std::string& accelerator_of(const Attempt& attempt) const;
+  // The attempt that made a checkpoint, and its trial.
+  std::pair<const Trial*, const Attempt*> maker_of(const Save& save) const;
+  // Whether some trial has a checkpoint at this path, or inside it, or around it.
+  bool needs_path(const std::string& path) const;
+  // The latest to be discarded, whose files a crash may have left behind.
+  const std::deque<std::string>& lately_discarded() const { return lately_discarded_; }
   const std::deque<Trial>& trials() const { return trials_; }
   const std::deque<WorkerState>& workers() const { return workers_; }
   const std::map<std::string, uint32_t>& live_workers() const { return live_workers_; }
@@ -91,6 +122,9 @@ class State {
   void on(const Assigned& event);
   void on(const Ended& event);
   void on(const Started& event);
+  void on(const Saved& event);
+  void on(const Discarded& event);
+  void on(const Extended& event);
   void on(const Warmed& event);
   void on(const Released& event);
   void on(const Skipped& event);
@@ -102,17 +136,21 @@ class State {
   void on(const WorkerGone& event);
   void on(const SpecRecorded& event);
   void on(const RunStarted& event);
-  void on(const RunEnded& /*event*/) {}
+  void on(const RunEnded& /*event*/) { lately_discarded_.clear(); }
 
   Trial& define(const TrialDef& def);
   Trial& known(TrialId id);
   Trial& assigned(TrialId id);
   uint32_t live_worker(const std::string& name) const;
   void decide(Trial& trial, Status status, std::string reason);
+  void drop_checkpoints(Trial& trial, const std::function<bool(const Save&)>& which);
   void close_assignment(Trial& trial, Status status);
 
   std::deque<Trial> trials_;
   std::unordered_map<TrialId, Trial*> by_id_;
+  std::unordered_map<TrialId, TrialId> renamed_;  // by --keep-results
+  std::multiset<std::string> checkpoint_paths_;   // once for each trial that has it
+  std::deque<std::string> lately_discarded_;
   std::deque<WorkerState> workers_;
   std::map<std::string, uint32_t> live_workers_;
   std::vector<SpecSource> specs_;

@@ -71,6 +71,24 @@ class Disk final : public FileSystem {
     return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
   }
 
+  std::optional<FileInfo> inspect(const std::string& path) override {
+    struct stat status {};
+    if (lstat(path.c_str(), &status) != 0) {
+      if (is_missing()) return std::nullopt;
+      throw system_error("look at", path);
+    }
+    using Kind = FileInfo::Kind;
+    return FileInfo{
+        S_ISREG(status.st_mode)   ? Kind::file
+        : S_ISDIR(status.st_mode) ? Kind::folder
+        : S_ISLNK(status.st_mode) ? Kind::link
+                                  : Kind::other,
+        static_cast<uint64_t>(status.st_size),
+        Timestamp(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000))};
+  }
+
+  std::string resolve(const std::string& path) override { return absolute_path(path); }
+
   Strings list(const std::string& folder) override {
     DIR* entries = opendir(folder.c_str());
     if (!entries && is_missing()) return {};
@@ -120,7 +138,7 @@ class Disk final : public FileSystem {
   }
 
   void remove(const std::string& path) override {
-    if (unlink(path.c_str()) != 0 && !is_missing()) throw system_error("remove", path);
+    if (::remove(path.c_str()) != 0 && !is_missing()) throw system_error("remove", path);
   }
 
   void sync(const std::string& file_or_folder) override {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/text.h"
+#include "base/units.h"
 
 namespace onward::os {
 
@@ -16,6 +17,14 @@ class AppendFile {
   virtual ~AppendFile() = default;
   virtual void append(std::string_view bytes) = 0;
   virtual void sync() = 0;
+};
+
+struct FileInfo {
+  enum class Kind { file, folder, link, other };
+
+  Kind kind = Kind::file;
+  uint64_t size = 0;
+  Timestamp modified{};
 };
 
 // The seam between Onward and the disk. A missing file is an answer, not an error; anything else throws.
@@ -30,14 +39,16 @@ class FileSystem {
   virtual std::optional<std::string> read(const std::string& path, uint64_t offset, size_t most) = 0;
   virtual std::optional<uint64_t> size(const std::string& path) = 0;
   virtual bool is_folder(const std::string& path) = 0;
-  virtual Strings list(const std::string& folder) = 0;  // names, sorted
+  virtual std::optional<FileInfo> inspect(const std::string& path) = 0;  // a link itself, not its target
+  virtual std::string resolve(const std::string& path) = 0;              // absolute, and through every link
+  virtual Strings list(const std::string& folder) = 0;                   // names, sorted
 
   virtual std::unique_ptr<AppendFile> open(const std::string& path) = 0;  // creates it if need be
   virtual void overwrite(const std::string& path, std::string_view bytes) = 0;
   virtual void make_folders(const std::string& path) = 0;
   // Renames `draft` to `path` atomically, unless `path` exists: then it removes `draft` and returns false.
   virtual bool publish(const std::string& draft, const std::string& path) = 0;
-  virtual void remove(const std::string& path) = 0;
+  virtual void remove(const std::string& path) = 0;  // a file, a link or an empty folder
   virtual void sync(const std::string& file_or_folder) = 0;
 
   std::optional<std::string> read_all(const std::string& path) { return read(path, 0, kAll); }

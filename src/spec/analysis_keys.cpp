@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/path.h"
 #include "spec/nodes.h"
 
 namespace onward {
@@ -60,8 +61,7 @@ Collector read_collector(const YamlNode& node) {
   if (!file) return collector;
   collector.file = read_text(*file, "file");
   // Anything outside is not the attempt's own, and the next trial may have written over it.
-  if (collector.file.starts_with('/') || contains("/" + collector.file + "/", "/../") ||
-      contains(collector.file, "{{")) {
+  if (!stays_inside(collector.file) || contains(collector.file, "{{")) {
     throw file->place.error(
         "'file' is a path or a shell pattern inside the attempt's output folder, with no placeholder. Have "
         "the command write to {{output_dir}}.");

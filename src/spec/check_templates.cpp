@@ -25,21 +25,42 @@ class Checker {
       const YamlNode* text = given(node_, key);
       if (!text) continue;
       const CommandText written = read_command(*text, key);
-      const Command command = at_node(*text, [&] { return Command(written); });
+      const Command command = at_node(
+          *text, [&] { return Command(key == "command" ? scenario_.recipe.full_command() : written); });
       for (size_t i = 0; i < command.placeholders().size(); ++i) {
         check_name(command.placeholders()[i], *text);
         if (command.restricts(i)) check_values(command, i, *text);
       }
     }
-    const YamlNode* env = given(node_, "env");
-    if (!env) return;
-    for (const YamlEntry& entry : env->entries) {
-      const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
-      for (const Placeholder& placeholder : value.placeholders) check_name(placeholder, entry.node);
+    for (const std::string_view key : {"env", "resume_args"}) {
+      const YamlNode* texts = given(node_, key);
+      if (!texts) continue;
+      for (const YamlEntry& entry : texts->entries) {
+        const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
+        for (const Placeholder& placeholder : value.placeholders) {
+          if (placeholder.name == "resume_args") {
+            throw entry.node.place.error("{{resume_args}} can stand only in a command.");
+          }
+          check_name(placeholder, entry.node);
+        }
+      }
     }
+    note_hidden_resume_args();
   }
 
  private:
+  void note_hidden_resume_args() {
+    const Recipe& recipe = scenario_.recipe;
+    const std::string_view script = trim(recipe.command.script);
+    if (recipe.full_command() == recipe.command ||
+        !Pattern(R"([|;#]|^(done|fi)$)").is_in(script.substr(script.rfind('\n') + 1))) {
+      return;
+    }
+    spec_.notes.push_back(node_.find("resume_args")->place.label() +
+                          ": these go at the very end of the command. If that is not the training script, "
+                          "put {{resume_args}} where they belong.");
+  }
+
   bool is_computed(std::string_view name) const {
     return std::ranges::find(grid_.computed, name, &Computed::name) != grid_.computed.end();
   }
@@ -49,6 +70,10 @@ class Checker {
     const bool is_builtin = contains(builtin_placeholders(), name);
     if (!is_builtin && !contains(spec_.parameter_names, name)) throw user.place.error(unknown(name));
     if (placeholder.flag) return note_text_flag(name, user);
+    if (is_one_of(name, "steps stop_step") && scenario_.steps == 0 &&
+        !contains(spec_.parameter_names, name)) {
+      throw user.place.error(fmt::format("{} needs the key 'steps', as in 'steps: 1000'.", braced(name)));
+    }
     if (is_builtin) return;
     if (grid_.crossed_cells() > 0 && !contains(grid_.names, name)) {
       const std::string cells =
@@ -60,9 +85,6 @@ class Checker {
   }
 
   std::string unknown(const std::string& name) const {
-    if (is_one_of(name, "steps stop_step resume_from resume_args")) {
-      return fmt::format("Onward {} does not support the placeholder {}.", version(), braced(name));
-    }
     Strings known = spec_.parameter_names;
     known.insert(known.end(), builtin_placeholders().begin(), builtin_placeholders().end());
     const bool looks_like_name = std::ranges::all_of(name, is_name_char) && !name.empty();
@@ -112,7 +134,7 @@ class Checker {
       for (uint64_t n = 0; n < kCellsChecked && !cells.at_end(); ++n) {
         if (const Cell* cell = cells.advance()) check(*find_field(cell->params, name));
       }
-    } else if (listed.empty() && !is_one_of(name, "repeat seed port")) {
+    } else if (listed.empty() && !is_one_of(name, "repeat seed port steps stop_step")) {
       check(Value::text(name == "trial" ? "9f2c41d07a3be855" : "any text"));
     }
   }

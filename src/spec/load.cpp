@@ -9,6 +9,7 @@
 #include "spec/overlay.h"
 #include "spec/read_failures.h"
 #include "spec/read_grid.h"
+#include "spec/read_training.h"
 #include "spec/spec.h"
 
 namespace onward {
@@ -85,6 +86,7 @@ class Loader {
       throw variant.place.error("'command' is missing. Add one, such as 'command: ./bench {{size}}'.");
     }
     read_recipe(node, scenario.recipe);
+    read_training_keys(node, scenario);
     if (const YamlNode* value = given(node, "optional")) scenario.optional = read_boolean(*value, "optional");
     if (const YamlNode* value = given(node, "repeat")) {
       scenario.repeat = read_count(*value, "repeat", 1, kMostTrials);

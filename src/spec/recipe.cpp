@@ -3,8 +3,8 @@
 namespace onward {
 
 const Strings& builtin_placeholders() {
-  static const Strings names{"trial",      "repeat",         "seed",        "port",
-                             "output_dir", "checkpoint_dir", "params_file", "args"};
+  static const Strings names{"trial",       "repeat", "seed",  "port",      "output_dir",  "checkpoint_dir",
+                             "params_file", "args",   "steps", "stop_step", "resume_from", "resume_args"};
   return names;
 }
 
@@ -15,8 +15,25 @@ bool is_trial_variable(std::string_view name) {
                    "ONWARD_TOTAL_STEPS ONWARD_STOP_FILE ONWARD_WORKER");
 }
 
+CommandText Recipe::full_command() const {
+  CommandText full = command;
+  const Command parsed(command);
+  const bool has_place = std::ranges::find(parsed.placeholders(), "resume_args", &Placeholder::name) !=
+                         parsed.placeholders().end();
+  if (resume_args.empty() || has_place) return full;
+  if (full.script.empty()) {
+    full.arguments.emplace_back("{{resume_args}}");
+  } else {
+    full.script = std::string(trim(full.script)) + " {{resume_args}}";
+  }
+  return full;
+}
+
 Invoker::Invoker(Recipe recipe)
-    : recipe_(std::move(recipe)), command_(recipe_.command), before_(recipe_.before), after_(recipe_.after) {
+    : recipe_(std::move(recipe)),
+      command_(recipe_.full_command()),
+      before_(recipe_.before),
+      after_(recipe_.after) {
   std::string all_text;
   for (const CommandText* text : {&recipe_.command, &recipe_.before, &recipe_.after}) {
     all_text += text->script + join(text->arguments, " ");
@@ -25,13 +42,20 @@ Invoker::Invoker(Recipe recipe)
     for (const Placeholder& placeholder : placeholders) add_unique(mentioned_, placeholder.name);
   };
   for (const Command* command : {&command_, &before_, &after_}) mention(command->placeholders());
+  for (const std::string& argument : recipe_.resume_args) {
+    mention(resume_args_.emplace_back(Template::parse(argument)).placeholders);
+  }
   for (const auto& [name, value] : recipe_.env) {
     if (!value) continue;
     mention(env_.emplace(name, Template::parse(*value)).first->second.placeholders);
     all_text += *value;
   }
-  if (recipe_.collects_files || contains(all_text, "ONWARD_OUTPUT_DIR")) add_unique(mentioned_, "output_dir");
-  if (contains(all_text, "ONWARD_CHECKPOINT_DIR")) add_unique(mentioned_, "checkpoint_dir");
+  if (recipe_.collects_files || recipe_.checkpoints.expected || contains(all_text, "ONWARD_OUTPUT_DIR")) {
+    add_unique(mentioned_, "output_dir");
+  }
+  if (recipe_.collects_files || recipe_.checkpoints.expected || contains(all_text, "ONWARD_CHECKPOINT_DIR")) {
+    add_unique(mentioned_, "checkpoint_dir");
+  }
 }
 
 Template::Lookup Invoker::lookup(const LaunchContext& context) const {
@@ -45,7 +69,15 @@ Template::Lookup Invoker::lookup(const LaunchContext& context) const {
     if (name == "checkpoint_dir") return Value::text(context.checkpoint_dir);
     if (name == "params_file") return Value::text(context.params_file);
     if (name == "args") return params_as_arguments(context.params);
-    return Value();
+    if (name == "steps") return Value::integer(context.total_steps);
+    if (name == "stop_step") return Value::integer(context.stop_step);
+    if (name == "resume_from") return Value::text(context.resume_from);
+    if (name != "resume_args") return Value();
+    Strings arguments;
+    for (const Template& argument : resume_args_) {
+      if (!context.resume_from.empty()) argument.append_arguments(lookup(context), arguments);
+    }
+    return Value::list_of_text(arguments);
   };
 }
 
@@ -58,15 +90,33 @@ std::vector<Variable> Invoker::spec_variables(const LaunchContext& context) cons
 }
 
 std::vector<Variable> Invoker::trial_variables(const LaunchContext& context) const {
-  return {{"ONWARD_TRIAL", to_string(context.trial)},
-          {"ONWARD_ATTEMPT", std::to_string(context.attempt)},
-          {"ONWARD_PARAMS", to_json(context.params)},
-          {"ONWARD_SEED", std::to_string(recipe_.seed + context.repeat)},
-          {"ONWARD_METRICS", context.metrics_file},
-          {"ONWARD_OUTPUT_DIR", context.output_dir},
-          {"ONWARD_CHECKPOINT_DIR", context.checkpoint_dir},
-          {"ONWARD_PORT", std::to_string(context.port)},
-          {"ONWARD_START_STEP", "0"}};
+  const auto steps = [&](int64_t step) {
+    return context.total_steps > 0 ? std::optional(std::to_string(step)) : std::nullopt;
+  };
+  return {
+      {"ONWARD_TRIAL", to_string(context.trial)},
+      {"ONWARD_ATTEMPT", std::to_string(context.attempt)},
+      {"ONWARD_PARAMS", to_json(context.params)},
+      {"ONWARD_SEED", std::to_string(recipe_.seed + context.repeat)},
+      {"ONWARD_METRICS", context.metrics_file},
+      {"ONWARD_OUTPUT_DIR", context.output_dir},
+      {"ONWARD_CHECKPOINT_DIR", context.checkpoint_dir},
+      {"ONWARD_PORT", std::to_string(context.port)},
+      {"ONWARD_STOP_FILE", context.stop_file},
+      {"ONWARD_RESUME_FROM", context.resume_from.empty() ? std::nullopt : std::optional(context.resume_from)},
+      {"ONWARD_START_STEP", std::to_string(context.start_step)},
+      {"ONWARD_STOP_STEP", steps(context.stop_step)},
+      {"ONWARD_TOTAL_STEPS", steps(context.total_steps)}};
+}
+
+std::vector<Variable> rank_variables(uint32_t rank, uint32_t ranks, uint16_t port) {
+  return {{"RANK", std::to_string(rank)},
+          {"WORLD_SIZE", std::to_string(ranks)},
+          {"LOCAL_RANK", std::to_string(rank)},
+          {"LOCAL_WORLD_SIZE", std::to_string(ranks)},
+          {"GROUP_RANK", "0"},
+          {"MASTER_ADDR", "127.0.0.1"},
+          {"MASTER_PORT", std::to_string(port)}};
 }
 
 Value params_as_arguments(const Fields& params) {

@@ -16,6 +16,13 @@ struct ClassifyRule {
   Status status = Status::failed;
 };
 
+struct CheckpointRules {
+  bool expected = false;  // by the spec; a trial may announce checkpoints all the same
+  std::string watch;
+  std::string complete_when;
+  Duration wait{};  // for one more, when the trial is told to stop
+};
+
 // How to run any trial of one scenario. It is all of the spec that a worker needs.
 struct Recipe {
   CommandText command;
@@ -29,6 +36,11 @@ struct Recipe {
   Duration telemetry_interval = std::chrono::seconds(1);
   std::vector<ClassifyRule> classify;
   bool collects_files = false;
+  CheckpointRules checkpoints;
+  Strings resume_args;
+
+  // With {{resume_args}} at its end, if that has no other place.
+  CommandText full_command() const;
 };
 
 // What sets one launch apart from the other launches of its recipe.
@@ -42,6 +54,11 @@ struct LaunchContext {
   std::string params_file;
   std::string output_dir;
   std::string checkpoint_dir;
+  std::string stop_file;
+  std::string resume_from;  // empty on a fresh start
+  int64_t start_step = 0;
+  int64_t stop_step = 0;  // both 0 if the spec has no `steps`
+  int64_t total_steps = 0;
 };
 
 struct Variable {
@@ -79,9 +96,13 @@ class Invoker {
   Command command_;
   Command before_;
   Command after_;
+  std::vector<Template> resume_args_;
   std::map<std::string, Template> env_;
   Strings mentioned_;
 };
+
+// As torchrun sets them.
+std::vector<Variable> rank_variables(uint32_t rank, uint32_t ranks, uint16_t port);
 
 // --name=value for each parameter that is not null.
 Value params_as_arguments(const Fields& params);

@@ -10,6 +10,7 @@ namespace onward {
 namespace {
 
 constexpr double kMostUnits = 1e6;
+constexpr uint32_t kMostRanks = 4096;
 
 uint32_t shares_of(const std::string& text, std::string_view key, double least, const Place& place) {
   const double units = Value::infer(text).is(Value::Kind::number) ? number_value(text) : -1;
@@ -45,11 +46,11 @@ std::string describe_shares(uint32_t shares, std::string_view unit) {
 
 Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
   for (const YamlEntry& entry : read_map(node, "resources")) {
-    if (is_one_of(entry.key, "ranks nodes")) {
+    if (entry.key == "nodes") {
       throw entry.place.error(fmt::format("Onward {} does not support '{}'.", version(), entry.key));
     }
   }
-  check_keys(node, "resources", {"cpus", "gpus", "memory"});
+  check_keys(node, "resources", {"cpus", "gpus", "memory", "ranks"});
   const auto read = [&](std::string_view key) -> std::optional<Amount> {
     const YamlNode* value = given(node, key);
     if (!value) return std::nullopt;
@@ -65,10 +66,11 @@ Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
   cpus_ = read("cpus");
   gpus_ = read("gpus");
   memory_ = read("memory");
+  ranks_ = read("ranks");
   const auto is_fixed = [](const std::optional<Amount>& amount) {
     return !amount || amount->text.placeholders.empty();
   };
-  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_)) needs_of({});
+  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_) && is_fixed(ranks_)) needs_of({});
 }
 
 bool Resources::may_take_gpus() const {
@@ -86,9 +88,19 @@ Needs Resources::needs_of(const Fields& params) const {
     });
   };
   Needs needs;
-  if (cpus_) needs.cpu_shares = shares_of(text_of(*cpus_), "cpus", 1.0 / kWhole, cpus_->place);
-  if (gpus_) needs.gpu_shares = shares_of(text_of(*gpus_), "gpus", 0, gpus_->place);
-  if (memory_) needs.memory_bytes = bytes_of(text_of(*memory_), memory_->place);
+  if (ranks_) {
+    needs.ranks = read_count({.text = text_of(*ranks_), .place = ranks_->place}, "ranks", 1, kMostRanks);
+  }
+  // No machine has as much as the cap, which keeps the product in range.
+  const auto for_all = [&](uint64_t each, uint64_t cap) {
+    return std::min(each, cap / needs.world_size()) * needs.world_size();
+  };
+  constexpr auto kMostShares = static_cast<uint64_t>(kMostUnits * kWhole);
+  if (cpus_) {
+    needs.cpu_shares = for_all(shares_of(text_of(*cpus_), "cpus", 1.0 / kWhole, cpus_->place), kMostShares);
+  }
+  if (gpus_) needs.gpu_shares = for_all(shares_of(text_of(*gpus_), "gpus", 0, gpus_->place), kMostShares);
+  if (memory_) needs.memory_bytes = for_all(bytes_of(text_of(*memory_), memory_->place), uint64_t{1} << 62);
   return needs;
 }
 

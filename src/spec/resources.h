@@ -11,12 +11,14 @@ namespace onward {
 // CPUs and GPUs are counted in thousandths, so that fractions add up exactly.
 constexpr uint32_t kWhole = 1000;
 
-// What one trial declares. Nothing else is reserved for it.
+// What one trial declares, for all its ranks together. Nothing else is reserved for it.
 struct Needs {
   uint32_t cpu_shares = 0;
   std::optional<uint32_t> gpu_shares;  // 0 hides the GPUs; absent leaves them as they are
   uint64_t memory_bytes = 0;
+  uint32_t ranks = 0;  // 0: not given, so the command gets none of torchrun's variables
 
+  uint32_t world_size() const { return ranks == 0 ? 1 : ranks; }
   bool operator==(const Needs&) const = default;
 };
 
@@ -30,6 +32,7 @@ class Resources {
   Resources(const YamlNode& node, const Strings& parameter_names);
 
   bool is_declared() const { return cpus_ || gpus_ || memory_; }
+  bool has_ranks() const { return ranks_.has_value(); }
   bool limits_memory() const { return memory_.has_value(); }
   bool may_take_gpus() const;
 
@@ -45,6 +48,7 @@ class Resources {
   std::optional<Amount> cpus_;
   std::optional<Amount> gpus_;
   std::optional<Amount> memory_;
+  std::optional<Amount> ranks_;
 };
 
 }  // namespace onward

@@ -16,6 +16,9 @@ namespace onward {
 
 constexpr uint64_t kMostTrials = 100'000'000;
 constexpr uint32_t kMostParallel = 10'000;
+constexpr int64_t kMostSteps = int64_t{1} << 53;
+constexpr uint32_t kKeepByDefault = 2;
+constexpr uint32_t kKeepAll = 1'000'000'000;
 constexpr uint32_t kMostRetries = 10'000;
 constexpr std::string_view kGpuMemoryName = "gpu_memory_bytes";
 
@@ -78,6 +81,8 @@ struct Scenario {
   uint32_t warmup = 0;
   Retries retries{.oom = 1};
   Strings monotonic;
+  int64_t steps = 0;               // 0: not given
+  uint32_t keep = kKeepByDefault;  // checkpoints
   Resources resources;
   AnalysisKeys analysis;
   std::map<std::string, std::string> file_hashes;

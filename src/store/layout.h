@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/trial_id.h"
+#include "core/checkpoint.h"
 
 namespace onward {
 
@@ -22,6 +23,11 @@ class AttemptFiles {
   std::string params_file() const { return prefix_ + ".params.json"; }
   std::string output_dir() const { return prefix_ + ".output"; }
   std::string checkpoint_dir() const { return prefix_ + ".checkpoints"; }
+  std::string stop_file() const { return prefix_ + ".stop"; }
+  // For its output and its metrics. Rank 0 has the attempt's own.
+  AttemptFiles rank(uint32_t number) const {
+    return number == 0 ? *this : AttemptFiles(prefix_ + ".rank" + std::to_string(number));
+  }
   AttemptFiles warmup(uint32_t number) const {
     return AttemptFiles(prefix_ + ".warmup" + std::to_string(number));
   }
@@ -46,6 +52,7 @@ class RunLayout {
   std::string requests_dir() const { return root_ + "/requests"; }
   std::string detached_log() const { return root_ + "/run.log"; }
   std::string by_hand_dir(TrialId trial) const { return root_ + "/by-hand/" + to_string(trial); }
+  std::string path_of(const Checkpoint& checkpoint) const { return root_ + "/" + checkpoint.path; }
   std::string shard_dir(TrialId trial) const;
   AttemptFiles attempt(TrialId trial, uint32_t number, std::string_view worker) const;
 

@@ -36,6 +36,7 @@ ONWARD_FIELDS(TrialDef) {
 ONWARD_FIELDS(Facts) {
   field("started_at_us", it.started_at);
   field("wall_us", it.wall);
+  field("lasted_us", it.lasted);
   field("user_us", it.user);
   field("system_us", it.system);
   field("max_rss_bytes", it.max_rss_bytes);
@@ -44,6 +45,9 @@ ONWARD_FIELDS(Facts) {
   field("killed", it.killed);
   field("declared", it.declared);
   field("cause", it.cause);
+  field("could_save", it.could_save);
+  field("started_over", it.started_over);
+  field("rank", it.rank);
   field("failing_gpus", it.failing_gpus);
   field("stdout_bytes", it.stdout_bytes);
   field("stderr_bytes", it.stderr_bytes);
@@ -80,10 +84,37 @@ ONWARD_FIELDS(Grant) {
   field("cpu_shares", it.needs.cpu_shares);
   field("gpu_shares", it.needs.gpu_shares);
   field("memory_bytes", it.needs.memory_bytes);
+  field("ranks", it.needs.ranks);
   field("alone", it.alone);
   field("cpus", it.cpus);
   field("gpus", it.gpus);
   field("accelerator_model", it.accelerator_model);
+}
+
+ONWARD_FIELDS(CheckpointFile) {
+  field("name", it.name);
+  field("bytes", it.bytes);
+  field("ends", it.sum);
+}
+
+ONWARD_FIELDS(Checkpoint) {
+  field("path", it.path);
+  field("step", it.step);
+  field("elapsed_us", it.elapsed);
+  field("files", it.files);
+}
+
+ONWARD_FIELDS(Stint) {
+  field("steps", it.steps);
+  field("stop_step", it.stop_step);
+  field("keep", it.keep);
+}
+
+ONWARD_FIELDS(CheckpointRules) {
+  field("expected", it.expected);
+  field("watch", it.watch);
+  field("complete_when", it.complete_when);
+  field("wait_us", it.wait);
 }
 
 ONWARD_FIELDS(ClassifyRule) {
@@ -108,6 +139,8 @@ ONWARD_FIELDS(Recipe) {
   field("telemetry_interval_us", it.telemetry_interval);
   field("classify", it.classify);
   field("collects_files", it.collects_files);
+  field("checkpoints", it.checkpoints);
+  field("resume_args", it.resume_args);
 }
 
 ONWARD_FIELDS(Shard) {
@@ -172,11 +205,28 @@ ONWARD_RECORD(Assigned, "assigned") {
   field("oom_retries", it.retries.oom);
   field("warmup", it.warmup);
   field("grant", it.grant);
+  fields(field, it.stint);
 }
 
 ONWARD_RECORD(Started, "started") {
   field("trial", it.trial);
   field("at_us", it.at);
+}
+
+ONWARD_RECORD(Saved, "saved") {
+  field("trial", it.trial);
+  fields(field, it.checkpoint);
+}
+
+ONWARD_RECORD(Discarded, "discarded") {
+  field("trial", it.trial);
+  field("path", it.path);
+  field("damaged", it.damaged);
+}
+
+ONWARD_RECORD(Extended, "extended") {
+  field("trial", it.trial);
+  field("steps", it.steps);
 }
 
 ONWARD_RECORD(Warmed, "warmed") { field("trial", it.trial); }
@@ -225,6 +275,8 @@ ONWARD_RECORD(RunOrder, "run") {
   field("recipe_id", it.recipe_id);
   field("warmup", it.warmup);
   field("grant", it.grant);
+  fields(field, it.stint);
+  field("checkpoints", it.checkpoints);
 }
 
 ONWARD_RECORD(ReleaseOrder, "release") {}
@@ -238,6 +290,18 @@ ONWARD_RECORD(LeaveOrder, "leave") { field("force", it.force); }
 ONWARD_RECORD(StartedReport, "started") {
   field("ticket", it.ticket);
   field("at_us", it.at);
+}
+
+ONWARD_RECORD(SavedReport, "saved") {
+  field("ticket", it.ticket);
+  field("number", it.number);
+  fields(field, it.checkpoint);
+}
+
+ONWARD_RECORD(DamageReport, "damage") {
+  field("ticket", it.ticket);
+  field("path", it.path);
+  field("how", it.how);
 }
 
 ONWARD_RECORD(WarmedReport, "warmed") { field("ticket", it.ticket); }

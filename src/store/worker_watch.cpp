@@ -4,6 +4,18 @@
 
 namespace onward {
 
+Timestamp WorkerWatch::last_sign_of(const State& state, const WorkerState& worker) const {
+  if (worker.open.empty()) return {};
+  const Attempt& attempt = state.find(worker.open.front().trial)->attempts.back();
+  const AttemptFiles files = layout_.attempt(attempt.filed_trial, attempt.filed_number, worker.added.worker);
+  Timestamp last{};
+  for (const std::string& path : {layout_.reports(worker.added.worker), files.stdout_file(),
+                                  files.stderr_file(), files.metrics_file(), files.telemetry_file()}) {
+    last = std::max(last, files_.inspect(path).value_or(os::FileInfo()).modified);
+  }
+  return last;
+}
+
 std::map<std::string, std::string> WorkerWatch::collect(Ledger& ledger, const Probe& probe, Instant now) {
   std::map<std::string, std::string> faults;
   std::vector<uint32_t> dead;
@@ -26,7 +38,7 @@ std::map<std::string, std::string> WorkerWatch::collect(Ledger& ledger, const Pr
     if (liveness == Liveness::dead || (liveness == Liveness::unknown && presumed_dead)) dead.push_back(index);
   }
   for (const uint32_t index : dead) {
-    observe_death(ledger, index);
+    observe_death(ledger, index, last_sign_of(ledger.state(), ledger.state().workers()[index]));
     watched_.erase(index);
   }
   return faults;

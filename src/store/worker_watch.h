@@ -29,6 +29,9 @@ class WorkerWatch {
     Instant last_heard;
   };
 
+  // When it, or the attempt that it had in hand, last wrote anything.
+  Timestamp last_sign_of(const State& state, const WorkerState& worker) const;
+
   os::FileSystem& files_;
   RunLayout layout_;
   std::map<uint32_t, Watched> watched_;

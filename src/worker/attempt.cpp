@@ -13,13 +13,21 @@ namespace {
 
 bool succeeded(const Facts& step) { return step.exit_code == 0 && step.killed == KillReason::none; }
 
+// Each rank's own share, where there are enough to go round.
+std::vector<uint32_t> cpus_of(const Grant& grant, uint32_t rank) {
+  const size_t each = grant.cpus.size() / grant.needs.world_size();
+  if (each * grant.needs.world_size() != grant.cpus.size()) return grant.cpus;
+  const auto share = std::span(grant.cpus).subspan(rank * each, each);
+  return {share.begin(), share.end()};
+}
+
 }  // namespace
 
 struct AttemptRunner::Setting {
   const Task& task;
   const AttemptFiles& files;
+  const Checkpoint* given;
   LaunchContext context;
-  os::Environment environment;
 
   const Recipe& recipe() const { return task.invoker->recipe(); }
 };
@@ -49,27 +57,30 @@ Facts AttemptRunner::run(const Task& task) {
   const AttemptFiles files = layout_.attempt(order.trial.id, order.attempt, worker_name_);
   std::string warmup_note;
   for (uint32_t number = 1; number <= order.warmup && warmup_note.empty(); ++number) {
-    const Facts warmup = launch(task, files.warmup(number));
+    const Facts warmup = launch(task, files.warmup(number), true);
     if (!succeeded(warmup)) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
   }
   if (order.warmup > 0) {
     contact_.worker().warmed();
     contact_.ring();
   }
-  Facts facts = launch(task, files);
+  Facts facts = launch(task, files, false);
   if (succeeded(facts)) facts.add_note(warmup_note);
   return facts;
 }
 
-AttemptRunner::Setting AttemptRunner::prepare(const Task& task, const AttemptFiles& files) {
+AttemptRunner::Setting AttemptRunner::prepare(const Task& task, const AttemptFiles& files,
+                                              const Checkpoint* given) {
   const RunOrder& order = task.order;
   // The last attempt may have failed because its port was taken.
   const uint16_t port = port_.free_port(order.attempt > 1);
   Setting setting{task,
                   files,
+                  given,
                   {order.trial.id, order.attempt, order.trial.repeat, unpack_params(order.trial.params), port,
-                   files.metrics_file(), files.params_file(), files.output_dir(), files.checkpoint_dir()},
-                  inherited_};
+                   files.metrics_file(), files.params_file(), files.output_dir(), files.checkpoint_dir(),
+                   files.stop_file(), given ? layout_.path_of(*given) : "", given ? given->step : 0,
+                   order.stint.stop_step > 0 ? order.stint.stop_step : order.stint.steps, order.stint.steps}};
   const Invoker& invoker = *task.invoker;
   if (invoker.mentions("output_dir")) os::disk().make_folders(files.output_dir());
   if (invoker.mentions("checkpoint_dir")) os::disk().make_folders(files.checkpoint_dir());
@@ -77,27 +88,37 @@ AttemptRunner::Setting AttemptRunner::prepare(const Task& task, const AttemptFil
     os::disk().overwrite(files.params_file(), to_json(setting.context.params) + "\n");
   }
 
-  setting.environment.set("PWD", task.directory);
-  for (const auto& variables : {invoker.trial_variables(setting.context), gpu_variables(order.grant),
-                                invoker.spec_variables(setting.context)}) {
-    for (const auto& [name, value] : variables) {
-      value ? setting.environment.set(name, *value) : setting.environment.unset(name);
-    }
-  }
   return setting;
 }
 
-Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files) {
+os::Environment AttemptRunner::environment_for(const Setting& setting,
+                                               const std::vector<Variable>& of_rank) const {
+  const Invoker& invoker = *setting.task.invoker;
+  os::Environment environment = inherited_;
+  environment.set("PWD", setting.task.directory);
+  for (const auto& variables :
+       {invoker.trial_variables(setting.context), gpu_variables(setting.task.order.grant),
+        invoker.spec_variables(setting.context), of_rank}) {
+    for (const auto& [name, value] : variables) {
+      value ? environment.set(name, *value) : environment.unset(name);
+    }
+  }
+  return environment;
+}
+
+Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is_warmup) {
   const Timestamp started_at = os::time_of_day();
   if (urged() != KillReason::none) {
     Facts never_begun{.started_at = started_at, .killed = urged()};
     never_begun.evidence = explain_hook(task.invoker->recipe(), never_begun, "");
     return never_begun;
   }
-  const Setting setting = prepare(task, files);
+  Facts before_it;
+  const Setting setting =
+      prepare(task, files, is_warmup ? nullptr : contact_.worker().choose_checkpoint(task.order, before_it));
   Facts facts = run_hook(setting, task.invoker->before(), {});
   if (succeeded(facts)) {
-    facts = run_command(setting);
+    facts = run_command(setting, is_warmup);
   } else {
     facts = {.exit_code = facts.exit_code,
              .signal = facts.signal,
@@ -105,6 +126,7 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files) {
              .evidence = "before: " + facts.evidence};
   }
   facts.started_at = started_at;
+  facts.add_note(before_it.note);
   if (!contact_.worker().urge().force) {
     const Facts after = run_hook(setting, task.invoker->after(), {.heeds_urge = false});
     if (!succeeded(after)) facts.add_note("after: " + after.evidence);
@@ -115,25 +137,49 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files) {
   return facts;
 }
 
-Facts AttemptRunner::run_command(const Setting& setting) {
+Facts AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
   const Recipe& recipe = setting.recipe();
   const Grant& grant = setting.task.order.grant;
   Facts facts;
-  std::array captures{Capture(setting.files.stdout_file()), Capture(setting.files.stderr_file())};
+  std::vector<Capture> captures;  // each rank's stdout, and then its stderr
+  for (uint32_t rank = 0; rank < grant.needs.world_size(); ++rank) {
+    captures.emplace_back(setting.files.rank(rank).stdout_file());
+    captures.emplace_back(setting.files.rank(rank).stderr_file());
+  }
   std::optional<MemoryLimit> memory;
   if (grant.needs.memory_bytes > 0) memory.emplace(grant.needs.memory_bytes, marker_);
   const uint64_t oom_kills = own_cgroup_ ? os::oom_kills_in(*own_cgroup_) : 0;
   gpu_sampler_.begin(grant, setting.files.gpu_telemetry_file(), recipe.telemetry_interval, facts);
 
+  std::deque<os::Environment> environments;
+  std::vector<os::Launch> launches;
+  const uint16_t master_port = grant.needs.ranks > 0 ? master_port_.free_port(true) : 0;
+  for (uint32_t rank = 0; rank < grant.needs.world_size(); ++rank) {
+    std::vector<Variable> of_rank = grant.needs.ranks > 0
+                                        ? rank_variables(rank, grant.needs.ranks, master_port)
+                                        : std::vector<Variable>();
+    if (rank > 0) of_rank.push_back({"ONWARD_METRICS", setting.files.rank(rank).metrics_file()});
+    os::Environment& environment = environments.emplace_back(environment_for(setting, of_rank));
+    // As under torchrun, so that ranks do not each start a thread for every CPU.
+    if (grant.needs.ranks > 1 && grant.cpus.empty() && !environment.get("OMP_NUM_THREADS")) {
+      environment.set("OMP_NUM_THREADS", "1");
+    }
+    launches.push_back({.environment = &environment,
+                        .stdout_fd = captures[2 * rank].trial_fd(),
+                        .stderr_fd = captures[2 * rank + 1].trial_fd(),
+                        .cpus = cpus_of(grant, rank),
+                        .cgroup_entrance = memory ? memory->cgroup_entrance() : -1});
+  }
+
   tree_.spare_all_present();
   tree_.take_usage();
   Monitor monitor(recipe, setting.files, captures, tree_.spared());
-  run_step(setting, setting.task.invoker->command(),
-           {.stdout_fd = captures[0].trial_fd(),
-            .stderr_fd = captures[1].trial_fd(),
-            .cpus = grant.cpus,
-            .cgroup_entrance = memory ? memory->cgroup_entrance() : -1},
-           {recipe.timeout, recipe.grace, memory ? &*memory : nullptr}, {captures, &monitor}, facts);
+  std::optional<Tracker> tracker;
+  if (!is_warmup) tracker.emplace(setting.task, layout_, setting.files, setting.given, contact_);
+  run_step(setting, setting.task.invoker->command(), launches,
+           {recipe.timeout, recipe.grace, memory ? &*memory : nullptr},
+           {captures, &monitor, tracker ? &*tracker : nullptr}, facts);
+  const std::vector<RankExit> exits = tree_.exit().ranks;
   sweep(setting, captures);
   gpu_sampler_.end(facts);
   if (!facts.wall) return facts;
@@ -154,10 +200,11 @@ Facts AttemptRunner::run_command(const Setting& setting) {
     os::disk().sync(setting.files.metrics_file());
   }
 
+  if (tracker) tracker->finish(facts);
   const bool kernel_killed = !succeeded(facts) && own_cgroup_ && os::oom_kills_in(*own_cgroup_) > oom_kills;
-  hold_inquest({recipe, setting.files, captures[0], captures[1], memory ? memory->describe_breach() : "",
-                kernel_killed},
-               facts, [this] { contact_.attend(); });
+  hold_inquest(
+      {recipe, setting.files, captures, exits, memory ? memory->describe_breach() : "", kernel_killed}, facts,
+      [this] { contact_.attend(); });
   if (memory && succeeded(facts)) facts.add_note(memory->describe_unseen_peak(facts.max_rss_bytes));
   check_disk(facts);
   return facts;
@@ -180,8 +227,9 @@ Facts AttemptRunner::run_hook(const Setting& setting, const Command& hook, const
   const os::Fd log = os::open_to_append(setting.files.hooks_file());
   Facts facts;
   tree_.spare_all_present();
-  run_step(setting, hook, {.stdout_fd = log.get(), .stderr_fd = log.get()}, {timeout, recipe.grace}, watch,
-           facts);
+  const os::Environment environment = environment_for(setting, {});
+  std::array launch{os::Launch{.environment = &environment, .stdout_fd = log.get(), .stderr_fd = log.get()}};
+  run_step(setting, hook, launch, {timeout, recipe.grace}, watch, facts);
   if (facts.wall && !succeeded(facts)) {
     facts.evidence = explain_hook({.timeout = timeout}, facts, setting.files.hooks_file());
   }
@@ -189,28 +237,32 @@ Facts AttemptRunner::run_hook(const Setting& setting, const Command& hook, const
 }
 
 // It leaves `wall` absent if the process could not be started.
-void AttemptRunner::run_step(const Setting& setting, const Command& command, os::Launch launch,
+void AttemptRunner::run_step(const Setting& setting, const Command& command, std::span<os::Launch> launches,
                              const Limits& limits, const Watch& watch, Facts& facts) {
   const Template::Lookup lookup = setting.task.invoker->lookup(setting.context);
-  launch.environment = &setting.environment;
-  launch.directory = setting.task.directory;
+  Strings argv;
   try {
-    launch.argv = command.argv(lookup);
+    argv = command.argv(lookup);
   } catch (const Error& error) {
     facts.evidence = error.what();
     return;
   }
-  const os::Spawned spawned = os::spawn_or(std::move(launch), [&] { return command.fallback_argv(lookup); });
-  if (spawned.pid == 0) {
+  std::vector<os::Spawned> leaders;
+  for (os::Launch& launch : launches) {
+    launch.argv = argv;
+    launch.directory = setting.task.directory;
+    const os::Spawned& spawned =
+        leaders.emplace_back(os::spawn_or(std::move(launch), [&] { return command.fallback_argv(lookup); }));
+    if (spawned.pid != 0) continue;
     facts.exit_code = spawned.shell_code;
     facts.evidence = spawned.refusal;
     return;
   }
-  tree_.follow(spawned, limits);
+  tree_.follow(leaders, limits);
   supervise(tree_, contact_, watch);
   facts.wall = tree_.exit().wall;
-  facts.exit_code = tree_.exit().code;
-  facts.signal = tree_.exit().signal;
+  facts.exit_code = tree_.exit().first().code;
+  facts.signal = tree_.exit().first().signal;
   facts.killed = tree_.exit().killed;
   wait_for_own_signal(facts);
 }

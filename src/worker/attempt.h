@@ -23,12 +23,13 @@ class AttemptRunner {
  private:
   struct Setting;
 
-  Facts launch(const Task& task, const AttemptFiles& files);
-  Setting prepare(const Task& task, const AttemptFiles& files);
-  Facts run_command(const Setting& setting);
+  Facts launch(const Task& task, const AttemptFiles& files, bool is_warmup);
+  Setting prepare(const Task& task, const AttemptFiles& files, const Checkpoint* given);
+  os::Environment environment_for(const Setting& setting, const std::vector<Variable>& of_rank) const;
+  Facts run_command(const Setting& setting, bool is_warmup);
   Facts run_hook(const Setting& setting, const Command& hook, const Watch& watch);
-  void run_step(const Setting& setting, const Command& command, os::Launch launch, const Limits& limits,
-                const Watch& watch, Facts& facts);
+  void run_step(const Setting& setting, const Command& command, std::span<os::Launch> launches,
+                const Limits& limits, const Watch& watch, Facts& facts);
   void sweep(const Setting& setting, std::span<Capture> captures);
   void wait_for_own_signal(Facts& facts);
   void check_disk(const Facts& facts) const;
@@ -41,6 +42,7 @@ class AttemptRunner {
   ProcessTree tree_;
   GpuSampler gpu_sampler_;
   os::PortLease port_;
+  os::PortLease master_port_;
   os::Environment inherited_;
   std::optional<os::Cgroup> own_cgroup_;
   std::bitset<256> shards_made_;

@@ -20,6 +20,12 @@ std::string tail_of(const std::string& path, uint64_t size) {
   return size == 0 ? "" : os::disk().read(path, size - std::min(size, kTail), kTail).value_or("");
 }
 
+std::vector<const Capture*> errors_first(const Remains& remains) {
+  std::vector<const Capture*> logs;
+  for (size_t i = 0; i < remains.captures.size(); ++i) logs.push_back(&remains.captures[i ^ 1]);
+  return logs;
+}
+
 // Calls `visit` with blocks of whole lines. A line too long for that comes in overlapping pieces.
 void for_each_block(const std::string& path, uint64_t size,
                     const std::function<void(std::string_view)>& visit) {
@@ -33,10 +39,11 @@ void for_each_block(const std::string& path, uint64_t size,
   }
 }
 
-void read_declaration(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch) {
-  if (facts.metrics_bytes == 0 || os::disk().is_folder(remains.files.metrics_file())) return;
+void read_declaration(const std::string& path, uint64_t size, Facts& facts,
+                      const std::function<void()>& keep_in_touch) {
+  if (size == 0 || os::disk().is_folder(path)) return;
   json::Document document;
-  for_each_block(remains.files.metrics_file(), facts.metrics_bytes, [&](std::string_view block) {
+  for_each_block(path, size, [&](std::string_view block) {
     keep_in_touch();
     if (!contains(block, "\"status\"")) return;
     for (const std::string_view line : split(block, '\n')) {
@@ -53,7 +60,7 @@ void read_declaration(const Remains& remains, Facts& facts, const std::function<
 
 void apply_rules(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch) {
   const std::vector<ClassifyRule>& rules = remains.recipe.classify;
-  if (rules.empty() || facts.stdout_bytes + facts.stderr_bytes == 0) return;
+  if (rules.empty() || std::ranges::none_of(remains.captures, &Capture::bytes)) return;
   std::vector<Pattern> patterns;  // those that could still win: the first in the spec's order does
   patterns.reserve(rules.size());
   for (const ClassifyRule& rule : rules) patterns.emplace_back(rule.match);
@@ -68,16 +75,16 @@ void apply_rules(const Remains& remains, Facts& facts, const std::function<void(
       }
     }
   };
-  for_each_block(remains.files.stderr_file(), facts.stderr_bytes, search);
-  for_each_block(remains.files.stdout_file(), facts.stdout_bytes, search);
+  for (const Capture* log : errors_first(remains)) for_each_block(log->path(), log->bytes(), search);
 }
 
 // The start and the end of each log, which is where a search for a batch size and a last batch are.
 void note_mention_of_oom(const Remains& remains, std::string_view lead, Facts& facts) {
-  for (const auto& [path, size] : {std::pair(remains.files.stderr_file(), facts.stderr_bytes),
-                                   {remains.files.stdout_file(), facts.stdout_bytes}}) {
-    auto line = mention_of_oom(tail_of(path, size));
-    if (!line && size > kTail) line = mention_of_oom(os::disk().read(path, 0, kTail).value_or(""));
+  for (const Capture* log : errors_first(remains)) {
+    auto line = mention_of_oom(tail_of(log->path(), log->bytes()));
+    if (!line && log->bytes() > kTail) {
+      line = mention_of_oom(os::disk().read(log->path(), 0, kTail).value_or(""));
+    }
     if (line) return facts.add_note(std::string(lead) + *line);
   }
 }
@@ -94,6 +101,7 @@ std::string explain_kill(const Recipe& recipe, KillReason reason) {
       return "cancelled while it ran";
     case KillReason::shutdown:
       return "its worker was told to shut down";
+    case KillReason::pause:
     case KillReason::memory:
     case KillReason::none:
       break;
@@ -111,15 +119,52 @@ std::string explain_exit(const Facts& facts, const Diagnosis& diagnosis) {
                                                         : diagnosis.line;
 }
 
+struct Suspect {
+  RankExit exit;
+  int signal = 0;
+  Log errors;
+  Diagnosis diagnosis;
+
+  bool has_crashed() const {
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
+           signal == SIGKILL || signal == SIGTERM;
+  }
+
+  // Lower for a rank that is more likely to have begun the failure, and not just to have noticed it.
+  int distance_from_cause() const {
+    if (!exit.by_itself || exit.code == 0) {
+      return diagnosis.is_root_cause && diagnosis.cause != Cause::none && exit.code != 0 ? 1 : 4;
+    }
+    if (diagnosis.is_root_cause || has_crashed()) return 0;
+    return diagnosis.cause == Cause::none ? 2 : 3;
+  }
+};
+
+Suspect examine(const Remains& remains, const RankExit& exit) {
+  Suspect suspect{exit,
+                  exit.by_itself ? Facts{.exit_code = exit.code, .signal = exit.signal}.fatal_signal() : 0,
+                  remains.captures[2 * exit.rank + 1].tail(kTail)};
+  suspect.diagnosis =
+      diagnose(suspect.errors, remains.captures[2 * exit.rank].tail(kTail), suspect.has_crashed());
+  return suspect;
+}
+
 void find_cause(const Remains& remains, Facts& facts) {
-  const int signal = facts.fatal_signal();
-  const bool crashed = signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
-                       signal == SIGKILL || signal == SIGTERM;
-  const Log errors = remains.err.tail(kTail);
-  const Diagnosis diagnosis = diagnose(errors, remains.out.tail(kTail), crashed);
+  Suspect first = examine(remains, remains.exits.front());
+  for (const RankExit& exit : remains.exits.subspan(1)) {
+    if (first.distance_from_cause() == 0) break;
+    if (Suspect other = examine(remains, exit); other.distance_from_cause() < first.distance_from_cause()) {
+      first = std::move(other);
+    }
+  }
+  const auto& [exit, signal, errors, diagnosis] = first;
   facts.cause = diagnosis.cause;
   if (facts.declared) return;
-  facts.evidence = explain_exit(facts, diagnosis);
+  facts.rank = exit.rank;
+  facts.exit_code = exit.code;
+  facts.signal = exit.signal;
+  facts.evidence =
+      (remains.exits.size() > 1 ? fmt::format("rank {}: ", exit.rank) : "") + explain_exit(facts, diagnosis);
   // Neither a SIGKILL nor the cgroup's count says enough alone: the first may be anyone's, the second another
   // trial's.
   const auto tells_of_kill = [](const LogPiece& piece) {
@@ -154,7 +199,11 @@ void hold_inquest(const Remains& remains, Facts& facts, const std::function<void
       note_mention_of_oom(remains, "before that: ", facts);
     }
   } else {
-    read_declaration(remains, facts, keep_in_touch);
+    for (uint32_t rank = 0; rank < remains.exits.size() && !facts.declared; ++rank) {
+      const std::string path = remains.files.rank(rank).metrics_file();
+      read_declaration(path, rank == 0 ? facts.metrics_bytes : os::disk().size(path).value_or(0), facts,
+                       keep_in_touch);
+    }
     if (!facts.declared) apply_rules(remains, facts, keep_in_touch);
     if (facts.declared ? facts.declared == Status::oom : facts.exit_code != 0) find_cause(remains, facts);
     if (!facts.declared && facts.exit_code == 0) {

@@ -6,6 +6,7 @@
 #include "spec/recipe.h"
 #include "store/layout.h"
 #include "worker/capture.h"
+#include "worker/process_tree.h"
 
 // Reads what an attempt left behind for why it ended, once it is over, so that no trial is slowed by it.
 namespace onward {
@@ -13,8 +14,8 @@ namespace onward {
 struct Remains {
   const Recipe& recipe;
   const AttemptFiles& files;
-  const Capture& out;
-  const Capture& err;
+  std::span<const Capture> captures;  // each rank's stdout, and then its stderr
+  std::span<const RankExit> exits;
   std::string memory_breach;          // if it passed its own limit
   bool kernel_killed_nearby = false;  // for memory, in the cgroup that the worker is in
 };

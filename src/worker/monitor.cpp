@@ -45,7 +45,10 @@ void Monitor::look(Instant now) {
 void Monitor::check_for_stall(Instant now) {
   const Duration limit = recipe_.stall_timeout.value_or(Duration());
   next_stall_check_ = now + between_stall_checks(limit);
-  uint64_t bytes = os::disk().size(files_.metrics_file()).value_or(0);
+  uint64_t bytes = 0;
+  for (uint32_t rank = 0; rank < captures_.size() / 2; ++rank) {
+    bytes += os::disk().size(files_.rank(rank).metrics_file()).value_or(0);
+  }
   for (const Capture& capture : captures_) bytes += capture.bytes();
   if (bytes != std::exchange(bytes_seen_, bytes)) last_sign_of_life_ = now;
   has_stalled_ = has_stalled_ || now - last_sign_of_life_ >= limit;

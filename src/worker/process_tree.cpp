@@ -15,6 +15,8 @@ using std::chrono::milliseconds;
 // and then only a short grace, since the slot waits for it.
 constexpr Duration kLeftoverPatience = milliseconds(200);
 constexpr Duration kLeftoverGrace = milliseconds(1000);
+// The rank that fails first is not always the one that exits first, so the others get a moment to say why.
+constexpr Duration kPatienceWithPeers = milliseconds(500);
 constexpr Duration kBetweenKills = milliseconds(20);
 
 }  // namespace
@@ -28,9 +30,16 @@ bool ProcessTree::is_empty() const {
   return !os::has_children() || (!spared_.empty() && std::ranges::includes(spared_, os::own_children()));
 }
 
-void ProcessTree::follow(const os::Spawned& leader, const Limits& limits) {
-  leader_ = leader.pid;
-  launched_at_ = leader.at;
+const RankExit& LeaderExit::first() const {
+  const auto failed = std::ranges::find_if(ranks, [](const RankExit& rank) { return rank.code != 0; });
+  return failed == ranks.end() ? ranks.front() : *failed;
+}
+
+void ProcessTree::follow(std::span<const os::Spawned> leaders, const Limits& limits) {
+  leaders_.clear();
+  for (const os::Spawned& leader : leaders) leaders_.emplace(leader.pid, leaders_.size());
+  has_signalled_ = false;
+  launched_at_ = leaders.front().at;
   limits_ = limits;
   ending_ = false;
   timeout_at_ = limits.timeout ? launched_at_ + *limits.timeout : kNever;
@@ -49,23 +58,27 @@ void ProcessTree::sweep(Duration grace) {
 void ProcessTree::reap() {
   child_signals_.take();
   while (const auto child = os::reap(os::kAnyChild)) {
-    if (child->pid == leader_) {
-      exit_ = {os::now() - launched_at_, child->code, child->signal, exit_.killed};
-      leader_ = 0;
+    if (const auto leader = leaders_.extract(child->pid)) {
+      exit_.wall = os::now() - launched_at_;
+      exit_.ranks.push_back({leader.mapped(), child->code, child->signal, !has_signalled_});
+      if (child->code != 0 && !leaders_.empty() && !ending_) {
+        begin_ending(KillReason::none, limits_.grace, kPatienceWithPeers);
+      }
     }
     if (spared_.erase(child->pid) == 0) usage_.add(child->usage);
   }
 }
 
-void ProcessTree::begin_ending(KillReason reason, Duration grace) {
+void ProcessTree::begin_ending(KillReason reason, Duration grace, Duration patience) {
   exit_.killed = reason;
   ending_ = true;
   timeout_at_ = kNever;
-  terminate_at_ = os::now();
+  terminate_at_ = os::now() + patience;
   kill_at_ = terminate_at_ + grace;
 }
 
-void ProcessTree::signal_all(std::initializer_list<int> signals) const {
+void ProcessTree::signal_all(std::initializer_list<int> signals) {
+  has_signalled_ = true;
   for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
     for (const int signal : signals) os::send_signal(process, signal);
   }
@@ -74,11 +87,11 @@ void ProcessTree::signal_all(std::initializer_list<int> signals) const {
 bool ProcessTree::advance(const Urge& urge) {
   reap();
   MemoryLimit* memory = limits_.memory;
-  if (memory && (leader_ == 0 || os::now() >= memory->due()) && memory->is_passed(spared_)) {
-    begin_ending(ending_ ? exit_.killed : KillReason::memory, Duration());
+  if (memory && (leaders_.empty() || os::now() >= memory->due()) && memory->is_passed(spared_)) {
+    begin_ending(exit_.killed == KillReason::none ? KillReason::memory : exit_.killed, Duration());
     limits_.memory = nullptr;
   }
-  if (ending_ ? is_empty() : leader_ == 0) return true;
+  if (ending_ ? is_empty() : leaders_.empty()) return true;
 
   if (!ending_ && urge.reason != KillReason::none) begin_ending(urge.reason, limits_.grace);
   if (os::now() >= timeout_at_) begin_ending(KillReason::timeout, limits_.grace);

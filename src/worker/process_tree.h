@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "core/facts.h"
@@ -18,11 +20,20 @@ struct Limits {
   MemoryLimit* memory = nullptr;
 };
 
-struct LeaderExit {
-  Duration wall{};
+struct RankExit {
+  uint32_t rank = 0;
   std::optional<int> code;
   std::optional<int> signal;
+  bool by_itself = true;  // before it was sent any signal of ours
+};
+
+struct LeaderExit {
+  Duration wall{};
   KillReason killed = KillReason::none;
+  std::vector<RankExit> ranks;  // in the order in which they ended
+
+  // The first to fail, or else the first.
+  const RankExit& first() const;
 };
 
 // The descendants of this process, and the limits on them. It never waits, and never touches the run's disk.
@@ -37,10 +48,11 @@ class ProcessTree {
   bool is_empty() const;
 
   // Each of these two starts a phase. Call advance() until it is over.
-  void follow(const os::Spawned& leader, const Limits& limits);
+  void follow(std::span<const os::Spawned> leaders, const Limits& limits);
   void sweep(Duration grace);
 
-  // Whether the phase is over: the leader has exited by itself, or else the whole tree is gone.
+  // Whether the phase is over: the leaders have exited by themselves, or else the whole tree is gone. One
+  // leader's failure ends the others.
   bool advance(const Urge& urge);
   // advance() is needed again when this is readable, or at due().
   int fd() const { return child_signals_.fd(); }
@@ -52,12 +64,13 @@ class ProcessTree {
 
  private:
   void reap();
-  void begin_ending(KillReason reason, Duration grace);
-  void signal_all(std::initializer_list<int> signals) const;
+  void begin_ending(KillReason reason, Duration grace, Duration patience = {});
+  void signal_all(std::initializer_list<int> signals);
 
   os::SignalQueue child_signals_;
   std::set<int> spared_;
-  int leader_ = 0;
+  std::map<int, uint32_t> leaders_;  // the rank of each that has not ended, by pid
+  bool has_signalled_ = false;
   Instant launched_at_{};
   Limits limits_;
   bool ending_ = false;

@@ -77,12 +77,14 @@ constexpr size_t kFirstCapture = 3;
 
 void supervise(ProcessTree& tree, Contact& contact, const Watch& watch) {
   const auto urge = [&] {
-    const Urge& ordered = contact.worker().urge();
+    const Urge ordered =
+        watch.tracker ? watch.tracker->temper(contact.worker().urge()) : contact.worker().urge();
     if (ordered.force || (watch.heeds_urge && ordered.reason != KillReason::none)) return ordered;
     return watch.monitor && watch.monitor->has_stalled() ? Urge{KillReason::stall} : Urge{};
   };
   const auto next_chore = [&] {
-    return std::min(contact.due(), watch.monitor ? watch.monitor->due() : kNever);
+    return std::min({contact.due(), watch.monitor ? watch.monitor->due() : kNever,
+                     watch.tracker ? watch.tracker->due() : kNever});
   };
 
   // Most short trials end before there is anything else to do, and so never cost a thread.
@@ -99,6 +101,7 @@ void supervise(ProcessTree& tree, Contact& contact, const Watch& watch) {
       if (poller.ready(kFirstCapture + i)) watch.captures[i].copy();
     }
     if (watch.monitor) watch.monitor->look(polled_at);
+    if (watch.tracker) watch.tracker->look(polled_at);
     if (poller.ready(1) || poller.ready(2) || polled_at >= contact.due()) contact.attend();
     sentinel.pass(urge());
   }

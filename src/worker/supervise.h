@@ -6,12 +6,14 @@
 #include "worker/contact.h"
 #include "worker/monitor.h"
 #include "worker/process_tree.h"
+#include "worker/tracker.h"
 
 namespace onward {
 
 struct Watch {
   std::span<Capture> captures;
   Monitor* monitor = nullptr;
+  Tracker* tracker = nullptr;
   bool heeds_urge = true;  // otherwise only a forced stop ends the phase early
 };
 

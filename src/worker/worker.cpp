@@ -3,11 +3,15 @@
 #include <utility>
 
 #include "base/overloaded.h"
+#include "store/checkpoint_files.h"
 
 namespace onward {
 
 Worker::Worker(os::FileSystem& files, const RunLayout& layout, const std::string& name)
-    : orders_(files, layout.orders(name)), reports_(files.open(layout.reports(name))) {}
+    : files_(files),
+      layout_(layout),
+      orders_(files, layout.orders(name)),
+      reports_(files.open(layout.reports(name))) {}
 
 void Worker::read_orders() {
   for (Order& order : orders_.read_new()) obey(std::move(order));
@@ -65,12 +69,31 @@ std::optional<Task> Worker::begin(Timestamp at) {
   Task task{std::move(queue_.front()), &recipe.invoker, recipe.directory};
   queue_.pop_front();
   running_ = task.order.ticket;
+  saves_ = 0;
   // Before the launch: a dead worker's attempt with no such report is taken never to have run.
   report(StartedReport{running_, at}, false);
   return task;
 }
 
 void Worker::warmed() { report(WarmedReport{running_}, true); }
+
+void Worker::saved(Checkpoint checkpoint) {
+  report(SavedReport{running_, saves_ + 1, std::move(checkpoint)}, true);
+  ++saves_;
+}
+
+const Checkpoint* Worker::choose_checkpoint(const RunOrder& order, Facts& facts) {
+  for (auto checkpoint = order.checkpoints.rbegin(); checkpoint != order.checkpoints.rend(); ++checkpoint) {
+    const std::string damage = damage_to(files_, layout_, *checkpoint);
+    if (damage.empty()) return &*checkpoint;
+    report(DamageReport{running_, checkpoint->path, damage}, true);
+    const auto before = std::next(checkpoint);
+    facts.add_note(fmt::format(
+        "{}, so it fell back to {}", damage,
+        before == order.checkpoints.rend() ? "a fresh start" : fmt::format("step {}", before->step)));
+  }
+  return nullptr;
+}
 
 void Worker::end(const Facts& facts) {
   urge_ = {};

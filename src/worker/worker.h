@@ -36,6 +36,9 @@ class Worker {
   // Reports the next attempt as started, and returns it.
   std::optional<Task> begin(Timestamp at);
   void warmed();
+  void saved(Checkpoint checkpoint);
+  // The last of the order's checkpoints that is intact, if any is. It reports the others.
+  const Checkpoint* choose_checkpoint(const RunOrder& order, Facts& facts);
   void end(const Facts& facts);
 
   const Urge& urge() const { return urge_; }
@@ -54,11 +57,14 @@ class Worker {
   void release();
   void report(const Report& report, bool urgent);
 
+  os::FileSystem& files_;
+  RunLayout layout_;
   MessageReader<Order> orders_;
   std::unique_ptr<os::AppendFile> reports_;
   std::map<uint32_t, KnownRecipe> recipes_;
   std::deque<RunOrder> queue_;
   Ticket running_ = 0;
+  uint32_t saves_ = 0;
   Urge urge_;
   bool leaving_ = false;
   bool urgent_news_ = false;

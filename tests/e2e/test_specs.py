@@ -176,7 +176,7 @@ def test_a_bad_spec_is_refused_with_file_line_and_cause(lab, spec, line, message
     assert message in refusal
 
 
-UNSUPPORTED = "steps checkpoints resume_args objective search asha pbt slurm"
+UNSUPPORTED = "objective search asha pbt slurm"
 
 
 @pytest.mark.parametrize("key", UNSUPPORTED.split())

@@ -29,6 +29,12 @@ class MemoryDisk final : public os::FileSystem {
     return files_.contains(path) ? std::optional(bytes(path).size()) : std::nullopt;
   }
   bool is_folder(const std::string& path) override { return folders_.contains(path); }
+  std::optional<os::FileInfo> inspect(const std::string& path) override {
+    if (is_folder(path)) return os::FileInfo{os::FileInfo::Kind::folder};
+    const auto length = size(path);
+    return length ? std::optional(os::FileInfo{.size = *length}) : std::nullopt;
+  }
+  std::string resolve(const std::string& path) override { return path; }
   Strings list(const std::string& folder) override {
     Strings names;
     for (const auto& [path, file] : files_) {

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "base/json.h"
+#include "spec/recipe.h"
+#include "store/layout.h"
+
+namespace onward {
+
+struct Announcement {
+  std::string path;
+  int64_t step = 0;
+};
+
+// Follows the steps and the checkpoints in the metrics of a running attempt's ranks.
+class MetricsTail {
+ public:
+  MetricsTail(const AttemptFiles& files, uint32_t ranks, int64_t start_step);
+
+  // Reads what is new: a bounded part of it, unless the attempt `is_over`.
+  void read(bool is_over, std::vector<Announcement>& found);
+
+  int64_t highest_step() const { return highest_step_; }
+  // Whether it has been counting up from below its checkpoint's step.
+  bool has_started_over() const { return has_started_over_; }
+
+ private:
+  struct File {
+    std::string path;
+    uint64_t offset = 0;
+  };
+
+  void read_line(std::string_view line, bool is_rank_zero, std::vector<Announcement>& found);
+
+  std::vector<File> files_;
+  json::Document document_;
+  int64_t start_step_;
+  int64_t highest_step_ = 0;
+  int64_t announced_step_;
+  std::optional<int64_t> first_step_;
+  bool has_started_over_ = false;
+  bool rank_zero_announces_ = false;
+};
+
+// Announces for a script that cannot: finds what `checkpoints.watch` matches, once it is whole.
+class FolderWatch {
+ public:
+  enum class When { running, succeeded, ended_badly };
+
+  FolderWatch(const CheckpointRules& rules, std::string folder) : rules_(rules), folder_(std::move(folder)) {}
+
+  void look(When when, std::vector<Announcement>& found);
+
+ private:
+  bool is_marked_complete(const std::string& name, When when);
+
+  const CheckpointRules& rules_;
+  std::string folder_;
+  std::set<std::string> announced_;
+  std::map<std::string, uint64_t> marker_sizes_;
+};
+
+}  // namespace onward

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <future>
+
+#include "worker/announcements.h"
+#include "worker/contact.h"
+
+namespace onward {
+
+// Follows a running attempt's training: commits its checkpoints, and lets it save before it is stopped or
+// paused.
+class Tracker {
+ public:
+  Tracker(const Task& task, const RunLayout& layout, const AttemptFiles& files, const Checkpoint* given,
+          Contact& contact);
+
+  void look(Instant now);
+  Instant due() const { return std::min(next_look_, end_at_ > looked_at_ ? end_at_ : kNever); }
+
+  // What should happen to the processes now, given what the worker has been told.
+  Urge temper(const Urge& ordered);
+
+  // Once the processes are gone: commits what is left, and says whether the ending was asked for.
+  void finish(Facts& facts);
+
+ private:
+  struct Sealed {
+    Checkpoint checkpoint;
+    std::string refusal;
+  };
+
+  bool could_save() const { return rules_.expected || given_ || has_announced_; }
+  bool is_complete(int64_t step) const { return stint_.steps > 0 && step >= stint_.steps; }
+  bool has_pause_point() const {
+    return stint_.stop_step > 0 && saved_step_ >= stint_.stop_step && !is_complete(saved_step_);
+  }
+  void gather(FolderWatch::When when);
+  void commit_sealed();
+  void ask_to_stop(KillReason reason);
+
+  const CheckpointRules& rules_;
+  Stint stint_;
+  const RunLayout& layout_;
+  const AttemptFiles& files_;
+  const Checkpoint* given_;
+  Contact& contact_;
+  MetricsTail tail_;
+  FolderWatch watch_;
+
+  Instant began_;
+  Instant looked_at_{};
+  Instant next_look_;
+  std::vector<Sealed> waiting_;
+  std::future<std::vector<Sealed>>
+      sealing_;  // on another thread, since a sync can take minutes and output must flow
+  bool has_announced_ = false;
+  int64_t saved_step_ = -1;
+  std::string refusal_;
+
+  KillReason asked_ = KillReason::none;
+  bool has_saved_since_ = false;
+  Instant end_at_ = kNever;
+};
+
+}  // namespace onward
