@@ -24,8 +24,8 @@ need_packages() {
 need_build_packages() {
   # Any version of Boost will do, and Debian's packages of them exclude each other.
   [[ -d /usr/include/boost/math ]] || set -- libboost-dev "$@"
-  need_packages g++ cmake ninja-build libcli11-dev libfmt-dev libre2-dev libsqlite3-dev libutf8proc-dev \
-    libxxhash-dev libyaml-dev rapidjson-dev "$@"
+  need_packages g++ cmake ninja-build libcli11-dev libfmt-dev libprotozero-dev libre2-dev libsqlite3-dev \
+    libutf8proc-dev libxxhash-dev libyaml-dev rapidjson-dev "$@"
 }
 
 # Puts the Python tools that the given file lists in build/venv.

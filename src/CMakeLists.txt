@@ -18,6 +18,7 @@ target_link_libraries(onward_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LI
                       PRIVATE dep::rapidjson dep::re2 dep::sqlite dep::utf8proc dep::xxhash)
 target_link_libraries(onward_spec PRIVATE dep::yaml)
 target_link_libraries(onward_analysis PRIVATE dep::boost)
+target_link_libraries(onward_report PRIVATE dep::boost dep::protozero)
 target_link_libraries(onward_cli PRIVATE dep::cli11)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS ONWARD_VERSION="${PROJECT_VERSION}")
 

@@ -4,6 +4,24 @@
 
 namespace onward {
 
+namespace {
+
+// The other ranks in the background, and rank 0 in front.
+std::string as_gang(const std::string& command, uint32_t ranks, const std::string& scratch, uint16_t port) {
+  Strings launches;
+  for (uint32_t rank = ranks; rank-- > 0;) {
+    Strings words{"env"};
+    for (const auto& [name, value] : rank_variables(rank, ranks, port)) {
+      words.push_back(name + "=" + value.value_or(""));
+    }
+    if (rank > 0) words.push_back(fmt::format("ONWARD_METRICS={}/rank{}.metrics.jsonl", scratch, rank));
+    launches.push_back(shell_join(words) + " " + command);
+  }
+  return "{ " + join(launches, " & ") + " && wait; }";
+}
+
+}  // namespace
+
 std::string command_by_hand(const RunFolder& run, const Row& row) {
   const State& state = run.state();
   const Trial* trial = state.find(row.trial);
@@ -27,7 +45,12 @@ std::string command_by_hand(const RunFolder& run, const Row& row) {
                               scratch + "/metrics.jsonl",
                               scratch + "/params.json",
                               scratch + "/output",
-                              scratch + "/checkpoints"};
+                              scratch + "/checkpoints",
+                              scratch + "/stop",
+                              "",
+                              0,
+                              scenario->steps,
+                              scenario->steps};
   Strings folders{"mkdir", "-p", scratch};
   if (invoker.mentions("output_dir")) folders.push_back(context.output_dir);
   if (invoker.mentions("checkpoint_dir")) folders.push_back(context.checkpoint_dir);
@@ -41,7 +64,8 @@ std::string command_by_hand(const RunFolder& run, const Row& row) {
   const std::vector<Variable> of_gpus = attempt ? gpu_variables(attempt->grant()) : std::vector<Variable>();
   for (const auto& variables : {invoker.trial_variables(context), of_gpus, invoker.spec_variables(context)}) {
     for (const auto& [name, value] : variables) {
-      value ? assignments.push_back(name + "=" + *value) : steps.push_back(shell_join({"unset", name}));
+      if (value) assignments.push_back(name + "=" + *value);
+      if (!value && !is_trial_variable(name)) steps.push_back(shell_join({"unset", name}));
     }
   }
   steps.push_back(shell_join(assignments));
@@ -50,7 +74,10 @@ std::string command_by_hand(const RunFolder& run, const Row& row) {
   };
   if (!invoker.after().empty()) steps.push_back(shell_join({"trap", line_of(invoker.after()), "EXIT"}));
   if (!invoker.before().empty()) steps.push_back(line_of(invoker.before()));
-  steps.push_back(line_of(invoker.command()));
+  const uint32_t ranks =
+      attempt ? attempt->grant().needs.ranks : scenario->resources.needs_of(row.params).ranks;
+  steps.push_back(ranks == 0 ? line_of(invoker.command())
+                             : as_gang(line_of(invoker.command()), ranks, scratch, kUsualPort + 1));
   return "(" + join(steps, " && ") + ")";
 }
 

@@ -7,8 +7,8 @@
 
 namespace onward {
 
-// A shell command that runs the trial as its latest attempt was run, writing nothing over that attempt's
-// files. Empty if no recorded spec has the trial's scenario.
+// A shell command that runs the trial as its latest attempt was run but from the start, writing nothing over
+// that attempt's files. Empty if no recorded spec has the trial's scenario.
 std::string command_by_hand(const RunFolder& run, const Row& row);
 
 }  // namespace onward

@@ -45,6 +45,13 @@ struct Side {
 Strings usual_key(const Side& before, const Side& after) {
   Strings key = varying_names(before.groups);
   for (const std::string& name : varying_names(after.groups)) add_unique(key, name);
+  // The columns of two tables may have been guessed differently.
+  for (const Side* side : {&before, &after}) {
+    const Strings params = names_in(side->data.rows, &Row::params);
+    const Strings metrics = names_in(side->data.rows, &Row::metrics);
+    std::erase_if(
+        key, [&](const std::string& name) { return contains(metrics, name) && !contains(params, name); });
+  }
   if (!key.empty()) return key;
   // But with one cell on each side, that would pair anything.
   for (const Field& param : after.groups.front().example->params) {
@@ -85,25 +92,61 @@ std::string trouble_of(const Group& group, const std::string& metric) {
   return "";
 }
 
+double share_in_trouble(const Group& group, const std::optional<Statistics>& values) {
+  const auto tried = static_cast<double>(group.statuses[Status::ok] + group.statuses.count_if(is_bad_ending));
+  return tried == 0 ? 0 : 1 - static_cast<double>(values ? values->n : 0) / tried;
+}
+
+// A row that failed may not know all its parameters, such as a batch size that the benchmark chooses.
+void pair_failures_loosely(const Side& before, Side& after, const Strings& key) {
+  for (const auto& entry : std::map(after.by_key.begin(), after.by_key.end())) {
+    const std::string& canonical = entry.first;
+    const Group* group = entry.second;
+    if (before.by_key.contains(canonical) || group->statuses[Status::ok] > 0 ||
+        group->statuses.count_if(is_bad_ending) == 0) {
+      continue;
+    }
+    Strings known = key;
+    std::erase_if(
+        known, [&](const std::string& name) { return group->example->lookup(name).is(Value::Kind::null); });
+    for (const auto& [other, old] : before.by_key) {
+      if (after.by_key.contains(other) ||
+          canonical_key(old->values_of(known)) != canonical_key(group->values_of(known))) {
+        continue;
+      }
+      after.by_key.erase(canonical);
+      after.by_key[other] = group;
+    }
+  }
+}
+
 // All but the verdicts that need the p-values of every cell.
 Difference difference_of(const Group* before, const Group* after, Fields key, const Aim& aim) {
   Difference found{std::move(key), aim, measured(before, aim.metric), measured(after, aim.metric)};
-  const bool had_trouble = before && !trouble_of(*before, aim.metric).empty();
   const std::string trouble = after ? trouble_of(*after, aim.metric) : "";
   if (!before || !after) {
     found.verdict = before ? Outcome::removed : Outcome::added;
     found.reason = trouble;
-  } else if (found.before && !trouble.empty() && (!found.after || !had_trouble)) {
-    found.verdict = Outcome::broken;
+    return found;
+  }
+  const double share_before = share_in_trouble(*before, found.before);
+  const double share_more = share_in_trouble(*after, found.after) - share_before;
+  if (found.before && share_more > 0) {
+    // A cell that was flaky already may just have been unlucky.
+    found.verdict =
+        share_before == 0 || !found.after || share_more >= 0.5 ? Outcome::broken : Outcome::inconclusive;
     found.reason = trouble;
   } else if (found.before && !found.after) {
     found.verdict =
         after->statuses.count_if(is_finished) < after->rows.size() ? Outcome::inconclusive : Outcome::removed;
     found.reason = name_of(after->rows.back()->status);
   } else if (!found.before) {
-    found.verdict = !found.after ? Outcome::missing : had_trouble ? Outcome::fixed : Outcome::added;
+    found.verdict = !found.after                                   ? Outcome::missing
+                    : before->statuses.count_if(is_bad_ending) > 0 ? Outcome::fixed
+                                                                   : Outcome::added;
   }
-  if (found.before && found.after && found.verdict == Outcome::same) {
+  const bool is_open = found.verdict == Outcome::same || found.verdict == Outcome::inconclusive;
+  if (found.before && found.after && is_open) {
     found.p_value = p_value_of_difference(*found.before, *found.after);
   }
   return found;
@@ -118,7 +161,10 @@ void judge(Comparison& result) {
   auto next = p_values.begin();
   for (Difference& difference : result.differences) {
     if (difference.p_value) difference.p_value = *next++;
-    if (difference.verdict != Outcome::same || !difference.before || !difference.after) continue;
+    if ((difference.verdict != Outcome::same && difference.verdict != Outcome::inconclusive) ||
+        !difference.before || !difference.after) {
+      continue;
+    }
     // With a hair to spare, so that 110 against 100 does not pass 10% by rounding.
     if (std::abs(difference.change().value_or(0)) <= result.threshold + 1e-12) continue;
     const bool is_better =
@@ -162,15 +208,16 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
   Comparison result{key.empty() ? usual_key(old_side, new_side) : std::move(key), {}, threshold};
   old_side.index(result.key);
   new_side.index(result.key);
+  pair_failures_loosely(old_side, new_side, result.key);
 
-  for (const Side* side : {&new_side, &old_side}) {
+  for (const Side* side : {&old_side, &new_side}) {
     for (const Group& group : side->groups) {
       const Fields values = group.values_of(result.key);
       const std::string canonical = canonical_key(values);
       const auto in = [&](const Side& s) {
         return s.by_key.contains(canonical) ? s.by_key.at(canonical) : nullptr;
       };
-      if (in(*side) != &group || (side == &old_side && in(new_side))) continue;
+      if (in(*side) != &group || (side == &new_side && in(old_side))) continue;
       result.paired_cells += in(old_side) && in(new_side) ? 1 : 0;
       for (const Aim& aim : aims) {
         result.differences.push_back(difference_of(in(old_side), in(new_side), values, aim));
@@ -180,6 +227,16 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
   check_something_pairs(old_side, new_side, result);
   judge(result);
 
+  for (const Dataset* data : {&before, &after}) {
+    std::ranges::copy(data->warnings.lines(), std::back_inserter(result.source_warnings));
+  }
+  if (const uint64_t gone = result.count(Outcome::removed) / aims.size(); gone > 0) {
+    result.warnings.push_back(
+        fmt::format("{} of the old results had no new one to compare with.{}", count_of(gone, "cell"),
+                    result.count(Outcome::added) > 0
+                        ? " If the added ones are the same cells, leave out of --key what differs."
+                        : ""));
+  }
   warn_of_constants(old_side, new_side, result);
   if (const Strings was = old_side.models(), now = new_side.models();
       was != now && !was.empty() && !now.empty()) {

@@ -47,6 +47,7 @@ struct Comparison {
   double threshold = 0;
   uint64_t paired_cells = 0;
   Strings warnings;
+  Strings source_warnings;  // about reading the two sides
 
   uint64_t count(Outcome verdict) const;
 };

@@ -38,7 +38,11 @@ std::vector<const Attempt*> with_company(const State& state) {
 
 void apply_discard(const ReadOptions& options, AnalysisKeys& keys) {
   if (!options.discard) return;
-  for (const std::string& metric : options.roles.metrics) keys.rule(metric).discard = *options.discard;
+  for (const std::string& metric : options.roles.metrics) {
+    MetricRule& rule = keys.rule(metric);
+    rule.discard = *options.discard;
+    rule.reduce = rule.reduce.value_or(Reduce::mean);
+  }
 }
 
 void add_run(const Source& source, const ReadOptions& options, Dataset& data) {

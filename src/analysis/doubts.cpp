@@ -11,14 +11,6 @@ namespace {
 
 std::string name_cell(const Group& group) { return shortened(printable(group.label()), 100); }
 
-bool is_timing(const std::string& metric, const Legend& legend) {
-  const std::string unit = legend.unit_of(metric);
-  // CPU times come in ticks, so that those of short trials jump about.
-  if (is_one_of(metric, "user_s system_s")) return false;
-  return seconds_per(unit) || unit.ends_with("/s") || metric.ends_with("time") ||
-         contains(metric, "_per_s") || contains(metric, "latency") || contains(lower(metric), "flops");
-}
-
 // Tells whether it found anything.
 bool check_spread(const Group& group, const std::string& metric, const Legend& legend, Warnings& doubts) {
   constexpr double kJitterOfALaunch = 0.02;
@@ -34,7 +26,7 @@ bool check_spread(const Group& group, const std::string& metric, const Legend& l
   const std::string contrast =
       fmt::format("{} is {} against a median of {}", metric, text(odd), text(median));
   const bool is_worse = legend.goal_of(metric) == Goal::max ? odd < median : odd > median;
-  if (outliers.front() != 0 || !is_worse || !is_timing(metric, legend)) {
+  if (outliers.front() != 0 || !is_worse || !legend.is_timing(metric)) {
     doubts.add(
         "outlier",
         fmt::format("{} has {}: {}. The median may say more than the mean.", name_cell(group),
@@ -57,6 +49,14 @@ void check_values(const Group& group, const std::string& metric, Warnings& doubt
     const Value* value = row->status == Status::ok ? find_field(row->metrics, metric) : nullptr;
     return value && value->is(Value::Kind::number) && !std::isfinite(trial_value(*row, metric));
   };
+  const auto wastes_samples = [&](const SampleList& list) {
+    return list.metric == metric && !list.is_averaged;
+  };
+  if (group.statuses[Status::ok] > 1 && std::ranges::any_of(group.example->lists, wastes_samples)) {
+    doubts.add("last", fmt::format("{} has a list of samples of {} in each trial, of which only the last "
+                                   "counts. 'reduce: mean' in the spec, or --discard 0, uses them all.",
+                                   name_cell(group), metric));
+  }
   if (const auto count = std::ranges::count_if(group.rows, is_not_finite); count > 0) {
     doubts.add("finite " + metric,
                fmt::format("{} has {} whose {} is NaN or infinite, left out of its statistics.",
@@ -77,24 +77,30 @@ Strings doubts_about(const std::vector<Group>& groups, const Strings& metrics, c
   }
 
   uint64_t with_company = 0;
+  uint64_t resumed = 0;
   uint64_t throttled = 0;
   Strings reasons;
   for (const Group& group : groups) {
     for (const Row* row : group.rows) {
       if (row->status != Status::ok) continue;
       with_company += row->circumstances.had_company ? 1 : 0;
+      resumed += row->circumstances.was_resumed ? 1 : 0;
       throttled += row->circumstances.throttling.empty() ? 0 : 1;
       for (const std::string& reason : row->circumstances.throttling) add_unique(reasons, reason);
     }
   }
   Strings lines = doubts.lines("other cell");
+  if (resumed > 0 && contains(metrics, "wall_s")) {
+    lines.push_back(fmt::format("{} resumed from a checkpoint, and wall_s covers only the last attempt.",
+                                count_of(resumed, "trial")));
+  }
   if (throttled > 0) {
     lines.push_back(
         fmt::format("the GPU was throttled during {} ({}), so timings depend on its power and cooling.",
                     count_of(throttled, "trial"), join(reasons, ", ")));
   }
   if (with_company > 0 &&
-      std::ranges::any_of(metrics, [&](const std::string& metric) { return is_timing(metric, legend); })) {
+      std::ranges::any_of(metrics, [&](const std::string& metric) { return legend.is_timing(metric); })) {
     lines.push_back(fmt::format(
         "{} ran while other trials ran on the same host, which can change timings. -j1 runs one at a time.",
         count_of(with_company, "trial")));

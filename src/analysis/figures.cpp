@@ -62,7 +62,7 @@ class Figures {
   }
 
   void add_reduced(const std::string& name, const Series& series, const MetricRule& rule) {
-    const Reduce how = rule.reduce.value_or(Reduce::last);
+    const Reduce how = rule.reduce.value_or(series.is_averaged ? Reduce::mean : Reduce::last);
     const bool is_list = rule.reduce ? how == Reduce::mean : series.is_list || rule.discard > 0;
     if (!series.last_other.is(Value::Kind::null) && how == Reduce::last) {
       if (series.last_other.is(Value::Kind::text) && (rule.goal || !rule.unit.empty() || rule.discard > 0)) {
@@ -85,7 +85,7 @@ class Figures {
       values.push_back(point.value);
     }
     row_.metrics.push_back({name, Value::number(reduced(values, how))});
-    if (is_list && values.size() > 1) row_.lists.push_back({name, std::move(values)});
+    if (is_list && values.size() > 1) row_.lists.push_back({name, std::move(values), how == Reduce::mean});
   }
 
   // Hugging Face's Trainer gives a starting point and what each stage added to it.
@@ -178,6 +178,19 @@ std::optional<Goal> Legend::goal_of(const std::string& metric) const {
   if (more_is_better.is_in(metric) || unit.ends_with("/s")) return Goal::max;
   if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J")) return Goal::min;
   return std::nullopt;
+}
+
+bool Legend::is_timing(const std::string& metric) const {
+  static const Pattern by_name(R"((?i)per_s|/s$|time$|latency|flops|throughput|elapsed|duration|seconds)");
+  // CPU times come in ticks, so that those of short trials jump about.
+  if (is_one_of(metric, "user_s system_s")) return false;
+  return seconds_per(unit_of(metric)) || unit_of(metric).ends_with("/s") || by_name.is_in(metric);
+}
+
+bool Legend::is_incidental(const std::string& metric) const {
+  static const Pattern by_name(
+      R"((?i)^gpu_|(^|_)(mem|memory|timestamp|pid|attempt|world_size|start_step|user_s|system_s)(_|$))");
+  return is_timing(metric) || unit_of(metric) == "bytes" || by_name.is_in(metric);
 }
 
 }  // namespace onward

@@ -18,6 +18,9 @@ class Legend {
   // By a spec, or else by the name.
   std::string unit_of(const std::string& metric) const;
   std::optional<Goal> goal_of(const std::string& metric) const;
+  bool is_timing(const std::string& metric) const;
+  // Whether it tells of the machine or the launch, and so differs between two runs that compute the same.
+  bool is_incidental(const std::string& metric) const;
   // Those that a spec gives a goal.
   const Strings& with_goals() const { return with_goals_; }
 

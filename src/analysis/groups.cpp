@@ -21,7 +21,6 @@ bool has_run(const Row& row) { return row.attempts > 0 && !row.accelerator_model
 }  // namespace
 
 double trial_value(const Row& row, const std::string& metric) {
-  if (const SampleList* list = list_of(row, metric)) return mean_of(list->values);
   const Value* value = find_field(row.metrics, metric);
   return value ? value->as_number() : NAN;
 }
@@ -39,7 +38,7 @@ std::vector<double> Group::observations(const std::string& metric) const {
   std::vector<double> values = trial_values(metric);
   if (values.size() != 1 || statuses[Status::ok] != 1) return values;
   const SampleList* list = list_of(**std::ranges::find(rows, Status::ok, &Row::status), metric);
-  return list ? list->values : values;
+  return list && std::isfinite(mean_of(list->values)) ? list->values : values;
 }
 
 Fields Group::values_of(const Strings& names) const {

@@ -10,7 +10,7 @@ struct Group {
   const Row* example = nullptr;  // one that has run, if any has
   StatusCounts statuses;
 
-  // A finite value for each `ok` trial that has one. A list of samples counts by its mean.
+  // A finite value for each `ok` trial that has one.
   std::vector<double> trial_values(const std::string& metric) const;
   // The same, but the samples themselves where one trial is all that there is.
   std::vector<double> observations(const std::string& metric) const;
@@ -20,7 +20,7 @@ struct Group {
   std::string label() const;
 };
 
-// What a trial's metric counts as in statistics. NaN if it has no number.
+// NaN if it has no number.
 double trial_value(const Row& row, const std::string& metric);
 
 enum class Batches { pooled, apart };

@@ -20,19 +20,25 @@ std::optional<double> number_in_prose(std::string_view text) {
                                                     : parse_number(text);
 }
 
+const Facts kUnknownLengths;
+
+// One rank's. The output folder and the GPUs are read with rank 0.
 class RawFiles {
  public:
-  RawFiles(const RunFolder& run, TrialId trial, const Attempt& attempt, Warnings& warnings)
+  RawFiles(const RunFolder& run, TrialId trial, const Attempt& attempt, uint32_t rank, Warnings& warnings)
       : disk_(run.files()),
         trial_(trial),
         attempt_(attempt),
-        files_(run.files_of(attempt)),
+        rank_(rank),
+        written_(rank == 0 ? attempt.facts : kUnknownLengths),
+        files_(run.files_of(attempt).rank(rank)),
         warnings_(warnings) {}
 
   Record read(const AnalysisKeys& keys) {
     guarded([&] { read_reported(); });
-    if (!attempt_.grant().gpus.empty()) guarded([&] { read_gpu_telemetry(); });
+    if (rank_ == 0 && !attempt_.grant().gpus.empty()) guarded([&] { read_gpu_telemetry(); });
     for (const Collector& collector : keys.collect) {
+      if (rank_ > 0 && (!collector.file.empty() || collector.format != FileFormat::json)) continue;
       guarded([&] { collector.file.empty() ? collect_stream(collector) : collect_files(collector); });
     }
     for (const LogStream stream : {LogStream::out, LogStream::err}) {
@@ -64,7 +70,7 @@ class RawFiles {
 
   // Only a worker that saw the attempt end knows how long its files are.
   bool is_known_empty(uint64_t length) const {
-    return length == 0 && attempt_.status != Status::running && attempt_.status != Status::lost;
+    return rank_ == 0 && length == 0 && attempt_.status != Status::running && attempt_.status != Status::lost;
   }
 
   void check_length(std::string_view what, const std::string& path, uint64_t written, uint64_t found) {
@@ -76,7 +82,7 @@ class RawFiles {
   }
 
   void read_reported() {
-    if (is_known_empty(attempt_.facts.metrics_bytes)) return;
+    if (is_known_empty(written_.metrics_bytes)) return;
     const std::string path = files_.metrics_file();
     json::Document document;
     uint64_t malformed = 0;
@@ -85,10 +91,10 @@ class RawFiles {
       const json::Node* object = document.parse(line.text);
       if (object && object->kind == json::Kind::object) return record_.samples.add_line(*object);
       const bool is_harmless = (!line.is_too_long && trim(line.text).empty()) ||
-                               (line.is_unfinished && attempt_.status == Status::running);
+                               (line.is_unfinished && !is_finished(attempt_.status));
       if (!is_harmless && malformed++ == 0) first_malformed = line.number;
     });
-    check_length("metrics", path, attempt_.facts.metrics_bytes, length.value_or(0));
+    check_length("metrics", path, written_.metrics_bytes, length.value_or(0));
     if (malformed == 0) return;
     warn("malformed", fmt::format(" has {} (not one JSON object, or over {} MiB), the first at {}:{}.",
                                   count_of(malformed, "malformed metrics line"), kLongestLineRead / kMiB,
@@ -109,8 +115,7 @@ class RawFiles {
   }
 
   void scan(LogStream stream, const std::function<void(std::string_view)>& visit) {
-    const uint64_t written =
-        stream == LogStream::err ? attempt_.facts.stderr_bytes : attempt_.facts.stdout_bytes;
+    const uint64_t written = stream == LogStream::err ? written_.stderr_bytes : written_.stdout_bytes;
     if (is_known_empty(written)) return;
     const std::string path = path_of(stream);
     const uint64_t found = disk_.size(path).value_or(0);
@@ -143,7 +148,11 @@ class RawFiles {
       DictLineParser parser;
       return scan(collector.stream, [&](std::string_view block) {
         for (const std::string_view line : split(block, '\n')) {
-          if (const json::Node* object = parser.parse(line)) record_.samples.add_line(*object);
+          if (const json::Node* object = parser.parse(line)) {
+            record_.samples.add_line(*object);
+          } else if (line.end() == block.end() && line.starts_with('{') && contains(line, ":")) {
+            warn("cut line", ": the last line of its output is cut off, and is left out.");
+          }
         }
       });
     }
@@ -185,6 +194,8 @@ class RawFiles {
   os::FileSystem& disk_;
   TrialId trial_;
   const Attempt& attempt_;
+  uint32_t rank_;
+  const Facts& written_;
   AttemptFiles files_;
   Warnings& warnings_;
   Record record_;
@@ -200,7 +211,10 @@ const Strings& builtin_metric_names() {
 
 Record read_raw_files(const RunFolder& run, TrialId trial, const Attempt& attempt, const AnalysisKeys& keys,
                       Warnings& warnings) {
-  Record record = RawFiles(run, trial, attempt, warnings).read(keys);
+  Record record = RawFiles(run, trial, attempt, 0, warnings).read(keys);
+  for (uint32_t rank = 1; rank < attempt.grant().needs.world_size(); ++rank) {
+    record.samples.fill_in_from(RawFiles(run, trial, attempt, rank, warnings).read(keys).samples);
+  }
   for (const std::string& name : builtin_metric_names()) record.samples.rename(name, "reported." + name);
   return record;
 }

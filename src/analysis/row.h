@@ -16,6 +16,7 @@ namespace onward {
 struct SampleList {
   std::string metric;
   std::vector<double> values;
+  bool is_averaged = false;  // in the metric's value
 };
 
 // What could make two trials of one cell unfit to be compared.
@@ -23,6 +24,7 @@ struct Circumstances {
   std::string commit;
   Needs needs;
   uint64_t context = 0;  // see context_hash; 0 if it is unknown
+  bool was_resumed = false;
   bool had_company = false;
   Strings throttling;
 };

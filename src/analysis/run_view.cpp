@@ -26,6 +26,13 @@ Legend RunView::legend() const {
   return legend;
 }
 
+const AnalysisKeys& RunView::keys_for(std::string_view scenario) const {
+  static const AnalysisKeys none;
+  if (!spec_) return none;
+  const Scenario* found = spec_->find_scenario(scenario);
+  return (found ? *found : spec_->scenarios.front()).analysis;
+}
+
 void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) const {
   std::unordered_set<TrialId> in_spec;
   if (spec_) {
@@ -41,8 +48,7 @@ void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) con
   for (const Trial& trial : state().trials()) {
     if (!all || in_spec.contains(trial.def.id)) continue;
     if (trial.launches() == 0 && !is_finished(trial.status)) continue;
-    const Scenario* scenario = spec_->find_scenario(trial.def.scenario);
-    visit({nullptr, &trial, &(scenario ? *scenario : spec_->scenarios.front()).analysis});
+    visit({nullptr, &trial, &keys_for(trial.def.scenario)});
   }
 }
 

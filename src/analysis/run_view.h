@@ -19,10 +19,12 @@ class RunView {
   RunView(const std::string& folder, const std::optional<SpecSource>& edition);
 
   Legend legend() const;
+  const AnalysisKeys& keys_for(std::string_view scenario) const;
   const RunFolder& run() const { return run_; }
   // That of the last start, if there was one. Its analysis keys may be replaced.
   Spec* spec() { return spec_ ? &*spec_ : nullptr; }
   const State& state() const { return run_.state(); }
+  bool is_live() const { return is_active_ || !state().running().empty(); }
   const ProcessId* live_owner() const { return is_active_ ? &*run_.journal_end().owner : nullptr; }
 
   // The trials of the run's latest spec in its order; with `all`, then those that edits took out.

@@ -50,6 +50,7 @@ class SpeedupAnalysis {
   Speedups compute() {
     check_models();
     take_snapshots();
+    carry_cells_forward();
     choose_baselines();
     const std::string advice = advice_on_key();
     std::map<std::string, size_t> latest;
@@ -142,6 +143,19 @@ class SpeedupAnalysis {
     const auto [other, is_new] = snapshot->by_key.emplace(key_of(group), &group);
     if (!is_new) throw ambiguous_key(*other->second, group, result_.key);
     snapshot->groups.push_back(&group);
+  }
+
+  // A source that reruns a few cells leaves the others as they were. In a dated history, each date stands
+  // alone.
+  void carry_cells_forward() {
+    std::map<std::string, const Snapshot*> latest;
+    for (Snapshot& snapshot : snapshots_) {
+      const Snapshot* earlier = std::exchange(latest[snapshot.variant.canonical()], &snapshot);
+      if (!earlier || batch_of(*snapshot.groups.front()).is_part_of_history) continue;
+      for (const Group* group : earlier->groups) {
+        if (snapshot.by_key.emplace(key_of(*group), group).second) snapshot.groups.push_back(group);
+      }
+    }
   }
 
   bool joins(const Snapshot& later, const Snapshot& earlier) const {

@@ -43,7 +43,8 @@ class DetailTables {
       : attempts_(database, "attempts",
                   "trial attempt status superseded started_at wall_s user_s system_s max_rss_bytes exit_code "
                   "signal cause evidence note "
-                  "start_step end_step world_size resumed_from host accelerator_model git_commit git_dirty "
+                  "start_step end_step world_size resumed_from checkpoints_saved lost_s host "
+                  "accelerator_model git_commit git_dirty "
                   "params resources source",
                   sql),
         metrics_(database, "metrics", "trial attempt name sample step value source", sql),
@@ -59,7 +60,7 @@ class DetailTables {
     if (!ref.trial) return;
     const Fields owner{{"trial", Value::text(to_string(ref.id()))}, {"source", Value::text(run.name())}};
     if (attempts_.is_wanted()) {
-      for (Fields attempt : history_of(run, *ref.trial)) {
+      for (Fields attempt : history_of(run, *ref.trial, ref.analysis_keys())) {
         for (const Field& measure : Fields(find_field(attempt, "metrics")->children())) {
           attempt.push_back(measure);
         }

@@ -1,5 +1,6 @@
 #include "analysis/trial_rows.h"
 
+#include "analysis/course.h"
 #include "analysis/figures.h"
 #include "analysis/raw_files.h"
 
@@ -22,10 +23,35 @@ Fields measurements_of(const Facts& facts, size_t room_for_more = 0) {
   return fields;
 }
 
-Value last_step_of(const RunFolder& run, const Trial& trial, const Attempt& attempt) {
-  Warnings ignored;
-  const double step = read_raw_files(run, trial.def.id, attempt, {}, ignored).samples.last_step();
+// What made the attempt end, in a word, where that is more than its own exit.
+std::string_view cause_of(const Attempt& attempt) {
+  if (attempt.facts.cause != Cause::none) return kCauseNames[static_cast<size_t>(attempt.facts.cause)];
+  return attempt.status == Status::lost ? "worker_died"
+                                        : kKillReasonNames[static_cast<size_t>(attempt.facts.killed)];
+}
+
+Value end_step_of(const Course::Part& part) {
+  const Attempt& attempt = *part.attempt;
+  const double saved = attempt.saves > 0        ? static_cast<double>(attempt.highest_saved)
+                       : attempt.resumed_from() ? static_cast<double>(attempt.start_step())
+                                                : NAN;
+  const double step = std::fmax(part.raw.samples.last_step(), saved);
   return std::isnan(step) ? Value() : Value::number(step);
+}
+
+// The samples of all the attempts that a resumed trial builds on.
+Record read_course(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys, Warnings& warnings) {
+  const Course course(run, trial, keys, warnings);
+  for (const Course::Part& part : course.parts()) {
+    const Strings doubts = part.is_kept() ? course.doubts_about(part) : Strings();
+    if (doubts.empty()) continue;
+    warnings.add(
+        "resume",
+        fmt::format("trial {}: {}. 'onward check-resume' tells whether resuming changes the training.",
+                    to_string(trial.def.id), doubts.front()));
+    break;
+  }
+  return {.samples = course.kept_samples(), .throttling = course.parts().back().raw.throttling};
 }
 
 Value resources_of(const Grant& grant) {
@@ -91,14 +117,17 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.circumstances = {
       .commit = state.starts()[attempt->start].record.describe_commit(),
       .needs = attempt->grant().needs,
-      .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1};
+      .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
+      .was_resumed = attempt->resumed_from() != nullptr};
   return row;
 }
 
 void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& keys, Row& row,
                  Warnings& warnings) {
   if (!has_result(trial)) return;
-  Record raw = read_raw_files(run, row.trial, *trial->latest(), keys, warnings);
+  Record raw = trial->latest()->resumed_from()
+                   ? read_course(run, *trial, keys, warnings)
+                   : read_raw_files(run, row.trial, *trial->latest(), keys, warnings);
   row.metrics = measurements_of(trial->latest()->facts, raw.samples.all().size() + keys.derive.size());
   add_figures(raw.samples, keys, row, warnings);
   row.circumstances.throttling = std::move(raw.throttling);
@@ -110,29 +139,36 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   return row;
 }
 
-std::vector<Fields> history_of(const RunFolder& run, const Trial& trial) {
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys) {
   std::vector<Fields> history;
-  for (size_t i = 0; i < trial.launches(); ++i) {
-    const Attempt& attempt = trial.attempts[i];
+  Warnings told_with_its_row;
+  const Course course(run, trial, keys, told_with_its_row);
+  for (const Course::Part& part : course.parts()) {
+    if (part.trial != &trial) continue;
+    const Attempt& attempt = *part.attempt;
     const Facts& facts = attempt.facts;
     const WorkerAdded& worker = run.state().workers()[attempt.worker].added;
     const RunStarted& start = run.state().starts()[attempt.start].record;
     const AttemptFiles files = run.files_of(attempt);
     history.push_back(
-        {{"attempt", Value::count(i + 1)},
+        {{"attempt", Value::count(part.number())},
          {"status", Value::text(name_of(attempt.status))},
-         {"start_step", Value::integer(0)},
-         {"end_step", last_step_of(run, trial, attempt)},
-         {"world_size", Value::integer(1)},
-         {"resumed_from", Value()},
+         {"start_step", Value::integer(attempt.start_step())},
+         {"end_step", end_step_of(part)},
+         {"world_size", Value::integer(attempt.grant().needs.world_size())},
+         {"resumed_from",
+          attempt.resumed_from() ? Value::text(run.layout().path_of(*attempt.given)) : Value()},
+         {"checkpoints_saved", Value::count(attempt.saves)},
+         {"lost_s", Value::number(to_seconds(facts.duration() - part.kept_time(facts.duration())))},
+         {"warnings", Value::list_of_text(course.doubts_about(part))},
          {"params", Value::map(unpack_params(attempt.params))},
-         {"superseded", Value::boolean(i < trial.superseded)},
+         {"superseded", Value::boolean(part.number() <= trial.superseded)},
          {"started_at", Value::text(format_timestamp(facts.started_at))},
          {"exit_code", integer_or_null(facts.exit_code)},
          {"signal", integer_or_null(facts.signal)},
          {"evidence", text_or_null(facts.evidence)},
-         {"cause", text_or_null(kCauseNames[static_cast<size_t>(facts.cause)])},
-         {"note", text_or_null(facts.note)},
+         {"cause", text_or_null(cause_of(attempt))},
+         {"note", text_or_null(facts.note.empty() ? join(attempt.damage, "; ") : facts.note)},
          {"host", Value::text(worker.process.host)},
          {"accelerator_model", Value::text(run.state().accelerator_of(attempt))},
          {"resources", resources_of(attempt.grant())},

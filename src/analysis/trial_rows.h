@@ -27,7 +27,7 @@ void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& k
                  Warnings& warnings);
 
 // An entry for each attempt that started, oldest first.
-std::vector<Fields> history_of(const RunFolder& run, const Trial& trial);
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys);
 
 Fields fields_of(const TrialDef& trial);
 Value gpu_as_value(const Gpu& gpu);

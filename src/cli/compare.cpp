@@ -22,7 +22,7 @@ class CompareCommand final : public Subcommand {
     return {{"OLD", "", "A run folder, its spec, or a results file", &old_},
             {"NEW", "", "The same, to judge against OLD", &new_},
             {"--metric", "NAME:min|max",
-             "What to compare, and which way is better (default: those with a goal, or wall_s)", &metrics_},
+             "What to compare, and which way is better (default: those with a goal, or the time)", &metrics_},
             flags_.key_option("What pairs rows (default: all that varies)"),
             {"--threshold", "SHARE", "The least change that counts (default: 5%)", &threshold_},
             {"--strict", "", "Also fail on what is inconclusive", &strict_},
@@ -51,10 +51,9 @@ class CompareCommand final : public Subcommand {
  private:
   std::vector<Aim> aims(const Dataset& before, const Dataset& after) const {
     Strings wanted = list_flag(metrics_);
-    for (const Strings& fallback :
-         {after.legend.with_goals(), before.legend.with_goals(), Strings{"wall_s"}}) {
-      if (wanted.empty()) wanted = fallback;
-    }
+    if (wanted.empty()) wanted = after.legend.with_goals();
+    if (wanted.empty()) wanted = before.legend.with_goals();
+    if (wanted.empty()) wanted = {usual_timing(before)};
     std::vector<Aim> found;
     for (const std::string& text : wanted) {
       const MetricFlag metric(text);

@@ -16,7 +16,8 @@ std::vector<CommandInfo> all_commands() {
   std::vector<CommandInfo> commands;
   for (const auto make : {run_command, plan_command, init_command, status_command, results_command,
                           summary_command, speedup_command, compare_command, sql_command, show_command,
-                          logs_command, stop_command, cancel_command, doctor_command}) {
+                          logs_command, metrics_command, tensorboard_command, check_resume_command,
+                          clean_command, stop_command, cancel_command, doctor_command}) {
     commands.push_back(make());
   }
   return commands;
@@ -26,7 +27,7 @@ std::string overview(const std::vector<CommandInfo>& commands) {
   std::string text =
       "Onward runs a matrix of benchmarks to the end, whatever crashes on the way.\n\nUsage: onward COMMAND "
       "[ARGUMENTS]\n\n";
-  for (const CommandInfo& info : commands) text += fmt::format("  {:<9} {}\n", info.name, info.summary);
+  for (const CommandInfo& info : commands) text += fmt::format("  {:<13} {}\n", info.name, info.summary);
   return text +
          "\nStart with 'onward init', or: onward run -p seconds=0.1,0.2 -- sleep {{seconds}}\n"
          "'onward COMMAND --help' has each command's flags, and 'onward --version' the version.\n";

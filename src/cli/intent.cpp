@@ -40,6 +40,11 @@ std::vector<Status> parse_retried(const Strings& given) {
   return statuses;
 }
 
+bool any_scenario(const Selection& selection, bool (Resources::*test)() const) {
+  return std::ranges::any_of(selection.scenarios,
+                             [&](const Scenario* scenario) { return (scenario->resources.*test)(); });
+}
+
 }  // namespace
 
 std::vector<Option> IntentFlags::options() {
@@ -60,7 +65,7 @@ std::vector<Option> IntentFlags::options() {
       {"--backend", "NAME", "Where trials run: local", &backend}};
 }
 
-Intent::Intent(const IntentFlags& flags) : flags_(flags), retried_(parse_retried(flags.retry)) {
+Intent::Intent(const IntentFlags& flags, Notes notes) : flags_(flags), retried_(parse_retried(flags.retry)) {
   SpecSource source = read_source();
   const SpecFolder folder(directory);
   spec = load_spec(std::move(source), &folder);
@@ -68,23 +73,23 @@ Intent::Intent(const IntentFlags& flags) : flags_(flags), retried_(parse_retried
   if (flags.limit) selection.limit = number_flag("--limit", *flags.limit, 1, kMostTrials);
   if (flags.parallel) spec.parallel = number_flag("-j", *flags.parallel, 1, kMostParallel);
   check_usable_as_run(run_folder);
-  for (const std::string& note : spec.notes) tell_note(note);
   take_stock();
+  if (notes == Notes::told_already) return;
+  for (const std::string& note : spec.notes) tell_note(note);
+  warn_of_machine();
 }
 
 void Intent::take_stock() {
   inventory = take_inventory(spec.cares_about_gpus());
   selection.capacity = inventory.capacity;
-  const auto any_scenario = [&](bool (Resources::*test)() const) {
-    return std::ranges::any_of(selection.scenarios,
-                               [&](const Scenario* scenario) { return (scenario->resources.*test)(); });
-  };
-  selection.undeclared_run_alone = !spec.parallel && any_scenario(&Resources::is_declared);
+  selection.undeclared_run_alone = !spec.parallel && any_scenario(selection, &Resources::is_declared);
   parallel = spec.parallel.value_or(selection.undeclared_run_alone ? inventory.capacity.cpu_limit : 1);
+}
 
+void Intent::warn_of_machine() const {
   for (const std::string& warning : inventory.warnings) tell_warning(warning);
   if (const std::string& problem = inventory.all_gpus.problem;
-      !problem.empty() && any_scenario(&Resources::may_take_gpus)) {
+      !problem.empty() && any_scenario(selection, &Resources::may_take_gpus)) {
     tell_warning(problem +
                  (inventory.capacity.gpus.empty()
                       ? ", and no GPU was found. If there are some, name them in CUDA_VISIBLE_DEVICES."
@@ -152,6 +157,21 @@ void Intent::apply_to(RunFolder& run) {
   run.ledger().record(describe_start(directory, inventory, list_flag(flags_.scenarios)));
   if (flags_.where) selection.filter = trial_filter("--where", *flags_.where, spec, run);
   if (flags_.redo || !retried_.empty()) reopen(run);
+  extend(run);
+}
+
+void Intent::extend(RunFolder& run) {
+  if (run.state().trials().empty() || std::ranges::none_of(selection.scenarios, &Scenario::steps)) return;
+  selection.for_each(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
+    const Trial* trial = run.state().find(planned.id);
+    const int64_t steps = planned.cell->scenario->steps;
+    if (!trial || !(trial->is_assigned() || (trial->status == Status::ok && trial->latest()))) return true;
+    const int64_t had = trial->attempts.back().stint.steps;
+    if (had == 0 || had >= steps) return true;
+    extended_from_scratch += trial->checkpoints.empty() && !trial->is_assigned() ? 1 : 0;
+    run.ledger().record(Extended{planned.id, steps});
+    return ++extended < selection.limit;
+  });
 }
 
 void Intent::reopen(RunFolder& run) {
@@ -189,6 +209,18 @@ Strings describe_edit(const Intent& intent) {
   if (intent.kept > 0) {
     lines.push_back(
         fmt::format("Keeping the results of {} from before the edit.", count_of(intent.kept, "trial")));
+  }
+  if (const uint64_t continued = intent.extended - intent.extended_from_scratch; continued > 0) {
+    lines.push_back(
+        fmt::format("warning: 'steps' has risen, so {} will go on from the last checkpoint. A learning-rate "
+                    "schedule that depends on the "
+                    "total may change, and give other results than a run of that length from the start.",
+                    count_of(continued, "trial")));
+  }
+  if (intent.extended_from_scratch > 0) {
+    lines.push_back(
+        fmt::format("warning: 'steps' has risen, so {} with no checkpoint will start again from step 0.",
+                    count_of(intent.extended_from_scratch, "trial")));
   }
   if (edit.removed > 0) {
     lines.push_back(

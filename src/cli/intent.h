@@ -32,8 +32,10 @@ struct IntentFlags {
 // It changes nothing on disk: its decisions wait in the run's ledger, for a coordinator to journal.
 class Intent {
  public:
+  enum class Notes { tell, told_already };
+
   // Checks the flags and the spec.
-  explicit Intent(const IntentFlags& flags);
+  explicit Intent(const IntentFlags& flags, Notes notes = Notes::tell);
   Intent(const Intent&) = delete;
   Intent& operator=(const Intent&) = delete;
 
@@ -50,12 +52,16 @@ class Intent {
   EditEffect edit;
   uint64_t kept = 0;
   uint64_t reopened = 0;
+  uint64_t extended = 0;  // by a rise of `steps`
+  uint64_t extended_from_scratch = 0;
 
  private:
   SpecSource read_source();
   void take_stock();
   void settle_hardware(const State& state);
   void reopen(RunFolder& run);
+  void extend(RunFolder& run);
+  void warn_of_machine() const;
 
   const IntentFlags& flags_;
   std::vector<Status> retried_;

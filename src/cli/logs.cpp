@@ -15,6 +15,7 @@ class LogsCommand final : public Subcommand {
             {"--stderr", "", "Standard error, in place of standard output", &stderr_},
             {"--hooks", "", "The output of 'before' and 'after'", &hooks_},
             {"--attempt", "N", "Attempt N (default: the latest)", &attempt_},
+            {"--rank", "R", "Rank R of a gang (default: 0)", &rank_},
             {"-f,--follow", "", "Keep printing until the trial ends", &follow_}};
   }
 
@@ -59,7 +60,9 @@ class LogsCommand final : public Subcommand {
   }
 
   uint64_t print_from(const Attempt& attempt, uint64_t offset) const {
-    const AttemptFiles files = view_->run().files_of(attempt);
+    const uint32_t rank =
+        rank_ ? number_flag("--rank", *rank_, 0, attempt.grant().needs.world_size() - 1) : 0;
+    const AttemptFiles files = view_->run().files_of(attempt).rank(hooks_ ? 0 : rank);
     const std::string path = hooks_    ? files.hooks_file()
                              : stderr_ ? files.stderr_file()
                                        : files.stdout_file();
@@ -68,6 +71,7 @@ class LogsCommand final : public Subcommand {
       os::write_out(block);
     }
 
+    if (rank > 0) return offset;
     const Facts& facts = attempt.facts;
     const uint64_t written = hooks_ ? 0 : stderr_ ? facts.stderr_bytes : facts.stdout_bytes;
     if (offset < written) {
@@ -84,6 +88,7 @@ class LogsCommand final : public Subcommand {
   bool stderr_ = false;
   bool hooks_ = false;
   std::optional<std::string> attempt_;
+  std::optional<std::string> rank_;
   bool follow_ = false;
 
   std::string folder_;

@@ -67,9 +67,17 @@ void tell_note(std::string_view message) { tell(fmt::format("note: {}", message)
 void tell_warning(std::string_view message) { tell(fmt::format("warning: {}", message)); }
 void tell_error(std::string_view message) { tell(fmt::format("error: {}", message)); }
 
+void confirm(std::string_view question) {
+  if (!os::is_terminal(os::Stream::in) || !os::is_terminal(os::Stream::err)) return;
+  os::write_err(std::string(question) + " [y/N] ");
+  if (!is_one_of(lower(trim(os::read_line())), "y yes")) {
+    throw bad_input("declined, so nothing was run or changed.");
+  }
+}
+
 void tell_of_wait(const ProcessId& owner) {
-  tell(fmt::format("Waiting for pid {} on {} to end the trials, which may take their grace.", owner.pid,
-                   owner.host));
+  tell(fmt::format("Waiting for pid {} on {} to end the trials, which may first save a checkpoint.",
+                   owner.pid, owner.host));
 }
 
 void tell_warnings(const Strings& lines) {

@@ -39,6 +39,8 @@ void tell_note(std::string_view message);
 void tell_warning(std::string_view message);
 void tell_error(std::string_view message);
 void tell_warnings(const Strings& lines);
+// On a terminal, throws unless the user says yes.
+void confirm(std::string_view question);
 void tell_of_wait(const ProcessId& owner);
 
 }  // namespace onward

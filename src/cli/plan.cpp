@@ -19,11 +19,14 @@ std::string why_it_runs(const Trial* trial) {
   if (trial->status == Status::running) return "running";
   if (trial->launches() == 0) return "new";
   if (!trial->latest()) return "redo";
+  if (trial->extended_to > 0) return "extend";
   return is_finished(trial->latest()->status) ? "retry" : "resume";
 }
 
 // What only a launch decides stays a placeholder.
-Strings argv_of(const PlannedTrial& planned) {
+Strings argv_of(const PlannedTrial& planned, const RunFolder& run) {
+  const Trial* trial = run.state().find(planned.id);
+  const Save* save = trial && !trial->checkpoints.empty() ? trial->checkpoints.back().get() : nullptr;
   const Invoker invoker(planned.cell->scenario->recipe);
   const LaunchContext context{planned.id,
                               1,
@@ -33,7 +36,12 @@ Strings argv_of(const PlannedTrial& planned) {
                               "",
                               "{{params_file}}",
                               "{{output_dir}}",
-                              "{{checkpoint_dir}}"};
+                              "{{checkpoint_dir}}",
+                              "",
+                              save ? run.layout().path_of(*save) : "",
+                              save ? save->step : 0,
+                              planned.cell->scenario->steps,
+                              planned.cell->scenario->steps};
   const Template::Lookup known = invoker.lookup(context);
   try {
     return invoker.command().argv([&](const std::string& name) {
@@ -94,7 +102,7 @@ class PlanCommand final : public Subcommand {
     const Survey found = survey(intent.selection, run.state(), [&](const PlannedTrial& planned) {
       if (all_ || additions.size() < kMostListed) {
         additions.push_back(
-            {define_trial(planned), why_it_runs(run.state().find(planned.id)), argv_of(planned)});
+            {define_trial(planned), why_it_runs(run.state().find(planned.id)), argv_of(planned, run)});
       }
     });
     if (format_.is_json()) {

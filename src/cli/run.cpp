@@ -28,7 +28,7 @@ class RunCommand final : public Subcommand {
   Strings* trailing_words() override { return &intent_flags_.command; }
 
   ExitCode run() override {
-    const SessionFlags flags{fail_fast_, quiet_, detach_, deadline(), format_.get()};
+    const SessionFlags flags{fail_fast_, quiet_, detach_, false, deadline(), format_.get()};
     os::Detachment detachment;
     if (const auto code = detach_ ? detachment.fork_and_wait() : std::nullopt) {
       return static_cast<ExitCode>(*code);
@@ -43,7 +43,7 @@ class RunCommand final : public Subcommand {
     intent.apply_to(run);
     const Survey found = quick_survey(intent.selection, run.state());
     for (const std::string& line : describe_edit(intent)) tell(line);
-    if (intent.edit.outdated > 0) confirm();
+    if (intent.edit.outdated > 0 && !yes_) confirm("Run them again?");
 
     const auto limits_memory = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
     if (std::ranges::any_of(found.with_work, limits_memory)) os::make_room_for_memory_cgroups();
@@ -67,14 +67,6 @@ class RunCommand final : public Subcommand {
       throw bad_input("--deadline takes a duration such as {}, not '{}'.", kDurationExamples, *deadline_);
     }
     return os::now() + *duration;
-  }
-
-  void confirm() const {
-    if (yes_ || !os::is_terminal(os::Stream::in) || !os::is_terminal(os::Stream::err)) return;
-    os::write_err("Run them again? [y/N] ");
-    if (!is_one_of(lower(trim(os::read_line())), "y yes")) {
-      throw bad_input("declined, so nothing was run or changed.");
-    }
   }
 
   IntentFlags intent_flags_;

@@ -20,7 +20,8 @@ Policy policy_for(const Intent& intent, const Survey& survey, const SessionFlags
   return {.parallel = intent.parallel,
           .limit = intent.selection.limit,
           .fail_fast = flags.fail_fast,
-          .is_new_run = survey.done.total() == 0 && intent.reopened == 0,
+          .is_new_run = survey.done.total() == 0 && intent.reopened + intent.extended == 0,
+          .halts_at_pause = flags.is_rehearsal,
           .capacity = intent.inventory.capacity,
           .recipes = jobs.recipes(intent.directory)};
 }
@@ -102,6 +103,7 @@ ExitCode Session::run_trials() {
   progress_.pause();
   const ExitCode code = exit_code();
   life_.coordinator().close(os::time_of_day(), code);
+  if (flags_.is_rehearsal) return code;
   print_results();
   print_summary(code);
   return code;
@@ -162,10 +164,15 @@ void Session::tell_of_halt() {
   if (halt != Halt::stop) {
     return progress_.say("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
   }
-  progress_.say(fmt::format("{}: ending the running trials. {}",
-                            life_.stop_cause() == StopCause::deadline ? "The deadline has come" : "Stopping",
-                            life_.stop_cause() == StopCause::ctrl_c ? "Ctrl-C again kills them."
-                                                                    : "They will run again on resume."));
+  Duration wait{};
+  for (const Scenario* scenario : intent_.selection.scenarios) {
+    if (scenario->recipe.checkpoints.expected) wait = std::max(wait, scenario->recipe.checkpoints.wait);
+  }
+  progress_.say(fmt::format(
+      "{}: {}. {}", life_.stop_cause() == StopCause::deadline ? "The deadline has come" : "Stopping",
+      wait > Duration() ? fmt::format("giving the running trials up to {} to save", format_span(wait))
+                        : "ending the running trials",
+      life_.stop_cause() == StopCause::ctrl_c ? "Ctrl-C again kills them." : "The next run resumes them."));
 }
 
 ExitCode Session::exit_code() {

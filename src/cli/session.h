@@ -11,6 +11,7 @@ struct SessionFlags {
   bool fail_fast = false;
   bool quiet = false;
   bool detaches = false;
+  bool is_rehearsal = false;  // it ends at a pause, and prints no results
   Instant deadline = kNever;
   Format format = Format::table;
 };

@@ -51,6 +51,19 @@ std::string describe_attempt(const Fields& attempt) {
       fmt::format("\nAttempt {}: {}{}, started {} on {}{}\n", text_of("attempt"), text_of("status"),
                   wall ? " after " + format_measured(wall->as_number()) : "", text_of("started_at"),
                   text_of("host"), find_field(attempt, "superseded")->is_true() ? " (superseded)" : "");
+  if (!text_of("end_step").empty()) {
+    text += line("  steps", text_of("start_step") + " to " + text_of("end_step"));
+  }
+  if (const Value& from = *find_field(attempt, "resumed_from"); from.is(Value::Kind::text)) {
+    text += line("  resumed from", printable(os::short_path(from.spelling())));
+  }
+  if (text_of("world_size") != "1") text += line("  world size", text_of("world_size"));
+  if (const double lost = find_field(attempt, "lost_s")->as_number(); lost > 0) {
+    text += line("  time lost", format_measured(lost));
+  }
+  for (const Field& doubt : find_field(attempt, "warnings")->children()) {
+    text += line("  warning", printable(doubt.value.spelling()));
+  }
   text += line("  resources", printable(describe_resources(find_field(attempt, "resources")->children())));
   text += line("  evidence", text_of("evidence")) + line("  note", text_of("note"));
   for (const Field& file : find_field(attempt, "files")->children()) {
@@ -59,6 +72,31 @@ std::string describe_attempt(const Fields& attempt) {
     }
   }
   return text;
+}
+
+std::vector<Fields> checkpoints_of(const RunFolder& run, const Trial* trial) {
+  std::vector<Fields> found;
+  if (!trial) return found;
+  for (const SavePtr& save : trial->checkpoints) {
+    found.push_back(
+        {{"step", Value::integer(save->step)}, {"path", Value::text(run.layout().path_of(*save))}});
+  }
+  return found;
+}
+
+// One line for each attempt, to see at a glance what the blocks below it tell in full.
+std::string describe_restarts(const std::vector<Fields>& history) {
+  std::vector<Fields> lines;
+  for (const Fields& attempt : history) {
+    Fields& entry = lines.emplace_back();
+    for (const char* name :
+         {"attempt", "status", "start_step", "end_step", "world_size", "lost_s", "host", "evidence"}) {
+      entry.push_back({name, *find_field(attempt, name)});
+    }
+  }
+  Table table = table_of(lines);
+  for (Column& column : table.columns) column = {column.name, column.name == "lost_s", "s"};
+  return "\n" + as_text(table, os::terminal_width(os::Stream::out));
 }
 
 class ShowCommand final : public Subcommand {
@@ -73,18 +111,25 @@ class ShowCommand final : public Subcommand {
     Warnings warnings;
     const Row row = view.find(trial_, warnings);
     const Trial* trial = view.state().find(row.trial);
-    const std::vector<Fields> history = trial ? history_of(view.run(), *trial) : std::vector<Fields>();
+    const std::vector<Fields> history =
+        trial ? history_of(view.run(), *trial, view.keys_for(row.scenario)) : std::vector<Fields>();
+    const std::vector<Fields> checkpoints = checkpoints_of(view.run(), trial);
     const std::string command = command_by_hand(view.run(), row);
 
     if (format_.is_json()) {
-      std::vector<Value> attempts;
-      for (const Fields& attempt : history) attempts.push_back(Value::map(attempt));
       Fields fields = row.to_fields();
-      fields.push_back({"history", Value::list(std::move(attempts))});
+      fields.push_back({"history", Value::list_of_maps(history)});
+      fields.push_back({"checkpoints", Value::list_of_maps(checkpoints)});
       fields.push_back({"command", text_or_null(command)});
       print_json(Value::map(std::move(fields)));
     } else if (format == Format::table) {
       std::string text = describe_row(row, view.legend());
+      if (!checkpoints.empty()) text += "\n";
+      for (const Fields& saved : checkpoints) {
+        text += line("checkpoint " + saved[0].value.spelling(),
+                     printable(os::short_path(saved[1].value.spelling())));
+      }
+      if (history.size() > 1) text += describe_restarts(history);
       for (const Fields& attempt : history) text += describe_attempt(attempt);
       if (!command.empty()) text += "\nTo repeat it by hand:\n" + printable(command) + "\n";
       os::write_out(text);

@@ -68,6 +68,14 @@ void tell_notes_and_warnings(const Dataset& data) {
   tell_warnings(data.warnings.lines());
 }
 
+std::string usual_timing(const Dataset& data) {
+  const Strings known = names_in(data.rows, &Row::metrics);
+  for (const char* name : {"wall_s", "real_time_s", "mean_s", "total_time"}) {
+    if (contains(known, name)) return name;
+  }
+  throw bad_input("say which metric with --metric. {}", suggest("", known, "The metrics are"));
+}
+
 MetricFlag::MetricFlag(const std::string& text) : name(text) {
   if (!text.ends_with(":min") && !text.ends_with(":max")) return;
   goal = text.ends_with(":min") ? Goal::min : Goal::max;

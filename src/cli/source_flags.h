@@ -37,6 +37,9 @@ class SourceFlags {
 
 void tell_notes_and_warnings(const Dataset& data);
 
+// The metric to use when none is named. Throws if the rows have none of the usual ones.
+std::string usual_timing(const Dataset& data);
+
 // NAME, NAME:min or NAME:max.
 struct MetricFlag {
   explicit MetricFlag(const std::string& text);

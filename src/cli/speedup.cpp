@@ -9,18 +9,19 @@ namespace {
 class SpeedupCommand final : public Subcommand {
  public:
   std::vector<Option> options() override {
-    return {SourceFlags::argument(sources_),
-            {"--metric", "NAME", "What to compare (default: wall_s); NAME:max if higher is faster", &metric_},
-            {"--by", "PARAM", "The parameter whose values are the variants", &by_},
-            {"--baseline", "VALUE", "The variant that the others are measured against", &baseline_},
-            flags_.key_option("What pairs rows; the first names the workload (default: all that varies)"),
-            flags_.discard_option(),
-            {"--baseline-at", "WHEN",
-             "Which of the baseline's results to use: oldest (the default) or latest", &baseline_at_},
-            {"--history", "", "The geometric means of every date, not only the latest", &history_},
-            flags_.where_option(),
-            flags_.all_option(),
-            format_.option()};
+    return {
+        SourceFlags::argument(sources_),
+        {"--metric", "NAME", "What to compare (default: the time); NAME:max if higher is faster", &metric_},
+        {"--by", "PARAM", "The parameter whose values are the variants", &by_},
+        {"--baseline", "VALUE", "The variant that the others are measured against", &baseline_},
+        flags_.key_option("What pairs rows; the first names the workload (default: all that varies)"),
+        flags_.discard_option(),
+        {"--baseline-at", "WHEN", "Which of the baseline's results to use: oldest (the default) or latest",
+         &baseline_at_},
+        {"--history", "", "The geometric means of every date, not only the latest", &history_},
+        flags_.where_option(),
+        flags_.all_option(),
+        format_.option()};
   }
 
   ExitCode run() override {
@@ -29,8 +30,9 @@ class SpeedupCommand final : public Subcommand {
     if (baseline_at_ && !is_one_of(*baseline_at_, "oldest latest")) {
       throw bad_input("--baseline-at takes oldest or latest, not '{}'.", *baseline_at_);
     }
-    const MetricFlag metric(metric_.value_or("wall_s"));
-    const Dataset data = flags_.load_some(sources_, flags_.read_options({metric.name}, *by_));
+    const Dataset data =
+        flags_.load_some(sources_, flags_.read_options(metric_ ? Strings{*metric_} : Strings(), *by_));
+    const MetricFlag metric(metric_ ? *metric_ : usual_timing(data));
     check_metric(metric.name, {&data});
     check_key_name("--by", *by_, {&data});
     for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});

@@ -1,7 +1,10 @@
+#include <cmath>
+
 #include "analysis/run_view.h"
 #include "base/unicode.h"
 #include "cli/locate.h"
 #include "cli/output.h"
+#include "core/lineage.h"
 #include "core/pool.h"
 #include "core/selection.h"
 #include "os/clock.h"
@@ -66,7 +69,8 @@ Value start_as_value(const RunStarted& start) {
                      {"accelerator_model", Value::text(machine.accelerator_model)}});
 }
 
-Value as_value(const RunView& view, const StatusCounts& counts, const WaitList& waits) {
+Value as_value(const RunView& view, const StatusCounts& counts, const WaitList& waits,
+               const Goodput& goodput) {
   Fields by_status;
   counts.for_each_present([&](Status status, uint64_t count) {
     by_status.push_back({std::string(name_of(status)), Value::count(count)});
@@ -93,6 +97,9 @@ Value as_value(const RunView& view, const StatusCounts& counts, const WaitList& 
       {{"active", Value::boolean(owner != nullptr)},
        {"counts", Value::map(std::move(by_status))},
        {"total", Value::count(counts.total())},
+       {"goodput", number_or_null(goodput.share())},
+       {"trial_time_s", Value::number(to_seconds(goodput.total))},
+       {"restarts", Value::count(goodput.restarts)},
        {"run", Value::text(view.run().layout().root())},
        {"owner", owner ? Value::map({{"host", Value::text(owner->host)}, {"pid", Value::integer(owner->pid)}})
                        : Value()},
@@ -108,16 +115,22 @@ std::string standing_of(const RunView& view, const StatusCounts& counts) {
   if (!view.state().running().empty()) {
     return "its coordinator is gone, but trials are still running; 'onward run' adopts them";
   }
-  if (counts[Status::pending] == 0 && counts.total() > 0) return "finished";
+  if (counts.count_if(is_finished) == counts.total() && counts.total() > 0) return "finished";
   return fmt::format("{}, with work left; 'onward run' resumes it",
                      view.run().journal_end().owner ? "cut short" : "stopped");
 }
 
-std::string as_text(const RunView& view, const StatusCounts& counts, const WaitList& waits) {
+std::string as_text(const RunView& view, const StatusCounts& counts, const WaitList& waits,
+                    const Goodput& goodput) {
   std::string text =
       fmt::format("{}: {}\n", os::short_path(view.run().layout().root()), standing_of(view, counts));
   text += fmt::format("{} of {} finished: {}\n", with_commas(counts.count_if(is_finished)),
                       count_of(counts.total(), "trial"), describe_counts(counts));
+  if (const auto share = goodput.share()) {
+    text += fmt::format("Goodput {:.0f}%: the work of {} was kept, of {} of trial time, with {}\n",
+                        std::floor(100 * *share), format_measured(to_seconds(goodput.kept)),
+                        format_measured(to_seconds(goodput.total)), count_of(goodput.restarts, "restart"));
+  }
   if (!view.state().starts().empty()) {
     const RunStarted& start = view.state().starts().back().record;
     text += fmt::format("Last started {} on {}", format_timestamp(start.at), start.machine.host);
@@ -154,14 +167,17 @@ class StatusCommand final : public Subcommand {
     const RunView view(locate_run(run_), true);
     StatusCounts counts;
     WaitList waits(view);
+    Goodput goodput;
+    const Timestamp now = os::time_of_day();
     view.for_each(false, [&](TrialRef trial) {
       ++counts[trial.status()];
       waits.consider(trial);
+      if (trial.trial) goodput.add(view.state(), *trial.trial, now);
     });
     if (format_.is_json()) {
-      print_json(as_value(view, counts, waits));
+      print_json(as_value(view, counts, waits, goodput));
     } else if (format == Format::table) {
-      os::write_out(as_text(view, counts, waits));
+      os::write_out(as_text(view, counts, waits, goodput));
     } else {
       Table table{{{"status"}, {"trials"}}};
       counts.for_each_present([&](Status status, uint64_t count) {

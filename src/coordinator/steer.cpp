@@ -34,14 +34,14 @@ bool ask_owner(RunFolder& run, const std::function<void(uint32_t life)>& ask,
   return false;
 }
 
+}  // namespace
+
 void stand_in(RunFolder& run, const std::function<void(Life&)>& act) {
   NoJobs nothing;
   Life life(run, nothing, {}, "", [](const Event&) {});
   act(life);
   life.coordinator().close(os::time_of_day(), ExitCode::work_left);
 }
-
-}  // namespace
 
 bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) {
   RunFolder run(os::disk(), run_folder);

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <map>
-#include <string>
 
+#include "coordinator/life.h"
 #include "coordinator/ownership.h"
 
-// Both ask the run's coordinator, or stand in for one if there is none, and return when the deed is done.
 namespace onward {
+
+// Owns a free run for as long as `act` takes, starts nothing, and journals what its ledger holds.
+void stand_in(RunFolder& run, const std::function<void(Life&)>& act);
+
+// The other two ask the run's coordinator, or stand in for one if there is none, and return when the deed is
+// done.
 
 // Returns whether anything was running.
 bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait);

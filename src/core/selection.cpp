@@ -58,7 +58,7 @@ Job SelectedJobs::job() const {
           scenario->resources.needs_of(found_.cell->params)};
   job.runs_alone = selection_.undeclared_run_alone && !scenario->resources.is_declared();
   job.may_queue = !scenario->resources.is_declared() && scenario->monotonic.empty() &&
-                  !scenario->recipe.checkpoints.expected;
+                  !scenario->recipe.checkpoints.expected && job.needs.ranks == 0;
   job.stint = {scenario->steps, selection_.stop_step, scenario->keep == kKeepByDefault ? 0 : scenario->keep};
   if (found_.repeat == 0) {
     job.warmup = scenario->warmup;

@@ -138,6 +138,8 @@ void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view
 
   GpuUse use;
   Strings models;
+  std::optional<Timestamp> last_time;
+  size_t place_in_query = 0;
   for (const CsvRow& given : table.rows) {
     std::vector<Value> cells = given.cells;
     // A bare number at the very end may be the start of a longer one.
@@ -149,8 +151,13 @@ void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view
     }
     const SmiRow row(positions, cells);
     const auto time = parse_timestamp(row.text("timestamp"));
+    // With no column that names the device, those of one query follow each other within moments.
+    constexpr Duration kOneQuery = std::chrono::milliseconds(9);
+    place_in_query = time && last_time && *time - *last_time <= kOneQuery ? place_in_query + 1 : 0;
+    last_time = time;
+    const std::string device = row.text("index uuid pci.bus_id serial");
     use.add(
-        row.text("index uuid pci.bus_id serial name"),
+        device.empty() ? std::to_string(place_in_query) : device,
         {time ? std::optional(to_seconds(time->time_since_epoch())) : std::nullopt, row.bytes("memory.used"),
          row.number("utilization.gpu"), row.number("power.draw power.draw.instant power.draw.average")});
     add_smi_throttling(row, use);

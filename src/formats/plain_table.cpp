@@ -15,7 +15,12 @@ enum class Role { param, metric, field };
 
 constexpr std::string_view kRowFields =
     "trial scenario repeat status attempts exit_code signal evidence host accelerator_model timestamp source "
-    "in_spec step error";
+    "in_spec step";
+constexpr std::string_view kRepeatNames = "trial repeat run rep iteration seed date";
+
+bool names_error(const std::string& column) {
+  return is_one_of(lower(column), "error errors error_message error_messages exception");
+}
 
 // Rows of JSON objects can be shorter than the table has grown since.
 const Value& cell_at(const CsvRow& row, size_t column) {
@@ -26,7 +31,8 @@ const Value& cell_at(const CsvRow& row, size_t column) {
 bool is_unknown(const Value& cell) {
   return cell.is(Value::Kind::null) ||
          (cell.is(Value::Kind::text) &&
-          (cell.spelling().starts_with('#') || is_one_of(lower(cell.spelling()), "n/a na none - [n/a]")));
+          (cell.spelling().starts_with('#') ||
+           is_one_of(lower(cell.spelling()), "n/a na none - [n/a] oom error failed timeout")));
 }
 
 // Text such as nan and 007 is a number too, where a measurement is wanted. Other text is none.
@@ -49,7 +55,7 @@ class RoleGuess {
  public:
   explicit RoleGuess(const CsvTable& table) : table_(table) {
     for (size_t i = 0; i < table.columns.size(); ++i) {
-      if (is_numeric(i) && !is_one_of(table.columns[i], kRowFields)) last_numeric_ = i;
+      if (is_numeric(i) && !is_one_of(lower(table.columns[i]), kRowFields)) last_numeric_ = i;
     }
   }
 
@@ -60,36 +66,42 @@ class RoleGuess {
     const bool is_ours = columns.size() > 2 && columns[0] == "trial" && columns[1] == "scenario";
     const auto repeat = static_cast<size_t>(std::ranges::find(columns, "repeat") - columns.begin());
     if (contains(roles.metrics, name)) return Role::metric;
-    if (is_one_of(name, kRowFields) && (name != "error" || !is_numeric(column)) &&
-        (is_ours || !contains(roles.params, name))) {
-      return Role::field;
-    }
+    const bool is_field = is_one_of(is_ours ? name : lower(name), kRowFields) ||
+                          (!is_ours && names_error(name) && !is_numeric(column));
+    if (is_field && (is_ours || !contains(roles.params, name))) return Role::field;
     if (is_ours) return column < repeat ? Role::param : Role::metric;
     if (contains(roles.params, name)) return Role::param;
-    if (is_one_of(lower(name), "run rep iteration seed date")) return Role::field;
+    if (is_one_of(lower(name), kRepeatNames)) return Role::field;
     if (!is_numeric(column)) return Role::param;
-    return !roles.has_all_params && is_setting(column) ? Role::param : Role::metric;
+    return is_setting(column, roles.has_all_params) ? Role::param : Role::metric;
   }
 
  private:
   bool is_numeric(size_t column) const {
     size_t numbers = 0;
     size_t others = 0;
+    bool has_oom = false;
     for (const CsvRow& row : table_.rows) {
       const Value cell = as_measurement(cell_at(row, column));
       const bool is_number =
           (cell.is(Value::Kind::list) && !cell.children().empty() ? cell.children().front().value : cell)
               .is(Value::Kind::number);
       if (!is_unknown(cell_at(row, column))) ++(is_number ? numbers : others);
+      has_oom = has_oom || lower(cell_at(row, column).spelling()) == "oom";
     }
-    return numbers >= others && numbers > 0;
+    return numbers >= others && (numbers > 0 || has_oom);
   }
 
   // Settings are whole or take few values, and are known even for a trial that failed.
-  bool is_setting(size_t column) const {
+  bool is_setting(size_t column, bool must_repeat) const {
     static const Pattern measure(
-        R"((?i)^epoch$|time|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
-    if (column == last_numeric_ || measure.is_in(table_.columns[column])) return false;
+        R"((?i)^epoch$|time($|[^a-z])|iterations|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
+    static const Pattern setting(
+        R"((?i)(^|[_ .])(batch|size|lr|learning.rate|gpus|threads|workers|rank|length|layers)$)");
+    const std::string& name = table_.columns[column];
+    if (measure.is_in(name)) return false;
+    if (setting.is_in(name)) return true;
+    if (column == last_numeric_) return false;
     std::set<std::string> distinct;
     bool is_whole = true;
     bool has_failures = false;
@@ -104,14 +116,16 @@ class RoleGuess {
       is_whole = is_whole && cell.as_integer();
       distinct.insert(cell.canonical());
     }
-    return (!has_failures || outlasts_failure) && (is_whole || 2 * distinct.size() <= table_.rows.size());
+    return (!has_failures || outlasts_failure) &&
+           (((is_whole || column == 0) && !must_repeat) || 2 * distinct.size() <= table_.rows.size());
   }
 
   const CsvTable& table_;
   size_t last_numeric_ = 0;
 };
 
-void set_record_field(const std::string& name, const Value& cell, Record& record) {
+void set_record_field(const std::string& column, const Value& cell, Record& record) {
+  const std::string name = lower(column);
   if (cell.is(Value::Kind::null)) return;
   const std::string text = cell.spelling();
   if (name == "scenario") record.scenario = text;
@@ -120,7 +134,10 @@ void set_record_field(const std::string& name, const Value& cell, Record& record
   if (name == "timestamp") record.timestamp = parse_timestamp(text);
   if (name == "evidence") record.evidence = text;
   if (name == "exit_code") record.exit_code = cell.as_integer();
-  if (name == "error" && cell.is(Value::Kind::text) && !is_unknown(cell) && !text.empty()) record.fail(text);
+  if (names_error(name) && cell.is(Value::Kind::text) && !is_one_of(lower(text), "n/a na none -") &&
+      !text.empty()) {
+    record.fail(text);
+  }
   if (name != "status" ||
       is_one_of(lower(text), "success succeeded pass passed done completed finished true 0")) {
     return;
@@ -131,6 +148,60 @@ void set_record_field(const std::string& name, const Value& cell, Record& record
 
 double step_of(const CsvTable& table, const CsvRow& row) {
   return cell_at(row, std::ranges::find(table.columns, "step") - table.columns.begin()).as_number();
+}
+
+// What the rows of one trial share, in a table of steps.
+std::string curve_of(const CsvTable& table, const std::vector<Role>& role, const CsvRow& row) {
+  std::string key;
+  for (size_t i = 0; i < role.size(); ++i) {
+    const std::string name = lower(table.columns[i]);
+    const bool tells_apart =
+        role[i] == Role::field && name != "date" &&
+        (is_one_of(name, kRepeatNames) || is_one_of(name, "scenario host accelerator_model"));
+    if (role[i] == Role::param || tells_apart) key.append(cell_at(row, i).canonical()).append(",");
+  }
+  return key;
+}
+
+void add_row(const CsvTable& table, const std::vector<Role>& role, const CsvRow& row, Record& record) {
+  for (size_t i = 0; i < role.size(); ++i) {
+    const std::string& name = table.columns[i];
+    const Value& cell = cell_at(row, i);
+    if (role[i] == Role::param) {
+      set_field(record.params, name.substr(name.starts_with("params.") ? 7 : 0), without_guard(cell));
+    }
+    if (role[i] == Role::field) set_record_field(name, cell, record);
+    if (role[i] != Role::metric) continue;
+    record.samples.add(name, as_measurement(cell), step_of(table, row));
+    if (cell.is(Value::Kind::text) && lower(cell.spelling()) == "oom") record.status = Status::oom;
+  }
+}
+
+// Speaks up where a wrong guess would matter: where numbers tell rows apart, or rows are pooled though
+// nothing numbers them.
+void note_guess(const CsvTable& table, const std::vector<Role>& role, const ColumnRoles& roles,
+                std::string_view file, Reading& reading) {
+  if (roles.has_all_params || table.columns.front() == "trial") return;
+  Strings params;
+  bool has_guessed = false;
+  bool numbers_repeats = false;
+  for (size_t i = 0; i < role.size(); ++i) {
+    numbers_repeats = numbers_repeats || is_one_of(lower(table.columns[i]), kRepeatNames);
+    if (role[i] != Role::param) continue;
+    params.push_back(table.columns[i]);
+    has_guessed = has_guessed || (!contains(roles.params, params.back()) &&
+                                  std::ranges::any_of(table.rows, [&](const CsvRow& row) {
+                                    return cell_at(row, i).is(Value::Kind::number);
+                                  }));
+  }
+  std::set<std::string> cells;
+  for (const Record& record : reading.records) cells.insert(Value::map(record.params).canonical());
+  const bool pools =
+      cells.size() < reading.records.size() && !numbers_repeats && std::ranges::count(role, Role::metric) > 1;
+  if (!has_guessed && !pools) return;
+  reading.notes.push_back(fmt::format("{}: taking {} for parameters{}. --key names others.", file,
+                                      params.empty() ? "no columns" : join(params, ", "),
+                                      pools ? ", and rows that agree in them for repeats" : ""));
 }
 
 void add_cells(const std::string& prefix, const json::Node& object, CsvTable& table) {
@@ -157,54 +228,29 @@ void add_as_row(const json::Node& object, CsvTable& table) {
 
 void read_plain_table(const CsvTable& table, const ColumnRoles& roles, std::string_view file,
                       Reading& reading) {
-  const RoleGuess guess(table);
   const bool has_steps = contains(table.columns, "step") && !contains(roles.params, "step");
-  ColumnRoles settled = roles;
-  settled.has_all_params = roles.has_all_params || has_steps;
+  const RoleGuess guess(table);
   std::vector<Role> role;
-  Strings guessed;
   for (size_t i = 0; i < table.columns.size(); ++i) {
-    role.push_back(guess.role_of(i, settled));
-    if (role[i] == Role::param && guess.role_of(i, {roles.params, roles.metrics, true}) != Role::param) {
-      guessed.push_back(table.columns[i]);
-    }
+    role.push_back(guess.role_of(i, {roles.params, roles.metrics, roles.has_all_params || has_steps}));
   }
   if (std::ranges::find(role, Role::metric) == role.end()) {
     throw bad_input("{} has no column of numbers, so it is not a results file that Onward knows.", file);
   }
-  if (!guessed.empty()) {
-    reading.notes.push_back(
-        fmt::format("{}: taking the text columns and {} for parameters. --key says otherwise.", file,
-                    join(guessed, ", ")));
-  }
 
   std::map<std::string, size_t> curves;
   for (const CsvRow& row : table.rows) {
-    Record fresh;
-    for (size_t i = 0; i < role.size(); ++i) {
-      const std::string& name = table.columns[i];
-      if (role[i] == Role::param) {
-        fresh.params.push_back(
-            {name.substr(name.starts_with("params.") ? 7 : 0), without_guard(cell_at(row, i))});
-      }
-      if (role[i] == Role::field) set_record_field(name, cell_at(row, i), fresh);
-    }
     const size_t next = reading.records.size();
-    const size_t position =
-        has_steps ? curves.emplace(Value::map(fresh.params).canonical(), next).first->second : next;
-    if (position == next) reading.records.push_back(std::move(fresh));
-    for (size_t i = 0; i < role.size(); ++i) {
-      if (role[i] == Role::metric) {
-        reading.records[position].samples.add(table.columns[i], as_measurement(cell_at(row, i)),
-                                              step_of(table, row));
-      }
-    }
+    const size_t position = has_steps ? curves.emplace(curve_of(table, role, row), next).first->second : next;
+    if (position == next) reading.records.emplace_back();
+    add_row(table, role, row, reading.records[position]);
   }
   for (Record& record : reading.records) {
     if (record.status == Status::ok && record.samples.all().empty()) {
       record.fail("its row has no measurements");
     }
   }
+  note_guess(table, role, roles, file, reading);
 }
 
 void add_columns(const CsvTable& table, Samples& samples) {

@@ -9,7 +9,7 @@ namespace onward {
 struct ColumnRoles {
   Strings params;
   Strings metrics;
-  bool has_all_params = false;  // then no other number is guessed to be one
+  bool has_all_params = false;  // then another is guessed to be one only on strong signs
 };
 
 // JSON objects as rows. Nested names are joined with dots.

@@ -81,6 +81,15 @@ bool read_known_object(const json::Node& object, std::optional<FileFormat> forma
   });
 }
 
+// Whole files often lack their last line break too, so it takes a number that is much shorter than those
+// above it.
+bool ends_in_half_a_number(const CsvTable& table) {
+  if (table.rows.size() < 2 || !table.rows.back().cells.back().is(Value::Kind::number)) return false;
+  const size_t length = table.rows.back().cells.back().spelling().size();
+  return std::all_of(table.rows.begin(), table.rows.end() - 1,
+                     [&](const CsvRow& row) { return row.cells.back().spelling().size() >= length + 2; });
+}
+
 // The table, unless it was nvidia-smi's and has been read.
 std::optional<CsvTable> read_table(std::string_view text, std::string_view file,
                                    std::optional<FileFormat> format, Reading& reading) {
@@ -90,7 +99,14 @@ std::optional<CsvTable> read_table(std::string_view text, std::string_view file,
         fmt::format("{} It is left out{}.", table.bad_rows.front(),
                     count > 1 ? fmt::format(", with {} more", with_commas(count - 1)) : ""));
   }
-  if (format ? format == FileFormat::csv : !is_nvidia_smi(table.columns)) return table;
+  if (format ? format == FileFormat::csv : !is_nvidia_smi(table.columns)) {
+    if (!text.ends_with('\n') && table.bad_rows.empty() && ends_in_half_a_number(table)) {
+      table.rows.back().cells.back() = {};
+      reading.warnings.push_back(fmt::format("{}:{}: the line looks cut off, so its last value is left out.",
+                                             file, table.rows.back().line));
+    }
+    return table;
+  }
   read_nvidia_smi(table, !text.ends_with('\n') && table.bad_rows.empty(), file, reading);
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #include "formats/samples.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -89,13 +90,14 @@ void Samples::add_line(const json::Node& object) {
   }
 }
 
-void Samples::append(const Samples& other, const std::string& prefix, bool as_lists) {
+void Samples::append(const Samples& other, const std::string& prefix, bool as_repeats) {
   for (const Series& from : other.series_) {
     Series* into = series_for(prefix + from.name);
     if (!into) continue;
     into->points.insert(into->points.end(), from.points.begin(), from.points.end());
     into->last_other = from.last_other;
-    into->is_list = into->is_list || from.is_list || as_lists;
+    into->is_list = into->is_list || from.is_list || as_repeats;
+    into->is_averaged = into->is_averaged || from.is_averaged || as_repeats;
   }
   if (!std::isnan(other.last_step_)) last_step_ = other.last_step_;
   has_too_many_names_ = has_too_many_names_ || other.has_too_many_names_;
@@ -105,6 +107,27 @@ void Samples::rename(const std::string& name, const std::string& to) {
   if (!find(name) || find(to)) return;
   series_for(name)->name = to;
   if (auto entry = positions_.extract(name)) positions_.emplace(to, entry.mapped());
+}
+
+void Samples::fill_in_from(const Samples& other) {
+  for (const Series& from : other.series_) {
+    const bool is_new = !find(from.name);
+    Series* into = series_for(from.name);
+    if (into && is_new) *into = from;
+    if (!into || is_new || std::ranges::any_of(into->points, [](const Series::Point& point) {
+          return std::isnan(point.step);
+        })) {
+      continue;
+    }
+    std::set<double> steps;
+    for (const Series::Point& point : into->points) steps.insert(point.step);
+    const size_t had = into->points.size();
+    std::ranges::copy_if(from.points, std::back_inserter(into->points), [&](const Series::Point& point) {
+      return !std::isnan(point.step) && !steps.contains(point.step);
+    });
+    if (into->points.size() > had) std::ranges::stable_sort(into->points, {}, &Series::Point::step);
+  }
+  last_step_ = std::fmax(last_step_, other.last_step_);
 }
 
 }  // namespace onward

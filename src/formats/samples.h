@@ -24,6 +24,7 @@ struct Series {
   std::vector<Point> points;
   Value last_other;      // the last sample, if a double cannot hold it: text, a truth value, a huge integer
   bool is_list = false;  // it came in an array: many measurements of one thing, and not a curve
+  bool is_averaged = false;  // it is another tool's repeats, so that the last says little
 };
 
 // What one attempt, or one record of another tool, has reported.
@@ -35,8 +36,10 @@ class Samples {
   // A line of the trial's protocol, with its step.
   void add_line(const json::Node& object);
   // Takes all of `other`, with `prefix` before each name.
-  void append(const Samples& other, const std::string& prefix = "", bool as_lists = false);
+  void append(const Samples& other, const std::string& prefix = "", bool as_repeats = false);
 
+  // Takes only the metrics that it lacks, and the steps at which it lacks one.
+  void fill_in_from(const Samples& other);
   void rename(const std::string& name, const std::string& to);
 
   const Series* find(std::string_view name) const;

@@ -151,6 +151,16 @@ class Disk final : public FileSystem {
 
 }  // namespace
 
+void FileSystem::walk(const std::string& path,
+                      const std::function<void(const std::string&, const FileInfo&)>& visit) {
+  const auto info = inspect(path);
+  if (!info) return;
+  if (info->kind == FileInfo::Kind::folder) {
+    for (const std::string& name : list(path)) walk(join_path(path, name), visit);
+  }
+  visit(path, *info);
+}
+
 FileSystem& disk() {
   static Disk the_disk;
   return the_disk;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -52,6 +53,8 @@ class FileSystem {
   virtual void sync(const std::string& file_or_folder) = 0;
 
   std::optional<std::string> read_all(const std::string& path) { return read(path, 0, kAll); }
+  // Follows no link. Each folder comes after what is in it.
+  void walk(const std::string& path, const std::function<void(const std::string&, const FileInfo&)>& visit);
 };
 
 FileSystem& disk();

@@ -149,16 +149,22 @@ std::string comparison_as_markdown(const Comparison& comparison, const Legend& l
     return as_markdown(brief_comparison(comparison, part.first(shown), legend)) +
            (shown < part.size() ? fmt::format("\nAnd {} more.\n", with_commas(part.size() - shown)) : "");
   };
-  std::string text =
-      fmt::format("### Benchmarks {}: {}\n\n", passes ? "pass" : "fail", describe_verdicts(comparison));
+  std::string text = fmt::format(
+      "### Benchmarks {}: {}\n\n",
+      !passes                                                                            ? "fail"
+      : comparison.count(Outcome::inconclusive) + comparison.count(Outcome::removed) > 0 ? "leave doubt"
+                                                                                         : "pass",
+      describe_verdicts(comparison));
   if (changed > 0) text += table(std::span(all).first(changed)) + "\n";
   if (changed < all.size()) {
     text += fmt::format("<details><summary>{} unchanged</summary>\n\n{}\n</details>\n\n",
                         with_commas(all.size() - changed), table(std::span(all).subspan(changed)));
   }
   text += describe_method(comparison) + "\n";
-  for (const std::string& warning : comparison.warnings) {
-    text += "\n> Warning: " + markdown_escaped(printable(warning)) + "\n";
+  for (const Strings* warnings : {&comparison.source_warnings, &comparison.warnings}) {
+    for (const std::string& warning : *warnings) {
+      text += "\n> Warning: " + markdown_escaped(printable(warning)) + "\n";
+    }
   }
   return text;
 }

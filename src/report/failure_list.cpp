@@ -14,10 +14,15 @@ struct Kind {
   uint64_t count = 0;
 };
 
+}  // namespace
+
 std::string look_further(const RunFolder& run, const Trial& trial) {
   const Attempt& attempt = *trial.latest();
   const std::string target =
       fmt::format("{} {}", shell_quote(os::short_path(run.layout().root())), short_id(trial.def.id));
+  if (attempt.facts.rank > 0) {
+    return fmt::format("onward logs {} --rank {} --stderr", target, attempt.facts.rank);
+  }
   if (attempt.facts.stderr_bytes > 0) return fmt::format("onward logs {} --stderr", target);
   if (attempt.facts.stdout_bytes > 0) return "onward logs " + target;
   if (!attempt.facts.wall && run.files().size(run.files_of(attempt).hooks_file()) > 0U) {
@@ -25,8 +30,6 @@ std::string look_further(const RunFolder& run, const Trial& trial) {
   }
   return "onward show " + target;
 }
-
-}  // namespace
 
 std::string describe_failures(const RunFolder& run, std::span<const TrialId> failures) {
   constexpr size_t kMostKinds = 8;

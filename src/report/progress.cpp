@@ -21,7 +21,8 @@ void Progress::say(std::string_view line) { gathered_.append(line).append("\n");
 void Progress::note(const Ended& ended) {
   const Facts& facts = ended.facts;
   const bool is_news =
-      (ended.status != Status::ok && facts.killed != KillReason::stop) || !facts.note.empty();
+      (ended.status != Status::ok && ended.status != Status::paused && facts.killed != KillReason::stop) ||
+      !facts.note.empty();
   if (style_ == Style::log || (style_ == Style::terminal && is_news && ++news_ <= kMostNewsOnTerminal)) {
     std::string line = fmt::format("[{}] {} {}", fraction(), name_of(ended.status),
                                    trial_label(state_.find(ended.trial)->def));
@@ -29,7 +30,10 @@ void Progress::note(const Ended& ended) {
     if (!facts.evidence.empty()) line += ": " + printable(facts.evidence);
     if (!facts.note.empty()) line += " (" + printable(facts.note) + ")";
     if (ended.trial_status == Status::pending && facts.killed != KillReason::stop) {
-      line += ended.status == Status::oom ? " (will run again, alone)" : " (will run again)";
+      const std::vector<SavePtr>& checkpoints = state_.find(ended.trial)->checkpoints;
+      line += fmt::format(" (will run again{}{})",
+                          checkpoints.empty() ? "" : fmt::format(" from step {}", checkpoints.back()->step),
+                          ended.status == Status::oom ? ", alone" : "");
     }
     say(line);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/unicode.h"
 #include "base/units.h"
@@ -54,16 +55,35 @@ struct Cells {
   std::vector<bool> numeric;
 };
 
-void fit(std::vector<size_t>& widths, const std::vector<bool>& numeric, size_t limit) {
-  const auto total = [&] {
-    return std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1));
-  };
-  while (total() > limit && widths.size() > 1) {
-    size_t widest = 0;
-    for (size_t i = 1; i < widths.size(); ++i) {
-      if (!numeric[i] && widths[i] >= widths[widest]) widest = i;
+// Shortens text and headings, and then gives the last columns no width. The first measure goes last of all.
+void fit(std::vector<size_t>& widths, const Table& table, const Cells& cells, size_t limit) {
+  std::vector<size_t> least(widths.size(), kNarrowestShortened);
+  for (const Strings& line : std::span(cells.lines).subspan(1)) {
+    for (size_t i = 0; i < least.size(); ++i) {
+      least[i] = std::max(least[i], cells.numeric[i] ? display_width(line[i]) : 0);
     }
-    widths[widest] > kNarrowestShortened && !numeric[widest] ? void(--widths[widest]) : widths.pop_back();
+  }
+  const size_t first_measure =
+      std::ranges::find_if(table.columns, &Column::is_measure) - table.columns.begin();
+  const auto total = [&] {
+    return std::accumulate(widths.begin(), widths.end(), size_t{0},
+                           [](size_t sum, size_t width) { return sum + (width > 0 ? width + kGap : 0); });
+  };
+  const std::vector<size_t> wanted = widths;
+  const auto narrowest = [&](size_t i) {
+    return std::min(wanted[i], table.columns[i].is_measure && cells.numeric[i] ? wanted[i] : least[i]);
+  };
+  for (size_t i = 0; i < widths.size(); ++i) widths[i] = narrowest(i);
+  for (size_t i = widths.size(); i-- > 1 && total() > limit + kGap;) {
+    if (i != first_measure) widths[i] = 0;
+  }
+  if (total() > limit + kGap && first_measure > 0 && first_measure < widths.size()) widths[first_measure] = 0;
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (size_t i = 0; i < widths.size() && total() < limit + kGap; ++i) {
+      if (widths[i] == 0 || widths[i] == wanted[i]) continue;
+      ++widths[i];
+      has_grown = true;
+    }
   }
 }
 
@@ -94,18 +114,22 @@ std::string as_text(const Table& table, std::optional<size_t> width) {
   const Cells cells(table);
   std::vector<size_t> widths = cells.widths();
   for (size_t& column_width : widths) column_width = std::min(column_width, kWidestCell);
-  if (width) fit(widths, cells.numeric, *width);
+  if (width) fit(widths, table, cells, *width);
 
   std::string text = wrapped(printable(table.heading), width);
   for (const Strings& line : cells.lines) {
     for (size_t i = 0; i < widths.size(); ++i) {
-      text.append(cells.padded(shortened(line[i], widths[i]), i, widths[i])).append(kGap, ' ');
+      if (widths[i] > 0) {
+        text.append(cells.padded(shortened(line[i], widths[i]), i, widths[i])).append(kGap, ' ');
+      }
     }
     text.erase(text.find_last_not_of(' ') + 1).append("\n");
   }
-  if (widths.size() < table.columns.size()) {
-    const Strings left_out(cells.lines[0].begin() + static_cast<ptrdiff_t>(widths.size()),
-                           cells.lines[0].end());
+  Strings left_out;
+  for (size_t i = 0; i < widths.size(); ++i) {
+    if (widths[i] == 0) left_out.push_back(cells.lines[0][i]);
+  }
+  if (width && !left_out.empty()) {
     text += shortened("(--format csv also has " + join(left_out, ", "), *width - 1) + ")\n";
   }
   return text;

@@ -32,7 +32,6 @@ class Resources {
   Resources(const YamlNode& node, const Strings& parameter_names);
 
   bool is_declared() const { return cpus_ || gpus_ || memory_; }
-  bool has_ranks() const { return ranks_.has_value(); }
   bool limits_memory() const { return memory_.has_value(); }
   bool may_take_gpus() const;
 

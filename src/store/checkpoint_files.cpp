@@ -10,17 +10,6 @@ namespace {
 
 using Kind = os::FileInfo::Kind;
 
-// Each folder comes after what is in it.
-void walk(os::FileSystem& disk, const std::string& path,
-          const std::function<void(const std::string&, const os::FileInfo&)>& visit) {
-  const auto info = disk.inspect(path);
-  if (!info) return;
-  if (info->kind == Kind::folder) {
-    for (const std::string& name : disk.list(path)) walk(disk, path + "/" + name, visit);
-  }
-  visit(path, *info);
-}
-
 // Reading all of a large checkpoint would take as long as loading it. A cut, zeroed or rewritten file shows
 // at its ends.
 std::string sum_of_ends(os::FileSystem& disk, const std::string& path, uint64_t size) {
@@ -56,7 +45,7 @@ Checkpoint seal_checkpoint(os::FileSystem& disk, const RunLayout& layout, const 
   if (!is_under(real, real_folder)) throw bad_input("it is not under ONWARD_CHECKPOINT_DIR");
 
   Checkpoint checkpoint{folder.substr(layout.root().size() + 1) + real.substr(real_folder.size())};
-  walk(disk, real, [&](const std::string& path, const os::FileInfo& info) {
+  disk.walk(real, [&](const std::string& path, const os::FileInfo& info) {
     const std::string name = path.substr(std::min(path.size(), real.size() + 1));
     if (info.kind == Kind::link && !is_under(disk.resolve(path), real)) {
       throw bad_input("its link {} leads out of it", name);
@@ -97,7 +86,7 @@ std::string damage_to(os::FileSystem& disk, const RunLayout& layout, const Check
 uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
   uint64_t bytes = 0;
   if (!is_safe_place(disk, layout, path)) return bytes;
-  walk(disk, join_path(layout.root(), path), [&](const std::string&, const os::FileInfo& info) {
+  disk.walk(join_path(layout.root(), path), [&](const std::string&, const os::FileInfo& info) {
     bytes += info.kind == Kind::file ? info.size : 0;
   });
   return bytes;
@@ -106,7 +95,7 @@ uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::s
 uint64_t delete_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
   uint64_t bytes = 0;
   if (!is_safe_place(disk, layout, path)) return bytes;
-  walk(disk, join_path(layout.root(), path), [&](const std::string& found, const os::FileInfo& info) {
+  disk.walk(join_path(layout.root(), path), [&](const std::string& found, const os::FileInfo& info) {
     disk.remove(found);
     bytes += info.kind == Kind::file ? info.size : 0;
   });

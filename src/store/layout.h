@@ -51,6 +51,7 @@ class RunLayout {
   std::string reports(std::string_view worker) const;
   std::string requests_dir() const { return root_ + "/requests"; }
   std::string detached_log() const { return root_ + "/run.log"; }
+  std::string tensorboard_dir() const { return root_ + "/tensorboard"; }
   std::string by_hand_dir(TrialId trial) const { return root_ + "/by-hand/" + to_string(trial); }
   std::string path_of(const Checkpoint& checkpoint) const { return root_ + "/" + checkpoint.path; }
   std::string shard_dir(TrialId trial) const;

@@ -8,6 +8,7 @@ import select
 import shutil
 import signal
 import subprocess
+import sys
 import termios
 import textwrap
 import time
@@ -68,6 +69,7 @@ class Lab:
         self.env = {
             **os.environ,
             "LAB_TOKEN": self.token,
+            "PYTHONPATH": str(ROOT / "python"),
             "PATH": f"{Path(ONWARD).parent}:{os.environ['PATH']}",
         }
         self.env.pop("CUDA_VISIBLE_DEVICES", None)
@@ -88,6 +90,17 @@ class Lab:
 
     def spec(self, text=None, **keys):
         self.write("spec.yaml", json.dumps(keys, indent=1) if text is None else text)
+
+    def training(self, keys=None, **params):
+        """A spec for trainer.py."""
+        command = [sys.executable, "-S", str(Path(__file__).with_name("trainer.py"))]
+        self.spec(**{"command": command, "steps": 300, "params": params, **(keys or {})})
+
+    def steps(self, index=0, *flags):
+        return self.json("metrics", "spec.yaml", self.trial(index), *flags)
+
+    def history(self, *fields, index=0):
+        return [tuple(attempt[field] for field in fields) for attempt in self.show(index)["history"]]
 
     def read(self, name):
         path = self.folder / name
@@ -191,6 +204,13 @@ class Lab:
                 if process.environ().get("LAB_TOKEN") == self.token and is_alive(process):
                     found.append(process)
         return found
+
+    def workers(self):
+        def is_worker(process):
+            with contextlib.suppress(psutil.Error):
+                return process.cmdline()[:2] == ["onward", "worker"]
+
+        return list(filter(is_worker, self.processes()))
 
     def kill_everything(self):
         """As a power cut would: nothing gets to see the others die."""

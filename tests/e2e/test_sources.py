@@ -251,3 +251,34 @@ def test_sql_has_four_tables_and_only_reads(lab):
     ]:
         assert words in lab.onward("sql", "spec.yaml", query, code=2).stderr
     assert not (lab.folder / "x.db").exists()
+
+
+def test_curves_of_other_seeds_and_accelerators_stay_apart(lab):
+    lab.write(
+        "s.csv",
+        "accelerator_model,seed,step,status,loss\nA,0,1,ok,5\nA,0,2,ok,4\nA,1,1,ok,5\nA,1,2,failed,9\nB,0,1,ok,3\n",
+    )
+    rows = [
+        (row["accelerator_model"], row["status"], row["metrics"]["loss"])
+        for row in lab.json("results", "s.csv")
+    ]
+    assert rows == [("A", "ok", 4), ("A", "failed", 9), ("B", "ok", 3)]
+
+
+def test_a_sweep_is_not_taken_for_repeats_and_half_a_number_is_no_value(lab):
+    lab.write("t.csv", "alpha,accuracy\n0.1,0.912\n0.01,0.934\n0.001,0")
+    assert [row["metrics"] for row in lab.json("results", "t.csv")] == [
+        {"accuracy": 0.912},
+        {"accuracy": 0.934},
+        {},
+    ]
+    assert "looks cut off" in lab.onward("results", "t.csv").stderr
+
+
+def test_devices_are_told_apart_in_a_log_that_does_not_name_them(lab):
+    lines = [
+        f"2026/01/01 10:00:0{second}.00{gpu}, {mib} MiB"
+        for second, gpu, mib in [(0, 0, 0), (0, 1, 0), (1, 0, 10), (1, 1, 30)]
+    ]
+    lab.write("gpu.csv", "\n".join(["timestamp, memory.used [MiB]", *lines, ""]))
+    assert lab.json("results", "gpu.csv")[0]["metrics"]["gpu_memory_reserved_bytes"] == 20 * 2**20

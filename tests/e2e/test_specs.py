@@ -152,7 +152,7 @@ def test_a_grid_of_ten_million_cells_starts_without_being_expanded(lab):
         ("command: x\nresources: {memory: 8}", 2, "Is a unit missing"),
         ("command: x\nresources: {memory: '{{m}}'}\nmatrix: {m: [1G, lots]}", 2, "not 'lots'"),
         ("command: x\nresources: {cpus: '{{n}}'}", 2, "unknown placeholder {{n}}"),
-        ("command: x\nresources: {ranks: 2}", 2, "does not support 'ranks'"),
+        ("command: x\nresources: {nodes: 2}", 2, "does not support 'nodes'"),
         (
             "command: x\nresources: {gpus: 1}\nenv: {CUDA_VISIBLE_DEVICES: 0}",
             3,
@@ -165,7 +165,7 @@ def test_a_grid_of_ten_million_cells_starts_without_being_expanded(lab):
         ("command: x\noom: {monotonic: [m]}\nmatrix: {m: [7b]}", 2, "compares numbers"),
         ("command: x\ntelemetry: {interval: 0}", 2, "10ms or more"),
         ("command: x\nbackend: slurm", 2, "does not support the backend 'slurm'"),
-        ("command: x {{steps}}", 1, "does not support the placeholder {{steps}}"),
+        ("command: x {{steps}}", 1, "needs the key 'steps'"),
     ],
     ids=lambda value: str(value)[:40],
 )

@@ -75,7 +75,7 @@ def test_the_unit_is_the_trial_unless_there_is_only_one(lab):
     lab.spec(
         command="""echo '{"t": [100, {{repeat}}, {{repeat}}, 3{{repeat}}]}' >> "$ONWARD_METRICS" """,
         repeat=3,
-        metrics={"t": {"discard": 1}},
+        metrics={"t": {"discard": 1, "reduce": "mean"}},
     )
     lab.run()
     found = lab.json("summary", "spec.yaml")[0]["metrics"]["t"]
@@ -183,11 +183,11 @@ def test_every_verdict(lab):
         "broken 3": (steady, [float("nan")]),
         "inconclusive 2": (steady, ["pending"]),
         "fixed": (["failed"], steady),
-        "added": ([], steady),
         "removed": (steady, []),
         "missing": (["oom"], ["oom"]),
         "regressed 2": ([-10], [-5]),
         "regressed 3": ([0], [1]),
+        "added": ([], steady),
     }
     rows = compare(lab, *({x: sides[i] for x, sides in cases.items()} for i in (0, 1)), code=1)
     assert {row["key"]["x"]: row["verdict"] for row in rows} == {x: x.split()[0] for x in cases}
@@ -240,3 +240,60 @@ def test_tables_fit_the_terminal_and_text_stays_text(lab):
     assert "<b>" not in lab.onward(
         "compare", path, path, "--metric", "t:min", "--format", "markdown"
     ).stdout.replace("\\<b\\>", "")
+
+
+OLD_TABLE = "model,batch,iterations,t_s,mem\na,1,9,1.5,3\na,2,8,2.5,3\nb,1,7,3.5,3\nb,2,6,4.5,3\n"
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict"),
+    [
+        (OLD_TABLE.replace("6,4.5", "3,9.5"), "regressed"),
+        (OLD_TABLE.replace("6,4.5,3", "OOM,OOM,OOM"), "broken"),
+        (OLD_TABLE.replace("b,2,6,4.5,3", "b,,,,"), "broken"),
+        (OLD_TABLE.replace("mem", "mem,Status").replace("3\n", "3,ok\n")[:-3] + "crashed\n", "broken"),
+        (OLD_TABLE.replace("mem", "mem,error_message").replace("3\n", "3,\n")[:-1] + "boom\n", "broken"),
+    ],
+)
+def test_what_went_wrong_in_a_table_does_not_hide_in_its_key(lab, new, verdict):
+    paths = lab.write("old.csv", OLD_TABLE), lab.write("new.csv", new)
+    rows = json.loads(lab.onward("compare", *paths, "--metric", "t_s", "--format", "json", code=1).stdout)
+    assert [row["verdict"] for row in rows] == ["same"] * 3 + [verdict]
+    assert (
+        "differ in batch"
+        in lab.onward("compare", paths[0], paths[0], "--metric", "t_s", "--key", "model", code=2).stderr
+    )
+
+
+def test_a_flaky_cell_that_fails_more_often(lab):
+    old = [1] * 9 + ["failed"]
+    rows = compare(
+        lab, {1: old, 2: old, 3: old}, {1: old, 2: [1] * 8 + ["oom"] * 2, 3: [1] + ["oom"] * 9}, code=1
+    )
+    assert [row["verdict"] for row in rows] == ["same", "inconclusive", "broken"]
+
+
+def test_a_saved_baseline_of_lists_equals_its_run(lab):
+    lab.spec(command="""echo '{"t_s": [9, 1, 1, 2]}' >> "$ONWARD_METRICS" """, repeat=2)
+    lab.run()
+    lab.write("base.csv", lab.onward("results", "spec.yaml", "--format", "csv").stdout)
+    assert [row["change"] for row in lab.json("compare", "base.csv", "spec.yaml", "--metric", "t_s")] == [0]
+    assert "only the last counts" in lab.onward("summary", "spec.yaml").stderr
+
+
+def test_rerunning_one_cell_keeps_the_others_in_a_speedup(lab):
+    lab.write("all.csv", "model,be,t_s\na,x,4\na,y,2\nb,x,4\nb,y,8\n")
+    lab.write("redo.csv", "model,be,t_s\na,y,1\n")
+    rows = lab.json("speedup", "all.csv", "redo.csv", "--metric", "t_s", "--by", "be", "--baseline", "x")[
+        "rows"
+    ]
+    assert {row["workload"]: row["speedup"] for row in rows if row["variant"] == "y"} == {"a": 4, "b": 0.5}
+
+
+def test_the_metric_is_the_last_column_to_go(lab):
+    path = table(
+        lab, "r", [({f"parameter_{n}": f"value {n} of {x}" for n in range(9)}, [1.25]) for x in "ab"]
+    )
+    terminal = Terminal(lab, "summary", str(path), "--metric", "t", columns=60)
+    assert terminal.finish() == 0
+    assert "1.25" in terminal.text()

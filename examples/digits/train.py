@@ -1,0 +1,80 @@
+"""Trains a classifier of scikit-learn's digits with DistributedDataParallel, so that a resume changes nothing."""
+
+import math
+import os
+import zlib
+
+import onward
+import torch
+import torch.distributed as dist
+from sklearn.datasets import load_digits
+from torch import nn
+
+BATCH = 96  # over all ranks, so that their number does not change the training
+
+
+def digits() -> tuple[torch.Tensor, torch.Tensor]:
+    images, labels = load_digits(return_X_y=True)
+    return torch.tensor(images / 16, dtype=torch.float32), torch.tensor(labels)
+
+
+def all_agree_to_stop(step: int) -> bool:
+    wish = torch.tensor(int(onward.should_stop(step)))
+    dist.all_reduce(wish, dist.ReduceOp.MAX)
+    return bool(wish)
+
+
+def main() -> None:
+    params = onward.params(lr=0.01, save_every=50)
+    total = onward.total_steps(600)
+    if "RANK" in os.environ:
+        dist.init_process_group("gloo")
+    else:
+        dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+    rank, world_size = dist.get_rank(), dist.get_world_size()
+
+    images, labels = digits()
+    held_out = len(images) // 5
+    torch.manual_seed(onward.seed())
+    model = nn.Sequential(nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 10))
+    optimizer = torch.optim.Adam(model.parameters())
+    if path := onward.resume_from():
+        state = torch.load(path / "state.pt")
+        model.load_state_dict(state["model"])
+        optimizer.load_state_dict(state["optimizer"])
+    parallel = nn.parallel.DistributedDataParallel(model)
+
+    for step in range(onward.start_step() + 1, total + 1):
+        # The batch, the noise and the rate all follow from the step, so there is no state of theirs to save.
+        random = torch.Generator().manual_seed(onward.seed() * 1_000_003 + step)
+        batch = torch.randint(held_out, len(images), (BATCH,), generator=random)
+        noisy = images[batch] + 0.1 * torch.randn(BATCH, 64, generator=random)
+        rate = params["lr"] * (1 + math.cos(math.pi * (step - 1) / total)) / 2
+        optimizer.param_groups[0]["lr"] = rate
+
+        mine = slice(rank, None, world_size)
+        loss = nn.functional.cross_entropy(parallel(noisy[mine]), labels[batch][mine])
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        dist.all_reduce(mean_loss := loss.detach() / world_size)
+        onward.report(step=step, loss=mean_loss, lr=rate)
+
+        stopping = all_agree_to_stop(step) or step == total
+        if rank == 0 and (stopping or step % params["save_every"] == 0):
+            accuracy = (model(images[:held_out]).argmax(1) == labels[:held_out]).float().mean()
+            weights = torch.cat([weight.detach().flatten() for weight in model.parameters()])
+            with onward.checkpoint(
+                step, accuracy=accuracy, weights_crc=zlib.crc32(weights.numpy())
+            ) as folder:
+                torch.save(
+                    {"model": model.state_dict(), "optimizer": optimizer.state_dict()}, folder / "state.pt"
+                )
+            print(f"step {step}: loss {mean_loss:.4f}, accuracy {accuracy:.3f}")
+        if stopping:
+            break
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/course.h"
+
+namespace onward {
+
+// A row for each step: `step`, `attempt` and the values. With `all`, superseded rows too, and a field that
+// says which. A trial that reports no steps gets a row for each sample.
+std::vector<Fields> step_rows(const Course& course, bool all);
+
+}  // namespace onward

@@ -1,0 +1,101 @@
+#include "cli/rehearsal.h"
+
+#include <cmath>
+
+#include "analysis/run_view.h"
+#include "base/path.h"
+#include "cli/session.h"
+#include "report/failure_list.h"
+#include "report/results_table.h"
+
+namespace onward {
+namespace {
+
+// A script that ignores its stop step may have saved again, or even finished, before it could be ended.
+void wind_back(RunFolder& run, TrialId id, int64_t step) {
+  const Trial& trial = *run.state().find(id);
+  const auto first =
+      std::ranges::find_if(trial.checkpoints, [&](const SavePtr& save) { return save->step >= step; });
+  if (first == trial.checkpoints.end()) {
+    const Facts& facts = trial.latest()->facts;
+    throw cannot_go_on(
+        "the trial made no checkpoint at step {} or later, so there is nothing to resume from. {}", step,
+        facts.note.empty() ? "Announce one in ONWARD_METRICS, or set checkpoints.watch."
+                           : "Note that " + facts.note + ".");
+  }
+  for (const size_t kept = first + 1 - trial.checkpoints.begin(); trial.checkpoints.size() > kept;) {
+    run.ledger().record(Discarded{id, trial.checkpoints.back()->path});
+  }
+  if (is_finished(trial.status)) run.ledger().record(Reopened{id});
+}
+
+}  // namespace
+
+Rehearsal::Rehearsal(IntentFlags flags, std::string folder)
+    : flags_(std::move(flags)), folder_(std::move(folder)) {
+  flags_.overrides.insert(flags_.overrides.end(), {"warmup=0", "retries=0", "on_finish=null"});
+  flags_.dir = join_path(folder_, "unused");
+  Intent intent(flags_);
+  RunFolder run(os::disk(), intent.run_folder);
+  intent.apply_to(run);
+  intent.selection.limit = 1;
+  const Survey found = survey(intent.selection, run.state(), [&](const PlannedTrial& planned) {
+    trial_ = planned.id;
+    steps_ = planned.cell->scenario->steps;
+  });
+  if (found.to_run == 0) throw bad_input("no trial is selected that can run here.");
+}
+
+void Rehearsal::launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at) {
+  IntentFlags flags = flags_;
+  flags.dir = join_path(folder_, name);
+  if (stop_step > 0) flags.overrides.emplace_back("checkpoints.keep=all");
+  Intent intent(flags, Intent::Notes::told_already);
+  RunFolder run(os::disk(), intent.run_folder);
+  intent.apply_to(run);
+  if (resume_at) wind_back(run, trial_, *resume_at);
+  intent.selection.filter = [this](const PlannedTrial& planned) { return planned.id == trial_; };
+  intent.selection.stop_step = stop_step;
+  const Survey found = survey(intent.selection, run.state());
+  Session session(intent, run, found, {.quiet = true, .is_rehearsal = true});
+  const ExitCode code = session.run();
+  const Trial* trial = run.state().find(trial_);
+  if (!trial || trial->status == Status::pending) throw Error(code, "the check was cut short.");
+  add_unique(flags_.overrides, "setup=null");
+}
+
+Rehearsal::Result Rehearsal::result_of(const std::string& name) const {
+  const RunView view(join_path(folder_, name));
+  const Trial& trial = *view.state().find(trial_);
+  Warnings ignored;
+  const Course course(view.run(), trial, view.keys_for(trial.def.scenario), ignored);
+  const Attempt& last = *trial.latest();
+  const double last_step =
+      std::fmax(course.parts().back().raw.samples.last_step(), static_cast<double>(last.highest_saved));
+  return {trial.status,
+          last.facts.evidence,
+          trial_label(trial.def),
+          course.kept_samples(),
+          view.legend(),
+          std::llround(last_step),
+          last.given ? last.given->step : 0,
+          last.facts.started_over,
+          look_further(view.run(), trial)};
+}
+
+Rehearsal::Result Rehearsal::straight(const std::string& name) {
+  launch(name, 0, std::nullopt);
+  return result_of(name);
+}
+
+Rehearsal::Result Rehearsal::interrupted(const std::string& name, int64_t step) {
+  launch(name, step, std::nullopt);
+  if (Result first = result_of(name); first.status != Status::paused && first.status != Status::ok) {
+    throw cannot_go_on("told to stop at step {}, the trial ended as {}: {}\nLook further: {}", step,
+                       name_of(first.status), first.evidence, first.look_further);
+  }
+  launch(name, 0, step);
+  return result_of(name);
+}
+
+}  // namespace onward

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "analysis/course.h"
+#include "cli/intent.h"
+
+namespace onward {
+
+// One trial of a spec, run apart from the spec's own run, in a folder for each time.
+class Rehearsal {
+ public:
+  struct Result {
+    Status status = Status::pending;
+    std::string evidence;
+    std::string label;
+    Samples samples;
+    Legend legend;
+    int64_t last_step = 0;
+    int64_t start_step = 0;  // of its last attempt
+    bool started_over = false;
+    std::string look_further;
+  };
+
+  // It takes the first trial that `flags` select.
+  Rehearsal(IntentFlags flags, std::string folder);
+
+  int64_t steps() const { return steps_; }
+  Result straight(const std::string& name);
+  // Pauses at the first checkpoint from `step` on, and goes on from it.
+  Result interrupted(const std::string& name, int64_t step);
+
+ private:
+  void launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at);
+  Result result_of(const std::string& name) const;
+
+  IntentFlags flags_;
+  std::string folder_;
+  TrialId trial_{};
+  int64_t steps_ = 0;
+};
+
+}  // namespace onward

@@ -1,0 +1,55 @@
+#include "core/lineage.h"
+
+#include <algorithm>
+
+namespace onward {
+
+Duration Leg::kept_time(Duration duration) const {
+  if (!is_head) return handed_on ? std::min(handed_on->elapsed, duration) : Duration();
+  const Status status = attempt->status;
+  if (status == Status::ok || status == Status::stopped || status == Status::running ||
+      status == Status::paused) {
+    return duration;
+  }
+  const Save* last = trial->checkpoints.empty() ? nullptr : trial->checkpoints.back().get();
+  const bool is_its_own =
+      last && last->filed_trial == attempt->filed_trial && last->filed_number == attempt->filed_number;
+  return is_its_own ? std::min(last->elapsed, duration) : Duration();
+}
+
+std::vector<Leg> legs_of(const State& state, const Trial& trial) {
+  std::vector<Leg> own;
+  std::vector<Leg> borrowed;
+  for (size_t i = 0; i < trial.launches(); ++i) {
+    own.push_back({&trial, &trial.attempts[i], nullptr, &trial.attempts[i] == trial.latest()});
+  }
+  for (const Attempt* attempt = trial.latest(); attempt && attempt->resumed_from();) {
+    const Save* save = attempt->resumed_from();
+    const auto [maker, made_by] = state.maker_of(*save);
+    if (!made_by) break;
+    attempt = made_by;
+    (maker == &trial ? own[made_by - trial.attempts.data()] : borrowed.emplace_back(Leg{maker, made_by}))
+        .handed_on = save;
+  }
+  own.insert(own.begin(), borrowed.rbegin(), borrowed.rend());
+  return own;
+}
+
+void Goodput::add(const State& state, const Trial& trial, Timestamp now) {
+  for (const Leg& leg : legs_of(state, trial)) {
+    if (leg.trial != &trial || leg.number() <= trial.superseded) continue;
+    const Facts& facts = leg.attempt->facts;
+    const Duration duration = leg.attempt->status == Status::running
+                                  ? std::max(Duration(), now - facts.started_at)
+                                  : facts.duration();
+    total += duration;
+    kept += leg.kept_time(duration);
+    restarts += leg.number() > trial.superseded + 1 ? 1 : 0;
+  }
+}
+
+std::optional<double> Goodput::share() const {
+  return total > Duration() ? std::optional(to_seconds(kept) / to_seconds(total)) : std::nullopt;
+}
+
+}  // namespace onward

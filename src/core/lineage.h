@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/state.h"
+
+// Which of a trial's attempts its present weights owe something to.
+namespace onward {
+
+struct Leg {
+  const Trial* trial = nullptr;  // another's, for the work behind a checkpoint that was cloned
+  const Attempt* attempt = nullptr;
+  const Save* handed_on = nullptr;  // the checkpoint of its that a later leg built on
+  bool is_head = false;             // the trial's latest
+
+  uint32_t number() const { return static_cast<uint32_t>(attempt - trial->attempts.data()) + 1; }
+  bool is_kept() const { return is_head || handed_on; }
+  // The part of its `duration` that has not been, and will not be, done again.
+  Duration kept_time(Duration duration) const;
+};
+
+// Every attempt of the trial that has started, after any of other trials that it builds on.
+std::vector<Leg> legs_of(const State& state, const Trial& trial);
+
+struct Goodput {
+  Duration kept{};
+  Duration total{};
+  uint64_t restarts = 0;
+
+  void add(const State& state, const Trial& trial, Timestamp now);
+  std::optional<double> share() const;
+};
+
+}  // namespace onward
