@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from lab import kill, wait_for
+from lab import ROOT, kill, wait_for
 
 ANNOUNCE = """announce() { printf '{"step": %s, "checkpoint": "%s"}\\n' "$1" "$2" >> "$ONWARD_METRICS"; }; """
 IN_FOLDER = ANNOUNCE + 'here=$PWD; cd "$ONWARD_CHECKPOINT_DIR"; '
@@ -374,3 +374,24 @@ def test_tensorboard_follows_a_run_to_its_end(lab):
         for name in ["followed", "after"]
     )
     assert followed == after
+
+
+@pytest.mark.parametrize(
+    ("language", "command"), [("sh", "sh source"), ("cpp", "./built"), ("python", "python3 source")]
+)
+def test_the_guides_three_scripts_resume_faithfully(lab, language, command):
+    lab.write(
+        "source",
+        (ROOT / "docs" / "training.md")
+        .read_text()
+        .split("## The protocol")[1]
+        .split(f"```{language}\n")[1]
+        .split("```")[0],
+    )
+    lab.spec(
+        command=command,
+        steps=20,
+        **({"setup": "g++ -std=c++17 -x c++ source -o built"} if language == "cpp" else {}),
+    )
+    found = lab.json("check-resume", "spec.yaml")
+    assert (found["faithful"], found["compared"], found["resumed_at"]) == (True, ["sum"], 10)

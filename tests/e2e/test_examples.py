@@ -24,6 +24,7 @@ def test_the_demo_loses_and_repeats_nothing(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_the_backends_example_gives_speedups(lab, torch):
     lab.copy_example("backends")
     lab.onward("run", "backends.yaml", "--where", "batch = 1 and repeat = 0 and model != 'conv'")
@@ -36,6 +37,7 @@ def test_the_backends_example_gives_speedups(lab, torch):
 
 
 @pytest.mark.slow
+@pytest.mark.heavy
 def test_the_fine_tuning_example_gives_speed_and_memory(lab, torch):
     lab.copy_example("finetune")
     rows = lab.json("run", "finetune.yaml", "--where", "batch = 4 and ifnull(rank, 4) = 4")

@@ -9,7 +9,7 @@ import urllib.request
 import pytest
 from lab import kill, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.heavy]
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ class TensorBoard:
                 "0",
                 f"--load_fast={fast}",
             ]
-            flags = ["--samples_per_plugin", "scalars=0", "--reload_interval", "1"]
+            flags = ["--reload_interval", "1"]
             lab.started.append(subprocess.Popen(command + flags, cwd=lab.folder, env=lab.env, stderr=log))
         self.url = wait_for(
             lambda: [
