@@ -17,3 +17,6 @@ add_subdirectory(src)
 if(ONWARD_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
 endif()
+
+add_executable(suggestion_time EXCLUDE_FROM_ALL bench/suggestion_time.cpp)
+target_link_libraries(suggestion_time PRIVATE onward_core)

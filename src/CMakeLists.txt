@@ -1,5 +1,5 @@
 # One library per folder. Each may use only those before it, which scripts/lint checks.
-set(layers base os spec core formats store worker backend coordinator analysis report cli)
+set(layers base os spec search core formats store worker backend coordinator analysis report cli)
 
 foreach(layer ${layers})
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
@@ -17,6 +17,7 @@ target_precompile_headers(onward_base PRIVATE <algorithm> <chrono> <deque> <func
 target_link_libraries(onward_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE dep::rapidjson dep::re2 dep::sqlite dep::utf8proc dep::xxhash)
 target_link_libraries(onward_spec PRIVATE dep::yaml)
+target_link_libraries(onward_search PRIVATE dep::boost)
 target_link_libraries(onward_analysis PRIVATE dep::boost)
 target_link_libraries(onward_report PRIVATE dep::boost dep::protozero)
 target_link_libraries(onward_cli PRIVATE dep::cli11)

@@ -50,6 +50,7 @@ def main() -> None:
         batch = torch.randint(held_out, len(images), (BATCH,), generator=random)
         noisy = images[batch] + 0.1 * torch.randn(BATCH, 64, generator=random)
         rate = params["lr"] * (1 + math.cos(math.pi * (step - 1) / total)) / 2
+        # Set at every step, because loading the optimizer's state brings back the rate of whoever saved it.
         optimizer.param_groups[0]["lr"] = rate
 
         mine = slice(rank, None, world_size)
@@ -58,7 +59,7 @@ def main() -> None:
         loss.backward()
         optimizer.step()
         dist.all_reduce(mean_loss := loss.detach() / world_size)
-        onward.report(step=step, loss=mean_loss, lr=rate)
+        onward.report(step=step, loss=mean_loss, learning_rate=optimizer.param_groups[0]["lr"])
 
         stopping = all_agree_to_stop(step) or step == total
         if rank == 0 and (stopping or step % params["save_every"] == 0):

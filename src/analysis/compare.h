@@ -5,11 +5,6 @@
 
 namespace onward {
 
-struct Aim {
-  std::string metric;
-  Goal goal = Goal::min;
-};
-
 // Worst first.
 enum class Outcome : uint8_t {
   broken,

@@ -79,9 +79,10 @@ std::optional<std::string> Course::mismatch_in(const Part& part, const Series& s
   const Save* save = part.attempt->resumed_from();
   for (const Part& earlier : std::span(parts_.data(), &part)) {
     const bool shares_start = &earlier == maker_of(part) || earlier.attempt->resumed_from() == save;
-    const Series* before = shares_start && earlier.attempt->params == part.attempt->params
-                               ? earlier.raw.samples.find(series.name)
-                               : nullptr;
+    const Series* before =
+        shares_start && earlier.trial == part.trial && earlier.attempt->params == part.attempt->params
+            ? earlier.raw.samples.find(series.name)
+            : nullptr;
     if (!before) continue;
     const Curve old = curve_of(*before);
     for (const auto& [step, value] : curve_of(series)) {

@@ -54,20 +54,30 @@ std::optional<Divergence> first_divergence(const std::vector<Triple>& triples, d
 
 Fidelity judge_fidelity(const Samples& straight, const Samples& again, const Samples& resumed, double step,
                         const Strings& wanted, const Legend& legend) {
+  Strings known;
+  for (const Series& series : straight.all()) known.push_back(series.name);
+  for (const std::string& name : wanted) {
+    if (!contains(known, name)) {
+      throw bad_input("the trial reports no '{}'. {}", name, suggest(name, known, "It reports"));
+    }
+  }
   Fidelity result;
   for (const Series& series : straight.all()) {
     // Hugging Face's Trainer averages this over all steps, but sums it only since the resume.
     const bool is_known_to_differ = series.name == "train_loss" && straight.find("train_runtime");
     if (wanted.empty() ? legend.is_incidental(series.name) || is_known_to_differ
                        : !contains(wanted, series.name)) {
+      result.left_out.push_back(series.name);
       continue;
     }
     const Curve second = with_final_value(again.find(series.name));
     const Curve third = with_final_value(resumed.find(series.name));
     std::vector<Triple> triples;
     for (const auto& [at, value] : with_final_value(&series)) {
-      if (second.contains(at) && third.contains(at)) {
-        triples.push_back({at, value, second.at(at), third.at(at)});
+      // One that is no longer reported at all differs too.
+      const bool has_vanished = at > step && third.upper_bound(step) == third.end();
+      if (second.contains(at) && (third.contains(at) || has_vanished)) {
+        triples.push_back({at, value, second.at(at), has_vanished ? NAN : third.at(at)});
       }
     }
     if (triples.empty() || triples.back().step <= step) continue;

@@ -16,6 +16,7 @@ struct Divergence {
 
 struct Fidelity {
   Strings compared;
+  Strings left_out;
   std::vector<Divergence> divergences;  // each metric's first, the earliest first
   bool is_noisy = false;                // the straight runs differ
 };

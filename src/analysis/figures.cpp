@@ -154,6 +154,9 @@ void add_figures(const Samples& samples, const AnalysisKeys& keys, Row& row, War
 }
 
 void Legend::add(const AnalysisKeys& keys) {
+  if (keys.objective && goals_.emplace(keys.objective->metric, keys.objective->goal).second) {
+    with_goals_.push_back(keys.objective->metric);
+  }
   for (const MetricRule& rule : keys.metrics) {
     if (rule.goal && goals_.emplace(rule.name, *rule.goal).second) with_goals_.push_back(rule.name);
     const MetricRule* origin = keys.rule_for(rule.from);
@@ -181,7 +184,8 @@ std::optional<Goal> Legend::goal_of(const std::string& metric) const {
 }
 
 bool Legend::is_timing(const std::string& metric) const {
-  static const Pattern by_name(R"((?i)per_s|/s$|time$|latency|flops|throughput|elapsed|duration|seconds)");
+  static const Pattern by_name(
+      R"((?i)per_s(ec|econd)?$|/s$|time$|latency|flops|throughput|elapsed|duration|seconds)");
   // CPU times come in ticks, so that those of short trials jump about.
   if (is_one_of(metric, "user_s system_s")) return false;
   return seconds_per(unit_of(metric)) || unit_of(metric).ends_with("/s") || by_name.is_in(metric);
@@ -189,7 +193,7 @@ bool Legend::is_timing(const std::string& metric) const {
 
 bool Legend::is_incidental(const std::string& metric) const {
   static const Pattern by_name(
-      R"((?i)^gpu_|(^|_)(mem|memory|timestamp|pid|attempt|world_size|start_step|user_s|system_s)(_|$))");
+      R"((?i)^gpu_|(^|_)(timestamp|eta|pid|attempt|world_size|start_step|user_s|system_s)(_|$)|(^|_)mem(ory)?($|_(mb|gb|used|alloc|peak|reserved|cpu|gpu)))");
   return is_timing(metric) || unit_of(metric) == "bytes" || by_name.is_in(metric);
 }
 

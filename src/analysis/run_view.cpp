@@ -12,11 +12,22 @@ namespace onward {
 RunView::RunView(const std::string& folder, bool ask_if_active)
     : run_(os::disk(), folder), is_active_(ask_if_active && has_live_owner(run_)) {
   run_.collect(probe_locally, os::now());
-  if (!state().starts().empty()) spec_ = load_spec(state().specs()[state().starts().back().spec]);
+  if (state().starts().empty()) return;
+  attach_points(spec_.emplace(load_spec(state().specs()[state().starts().back().spec])), state());
 }
 
 RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edition) : RunView(folder) {
   if (spec_ && edition) adopt_analysis_keys(*spec_, *edition);
+}
+
+uint64_t RunView::undrawn() const {
+  uint64_t count = 0;
+  if (!spec_) return count;
+  for (const Scenario* scenario :
+       Selection::named(*spec_, state().starts().back().record.scenarios).scenarios) {
+    count += undrawn_cells(*scenario, state()) * scenario->repeat;
+  }
+  return count;
 }
 
 Legend RunView::legend() const {

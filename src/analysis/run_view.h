@@ -23,6 +23,8 @@ class RunView {
   const RunFolder& run() const { return run_; }
   // That of the last start, if there was one. Its analysis keys may be replaced.
   Spec* spec() { return spec_ ? &*spec_ : nullptr; }
+  // Trials that a search has yet to draw.
+  uint64_t undrawn() const;
   const State& state() const { return run_.state(); }
   bool is_live() const { return is_active_ || !state().running().empty(); }
   const ProcessId* live_owner() const { return is_active_ ? &*run_.journal_end().owner : nullptr; }

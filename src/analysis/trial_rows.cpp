@@ -94,6 +94,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   if (!ref.trial) return row;
 
   const State& state = run.state();
+  if (!ref.trial->tuning().params.empty()) row.params = unpack_params(ref.trial->tuning().params);
   row.attempts = ref.trial->launches();
   const Attempt* attempt = ref.trial->latest();
   if (!ref.trial->reason.empty()) {
@@ -106,7 +107,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   const WorkerAdded& worker = state.workers()[attempt->worker].added;
   row.exit_code = attempt->facts.exit_code;
   row.signal = attempt->facts.signal;
-  row.evidence = attempt->facts.evidence;
+  row.evidence = ref.trial->evidence();
   row.host = worker.process.host;
   row.accelerator_model = state.accelerator_of(*attempt);
   if (const std::string& note = attempt->facts.note; !note.empty()) {
@@ -146,6 +147,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const A
   for (const Course::Part& part : course.parts()) {
     if (part.trial != &trial) continue;
     const Attempt& attempt = *part.attempt;
+    const Trial* maker = attempt.given ? run.state().maker_of(*attempt.given).first : nullptr;
     const Facts& facts = attempt.facts;
     const WorkerAdded& worker = run.state().workers()[attempt.worker].added;
     const RunStarted& start = run.state().starts()[attempt.start].record;
@@ -158,6 +160,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const A
          {"world_size", Value::integer(attempt.grant().needs.world_size())},
          {"resumed_from",
           attempt.resumed_from() ? Value::text(run.layout().path_of(*attempt.given)) : Value()},
+         {"cloned_from", maker && maker != &trial ? Value::text(to_string(maker->def.id)) : Value()},
          {"checkpoints_saved", Value::count(attempt.saves)},
          {"lost_s", Value::number(to_seconds(facts.duration() - part.kept_time(facts.duration())))},
          {"warnings", Value::list_of_text(course.doubts_about(part))},

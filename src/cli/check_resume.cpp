@@ -4,7 +4,6 @@
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "cli/rehearsal.h"
-#include "coordinator/steer.h"
 #include "os/terminal.h"
 
 namespace onward {
@@ -62,6 +61,10 @@ class CheckResumeCommand final : public Subcommand {
                                             : likely_causes(fidelity);
     format_.is_json() ? print_json(as_value(resumed, fidelity, causes))
                       : os::write_out(printable_lines(as_text(resumed, fidelity, causes)));
+    if (metrics_.empty() && !fidelity.left_out.empty()) {
+      tell_note(fmt::format("left out, as telling of speed or memory: {}. --metric names what to compare.",
+                            join(fidelity.left_out, ", ")));
+    }
     is_faithful ? remove_runs(folder)
                 : tell(fmt::format("The three runs are in {}.", os::short_path(folder)));
     return is_faithful ? ExitCode::ok : ExitCode::trials_failed;
@@ -69,14 +72,7 @@ class CheckResumeCommand final : public Subcommand {
 
  private:
   static void remove_runs(const std::string& folder) {
-    for (const char* name : {"straight-1", "straight-2", "resumed"}) {
-      const std::string path = join_path(folder, name);
-      check_usable_as_run(path);
-      RunFolder run(os::disk(), path);
-      wait_until_free(run, tell_of_wait);
-      if (!run.state().live_workers().empty()) stop_run(path, true, tell_of_wait);
-      os::disk().walk(path, [](const std::string& found, const os::FileInfo&) { os::disk().remove(found); });
-    }
+    for (const char* name : {"straight-1", "straight-2", "resumed"}) remove_run(join_path(folder, name));
     if (os::disk().list(folder).empty()) os::disk().remove(folder);
   }
 

@@ -1,4 +1,5 @@
-#include "analysis/best.h"
+#include "analysis/objective.h"
+#include "base/path.h"
 #include "base/unicode.h"
 #include "cli/locate.h"
 #include "cli/output.h"
@@ -15,6 +16,8 @@ namespace {
 void add_unneeded(const RunFolder& run, const Trial& trial, Strings& paths) {
   for (const Attempt& attempt : trial.attempts) {
     if (attempt.status == Status::running || attempt.status == Status::pending) continue;
+    // A script that ends well may leave its final model there, unannounced.
+    if (attempt.status == Status::ok) continue;
     const std::string folder = run.files_of(attempt).checkpoint_dir();
     if (!run.files().inspect(folder)) continue;
     const std::string relative = folder.substr(run.layout().root().size() + 1);
@@ -63,17 +66,22 @@ class CleanCommand final : public Subcommand {
     wait_until_free(run, tell_of_wait);
     run.collect(probe_locally, os::now());
     const auto best = find_best(folder);
+    Strings paths;
     for (const Trial& trial : run.state().trials()) {
       while (is_finished(trial.status) && trial.def.id != best && !trial.checkpoints.empty()) {
+        paths.push_back(trial.checkpoints.back()->path);
         run.ledger().record(Discarded{trial.def.id, trial.checkpoints.back()->path});
       }
     }
-    Strings paths;
+    std::erase_if(paths, [&](const std::string& path) { return run.state().needs_path(path); });
     for (const Trial& trial : run.state().trials()) {
       if (trial.def.id != best) add_unneeded(run, trial, paths);
     }
     uint64_t bytes = 0;
-    for (const std::string& path : paths) bytes += bytes_under(run.files(), run.layout(), path);
+    const std::set<std::string> distinct(paths.begin(), paths.end());
+    for (const std::string& path : distinct) {
+      bytes += distinct.contains(parent_of(path)) ? 0 : bytes_under(run.files(), run.layout(), path);
+    }
     const std::string amount = fmt::format("{} in {}", format_bytes(static_cast<double>(bytes)), run.name());
     if (dry_run_) return tell(fmt::format("Would free {}.", amount));
     if (bytes > 0 && !yes_) {
@@ -84,7 +92,7 @@ class CleanCommand final : public Subcommand {
       life.coordinator().commit_now();
       for (const std::string& path : paths) delete_checkpoint(run.files(), run.layout(), path);
     });
-    tell(fmt::format("Freed {}.", amount));
+    tell(fmt::format("Freed {}. A retry of those trials would start from step 0.", amount));
   }
 
   std::string run_;

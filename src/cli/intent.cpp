@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/objective.h"
 #include "backend/local.h"
 #include "base/path.h"
 #include "cli/filters.h"
@@ -118,6 +119,13 @@ void Intent::settle_hardware(const State& state) {
 }
 
 SpecSource Intent::read_source() {
+  if (flags_.recorded) {
+    SpecSource source = flags_.recorded->first;
+    source.overrides.insert(source.overrides.end(), flags_.overrides.begin(), flags_.overrides.end());
+    directory = flags_.recorded->second;
+    run_folder = os::absolute_path(flags_.dir.value_or(""));
+    return source;
+  }
   if (flags_.spec.has_value() == !flags_.command.empty() || (flags_.spec && !flags_.axes.empty())) {
     throw bad_input(
         "give either a spec, or a command after '--', as in: onward run -p size=1,2,4 -- ./bench "
@@ -149,15 +157,40 @@ void Intent::apply_to(RunFolder& run) {
   }
   run.collect(probe_locally, os::now());
   settle_hardware(run.state());
+  attach_points(spec, run.state());
   if (flags_.keep_results) kept = keep_results(run.ledger(), spec);
   edit = effect_of_edit(run.state(), spec);
   if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
     run.ledger().record(SpecRecorded{spec.source});
   }
   run.ledger().record(describe_start(directory, inventory, list_flag(flags_.scenarios)));
+  score_afresh(run);
+  draw_ahead(run);
   if (flags_.where) selection.filter = trial_filter("--where", *flags_.where, spec, run);
   if (flags_.redo || !retried_.empty()) reopen(run);
   extend(run);
+}
+
+void Intent::score_afresh(RunFolder& run) const {
+  const bool has_scores =
+      std::ranges::any_of(run.state().trials(), [](const Trial& trial) { return trial.tuned != nullptr; }) ||
+      std::ranges::any_of(spec.scenarios,
+                          [](const Scenario& scenario) { return scenario.analysis.objective.has_value(); });
+  if (!has_scores || run.state().trials().empty()) return;
+  Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    const Trial* trial = run.state().find(planned.id);
+    if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt) {
+      run.ledger().record(*scored);
+    }
+    return true;
+  });
+}
+
+void Intent::draw_ahead(RunFolder& run) {
+  for (const Scenario* scenario : selection.scenarios) {
+    for (Study& study : Study::all_of(*scenario, run.state())) study.draw_ahead(run.ledger());
+  }
+  attach_points(spec, run.state());
 }
 
 void Intent::extend(RunFolder& run) {

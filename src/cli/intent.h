@@ -25,6 +25,8 @@ struct IntentFlags {
   std::optional<std::string> redo;
   bool keep_results = false;
   std::optional<std::string> backend;
+  // In place of `spec`: a run's own record of its spec, and where its trials start.
+  std::optional<std::pair<SpecSource, std::string>> recorded;
 
   std::vector<Option> options();
 };
@@ -60,6 +62,8 @@ class Intent {
   void take_stock();
   void settle_hardware(const State& state);
   void reopen(RunFolder& run);
+  void score_afresh(RunFolder& run) const;
+  void draw_ahead(RunFolder& run);
   void extend(RunFolder& run);
   void warn_of_machine() const;
 

@@ -56,6 +56,8 @@ CommandInfo metrics_command();
 CommandInfo tensorboard_command();
 CommandInfo check_resume_command();
 CommandInfo clean_command();
+CommandInfo best_command();
+CommandInfo replay_command();
 CommandInfo stop_command();
 CommandInfo cancel_command();
 CommandInfo doctor_command();

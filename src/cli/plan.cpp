@@ -112,8 +112,12 @@ class PlanCommand final : public Subcommand {
     } else {
       print_table(as_table(additions), format);
     }
-    if (additions.size() < found.to_run) {
-      tell(fmt::format("... and {} more, which --all lists.", with_commas(found.to_run - additions.size())));
+    if (const uint64_t unlisted = found.to_run - found.to_draw - additions.size(); unlisted > 0) {
+      tell(fmt::format("... and {} more, which --all lists.", with_commas(unlisted)));
+    }
+    if (found.to_draw > 0) {
+      tell(fmt::format("... and {} that the search will draw from the results.",
+                       count_of(found.to_draw, "trial")));
     }
     warn_of_mixed_origins(intent, run.state());
     return ExitCode::ok;

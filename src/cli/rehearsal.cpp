@@ -4,7 +4,9 @@
 
 #include "analysis/run_view.h"
 #include "base/path.h"
+#include "cli/locate.h"
 #include "cli/session.h"
+#include "coordinator/steer.h"
 #include "report/failure_list.h"
 #include "report/results_table.h"
 
@@ -33,7 +35,8 @@ void wind_back(RunFolder& run, TrialId id, int64_t step) {
 
 Rehearsal::Rehearsal(IntentFlags flags, std::string folder)
     : flags_(std::move(flags)), folder_(std::move(folder)) {
-  flags_.overrides.insert(flags_.overrides.end(), {"warmup=0", "retries=0", "on_finish=null"});
+  flags_.overrides.insert(flags_.overrides.end(),
+                          {"warmup=0", "retries=0", "on_finish=null", "pbt=null", "asha=null"});
   flags_.dir = join_path(folder_, "unused");
   Intent intent(flags_);
   RunFolder run(os::disk(), intent.run_folder);
@@ -46,7 +49,8 @@ Rehearsal::Rehearsal(IntentFlags flags, std::string folder)
   if (found.to_run == 0) throw bad_input("no trial is selected that can run here.");
 }
 
-void Rehearsal::launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at) {
+void Rehearsal::launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at,
+                       const std::string& params) {
   IntentFlags flags = flags_;
   flags.dir = join_path(folder_, name);
   if (stop_step > 0) flags.overrides.emplace_back("checkpoints.keep=all");
@@ -54,8 +58,10 @@ void Rehearsal::launch(const std::string& name, int64_t stop_step, std::optional
   RunFolder run(os::disk(), intent.run_folder);
   intent.apply_to(run);
   if (resume_at) wind_back(run, trial_, *resume_at);
+  if (!params.empty()) run.ledger().record(Exploited{trial_, params});
   intent.selection.filter = [this](const PlannedTrial& planned) { return planned.id == trial_; };
   intent.selection.stop_step = stop_step;
+  intent.selection.limit = 1;
   const Survey found = survey(intent.selection, run.state());
   Session session(intent, run, found, {.quiet = true, .is_rehearsal = true});
   const ExitCode code = session.run();
@@ -88,14 +94,33 @@ Rehearsal::Result Rehearsal::straight(const std::string& name) {
   return result_of(name);
 }
 
+void Rehearsal::check_paused(const std::string& name, int64_t step) const {
+  const Result result = result_of(name);
+  if (result.status == Status::paused || result.status == Status::ok) return;
+  throw cannot_go_on("told to stop at step {}, the trial ended as {}: {}\nLook further: {}", step,
+                     name_of(result.status), result.evidence, result.look_further);
+}
+
 Rehearsal::Result Rehearsal::interrupted(const std::string& name, int64_t step) {
-  launch(name, step, std::nullopt);
-  if (Result first = result_of(name); first.status != Status::paused && first.status != Status::ok) {
-    throw cannot_go_on("told to stop at step {}, the trial ended as {}: {}\nLook further: {}", step,
-                       name_of(first.status), first.evidence, first.look_further);
+  return follow(name, std::array{Stage{0}, Stage{step}});
+}
+
+Rehearsal::Result Rehearsal::follow(const std::string& name, std::span<const Stage> schedule) {
+  for (size_t i = 0; i < schedule.size(); ++i) {
+    const int64_t stop_step = i + 1 < schedule.size() ? schedule[i + 1].from_step : 0;
+    i == 0 ? launch(name, stop_step, std::nullopt)
+           : launch(name, stop_step, schedule[i].from_step, schedule[i].params);
+    if (stop_step > 0) check_paused(name, stop_step);
   }
-  launch(name, 0, step);
   return result_of(name);
+}
+
+void remove_run(const std::string& folder) {
+  check_usable_as_run(folder);
+  RunFolder run(os::disk(), folder);
+  wait_until_free(run, tell_of_wait);
+  if (!run.state().live_workers().empty()) stop_run(folder, true, tell_of_wait);
+  os::disk().walk(folder, [](const std::string& found, const os::FileInfo&) { os::disk().remove(found); });
 }
 
 }  // namespace onward

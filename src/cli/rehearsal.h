@@ -27,9 +27,13 @@ class Rehearsal {
   Result straight(const std::string& name);
   // Pauses at the first checkpoint from `step` on, and goes on from it.
   Result interrupted(const std::string& name, int64_t step);
+  // Trains each stage with its parameters, from the checkpoint of the one before.
+  Result follow(const std::string& name, std::span<const Stage> schedule);
 
  private:
-  void launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at);
+  void launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at,
+              const std::string& params = "");
+  void check_paused(const std::string& name, int64_t step) const;
   Result result_of(const std::string& name) const;
 
   IntentFlags flags_;
@@ -37,5 +41,8 @@ class Rehearsal {
   TrialId trial_{};
   int64_t steps_ = 0;
 };
+
+// Deletes an earlier rehearsal. Throws if the folder holds anything but a run that is free.
+void remove_run(const std::string& folder);
 
 }  // namespace onward

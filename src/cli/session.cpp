@@ -4,7 +4,9 @@
 #include <iterator>
 #include <utility>
 
+#include "analysis/objective.h"
 #include "analysis/trial_rows.h"
+#include "base/unicode.h"
 #include "coordinator/hooks.h"
 #include "os/clock.h"
 #include "os/environment.h"
@@ -16,14 +18,16 @@ namespace onward {
 namespace {
 
 Policy policy_for(const Intent& intent, const Survey& survey, const SessionFlags& flags,
-                  const SelectedJobs& jobs) {
+                  const SelectedJobs& jobs, const RunFolder& run) {
   return {.parallel = intent.parallel,
           .limit = intent.selection.limit,
           .fail_fast = flags.fail_fast,
           .is_new_run = survey.done.total() == 0 && intent.reopened + intent.extended == 0,
           .halts_at_pause = flags.is_rehearsal,
           .capacity = intent.inventory.capacity,
-          .recipes = jobs.recipes(intent.directory)};
+          .recipes = jobs.recipes(intent.directory),
+          .spec = &intent.spec,
+          .score = [&run, &intent](const Trial& trial) { return score_trial(run, intent.spec, trial); }};
 }
 
 Progress::Style style_for(const SessionFlags& flags) {
@@ -35,17 +39,18 @@ Progress::Style style_for(const SessionFlags& flags) {
 
 }  // namespace
 
-Session::Session(const Intent& intent, RunFolder& run, const Survey& survey, const SessionFlags& flags)
+Session::Session(Intent& intent, RunFolder& run, const Survey& survey, const SessionFlags& flags)
     : intent_(intent),
       run_(run),
       survey_(survey),
       flags_(flags),
       started_(os::now()),
-      jobs_(intent.selection, run.state()),
+      jobs_(intent.selection, run.ledger()),
       score_(run.state(), survey),
       progress_(run.state(), score_, style_for(flags)),
-      life_(run, jobs_, policy_for(intent, survey, flags, jobs_), intent.inventory.machine.accelerator_model,
-            [this](const Event& event) { note(event); }) {
+      news_(run, intent.spec),
+      life_(run, jobs_, policy_for(intent, survey, flags, jobs_, run),
+            intent.inventory.machine.accelerator_model, [this](const Event& event) { note(event); }) {
   life_.set_deadline(flags.deadline);
   life_.coordinator().commit_now();
   is_counting_ = true;
@@ -55,6 +60,7 @@ void Session::note(const Event& event) {
   if (!is_counting_) return;
   score_.note(event);
   if (const auto* ended = std::get_if<Ended>(&event)) progress_.note(*ended);
+  for (const std::string& line : news_.about(event)) progress_.say(printable(line));
 }
 
 ExitCode Session::run() {
@@ -104,6 +110,7 @@ ExitCode Session::run_trials() {
   const ExitCode code = exit_code();
   life_.coordinator().close(os::time_of_day(), code);
   if (flags_.is_rehearsal) return code;
+  attach_points(intent_.spec, run_.state());
   print_results();
   print_summary(code);
   return code;
@@ -217,8 +224,8 @@ void Session::print_results() {
         fmt::format("... and more rows: onward results {}", shell_quote(os::short_path(intent_.run_folder))));
   }
   tell_warnings(warnings.lines());
-  const bool has_repeats =
-      std::ranges::any_of(intent_.selection.scenarios, [](const Scenario* s) { return s->repeat > 1; });
+  const bool has_repeats = std::ranges::any_of(intent_.selection.scenarios,
+                                               [](const Scenario* s) { return s->repeat > 1 && !s->pbt; });
   if (has_repeats && flags_.format == Format::table && !flags_.quiet) {
     tell(fmt::format("For each cell's statistics: onward summary {}", shell_quote(run_.name())));
   }
@@ -238,6 +245,7 @@ void Session::print_summary(ExitCode code) {
   os::write_err(describe_failures(run_, score_.bad_endings()));
   tell(fmt::format("{} ({}).", counts.total() > 0 ? describe_counts(counts) : "Nothing finished",
                    format_measured(to_seconds(os::now() - started_))));
+  for (const std::string& line : news_.at_the_end(intent_.selection)) tell(line);
   advise(code);
 }
 

@@ -2,7 +2,9 @@
 
 #include "cli/intent.h"
 #include "cli/output.h"
+#include "cli/tuning_news.h"
 #include "coordinator/life.h"
+#include "core/selected_jobs.h"
 #include "report/progress.h"
 
 namespace onward {
@@ -19,7 +21,7 @@ struct SessionFlags {
 // One `onward run` from taking the run over to its last words.
 class Session {
  public:
-  Session(const Intent& intent, RunFolder& run, const Survey& survey, const SessionFlags& flags);
+  Session(Intent& intent, RunFolder& run, const Survey& survey, const SessionFlags& flags);
 
   // It calls `on_finish` however the run ends.
   ExitCode run();
@@ -36,7 +38,7 @@ class Session {
   void print_summary(ExitCode code);
   void advise(ExitCode code);
 
-  const Intent& intent_;
+  Intent& intent_;
   RunFolder& run_;
   const Survey& survey_;
   SessionFlags flags_;
@@ -44,6 +46,7 @@ class Session {
   SelectedJobs jobs_;
   Scoreboard score_;
   Progress progress_;
+  TuningNews news_;
   bool is_counting_ = false;  // events from before the survey are in it already
   Life life_;
   Halt told_halt_ = Halt::none;

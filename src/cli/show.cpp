@@ -3,6 +3,7 @@
 #include "base/unicode.h"
 #include "cli/locate.h"
 #include "cli/output.h"
+#include "core/lineage.h"
 #include "os/terminal.h"
 
 namespace onward {
@@ -84,6 +85,27 @@ std::vector<Fields> checkpoints_of(const RunFolder& run, const Trial* trial) {
   return found;
 }
 
+std::vector<Fields> stages_of(const State& state, const Trial* trial) {
+  std::vector<Fields> stages;
+  if (!trial) return stages;
+  for (const Stage& stage : schedule_of(state, *trial)) {
+    stages.push_back({{"from_step", Value::integer(stage.from_step)},
+                      {"trial", Value::text(to_string(stage.trial->def.id))},
+                      {"params", Value::map(unpack_params(stage.params))}});
+  }
+  return stages;
+}
+
+std::string describe_schedule(const std::vector<Fields>& stages) {
+  std::vector<Fields> lines;
+  for (const Fields& stage : stages) {
+    Fields& entry = lines.emplace_back(Fields{
+        {"from step", stage[0].value}, {"trained by", Value::text(stage[1].value.spelling().substr(0, 8))}});
+    for (const Field& param : stage[2].value.children()) entry.push_back(param);
+  }
+  return "\nLineage and schedule:\n" + as_text(table_of(lines), os::terminal_width(os::Stream::out));
+}
+
 // One line for each attempt, to see at a glance what the blocks below it tell in full.
 std::string describe_restarts(const std::vector<Fields>& history) {
   std::vector<Fields> lines;
@@ -114,12 +136,14 @@ class ShowCommand final : public Subcommand {
     const std::vector<Fields> history =
         trial ? history_of(view.run(), *trial, view.keys_for(row.scenario)) : std::vector<Fields>();
     const std::vector<Fields> checkpoints = checkpoints_of(view.run(), trial);
+    const std::vector<Fields> schedule = stages_of(view.state(), trial);
     const std::string command = command_by_hand(view.run(), row);
 
     if (format_.is_json()) {
       Fields fields = row.to_fields();
       fields.push_back({"history", Value::list_of_maps(history)});
       fields.push_back({"checkpoints", Value::list_of_maps(checkpoints)});
+      fields.push_back({"schedule", Value::list_of_maps(schedule)});
       fields.push_back({"command", text_or_null(command)});
       print_json(Value::map(std::move(fields)));
     } else if (format == Format::table) {
@@ -130,7 +154,11 @@ class ShowCommand final : public Subcommand {
                      printable(os::short_path(saved[1].value.spelling())));
       }
       if (history.size() > 1) text += describe_restarts(history);
-      for (const Fields& attempt : history) text += describe_attempt(attempt);
+      if (schedule.size() > 1) text += describe_schedule(schedule);
+      constexpr size_t kMostInFull = 5;
+      for (const Fields& attempt : std::span(history).last(std::min(history.size(), kMostInFull))) {
+        text += describe_attempt(attempt);
+      }
       if (!command.empty()) text += "\nTo repeat it by hand:\n" + printable(command) + "\n";
       os::write_out(text);
     } else {

@@ -39,7 +39,7 @@ class WaitList {
 
   void consider(TrialRef ref) {
     constexpr size_t kMostListed = 1000;
-    if (!is_active_ || ref.status() != Status::pending) return;
+    if (!is_active_ || (ref.status() != Status::pending && ref.status() != Status::paused)) return;
     const auto reason = reasons_.find(ref.id());
     if (reason == reasons_.end() && trials_.size() >= kMostListed) return;
     trials_.push_back({define_trial(*ref.planned),
@@ -99,6 +99,7 @@ Value as_value(const RunView& view, const StatusCounts& counts, const WaitList& 
        {"total", Value::count(counts.total())},
        {"goodput", number_or_null(goodput.share())},
        {"trial_time_s", Value::number(to_seconds(goodput.total))},
+       {"restarting_s", Value::number(to_seconds(goodput.restarting))},
        {"restarts", Value::count(goodput.restarts)},
        {"run", Value::text(view.run().layout().root())},
        {"owner", owner ? Value::map({{"host", Value::text(owner->host)}, {"pid", Value::integer(owner->pid)}})
@@ -146,7 +147,7 @@ std::string as_text(const RunView& view, const StatusCounts& counts, const WaitL
   // Long runs of trials wait for the same thing, so each reason shows only its first few.
   constexpr size_t kMostForAReason = 5;
   std::map<std::string, size_t> shown;
-  uint64_t left_out = waits.trials().empty() ? 0 : counts[Status::pending];
+  uint64_t left_out = waits.trials().empty() ? 0 : counts[Status::pending] + counts[Status::paused];
   for (const auto& [trial, waits_for] : waits.trials()) {
     if (++shown[waits_for] > kMostForAReason) continue;
     text += fmt::format("  waiting for {}: {}\n", waits_for, trial_label(trial));
@@ -174,6 +175,7 @@ class StatusCommand final : public Subcommand {
       waits.consider(trial);
       if (trial.trial) goodput.add(view.state(), *trial.trial, now);
     });
+    counts[Status::pending] += view.undrawn();
     if (format_.is_json()) {
       print_json(as_value(view, counts, waits, goodput));
     } else if (format == Format::table) {

@@ -60,7 +60,8 @@ void Coordinator::collect(Instant now) {
   const std::vector<Event>& events = run_.ledger().unwritten();
   const size_t first_new = events.size();
   const auto faults = run_.collect([this](const WorkerAdded& worker) { return backend_.probe(worker); }, now);
-  for (const Event& event : std::span(events).subspan(first_new)) {
+  // A copy, because the scheduler records more.
+  for (const Event& event : std::vector(events.begin() + static_cast<ptrdiff_t>(first_new), events.end())) {
     scheduler_.notice(event, now);
     if (std::holds_alternative<Ended>(event)) deaths_in_a_row_ = 0;
     const auto* gone = std::get_if<WorkerGone>(&event);

@@ -4,10 +4,10 @@
 
 namespace onward {
 
-void Backlog::fill(size_t wanted) {
+void Backlog::fill(size_t wanted, bool has_free_slot) {
   constexpr int kMostStepsAtOnce = 10'000;
   if (std::exchange(must_reconsider_, false)) skip_needless_jobs();
-  for (int step = 0; step < kMostStepsAtOnce && waiting_.size() < wanted && has_more(); ++step) {
+  for (int step = 0; step < kMostStepsAtOnce && can_read(wanted, has_free_slot); ++step) {
     if (const auto id = source_.advance()) admit(*id);
   }
 }
@@ -24,8 +24,17 @@ void Backlog::admit(TrialId id) {
   }
   if (trial && trial->is_skipped_by_rule()) ledger_.record(Reopened{id});
   --limit_;
-  places_[id] = admitted_;
-  (adopted ? in_flight_ : waiting_).emplace(admitted_++, source_.job());
+  put(source_.job(), admitted_++, adopted ? in_flight_ : waiting_);
+}
+
+void Backlog::put(Job job, uint64_t place, std::map<uint64_t, Job>& among) {
+  constexpr uint64_t kPlaces = uint64_t{1} << 27;  // more than a run has trials
+  source_.update(job);
+  if (job.progress) {
+    place = std::min<uint64_t>(*job.progress, kNoLimit / kPlaces - 1) * kPlaces + place % kPlaces;
+  }
+  places_[job.trial.id] = place;
+  among.emplace(place, std::move(job));
 }
 
 void Backlog::skip_needless_jobs() {
@@ -55,10 +64,10 @@ void Backlog::settle(TrialId id) {
   must_reconsider_ = has_lessons_;
   const auto place = places_.find(id);
   if (place == places_.end()) return;
-  waiting_.insert(in_flight_.extract(place->second));
-  if (!is_finished(trial.status)) return;
-  waiting_.erase(place->second);
+  auto entry = in_flight_.contains(place->second) ? in_flight_.extract(place->second)
+                                                  : waiting_.extract(place->second);
   places_.erase(place);
+  if (!is_finished(trial.status)) put(std::move(entry.mapped()), entry.key(), waiting_);
 }
 
 }  // namespace onward

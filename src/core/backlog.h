@@ -19,21 +19,27 @@ class Backlog {
       : ledger_(ledger), source_(source), limit_(limit) {}
 
   // Reads on until `wanted` jobs wait, or for a bounded time. Records the skips that it meets.
-  void fill(size_t wanted);
+  void fill(size_t wanted, bool has_free_slot);
+  bool can_read(size_t wanted, bool has_free_slot) const {
+    return has_more() &&
+           (source_.learns_from_results() ? has_free_slot && waiting_.empty() : waiting_.size() < wanted);
+  }
   bool has_more() const { return limit_ > 0 && !source_.exhausted(); }
 
   // In launch order. A job that comes back has its old place.
   const std::map<uint64_t, Job>& waiting() const { return waiting_; }
+  const std::map<uint64_t, Job>& in_flight() const { return in_flight_; }
   const Job& take(uint64_t place);
   // Leaves a waiting job pending, for a later start.
   void strand(uint64_t place);
   uint64_t stranded() const { return stranded_; }
 
-  // Call it when the trial has left a worker, or was cancelled. It records nothing.
+  // Call it when the trial has left a worker, was cancelled, or has changed. It records nothing.
   void settle(TrialId id);
 
  private:
   void admit(TrialId id);
+  void put(Job job, uint64_t place, std::map<uint64_t, Job>& among);
   void skip_needless_jobs();
 
   Ledger& ledger_;

@@ -23,6 +23,11 @@ struct Checkpoint {
   std::vector<CheckpointFile> files;
 };
 
+struct Mark {
+  int64_t step = 0;
+  double value = 0;
+};
+
 // How far one attempt is to go, and what is kept of it.
 struct Stint {
   int64_t steps = 0;      // the trial's full length; 0 if the spec has none

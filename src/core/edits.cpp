@@ -157,7 +157,8 @@ EditEffect effect_of_edit(const State& state, const Spec& spec) {
   EditEffect effect;
   if (state.specs().empty() || state.specs().back().means_the_same_as(spec.source)) return effect;
   const Shard shard = spec.source.shard;
-  const Spec earlier = load_spec(state.specs().back());
+  Spec earlier = load_spec(state.specs().back());
+  attach_points(earlier, state);
   for (const Scenario& was : earlier.scenarios) {
     const Scenario* now = spec.find_scenario(was.name);
     auto left = left_behind(state, was, now, shard);
@@ -192,7 +193,8 @@ uint64_t keep_results(Ledger& ledger, const Spec& spec) {
   // of.
   const std::vector<SpecSource>& sources = ledger.state().specs();
   for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
-    const Spec earlier = load_spec(*source);
+    Spec earlier = load_spec(*source);
+    attach_points(earlier, ledger.state());
     for (const Scenario& was : earlier.scenarios) {
       const Scenario* now = spec.find_scenario(was.name);
       if (!now) continue;

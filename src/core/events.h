@@ -113,6 +113,53 @@ struct Extended {
   int64_t steps = 0;
 };
 
+// A point of a search, for one cell of its matrix. It replaces any of the same index.
+struct Suggested {
+  uint64_t study = 0;  // see study_of
+  uint32_t index = 0;
+  uint64_t space = 0;            // Search::fingerprint
+  std::string drawn = "{}";      // see pack_params; empty if no new point is left
+  std::string constants = "{}";  // for a parameter that joins the space later
+};
+
+// The objective's value at a rung of ASHA, or at a checkpoint under PBT.
+struct Marked {
+  TrialId trial{};
+  Mark mark;
+};
+
+// The attempt in hand is to be ended, as `stopped` or as `paused`.
+struct Halted {
+  TrialId trial{};
+  Status status = Status::stopped;
+  std::string reason;
+};
+
+// A finished trial, judged by the objective. It is judged again when the objective's definition changes.
+struct Scored {
+  TrialId trial{};
+  uint64_t by = 0;  // AnalysisKeys::fingerprint
+  std::optional<double> value;
+  Status status = Status::ok;
+  std::string evidence;
+};
+
+// A member of a population has been compared with the others at this step.
+struct Ranked {
+  TrialId trial{};
+  int64_t step = 0;
+  int64_t due_at = 0;
+  int64_t since = 0;
+};
+
+// A member goes on with these parameters, from a donor's checkpoint; or with no donor, from its own.
+struct Exploited {
+  TrialId trial{};
+  std::string params;
+  std::optional<TrialId> donor;
+  std::string path;
+};
+
 // The assignment is withdrawn, as if it had never been made.
 struct Released {
   TrialId trial{};
@@ -149,8 +196,8 @@ struct Kept {
   TrialId was{};
 };
 
-using Event =
-    std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Warmed, Released, Skipped, Cancelled,
-                 Reopened, Kept, WorkerAdded, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
+using Event = std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted,
+                           Scored, Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept,
+                           WorkerAdded, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
 
 }  // namespace onward

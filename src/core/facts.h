@@ -51,6 +51,7 @@ struct Facts {
   Timestamp started_at{};
   std::optional<Duration> wall;  // absent, with the other measurements, if the command never ran
   Duration lasted{};             // for a lost attempt, until its last sign of life
+  Duration start_up{};           // for a resumed attempt, until its first step
   Duration user{};
   Duration system{};
   uint64_t max_rss_bytes = 0;

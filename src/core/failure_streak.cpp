@@ -27,7 +27,7 @@ std::string failure_likeness(const Trial& trial) {
   const Attempt* attempt = trial.latest();
   if (!attempt) return trial.reason;
   const Facts& facts = attempt->facts;
-  std::string evidence = facts.evidence;
+  std::string evidence = trial.evidence();
   for (const Field& param : unpack_params(trial.def.params)) {
     if (param.value.is(Value::Kind::text)) evidence = without_word(evidence, param.value.spelling());
   }

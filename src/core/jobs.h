@@ -14,6 +14,7 @@ struct Job {
   Retries retries;
   Needs needs;
   Stint stint;
+  std::optional<int64_t> progress;   // for those that take turns, the least advanced first
   bool runs_alone = false;           // on the host
   bool may_queue = false;            // behind another trial on a worker
   uint32_t warmup = 0;               // launches before this trial
@@ -42,6 +43,11 @@ class JobSource {
   // Tells it of a trial that has finished. True if that may make jobs that it has handed out needless.
   virtual bool learn_from(const Trial& finished) = 0;
   virtual std::optional<Skip> reconsider(const Job& job) const = 0;
+
+  // Whether the next trial depends on results, so that it should be asked for only when it could start.
+  virtual bool learns_from_results() const { return false; }
+  // Brings a job up to date with its trial's parameters and progress.
+  virtual void update(Job& /*job*/) const {}
 };
 
 // For a coordinator that only stops or cancels what is running.

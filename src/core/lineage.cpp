@@ -35,6 +35,19 @@ std::vector<Leg> legs_of(const State& state, const Trial& trial) {
   return own;
 }
 
+std::vector<Stage> schedule_of(const State& state, const Trial& trial) {
+  std::vector<Stage> stages;
+  for (auto [owner, attempt] = std::pair(&trial, trial.latest()); attempt;) {
+    const bool goes_on_alike =
+        !stages.empty() && stages.back().trial == owner && stages.back().params == attempt->params;
+    (goes_on_alike ? stages.back() : stages.emplace_back()) = {attempt->start_step(), owner, attempt->params};
+    if (!attempt->resumed_from()) break;
+    std::tie(owner, attempt) = state.maker_of(*attempt->resumed_from());
+  }
+  std::ranges::reverse(stages);
+  return stages;
+}
+
 void Goodput::add(const State& state, const Trial& trial, Timestamp now) {
   for (const Leg& leg : legs_of(state, trial)) {
     if (leg.trial != &trial || leg.number() <= trial.superseded) continue;
@@ -43,6 +56,7 @@ void Goodput::add(const State& state, const Trial& trial, Timestamp now) {
                                   ? std::max(Duration(), now - facts.started_at)
                                   : facts.duration();
     total += duration;
+    restarting += facts.start_up;
     kept += leg.kept_time(duration);
     restarts += leg.number() > trial.superseded + 1 ? 1 : 0;
   }

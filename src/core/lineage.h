@@ -20,9 +20,20 @@ struct Leg {
 // Every attempt of the trial that has started, after any of other trials that it builds on.
 std::vector<Leg> legs_of(const State& state, const Trial& trial);
 
+// The steps from `from_step` on, as one member trained them with one set of parameters.
+struct Stage {
+  int64_t from_step = 0;
+  const Trial* trial = nullptr;
+  std::string params;
+};
+
+// How the trial's present weights came about, from step 0.
+std::vector<Stage> schedule_of(const State& state, const Trial& trial);
+
 struct Goodput {
   Duration kept{};
   Duration total{};
+  Duration restarting{};  // from the launch of each resumed attempt to its first step
   uint64_t restarts = 0;
 
   void add(const State& state, const Trial& trial, Timestamp now);

@@ -58,6 +58,11 @@ struct SavedReport {
   Checkpoint checkpoint;
 };
 
+struct MarkReport {
+  Ticket ticket = 0;
+  Mark mark;
+};
+
 struct DamageReport {
   Ticket ticket = 0;
   std::string path;
@@ -80,7 +85,7 @@ struct LeavingReport {
 
 struct HeartbeatReport {};
 
-using Report = std::variant<StartedReport, EndedReport, SavedReport, DamageReport, WarmedReport,
+using Report = std::variant<StartedReport, EndedReport, SavedReport, MarkReport, DamageReport, WarmedReport,
                             ReleasedReport, LeavingReport, HeartbeatReport>;
 
 // What `stop` and `cancel` ask of a run's coordinator.

@@ -56,6 +56,13 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
                        commit(ledger, *trial, report);
                      }
                    },
+                   [&](const MarkReport& report) {
+                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     const std::vector<Mark>* marks = trial ? &trial->attempts.back().marks : nullptr;
+                     if (marks && (marks->empty() || marks->back().step < report.mark.step)) {
+                       ledger.record(Marked{trial->def.id, report.mark});
+                     }
+                   },
                    [&](const DamageReport& report) {
                      const Trial* trial = holder_of(state, worker, report.ticket);
                      const Save* given = trial ? trial->attempts.back().given.get() : nullptr;

@@ -85,6 +85,12 @@ Status classify(const Facts& facts) {
 
 Ended conclude(const Trial& trial, Status status, Facts facts) {
   const Attempt& attempt = trial.attempts.back();
+  if (const std::optional<Halted>& halt = trial.tuning().halt;
+      halt && status == Status::cancelled && !trial.cancelling) {
+    status = halt->status;
+    facts.evidence = halt->reason;
+    facts.killed = status == Status::paused ? KillReason::pause : KillReason::cancel;
+  }
   Tally spent = trial.tally();
   const bool has_advanced = attempt.has_advanced() && !facts.started_over;
   if (has_advanced) spent.losses = spent.faults = spent.attempts = 0;

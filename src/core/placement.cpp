@@ -14,6 +14,8 @@ void Placement::take_out_of_use(const Gpu& gpu) {
 std::optional<Wait> Placement::not_ready(const Job& job, Instant now) const {
   const auto held = held_back_.find(job.trial.id);
   if (held != held_back_.end() && now < held->second) return Wait::back_off;
+  const Trial* trial = job.progress ? state_.find(job.trial.id) : nullptr;
+  if (trial && waits_for_population_(*trial)) return Wait::population;
   const Trial* warmer = job.warmed_by ? state_.find(*job.warmed_by) : nullptr;
   if (warmer && warmer->is_assigned() && warmer->attempts.back().warming) return Wait::warm_up;
   return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <unordered_map>
 #include <vector>
@@ -26,6 +27,9 @@ class Placement {
   bool has_enough_gpus_for(const Job& job) const {
     return job.needs.gpu_shares.value_or(0) <= capacity_.gpus.size() * kWhole;
   }
+  void wait_while(std::function<bool(const Trial&)> waits_for_population) {
+    waits_for_population_ = std::move(waits_for_population);
+  }
   void hold_back(TrialId trial, Instant until) { held_back_[trial] = until; }
 
   // With `explain`, every job gets a verdict; otherwise only those that can start.
@@ -45,6 +49,7 @@ class Placement {
   Capacity capacity_;
   uint32_t parallel_;
   std::unordered_map<TrialId, Instant> held_back_;
+  std::function<bool(const Trial&)> waits_for_population_;
 };
 
 }  // namespace onward

@@ -56,6 +56,8 @@ std::string describe_wait(Wait wait, const Needs& needs) {
       return "an earlier trial, for which resources are held";
     case Wait::back_off:
       return "the back-off after a fault";
+    case Wait::population:
+      return "its ranking among the other members";
     case Wait::warm_up:
       return "its cell's warm-up";
   }

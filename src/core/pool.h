@@ -19,7 +19,8 @@ enum class Wait : uint8_t {
   lone_trial,
   earlier_trial,
   back_off,
-  warm_up
+  warm_up,
+  population
 };
 
 std::string describe_wait(Wait wait, const Needs& needs);

@@ -1,6 +1,7 @@
 #include "core/scheduler.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "base/overloaded.h"
@@ -24,17 +25,33 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
       placement_(ledger.state(), policy_.capacity, policy_.parallel),
       streak_(policy_.is_new_run),
       has_lost_gpus_(policy_.capacity.lost_gpus > 0) {
+  if (policy_.spec) {
+    halving_.emplace(*policy_.spec, ledger);
+    for (const Scenario& scenario : policy_.spec->scenarios) {
+      if (scenario.pbt) populations_.emplace(scenario.name, Population(scenario, *scenario.pbt, ledger));
+    }
+  }
+  placement_.wait_while([this](const Trial& trial) {
+    const auto population = populations_.find(trial.def.scenario);
+    return population != populations_.end() && population->second.awaits_ranking(trial);
+  });
   // An earlier coordinator may have died between journaling a cancellation and ordering it.
   for (const auto& [name, index] : ledger.state().live_workers()) {
     for (const Assignment& assignment : worker(index).open) {
       order_cancel(*ledger.state().find(assignment.trial));
     }
   }
+  for (size_t i = 0; i < ledger.unwritten().size(); ++i) {
+    const auto* marked = std::get_if<Marked>(&ledger.unwritten()[i]);
+    if (marked && ledger.state().find(marked->trial)) note_mark(Marked(*marked));
+  }
 }
 
 void Scheduler::notice(const Event& event, Instant now) {
+  has_news_of_members_ = true;
   std::visit(Overloaded{
                  [&](const Ended& ended) { note_end(ended, now); },
+                 [&](const Marked& marked) { note_mark(marked); },
                  [&](const Released& released) { backlog_.settle(released.trial); },
                  [&](const WorkerAdded& added) { slots_[ledger_.state().live_workers().at(added.worker)]; },
                  [](const auto&) {},
@@ -42,7 +59,31 @@ void Scheduler::notice(const Event& event, Instant now) {
              event);
 }
 
+void Scheduler::note_mark(const Marked& marked) {
+  const Trial& trial = *ledger_.state().find(marked.trial);
+  auto reason = halving_ ? halving_->judge(trial, marked.mark) : std::nullopt;
+  // A member that has diverged is ended, and then judged by its last value.
+  if (populations_.contains(trial.def.scenario) && !std::isfinite(marked.mark.value)) {
+    reason = "its objective is not finite";
+  }
+  if (!reason || trial.tuning().halt || !trial.is_assigned()) return;
+  ledger_.record(Halted{marked.trial, Status::stopped, *reason});
+  order_cancel(trial);
+}
+
+void Scheduler::tend_populations() {
+  if (!std::exchange(has_news_of_members_, backlog_.has_more())) return;
+  for (auto& [scenario, population] : populations_) {
+    const Population::Decisions decisions = population.decide(backlog_, has_free_slot());
+    for (const TrialId id : decisions.changed) backlog_.settle(id);
+    for (const TrialId id : decisions.halted) order_cancel(*ledger_.state().find(id));
+  }
+}
+
 void Scheduler::note_end(const Ended& ended, Instant now) {
+  if (const auto scored = policy_.score ? policy_.score(*ledger_.state().find(ended.trial)) : std::nullopt) {
+    ledger_.record(*scored);
+  }
   backlog_.settle(ended.trial);
   // Quick to grow and slow to shrink: a queue behind a long trial costs more than a missed batch.
   ++attempts_ended_;
@@ -72,12 +113,13 @@ void Scheduler::cancel(const TrialDef& def) {
   const Trial* trial = ledger_.state().find(def.id);
   if (trial && (onward::is_finished(trial->status) || trial->cancelling)) return;
   ledger_.record(Cancelled{def});
+  has_news_of_members_ = true;
   backlog_.settle(def.id);
   order_cancel(*ledger_.state().find(def.id));
 }
 
 void Scheduler::order_cancel(const Trial& trial) {
-  if (!trial.cancelling) return;
+  if (!trial.cancelling && !trial.tuning().halt) return;
   const uint32_t index = trial.attempts.back().worker;
   orders_.push_back(
       {index, CancelOrder{std::ranges::find(worker(index).open, trial.def.id, &Assignment::trial)->ticket}});
@@ -104,17 +146,21 @@ size_t Scheduler::queue_depth() const {
 
 // A halted run reads on only to learn whether any work is left.
 size_t Scheduler::lookahead() const {
+  if (halt_ == Halt::none && !populations_.empty()) return Backlog::kNoLimit;
   return halt_ == Halt::none ? policy_.parallel * queue_depth() + kOvertakingRange : 1;
 }
 
 void Scheduler::catch_up() {
   std::erase_if(slots_,
                 [&](const auto& slot) { return worker(slot.first).leaving || worker(slot.first).gone; });
-  backlog_.fill(lookahead());
+  backlog_.fill(lookahead(), has_free_slot());
+  tend_populations();
   if (!has_lost_gpus_) return;
   for (auto next = backlog_.waiting().begin(); next != backlog_.waiting().end();) {
     const auto& [place, job] = *next++;
-    if (!placement_.has_enough_gpus_for(job)) backlog_.strand(place);
+    if (placement_.has_enough_gpus_for(job)) continue;
+    backlog_.strand(place);
+    has_news_of_members_ = true;
   }
 }
 
@@ -124,8 +170,9 @@ size_t Scheduler::workers_wanted(Instant now) {
   return startable - std::min(startable, idle_slots().size());
 }
 
-void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now) {
+void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now, bool others_wait) {
   const Job& job = backlog_.take(place);
+  has_news_of_members_ = true;
   Slot& slot = slots_[worker_index];
   slot.takes_queue = placement_.may_queue(job, now);
   const Trial* trial = ledger_.state().find(job.trial.id);
@@ -133,9 +180,13 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
   // A retry follows its failure at once, so what the warm-up warmed still is.
   const bool retries_at_once =
       trial && trial->attempts.size() > trial->reopened_at && is_failure(trial->attempts.back().status);
-  const uint32_t warmup = retries_at_once ? 0 : job.warmup;
+  const uint32_t warmup = retries_at_once || (trial && trial->status == Status::paused) ? 0 : job.warmup;
+  Stint stint = job.stint;
+  if (const auto population = populations_.find(job.trial.scenario); population != populations_.end()) {
+    stint.stop_step = population->second.stop_step_for(trial, others_wait);
+  }
   ledger_.record(
-      Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant, job.stint});
+      Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant, stint});
   streak_.note_launch(job.trial.id);
   if (slot.recipes.insert(job.recipe_id).second) {
     orders_.push_back({worker_index, policy_.recipes[job.recipe_id]});
@@ -143,7 +194,7 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
   std::vector<Checkpoint> checkpoints;
   for (const SavePtr& save : ledger_.state().find(job.trial.id)->checkpoints) checkpoints.push_back(*save);
   orders_.push_back({worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, job.recipe_id,
-                                            warmup, std::move(grant), job.stint, std::move(checkpoints)}});
+                                            warmup, std::move(grant), stint, std::move(checkpoints)}});
 }
 
 void Scheduler::queue_ahead(Instant now) {
@@ -184,8 +235,9 @@ std::vector<Dispatch> Scheduler::next(Instant now) {
   if (halt_ == Halt::none) {
     const std::vector<uint32_t> idle = idle_slots();
     std::vector<Verdict> startable = placement_.judge(backlog_.waiting(), now, false);
+    const bool others_wait = backlog_.waiting().size() > startable.size();
     for (size_t i = 0; i < std::min(idle.size(), startable.size()); ++i) {
-      assign(startable[i].place, std::move(startable[i].grant), idle[i], now);
+      assign(startable[i].place, std::move(startable[i].grant), idle[i], now, others_wait);
     }
     queue_ahead(now);
     reclaim_queues();

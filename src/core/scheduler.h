@@ -1,12 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <vector>
 
 #include "core/backlog.h"
 #include "core/failure_streak.h"
+#include "core/halving.h"
 #include "core/placement.h"
+#include "core/population.h"
 
 namespace onward {
 
@@ -18,6 +21,9 @@ struct Policy {
   bool halts_at_pause = false;
   Capacity capacity;
   std::vector<RecipeOrder> recipes;  // by Job::recipe_id
+  const Spec* spec = nullptr;        // for its schedulers
+  // Reads a finished trial's objective. Nothing if its scenario has none.
+  std::function<std::optional<Scored>(const Trial&)> score;
 };
 
 struct Dispatch {
@@ -48,7 +54,7 @@ class Scheduler {
   std::vector<Waiting> waits(Instant now) const;
 
   // Whether next() would get further without any news.
-  bool is_reading_ahead() const { return backlog_.has_more() && backlog_.waiting().size() < lookahead(); }
+  bool is_reading_ahead() const { return backlog_.can_read(lookahead(), has_free_slot()); }
   // No attempt is in hand, and none will be started.
   bool is_finished() const;
   bool has_work_left() const { return !backlog_.waiting().empty() || backlog_.has_more(); }
@@ -67,12 +73,15 @@ class Scheduler {
 
   const WorkerState& worker(uint32_t index) const { return ledger_.state().workers()[index]; }
   size_t busy_workers() const;
+  bool has_free_slot() const { return halt_ == Halt::none && busy_workers() < policy_.parallel; }
   std::vector<uint32_t> idle_slots() const;
   size_t queue_depth() const;
   size_t lookahead() const;
   void note_end(const Ended& ended, Instant now);
+  void note_mark(const Marked& marked);
+  void tend_populations();
   void catch_up();
-  void assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now);
+  void assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now, bool others_wait = false);
   void queue_ahead(Instant now);
   void reclaim_queues();
   void order_cancel(const Trial& trial);
@@ -82,6 +91,9 @@ class Scheduler {
   Backlog backlog_;
   Placement placement_;
   FailureStreak streak_;
+  std::optional<Halving> halving_;
+  std::map<std::string, Population> populations_;  // by scenario
+  bool has_news_of_members_ = true;
   bool has_lost_gpus_;
   Halt halt_ = Halt::none;
   bool dismissed_ = false;

@@ -35,14 +35,22 @@ void Scoreboard::count_if_cancelled(TrialId trial) {
 void Scoreboard::note(const Event& event) {
   std::visit(Overloaded{
                  [&](const Ended& ended) {
-                   if (ended.trial_status != Status::cancelled) count(ended.trial, ended.trial_status);
+                   // The objective may have changed its status.
+                   const Trial& trial = *state_.find(ended.trial);
+                   if (trial.attempts.size() == ended.attempt && trial.status != Status::cancelled) {
+                     count(ended.trial, trial.status);
+                   }
                    count_if_cancelled(ended.trial);
+                 },
+                 [&](const Suggested& point) {
+                   draws_ = true;
+                   is_exhausted_ = is_exhausted_ || point.drawn == "{}";
                  },
                  [&](const Released& released) { count_if_cancelled(released.trial); },
                  [&](const Cancelled& cancelled) { count_if_cancelled(cancelled.trial.id); },
                  [&](const Skipped& skipped) {
-                   const bool was_foreseen =
-                       is_exact_ && !(skipped.because_of && new_ooms_.contains(*skipped.because_of));
+                   const bool was_foreseen = is_exact_ && !draws_ &&
+                                             !(skipped.because_of && new_ooms_.contains(*skipped.because_of));
                    if (!was_foreseen) count(skipped.trial.id, Status::skipped);
                  },
                  [](const auto&) {},

@@ -24,8 +24,7 @@ class Scoreboard {
   uint64_t unfinished() const {
     return std::max(goal_ + beyond_limit_, finished_.total()) - finished_.total();
   }
-  bool is_exact() const { return is_exact_; }
-
+  bool is_exact() const { return is_exact_ && !is_exhausted_; }
   // Adopted trials that this start has not selected. They hold their slots to their end, but do not count.
   const std::set<TrialId>& strays() const { return strays_; }
 
@@ -39,6 +38,8 @@ class Scoreboard {
   uint64_t goal_;
   uint64_t beyond_limit_;
   bool is_exact_;
+  bool is_exhausted_ = false;
+  bool draws_ = false;  // cells that the survey did not know
   std::set<TrialId> strays_;
   std::set<TrialId> new_ooms_;
   std::set<TrialId> cancelled_;

@@ -44,40 +44,18 @@ TrialDef define_trial(const PlannedTrial& trial) {
   return {trial.id, trial.cell->scenario->name, pack_params(trial.cell->params), trial.repeat};
 }
 
-std::optional<TrialId> SelectedJobs::advance() {
-  const auto trial = cursor_.advance();
-  if (!trial || (selection_.filter && !selection_.filter(*trial))) return std::nullopt;
-  found_ = *trial;
-  return found_.id;
-}
-
-Job SelectedJobs::job() const {
-  const Scenario* scenario = found_.cell->scenario;
-  const auto index = std::ranges::find(selection_.scenarios, scenario) - selection_.scenarios.begin();
-  Job job{define_trial(found_), static_cast<uint32_t>(index), scenario->retries,
-          scenario->resources.needs_of(found_.cell->params)};
-  job.runs_alone = selection_.undeclared_run_alone && !scenario->resources.is_declared();
-  job.may_queue = !scenario->resources.is_declared() && scenario->monotonic.empty() &&
-                  !scenario->recipe.checkpoints.expected && job.needs.ranks == 0;
-  job.stint = {scenario->steps, selection_.stop_step, scenario->keep == kKeepByDefault ? 0 : scenario->keep};
-  if (found_.repeat == 0) {
-    job.warmup = scenario->warmup;
-  } else if (scenario->warmup > 0) {
-    job.warmed_by = found_.cell->trial(0);
+std::vector<Study> Selection::open_studies(const State& state) const {
+  std::vector<Study> open;
+  for (const Scenario* scenario : scenarios) {
+    if (undrawn_cells(*scenario, state) == 0) continue;
+    for (Study& study : Study::all_of(*scenario, state)) {
+      const Cell cell = make_cell(*scenario, study.any_cell().value_or(Fields()));
+      if (study.undrawn(state) > 0 && (!filter || filter({&cell, 0, cell.trial(0)}))) {
+        open.push_back(std::move(study));
+      }
+    }
   }
-  return job;
-}
-
-bool SelectedJobs::learn_from(const Trial& finished) {
-  return finished.status == Status::oom && skips_.note_oom(finished);
-}
-
-std::vector<RecipeOrder> SelectedJobs::recipes(const std::string& directory) const {
-  std::vector<RecipeOrder> recipes;
-  for (const Scenario* scenario : selection_.scenarios) {
-    recipes.push_back({static_cast<uint32_t>(recipes.size()), directory, scenario->recipe});
-  }
-  return recipes;
+  return open;
 }
 
 Survey survey(const Selection& selection, const State& state,
@@ -105,6 +83,16 @@ Survey survey(const Selection& selection, const State& state,
     }
     return true;
   });
+  for (const Study& study : selection.open_studies(state)) {
+    const uint64_t undrawn = study.undrawn(state) * study.scenario().repeat;
+    const uint64_t taken = std::min(undrawn, selection.limit - found.to_run);
+    found.to_run += taken;
+    found.to_draw += taken;
+    found.beyond_limit += undrawn - taken;
+    if (taken > 0 && std::ranges::find(found.with_work, &study.scenario()) == found.with_work.end()) {
+      found.with_work.push_back(&study.scenario());
+    }
+  }
   return found;
 }
 
@@ -115,7 +103,7 @@ Survey quick_survey(const Selection& selection, const State& state) {
   const bool filters = selection.filter || selection.shard.count > 1 ||
                        std::ranges::any_of(selection.scenarios, [](const Scenario* s) {
                          return !s->grid.exclude.empty() || !s->grid.include.empty() || !s->skip_if.empty() ||
-                                s->resources.is_declared() || !s->monotonic.empty();
+                                s->resources.is_declared() || !s->monotonic.empty() || s->grid.search;
                        });
   const uint64_t to_run = std::min(most, selection.limit);
   return {.to_run = to_run,

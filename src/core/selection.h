@@ -5,6 +5,7 @@
 
 #include "core/backlog.h"
 #include "core/skips.h"
+#include "core/study.h"
 #include "spec/cells.h"
 
 namespace onward {
@@ -28,36 +29,13 @@ struct Selection {
   static Selection named(const Spec& spec, const Strings& names);
 
   uint64_t most_trials() const;
+  // The searches that have points yet to draw, unless the filter leaves out what they have drawn.
+  std::vector<Study> open_studies(const State& state) const;
   // Until `visit` returns false.
   void for_each(TrialCursor::Order order, const std::function<bool(const PlannedTrial&)>& visit) const;
 };
 
 TrialDef define_trial(const PlannedTrial& trial);
-
-// A selection's trials as jobs, in launch order.
-class SelectedJobs final : public JobSource {
- public:
-  SelectedJobs(const Selection& selection, const State& state)
-      : selection_(selection),
-        cursor_(selection.scenarios, selection.shard, TrialCursor::Order::launch),
-        skips_(selection.scenarios, selection.capacity, state) {}
-
-  bool exhausted() const override { return cursor_.at_end(); }
-  std::optional<TrialId> advance() override;
-  Job job() const override;
-  std::optional<Skip> skip() const override { return skips_.judge(*found_.cell, found_.repeat); }
-  bool learn_from(const Trial& finished) override;
-  std::optional<Skip> reconsider(const Job& job) const override { return skips_.judge_by_oom(job.trial); }
-
-  // What each Job::recipe_id stands for.
-  std::vector<RecipeOrder> recipes(const std::string& directory) const;
-
- private:
-  const Selection& selection_;
-  TrialCursor cursor_;
-  Skips skips_;
-  PlannedTrial found_;
-};
 
 // What a `run` has before it.
 struct Survey {
@@ -66,6 +44,7 @@ struct Survey {
   std::set<TrialId> adopted;
   uint64_t to_skip = 0;
   uint64_t to_run = 0;
+  uint64_t to_draw = 0;  // of those to run
   uint64_t beyond_limit = 0;
   bool is_exact = true;                    // otherwise `to_run` is an upper bound
   std::vector<const Scenario*> with_work;  // that is yet to be launched

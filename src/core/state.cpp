@@ -109,7 +109,8 @@ void State::drop_checkpoints(Trial& trial, const std::function<bool(const Save&)
 Trial& State::define(const TrialDef& def) {
   Trial*& trial = by_id_[def.id];
   if (!trial) trial = &trials_.emplace_back();
-  trial->def = def;
+  // Its definition keeps its first parameters, which its id comes from.
+  if (trial->tuning().params.empty()) trial->def = def;
   return *trial;
 }
 
@@ -142,6 +143,10 @@ void State::close_assignment(Trial& trial, Status status) {
   std::deque<Assignment>& open = workers_[trial.attempts.back().worker].open;
   open.erase(std::ranges::find(open, trial.def.id, &Assignment::trial));
   trial.status = status;
+  if (trial.tuned) {
+    trial.tuned->halt.reset();
+    settle_clone(trial);
+  }
   if (std::exchange(trial.cancelling, false) && !is_finished(status)) on(Cancelled{trial.def});
 }
 
@@ -238,7 +243,9 @@ void State::on(const Reopened& event) {
   trial.status = Status::pending;
   trial.reopened_at = static_cast<uint32_t>(trial.attempts.size());
   trial.reason.clear();
+  if (trial.tuned) trial.tuned->score.reset();
   if (!event.from_scratch) return;
+  trial.tuned.reset();
   trial.superseded = trial.reopened_at;
   drop_checkpoints(trial, [](const Save&) { return true; });
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -34,7 +35,8 @@ struct Attempt {
   SavePtr given;              // to resume from
   uint32_t saves = 0;         // how many it has committed
   int64_t highest_saved = 0;  // their highest step
-  Strings damage;             // what was wrong with the checkpoints that it could not be given
+  std::vector<Mark> marks;
+  Strings damage;  // what was wrong with the checkpoints that it could not be given
   Facts facts;
 
   const Grant& grant() const;
@@ -57,6 +59,19 @@ struct Tally {
   uint32_t attempts = 0;
 };
 
+// What a search or a scheduler has decided about a trial. Most trials have none.
+struct Tuning {
+  std::optional<Scored> score;
+  std::optional<Halted> halt;  // until the attempt in hand ends
+  int64_t ranked_at = 0;
+  std::string params;  // its present ones, if PBT has changed them
+  struct Clone {
+    std::string params;
+    SavePtr from;
+  };
+  std::optional<Clone> clone;  // takes effect when the attempt in hand ends
+};
+
 struct Trial {
   TrialDef def;
   Status status = Status::pending;
@@ -68,7 +83,12 @@ struct Trial {
   std::vector<Attempt> attempts;
   std::vector<SavePtr> checkpoints;  // the newest last
   int64_t extended_to = 0;
+  std::unique_ptr<Tuning> tuned;
 
+  const Tuning& tuning() const;
+  const std::string& present_params() const { return tuning().params.empty() ? def.params : tuning().params; }
+  // The line that best explains its status.
+  const std::string& evidence() const;
   bool is_assigned() const;
   bool is_skipped_by_rule() const { return status == Status::skipped && !reason.empty(); }
   // Finished for good, unlike a skip, which is decided afresh at every start.
@@ -112,6 +132,9 @@ class State {
   bool needs_path(const std::string& path) const;
   // The latest to be discarded, whose files a crash may have left behind.
   const std::deque<std::string>& lately_discarded() const { return lately_discarded_; }
+  std::span<const Suggested> suggestions(uint64_t study) const;
+  // The objective at a checkpoint, if its maker reported one at that very step.
+  std::optional<double> score_at(const Save& save) const;
   const std::deque<Trial>& trials() const { return trials_; }
   const std::deque<WorkerState>& workers() const { return workers_; }
   const std::map<std::string, uint32_t>& live_workers() const { return live_workers_; }
@@ -125,7 +148,14 @@ class State {
   void on(const Saved& event);
   void on(const Discarded& event);
   void on(const Extended& event);
+  void on(const Suggested& event);
+  void on(const Marked& event);
+  void on(const Halted& event);
+  void on(const Scored& event);
+  void on(const Ranked& event);
+  void on(const Exploited& event);
   void on(const Warmed& event);
+
   void on(const Released& event);
   void on(const Skipped& event);
   void on(const Cancelled& event);
@@ -143,6 +173,7 @@ class State {
   Trial& assigned(TrialId id);
   uint32_t live_worker(const std::string& name) const;
   void decide(Trial& trial, Status status, std::string reason);
+  void settle_clone(Trial& trial);
   void drop_checkpoints(Trial& trial, const std::function<bool(const Save&)>& which);
   void close_assignment(Trial& trial, Status status);
 
@@ -151,6 +182,7 @@ class State {
   std::unordered_map<TrialId, TrialId> renamed_;  // by --keep-results
   std::multiset<std::string> checkpoint_paths_;   // once for each trial that has it
   std::deque<std::string> lately_discarded_;
+  std::unordered_map<uint64_t, std::vector<Suggested>> suggestions_;
   std::deque<WorkerState> workers_;
   std::map<std::string, uint32_t> live_workers_;
   std::vector<SpecSource> specs_;

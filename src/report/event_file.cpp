@@ -58,6 +58,10 @@ uint32_t masked_crc(std::string_view bytes) {
 
 }  // namespace
 
+EventFile::EventFile() { add_record(event_start(0, 0) + nested(3, "brain.Event:2")); }
+
+std::string EventFile::without_events() { return EventFile().bytes(); }
+
 EventFile::EventFile(double time) {
   add_record(event_start(time, 0) + nested(3, "brain.Event:2"));
   // A session's START, which makes the Python loader forget what a file that this one replaces had told it.

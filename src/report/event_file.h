@@ -10,6 +10,7 @@ namespace onward {
 class EventFile {
  public:
   explicit EventFile(double time);
+  static std::string without_events();
 
   void add_scalar(double time, int64_t step, std::string_view tag, double value);
   void add_text(double time, int64_t step, std::string_view tag, std::string_view markdown);
@@ -18,6 +19,7 @@ class EventFile {
   const std::string& bytes() const { return bytes_; }
 
  private:
+  EventFile();
   void add_summary(double time, int64_t step, const std::string& value);
   void add_record(const std::string& event);
 

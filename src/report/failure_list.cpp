@@ -47,7 +47,7 @@ std::string describe_failures(const RunFolder& run, std::span<const TrialId> fai
     text +=
         fmt::format("{}: {}{}\n  {}\n  Look further: {}\n", name_of(trial->status), trial_label(trial->def),
                     count > 1 ? fmt::format(", and {} more like it", with_commas(count - 1)) : "",
-                    printable(trial->latest()->facts.evidence), look_further(run, *trial));
+                    printable(trial->evidence()), look_further(run, *trial));
     told += count;
   }
   if (told < failures.size()) {

@@ -20,17 +20,25 @@ void Progress::say(std::string_view line) { gathered_.append(line).append("\n");
 
 void Progress::note(const Ended& ended) {
   const Facts& facts = ended.facts;
-  const bool is_news =
-      (ended.status != Status::ok && ended.status != Status::paused && facts.killed != KillReason::stop) ||
-      !facts.note.empty();
+  const Trial& trial = *state_.find(ended.trial);
+  const bool is_judged = trial.tuning().score && trial.attempts.size() == ended.attempt;
+  const Status status = is_judged ? trial.status : ended.status;
+  const std::string& evidence = is_judged ? trial.evidence() : facts.evidence;
+  const bool is_news = (status != Status::ok && status != Status::paused && status != Status::stopped &&
+                        facts.killed != KillReason::stop) ||
+                       !facts.note.empty();
   if (style_ == Style::log || (style_ == Style::terminal && is_news && ++news_ <= kMostNewsOnTerminal)) {
-    std::string line = fmt::format("[{}] {} {}", fraction(), name_of(ended.status),
-                                   trial_label(state_.find(ended.trial)->def));
+    std::string line = fmt::format("[{}] {} {}", fraction(), name_of(status),
+                                   trial_label({trial.def.id, trial.def.scenario,
+                                                trial.attempts[ended.attempt - 1].params, trial.def.repeat}));
+    if (status == Status::paused) {
+      line += fmt::format(" at step {}", trial.attempts[ended.attempt - 1].highest_saved);
+    }
     if (facts.wall) line += " in " + format_measured(to_seconds(*facts.wall));
-    if (!facts.evidence.empty()) line += ": " + printable(facts.evidence);
+    if (!evidence.empty()) line += ": " + printable(evidence);
     if (!facts.note.empty()) line += " (" + printable(facts.note) + ")";
     if (ended.trial_status == Status::pending && facts.killed != KillReason::stop) {
-      const std::vector<SavePtr>& checkpoints = state_.find(ended.trial)->checkpoints;
+      const std::vector<SavePtr>& checkpoints = trial.checkpoints;
       line += fmt::format(" (will run again{}{})",
                           checkpoints.empty() ? "" : fmt::format(" from step {}", checkpoints.back()->step),
                           ended.status == Status::oom ? ", alone" : "");

@@ -111,8 +111,8 @@ void update_event_folder(const std::string& folder, const std::string& events) {
   disk.make_folders(folder);
   Strings ours = disk.list(folder);
   std::erase_if(ours, [&](const std::string& name) { return !name.starts_with(kStem); });
-  if (ours.size() == 1) {
-    const std::string path = join_path(folder, ours.front());
+  if (!ours.empty()) {
+    const std::string path = join_path(folder, ours.back());
     const std::string written = disk.read_all(path).value_or("");
     if (events.starts_with(written)) {
       return disk.open(path)->append(std::string_view(events).substr(written.size()));
@@ -121,7 +121,8 @@ void update_event_folder(const std::string& folder, const std::string& events) {
   // Under a later name, because TensorBoard never reads a file's bytes twice.
   const int64_t edition = ours.empty() ? 0 : parse_integer(ours.back().substr(kStem.size())).value_or(0);
   disk.overwrite(join_path(folder, fmt::format("{}{:06}", kStem, edition + 1)), events);
-  for (const std::string& name : ours) disk.remove(join_path(folder, name));
+  // Emptied and not deleted, because the Python loader never moves on from a file that has vanished.
+  if (!ours.empty()) disk.overwrite(join_path(folder, ours.back()), EventFile::without_events());
 }
 
 }  // namespace onward

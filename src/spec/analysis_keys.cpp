@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "base/path.h"
 #include "spec/nodes.h"
 
@@ -10,6 +11,18 @@ namespace {
 
 LogStream read_stream(const YamlNode& node) {
   return static_cast<LogStream>(1 + read_choice(node, "stream", "stdout stderr"));
+}
+
+Goal read_goal(const YamlNode& node) { return static_cast<Goal>(read_choice(node, "goal", "min max")); }
+
+Aim read_objective(const YamlNode& node, const AnalysisKeys& keys) {
+  check_keys(node, "objective", {"metric", "goal"});
+  const YamlNode* metric = given(node, "metric");
+  const YamlNode* goal = given(node, "goal");
+  const MetricRule* rule = metric ? keys.rule_for(read_text(*metric, "metric")) : nullptr;
+  if (metric && goal) return {metric->text, read_goal(*goal)};
+  if (rule && rule->goal) return {rule->name, *rule->goal};
+  throw node.place.error("'objective' needs both keys, as in {metric: loss, goal: min}.");
 }
 
 MetricRule read_metric(const YamlEntry& entry) {
@@ -119,8 +132,6 @@ MetricRule& AnalysisKeys::rule(const std::string& metric) {
   return found == metrics.end() ? metrics.emplace_back(MetricRule{metric, metric}) : *found;
 }
 
-Goal read_goal(const YamlNode& node) { return static_cast<Goal>(read_choice(node, "goal", "min max")); }
-
 AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& parameter_names) {
   AnalysisKeys keys;
   if (const YamlNode* metrics = given(scenario, "metrics")) {
@@ -132,6 +143,14 @@ AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& paramet
   if (const YamlNode* derive = given(scenario, "derive")) {
     keys.derive = DeriveReader(*derive, parameter_names).read();
   }
+  const YamlNode* objective = given(scenario, "objective");
+  if (!objective) return keys;
+  keys.objective = read_objective(*objective, keys);
+  Hasher hasher;
+  for (const char* key : {"objective", "metrics", "collect", "derive", "pbt"}) {
+    hasher.add(given(scenario, key) ? given(scenario, key)->value().canonical() : "");
+  }
+  keys.fingerprint = hasher.digest() >> 1 | 1;
   return keys;
 }
 

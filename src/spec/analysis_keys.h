@@ -8,7 +8,8 @@
 #include "base/pattern.h"
 #include "spec/yaml.h"
 
-// `metrics`, `collect` and `derive`: how figures are made from raw files. They are no part of identity.
+// `metrics`, `collect`, `derive` and `objective`: how figures are made from raw files. They are no part of
+// identity.
 namespace onward {
 
 enum class Reduce : uint8_t { last, first, min, max, mean, median, sum };
@@ -27,6 +28,11 @@ enum class FileFormat : uint8_t {
 };
 constexpr std::string_view kFileFormatNames =
     "json csv nvidia-smi hf-trainer hyperfine google-benchmark pytest-benchmark pytorch-xla";
+
+struct Aim {
+  std::string metric;
+  Goal goal = Goal::min;
+};
 
 struct MetricRule {
   std::string name;
@@ -55,6 +61,8 @@ struct AnalysisKeys {
   std::vector<MetricRule> metrics;
   std::vector<Collector> collect;
   std::vector<Derived> derive;  // each after those that it uses
+  std::optional<Aim> objective;
+  uint64_t fingerprint = 0;  // of all that the objective's value depends on; 0 if there is none
 
   const MetricRule* rule_for(std::string_view metric) const;
   // The rule, made if there is none.
@@ -62,6 +70,5 @@ struct AnalysisKeys {
 };
 
 AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& parameter_names);
-Goal read_goal(const YamlNode& node);
 
 }  // namespace onward

@@ -49,6 +49,24 @@ const Rule* Cell::skip_rule(uint32_t repeat, std::optional<uint64_t> gpu_memory_
   });
 }
 
+bool Cell::is_excluded() const {
+  return first_holding(scenario->grid.exclude, [this](const std::string& name) { return lookup(name); }) !=
+         nullptr;
+}
+
+Cell make_cell(const Scenario& scenario, const Fields& given) {
+  const Grid& grid = scenario.grid;
+  Cell cell{&scenario, grid.constants, 0, context_hash(scenario)};
+  for (const Field& param : given) set_field(cell.params, param.name, param.value);
+  for (const Computed& computed : grid.computed) {
+    if (!find_field(given, computed.name)) cell.params.push_back({computed.name, compute(computed, cell)});
+  }
+  std::ranges::stable_sort(cell.params, {},
+                           [&](const Field& param) { return position_of(grid, param.name); });
+  cell.hash = cell_hash(scenario.name, params_hash(cell.params));
+  return cell;
+}
+
 CellCursor::CellCursor(const Scenario& scenario, Shard shard)
     : grid_(&scenario.grid),
       shard_(shard),
@@ -62,24 +80,12 @@ CellCursor::CellCursor(const Scenario& scenario, Shard shard)
     std::vector<size_t>& positions = positions_.emplace_back();
     for (const std::string& name : dimension.names) positions.push_back(position_of(*grid_, name));
   }
-  for (const Fields& given : grid_->include) included_left_.insert(included_cell(given).hash);
+  for (const Fields& given : grid_->include) included_left_.insert(make_cell(scenario, given).hash);
 }
 
 void CellCursor::set(size_t index, const Value& value) {
   cell_.params[index].value = value;
   hashes_[index] = param_hash(cell_.params[index].name, value);
-}
-
-Cell CellCursor::included_cell(const Fields& given) const {
-  Cell cell{cell_.scenario, grid_->constants, 0, cell_.context_hash};
-  for (const Field& param : given) set_field(cell.params, param.name, param.value);
-  for (const Computed& computed : grid_->computed) {
-    if (!find_field(given, computed.name)) cell.params.push_back({computed.name, compute(computed, cell)});
-  }
-  std::ranges::stable_sort(cell.params, {},
-                           [&](const Field& param) { return position_of(*grid_, param.name); });
-  cell.hash = cell_hash(cell.scenario->name, params_hash(cell.params));
-  return cell;
 }
 
 // Turns the odometer, and tells whether the cell that it then shows exists.
@@ -96,16 +102,14 @@ bool CellCursor::cross() {
   for (const Computed& computed : grid_->computed) {
     set(position_of(*grid_, computed.name), compute(computed, cell_));
   }
-  if (first_holding(grid_->exclude, [this](const std::string& name) { return cell_.lookup(name); })) {
-    return false;
-  }
+  if (cell_.is_excluded()) return false;
   cell_.hash = cell_hash(cell_.scenario->name, std::accumulate(hashes_.begin(), hashes_.end(), uint64_t{0}));
   included_left_.erase(cell_.hash);
   return true;
 }
 
 bool CellCursor::take_included(const Fields& given) {
-  cell_ = included_cell(given);
+  cell_ = make_cell(*cell_.scenario, given);
   return included_left_.erase(cell_.hash) > 0;
 }
 

@@ -20,7 +20,11 @@ struct Cell {
   Value lookup(const std::string& name) const;
   // The rule of `skip_if` that holds, if any does.
   const Rule* skip_rule(uint32_t repeat, std::optional<uint64_t> gpu_memory_bytes) const;
+  bool is_excluded() const;
 };
+
+// The given parameters, with the scenario's constants and whatever is computed from those.
+Cell make_cell(const Scenario& scenario, const Fields& given);
 
 // Visits a scenario's cells in order, without holding them.
 class CellCursor {
@@ -37,7 +41,6 @@ class CellCursor {
   bool cross();
   bool take_included(const Fields& given);
   void set(size_t index, const Value& value);
-  Cell included_cell(const Fields& given) const;
 
   const Grid* grid_;
   Shard shard_;

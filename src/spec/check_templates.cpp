@@ -75,7 +75,7 @@ class Checker {
       throw user.place.error(fmt::format("{} needs the key 'steps', as in 'steps: 1000'.", braced(name)));
     }
     if (is_builtin) return;
-    if (grid_.crossed_cells() > 0 && !contains(grid_.names, name)) {
+    if (grid_.matrix_cells() > 0 && !contains(grid_.names, name)) {
       const std::string cells =
           scenario_.name.empty() ? "the matrix" : fmt::format("the scenario '{}'", scenario_.name);
       throw user.place.error(
@@ -129,7 +129,12 @@ class Checker {
     const auto check = [&](const Value& value) { at_node(user, [&] { command.check_value(index, value); }); };
     const std::vector<const Value*> listed = listed_values(grid_, name);
     for (const Value* value : listed) check(*value);
-    if (is_computed(name)) {
+    if (const Domain* domain = grid_.domain_of(name)) {
+      for (const Value& value :
+           domain->is_choice() ? domain->choices : std::vector{Value::number(domain->low)}) {
+        check(value);
+      }
+    } else if (is_computed(name)) {
       CellCursor cells(scenario_, Shard());
       for (uint64_t n = 0; n < kCellsChecked && !cells.at_end(); ++n) {
         if (const Cell* cell = cells.advance()) check(*find_field(cell->params, name));

@@ -10,10 +10,10 @@ constexpr std::string_view kScenarioKeys =
     "command setup before after env params matrix table computed include exclude skip_if repeat warmup seed "
     "identity "
     "resources timeout stall_timeout grace retries oom classify telemetry metrics collect derive steps "
-    "checkpoints resume_args";
+    "checkpoints resume_args objective search asha pbt";
 constexpr std::string_view kRunKeys = "scenarios parallel on_finish backend";
 // Reserved, so that a spec that relies on one is refused instead of run without it.
-constexpr std::string_view kUnsupportedKeys = "objective search asha pbt slurm";
+constexpr std::string_view kUnsupportedKeys = "slurm";
 
 void check_against(const YamlNode& map, std::string_view own_keys) {
   Strings known;

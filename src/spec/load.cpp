@@ -209,8 +209,9 @@ class Loader {
     read_identity(node, scenario);
     read_failure_keys(node, spec_.parameter_names, scenario);
     scenario.analysis = read_analysis_keys(node, spec_.parameter_names);
-    scenario.recipe.collects_files =
+    scenario.recipe.makes_folders =
         std::ranges::any_of(scenario.analysis.collect, [](const Collector& c) { return !c.file.empty(); });
+    read_tuning_keys(node, spec_.source.shard, scenario);
     check_templates(node, scenario, spec_);
     if (const YamlNode* setup = given(node, "setup")) {
       check_run_hook(*setup, "setup", scenario.grid.constants);

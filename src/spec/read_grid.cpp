@@ -21,6 +21,12 @@ class ParameterReader {
       if (section.node.is_null()) continue;
       if (section.key == "table") read_table(section.node);
       if (section.key == "include") read_include(section.node);
+      if (section.key == "search") {
+        grid_.search = read_search(section.node);
+        for (const YamlEntry& entry : section.node.find("space")->entries) {
+          define(entry.key, entry.place, "search");
+        }
+      }
       if (!is_one_of(section.key, "params matrix computed")) continue;
       for (const YamlEntry& entry : read_map(section.node, section.key)) {
         define(entry.key, entry.place, section.key);
@@ -28,6 +34,7 @@ class ParameterReader {
         if (section.key == "matrix") read_axis(entry);
       }
     }
+    grid_.listed_includes = grid_.include.size();
     return std::move(grid_);
   }
 

@@ -1,5 +1,7 @@
 #include "spec/read_training.h"
 
+#include <cmath>
+
 #include "base/path.h"
 #include "spec/nodes.h"
 
@@ -30,7 +32,90 @@ void read_checkpoints(const YamlNode& node, Scenario& scenario) {
   }
 }
 
+std::vector<int64_t> rungs_of(const Asha& asha, int64_t steps) {
+  std::vector<int64_t> rungs;
+  for (auto rung = static_cast<double>(asha.min_steps);
+       rung < static_cast<double>(steps > 0 ? steps : kMostSteps); rung *= asha.factor) {
+    if (rungs.empty() || std::llround(rung) > rungs.back()) rungs.push_back(std::llround(rung));
+  }
+  return rungs;
+}
+
+void check_mutations(const YamlNode& mutate, const Grid& grid) {
+  Strings names = grid.names;
+  for (const Fields& cell : grid.include) {
+    for (const Field& param : cell) add_unique(names, param.name);
+  }
+  for (const Computed& computed : grid.computed) std::erase(names, computed.name);
+  for (const YamlEntry& entry : mutate.entries) {
+    if (contains(names, entry.key)) continue;
+    throw entry.place.error(
+        fmt::format("'{}' has no first value: give it one under 'matrix', 'params' or 'search'. {}",
+                    entry.key, suggest(entry.key, names, "PBT can change")));
+  }
+}
+
+// A decision in the middle of an attempt needs values that come with their steps.
+std::string score_of(const YamlNode& scheduler, const Aim& objective, const AnalysisKeys& keys) {
+  const MetricRule* rule = keys.rule_for(objective.metric);
+  if ((rule && rule->regex) ||
+      std::ranges::find(keys.derive, objective.metric, &Derived::name) != keys.derive.end() ||
+      is_one_of(objective.metric, "wall_s user_s system_s max_rss_bytes")) {
+    throw scheduler.place.error(
+        fmt::format("ASHA and PBT need an objective that the trial appends to ONWARD_METRICS with its step, "
+                    "which '{}' is not.",
+                    objective.metric));
+  }
+  return rule ? rule->from : objective.metric;
+}
+
 }  // namespace
+
+void read_tuning_keys(const YamlNode& node, Shard shard, Scenario& scenario) {
+  const YamlNode* asha = given(node, "asha");
+  const YamlNode* pbt = given(node, "pbt");
+  const auto& search = scenario.grid.search;
+  const YamlNode* adaptive = pbt                                       ? pbt
+                             : asha                                    ? asha
+                             : search && search->method == Method::tpe ? given(node, "search")
+                                                                       : nullptr;
+  if (search && scenario.grid.matrix_cells() * search->trials > kMostSearched) {
+    throw node.find("search")->place.error(
+        fmt::format("'trials' times the cells of the matrix come to more than the limit of {}.",
+                    with_commas(kMostSearched)));
+  }
+  if (!adaptive) return;
+  if (asha && pbt) throw pbt->place.error("'asha' and 'pbt' exclude each other. Keep one.");
+  if (!scenario.analysis.objective) {
+    throw adaptive->place.error("this needs an 'objective', such as {metric: loss, goal: min}.");
+  }
+  if (shard.count > 1) {
+    throw adaptive->place.error("this decides by all the run's trials, so it cannot be split with --shard.");
+  }
+
+  Recipe& recipe = scenario.recipe;
+  if (asha || pbt) recipe.score = score_of(*adaptive, *scenario.analysis.objective, scenario.analysis);
+  if (asha) {
+    const Asha rules = read_asha(*asha);
+    scenario.halving_factor = rules.factor;
+    recipe.rungs = rungs_of(rules, scenario.steps);
+    if (recipe.rungs.empty()) {
+      throw asha->place.error("'min_steps' must be less than 'steps', or nothing could be stopped.");
+    }
+    recipe.checkpoints.expected = given(node, "checkpoints") || given(node, "resume_args");
+    recipe.makes_folders = true;
+  }
+  if (!pbt) return;
+  const Pbt& rules = scenario.pbt.emplace(read_pbt(*pbt));
+  if (scenario.steps == 0) throw pbt->place.error("'pbt' needs the key 'steps', as in 'steps: 1000'.");
+  check_mutations(*pbt->find("mutate"), scenario.grid);
+  recipe.interval = rules.interval;
+  recipe.burn_in = rules.burn_in;
+  if (recipe.next_ranking(0) >= scenario.steps) {
+    throw pbt->place.error(
+        "'interval' and 'burn_in' must be less than 'steps', or no member is ever ranked.");
+  }
+}
 
 void read_training_keys(const YamlNode& node, Scenario& scenario) {
   constexpr int kGracesToSave = 6;

@@ -50,10 +50,10 @@ Invoker::Invoker(Recipe recipe)
     mention(env_.emplace(name, Template::parse(*value)).first->second.placeholders);
     all_text += *value;
   }
-  if (recipe_.collects_files || recipe_.checkpoints.expected || contains(all_text, "ONWARD_OUTPUT_DIR")) {
+  if (recipe_.makes_folders || recipe_.checkpoints.expected || contains(all_text, "ONWARD_OUTPUT_DIR")) {
     add_unique(mentioned_, "output_dir");
   }
-  if (recipe_.collects_files || recipe_.checkpoints.expected || contains(all_text, "ONWARD_CHECKPOINT_DIR")) {
+  if (recipe_.makes_folders || recipe_.checkpoints.expected || contains(all_text, "ONWARD_CHECKPOINT_DIR")) {
     add_unique(mentioned_, "checkpoint_dir");
   }
 }

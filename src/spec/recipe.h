@@ -35,10 +35,16 @@ struct Recipe {
   Duration grace = std::chrono::seconds(10);
   Duration telemetry_interval = std::chrono::seconds(1);
   std::vector<ClassifyRule> classify;
-  bool collects_files = false;
+  bool makes_folders = false;
   CheckpointRules checkpoints;
   Strings resume_args;
+  std::string score;     // the metric that ASHA or PBT goes by, if there is either
+  int64_t interval = 0;  // PBT's
+  int64_t burn_in = 0;
+  std::vector<int64_t> rungs;  // ASHA's
 
+  // The step after `step` at which a member of a population is next ranked.
+  int64_t next_ranking(int64_t step) const { return (std::max(step, burn_in - 1) / interval + 1) * interval; }
   // With {{resume_args}} at its end, if that has no other place.
   CommandText full_command() const;
 };

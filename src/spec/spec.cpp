@@ -12,8 +12,14 @@ Value Formula::evaluate(const Expression::Lookup& lookup) const {
   }
 }
 
-uint64_t Grid::crossed_cells() const {
-  if (dimensions.empty() && !include.empty()) return 0;
+const Domain* Grid::domain_of(std::string_view name) const {
+  if (!search) return nullptr;
+  const auto found = std::ranges::find(search->space, name, &Domain::name);
+  return found == search->space.end() ? nullptr : &*found;
+}
+
+uint64_t Grid::matrix_cells() const {
+  if (dimensions.empty() && !include.empty() && !search) return 0;
   uint64_t cells = 1;
   // Capped, so that the product cannot overflow before the limit is checked.
   for (const Dimension& dimension : dimensions) cells = std::min(cells * dimension.rows(), kMostTrials + 1);

@@ -10,6 +10,7 @@
 #include "spec/recipe.h"
 #include "spec/resources.h"
 #include "spec/source.h"
+#include "spec/tuning.h"
 #include "spec/yaml.h"
 
 namespace onward {
@@ -58,9 +59,14 @@ struct Grid {
   std::vector<Computed> computed;     // each after those that it uses
   std::vector<Fields> include;
   std::vector<Rule> exclude;
+  // A search has no crossed cells. Each point that is drawn for a cell of the matrix is added to `include`.
+  std::optional<Search> search;
+  size_t listed_includes = 0;
 
+  const Domain* domain_of(std::string_view name) const;  // in the search
   // Before exclusions. A grid of nothing but `include` has only those cells.
-  uint64_t crossed_cells() const;
+  uint64_t matrix_cells() const;
+  uint64_t crossed_cells() const { return search ? 0 : matrix_cells(); }
 };
 
 // How many further attempts a trial gets after each kind of ending.
@@ -85,11 +91,15 @@ struct Scenario {
   uint32_t keep = kKeepByDefault;  // checkpoints
   Resources resources;
   AnalysisKeys analysis;
+  std::optional<Pbt> pbt;
+  double halving_factor = 0;  // ASHA's
   std::map<std::string, std::string> file_hashes;
   bool has_hardware = false;  // in its identity
   std::string hardware;
 
-  uint64_t most_trials() const { return (grid.crossed_cells() + grid.include.size()) * repeat; }
+  uint64_t most_trials() const {
+    return (grid.matrix_cells() * (grid.search ? grid.search->trials : 1) + grid.listed_includes) * repeat;
+  }
 };
 
 struct Spec {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/number.h"
 #include "store/schema.h"
 
 namespace onward {
@@ -66,6 +67,8 @@ class FieldWriter {
       out_.boolean(value);
     } else if constexpr (std::integral<T>) {
       out_.integer(static_cast<int64_t>(value));
+    } else if constexpr (std::same_as<T, double>) {
+      out_.number(value);
     } else if constexpr (Time<T>) {
       out_.integer((value - T{}).count());
     } else if constexpr (std::same_as<T, TrialId>) {
@@ -127,6 +130,8 @@ class FieldReader {
       value = node.text == "true";
     } else if constexpr (std::integral<T>) {
       value = static_cast<T>(checked(node, parse_integer(node.text)));
+    } else if constexpr (std::same_as<T, double>) {
+      value = checked(node, parse_number(node.text));
     } else if constexpr (Time<T>) {
       value = T{} + Duration(checked(node, parse_integer(node.text)));
     } else if constexpr (std::same_as<T, TrialId>) {

@@ -37,6 +37,7 @@ ONWARD_FIELDS(Facts) {
   field("started_at_us", it.started_at);
   field("wall_us", it.wall);
   field("lasted_us", it.lasted);
+  field("start_up_us", it.start_up);
   field("user_us", it.user);
   field("system_us", it.system);
   field("max_rss_bytes", it.max_rss_bytes);
@@ -104,6 +105,11 @@ ONWARD_FIELDS(Checkpoint) {
   field("files", it.files);
 }
 
+ONWARD_FIELDS(Mark) {
+  field("step", it.step);
+  field("value", it.value);
+}
+
 ONWARD_FIELDS(Stint) {
   field("steps", it.steps);
   field("stop_step", it.stop_step);
@@ -138,9 +144,13 @@ ONWARD_FIELDS(Recipe) {
   field("grace_us", it.grace);
   field("telemetry_interval_us", it.telemetry_interval);
   field("classify", it.classify);
-  field("collects_files", it.collects_files);
+  field("makes_folders", it.makes_folders);
   field("checkpoints", it.checkpoints);
   field("resume_args", it.resume_args);
+  field("score", it.score);
+  field("interval", it.interval);
+  field("burn_in", it.burn_in);
+  field("rungs", it.rungs);
 }
 
 ONWARD_FIELDS(Shard) {
@@ -229,6 +239,47 @@ ONWARD_RECORD(Extended, "extended") {
   field("steps", it.steps);
 }
 
+ONWARD_RECORD(Suggested, "suggested") {
+  field("study", it.study);
+  field("index", it.index);
+  field("space", it.space);
+  field.json("drawn", it.drawn);
+  field.json("constants", it.constants);
+}
+
+ONWARD_RECORD(Marked, "marked") {
+  field("trial", it.trial);
+  fields(field, it.mark);
+}
+
+ONWARD_RECORD(Halted, "halted") {
+  field("trial", it.trial);
+  field("status", it.status);
+  field("reason", it.reason);
+}
+
+ONWARD_RECORD(Scored, "scored") {
+  field("trial", it.trial);
+  field("by", it.by);
+  field("value", it.value);
+  field("status", it.status);
+  field("evidence", it.evidence);
+}
+
+ONWARD_RECORD(Ranked, "ranked") {
+  field("trial", it.trial);
+  field("step", it.step);
+  field("due_at", it.due_at);
+  field("since", it.since);
+}
+
+ONWARD_RECORD(Exploited, "exploited") {
+  field("trial", it.trial);
+  field.json("params", it.params);
+  field("donor", it.donor);
+  field("path", it.path);
+}
+
 ONWARD_RECORD(Warmed, "warmed") { field("trial", it.trial); }
 
 ONWARD_RECORD(Released, "released") { field("trial", it.trial); }
@@ -296,6 +347,11 @@ ONWARD_RECORD(SavedReport, "saved") {
   field("ticket", it.ticket);
   field("number", it.number);
   fields(field, it.checkpoint);
+}
+
+ONWARD_RECORD(MarkReport, "mark") {
+  field("ticket", it.ticket);
+  fields(field, it.mark);
 }
 
 ONWARD_RECORD(DamageReport, "damage") {

@@ -4,7 +4,9 @@
 
 #include "base/number.h"
 #include "base/path.h"
+#include "base/pattern.h"
 #include "formats/lines.h"
+#include "formats/samples.h"
 #include "spec/spec.h"
 
 namespace onward {
@@ -12,21 +14,27 @@ namespace {
 
 std::optional<int64_t> step_in(const json::Node& line) {
   const json::Node* step = line.find("step");
-  const auto number = step && step->kind == json::Kind::number ? parse_number(step->text) : std::nullopt;
+  const auto number = step ? parse_number(step->text) : std::nullopt;
   return number && *number >= 0 && *number <= kMostSteps ? std::optional(static_cast<int64_t>(*number))
                                                          : std::nullopt;
 }
 
-std::optional<int64_t> last_integer_in(std::string_view name) {
-  constexpr std::string_view kDigits = "0123456789";
-  name = name.substr(0, name.find_last_of(kDigits) + 1);
-  return parse_integer(name.substr(name.find_last_not_of(kDigits) + 1));
+// Its last integer; but not that of an extension such as .h5, nor a score's after the step.
+std::optional<int64_t> step_in_name(std::string_view name) {
+  static const Pattern labelled(R"(step[=_-]?(\d+))");
+  static const Pattern extension(R"(\.[a-z]+\d+$)");
+  static const Pattern integer(R"(\d+)");
+  std::optional<int64_t> step;
+  const auto take = [&](std::string_view digits) { step = parse_integer(digits); };
+  labelled.for_each_capture(name, take);
+  if (!step) integer.for_each_capture(extension.removed_from(name), take);
+  return step;
 }
 
 }  // namespace
 
-MetricsTail::MetricsTail(const AttemptFiles& files, uint32_t ranks, int64_t start_step)
-    : start_step_(start_step), announced_step_(start_step) {
+MetricsTail::MetricsTail(const AttemptFiles& files, uint32_t ranks, int64_t start_step, std::string score)
+    : score_(std::move(score)), start_step_(start_step), announced_step_(start_step) {
   for (uint32_t rank = 0; rank < ranks; ++rank) files_.push_back({files.rank(rank).metrics_file()});
 }
 
@@ -63,11 +71,19 @@ void MetricsTail::read_line(std::string_view line, bool is_rank_zero, std::vecto
     if (!first_step_) first_step_ = step;
     highest_step_ = std::max(highest_step_, *step);
   }
+  if (step && !score_.empty()) {
+    Samples line_alone;
+    line_alone.add_line(*object);
+    const Series* series = line_alone.find(score_);
+    if (series && !series->points.empty() && (is_rank_zero || !scores_.contains(*step))) {
+      scores_[*step] = series->points.back().value;
+    }
+  }
   const json::Node* path = object->find("checkpoint");
   if (!path || path->kind != json::Kind::string || (rank_zero_announces_ && !is_rank_zero)) return;
   rank_zero_announces_ = is_rank_zero;
   announced_step_ = step.value_or(first_step_ ? highest_step_ : announced_step_ + 1);
-  found.push_back({std::string(path->text), announced_step_});
+  found.push_back({std::string(path->text), announced_step_, step || first_step_});
 }
 
 bool FolderWatch::is_marked_complete(const std::string& name, When when) {
@@ -86,7 +102,7 @@ void FolderWatch::look(When when, std::vector<Announcement>& found) {
   if (rules_.watch.empty()) return;
   std::vector<Announcement> fresh;
   for (const std::string& name : os::matching_paths(folder_, rules_.watch)) {
-    const auto step = announced_.contains(name) ? std::nullopt : last_integer_in(name);
+    const auto step = announced_.contains(name) ? std::nullopt : step_in_name(name);
     if (step) fresh.push_back({name, *step});
   }
   std::ranges::stable_sort(fresh, {}, &Announcement::step);
@@ -99,6 +115,17 @@ void FolderWatch::look(When when, std::vector<Announcement>& found) {
     announced_.insert(one.path);
     found.push_back(one);
   }
+}
+
+std::string FolderWatch::describe_misses() const {
+  const Strings names =
+      rules_.watch.empty() || !announced_.empty() ? Strings() : os::matching_paths(folder_, rules_.watch);
+  if (names.empty()) return "";
+  return fmt::format("'watch' found no whole checkpoint: {} {}", names.back(),
+                     !step_in_name(names.back()) ? "has no step in its name"
+                     : rules_.complete_when.empty()
+                         ? "has no later one after it, and there is no 'complete_when'"
+                         : "has no whole " + rules_.complete_when);
 }
 
 }  // namespace onward

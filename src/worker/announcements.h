@@ -13,16 +13,20 @@ namespace onward {
 struct Announcement {
   std::string path;
   int64_t step = 0;
+  bool has_step = true;  // otherwise it is only counted
 };
 
 // Follows the steps and the checkpoints in the metrics of a running attempt's ranks.
 class MetricsTail {
  public:
-  MetricsTail(const AttemptFiles& files, uint32_t ranks, int64_t start_step);
+  MetricsTail(const AttemptFiles& files, uint32_t ranks, int64_t start_step, std::string score);
 
   // Reads what is new: a bounded part of it, unless the attempt `is_over`.
   void read(bool is_over, std::vector<Announcement>& found);
 
+  // The values of the metric `score` that have been read and not yet taken, by step. Rank 0 wins.
+  std::map<int64_t, double>& scores() { return scores_; }
+  bool has_steps() const { return first_step_.has_value(); }
   int64_t highest_step() const { return highest_step_; }
   // Whether it has been counting up from below its checkpoint's step.
   bool has_started_over() const { return has_started_over_; }
@@ -37,6 +41,8 @@ class MetricsTail {
 
   std::vector<File> files_;
   json::Document document_;
+  std::string score_;
+  std::map<int64_t, double> scores_;
   int64_t start_step_;
   int64_t highest_step_ = 0;
   int64_t announced_step_;
@@ -53,6 +59,8 @@ class FolderWatch {
   FolderWatch(const CheckpointRules& rules, std::string folder) : rules_(rules), folder_(std::move(folder)) {}
 
   void look(When when, std::vector<Announcement>& found);
+  // Why nothing was announced though something matched. Empty otherwise.
+  std::string describe_misses() const;
 
  private:
   bool is_marked_complete(const std::string& name, When when);

@@ -194,6 +194,12 @@ void hold_inquest(const Remains& remains, Facts& facts, const std::function<void
     facts.evidence = remains.memory_breach;
   } else if (facts.killed != KillReason::none) {
     facts.evidence = explain_kill(remains.recipe, facts.killed);
+    const auto has_failed = [](const RankExit& exit) { return exit.by_itself && exit.code.value_or(0) != 0; };
+    if (const auto failed = std::ranges::find_if(remains.exits, has_failed);
+        failed != remains.exits.end() && facts.could_save) {
+      facts.add_note("asked to save, it failed: " +
+                     explain_exit({.exit_code = failed->code}, examine(remains, *failed).diagnosis));
+    }
     // The other ranks of one that has run out of memory often hang.
     if (facts.killed == KillReason::timeout || facts.killed == KillReason::stall) {
       note_mention_of_oom(remains, "before that: ", facts);

@@ -21,13 +21,14 @@ constexpr Duration kTimeToExit = milliseconds(2000);
 
 Tracker::Tracker(const Task& task, const RunLayout& layout, const AttemptFiles& files,
                  const Checkpoint* given, Contact& contact)
-    : rules_(task.invoker->recipe().checkpoints),
+    : recipe_(task.invoker->recipe()),
+      rules_(recipe_.checkpoints),
       stint_(task.order.stint),
       layout_(layout),
       files_(files),
       given_(given),
       contact_(contact),
-      tail_(files, task.order.grant.needs.world_size(), given ? given->step : 0),
+      tail_(files, task.order.grant.needs.world_size(), given ? given->step : 0, recipe_.score),
       watch_(rules_, files.checkpoint_dir()),
       began_(os::now()),
       next_look_(began_ +
@@ -36,9 +37,21 @@ Tracker::Tracker(const Task& task, const RunLayout& layout, const AttemptFiles& 
 void Tracker::gather(FolderWatch::When when) {
   std::vector<Announcement> found;
   tail_.read(when != FolderWatch::When::running, found);
+  const size_t first_watched = found.size();
   watch_.look(when, found);
+  has_saved_old_step_ = has_saved_old_step_ ||
+                        (given_ && found.size() > first_watched && found[first_watched].step <= given_->step);
+  if (!start_up_ && (tail_.has_steps() || !found.empty())) start_up_ = os::now() - began_;
   has_announced_ = has_announced_ || !found.empty();
-  for (const auto& [path, step] : found) waiting_.push_back({{path, step, os::now() - began_}});
+  for (const auto& [path, step, has_step] : found) {
+    if (step < announced_step_) {
+      refuse(path, fmt::format("its step, {}, is before that of the last, {}", step, announced_step_));
+    } else if (!has_step && stint_.steps > 0) {
+      refuse(path, "its line has no \"step\"");
+    } else {
+      waiting_.push_back({{path, announced_step_ = step, os::now() - began_}});
+    }
+  }
   if (waiting_.empty() || sealing_.valid()) return;
   sealing_ = std::async(std::launch::async, [this, batch = std::exchange(waiting_, {})]() mutable {
     // So that a power cut which spares the checkpoint spares the steps that led to it.
@@ -48,23 +61,66 @@ void Tracker::gather(FolderWatch::When when) {
         Checkpoint sealed = seal_checkpoint(os::disk(), layout_, files_.checkpoint_dir(), checkpoint.path);
         checkpoint = {std::move(sealed.path), checkpoint.step, checkpoint.elapsed, std::move(sealed.files)};
       } catch (const Error& error) {
-        refusal = tidy_line(
-            fmt::format("its checkpoint was refused: {}: {}", shell_quote(checkpoint.path), error.what()));
+        refusal = error.what();
       }
     }
     return batch;
   });
 }
 
+void Tracker::refuse(const std::string& path, const std::string& why) {
+  if (refusal_.empty()) {
+    refusal_ = tidy_line(fmt::format("its checkpoint was refused: {}: {}", shell_quote(path), why));
+  }
+}
+
 void Tracker::commit_sealed() {
   for (auto& [checkpoint, refusal] : sealing_.get()) {
-    if (refusal_.empty()) refusal_ = refusal;
-    if (!refusal.empty()) continue;
+    if (!refusal.empty()) {
+      refuse(checkpoint.path, refusal);
+      continue;
+    }
     saved_step_ = checkpoint.step;
     has_saved_since_ = asked_ != KillReason::none;
+    // The score first, so that whoever hears of the checkpoint can rank it.
+    report_marks();
     contact_.worker().saved(std::move(checkpoint));
   }
   contact_.ring();
+}
+
+// Under PBT, the score at each checkpoint. Under ASHA, the first at or past each rung.
+void Tracker::report_marks() {
+  std::map<int64_t, double>& scores = tail_.scores();
+  const int64_t had = marked_step_;
+  if (recipe_.interval > 0) {
+    if (saved_step_ > marked_step_ && scores.contains(saved_step_)) {
+      contact_.worker().marked({marked_step_ = saved_step_, scores.at(saved_step_)});
+    }
+    scores.erase(scores.begin(), scores.lower_bound(saved_step_));
+  } else {
+    for (const auto& [step, score] : std::exchange(scores, {})) {
+      const auto beyond = std::ranges::upper_bound(recipe_.rungs, step);
+      if (beyond != recipe_.rungs.begin() && beyond[-1] > marked_step_) {
+        contact_.worker().marked({marked_step_ = beyond[-1], score});
+      }
+    }
+  }
+  if (marked_step_ != had) contact_.ring();
+}
+
+void Tracker::consider_pause() {
+  const int64_t reached = std::max(tail_.highest_step(), saved_step_);
+  if (is_complete(reached)) return;
+  if (stint_.stop_step > 0 && reached >= stint_.stop_step) return ask_to_stop(KillReason::pause);
+  // A member with no stop step that passes a ranking with no checkpoint at all may save only when it is asked
+  // to. One that does not heed this is left to run.
+  const int64_t ranking = recipe_.interval > 0 && stint_.stop_step == 0 && !has_announced_
+                              ? recipe_.next_ranking(given_ ? given_->step : 0)
+                              : 0;
+  if (ranking == 0 || reached <= ranking || pause_step_ > 0) return;
+  pause_step_ = ranking;
+  os::disk().overwrite(files_.stop_file(), "");
 }
 
 void Tracker::look(Instant now) {
@@ -73,20 +129,23 @@ void Tracker::look(Instant now) {
   try {
     if (sealing_.valid() && sealing_.wait_for(Duration()) == std::future_status::ready) commit_sealed();
     gather(FolderWatch::When::running);
-    const int64_t reached = std::max(tail_.highest_step(), saved_step_);
-    if (stint_.stop_step > 0 && reached >= stint_.stop_step && !is_complete(reached)) {
-      ask_to_stop(KillReason::pause);
-    }
+    report_marks();
+    consider_pause();
   } catch (const Error&) {
     // A disk that fails us is no reason to end the trial, and may be back by the next look.
   }
   const bool can_end =
       asked_ == KillReason::pause ? has_pause_point() : has_saved_since_ && !is_complete(saved_step_);
+  // A script that heeds the stop file may report one more step before it sees it. One that has passed its
+  // stop step has had its time.
+  const bool goes_on = tail_.highest_step() >
+                       saved_step_ + (asked_ == KillReason::pause && saved_step_ > pause_step_ + 1 ? 0 : 1);
   if (can_end && !sealing_.valid()) {
-    end_at_ = std::min(end_at_, tail_.highest_step() > saved_step_ + 1 ? now : now + kTimeToExit);
+    end_at_ = std::min(end_at_, goes_on ? now : now + kTimeToExit);
   }
-  const Duration usual = could_save() ? std::clamp((now - began_) / 50, kSoonestLook, kLatestLook)
-                                      : std::min(now - began_, kLookWithoutCheckpoints);
+  const Duration usual = could_save() || !recipe_.score.empty()
+                             ? std::clamp((now - began_) / 50, kSoonestLook, kLatestLook)
+                             : std::min(now - began_, kLookWithoutCheckpoints);
   next_look_ = now + (asked_ != KillReason::none ? 2 * kSoonestLook
                       : sealing_.valid()         ? std::min(usual, 4 * kSoonestLook)
                                                  : usual);
@@ -121,10 +180,13 @@ void Tracker::finish(Facts& facts) {
     commit_sealed();
     gather(FolderWatch::When::ended_badly);
   }
-  if (asked_ != KillReason::none) os::disk().remove(files_.stop_file());
+  report_marks();
+  if (asked_ != KillReason::none || pause_step_ > 0) os::disk().remove(files_.stop_file());
+  if (given_) facts.start_up = std::min(start_up_.value_or(facts.duration()), facts.duration());
   facts.could_save = could_save();
-  facts.started_over = tail_.has_started_over();
+  facts.started_over = tail_.has_started_over() || has_saved_old_step_;
   facts.add_note(refusal_);
+  if (saved_step_ < 0) facts.add_note(tidy_line(watch_.describe_misses()));
   if (facts.started_over) {
     facts.add_note(
         fmt::format("it started again from step 0, though it was given a checkpoint: step {}", given_->step));

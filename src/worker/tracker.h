@@ -32,12 +32,16 @@ class Tracker {
   bool could_save() const { return rules_.expected || given_ || has_announced_; }
   bool is_complete(int64_t step) const { return stint_.steps > 0 && step >= stint_.steps; }
   bool has_pause_point() const {
-    return stint_.stop_step > 0 && saved_step_ >= stint_.stop_step && !is_complete(saved_step_);
+    return pause_step_ > 0 && saved_step_ >= pause_step_ && !is_complete(saved_step_);
   }
+  void report_marks();
+  void consider_pause();
   void gather(FolderWatch::When when);
+  void refuse(const std::string& path, const std::string& why);
   void commit_sealed();
   void ask_to_stop(KillReason reason);
 
+  const Recipe& recipe_;
   const CheckpointRules& rules_;
   Stint stint_;
   const RunLayout& layout_;
@@ -54,7 +58,12 @@ class Tracker {
   std::future<std::vector<Sealed>>
       sealing_;  // on another thread, since a sync can take minutes and output must flow
   bool has_announced_ = false;
+  bool has_saved_old_step_ = false;  // under `watch`, where no step is reported
+  int64_t announced_step_ = 0;
   int64_t saved_step_ = -1;
+  int64_t pause_step_ = stint_.stop_step;
+  int64_t marked_step_ = given_ ? given_->step : 0;
+  std::optional<Duration> start_up_;
   std::string refusal_;
 
   KillReason asked_ = KillReason::none;

@@ -36,6 +36,7 @@ class Worker {
   // Reports the next attempt as started, and returns it.
   std::optional<Task> begin(Timestamp at);
   void warmed();
+  void marked(const Mark& mark) { report(MarkReport{running_, mark}, true); }
   void saved(Checkpoint checkpoint);
   // The last of the order's checkpoints that is intact, if any is. It reports the others.
   const Checkpoint* choose_checkpoint(const RunOrder& order, Facts& facts);

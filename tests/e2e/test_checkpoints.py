@@ -373,7 +373,7 @@ def test_tensorboard_follows_a_run_to_its_end(lab):
         [path.read_bytes() for path in (lab.folder / name / lab.trial()).iterdir()]
         for name in ["followed", "after"]
     )
-    assert followed == after
+    assert max(followed, key=len) == after[0]
 
 
 @pytest.mark.parametrize(
@@ -395,3 +395,45 @@ def test_the_guides_three_scripts_resume_faithfully(lab, language, command):
     )
     found = lab.json("check-resume", "spec.yaml")
     assert (found["faithful"], found["compared"], found["resumed_at"]) == (True, ["sum"], 10)
+
+
+@pytest.mark.parametrize(
+    ("script", "checkpoints", "steps", "words"),
+    [
+        (
+            "echo > c; echo > best; announce 10 c; announce 2 best",
+            {"keep": 1},
+            [10],
+            "is before that of the last",
+        ),
+        ("""echo > c; echo '{"checkpoint": "c"}' >> "$ONWARD_METRICS" """, {}, [], 'has no "step"'),
+        ("echo > c-10.h5; echo > c-20.h5", {"watch": "c-*"}, [10, 20], ""),
+        ("echo > epoch=3-step=30-loss=0.5.ckpt", {"watch": "*.ckpt"}, [30], ""),
+        ("mkdir c-1; echo > c-1/a", {"watch": "c-*", "complete_when": "b"}, [], "c-1 has no whole b"),
+    ],
+)
+def test_doubtful_announcements(lab, script, checkpoints, steps, words):
+    lab.spec(command=IN_FOLDER + script, checkpoints=checkpoints, steps=50)
+    message = lab.run().stderr
+    assert (kept(lab), words in message if words else "warning" not in message) == (steps, True)
+
+
+def test_a_watched_script_that_ignores_its_checkpoint_is_told_so(lab):
+    lab.spec(command=IN_FOLDER + "echo > c-1; echo > c-2; exit 1", checkpoints={"watch": "c-*"}, retries=9)
+    assert "each time started again from step 0" in lab.run(code=1).stderr
+
+
+def test_a_save_that_fails_at_a_stop_is_not_hidden_and_clean_spares_a_final_model(lab):
+    wait = 'touch "$here/held"; until [ -e "$ONWARD_STOP_FILE" ]; do sleep 0.02; done; echo "OSError: cannot pickle" >&2; exit 1'
+    lab.spec(
+        command=IN_FOLDER + f"[ $ONWARD_ATTEMPT = 2 ] || {{ {wait}; }}; echo > c; announce 1 c; echo > model",
+        steps=1,
+    )
+    hold(lab)
+    lab.onward("stop", "spec.yaml")
+    assert lab.history("status", "note") == [
+        ("interrupted", "asked to save, it failed: OSError: cannot pickle")
+    ]
+    lab.run()
+    lab.onward("clean", "spec.yaml")
+    assert on_disk(lab) == ["model"]

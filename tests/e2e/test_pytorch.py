@@ -203,3 +203,17 @@ def test_tensorboard_reads_the_files_with_both_loaders(lab, torch, fast):
     causes = board.get(f"text/text?run={trial}&tag=restarts/cause")
     assert [entry["text"].count("killed by SIGKILL") for entry in causes] == [0, 2, 1]
     assert "note" in [info["name"] for info in board.get("hparams/experiment?request=%7B%7D")["hparamInfos"]]
+
+
+def test_a_clones_optimizer_uses_the_mutated_rate(digits):
+    lab = digits
+    lab.write("spec.yaml", lab.read("pbt.yaml").replace("env:", "# env:"))
+    lab.run("--set", "matrix.lr=[0.0001, 0.003]", "--set", "steps=60", "--set", "pbt.interval=30")
+    clone, donor = lab.results()
+    assert lab.history("status", "world_size", "cloned_from") == [
+        ("paused", 2, None),
+        ("ok", 2, donor["trial"]),
+    ]
+    assert clone["params"]["lr"] != donor["params"]["lr"]
+    # Half way, the cosine schedule is at half the rate.
+    assert lab.steps()[30]["learning_rate"] == pytest.approx(clone["params"]["lr"] / 2)

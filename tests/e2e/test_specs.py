@@ -176,7 +176,7 @@ def test_a_bad_spec_is_refused_with_file_line_and_cause(lab, spec, line, message
     assert message in refusal
 
 
-UNSUPPORTED = "objective search asha pbt slurm"
+UNSUPPORTED = "slurm"
 
 
 @pytest.mark.parametrize("key", UNSUPPORTED.split())

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "coordinator/coordinator.h"
-#include "core/selection.h"
+#include "core/selected_jobs.h"
 #include "memory_disk.h"
 #include "worker/worker.h"
 
@@ -85,7 +85,7 @@ class Rig final : public Backend {
     explicit Life(Rig& rig)
         : run(rig.disk, "/run"),
           journal(rig.disk, run.layout(), run.journal_end(), {}),
-          jobs(rig.selection_, run.state()),
+          jobs(rig.selection_, run.ledger()),
           scheduler(run.ledger(), jobs, {.parallel = rig.parallel_, .recipes = jobs.recipes("/")}),
           coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
       run.ledger().record(SpecRecorded{rig.spec_.source});

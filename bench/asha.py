@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Runs the search of examples/digits with and without ASHA. The python on the PATH needs PyTorch and scikit-learn."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import ONWARD, ROOT, Figure, report, scratch_folder, timed
+
+
+def ask(*arguments: str) -> Any:
+    return json.loads(subprocess.check_output([ONWARD, *arguments, "--format", "json"]))
+
+
+def search(*flags: str) -> tuple[float, int]:
+    """The best accuracy, and the steps that all trials took."""
+    with scratch_folder() as name:
+        run = f"{name}/run"
+        timed(
+            [ONWARD, "run", str(ROOT / "examples" / "digits" / "asha.yaml"), "--dir", run, *flags], Path(name)
+        )
+        return ask("best", run)["metrics"]["accuracy"], ask(
+            "sql", run, "select sum(end_step) as steps from attempts"
+        )[0]["steps"]
+
+
+def main() -> int:
+    accuracy, steps = search()
+    full_accuracy, full_steps = search("--set", "asha=null")
+    return report(
+        [
+            Figure(
+                "Accuracy lost",
+                100 * (full_accuracy - accuracy),
+                1,
+                " points",
+                f"{accuracy:.2%} against {full_accuracy:.2%}.",
+            ),
+            Figure(
+                "Share of the full search's steps",
+                100 * steps / full_steps,
+                35,
+                "%",
+                f"{steps:,} of {full_steps:,}.",
+            ),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,12 @@
+# A search in which ASHA stops the trials that start badly. docs/search.md walks through it.
+command: python train.py
+env: {PYTHONPATH: ../../python}
+params: {save_every: 30}    # it measures its accuracy when it saves
+steps: 1200
+objective: {metric: accuracy, goal: max}
+search:
+  method: sobol
+  trials: 16
+  space:
+    lr: {log_uniform: [1e-5, 1]}
+asha: {min_steps: 30, factor: 4}

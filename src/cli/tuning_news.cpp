@@ -1,0 +1,106 @@
+#include "cli/tuning_news.h"
+
+#include <cmath>
+
+#include "analysis/objective.h"
+#include "core/lineage.h"
+#include "report/results_table.h"
+
+namespace onward {
+
+Strings TuningNews::about_ranking(const Ranked& ranked) {
+  const Trial& trial = *run_.state().find(ranked.trial);
+  const Recipe& recipe = spec_.find_scenario(trial.def.scenario)->recipe;
+  Strings lines;
+  // One step late is a script that saw the stop file.
+  if (ranked.step > ranked.due_at + (trial.latest()->stint.stop_step == 0 ? 2 : 0) &&
+      !std::exchange(has_told_interval_, true)) {
+    lines.push_back(
+        fmt::format("note: members are ranked only at checkpoints, and the first from step {} on was at {}. "
+                    "So the interval in effect is {}, not {}.",
+                    ranked.due_at, ranked.step,
+                    ranked.step - std::max(ranked.since, ranked.due_at - recipe.interval), recipe.interval));
+  }
+  const auto has_score = [&](const Attempt& attempt) {
+    return std::ranges::find(attempt.marks, ranked.step, &Mark::step) != attempt.marks.end();
+  };
+  if (std::ranges::none_of(trial.attempts, has_score) && !std::exchange(has_told_of_no_score_, true)) {
+    lines.push_back(
+        fmt::format("warning: {} reported no '{}' with step {}, where it saved, so it is neither ranked nor "
+                    "cloned there.",
+                    short_id(trial.def.id), recipe.score, ranked.step));
+  }
+  return lines;
+}
+
+Strings TuningNews::about(const Event& event) {
+  if (const auto* ranked = std::get_if<Ranked>(&event)) return about_ranking(*ranked);
+  const auto* ended = std::get_if<Ended>(&event);
+  const Trial* trial = ended && ended->status == Status::ok ? run_.state().find(ended->trial) : nullptr;
+  const Scenario* scenario = trial ? spec_.find_scenario(trial->def.scenario) : nullptr;
+  if (!scenario || scenario->recipe.rungs.empty() || trial->status != Status::ok ||
+      trial->attempts.size() > 1 || !trial->latest()->marks.empty() ||
+      std::exchange(has_told_of_no_rung_, true)) {
+    return {};
+  }
+  return {fmt::format("warning: {} reported no '{}' with a 'step' of {} or more, so ASHA could not judge it.",
+                      short_id(trial->def.id), scenario->recipe.score, scenario->recipe.rungs.front())};
+}
+
+std::optional<std::string> TuningNews::best_of(const Selection& selection) const {
+  const Trial* best = nullptr;
+  double best_value = 0;
+  std::string metric;
+  selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    const Trial* trial = run_.state().find(planned.id);
+    const std::optional<Aim>& aim = planned.cell->scenario->analysis.objective;
+    const double value = trial && trial->status == Status::ok
+                             ? trial->tuning().score.value_or(Scored()).value.value_or(NAN)
+                             : NAN;
+    if (!aim || std::isnan(value) ||
+        (best &&
+         (aim->metric != metric || (aim->goal == Goal::min ? value >= best_value : value <= best_value)))) {
+      return true;
+    }
+    std::tie(best, best_value, metric) = std::tuple(trial, value, aim->metric);
+    return true;
+  });
+  if (!best) return std::nullopt;
+  return fmt::format(
+      "Best: {} {} in {}", metric, format_quantity(best_value, unit_in_name(metric)),
+      trial_label({best->def.id, best->def.scenario, best->present_params(), best->def.repeat}));
+}
+
+Strings TuningNews::at_the_end(const Selection& selection) const {
+  constexpr double kHighShare = 0.25;
+  Strings lines;
+  if (std::ranges::none_of(selection.scenarios,
+                           [](const Scenario* s) { return s->analysis.objective || s->grid.search; })) {
+    return lines;
+  }
+  Goodput members;
+  selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    const Trial* trial = planned.cell->scenario->pbt ? run_.state().find(planned.id) : nullptr;
+    if (trial) members.add(run_.state(), *trial, {});
+    return true;
+  });
+  if (members.restarts > 0) {
+    const double share = to_seconds(members.restarting) / to_seconds(members.total);
+    lines.push_back(fmt::format(
+        "{}{} took {:.0f}% of the members' time.{}", share > kHighShare ? "warning: " : "",
+        count_of(members.restarts, "restart"), 100 * share,
+        share > kHighShare ? " A longer 'interval', or a slot for each member, would cut that." : ""));
+  }
+  for (const Scenario* scenario : selection.scenarios) {
+    const uint64_t cells = scenario->grid.include.size();
+    if (!scenario->grid.search || undrawn_cells(*scenario, run_.state()) > 0 ||
+        cells * scenario->repeat >= scenario->most_trials()) {
+      continue;
+    }
+    lines.push_back(fmt::format("note: the search found no new point after {}.", count_of(cells, "cell")));
+  }
+  if (const auto best = best_of(selection)) lines.push_back(*best);
+  return lines;
+}
+
+}  // namespace onward

@@ -1,0 +1,51 @@
+#include "core/halving.h"
+
+#include <cmath>
+
+#include "core/study.h"
+
+namespace onward {
+
+Halving::Halving(const Spec& spec, const Ledger& ledger) : spec_(spec) {
+  const State& state = ledger.state();
+  Selection halved = Selection::everything(spec);
+  std::erase_if(halved.scenarios, [](const Scenario* scenario) { return scenario->recipe.rungs.empty(); });
+  if (halved.scenarios.empty() || state.trials().empty()) return;
+  for (const Event& event : ledger.unwritten()) {
+    if (const auto* marked = std::get_if<Marked>(&event)) counted_.emplace(marked->trial, marked->mark.step);
+  }
+  const auto unjudged = counted_;
+  halved.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    const Trial* trial = state.find(planned.id);
+    if (!trial) return true;
+    for (const Attempt& attempt : std::span(trial->attempts).subspan(trial->superseded)) {
+      for (const Mark& mark : attempt.marks) judge(*trial, mark);
+    }
+    return true;
+  });
+  for (const auto& mark : unjudged) counted_.erase(mark);
+}
+
+Rung& Halving::rung_for(const Scenario& scenario, const Trial& trial, int64_t step) {
+  return rungs_[{study_of(scenario, unpack_params(trial.def.params)), step}];
+}
+
+std::optional<std::string> Halving::judge(const Trial& trial, const Mark& mark) {
+  const Scenario* scenario = spec_.find_scenario(trial.def.scenario);
+  if (!scenario || scenario->recipe.rungs.empty() || !scenario->analysis.objective ||
+      !counted_.emplace(trial.def.id, mark.step).second) {
+    return std::nullopt;
+  }
+  const Aim& aim = *scenario->analysis.objective;
+  const double sign = aim.goal == Goal::min ? 1 : -1;
+  Rung& rung = rung_for(*scenario, trial, mark.step);
+  const auto cutoff = rung.cutoff(scenario->halving_factor);
+  rung.add(sign * mark.value);
+  const std::string seen =
+      fmt::format("at step {} its {} was {}", mark.step, aim.metric, format_quantity(mark.value, ""));
+  if (!std::isfinite(mark.value)) return seen;
+  if (!cutoff || sign * mark.value <= *cutoff) return std::nullopt;
+  return fmt::format("{}, and going on took {}", seen, format_quantity(sign * *cutoff, ""));
+}
+
+}  // namespace onward

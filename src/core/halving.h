@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+
+#include "core/selection.h"
+#include "search/asha.h"
+
+namespace onward {
+
+// ASHA over a run: which trials to stop at a rung.
+class Halving {
+ public:
+  // It counts the marks that are in the journal. Those that came while no coordinator lived are yet to be
+  // judged.
+  Halving(const Spec& spec, const Ledger& ledger);
+
+  // Counts the trial's score at a rung. Says why, if it should stop there.
+  std::optional<std::string> judge(const Trial& trial, const Mark& mark);
+
+ private:
+  Rung& rung_for(const Scenario& scenario, const Trial& trial, int64_t step);
+
+  const Spec& spec_;
+  std::map<std::pair<uint64_t, int64_t>, Rung> rungs_;  // by study and step
+  std::set<std::pair<TrialId, int64_t>> counted_;
+};
+
+}  // namespace onward
