@@ -26,7 +26,8 @@ void add_unneeded(const RunFolder& run, const Trial& trial, Strings& paths) {
       continue;
     }
     for (const std::string& name : run.files().list(folder)) {
-      if (!run.state().needs_path(relative + "/" + name)) paths.push_back(relative + "/" + name);
+      const std::string path = join_path(relative, name);
+      if (!run.state().needs_path(path)) paths.push_back(path);
     }
   }
 }

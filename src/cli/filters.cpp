@@ -28,7 +28,8 @@ std::function<bool(const PlannedTrial&)> trial_filter(std::string_view flag, con
   if (!run.state().trials().empty()) {
     Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
       if (const Trial* trial = run.state().find(planned.id)) {
-        rows.push_back(row_of(run, {&planned, trial}, ignored));
+        // By its first parameters, or a repeated command would lose the members that PBT has changed.
+        rows.emplace_back(row_of(run, {&planned, trial}, ignored)).params = planned.cell->params;
       }
       return true;
     });

@@ -171,7 +171,7 @@ void Intent::apply_to(RunFolder& run) {
   extend(run);
 }
 
-void Intent::score_afresh(RunFolder& run) const {
+void Intent::score_afresh(RunFolder& run) {
   const bool has_scores =
       std::ranges::any_of(run.state().trials(), [](const Trial& trial) { return trial.tuned != nullptr; }) ||
       std::ranges::any_of(spec.scenarios,
@@ -180,6 +180,10 @@ void Intent::score_afresh(RunFolder& run) const {
   Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt) {
+      if (trial->status == Status::stopped && trial->tuning().score &&
+          std::ranges::find(retried_, Status::stopped) == retried_.end()) {
+        ++stopped_by_old_objective;
+      }
       run.ledger().record(*scored);
     }
     return true;
@@ -254,6 +258,12 @@ Strings describe_edit(const Intent& intent) {
     lines.push_back(
         fmt::format("warning: 'steps' has risen, so {} with no checkpoint will start again from step 0.",
                     count_of(intent.extended_from_scratch, "trial")));
+  }
+  if (intent.stopped_by_old_objective > 0) {
+    lines.push_back(
+        fmt::format("warning: ASHA stopped {} before the objective or the metrics changed. If other trials "
+                    "are now the promising ones, add --retry stopped.",
+                    count_of(intent.stopped_by_old_objective, "trial")));
   }
   if (edit.removed > 0) {
     lines.push_back(

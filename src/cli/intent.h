@@ -56,13 +56,14 @@ class Intent {
   uint64_t reopened = 0;
   uint64_t extended = 0;  // by a rise of `steps`
   uint64_t extended_from_scratch = 0;
+  uint64_t stopped_by_old_objective = 0;
 
  private:
   SpecSource read_source();
   void take_stock();
   void settle_hardware(const State& state);
   void reopen(RunFolder& run);
-  void score_afresh(RunFolder& run) const;
+  void score_afresh(RunFolder& run);
   void draw_ahead(RunFolder& run);
   void extend(RunFolder& run);
   void warn_of_machine() const;

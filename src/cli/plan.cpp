@@ -24,14 +24,14 @@ std::string why_it_runs(const Trial* trial) {
 }
 
 // What only a launch decides stays a placeholder.
-Strings argv_of(const PlannedTrial& planned, const RunFolder& run) {
+Strings argv_of(const PlannedTrial& planned, const Fields& params, const RunFolder& run) {
   const Trial* trial = run.state().find(planned.id);
   const Save* save = trial && !trial->checkpoints.empty() ? trial->checkpoints.back().get() : nullptr;
   const Invoker invoker(planned.cell->scenario->recipe);
   const LaunchContext context{planned.id,
                               1,
                               planned.repeat,
-                              planned.cell->params,
+                              params,
                               0,
                               "",
                               "{{params_file}}",
@@ -101,8 +101,10 @@ class PlanCommand final : public Subcommand {
     std::vector<Addition> additions;
     const Survey found = survey(intent.selection, run.state(), [&](const PlannedTrial& planned) {
       if (all_ || additions.size() < kMostListed) {
-        additions.push_back(
-            {define_trial(planned), why_it_runs(run.state().find(planned.id)), argv_of(planned, run)});
+        const Trial* trial = run.state().find(planned.id);
+        TrialDef def = define_trial(planned);
+        if (trial && !trial->tuning().params.empty()) def.params = trial->tuning().params;
+        additions.push_back({def, why_it_runs(trial), argv_of(planned, unpack_params(def.params), run)});
       }
     });
     if (format_.is_json()) {

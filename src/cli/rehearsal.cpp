@@ -49,16 +49,16 @@ Rehearsal::Rehearsal(IntentFlags flags, std::string folder)
   if (found.to_run == 0) throw bad_input("no trial is selected that can run here.");
 }
 
-void Rehearsal::launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at,
-                       const std::string& params) {
+void Rehearsal::launch(const std::string& name, int64_t stop_step, const Stage& stage) {
   IntentFlags flags = flags_;
   flags.dir = join_path(folder_, name);
   if (stop_step > 0) flags.overrides.emplace_back("checkpoints.keep=all");
   Intent intent(flags, Intent::Notes::told_already);
   RunFolder run(os::disk(), intent.run_folder);
   intent.apply_to(run);
-  if (resume_at) wind_back(run, trial_, *resume_at);
-  if (!params.empty()) run.ledger().record(Exploited{trial_, params});
+  if (stage.from_step > 0) wind_back(run, trial_, stage.from_step);
+  if (stage.from_step > 0 && !stage.params.empty()) run.ledger().record(Exploited{trial_, stage.params});
+  if (stage.trial) intent.selection.acting_repeat = stage.trial->def.repeat;
   intent.selection.filter = [this](const PlannedTrial& planned) { return planned.id == trial_; };
   intent.selection.stop_step = stop_step;
   intent.selection.limit = 1;
@@ -90,7 +90,7 @@ Rehearsal::Result Rehearsal::result_of(const std::string& name) const {
 }
 
 Rehearsal::Result Rehearsal::straight(const std::string& name) {
-  launch(name, 0, std::nullopt);
+  launch(name, 0, {});
   return result_of(name);
 }
 
@@ -108,8 +108,7 @@ Rehearsal::Result Rehearsal::interrupted(const std::string& name, int64_t step) 
 Rehearsal::Result Rehearsal::follow(const std::string& name, std::span<const Stage> schedule) {
   for (size_t i = 0; i < schedule.size(); ++i) {
     const int64_t stop_step = i + 1 < schedule.size() ? schedule[i + 1].from_step : 0;
-    i == 0 ? launch(name, stop_step, std::nullopt)
-           : launch(name, stop_step, schedule[i].from_step, schedule[i].params);
+    launch(name, stop_step, schedule[i]);
     if (stop_step > 0) check_paused(name, stop_step);
   }
   return result_of(name);

@@ -27,12 +27,11 @@ class Rehearsal {
   Result straight(const std::string& name);
   // Pauses at the first checkpoint from `step` on, and goes on from it.
   Result interrupted(const std::string& name, int64_t step);
-  // Trains each stage with its parameters, from the checkpoint of the one before.
+  // Trains each stage with its parameters and seed, from the checkpoint of the one before.
   Result follow(const std::string& name, std::span<const Stage> schedule);
 
  private:
-  void launch(const std::string& name, int64_t stop_step, std::optional<int64_t> resume_at,
-              const std::string& params = "");
+  void launch(const std::string& name, int64_t stop_step, const Stage& stage);
   void check_paused(const std::string& name, int64_t step) const;
   Result result_of(const std::string& name) const;
 

@@ -94,6 +94,7 @@ ExitCode Session::run_trials() {
                     "or is cancelled.",
                     trial_label(run_.state().find(stray)->def)));
   }
+  for (const std::string& line : news_.at_the_start(intent_.selection)) tell(line);
   warn_of_occupied_gpus();
   if (const auto failure = set_up()) {
     life_.coordinator().close(os::time_of_day(), ExitCode::trials_failed);

@@ -1,6 +1,7 @@
 #include "cli/tuning_news.h"
 
 #include <cmath>
+#include <map>
 
 #include "analysis/objective.h"
 #include "core/lineage.h"
@@ -12,8 +13,11 @@ Strings TuningNews::about_ranking(const Ranked& ranked) {
   const Trial& trial = *run_.state().find(ranked.trial);
   const Recipe& recipe = spec_.find_scenario(trial.def.scenario)->recipe;
   Strings lines;
+  const bool was_put_off = std::ranges::any_of(trial.latest()->marks, [&](const Mark& mark) {
+    return mark.step >= ranked.due_at && mark.step < ranked.step;
+  });
   // One step late is a script that saw the stop file.
-  if (ranked.step > ranked.due_at + (trial.latest()->stint.stop_step == 0 ? 2 : 0) &&
+  if (!was_put_off && ranked.step > ranked.due_at + (trial.latest()->stint.stop_step == 0 ? 2 : 0) &&
       !std::exchange(has_told_interval_, true)) {
     lines.push_back(
         fmt::format("note: members are ranked only at checkpoints, and the first from step {} on was at {}. "
@@ -29,6 +33,29 @@ Strings TuningNews::about_ranking(const Ranked& ranked) {
         fmt::format("warning: {} reported no '{}' with step {}, where it saved, so it is neither ranked nor "
                     "cloned there.",
                     short_id(trial.def.id), recipe.score, ranked.step));
+  }
+  return lines;
+}
+
+Strings TuningNews::at_the_start(const Selection& selection) const {
+  if (std::ranges::none_of(selection.scenarios, [](const Scenario* s) { return s->pbt.has_value(); })) {
+    return {};
+  }
+  const auto members_in = [&](const Selection& some) {
+    std::map<const Scenario*, uint64_t> counts;
+    survey(some, run_.state(), [&](const PlannedTrial& planned) {
+      if (planned.cell->scenario->pbt) ++counts[planned.cell->scenario];
+    });
+    return counts;
+  };
+  auto unfinished = members_in({.scenarios = selection.scenarios, .capacity = selection.capacity});
+  Strings lines;
+  for (const auto& [scenario, taken] : members_in(selection)) {
+    if (taken == unfinished[scenario]) continue;
+    lines.push_back(
+        fmt::format("warning: only {} of the population's {} unfinished members are selected, and PBT ranks "
+                    "them without the others.",
+                    taken, unfinished[scenario]));
   }
   return lines;
 }

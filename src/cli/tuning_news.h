@@ -10,6 +10,7 @@ class TuningNews {
  public:
   TuningNews(const RunFolder& run, const Spec& spec) : run_(run), spec_(spec) {}
 
+  Strings at_the_start(const Selection& selection) const;
   Strings about(const Event& event);
   Strings at_the_end(const Selection& selection) const;
 

@@ -65,20 +65,35 @@ void Population::rank(const std::vector<const Trial*>& due, const std::vector<co
     Random random(Hasher().add(static_cast<uint64_t>(member->def.id)).add(ranked.step).digest());
     const size_t position = std::ranges::find(scored, member) - scored.begin();
     const auto donor = choose_donor(standings, position, since, rules_, random);
+    // A bad member that leads would otherwise never be replaced, so it stays due until a donor has caught up.
+    const auto lagging = donor ? std::nullopt : choose_donor(standings, position, 0, rules_, random);
+    if (lagging && scored[*lagging]->is_assigned()) continue;
     ledger_.record(ranked);
     decisions.changed.push_back(member->def.id);
     if (!donor) continue;
 
     const Trial& giver = *scored[*donor];
-    Fields params = explore(unpack_params(giver.present_params()), rules_, random);
+    halt(*member, "to take after " + to_string(giver.def.id), decisions);
+    ledger_.record(Exploited{member->def.id, mutated(giver.present_params(), member->def.repeat, random),
+                             giver.def.id, giver.checkpoints.back()->path});
+  }
+}
+
+std::string Population::mutated(const std::string& donors, uint32_t repeat, Random& random) const {
+  constexpr int kMostTries = 100;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    Fields params = explore(unpack_params(donors), rules_, random);
     std::erase_if(params, [&](const Field& param) {
       return std::ranges::find(scenario_.grid.computed, param.name, &Computed::name) !=
              scenario_.grid.computed.end();
     });
-    halt(*member, "to take after " + to_string(giver.def.id), decisions);
-    ledger_.record(Exploited{member->def.id, pack_params(make_cell(scenario_, params).params), giver.def.id,
-                             giver.checkpoints.back()->path});
+    const Cell cell = make_cell(scenario_, params);
+    if (!cell.is_excluded() && !cell.skip_rule(repeat, capacity_.gpu_memory_bytes()) &&
+        !capacity_.shortfall(scenario_.resources.needs_of(cell.params))) {
+      return pack_params(cell.params);
+    }
   }
+  return donors;
 }
 
 Population::Decisions Population::decide(const Backlog& backlog, bool has_free_slot) {

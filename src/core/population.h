@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/backlog.h"
+#include "core/capacity.h"
+#include "search/random.h"
 #include "spec/spec.h"
 
 namespace onward {
@@ -9,8 +11,8 @@ namespace onward {
 // crash it simply makes the decisions that are due.
 class Population {
  public:
-  Population(const Scenario& scenario, const Pbt& rules, Ledger& ledger)
-      : scenario_(scenario), rules_(rules), ledger_(ledger) {}
+  Population(const Scenario& scenario, const Pbt& rules, const Capacity& capacity, Ledger& ledger)
+      : scenario_(scenario), rules_(rules), capacity_(capacity), ledger_(ledger) {}
 
   struct Decisions {
     std::vector<TrialId> changed;  // their parameters, or their place in the queue
@@ -29,10 +31,13 @@ class Population {
   std::optional<double> cost_of(const Trial& trial) const;
   void rank(const std::vector<const Trial*>& due, const std::vector<const Trial*>& members,
             Decisions& decisions);
+  // A change of the donor's parameters that the spec allows and the machine can run, or else none.
+  std::string mutated(const std::string& donors, uint32_t repeat, Random& random) const;
   void halt(const Trial& trial, std::string reason, Decisions& decisions);
 
   const Scenario& scenario_;
   const Pbt& rules_;
+  const Capacity& capacity_;
   Ledger& ledger_;
 };
 

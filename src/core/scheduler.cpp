@@ -28,7 +28,9 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
   if (policy_.spec) {
     halving_.emplace(*policy_.spec, ledger);
     for (const Scenario& scenario : policy_.spec->scenarios) {
-      if (scenario.pbt) populations_.emplace(scenario.name, Population(scenario, *scenario.pbt, ledger));
+      if (scenario.pbt) {
+        populations_.emplace(scenario.name, Population(scenario, *scenario.pbt, policy_.capacity, ledger));
+      }
     }
   }
   placement_.wait_while([this](const Trial& trial) {

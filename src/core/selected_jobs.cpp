@@ -39,6 +39,7 @@ Job SelectedJobs::job() const {
   const auto index = std::ranges::find(selection_.scenarios, scenario) - selection_.scenarios.begin();
   Job job{define_trial(found_), static_cast<uint32_t>(index), scenario->retries,
           scenario->resources.needs_of(found_.cell->params)};
+  job.trial.repeat = selection_.acting_repeat.value_or(found_.repeat);
   job.runs_alone = selection_.undeclared_run_alone && !scenario->resources.is_declared();
   job.may_queue = !scenario->resources.is_declared() && scenario->monotonic.empty() &&
                   !scenario->recipe.checkpoints.expected && job.needs.ranks == 0 &&

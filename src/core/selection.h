@@ -22,7 +22,8 @@ struct Selection {
   // time.
   bool undeclared_run_alone = false;
 
-  int64_t stop_step = 0;  // to pause them all at
+  int64_t stop_step = 0;                  // to pause them all at
+  std::optional<uint32_t> acting_repeat;  // to launch them all as, and so with its seed
 
   static Selection everything(const Spec& spec);
   // Those that are named, or with no names all that are not optional.

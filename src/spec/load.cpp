@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/hash.h"
 #include "base/unicode.h"
 #include "base/version.h"
 #include "spec/check_templates.h"
@@ -202,6 +203,11 @@ class Loader {
     add_unique(known, "scenario");
     read_computed(node, known, scenario.grid);
     scenario.grid.exclude = read_rules(node, "exclude", known);
+    // They bound a search's space as much as its ranges do.
+    if (const YamlNode* exclude = given(node, "exclude"); exclude && scenario.grid.search) {
+      uint64_t& fingerprint = scenario.grid.search->fingerprint;
+      fingerprint = Hasher().add(fingerprint).add(exclude->value().canonical()).digest();
+    }
     add_unique(known, "repeat");
     add_unique(known, kGpuMemoryName);
     scenario.skip_if = read_rules(node, "skip_if", known);

@@ -196,3 +196,67 @@ def test_small_integers_grow_choices_move_one_place_and_computed_values_follow(l
     lab.run()
     changed = lab.results()[0]["params"]
     assert (changed["lr"], changed["n"], changed["twice"], changed["size"] in ("s", "l")) == (0.1, 2, 4, True)
+
+
+# Its weight grows by lr times its seed plus one, at each step that the test has not closed.
+ADDER = """
+w=$(cat "${ONWARD_RESUME_FROM:-/dev/null}")
+for step in $(seq $((ONWARD_START_STEP + 1)) "$ONWARD_STOP_STEP"); do
+  while [ -e "closed-{{lr}}-$step" ] && [ ! -e "$ONWARD_STOP_FILE" ]; do sleep 0.01; done
+  w=$((w + {{lr}} * (ONWARD_SEED + 1)))
+  echo "$w" > "$ONWARD_CHECKPOINT_DIR/$step"
+  printf '{"step": %s, "q": %s}\\n{"step": %s, "checkpoint": "%s"}\\n' "$step" "$w" "$step" "$step" >> "$ONWARD_METRICS"
+  [ ! -e "$ONWARD_STOP_FILE" ] || break
+done
+"""
+
+
+def adders(lab, steps, sync=True, **keys):
+    pbt = {"interval": 1, "sync": sync, "resample": 1, "mutate": {"lr": {"int": [100, 999]}}}
+    population(lab, pbt, steps, {"command": ADDER, "matrix": {"lr": [1, 50]}, **keys})
+
+
+def test_a_bad_member_that_is_always_ahead_is_replaced(lab):
+    adders(lab, 4, sync=False, parallel=2)
+    for name in ["50-1", "1-2", "50-2", "1-3", "50-3"]:
+        lab.write(f"closed-{name}", "")
+    coordinator = lab.start()
+    for count, name in enumerate(["50-1", "1-2", "50-2"], 1):
+        wait_for(lambda count=count: lab.run_folder.exists() and len(lab.journal("marked")) == count)
+        (lab.folder / f"closed-{name}").unlink()
+    wait_for(lambda: lab.journal("exploited"))
+    for gate in lab.folder.glob("closed-*"):
+        gate.unlink()
+    assert coordinator.wait() == 0
+    assert histories(lab)[0][1]["cloned_from"] == lab.results()[1]["trial"]
+
+
+def test_replay_gives_each_stage_the_seed_that_trained_it(lab):
+    adders(lab, 4, matrix={"lr": [1]}, repeat=2)
+    lab.run()
+    for row in lab.results():
+        assert lab.json("replay", "spec.yaml", row["trial"])["metrics"]["q"] == row["metrics"]["q"]
+    assert len(lab.journal("exploited")) == 3
+
+
+@pytest.mark.parametrize("key", ["exclude", "skip_if"])
+@pytest.mark.parametrize(("rule", "allowed"), [("lr > 200", range(100, 201)), ("lr > 50", [50])])
+def test_a_mutation_keeps_to_the_specs_rules(lab, key, rule, allowed):
+    adders(lab, 2, **{key: [rule]})
+    lab.run()
+    assert lab.results()[0]["params"]["lr"] in allowed
+
+
+def test_plan_shows_present_parameters_and_filters_match_the_first(lab):
+    adders(lab, 2)
+    assert "unfinished members" not in lab.run().stderr
+    mutated = lab.results()[0]
+    (planned,) = lab.json("plan", "spec.yaml", "--set", "steps=3", "--where", "lr = 1")["trials"]
+    assert (planned["trial"], planned["params"]) == (mutated["trial"], mutated["params"])
+    assert f"w + {mutated['params']['lr']} *" in planned["command"]
+
+
+@pytest.mark.parametrize("flags", [["--limit", "1"], ["--where", "lr = 1"]])
+def test_a_split_population_gets_a_warning(lab, flags):
+    adders(lab, 2)
+    assert "only 1 of the population's 2 unfinished members" in lab.run(*flags).stderr

@@ -80,6 +80,7 @@ def test_steps_exclusions_and_the_matrix(lab):
     expected = {(m, x, n): 2 for m in "ab" for x in [0, 0.1, 0.2, 0.3] for n in [8, 24]}
     assert collections.Counter((p["m"], p["x"], p["n"]) for p in points(lab)) == expected
     assert lab.status()["counts"] == {"ok": 32}
+    assert "no new point after 24 cells" in lab.run("--set", "exclude=null").stderr
 
 
 def test_tpe_never_repeats_a_discrete_point_even_in_parallel(lab):
@@ -175,6 +176,8 @@ def test_asha_stops_what_is_not_in_the_best_part_so_far_through_a_crash(lab):
     rows = lab.results()
     assert [row["status"] for row in rows] == ["ok", "stopped", "ok", "diverged", "stopped", "ok"]
     assert (rows[4]["metrics"]["y"], rows[4]["evidence"]) == (6, "at step 1 its y was 6, and going on took 3")
+    assert "ASHA stopped" not in lab.onward("plan", "spec.yaml").stdout
+    assert "ASHA stopped 2 trials" in lab.onward("plan", "spec.yaml", "--set", "objective.goal=max").stdout
 
 
 def test_asha_judges_a_rung_that_was_reached_while_the_coordinator_was_down(lab):
