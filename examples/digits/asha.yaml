@@ -6,7 +6,7 @@ steps: 1200
 objective: {metric: accuracy, goal: max}
 search:
   method: sobol
-  trials: 16
+  trials: 32
   space:
     lr: {log_uniform: [1e-5, 1]}
 asha: {min_steps: 30, factor: 4}
