@@ -24,8 +24,7 @@ std::string why_it_runs(const Trial* trial) {
 }
 
 // What only a launch decides stays a placeholder.
-Strings argv_of(const PlannedTrial& planned, const Fields& params, const RunFolder& run) {
-  const Trial* trial = run.state().find(planned.id);
+Strings argv_of(const PlannedTrial& planned, const Trial* trial, const Fields& params, const RunFolder& run) {
   const Save* save = trial && !trial->checkpoints.empty() ? trial->checkpoints.back().get() : nullptr;
   const Invoker invoker(planned.cell->scenario->recipe);
   const LaunchContext context{planned.id,
@@ -104,7 +103,8 @@ class PlanCommand final : public Subcommand {
         const Trial* trial = run.state().find(planned.id);
         TrialDef def = define_trial(planned);
         if (trial && !trial->tuning().params.empty()) def.params = trial->tuning().params;
-        additions.push_back({def, why_it_runs(trial), argv_of(planned, unpack_params(def.params), run)});
+        additions.push_back(
+            {def, why_it_runs(trial), argv_of(planned, trial, unpack_params(def.params), run)});
       }
     });
     if (format_.is_json()) {

@@ -38,7 +38,9 @@ Strings TuningNews::about_ranking(const Ranked& ranked) {
 }
 
 Strings TuningNews::at_the_start(const Selection& selection) const {
-  if (std::ranges::none_of(selection.scenarios, [](const Scenario* s) { return s->pbt.has_value(); })) {
+  const bool takes_all = !selection.filter && selection.limit == Backlog::kNoLimit;
+  if (takes_all ||
+      std::ranges::none_of(selection.scenarios, [](const Scenario* s) { return s->pbt.has_value(); })) {
     return {};
   }
   const auto members_in = [&](const Selection& some) {
