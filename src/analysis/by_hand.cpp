@@ -11,7 +11,7 @@ std::string as_gang(const std::string& command, uint32_t ranks, const std::strin
   Strings launches;
   for (uint32_t rank = ranks; rank-- > 0;) {
     Strings words{"env"};
-    for (const auto& [name, value] : rank_variables(rank, ranks, port)) {
+    for (const auto& [name, value] : rank_variables(rank, {.ranks = ranks}, {.port = port})) {
       words.push_back(name + "=" + value.value_or(""));
     }
     if (rank > 0) words.push_back(fmt::format("ONWARD_METRICS={}/rank{}.metrics.jsonl", scratch, rank));

@@ -104,9 +104,12 @@ class RawFiles {
   void read_gpu_telemetry() {
     json::Document document;
     GpuUse use;
-    for_each_line(disk_, files_.gpu_telemetry_file(), [&](const FileLine& line) {
-      if (const json::Node* sample = document.parse(line.text)) use.add_telemetry(*sample);
-    });
+    const Needs& needs = attempt_.grant().needs;
+    for (uint32_t first = 0; first < needs.world_size(); first += needs.ranks_per_node()) {
+      for_each_line(disk_, files_.rank(first).gpu_telemetry_file(), [&](const FileLine& line) {
+        if (const json::Node* sample = document.parse(line.text)) use.add_telemetry(*sample);
+      });
+    }
     use.report(record_);
   }
 

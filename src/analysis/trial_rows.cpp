@@ -108,7 +108,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.exit_code = attempt->facts.exit_code;
   row.signal = attempt->facts.signal;
   row.evidence = ref.trial->evidence();
-  row.host = worker.process.host;
+  row.host = worker.host();
   row.accelerator_model = state.accelerator_of(*attempt);
   if (const std::string& note = attempt->facts.note; !note.empty()) {
     warnings.add(note.substr(0, note.find_first_of(":0123456789")),
@@ -172,7 +172,8 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const A
          {"evidence", text_or_null(facts.evidence)},
          {"cause", text_or_null(cause_of(attempt))},
          {"note", text_or_null(facts.note.empty() ? join(attempt.damage, "; ") : facts.note)},
-         {"host", Value::text(worker.process.host)},
+         {"host", Value::text(worker.host())},
+         {"job", text_or_null(worker.job)},
          {"accelerator_model", Value::text(run.state().accelerator_of(attempt))},
          {"resources", resources_of(attempt.grant())},
          {"git_commit", text_or_null(start.git_commit.value_or(""))},

@@ -7,10 +7,11 @@
 #include "os/processes.h"
 #include "os/spawn.h"
 #include "worker/marker.h"
+#include "worker/slurm_job.h"
 
 namespace onward {
 
-WorkerAdded LocalBackend::start_worker(const std::string& name) {
+WorkerAdded LocalBackend::add_worker(const std::string& name, const Vacancy& /*vacancy*/) {
   auto [ours, theirs] = os::Doorbell::pair();
   const os::Environment environment = os::Environment::inherited();
   // An exec and not a fork: a trial's peak memory is never reported as less than its parent's.
@@ -21,18 +22,22 @@ WorkerAdded LocalBackend::start_worker(const std::string& name) {
                                         .tie = os::Tie::daemon});
   if (worker.pid == 0) throw cannot_go_on("cannot start a worker: {}.", worker.refusal);
   doorbells_[name] = std::move(ours);
-  return {name, os::identify(worker.pid), accelerator_model_};
+  const SlurmJob job = SlurmJob::around_us().value_or(SlurmJob());
+  return {{os::identify(worker.pid), accelerator_model_, job.id, job.node}, name};
 }
 
-Liveness probe_locally(const WorkerAdded& worker) { return os::liveness_of(worker.process); }
+// A pilot's end is left to Slurm to tell, which knows why.
+Vitals probe_locally(const WorkerState& worker) {
+  return {worker.added.pilot ? Liveness::unknown : os::liveness_of(worker.added.process)};
+}
 
-Liveness LocalBackend::probe(const WorkerAdded& worker) {
-  const auto own = doorbells_.find(worker.worker);
+Vitals LocalBackend::probe(const WorkerState& worker) {
+  const auto own = doorbells_.find(worker.added.worker);
   if (own == doorbells_.end()) return probe_locally(worker);
-  if (own->second.connected()) return Liveness::alive;
-  os::wait_for(worker.process.pid);
+  if (own->second.connected()) return {Liveness::alive};
+  os::wait_for(worker.added.process.pid);
   doorbells_.erase(own);
-  return Liveness::dead;
+  return {Liveness::dead};
 }
 
 void LocalBackend::ring(const WorkerAdded& worker) {

@@ -14,8 +14,8 @@ class LocalBackend final : public Backend {
   LocalBackend(RunLayout layout, std::string accelerator_model)
       : layout_(std::move(layout)), accelerator_model_(std::move(accelerator_model)) {}
 
-  WorkerAdded start_worker(const std::string& name) override;
-  Liveness probe(const WorkerAdded& worker) override;
+  WorkerAdded add_worker(const std::string& name, const Vacancy& vacancy) override;
+  Vitals probe(const WorkerState& worker) override;
   void ring(const WorkerAdded& worker) override;
   void clean_up_after(const WorkerAdded& worker) override;
 
@@ -29,6 +29,6 @@ class LocalBackend final : public Backend {
 };
 
 // What a reader of a run can tell of a worker.
-Liveness probe_locally(const WorkerAdded& worker);
+Vitals probe_locally(const WorkerState& worker);
 
 }  // namespace onward

@@ -4,14 +4,16 @@
 #include "base/path.h"
 #include "base/unicode.h"
 #include "cli/output.h"
-#include "coordinator/inventory.h"
 #include "os/cgroup.h"
 #include "os/clock.h"
+#include "os/errand.h"
 #include "os/machine.h"
 #include "os/processes.h"
 #include "os/spawn.h"
 #include "os/terminal.h"
 #include "os/volume.h"
+#include "worker/inventory.h"
+#include "backend/slurm_commands.h"
 
 namespace onward {
 namespace {
@@ -173,6 +175,16 @@ void check_limits(Checks& checks) {
                     !has_bash});
 }
 
+void check_slurm(Checks& checks) {
+  const os::Errand::Result listing = ask_slurm(listing_command(), std::chrono::seconds(3))->wait();
+  if (listing.code == 0) {
+    checks.push_back({"slurm", "it answers", "'backend: slurm' works, if the nodes share the run folder."});
+  } else {
+    checks.push_back({"slurm", is_not_installed(listing) ? "not installed" : std::string(split(complaint_of(listing), '\n').back()),
+                      "Trials can run only on this machine."});
+  }
+}
+
 class DoctorCommand final : public Subcommand {
  public:
   std::vector<Option> options() override {
@@ -191,6 +203,7 @@ class DoctorCommand final : public Subcommand {
     check_gpus(inventory, checks);
     check_file_system(folder, checks);
     check_limits(checks);
+    check_slurm(checks);
 
     Table table{{{"topic"}, {"found"}, {"consequence"}, {"warning"}}};
     std::string text;

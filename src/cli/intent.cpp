@@ -11,6 +11,8 @@
 #include "cli/output.h"
 #include "coordinator/provenance.h"
 #include "os/clock.h"
+#include "os/environment.h"
+#include "worker/slurm_job.h"
 
 namespace onward {
 namespace {
@@ -63,7 +65,7 @@ std::vector<Option> IntentFlags::options() {
       {"--redo", "EXPR", "Run these trials again from scratch, keeping the old attempts", &redo},
       {"--keep-results", "", "Keep results although the command, env, files or a constant changed",
        &keep_results},
-      {"--backend", "NAME", "Where trials run: local", &backend}};
+      {"--backend", "NAME", "Where trials run: local or slurm", &backend}};
 }
 
 Intent::Intent(const IntentFlags& flags, Notes notes) : flags_(flags), retried_(parse_retried(flags.retry)) {
@@ -74,10 +76,22 @@ Intent::Intent(const IntentFlags& flags, Notes notes) : flags_(flags), retried_(
   if (flags.limit) selection.limit = number_flag("--limit", *flags.limit, 1, kMostTrials);
   if (flags.parallel) spec.parallel = number_flag("-j", *flags.parallel, 1, kMostParallel);
   check_usable_as_run(run_folder);
-  take_stock();
+  spec.slurm ? turn_to_slurm(*spec.slurm) : take_stock();
   if (notes == Notes::told_already) return;
   for (const std::string& note : spec.notes) tell_note(note);
   warn_of_machine();
+}
+
+void Intent::turn_to_slurm(const SlurmSettings& settings) {
+  constexpr uint32_t kJobsByDefault = 8;
+  inventory = take_inventory(false);
+  inventory.capacity = {.is_cluster = true, .stated_gpu_memory_bytes = settings.gpu_memory_bytes};
+  inventory.machine.accelerator_model =
+      os::variable("ONWARD_ACCELERATOR_MODEL").value_or(settings.describe_hardware());
+  selection.capacity = inventory.capacity;
+  script.emplace(settings, RunLayout(run_folder), directory);
+  max_jobs = settings.max_jobs.value_or(spec.parallel.value_or(kJobsByDefault));
+  parallel = std::min(max_jobs, spec.parallel.value_or(max_jobs));
 }
 
 void Intent::take_stock() {
@@ -97,8 +111,20 @@ void Intent::warn_of_machine() const {
                       : ", so the GPUs' models are unknown and they have no telemetry."));
   }
   if (spec.skips_by_gpu_memory() && !inventory.capacity.gpu_memory_bytes()) {
+    tell_warning(fmt::format("{} is unknown here, so no rule of skip_if that needs it holds.{}",
+                             kGpuMemoryName, spec.slurm ? " Set slurm.gpu_memory." : ""));
+  }
+  const auto job = SlurmJob::around_us();
+  if (job && spec.slurm) {
+    tell_note(
+        fmt::format("this is Slurm job {}, and trials will get jobs of their own. To run them in this one, "
+                    "add --backend local.",
+                    job->id));
+  } else if (job && job->nodes > 1 && !any_scenario(selection, &Resources::may_span_nodes)) {
     tell_warning(
-        fmt::format("{} is unknown here, so no rule of skip_if that needs it holds.", kGpuMemoryName));
+        fmt::format("job {} has {} nodes, but a trial leaves the first only with resources.nodes. To spread "
+                    "trials over nodes, use 'backend: slurm'.",
+                    job->id, job->nodes));
   }
 }
 

@@ -2,10 +2,11 @@
 
 #include <optional>
 
+#include "backend/batch_script.h"
 #include "cli/options.h"
-#include "coordinator/inventory.h"
 #include "core/edits.h"
 #include "store/run_folder.h"
+#include "worker/inventory.h"
 
 // What `run` and `plan` share: their flags, and working out from them what is to be done.
 namespace onward {
@@ -50,6 +51,8 @@ class Intent {
   Spec spec;
   Selection selection;
   uint32_t parallel = 1;
+  std::optional<BatchScript> script;  // if trials run in Slurm jobs
+  uint32_t max_jobs = 0;
 
   EditEffect edit;
   uint64_t kept = 0;
@@ -60,6 +63,7 @@ class Intent {
 
  private:
   SpecSource read_source();
+  void turn_to_slurm(const SlurmSettings& settings);
   void take_stock();
   void settle_hardware(const State& state);
   void reopen(RunFolder& run);

@@ -99,6 +99,7 @@ class PlanCommand final : public Subcommand {
     intent.apply_to(run);
     std::vector<Addition> additions;
     const Survey found = survey(intent.selection, run.state(), [&](const PlannedTrial& planned) {
+      if (intent.script) add_script(*intent.script, *planned.cell);
       if (all_ || additions.size() < kMostListed) {
         const Trial* trial = run.state().find(planned.id);
         TrialDef def = define_trial(planned);
@@ -128,7 +129,14 @@ class PlanCommand final : public Subcommand {
  private:
   static constexpr size_t kMostListed = 1000;
 
-  static Value as_value(const Intent& intent, const Survey& found, const std::vector<Addition>& additions) {
+  void add_script(const BatchScript& script, const Cell& cell) {
+    const Shape shape = Shape::of(cell.scenario->resources.needs_of(cell.params));
+    if (!scripts_.contains(shape)) scripts_[shape] = script.text(shape);
+  }
+
+  Value as_value(const Intent& intent, const Survey& found, const std::vector<Addition>& additions) const {
+    Strings scripts;
+    for (const auto& [shape, script] : scripts_) scripts.push_back(script);
     std::vector<Value> trials;
     for (const auto& [trial, why, argv] : additions) {
       Fields fields = fields_of(trial);
@@ -145,6 +153,7 @@ class PlanCommand final : public Subcommand {
                        {"reasons", Value::list_of_text(intent.edit.reasons)},
                        {"run", Value::text(intent.run_folder)},
                        {"directory", Value::text(intent.directory)},
+                       {"batch_scripts", Value::list_of_text(scripts)},
                        {"trials", Value::list(std::move(trials))}});
   }
 
@@ -159,7 +168,7 @@ class PlanCommand final : public Subcommand {
   }
 
   // Not a table, which would shorten the commands.
-  static void print_text(const Intent& intent, const Survey& found, const std::vector<Addition>& additions) {
+  void print_text(const Intent& intent, const Survey& found, const std::vector<Addition>& additions) const {
     std::string text =
         fmt::format("{}: keep {}{}, add {}, drop {}{}\n", os::short_path(intent.run_folder),
                     with_commas(found.done.total()),
@@ -171,12 +180,16 @@ class PlanCommand final : public Subcommand {
     for (const auto& [trial, why, argv] : additions) {
       text += fmt::format("{}  {:<7} {}\n", short_id(trial.id), why, shell_join(argv));
     }
+    for (const auto& [shape, script] : scripts_) {
+      text += fmt::format("\nThe batch script for jobs of {}:\n\n{}", shape.describe(), script);
+    }
     os::write_out(printable_lines(text));
   }
 
   IntentFlags intent_flags_;
   bool all_ = false;
   FormatFlag format_;
+  std::map<Shape, std::string> scripts_;
 };
 
 }  // namespace

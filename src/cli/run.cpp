@@ -46,7 +46,8 @@ class RunCommand final : public Subcommand {
     if (intent.edit.outdated > 0 && !yes_) confirm("Run them again?");
 
     const auto limits_memory = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
-    if (std::ranges::any_of(found.with_work, limits_memory)) os::make_room_for_memory_cgroups();
+    if (!intent.script && std::ranges::any_of(found.with_work, limits_memory))
+      os::make_room_for_memory_cgroups();
     Session session(intent, run, found, flags);
     if (detach_) {
       const std::string folder = shell_quote(os::short_path(intent.run_folder));

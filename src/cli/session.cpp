@@ -25,6 +25,8 @@ Policy policy_for(const Intent& intent, const Survey& survey, const SessionFlags
           .is_new_run = survey.done.total() == 0 && intent.reopened + intent.extended == 0,
           .halts_at_pause = flags.is_rehearsal,
           .capacity = intent.inventory.capacity,
+          .fleet = intent.script ? std::optional(FleetLimits{intent.script->terms(), intent.max_jobs})
+                                 : std::nullopt,
           .recipes = jobs.recipes(intent.directory),
           .spec = &intent.spec,
           .score = [&run, &intent](const Trial& trial) { return score_trial(run, intent.spec, trial); }};
@@ -50,7 +52,9 @@ Session::Session(Intent& intent, RunFolder& run, const Survey& survey, const Ses
       progress_(run.state(), score_, style_for(flags)),
       news_(run, intent.spec),
       life_(run, jobs_, policy_for(intent, survey, flags, jobs_, run),
-            intent.inventory.machine.accelerator_model, [this](const Event& event) { note(event); }) {
+            {intent.inventory.machine.accelerator_model, intent.script ? &*intent.script : nullptr,
+             [this](const Event& event) { note(event); },
+             [this](const std::string& news) { tell_of_jobs(news); }}) {
   life_.set_deadline(flags.deadline);
   life_.coordinator().commit_now();
   is_counting_ = true;
@@ -61,6 +65,24 @@ void Session::note(const Event& event) {
   score_.note(event);
   if (const auto* ended = std::get_if<Ended>(&event)) progress_.note(*ended);
   for (const std::string& line : news_.about(event)) progress_.say(printable(line));
+  const NodeHealth* health = life_.scheduler().node_health();
+  if (!health) return;
+  const auto* gone = std::get_if<WorkerGone>(&event);
+  if (gone && gone->ending.fate == Fate::failed_to_start)
+    tell_of_jobs("warning: a job did not start: " + gone->ending.words);
+  for (const auto& [node, fault] : health->excluded()) {
+    if (told_nodes_.insert(node).second) {
+      tell_of_jobs(fmt::format("warning: node {} is excluded until the next start: {}", node, fault));
+    }
+  }
+}
+
+void Session::close(ExitCode code) {
+  if (const Strings left = life_.close(code); !left.empty()) tell_warning(describe_jobs_left(left));
+}
+
+void Session::tell_of_jobs(const std::string& news) {
+  if (!flags_.quiet || news.starts_with("warning")) progress_.say(printable_lines(news));
 }
 
 ExitCode Session::run() {
@@ -97,7 +119,7 @@ ExitCode Session::run_trials() {
   for (const std::string& line : news_.at_the_start(intent_.selection)) tell(line);
   warn_of_occupied_gpus();
   if (const auto failure = set_up()) {
-    life_.coordinator().close(os::time_of_day(), ExitCode::trials_failed);
+    close(ExitCode::trials_failed);
     tell_error(fmt::format("'setup' failed ({}), so no trial was started.", *failure));
     return ExitCode::trials_failed;
   }
@@ -109,7 +131,7 @@ ExitCode Session::run_trials() {
   });
   progress_.pause();
   const ExitCode code = exit_code();
-  life_.coordinator().close(os::time_of_day(), code);
+  close(code);
   if (flags_.is_rehearsal) return code;
   attach_points(intent_.spec, run_.state());
   print_results();
@@ -122,7 +144,9 @@ void Session::announce() const {
   if (survey_.to_run == 0) return tell(fmt::format("Nothing to run in {}.", folder));
   std::string line = fmt::format("Running {}{} in {}", survey_.is_exact ? "" : "at most ",
                                  count_of(survey_.to_run, "trial"), folder);
-  if (intent_.parallel > 1) {
+  if (intent_.script) {
+    line += fmt::format(", in up to {}", count_of(intent_.parallel, "Slurm job"));
+  } else if (intent_.parallel > 1) {
     line += fmt::format(", {}{} at a time", intent_.spec.parallel ? "" : "as many as fit and at most ",
                         intent_.parallel);
   }
@@ -151,7 +175,7 @@ void Session::warn_of_occupied_gpus() const {
 }
 
 std::optional<std::string> Session::set_up() {
-  life_.coordinator().hold_launches(true);
+  life_.scheduler().hold_launches(true);
   std::vector<RunHook> done;  // scenarios mostly share one
   for (const Scenario* scenario : survey_.with_work) {
     if (scenario->setup.empty() || life_.scheduler().halt() != Halt::none) continue;
@@ -162,13 +186,14 @@ std::optional<std::string> Session::set_up() {
       return failure;
     }
   }
-  life_.coordinator().hold_launches(false);
+  life_.scheduler().hold_launches(false);
   return std::nullopt;
 }
 
 void Session::tell_of_halt() {
   const Halt halt = life_.scheduler().halt();
   if (std::exchange(told_halt_, halt) == halt || life_.scheduler().is_finished()) return;
+  if (halt == Halt::cluster) progress_.say(printable_lines(life_.scheduler().node_health()->verdict()));
   if (halt != Halt::stop) {
     return progress_.say("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
   }
@@ -190,15 +215,17 @@ ExitCode Session::exit_code() {
         life_.stop_cause() == StopCause::ctrl_c || life_.stop_cause() == StopCause::second_ctrl_c;
     return by_ctrl_c ? ExitCode::interrupted : ExitCode::work_left;
   }
-  if (scheduler.stranded() > 0) return ExitCode::cannot_go_on;
+  if (scheduler.stranded() > 0 || (scheduler.halt() == Halt::cluster && scheduler.has_work_left()))
+    return ExitCode::cannot_go_on;
   return score_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok
                                                                                    : ExitCode::trials_failed;
 }
 
 void Session::print_results() {
   constexpr size_t kMostRowsInTable = 60;
-  if (flags_.format == Format::table && life_.scheduler().halt() == Halt::failure_streak &&
-      life_.scheduler().has_work_left()) {
+  const Halt halt = life_.scheduler().has_work_left() ? life_.scheduler().halt() : Halt::none;
+  if (flags_.format == Format::table &&
+      (halt == Halt::failure_streak || (halt == Halt::cluster && score_.finished().total() == 0))) {
     return;
   }
   std::vector<Row> rows;
@@ -256,6 +283,7 @@ void Session::advise(ExitCode code) {
   if (halt == Halt::failure_streak) {
     return tell("After a fix, run again with --retry failed. To go on regardless, just run again.");
   }
+  if (halt == Halt::cluster) return tell_error(scheduler.node_health()->verdict());
   if (halt == Halt::stop) return tell("Stopped with work left. Run the same command again to resume.");
   if (scheduler.stranded() > 0) {
     return tell_error(

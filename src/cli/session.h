@@ -29,6 +29,8 @@ class Session {
  private:
   ExitCode run_trials();
   void note(const Event& event);
+  void tell_of_jobs(const std::string& news);
+  void close(ExitCode code);
   void announce() const;
   void warn_of_occupied_gpus() const;
   std::optional<std::string> set_up();
@@ -50,6 +52,7 @@ class Session {
   bool is_counting_ = false;  // events from before the survey are in it already
   Life life_;
   Halt told_halt_ = Halt::none;
+  std::set<std::string> told_nodes_;
 };
 
 }  // namespace onward

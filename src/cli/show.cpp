@@ -52,6 +52,7 @@ std::string describe_attempt(const Fields& attempt) {
       fmt::format("\nAttempt {}: {}{}, started {} on {}{}\n", text_of("attempt"), text_of("status"),
                   wall ? " after " + format_measured(wall->as_number()) : "", text_of("started_at"),
                   text_of("host"), find_field(attempt, "superseded")->is_true() ? " (superseded)" : "");
+  text += line("  Slurm job", text_of("job"));
   if (!text_of("end_step").empty()) {
     text += line("  steps", text_of("start_step") + " to " + text_of("end_step"));
   }
@@ -108,12 +109,14 @@ std::string describe_schedule(const std::vector<Fields>& stages) {
 
 // One line for each attempt, to see at a glance what the blocks below it tell in full.
 std::string describe_restarts(const std::vector<Fields>& history) {
+  const bool has_jobs = std::ranges::any_of(
+      history, [](const Fields& attempt) { return find_field(attempt, "job")->is(Value::Kind::text); });
   std::vector<Fields> lines;
   for (const Fields& attempt : history) {
     Fields& entry = lines.emplace_back();
     for (const char* name :
-         {"attempt", "status", "start_step", "end_step", "world_size", "lost_s", "host", "evidence"}) {
-      entry.push_back({name, *find_field(attempt, name)});
+         {"attempt", "status", "start_step", "end_step", "world_size", "lost_s", "host", "job", "evidence"}) {
+      if (name != std::string_view("job") || has_jobs) entry.push_back({name, *find_field(attempt, name)});
     }
   }
   Table table = table_of(lines);

@@ -2,6 +2,7 @@
 
 #include "analysis/run_view.h"
 #include "base/unicode.h"
+#include "cli/job_list.h"
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "core/lineage.h"
@@ -19,7 +20,7 @@ Duration elapsed(const Trial& trial) {
 }
 
 const std::string& host_of(const State& state, const Trial& trial) {
-  return state.workers()[trial.attempts.back().worker].added.process.host;
+  return state.workers()[trial.attempts.back().worker].added.host();
 }
 
 struct WaitingTrial {
@@ -105,6 +106,7 @@ Value as_value(const RunView& view, const StatusCounts& counts, const WaitList& 
        {"owner", owner ? Value::map({{"host", Value::text(owner->host)}, {"pid", Value::integer(owner->pid)}})
                        : Value()},
        {"running", Value::list(std::move(running))},
+       {"jobs", JobList(view.run()).as_value()},
        {"waiting", Value::list(std::move(waiting))},
        {"starts", Value::list(std::move(starts))}});
 }
@@ -138,6 +140,7 @@ std::string as_text(const RunView& view, const StatusCounts& counts, const WaitL
     if (start.git_commit) text += ", at commit " + start.describe_commit();
     text += "\n";
   }
+  for (const std::string& line : JobList(view.run()).as_lines()) text += "  " + line + "\n";
   for (const Trial* trial : view.state().running()) {
     const Strings gpus = names_of(trial->attempts.back().grant().gpus);
     text += fmt::format("  running for {} on {}{}: {}\n", format_span(elapsed(*trial)),

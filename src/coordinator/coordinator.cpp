@@ -10,6 +10,8 @@
 namespace onward {
 namespace {
 
+constexpr Duration kTick = std::chrono::milliseconds(100);
+constexpr Duration kSoonestTick = std::chrono::milliseconds(2);
 constexpr Duration kBetweenHeartbeats = std::chrono::seconds(1);
 constexpr Duration kBetweenNotices = std::chrono::milliseconds(250);
 constexpr Duration kPatienceWithIdleWorkers = std::chrono::seconds(2);
@@ -38,12 +40,21 @@ void Coordinator::step(Instant now) {
     has_requests = take_requests();
     next_requests_ = now + kTick;
   }
-  if (!holding_) start_workers(now);
+  const bool has_new_pilot = add_workers(now);
   const std::vector<Dispatch> orders = scheduler_.next(now);
-  // An order goes out only once the journal can no longer forget it.
-  commit(!orders.empty() || has_requests, now);
+  // An order or a job goes out only once the journal can no longer forget it.
+  commit(!orders.empty() || has_requests || has_new_pilot, now);
   send(orders);
+  backend_.tend(now);
   if (now >= next_notice_) post_waits(now);
+}
+
+Instant Coordinator::due(Instant now) const {
+  if (scheduler_.is_reading_ahead()) return now;
+  const bool has_pilots = std::ranges::any_of(run_.state().live_workers(), [&](const auto& entry) {
+    return run_.state().workers()[entry.second].added.pilot.has_value();
+  });
+  return now + (has_pilots ? std::clamp((now - last_news_) / 10, kSoonestTick, kTick) : kTick);
 }
 
 void Coordinator::post_waits(Instant now) {
@@ -59,13 +70,15 @@ void Coordinator::post_waits(Instant now) {
 void Coordinator::collect(Instant now) {
   const std::vector<Event>& events = run_.ledger().unwritten();
   const size_t first_new = events.size();
-  const auto faults = run_.collect([this](const WorkerAdded& worker) { return backend_.probe(worker); }, now);
+  const auto faults = run_.collect([this](const WorkerState& worker) { return backend_.probe(worker); }, now);
+  if (events.size() > first_new) last_news_ = now;
   // A copy, because the scheduler records more.
   for (const Event& event : std::vector(events.begin() + static_cast<ptrdiff_t>(first_new), events.end())) {
     scheduler_.notice(event, now);
     if (std::holds_alternative<Ended>(event)) deaths_in_a_row_ = 0;
     const auto* gone = std::get_if<WorkerGone>(&event);
-    if (gone && gone->died && own_workers_.contains(gone->worker)) ++deaths_in_a_row_;
+    if (gone && gone->died && gone->ending.fate == Fate::none && own_workers_.contains(gone->worker))
+      ++deaths_in_a_row_;
   }
   for (const auto& [worker, fault] : faults) {
     if (own_workers_.contains(worker)) throw cannot_go_on("{}", fault);
@@ -91,17 +104,19 @@ bool Coordinator::take_requests() {
   return !posted.empty();
 }
 
-void Coordinator::start_workers(Instant now) {
-  for (size_t wanted = scheduler_.workers_wanted(now); wanted > 0; --wanted) {
+bool Coordinator::add_workers(Instant now) {
+  const std::vector<Vacancy> vacancies = scheduler_.vacancies(now);
+  for (const Vacancy& vacancy : vacancies) {
     const std::string name = fmt::format("w{}-{}", journal_.life(), own_workers_.size() + 1);
     // Both exist before anyone looks for them, because NFS remembers that a file was missing.
     run_.files().overwrite(run_.layout().orders(name), "");
     run_.files().overwrite(run_.layout().reports(name), "");
-    const Event added = backend_.start_worker(name);
+    const Event added = backend_.add_worker(name, vacancy);
     own_workers_.insert(name);
     run_.ledger().record(added);
     scheduler_.notice(added, now);
   }
+  return !vacancies.empty() && vacancies.front().shape;
 }
 
 const WorkerState& Coordinator::worker_named(const std::string& name) const {
@@ -119,12 +134,18 @@ void Coordinator::commit(bool must_be_durable, Instant now) {
     const auto* gone = std::get_if<WorkerGone>(&event);
     if (!gone) continue;
     // Before its death is journaled, since after that no later coordinator would look.
-    const WorkerAdded& worker = worker_named(gone->worker).added;
-    if (gone->died) backend_.clean_up_after(worker);
-    // A worker that was only presumed dead may yet report, and that is kept though it is not accepted.
-    if (gone->died && backend_.probe(worker) != Liveness::dead) continue;
+    const WorkerState& worker = worker_named(gone->worker);
+    if (gone->died) backend_.clean_up_after(worker.added);
+    // A worker that was only presumed dead may yet report, and that is kept though it is not accepted. Slurm
+    // too may be wrong.
+    const auto may_live = [&] {
+      return worker.added.pilot ? !worker.added.is_queued()
+                                : backend_.probe(worker).liveness != Liveness::dead;
+    };
+    if (gone->died && may_live()) continue;
     spent_files_.push_back(run_.layout().orders(gone->worker));
     spent_files_.push_back(run_.layout().reports(gone->worker));
+    if (worker.added.pilot) spent_files_.push_back(run_.layout().claim(gone->worker));
   }
   journal_.append(events);
   if (must_be_durable || (!journal_.is_synced() && now >= next_sync_)) {
@@ -162,7 +183,7 @@ void Coordinator::send(const std::vector<Dispatch>& orders) {
 }
 
 bool Coordinator::is_finished(Instant now) {
-  if (!scheduler_.is_finished()) return false;
+  if (!scheduler_.is_finished() || backend_.is_tidying(now)) return false;
   stop_waiting_for_workers_ = std::min(stop_waiting_for_workers_, now + kPatienceWithIdleWorkers);
   return run_.state().live_workers().empty() || now >= stop_waiting_for_workers_;
 }

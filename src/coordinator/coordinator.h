@@ -16,16 +16,14 @@ class Coordinator {
  public:
   using Listener = std::function<void(const Event&)>;
 
-  // It should step at least this often, since only its own workers can wake it.
-  static constexpr Duration kTick = std::chrono::milliseconds(100);
-
   Coordinator(RunFolder& run, JournalWriter& journal, Backend& backend, Scheduler& scheduler,
               Listener listener);
 
   void step(Instant now);
   // Makes what the ledger holds durable.
   void commit_now() { commit(true, Instant()); }
-  void hold_launches(bool hold) { holding_ = hold; }
+  // When to step again at the latest, since only its own local workers can wake it.
+  Instant due(Instant now) const;
   // Whether no more steps are needed.
   bool is_finished(Instant now);
   // Writes the last record, which frees the run for another coordinator.
@@ -34,7 +32,8 @@ class Coordinator {
  private:
   void collect(Instant now);
   bool take_requests();
-  void start_workers(Instant now);
+  // Whether it added a pilot.
+  bool add_workers(Instant now);
   void post_waits(Instant now);
   void commit(bool must_be_durable, Instant now);
   void delete_discarded();
@@ -47,10 +46,10 @@ class Coordinator {
   Scheduler& scheduler_;
   Listener listener_;
   Strings discarded_;  // checkpoints to delete once the journal can no longer forget that
-  bool holding_ = false;
   std::set<std::string> own_workers_;
   uint32_t deaths_in_a_row_ = 0;  // of workers, with no attempt started between them
   Strings spent_files_;           // to remove once what they told is durable
+  Instant last_news_{};
   Instant next_requests_{};
   Instant next_heartbeat_{};
   Instant next_sync_{};

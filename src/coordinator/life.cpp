@@ -7,13 +7,15 @@
 
 namespace onward {
 
-Life::Life(RunFolder& run, JobSource& jobs, Policy policy, std::string accelerator_model,
-           Coordinator::Listener listener)
-    : signals_({SIGINT, SIGTERM, SIGCHLD}),
+Life::Life(RunFolder& run, JobSource& jobs, Policy policy, Setting setting)
+    : run_(run),
+      // The last two are for the warning of a Slurm job's end.
+      signals_({SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2}),
       journal_(run.files(), run.layout(), run.journal_end(), os::this_process()),
-      backend_(run.layout(), std::move(accelerator_model)),
+      local_(run.layout(), std::move(setting.accelerator_model)),
+      slurm_(run, setting.script, std::move(setting.tell)),
       scheduler_(run.ledger(), jobs, std::move(policy)),
-      coordinator_(run, journal_, backend_, scheduler_, std::move(listener)) {
+      coordinator_(run, journal_, backends_, scheduler_, std::move(setting.listener)) {
   os::survive_failed_writes();
 }
 
@@ -37,9 +39,22 @@ void Life::run_until(const std::function<bool()>& is_done) {
     heed_signals_and_deadline();
     coordinator_.step(os::now());
     if (is_done()) return;
-    const Instant next = os::now() + (scheduler_.is_reading_ahead() ? Duration() : Coordinator::kTick);
-    backend_.wait_until(std::min(next, deadline_), signals_.fd());
+    local_.wait_until(std::min(coordinator_.due(os::now()), deadline_), signals_.fd());
   }
+}
+
+Strings Life::close(ExitCode code) {
+  Strings left = slurm_.open_jobs();
+  if (left.empty()) BatchScript::uninstall(run_.layout());
+  coordinator_.close(os::time_of_day(), code);
+  return left;
+}
+
+std::string describe_jobs_left(const Strings& jobs) {
+  return fmt::format(
+      "Slurm did not answer, so these jobs may still be queued: {}. They will run no trial, and 'onward "
+      "stop' cancels them.",
+      join(jobs, ", "));
 }
 
 }  // namespace onward

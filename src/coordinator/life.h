@@ -1,6 +1,8 @@
 #pragma once
 
+#include "backend/both.h"
 #include "backend/local.h"
+#include "backend/slurm.h"
 #include "coordinator/coordinator.h"
 #include "os/signals.h"
 
@@ -12,13 +14,22 @@ enum class StopCause { none, ctrl_c, second_ctrl_c, terminated, deadline };
 // the run over, so the run must be free.
 class Life {
  public:
-  Life(RunFolder& run, JobSource& jobs, Policy policy, std::string accelerator_model,
-       Coordinator::Listener listener);
+  struct Setting {
+    std::string accelerator_model;
+    const BatchScript* script = nullptr;  // if trials run in Slurm jobs
+    Coordinator::Listener listener = [](const Event&) {};
+    SlurmBackend::Tell tell = [](const std::string&) {};
+  };
+
+  Life(RunFolder& run, JobSource& jobs, Policy policy, Setting setting);
 
   void set_deadline(Instant deadline) { deadline_ = deadline; }
 
   // Steps until `is_done`, which is asked after every step.
   void run_until(const std::function<bool()>& is_done);
+
+  // Frees the run. Returns the jobs that Slurm could not be told to end.
+  Strings close(ExitCode code);
 
   Scheduler& scheduler() { return scheduler_; }
   Coordinator& coordinator() { return coordinator_; }
@@ -28,13 +39,18 @@ class Life {
  private:
   void heed_signals_and_deadline();
 
+  const RunFolder& run_;
   os::SignalQueue signals_;
   JournalWriter journal_;
-  LocalBackend backend_;
+  LocalBackend local_;
+  SlurmBackend slurm_;
+  BothBackends backends_{local_, slurm_};
   Scheduler scheduler_;
   Coordinator coordinator_;
   Instant deadline_ = kNever;
   StopCause stop_cause_ = StopCause::none;
 };
+
+std::string describe_jobs_left(const Strings& jobs);
 
 }  // namespace onward

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "os/clock.h"
+#include "os/errand.h"
 #include "os/file_system.h"
 #include "os/kernel_files.h"
 #include "os/spawn.h"

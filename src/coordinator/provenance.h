@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/inventory.h"
+#include "worker/inventory.h"
 
 namespace onward {
 

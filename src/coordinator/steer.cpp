@@ -36,11 +36,11 @@ bool ask_owner(RunFolder& run, const std::function<void(uint32_t life)>& ask,
 
 }  // namespace
 
-void stand_in(RunFolder& run, const std::function<void(Life&)>& act) {
+Strings stand_in(RunFolder& run, const std::function<void(Life&)>& act) {
   NoJobs nothing;
-  Life life(run, nothing, {}, "", [](const Event&) {});
+  Life life(run, nothing, {}, {});
   act(life);
-  life.coordinator().close(os::time_of_day(), ExitCode::work_left);
+  return life.close(ExitCode::work_left);
 }
 
 bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) {
@@ -52,15 +52,17 @@ bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) 
   };
   ask_owner(
       run, ask, [] { return false; }, on_wait);
-  if (run.state().live_workers().empty()) return was_running;
+  const bool may_have_jobs = run.journal_end().owner && run.files().is_folder(run.layout().slurm_dir());
+  if (run.state().live_workers().empty() && !may_have_jobs) return was_running;
 
   // Trials whose coordinator died are still running, or a dead worker's have left something behind.
   run.collect(probe_locally, os::now());
   was_running = was_running || !run.state().live_workers().empty();
-  stand_in(run, [&](Life& life) {
+  const Strings left = stand_in(run, [&](Life& life) {
     life.scheduler().stop(force);
     life.run_until([&] { return life.coordinator().is_finished(os::now()); });
   });
+  if (!left.empty()) throw cannot_go_on("{}", describe_jobs_left(left));
   return was_running;
 }
 

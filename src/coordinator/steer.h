@@ -7,8 +7,9 @@
 
 namespace onward {
 
-// Owns a free run for as long as `act` takes, starts nothing, and journals what its ledger holds.
-void stand_in(RunFolder& run, const std::function<void(Life&)>& act);
+// Owns a free run for as long as `act` takes, starts nothing, and journals what its ledger holds. Returns as
+// Life::close does.
+Strings stand_in(RunFolder& run, const std::function<void(Life&)>& act);
 
 // The other two ask the run's coordinator, or stand in for one if there is none, and return when the deed is
 // done.

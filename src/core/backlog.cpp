@@ -4,10 +4,10 @@
 
 namespace onward {
 
-void Backlog::fill(size_t wanted, bool has_free_slot) {
+void Backlog::fill(size_t wanted, size_t free_slots) {
   constexpr int kMostStepsAtOnce = 10'000;
   if (std::exchange(must_reconsider_, false)) skip_needless_jobs();
-  for (int step = 0; step < kMostStepsAtOnce && can_read(wanted, has_free_slot); ++step) {
+  for (int step = 0; step < kMostStepsAtOnce && can_read(wanted, free_slots); ++step) {
     if (const auto id = source_.advance()) admit(*id);
   }
 }

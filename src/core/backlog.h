@@ -19,10 +19,9 @@ class Backlog {
       : ledger_(ledger), source_(source), limit_(limit) {}
 
   // Reads on until `wanted` jobs wait, or for a bounded time. Records the skips that it meets.
-  void fill(size_t wanted, bool has_free_slot);
-  bool can_read(size_t wanted, bool has_free_slot) const {
-    return has_more() &&
-           (source_.learns_from_results() ? has_free_slot && waiting_.empty() : waiting_.size() < wanted);
+  void fill(size_t wanted, size_t free_slots);
+  bool can_read(size_t wanted, size_t free_slots) const {
+    return has_more() && waiting_.size() < (source_.learns_from_results() ? free_slots : wanted);
   }
   bool has_more() const { return limit_ > 0 && !source_.exhausted(); }
 

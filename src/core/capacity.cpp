@@ -7,6 +7,7 @@
 namespace onward {
 
 std::optional<uint64_t> Capacity::gpu_memory_bytes() const {
+  if (stated_gpu_memory_bytes > 0) return stated_gpu_memory_bytes;
   const auto smallest = std::ranges::min_element(gpus, {}, &Gpu::memory_bytes);
   return smallest == gpus.end() || smallest->memory_bytes == 0 ? std::nullopt
                                                                : std::optional(smallest->memory_bytes);
@@ -23,6 +24,10 @@ std::optional<std::string> Capacity::shortfall(const Needs& needs) const {
   const auto lack = [](const std::string& needed, const std::string& offered) {
     return fmt::format("needs {}, but this machine offers {}", needed, offered);
   };
+  if (is_cluster) return std::nullopt;
+  if (needs.nodes() > nodes) {
+    return lack(count_of(needs.nodes(), "node"), std::to_string(nodes)) + "; use 'backend: slurm'";
+  }
   if (needs.gpu_shares.value_or(0) > (gpus.size() + lost_gpus) * kWhole) {
     return lack(describe_shares(needs.gpu_shares.value_or(0), "GPU"),
                 gpus.empty() ? "none" : std::to_string(gpus.size()));

@@ -32,6 +32,10 @@ struct Capacity {
   std::vector<Gpu> gpus;
   std::string cpu_model;
   uint32_t lost_gpus = 0;  // beside `gpus`: a trial that needs them waits for a repair, and is not skipped
+  uint32_t nodes = 1;      // of the Slurm job that this machine is the first of
+  // Then none of the above is known, and Slurm says what fits.
+  bool is_cluster = false;
+  uint64_t stated_gpu_memory_bytes = 0;
 
   // Of the smallest GPU, since a trial may be given any.
   std::optional<uint64_t> gpu_memory_bytes() const;
@@ -57,6 +61,7 @@ struct Grant {
   std::vector<uint32_t> cpus;
   std::vector<Gpu> gpus;
   std::string accelerator_model;  // empty: the worker's
+  std::string node;               // that a pilot's GPUs are on
 
   bool empty() const { return needs == Needs() && alone == Alone::no; }
 };

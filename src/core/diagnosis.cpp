@@ -27,7 +27,7 @@ bool reads_like_error(std::string_view line) {
 }
 
 // The end of one stream, from where the trial last did a stretch of ordinary work.
-class Ending {
+class LogEnding {
  public:
   struct Line {
     std::string_view text;
@@ -35,7 +35,7 @@ class Ending {
     Instant at;
   };
 
-  explicit Ending(const Log& log, Instant since = Instant::min()) {
+  explicit LogEnding(const Log& log, Instant since = Instant::min()) {
     std::vector<Line> lines;
     for (auto piece = log.rbegin(); piece != log.rend() && piece->at >= since; ++piece) {
       take_from_end(*piece, lines);
@@ -141,8 +141,8 @@ std::string tidy_line(std::string_view line) {
 }
 
 Diagnosis diagnose(const Log& stderr_tail, const Log& stdout_tail, bool crashed) {
-  const Ending err(stderr_tail);
-  const Ending out(stdout_tail);
+  const LogEnding err(stderr_tail);
+  const LogEnding out(stdout_tail);
   bool has_moved_on = false;
   for (const auto& [found, other] : {std::pair(err.root_cause(), &stdout_tail),
                                      {out.root_cause(), &stderr_tail},
@@ -150,7 +150,7 @@ Diagnosis diagnose(const Log& stderr_tail, const Log& stdout_tail, bool crashed)
                                      {out.fault(), &stderr_tail}}) {
     if (!found) continue;
     const Signature& signature = found->signature;
-    if (!signature.from_outside && Ending(*other, found->at + kClearlyLater).moves_on()) {
+    if (!signature.from_outside && LogEnding(*other, found->at + kClearlyLater).moves_on()) {
       has_moved_on = has_moved_on || other == &stdout_tail;
       continue;
     }

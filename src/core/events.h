@@ -10,6 +10,7 @@
 #include "core/capacity.h"
 #include "core/checkpoint.h"
 #include "core/facts.h"
+#include "core/pilot.h"
 #include "spec/spec.h"
 
 // What the journal holds. Events carry decisions as well as facts, so that a replay runs no policy.
@@ -58,10 +59,28 @@ struct RunEnded {
   int exit_code = 0;
 };
 
-struct WorkerAdded {
-  std::string worker;
+// Where a worker runs.
+struct Site {
   ProcessId process;
   std::string accelerator_model;
+  std::string job;  // these two are Slurm's
+  std::string node;
+  std::vector<Gpu> gpus;  // a pilot's
+
+  const std::string& host() const { return node.empty() ? process.host : node; }
+};
+
+// A pilot's site is empty until it arrives.
+struct WorkerAdded : Site {
+  std::string worker;
+  std::optional<Pilot> pilot;
+
+  bool is_queued() const { return pilot && process.pid == 0; }
+};
+
+struct WorkerArrived {
+  std::string worker;
+  Site site;
 };
 
 // It will start nothing more.
@@ -72,6 +91,7 @@ struct WorkerLeaving {
 struct WorkerGone {
   std::string worker;
   bool died = false;  // without saying that it was leaving, or with an attempt in hand
+  Ending ending;
 };
 
 struct Assigned {
@@ -196,8 +216,9 @@ struct Kept {
   TrialId was{};
 };
 
-using Event = std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted,
-                           Scored, Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept,
-                           WorkerAdded, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
+using Event =
+    std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted, Scored,
+                 Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept, WorkerAdded,
+                 WorkerArrived, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
 
 }  // namespace onward

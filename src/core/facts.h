@@ -15,15 +15,16 @@ enum class KillReason : uint8_t {
   none,
   timeout,
   stall,
-  memory,    // it passed its own limit
-  stop,      // the run was told to stop
-  cancel,    // the trial was
-  shutdown,  // the worker was, by something other than Onward
-  pause,     // it reached its stop step
+  memory,      // it passed its own limit
+  stop,        // the run was told to stop
+  cancel,      // the trial was
+  shutdown,    // the worker was, by something other than Onward
+  pause,       // it reached its stop step
+  time_limit,  // of its Slurm job
 };
 
-constexpr std::array<std::string_view, 8> kKillReasonNames{"",     "timeout", "stall",    "memory",
-                                                           "stop", "cancel",  "shutdown", "pause"};
+constexpr std::array<std::string_view, 9> kKillReasonNames{"",       "timeout",  "stall", "memory",    "stop",
+                                                           "cancel", "shutdown", "pause", "time_limit"};
 
 // What the kernel or the logs blame a bad ending on, where that is more than an error of the trial's own.
 enum class Cause : uint8_t {
@@ -60,10 +61,12 @@ struct Facts {
   KillReason killed = KillReason::none;
   std::optional<Status> declared;  // by the trial, or by a rule of `classify`
   Cause cause = Cause::none;
-  bool could_save = false;    // it has checkpoints, or its spec expects them
-  bool started_over = false;  // although it was given a checkpoint
-  uint32_t rank = 0;          // the one that the exit status and the evidence are from
-  Strings failing_gpus;       // the UUIDs that NVML blames
+  bool could_save = false;     // it has checkpoints, or its spec expects them
+  bool started_over = false;   // although it was given a checkpoint
+  uint32_t rank = 0;           // the one that the exit status and the evidence are from
+  std::string node;            // that rank's, if it is not the worker's
+  bool had_whole_job = false;  // before the job's time limit ended it
+  Strings failing_gpus;        // the UUIDs that NVML blames
   // The lengths of the raw files, by which one that a power loss cut short is noticed.
   uint64_t stdout_bytes = 0;
   uint64_t stderr_bytes = 0;
@@ -79,7 +82,8 @@ struct Facts {
 
 // Two kinds of interruption that each have a budget. One that the user asked for has none.
 inline bool is_loss(Status status, const Facts& facts) {
-  return status == Status::lost || facts.killed == KillReason::shutdown;
+  return status == Status::lost || facts.killed == KillReason::shutdown ||
+         facts.killed == KillReason::time_limit;
 }
 inline bool is_fault(Status status, const Facts& facts) {
   return status == Status::interrupted && (facts.killed == KillReason::none || facts.cause == Cause::gpu);

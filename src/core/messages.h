@@ -26,10 +26,14 @@ struct RunOrder {
   Grant grant;
   Stint stint;
   std::vector<Checkpoint> checkpoints;  // to resume from the last that is intact
+  Duration expected{};                  // how long it may take, for a worker whose time is limited
+  Rendezvous master;                    // for the other nodes of a trial, from its first
 };
 
-// Give back what is not yet started.
-struct ReleaseOrder {};
+// Give back the tickets up to this one that are not yet started, even those whose orders are yet to come.
+struct ReleaseOrder {
+  Ticket through = 0;
+};
 
 // End this ticket's attempt, or give it back.
 struct CancelOrder {
@@ -42,6 +46,10 @@ struct LeaveOrder {
 };
 
 using Order = std::variant<RunOrder, RecipeOrder, ReleaseOrder, CancelOrder, LeaveOrder>;
+
+struct ArrivedReport {
+  Site site;
+};
 
 struct StartedReport {
   Ticket ticket = 0;
@@ -72,6 +80,7 @@ struct DamageReport {
 struct EndedReport {
   Ticket ticket = 0;
   Facts facts;
+  uint32_t suspicion = 0;  // from one of a trial's other nodes: how likely it is to have begun the failure
 };
 
 // No ticket up to this one that has not started ever will.
@@ -86,7 +95,7 @@ struct LeavingReport {
 struct HeartbeatReport {};
 
 using Report = std::variant<StartedReport, EndedReport, SavedReport, MarkReport, DamageReport, WarmedReport,
-                            ReleasedReport, LeavingReport, HeartbeatReport>;
+                            ReleasedReport, LeavingReport, HeartbeatReport, ArrivedReport>;
 
 // What `stop` and `cancel` ask of a run's coordinator.
 struct StopRequest {

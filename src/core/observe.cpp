@@ -79,25 +79,30 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
                      if (!worker.leaving) ledger.record(WorkerLeaving{worker.added.worker});
                      release_unstarted(ledger, worker, kEveryTicket);
                    },
+                   [&](const ArrivedReport& report) {
+                     if (worker.added.is_queued())
+                       ledger.record(WorkerArrived{worker.added.worker, report.site});
+                   },
                    [](const HeartbeatReport&) {},
                },
                reports[i]);
   }
 }
 
-void observe_death(Ledger& ledger, uint32_t worker_index, Timestamp last_sign) {
+void observe_death(Ledger& ledger, uint32_t worker_index, Timestamp last_sign, const Ending& ending) {
   const WorkerState& worker = ledger.state().workers()[worker_index];
   const bool died = !worker.leaving || !worker.open.empty();
   release_unstarted(ledger, worker, kEveryTicket);
   while (!worker.open.empty()) {
     const Trial& trial = *ledger.state().find(worker.open.front().trial);
     const Timestamp started_at = trial.attempts.back().facts.started_at;
-    ledger.record(conclude(trial, Status::lost,
-                           {.started_at = started_at,
-                            .lasted = std::max(Duration(), last_sign - started_at),
-                            .evidence = "its worker died"}));
+    Facts facts{.started_at = started_at,
+                .lasted = std::max(Duration(), last_sign - started_at),
+                .evidence = "its worker died"};
+    blame_job(ending, facts);
+    ledger.record(conclude(trial, ending.fate == Fate::none ? Status::lost : classify(facts), facts));
   }
-  ledger.record(WorkerGone{worker.added.worker, died});
+  ledger.record(WorkerGone{worker.added.worker, died, died ? ending : Ending()});
 }
 
 }  // namespace onward

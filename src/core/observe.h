@@ -10,6 +10,6 @@ namespace onward {
 void observe_reports(Ledger& ledger, uint32_t worker, std::span<const Report> reports);
 
 // Call it only once all of the worker's reports have been observed.
-void observe_death(Ledger& ledger, uint32_t worker, Timestamp last_sign);
+void observe_death(Ledger& ledger, uint32_t worker, Timestamp last_sign, const Ending& ending);
 
 }  // namespace onward

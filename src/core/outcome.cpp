@@ -18,14 +18,15 @@ std::vector<Gpu> suspects_of(const Attempt& attempt, const Facts& facts) {
 
 // A trial that breaks one GPU after another is the more likely fault, and must not take them all out of use.
 bool has_faulted_elsewhere(const Trial& trial) {
-  const std::vector<Gpu>& present = trial.attempts.back().grant().gpus;
+  const Grant& present = trial.attempts.back().grant();
   const auto since_reopened = std::span(trial.attempts).subspan(trial.reopened_at);
   return std::ranges::any_of(since_reopened, [&](const Attempt& earlier) {
     const std::vector<Gpu>& had = earlier.grant().gpus;
+    const auto has_again = [&](const Gpu& gpu) {
+      return std::ranges::any_of(present.gpus, [&](const Gpu& other) { return other.is(gpu); });
+    };
     return earlier.facts.cause == Cause::gpu && !had.empty() &&
-           std::ranges::none_of(had, [&](const Gpu& gpu) {
-             return std::ranges::any_of(present, [&](const Gpu& p) { return p.is(gpu); });
-           });
+           (earlier.grant().node != present.node || std::ranges::none_of(had, has_again));
   });
 }
 
@@ -38,6 +39,12 @@ std::string spent_budget(const Trial& trial, const Tally& spent, Status status, 
         "ONWARD_RESUME_FROM?",
         kMostFreshStarts);
   }
+  if (facts.had_whole_job && !trial.attempts.back().has_advanced()) {
+    return fmt::format(
+        "it can never fit in the time limit: with a whole job to itself, it neither finished nor saved a "
+        "checkpoint in {}. Raise slurm.time, or have it save checkpoints{}",
+        format_measured(to_seconds(facts.duration())), facts.could_save ? " more often" : "");
+  }
   if ((facts.could_save || given) && spent.attempts + 1 >= kMostLosses) {
     return fmt::format(
         "{} attempts in a row ended with no new checkpoint{}, so it cannot advance; have it save more often. "
@@ -46,8 +53,8 @@ std::string spent_budget(const Trial& trial, const Tally& spent, Status status, 
   }
   if (is_loss(status, facts) && spent.losses + 1 >= kMostLosses) {
     return fmt::format(
-        "its worker was killed {} times with no new checkpoint; does the trial kill its parent?",
-        kMostLosses);
+        "its worker was killed {} times with no new checkpoint; {}", kMostLosses,
+        facts.cause == Cause::scheduler ? "the last: " + facts.evidence : "does the trial kill its parent?");
   }
   if (is_fault(status, facts) && spent.faults >= kMostFaultRetries) {
     return fmt::format("{} faults of the infrastructure{}, the last: {}", spent.faults + 1,
@@ -71,6 +78,7 @@ Status classify(const Facts& facts) {
       return Status::cancelled;
     case KillReason::stop:
     case KillReason::shutdown:
+    case KillReason::time_limit:
       return Status::interrupted;
     case KillReason::pause:
       return Status::paused;
@@ -81,6 +89,14 @@ Status classify(const Facts& facts) {
   if (facts.wall && facts.exit_code == 0) return Status::ok;
   if (is_out_of_memory(facts.cause)) return Status::oom;
   return is_infrastructure(facts.cause) ? Status::interrupted : Status::failed;
+}
+
+void blame_job(const Ending& ending, Facts& facts) {
+  if (!ending.words.empty()) facts.evidence = ending.words;
+  if (ending.fate == Fate::none) return;
+  const bool is_memory = ending.fate == Fate::out_of_memory;
+  facts.killed = is_memory ? KillReason::memory : KillReason::shutdown;
+  facts.cause = is_memory ? Cause::host_memory : Cause::scheduler;
 }
 
 Ended conclude(const Trial& trial, Status status, Facts facts) {

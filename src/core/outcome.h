@@ -15,6 +15,9 @@ constexpr uint32_t kMostFreshStarts = 3;
 
 Status classify(const Facts& facts);
 
+// For an attempt whose job has ended under it.
+void blame_job(const Ending& ending, Facts& facts);
+
 // Judges the attempt that `trial` has in hand, and decides whether the trial goes again.
 Ended conclude(const Trial& trial, Status status, Facts facts);
 

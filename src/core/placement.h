@@ -32,6 +32,8 @@ class Placement {
   }
   void hold_back(TrialId trial, Instant until) { held_back_[trial] = until; }
 
+  // What it waits for, other than room.
+  std::optional<Wait> not_ready(const Job& job, Instant now) const;
   // With `explain`, every job gets a verdict; otherwise only those that can start.
   std::vector<Verdict> judge(const std::map<uint64_t, Job>& waiting, Instant now, bool explain) const;
 
@@ -42,7 +44,6 @@ class Placement {
   }
 
  private:
-  std::optional<Wait> not_ready(const Job& job, Instant now) const;
   Alone isolation_of(const Job& job) const;
 
   const State& state_;

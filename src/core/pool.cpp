@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/units.h"
+#include "core/pilot.h"
 #include "spec/spec.h"
 
 namespace onward {
@@ -58,6 +59,8 @@ std::string describe_wait(Wait wait, const Needs& needs) {
       return "the back-off after a fault";
     case Wait::population:
       return "its ranking among the other members";
+    case Wait::job:
+      return "a Slurm job of " + Shape::of(needs).describe();
     case Wait::warm_up:
       return "its cell's warm-up";
   }

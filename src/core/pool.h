@@ -20,7 +20,8 @@ enum class Wait : uint8_t {
   earlier_trial,
   back_off,
   warm_up,
-  population
+  population,
+  job
 };
 
 std::string describe_wait(Wait wait, const Needs& needs);

@@ -15,6 +15,8 @@ constexpr Duration kQueuedWork = std::chrono::milliseconds(100);
 constexpr size_t kDeepestQueue = 256;
 // How far down the order to look for a trial that fits while others wait.
 constexpr size_t kOvertakingRange = 128;
+// The same for one of the shape of a pilot that is running.
+constexpr size_t kRangeOnCluster = 1024;
 
 }  // namespace
 
@@ -25,6 +27,7 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
       placement_(ledger.state(), policy_.capacity, policy_.parallel),
       streak_(policy_.is_new_run),
       has_lost_gpus_(policy_.capacity.lost_gpus > 0) {
+  if (policy_.fleet) fleet_.emplace(ledger.state(), placement_, *policy_.fleet, policy_.parallel);
   if (policy_.spec) {
     halving_.emplace(*policy_.spec, ledger);
     for (const Scenario& scenario : policy_.spec->scenarios) {
@@ -37,8 +40,13 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
     const auto population = populations_.find(trial.def.scenario);
     return population != populations_.end() && population->second.awaits_ranking(trial);
   });
-  // An earlier coordinator may have died between journaling a cancellation and ordering it.
+  // An earlier coordinator may have died between journaling an assignment or a cancellation and ordering it.
   for (const auto& [name, index] : ledger.state().live_workers()) {
+    if (worker(index).added.pilot) {
+      orders_.push_back({index, ReleaseOrder{worker(index).tickets}});
+      if (worker(index).leaving && worker(index).open.empty()) orders_.push_back({index, LeaveOrder{}});
+      if (fleet_) slots_[index];
+    }
     for (const Assignment& assignment : worker(index).open) {
       order_cancel(*ledger.state().find(assignment.trial));
     }
@@ -59,6 +67,9 @@ void Scheduler::notice(const Event& event, Instant now) {
                  [](const auto&) {},
              },
              event);
+  if (!fleet_) return;
+  fleet_->notice(event);
+  if (halt_ == Halt::none && !fleet_->health().verdict().empty()) halt_ = Halt::cluster;
 }
 
 void Scheduler::note_mark(const Marked& marked) {
@@ -93,8 +104,10 @@ void Scheduler::note_end(const Ended& ended, Instant now) {
 
   const Trial& trial = *ledger_.state().find(ended.trial);
   if (is_fault(ended.status, ended.facts)) placement_.hold_back(ended.trial, now + back_off(trial));
-  for (const Gpu& gpu : ended.faulty_gpus) placement_.take_out_of_use(gpu);
-  has_lost_gpus_ = has_lost_gpus_ || !ended.faulty_gpus.empty();
+  if (!fleet_ && ended.facts.node.empty() && !ended.faulty_gpus.empty()) {
+    for (const Gpu& gpu : ended.faulty_gpus) placement_.take_out_of_use(gpu);
+    has_lost_gpus_ = true;
+  }
 
   if (halt_ == Halt::none && policy_.halts_at_pause && ended.status == Status::paused) halt_ = Halt::stop;
   if (halt_ != Halt::none || !onward::is_finished(trial.status)) return;
@@ -106,8 +119,15 @@ void Scheduler::note_end(const Ended& ended, Instant now) {
 void Scheduler::stop(bool force) {
   halt_ = Halt::stop;
   dismissed_ = true;
-  for (const auto& [name, index] : ledger_.state().live_workers()) {
-    orders_.push_back({index, LeaveOrder{force}});
+  for (const auto& [name, index] : ledger_.state().live_workers()) dismiss(index, force);
+}
+
+void Scheduler::dismiss(uint32_t worker_index, bool force) {
+  orders_.push_back({worker_index, LeaveOrder{force}});
+  // A pilot that is still queued cannot say so itself.
+  const WorkerState& dismissed = worker(worker_index);
+  if (dismissed.added.pilot && !dismissed.leaving && dismissed.open.empty()) {
+    ledger_.record(WorkerLeaving{dismissed.added.worker});
   }
 }
 
@@ -132,6 +152,12 @@ size_t Scheduler::busy_workers() const {
                                [&](const auto& entry) { return !worker(entry.second).open.empty(); });
 }
 
+// A search draws as late as it can. On a cluster that is when a job must be queued for the point.
+size_t Scheduler::slots_to_draw_for() const {
+  if (!has_free_slot()) return 0;
+  return fleet_ ? policy_.parallel - busy_workers() : 1;
+}
+
 std::vector<uint32_t> Scheduler::idle_slots() const {
   std::vector<uint32_t> idle;
   for (const auto& [index, slot] : slots_) {
@@ -149,13 +175,15 @@ size_t Scheduler::queue_depth() const {
 // A halted run reads on only to learn whether any work is left.
 size_t Scheduler::lookahead() const {
   if (halt_ == Halt::none && !populations_.empty()) return Backlog::kNoLimit;
-  return halt_ == Halt::none ? policy_.parallel * queue_depth() + kOvertakingRange : 1;
+  return halt_ == Halt::none
+             ? policy_.parallel * queue_depth() + (fleet_ ? kRangeOnCluster : kOvertakingRange)
+             : 1;
 }
 
 void Scheduler::catch_up() {
   std::erase_if(slots_,
                 [&](const auto& slot) { return worker(slot.first).leaving || worker(slot.first).gone; });
-  backlog_.fill(lookahead(), has_free_slot());
+  backlog_.fill(lookahead(), slots_to_draw_for());
   tend_populations();
   if (!has_lost_gpus_) return;
   for (auto next = backlog_.waiting().begin(); next != backlog_.waiting().end();) {
@@ -166,10 +194,19 @@ void Scheduler::catch_up() {
   }
 }
 
-size_t Scheduler::workers_wanted(Instant now) {
+std::vector<Vacancy> Scheduler::vacancies(Instant now) {
   catch_up();
-  const size_t startable = halt_ == Halt::none ? placement_.judge(backlog_.waiting(), now, false).size() : 0;
-  return startable - std::min(startable, idle_slots().size());
+  if (halt_ != Halt::none || is_held_) return {};
+  if (!fleet_) {
+    const size_t startable = placement_.judge(backlog_.waiting(), now, false).size();
+    return std::vector<Vacancy>(startable - std::min(startable, idle_slots().size()));
+  }
+  Strings excluded;
+  for (const auto& [node, fault] : fleet_->health().excluded()) excluded.push_back(node);
+  std::vector<Vacancy> vacancies;
+  for (const Shape& shape : fleet_->plan(backlog_.waiting(), now).wanted)
+    vacancies.push_back({shape, excluded});
+  return vacancies;
 }
 
 void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now, bool others_wait) {
@@ -187,16 +224,36 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
   if (const auto population = populations_.find(job.trial.scenario); population != populations_.end()) {
     stint.stop_step = population->second.stop_step_for(trial, others_wait);
   }
+  const RecipeOrder& recipe = policy_.recipes[job.recipe_id];
+  const Duration expected = fleet_ ? fleet_->forecast().of(job, recipe.recipe) : Duration();
+  if (fleet_) grant = Fleet::grant_for(job, worker(worker_index).added);
   ledger_.record(
       Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant, stint});
   streak_.note_launch(job.trial.id);
-  if (slot.recipes.insert(job.recipe_id).second) {
-    orders_.push_back({worker_index, policy_.recipes[job.recipe_id]});
-  }
+  if (slot.recipes.insert(job.recipe_id).second) orders_.push_back({worker_index, recipe});
   std::vector<Checkpoint> checkpoints;
   for (const SavePtr& save : ledger_.state().find(job.trial.id)->checkpoints) checkpoints.push_back(*save);
-  orders_.push_back({worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, job.recipe_id,
-                                            warmup, std::move(grant), stint, std::move(checkpoints)}});
+  orders_.push_back(
+      {worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, recipe.recipe_id, warmup,
+                              std::move(grant), stint, std::move(checkpoints), expected}});
+}
+
+void Scheduler::place_locally(Instant now) {
+  const std::vector<uint32_t> idle = idle_slots();
+  std::vector<Verdict> startable = placement_.judge(backlog_.waiting(), now, false);
+  const bool others_wait = backlog_.waiting().size() > startable.size();
+  for (size_t i = 0; i < std::min(idle.size(), startable.size()); ++i) {
+    assign(startable[i].place, std::move(startable[i].grant), idle[i], now, others_wait);
+  }
+}
+
+void Scheduler::place_on_pilots(Instant now) {
+  if (!fleet_) return;
+  const std::map<uint64_t, Job> nothing;
+  const Fleet::Plan plan = fleet_->plan(halt_ == Halt::none ? backlog_.waiting() : nothing, now);
+  const bool others_wait = backlog_.waiting().size() > plan.matches.size();
+  for (const auto& [place, index] : plan.matches) assign(place, {}, index, now, others_wait);
+  for (const uint32_t index : fleet_->to_dismiss(plan, now)) dismiss(index);
 }
 
 void Scheduler::queue_ahead(Instant now) {
@@ -205,7 +262,7 @@ void Scheduler::queue_ahead(Instant now) {
   for (const auto& [index, slot] : slots_) {
     const std::deque<Assignment>& open = worker(index).open;
     if (slot.takes_queue && !open.empty() && open.size() <= depth / 2 &&
-        open.front().ticket > slot.held_up_by) {
+        open.front().ticket > slot.held_up_by && (!fleet_ || fleet_->can_use(worker(index)))) {
       running_low.push_back(index);
     }
   }
@@ -215,7 +272,11 @@ void Scheduler::queue_ahead(Instant now) {
       if (backlog_.waiting().empty() || !placement_.may_queue(backlog_.waiting().begin()->second, now)) {
         return;
       }
-      if (worker(index).open.size() < depth) assign(backlog_.waiting().begin()->first, {}, index, now);
+      const auto& [place, job] = *backlog_.waiting().begin();
+      const std::optional<Pilot>& pilot = worker(index).added.pilot;
+      if (worker(index).open.size() < depth && (!pilot || pilot->shape == Shape::of(job.needs))) {
+        assign(place, {}, index, now);
+      }
     }
   }
 }
@@ -228,24 +289,20 @@ void Scheduler::reclaim_queues() {
     if (open.size() < 2 || open.front().ticket <= slot.held_up_by) continue;
     if (ledger_.state().find(open.front().trial)->status != Status::running) continue;
     slot.held_up_by = open.front().ticket;
-    orders_.push_back({index, ReleaseOrder{}});
+    orders_.push_back({index, ReleaseOrder{worker(index).tickets}});
   }
 }
 
 std::vector<Dispatch> Scheduler::next(Instant now) {
   catch_up();
-  if (halt_ == Halt::none) {
-    const std::vector<uint32_t> idle = idle_slots();
-    std::vector<Verdict> startable = placement_.judge(backlog_.waiting(), now, false);
-    const bool others_wait = backlog_.waiting().size() > startable.size();
-    for (size_t i = 0; i < std::min(idle.size(), startable.size()); ++i) {
-      assign(startable[i].place, std::move(startable[i].grant), idle[i], now, others_wait);
-    }
+  if (!is_held_) place_on_pilots(now);
+  if (halt_ == Halt::none && !is_held_) {
+    if (!fleet_) place_locally(now);
     queue_ahead(now);
     reclaim_queues();
   }
   if (is_finished() && !std::exchange(dismissed_, true)) {
-    for (const auto& [name, index] : ledger_.state().live_workers()) orders_.push_back({index, LeaveOrder{}});
+    for (const auto& [name, index] : ledger_.state().live_workers()) dismiss(index);
   }
   return std::exchange(orders_, {});
 }
@@ -253,6 +310,14 @@ std::vector<Dispatch> Scheduler::next(Instant now) {
 std::vector<Waiting> Scheduler::waits(Instant now) const {
   std::vector<Waiting> waits;
   if (halt_ != Halt::none) return waits;
+  if (fleet_) {
+    for (const auto& [place, job] : backlog_.waiting()) {
+      if (waits.size() == policy_.parallel + kOvertakingRange) break;
+      waits.push_back(
+          {job.trial.id, describe_wait(placement_.not_ready(job, now).value_or(Wait::job), job.needs)});
+    }
+    return waits;
+  }
   for (const Verdict& verdict : placement_.judge(backlog_.waiting(), now, true)) {
     const Job& job = backlog_.waiting().at(verdict.place);
     waits.push_back({job.trial.id, describe_wait(verdict.wait.value_or(Wait::turn), job.needs)});

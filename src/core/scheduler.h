@@ -7,6 +7,7 @@
 
 #include "core/backlog.h"
 #include "core/failure_streak.h"
+#include "core/fleet.h"
 #include "core/halving.h"
 #include "core/placement.h"
 #include "core/population.h"
@@ -20,6 +21,7 @@ struct Policy {
   bool is_new_run = false;
   bool halts_at_pause = false;
   Capacity capacity;
+  std::optional<FleetLimits> fleet;  // if trials run in Slurm jobs
   std::vector<RecipeOrder> recipes;  // by Job::recipe_id
   const Spec* spec = nullptr;        // for its schedulers
   // Reads a finished trial's objective. Nothing if its scenario has none.
@@ -31,8 +33,14 @@ struct Dispatch {
   Order order;
 };
 
+// A worker to add.
+struct Vacancy {
+  std::optional<Shape> shape;  // for a pilot
+  Strings excluded_nodes;
+};
+
 // Why nothing more is launched.
-enum class Halt { none, fail_fast, failure_streak, stop };
+enum class Halt { none, fail_fast, failure_streak, cluster, stop };
 
 // Decides what runs where. It does no I/O and reads no clock: it records events, and returns the orders that
 // may be sent once those are durable.
@@ -46,15 +54,16 @@ class Scheduler {
   void stop(bool force);
   void cancel(const TrialDef& trial);
 
-  // How many workers to add, and tell it of, before next().
-  size_t workers_wanted(Instant now);
+  void hold_launches(bool hold) { is_held_ = hold; }
+  // The workers to add, and tell it of, before next().
+  std::vector<Vacancy> vacancies(Instant now);
   std::vector<Dispatch> next(Instant now);
 
   // What each of the next trials waits for.
   std::vector<Waiting> waits(Instant now) const;
 
   // Whether next() would get further without any news.
-  bool is_reading_ahead() const { return backlog_.can_read(lookahead(), has_free_slot()); }
+  bool is_reading_ahead() const { return backlog_.can_read(lookahead(), slots_to_draw_for()); }
   // No attempt is in hand, and none will be started.
   bool is_finished() const;
   bool has_work_left() const { return !backlog_.waiting().empty() || backlog_.has_more(); }
@@ -62,9 +71,10 @@ class Scheduler {
   uint32_t parallel() const { return policy_.parallel; }
   // Trials that are left pending because too few GPUs remain in use.
   uint64_t stranded() const { return backlog_.stranded(); }
+  const NodeHealth* node_health() const { return fleet_ ? &fleet_->health() : nullptr; }
 
  private:
-  // A worker that this scheduler may give work to. Adopted ones only finish what they have.
+  // A worker that this scheduler may give work to. Adopted local ones only finish what they have.
   struct Slot {
     std::set<uint32_t> recipes;
     bool takes_queue = false;  // by what it was last given
@@ -74,6 +84,7 @@ class Scheduler {
   const WorkerState& worker(uint32_t index) const { return ledger_.state().workers()[index]; }
   size_t busy_workers() const;
   bool has_free_slot() const { return halt_ == Halt::none && busy_workers() < policy_.parallel; }
+  size_t slots_to_draw_for() const;
   std::vector<uint32_t> idle_slots() const;
   size_t queue_depth() const;
   size_t lookahead() const;
@@ -82,6 +93,9 @@ class Scheduler {
   void tend_populations();
   void catch_up();
   void assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now, bool others_wait = false);
+  void place_locally(Instant now);
+  void place_on_pilots(Instant now);
+  void dismiss(uint32_t worker_index, bool force = false);
   void queue_ahead(Instant now);
   void reclaim_queues();
   void order_cancel(const Trial& trial);
@@ -90,6 +104,7 @@ class Scheduler {
   Policy policy_;
   Backlog backlog_;
   Placement placement_;
+  std::optional<Fleet> fleet_;
   FailureStreak streak_;
   std::optional<Halving> halving_;
   std::map<std::string, Population> populations_;  // by scenario
@@ -97,6 +112,7 @@ class Scheduler {
   bool has_lost_gpus_;
   Halt halt_ = Halt::none;
   bool dismissed_ = false;
+  bool is_held_ = false;
   std::map<uint32_t, Slot> slots_;
   std::vector<Dispatch> orders_;
   uint64_t attempts_ended_ = 0;

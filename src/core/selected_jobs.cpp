@@ -40,10 +40,11 @@ Job SelectedJobs::job() const {
   Job job{define_trial(found_), static_cast<uint32_t>(index), scenario->retries,
           scenario->resources.needs_of(found_.cell->params)};
   job.trial.repeat = selection_.acting_repeat.value_or(found_.repeat);
-  job.runs_alone = selection_.undeclared_run_alone && !scenario->resources.is_declared();
-  job.may_queue = !scenario->resources.is_declared() && scenario->monotonic.empty() &&
-                  !scenario->recipe.checkpoints.expected && job.needs.ranks == 0 &&
-                  scenario->recipe.score.empty();
+  job.runs_alone =
+      job.needs.nodes() > 1 || (selection_.undeclared_run_alone && !scenario->resources.is_declared());
+  job.may_queue = (selection_.capacity.is_cluster || !scenario->resources.is_declared()) &&
+                  scenario->monotonic.empty() && !scenario->recipe.checkpoints.expected &&
+                  job.needs.ranks == 0 && scenario->recipe.score.empty();
   job.stint = {scenario->steps, selection_.stop_step, scenario->keep == kKeepByDefault ? 0 : scenario->keep};
   if (found_.repeat == 0) {
     job.warmup = scenario->warmup;
@@ -68,8 +69,10 @@ bool SelectedJobs::learn_from(const Trial& finished) {
 
 std::vector<RecipeOrder> SelectedJobs::recipes(const std::string& directory) const {
   std::vector<RecipeOrder> recipes;
+  // A pilot may serve several starts, each with a spec of its own.
+  const size_t first_id = ledger_.state().starts().size() * kMostScenarios;
   for (const Scenario* scenario : selection_.scenarios) {
-    recipes.push_back({static_cast<uint32_t>(recipes.size()), directory, scenario->recipe});
+    recipes.push_back({static_cast<uint32_t>(first_id + recipes.size()), directory, scenario->recipe});
   }
   return recipes;
 }

@@ -274,6 +274,10 @@ void State::on(const WorkerAdded& event) {
   workers_.push_back({event});
 }
 
+void State::on(const WorkerArrived& event) {
+  static_cast<Site&>(workers_[live_worker(event.worker)].added) = event.site;
+}
+
 void State::on(const WorkerLeaving& event) { workers_[live_worker(event.worker)].leaving = true; }
 
 void State::on(const WorkerGone& event) {

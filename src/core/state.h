@@ -162,6 +162,7 @@ class State {
   void on(const Reopened& event);
   void on(const Kept& event);
   void on(const WorkerAdded& event);
+  void on(const WorkerArrived& event);
   void on(const WorkerLeaving& event);
   void on(const WorkerGone& event);
   void on(const SpecRecorded& event);

@@ -166,6 +166,15 @@ FileSystem& disk() {
   return the_disk;
 }
 
+void make_executable(const std::string& path) {
+  struct stat status {};
+  // For whoever may read it.
+  if (stat(path.c_str(), &status) != 0 ||
+      chmod(path.c_str(), status.st_mode | (status.st_mode & 0444) >> 2) != 0) {
+    throw system_error("make executable", path);
+  }
+}
+
 std::string absolute_path(const std::string& path) {
   std::error_code error;
   std::filesystem::path resolved = std::filesystem::absolute(path, error);

@@ -59,6 +59,8 @@ class FileSystem {
 
 FileSystem& disk();
 
+void make_executable(const std::string& path);
+
 // Resolves links as far as the path exists.
 std::string absolute_path(const std::string& path);
 // The path from the working folder if it lies under that, for messages.

@@ -117,6 +117,8 @@ bool is_running(const Process& process) {
 
 int own_pid() { return getpid(); }
 
+uint32_t own_user() { return getuid(); }
+
 ProcessId this_process() { return identify(getpid()); }
 
 ProcessId identify(int pid) {

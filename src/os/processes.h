@@ -13,6 +13,7 @@
 namespace onward::os {
 
 int own_pid();
+uint32_t own_user();
 ProcessId this_process();
 ProcessId identify(int pid);
 

@@ -204,33 +204,4 @@ bool has_children() {
   return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
-std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
-                                     const std::string& program) {
-  Pipe pipe;
-  const Environment environment = Environment::inherited();
-  const Spawned child = spawn({.argv = argv,
-                               .environment = &environment,
-                               .directory = directory,
-                               .stdout_fd = pipe.writer.get(),
-                               .program = program});
-  if (child.pid == 0) return std::nullopt;
-  pipe.writer = Fd();
-
-  const Instant deadline = now() + limit;
-  Poller poller(std::array{pipe.reader.get()});
-  std::array<char, 4096> buffer{};
-  std::string output;
-  while (now() < deadline) {
-    poller.wait_until(deadline);
-    const std::string_view bytes = read_ready(pipe.reader.get(), buffer);
-    output += bytes;
-    if (!poller.ready(0) || !bytes.empty()) continue;
-    if (const auto exit = reap(child.pid)) return exit->code == 0 ? std::optional(output) : std::nullopt;
-    sleep_for(Duration(100));
-  }
-  // Not waited for: a process that is stuck in a driver does not die.
-  kill(-child.pid, SIGKILL);
-  return std::nullopt;
-}
-
 }  // namespace onward::os

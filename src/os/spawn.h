@@ -75,8 +75,4 @@ std::optional<ChildExit> reap(int pid);
 void wait_for(int pid);
 bool has_children();
 
-// The standard output of a short command, if it succeeds in time.
-std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
-                                     const std::string& program = "");
-
 }  // namespace onward::os

@@ -45,6 +45,7 @@ void Progress::note(const Ended& ended) {
     }
     say(line);
   }
+  if (!trial.attempts[ended.attempt - 1].grant().node.empty()) return;
   for (const Gpu& gpu : ended.faulty_gpus) {
     say(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
                               gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",

@@ -1,6 +1,5 @@
 #include "spec/keys.h"
 
-#include "base/version.h"
 #include "spec/nodes.h"
 
 namespace onward {
@@ -11,9 +10,7 @@ constexpr std::string_view kScenarioKeys =
     "identity "
     "resources timeout stall_timeout grace retries oom classify telemetry metrics collect derive steps "
     "checkpoints resume_args objective search asha pbt";
-constexpr std::string_view kRunKeys = "scenarios parallel on_finish backend";
-// Reserved, so that a spec that relies on one is refused instead of run without it.
-constexpr std::string_view kUnsupportedKeys = "slurm";
+constexpr std::string_view kRunKeys = "scenarios parallel on_finish backend slurm";
 
 void check_against(const YamlNode& map, std::string_view own_keys) {
   Strings known;
@@ -22,10 +19,6 @@ void check_against(const YamlNode& map, std::string_view own_keys) {
   }
   for (const YamlEntry& entry : map.entries) {
     if (contains(known, entry.key)) continue;
-    if (is_one_of(entry.key, kUnsupportedKeys)) {
-      throw entry.place.error(
-          fmt::format("Onward {} does not support '{}'. Remove it to run the rest.", version(), entry.key));
-    }
     if (is_one_of(entry.key, kRunKeys)) {
       throw entry.place.error(
           fmt::format("'{}' applies to the whole run. Move it to the top level.", entry.key));
@@ -36,9 +29,7 @@ void check_against(const YamlNode& map, std::string_view own_keys) {
 
 }  // namespace
 
-bool is_spec_key(std::string_view key) {
-  return is_one_of(key, kScenarioKeys) || is_one_of(key, kRunKeys) || is_one_of(key, kUnsupportedKeys);
-}
+bool is_spec_key(std::string_view key) { return is_one_of(key, kScenarioKeys) || is_one_of(key, kRunKeys); }
 
 bool defines_parameters(std::string_view key) { return is_one_of(key, "params matrix computed"); }
 

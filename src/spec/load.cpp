@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "base/unicode.h"
-#include "base/version.h"
 #include "spec/check_templates.h"
 #include "spec/keys.h"
 #include "spec/nodes.h"
@@ -15,8 +14,6 @@
 
 namespace onward {
 namespace {
-
-constexpr uint32_t kMostScenarios = 1000;
 
 class Loader {
  public:
@@ -49,9 +46,15 @@ class Loader {
     if (const YamlNode* node = given(root, "parallel")) {
       spec_.parallel = read_count(*node, "parallel", 1, kMostParallel);
     }
-    if (const YamlNode* node = given(root, "backend"); node && read_text(*node, "backend") != "local") {
-      throw node->place.error(
-          fmt::format("Onward {} does not support the backend '{}', only 'local'.", version(), node->text));
+    // Checked even when it is not used, so that a trial run on a laptop finds its mistakes.
+    const YamlNode* slurm = given(root, "slurm");
+    SlurmSettings settings = slurm ? read_slurm_settings(*slurm, spec_.notes) : SlurmSettings();
+    const YamlNode* backend = given(root, "backend");
+    if (backend && read_choice(*backend, "backend", "local slurm") == 1) spec_.slurm = std::move(settings);
+    if (slurm && !backend) {
+      spec_.notes.push_back(
+          slurm->place.label() +
+          ": trials run on this machine, unless you add 'backend: slurm' or --backend slurm.");
     }
     if (const YamlNode* node = given(root, "params")) spec_.constants = node->value().children();
     if (const YamlNode* node = given(root, "on_finish")) {
@@ -171,7 +174,7 @@ class Loader {
   }
 
   void read_identity(const YamlNode& scenario_node, Scenario& scenario) {
-    bool has_hardware = scenario.resources.may_take_gpus();
+    bool has_hardware = scenario.resources.may_take_gpus() && !spec_.slurm;
     if (const YamlNode* node = given(scenario_node, "identity")) {
       check_keys(*node, "identity", {"files", "hardware"});
       if (const YamlNode* hardware = given(*node, "hardware")) {

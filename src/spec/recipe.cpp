@@ -109,14 +109,16 @@ std::vector<Variable> Invoker::trial_variables(const LaunchContext& context) con
       {"ONWARD_TOTAL_STEPS", steps(context.total_steps)}};
 }
 
-std::vector<Variable> rank_variables(uint32_t rank, uint32_t ranks, uint16_t port) {
+std::vector<Variable> rank_variables(uint32_t rank, const Needs& needs, const Rendezvous& master) {
+  const uint32_t each = needs.ranks_per_node();
   return {{"RANK", std::to_string(rank)},
-          {"WORLD_SIZE", std::to_string(ranks)},
-          {"LOCAL_RANK", std::to_string(rank)},
-          {"LOCAL_WORLD_SIZE", std::to_string(ranks)},
-          {"GROUP_RANK", "0"},
-          {"MASTER_ADDR", "127.0.0.1"},
-          {"MASTER_PORT", std::to_string(port)}};
+          {"WORLD_SIZE", std::to_string(needs.ranks)},
+          {"LOCAL_RANK", std::to_string(rank % each)},
+          {"LOCAL_WORLD_SIZE", std::to_string(each)},
+          {"GROUP_RANK", std::to_string(rank / each)},
+          {"GROUP_WORLD_SIZE", std::to_string(needs.nodes())},
+          {"MASTER_ADDR", master.address.empty() ? "127.0.0.1" : master.address},
+          {"MASTER_PORT", std::to_string(master.port)}};
 }
 
 Value params_as_arguments(const Fields& params) {

@@ -8,6 +8,7 @@
 #include "base/trial_id.h"
 #include "base/units.h"
 #include "spec/command.h"
+#include "spec/resources.h"
 
 namespace onward {
 
@@ -107,8 +108,14 @@ class Invoker {
   Strings mentioned_;
 };
 
+// Where the ranks of an attempt find each other.
+struct Rendezvous {
+  std::string address;  // empty: this machine
+  uint16_t port = 0;
+};
+
 // As torchrun sets them.
-std::vector<Variable> rank_variables(uint32_t rank, uint32_t ranks, uint16_t port);
+std::vector<Variable> rank_variables(uint32_t rank, const Needs& needs, const Rendezvous& master);
 
 // --name=value for each parameter that is not null.
 Value params_as_arguments(const Fields& params);

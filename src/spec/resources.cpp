@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/number.h"
-#include "base/version.h"
 #include "spec/nodes.h"
 
 namespace onward {
@@ -45,12 +44,7 @@ std::string describe_shares(uint32_t shares, std::string_view unit) {
 }
 
 Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
-  for (const YamlEntry& entry : read_map(node, "resources")) {
-    if (entry.key == "nodes") {
-      throw entry.place.error(fmt::format("Onward {} does not support '{}'.", version(), entry.key));
-    }
-  }
-  check_keys(node, "resources", {"cpus", "gpus", "memory", "ranks"});
+  check_keys(node, "resources", {"cpus", "gpus", "memory", "ranks", "nodes"});
   const auto read = [&](std::string_view key) -> std::optional<Amount> {
     const YamlNode* value = given(node, key);
     if (!value) return std::nullopt;
@@ -67,10 +61,12 @@ Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
   gpus_ = read("gpus");
   memory_ = read("memory");
   ranks_ = read("ranks");
+  nodes_ = read("nodes");
   const auto is_fixed = [](const std::optional<Amount>& amount) {
     return !amount || amount->text.placeholders.empty();
   };
-  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_) && is_fixed(ranks_)) needs_of({});
+  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_) && is_fixed(ranks_) && is_fixed(nodes_))
+    needs_of({});
 }
 
 bool Resources::may_take_gpus() const {
@@ -91,9 +87,19 @@ Needs Resources::needs_of(const Fields& params) const {
   if (ranks_) {
     needs.ranks = read_count({.text = text_of(*ranks_), .place = ranks_->place}, "ranks", 1, kMostRanks);
   }
+  if (nodes_) {
+    needs.more_nodes =
+        read_count({.text = text_of(*nodes_), .place = nodes_->place}, "nodes", 1, kMostRanks) - 1;
+    if (!ranks_) needs.ranks = needs.nodes();
+    if (needs.ranks % needs.nodes() != 0) {
+      throw nodes_->place.error(
+          fmt::format("{} cannot be spread evenly over {} nodes. 'ranks' counts those of all nodes.",
+                      count_of(needs.ranks, "rank"), needs.nodes()));
+    }
+  }
   // No machine has as much as the cap, which keeps the product in range.
   const auto for_all = [&](uint64_t each, uint64_t cap) {
-    return std::min(each, cap / needs.world_size()) * needs.world_size();
+    return std::min(each, cap / needs.ranks_per_node()) * needs.ranks_per_node();
   };
   constexpr auto kMostShares = static_cast<uint64_t>(kMostUnits * kWhole);
   if (cpus_) {

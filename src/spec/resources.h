@@ -11,14 +11,17 @@ namespace onward {
 // CPUs and GPUs are counted in thousandths, so that fractions add up exactly.
 constexpr uint32_t kWhole = 1000;
 
-// What one trial declares, for all its ranks together. Nothing else is reserved for it.
+// What one trial declares, for all its ranks on one node together. Nothing else is reserved for it.
 struct Needs {
   uint32_t cpu_shares = 0;
   std::optional<uint32_t> gpu_shares;  // 0 hides the GPUs; absent leaves them as they are
   uint64_t memory_bytes = 0;
-  uint32_t ranks = 0;  // 0: not given, so the command gets none of torchrun's variables
+  uint32_t ranks = 0;  // on all nodes. 0: not given, so the command gets none of torchrun's variables
+  uint32_t more_nodes = 0;
 
+  uint32_t nodes() const { return more_nodes + 1; }
   uint32_t world_size() const { return ranks == 0 ? 1 : ranks; }
+  uint32_t ranks_per_node() const { return world_size() / nodes(); }
   bool operator==(const Needs&) const = default;
 };
 
@@ -31,8 +34,9 @@ class Resources {
   Resources() = default;
   Resources(const YamlNode& node, const Strings& parameter_names);
 
-  bool is_declared() const { return cpus_ || gpus_ || memory_; }
+  bool is_declared() const { return cpus_ || gpus_ || memory_ || nodes_; }
   bool limits_memory() const { return memory_.has_value(); }
+  bool may_span_nodes() const { return nodes_.has_value(); }
   bool may_take_gpus() const;
 
   // Throws, with the place in the spec, if a parameter gives no valid amount.
@@ -48,6 +52,7 @@ class Resources {
   std::optional<Amount> gpus_;
   std::optional<Amount> memory_;
   std::optional<Amount> ranks_;
+  std::optional<Amount> nodes_;
 };
 
 }  // namespace onward

@@ -9,6 +9,7 @@
 #include "spec/analysis_keys.h"
 #include "spec/recipe.h"
 #include "spec/resources.h"
+#include "spec/slurm_settings.h"
 #include "spec/source.h"
 #include "spec/tuning.h"
 #include "spec/yaml.h"
@@ -17,6 +18,7 @@ namespace onward {
 
 constexpr uint64_t kMostTrials = 100'000'000;
 constexpr uint32_t kMostParallel = 10'000;
+constexpr uint32_t kMostScenarios = 1000;
 constexpr int64_t kMostSteps = int64_t{1} << 53;
 constexpr uint32_t kKeepByDefault = 2;
 constexpr uint32_t kKeepAll = 1'000'000'000;
@@ -109,7 +111,8 @@ struct Spec {
   CommandText on_finish;
   Fields constants;  // those outside scenarios, which fill `on_finish`
   std::optional<uint32_t> parallel;
-  Strings notes;  // about what is allowed, but may not be what was meant
+  std::optional<SlurmSettings> slurm;  // if that is the back end
+  Strings notes;                       // about what is allowed, but may not be what was meant
 
   const Scenario* find_scenario(std::string_view name) const;
   // Only then is it worth asking NVML, which can take seconds.

@@ -26,6 +26,7 @@ std::span<const std::string_view> names_for(Status /*tag*/) { return kStatusName
 std::span<const std::string_view> names_for(KillReason /*tag*/) { return kKillReasonNames; }
 std::span<const std::string_view> names_for(Cause /*tag*/) { return kCauseNames; }
 std::span<const std::string_view> names_for(Alone /*tag*/) { return kAloneNames; }
+std::span<const std::string_view> names_for(Fate /*tag*/) { return kFateNames; }
 
 class FieldWriter {
  public:

@@ -24,6 +24,13 @@ class AttemptFiles {
   std::string output_dir() const { return prefix_ + ".output"; }
   std::string checkpoint_dir() const { return prefix_ + ".checkpoints"; }
   std::string stop_file() const { return prefix_ + ".stop"; }
+  // For a trial on several nodes: what the first tells the others, what each answers, and what srun says.
+  std::string orders_file() const { return prefix_ + ".orders.jsonl"; }
+  std::string reports_file(uint32_t node) const {
+    return prefix_ + ".node" + std::to_string(node) + ".reports.jsonl";
+  }
+  std::string srun_log() const { return prefix_ + ".srun.log"; }
+  const std::string& prefix() const { return prefix_; }
   // For its output and its metrics. Rank 0 has the attempt's own.
   AttemptFiles rank(uint32_t number) const {
     return number == 0 ? *this : AttemptFiles(prefix_ + ".rank" + std::to_string(number));
@@ -49,6 +56,9 @@ class RunLayout {
   std::string workers_dir() const { return root_ + "/workers"; }
   std::string orders(std::string_view worker) const;
   std::string reports(std::string_view worker) const;
+  std::string claim(const std::string& worker) const { return workers_dir() + "/" + worker + ".claim"; }
+  std::string slurm_dir() const { return root_ + "/slurm"; }
+  std::string job_log(const std::string& worker) const { return slurm_dir() + "/" + worker + ".log"; }
   std::string requests_dir() const { return root_ + "/requests"; }
   std::string detached_log() const { return root_ + "/run.log"; }
   std::string tensorboard_dir() const { return root_ + "/tensorboard"; }

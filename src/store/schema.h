@@ -49,6 +49,8 @@ ONWARD_FIELDS(Facts) {
   field("could_save", it.could_save);
   field("started_over", it.started_over);
   field("rank", it.rank);
+  field("node", it.node);
+  field("had_whole_job", it.had_whole_job);
   field("failing_gpus", it.failing_gpus);
   field("stdout_bytes", it.stdout_bytes);
   field("stderr_bytes", it.stderr_bytes);
@@ -86,10 +88,35 @@ ONWARD_FIELDS(Grant) {
   field("gpu_shares", it.needs.gpu_shares);
   field("memory_bytes", it.needs.memory_bytes);
   field("ranks", it.needs.ranks);
+  field("more_nodes", it.needs.more_nodes);
+  field("node", it.node);
   field("alone", it.alone);
   field("cpus", it.cpus);
   field("gpus", it.gpus);
   field("accelerator_model", it.accelerator_model);
+}
+
+ONWARD_FIELDS(Site) {
+  field("process", it.process);
+  field("accelerator_model", it.accelerator_model);
+  field("job", it.job);
+  field("node", it.node);
+  field("gpus", it.gpus);
+}
+
+ONWARD_FIELDS(Pilot) {
+  field("token", it.token);
+  field("terms", it.terms);
+  field("nodes", it.shape.nodes);
+  field("cpus", it.shape.cpus);
+  field("gpus", it.shape.gpus);
+  field("memory_mib", it.shape.memory_mib);
+}
+
+ONWARD_FIELDS(Ending) {
+  field("fate", it.fate);
+  field("node", it.node);
+  field("words", it.words);
 }
 
 ONWARD_FIELDS(CheckpointFile) {
@@ -196,8 +223,13 @@ ONWARD_RECORD(RunEnded, "run_ended") {
 
 ONWARD_RECORD(WorkerAdded, "worker_added") {
   field("worker", it.worker);
-  field("process", it.process);
-  field("accelerator_model", it.accelerator_model);
+  fields(field, static_cast<Site&>(it));
+  field("pilot", it.pilot);
+}
+
+ONWARD_RECORD(WorkerArrived, "worker_arrived") {
+  field("worker", it.worker);
+  fields(field, it.site);
 }
 
 ONWARD_RECORD(WorkerLeaving, "worker_leaving") { field("worker", it.worker); }
@@ -205,6 +237,7 @@ ONWARD_RECORD(WorkerLeaving, "worker_leaving") { field("worker", it.worker); }
 ONWARD_RECORD(WorkerGone, "worker_gone") {
   field("worker", it.worker);
   field("died", it.died);
+  field("ending", it.ending);
 }
 
 ONWARD_RECORD(Assigned, "assigned") {
@@ -328,15 +361,20 @@ ONWARD_RECORD(RunOrder, "run") {
   field("grant", it.grant);
   fields(field, it.stint);
   field("checkpoints", it.checkpoints);
+  field("expected_us", it.expected);
+  field("master_address", it.master.address);
+  field("master_port", it.master.port);
 }
 
-ONWARD_RECORD(ReleaseOrder, "release") {}
+ONWARD_RECORD(ReleaseOrder, "release") { field("through", it.through); }
 
 ONWARD_RECORD(CancelOrder, "cancel") { field("ticket", it.ticket); }
 
 ONWARD_RECORD(LeaveOrder, "leave") { field("force", it.force); }
 
 // Reports
+
+ONWARD_RECORD(ArrivedReport, "arrived") { fields(field, it.site); }
 
 ONWARD_RECORD(StartedReport, "started") {
   field("ticket", it.ticket);
@@ -364,6 +402,7 @@ ONWARD_RECORD(WarmedReport, "warmed") { field("ticket", it.ticket); }
 
 ONWARD_RECORD(EndedReport, "ended") {
   field("ticket", it.ticket);
+  field("suspicion", it.suspicion);
   fields(field, it.facts);
 }
 

@@ -1,5 +1,7 @@
 #include "store/worker_watch.h"
 
+#include <utility>
+
 #include "core/observe.h"
 
 namespace onward {
@@ -18,16 +20,18 @@ Timestamp WorkerWatch::last_sign_of(const State& state, const WorkerState& worke
 
 std::map<std::string, std::string> WorkerWatch::collect(Ledger& ledger, const Probe& probe, Instant now) {
   std::map<std::string, std::string> faults;
-  std::vector<uint32_t> dead;
+  std::map<uint32_t, Ending> dead;
+  // While we were frozen, or the disk was, nobody could be heard.
+  const bool was_deaf = now - std::exchange(last_look_, now) > kSilenceOfTheDead / 4;
   for (const auto& [name, index] : ledger.state().live_workers()) {
     if (!watched_.contains(index)) watched_.emplace(index, Watched{{files_, layout_.reports(name)}, now});
     Watched& watched = watched_.at(index);
     const WorkerState& worker = ledger.state().workers()[index];
 
     // Life first, then the log: only if it was dead before the log was read is the log complete.
-    const Liveness liveness = probe(worker.added);
+    const auto [liveness, ending] = probe(worker);
     const std::vector<Report> reports = watched.reports.read_new();
-    if (!reports.empty()) watched.last_heard = now;
+    if (!reports.empty() || was_deaf || liveness == Liveness::alive) watched.last_heard = now;
     observe_reports(ledger, index, reports);
     for (const Report& report : reports) {
       const auto* leaving = std::get_if<LeavingReport>(&report);
@@ -35,10 +39,10 @@ std::map<std::string, std::string> WorkerWatch::collect(Ledger& ledger, const Pr
     }
     const bool presumed_dead =
         (worker.leaving && worker.open.empty()) || now - watched.last_heard > kSilenceOfTheDead;
-    if (liveness == Liveness::dead || (liveness == Liveness::unknown && presumed_dead)) dead.push_back(index);
+    if (liveness == Liveness::dead || (liveness == Liveness::unknown && presumed_dead)) dead[index] = ending;
   }
-  for (const uint32_t index : dead) {
-    observe_death(ledger, index, last_sign_of(ledger.state(), ledger.state().workers()[index]));
+  for (const auto& [index, ending] : dead) {
+    observe_death(ledger, index, last_sign_of(ledger.state(), ledger.state().workers()[index]), ending);
     watched_.erase(index);
   }
   return faults;

@@ -16,7 +16,7 @@ constexpr Duration kSilenceOfTheDead = std::chrono::seconds(60);
 // Follows the reports and the lives of a run's workers, for a coordinator and for a mere reader alike.
 class WorkerWatch {
  public:
-  using Probe = std::function<Liveness(const WorkerAdded& worker)>;
+  using Probe = std::function<Vitals(const WorkerState& worker)>;
 
   WorkerWatch(os::FileSystem& files, RunLayout layout) : files_(files), layout_(std::move(layout)) {}
 
@@ -35,6 +35,7 @@ class WorkerWatch {
   os::FileSystem& files_;
   RunLayout layout_;
   std::map<uint32_t, Watched> watched_;
+  Instant last_look_{};
 };
 
 }  // namespace onward

@@ -3,10 +3,12 @@
 #include <csignal>
 
 #include "os/clock.h"
+#include "os/machine.h"
 #include "os/processes.h"
 #include "os/volume.h"
 #include "worker/inquest.h"
 #include "worker/marker.h"
+#include "worker/slurm_job.h"
 
 namespace onward {
 namespace {
@@ -15,8 +17,8 @@ bool succeeded(const Facts& step) { return step.exit_code == 0 && step.killed ==
 
 // Each rank's own share, where there are enough to go round.
 std::vector<uint32_t> cpus_of(const Grant& grant, uint32_t rank) {
-  const size_t each = grant.cpus.size() / grant.needs.world_size();
-  if (each * grant.needs.world_size() != grant.cpus.size()) return grant.cpus;
+  const size_t each = grant.cpus.size() / grant.needs.ranks_per_node();
+  if (each * grant.needs.ranks_per_node() != grant.cpus.size()) return grant.cpus;
   const auto share = std::span(grant.cpus).subspan(rank * each, each);
   return {share.begin(), share.end()};
 }
@@ -28,8 +30,17 @@ struct AttemptRunner::Setting {
   const AttemptFiles& files;
   const Checkpoint* given;
   LaunchContext context;
+  uint32_t node = 0;  // which of the trial's this is
 
   const Recipe& recipe() const { return task.invoker->recipe(); }
+
+  void make_files() const {
+    if (task.invoker->mentions("output_dir")) os::disk().make_folders(files.output_dir());
+    if (task.invoker->mentions("checkpoint_dir")) os::disk().make_folders(files.checkpoint_dir());
+    if (task.invoker->mentions("params_file")) {
+      os::disk().overwrite(files.params_file(), to_json(context.params) + "\n");
+    }
+  }
 };
 
 AttemptRunner::AttemptRunner(RunLayout layout, std::string worker_name, Contact& contact)
@@ -69,26 +80,43 @@ Facts AttemptRunner::run(const Task& task) {
   return facts;
 }
 
-AttemptRunner::Setting AttemptRunner::prepare(const Task& task, const AttemptFiles& files,
-                                              const Checkpoint* given) {
+EndedReport AttemptRunner::run_share(const Task& task, const AttemptFiles& files, uint32_t node) {
+  const std::vector<Checkpoint>& given = task.order.checkpoints;
+  Setting setting = setting_for(task, files, given.empty() ? nullptr : &given.back());
+  setting.node = node;
+  return run_command(setting, false);
+}
+
+AttemptRunner::Setting AttemptRunner::setting_for(const Task& task, const AttemptFiles& files,
+                                                  const Checkpoint* given) {
   const RunOrder& order = task.order;
   // The last attempt may have failed because its port was taken.
   const uint16_t port = port_.free_port(order.attempt > 1);
-  Setting setting{task,
-                  files,
-                  given,
-                  {order.trial.id, order.attempt, order.trial.repeat, unpack_params(order.trial.params), port,
-                   files.metrics_file(), files.params_file(), files.output_dir(), files.checkpoint_dir(),
-                   files.stop_file(), given ? layout_.path_of(*given) : "", given ? given->step : 0,
-                   order.stint.stop_step > 0 ? order.stint.stop_step : order.stint.steps, order.stint.steps}};
-  const Invoker& invoker = *task.invoker;
-  if (invoker.mentions("output_dir")) os::disk().make_folders(files.output_dir());
-  if (invoker.mentions("checkpoint_dir")) os::disk().make_folders(files.checkpoint_dir());
-  if (invoker.mentions("params_file")) {
-    os::disk().overwrite(files.params_file(), to_json(setting.context.params) + "\n");
-  }
+  return {task,
+          files,
+          given,
+          {order.trial.id, order.attempt, order.trial.repeat, unpack_params(order.trial.params), port,
+           files.metrics_file(), files.params_file(), files.output_dir(), files.checkpoint_dir(),
+           files.stop_file(), given ? layout_.path_of(*given) : "", given ? given->step : 0,
+           order.stint.stop_step > 0 ? order.stint.stop_step : order.stint.steps, order.stint.steps}};
+}
 
-  return setting;
+std::vector<Variable> AttemptRunner::variables_of_rank(const Setting& setting, uint32_t rank,
+                                                       const Rendezvous& master) const {
+  const Needs& needs = setting.task.order.grant.needs;
+  if (needs.ranks == 0) return {};
+  std::vector<Variable> variables = rank_variables(rank, needs, master);
+  if (rank > 0) variables.push_back({"ONWARD_METRICS", setting.files.rank(rank).metrics_file()});
+  if (inherited_.get("SLURM_JOB_ID")) {
+    std::ranges::copy(slurm_rank_variables(rank, needs), std::back_inserter(variables));
+  }
+  // As under torchrun, so that ranks do not each start a thread for every CPU.
+  const bool is_given = setting.recipe().env.contains("OMP_NUM_THREADS") || inherited_.get("OMP_NUM_THREADS");
+  if (needs.ranks > 1 && setting.task.order.grant.cpus.empty() && !is_given) {
+    const uint32_t threads = std::max(1U, needs.cpu_shares / needs.ranks_per_node() / kWhole);
+    variables.push_back({"OMP_NUM_THREADS", std::to_string(threads)});
+  }
+  return variables;
 }
 
 os::Environment AttemptRunner::environment_for(const Setting& setting,
@@ -114,11 +142,12 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is
     return never_begun;
   }
   Facts before_it;
-  const Setting setting =
-      prepare(task, files, is_warmup ? nullptr : contact_.worker().choose_checkpoint(task.order, before_it));
+  const Setting setting = setting_for(
+      task, files, is_warmup ? nullptr : contact_.worker().choose_checkpoint(task.order, before_it));
+  setting.make_files();
   Facts facts = run_hook(setting, task.invoker->before(), {});
   if (succeeded(facts)) {
-    facts = run_command(setting, is_warmup);
+    facts = run_command(setting, is_warmup).facts;
   } else {
     facts = {.exit_code = facts.exit_code,
              .signal = facts.signal,
@@ -137,53 +166,71 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is
   return facts;
 }
 
-Facts AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
+EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
   const Recipe& recipe = setting.recipe();
   const Grant& grant = setting.task.order.grant;
+  const uint32_t ranks = grant.needs.ranks_per_node();
+  const uint32_t first_rank = setting.node * ranks;
+  const AttemptFiles own_files = setting.files.rank(first_rank);
+  const bool leads = setting.node == 0;
   Facts facts;
   std::vector<Capture> captures;  // each rank's stdout, and then its stderr
-  for (uint32_t rank = 0; rank < grant.needs.world_size(); ++rank) {
+  for (uint32_t rank = first_rank; rank < first_rank + ranks; ++rank) {
     captures.emplace_back(setting.files.rank(rank).stdout_file());
     captures.emplace_back(setting.files.rank(rank).stderr_file());
   }
   std::optional<MemoryLimit> memory;
   if (grant.needs.memory_bytes > 0) memory.emplace(grant.needs.memory_bytes, marker_);
   const uint64_t oom_kills = own_cgroup_ ? os::oom_kills_in(*own_cgroup_) : 0;
-  gpu_sampler_.begin(grant, setting.files.gpu_telemetry_file(), recipe.telemetry_interval, facts);
+  gpu_sampler_.begin(grant, own_files.gpu_telemetry_file(), recipe.telemetry_interval, facts);
 
+  Rendezvous master = setting.task.order.master;
+  if (leads && grant.needs.ranks > 0) master.port = master_port_.free_port(true);
+  std::optional<Followers> followers;
+  if (leads && grant.needs.nodes() > 1) {
+    master.address = os::host_name();
+    followers.emplace(setting.task, layout_, setting.files, setting.given, master);
+  }
   std::deque<os::Environment> environments;
   std::vector<os::Launch> launches;
-  const uint16_t master_port = grant.needs.ranks > 0 ? master_port_.free_port(true) : 0;
-  for (uint32_t rank = 0; rank < grant.needs.world_size(); ++rank) {
-    std::vector<Variable> of_rank = grant.needs.ranks > 0
-                                        ? rank_variables(rank, grant.needs.ranks, master_port)
-                                        : std::vector<Variable>();
-    if (rank > 0) of_rank.push_back({"ONWARD_METRICS", setting.files.rank(rank).metrics_file()});
-    os::Environment& environment = environments.emplace_back(environment_for(setting, of_rank));
-    // As under torchrun, so that ranks do not each start a thread for every CPU.
-    if (grant.needs.ranks > 1 && grant.cpus.empty() && !environment.get("OMP_NUM_THREADS")) {
-      environment.set("OMP_NUM_THREADS", "1");
-    }
-    launches.push_back({.environment = &environment,
-                        .stdout_fd = captures[2 * rank].trial_fd(),
-                        .stderr_fd = captures[2 * rank + 1].trial_fd(),
-                        .cpus = cpus_of(grant, rank),
+  for (uint32_t i = 0; i < ranks; ++i) {
+    environments.push_back(environment_for(setting, variables_of_rank(setting, first_rank + i, master)));
+    launches.push_back({.environment = &environments.back(),
+                        .stdout_fd = captures[2 * size_t{i}].trial_fd(),
+                        .stderr_fd = captures[2 * size_t{i} + 1].trial_fd(),
+                        .cpus = cpus_of(grant, i),
                         .cgroup_entrance = memory ? memory->cgroup_entrance() : -1});
   }
 
   tree_.spare_all_present();
   tree_.take_usage();
-  Monitor monitor(recipe, setting.files, captures, tree_.spared());
+  Monitor monitor(recipe, own_files, captures, grant.needs.world_size(), tree_.spared());
   std::optional<Tracker> tracker;
-  if (!is_warmup) tracker.emplace(setting.task, layout_, setting.files, setting.given, contact_);
+  if (leads && !is_warmup) tracker.emplace(setting.task, layout_, setting.files, setting.given, contact_);
   run_step(setting, setting.task.invoker->command(), launches,
            {recipe.timeout, recipe.grace, memory ? &*memory : nullptr},
-           {captures, &monitor, tracker ? &*tracker : nullptr}, facts);
+           {captures, &monitor, tracker ? &*tracker : nullptr, followers ? &*followers : nullptr}, facts);
   const std::vector<RankExit> exits = tree_.exit().ranks;
   sweep(setting, captures);
   gpu_sampler_.end(facts);
-  if (!facts.wall) return facts;
+  if (!facts.wall) return {.facts = std::move(facts), .suspicion = kMostSuspicion};
 
+  measure(captures, own_files, facts);
+  if (tracker) tracker->finish(facts);
+  // Then it is for the first node to say why.
+  if (!leads && facts.killed == KillReason::cancel) facts.killed = KillReason::none;
+  const bool kernel_killed = !succeeded(facts) && own_cgroup_ && os::oom_kills_in(*own_cgroup_) > oom_kills;
+  const uint32_t suspicion =
+      hold_inquest({recipe, setting.files, captures, exits, memory ? memory->describe_breach() : "",
+                    kernel_killed, first_rank, grant.needs.world_size()},
+                   facts, [this] { contact_.attend(); });
+  if (memory && succeeded(facts)) facts.add_note(memory->describe_unseen_peak(facts.max_rss_bytes));
+  if (followers) followers->finish(contact_, suspicion, facts);
+  check_disk(facts);
+  return {.facts = std::move(facts), .suspicion = suspicion};
+}
+
+void AttemptRunner::measure(std::span<Capture> captures, const AttemptFiles& files, Facts& facts) {
   for (Capture& capture : captures) {
     capture.copy();
     if (!capture.failure().empty()) throw cannot_go_on("{}", capture.failure());
@@ -194,20 +241,9 @@ Facts AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
   facts.max_rss_bytes = usage.max_rss_bytes;
   facts.stdout_bytes = captures[0].bytes();
   facts.stderr_bytes = captures[1].bytes();
-  facts.metrics_bytes = os::disk().size(setting.files.metrics_file()).value_or(0);
+  facts.metrics_bytes = os::disk().size(files.metrics_file()).value_or(0);
   // Where a sync costs nothing beside the work that it saves from a power cut.
-  if (facts.metrics_bytes > 0 && facts.wall > std::chrono::seconds(1)) {
-    os::disk().sync(setting.files.metrics_file());
-  }
-
-  if (tracker) tracker->finish(facts);
-  const bool kernel_killed = !succeeded(facts) && own_cgroup_ && os::oom_kills_in(*own_cgroup_) > oom_kills;
-  hold_inquest(
-      {recipe, setting.files, captures, exits, memory ? memory->describe_breach() : "", kernel_killed}, facts,
-      [this] { contact_.attend(); });
-  if (memory && succeeded(facts)) facts.add_note(memory->describe_unseen_peak(facts.max_rss_bytes));
-  check_disk(facts);
-  return facts;
+  if (facts.metrics_bytes > 0 && facts.wall > std::chrono::seconds(1)) os::disk().sync(files.metrics_file());
 }
 
 // A full disk would fail every trial that is left, through no fault of theirs.
@@ -279,10 +315,11 @@ void AttemptRunner::wait_for_own_signal(Facts& facts) {
   constexpr Duration kMoment = std::chrono::milliseconds(250);
   if (facts.killed != KillReason::none) return;
   const int signal = facts.fatal_signal();
-  const Instant until = os::now() + (signal == SIGKILL || signal == SIGTERM ? kMoment : Duration());
-  for (contact_.attend(); urged() != KillReason::shutdown && os::now() < until; contact_.attend()) {
-    contact_.wait_until(until);
-  }
+  contact_.attend();
+  const bool is_likely = signal == SIGKILL || signal == SIGTERM || signal == SIGUSR1 || signal == SIGUSR2 ||
+                         contact_.was_forewarned(os::now());
+  const Instant until = os::now() + (is_likely ? kMoment : Duration());
+  for (; urged() != KillReason::shutdown && os::now() < until; contact_.attend()) contact_.wait_until(until);
   if (urged() == KillReason::shutdown) facts.killed = KillReason::shutdown;
 }
 

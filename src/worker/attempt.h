@@ -17,6 +17,8 @@ class AttemptRunner {
   AttemptRunner(RunLayout layout, std::string worker_name, Contact& contact);
 
   Facts run(const Task& task);
+  // For a follower: only the command, and only the ranks of one node.
+  EndedReport run_share(const Task& task, const AttemptFiles& files, uint32_t node);
   // Ends every process of an attempt that an error has cut short.
   void abandon();
 
@@ -24,16 +26,19 @@ class AttemptRunner {
   struct Setting;
 
   Facts launch(const Task& task, const AttemptFiles& files, bool is_warmup);
-  Setting prepare(const Task& task, const AttemptFiles& files, const Checkpoint* given);
+  Setting setting_for(const Task& task, const AttemptFiles& files, const Checkpoint* given);
+  std::vector<Variable> variables_of_rank(const Setting& setting, uint32_t rank,
+                                          const Rendezvous& master) const;
   os::Environment environment_for(const Setting& setting, const std::vector<Variable>& of_rank) const;
-  Facts run_command(const Setting& setting, bool is_warmup);
+  EndedReport run_command(const Setting& setting, bool is_warmup);
+  void measure(std::span<Capture> captures, const AttemptFiles& files, Facts& facts);
   Facts run_hook(const Setting& setting, const Command& hook, const Watch& watch);
   void run_step(const Setting& setting, const Command& command, std::span<os::Launch> launches,
                 const Limits& limits, const Watch& watch, Facts& facts);
   void sweep(const Setting& setting, std::span<Capture> captures);
   void wait_for_own_signal(Facts& facts);
   void check_disk(const Facts& facts) const;
-  KillReason urged() { return contact_.worker().urge().reason; }
+  KillReason urged() { return contact_.worker().urge().for_one_that_cannot_save().reason; }
 
   RunLayout layout_;
   std::string worker_name_;

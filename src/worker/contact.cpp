@@ -1,5 +1,6 @@
 #include "worker/contact.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "os/clock.h"
@@ -7,33 +8,54 @@
 namespace onward {
 namespace {
 
-constexpr Duration kPollWithoutDoorbell = std::chrono::milliseconds(100);
-constexpr Duration kBetweenRoutineRings = std::chrono::milliseconds(25);
+using std::chrono::milliseconds;
+
+constexpr Duration kPollAfterHangUp = milliseconds(100);
+constexpr Duration kSoonestPoll = milliseconds(2);
+constexpr Duration kLatestPoll = milliseconds(250);
+constexpr Duration kBetweenRoutineRings = milliseconds(25);
 
 }  // namespace
 
-Contact::Contact(Worker& worker, os::Doorbell doorbell)
-    : worker_(worker), doorbell_(std::move(doorbell)), signals_({SIGTERM, SIGINT, SIGHUP}) {}
+Contact::Contact(Worker& worker, Role role, os::Doorbell doorbell)
+    : worker_(worker),
+      role_(role),
+      doorbell_(std::move(doorbell)),
+      signals_({SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGCONT}),
+      last_news_(os::now()) {}
+
+void Contact::take_signals(Instant now) {
+  while (const auto signal = signals_.take()) {
+    if (signal == SIGCONT) forewarned_until_ = now + std::chrono::seconds(1);
+    if (signal == SIGCONT || role_ == Role::follower) continue;
+    worker_.interrupt({KillReason::shutdown});
+    worker_.leave();
+  }
+}
+
+// Each poll is a request to a file server, so they thin out as news gets old.
+Duration Contact::until_next_look(Instant now) const {
+  if (role_ == Role::local) return doorbell_.connected() ? Worker::kHeartbeat : kPollAfterHangUp;
+  return std::clamp((now - last_news_) / 10, kSoonestPoll, kLatestPoll);
+}
 
 void Contact::attend() {
   const Instant now = os::now();
   const bool is_due = now >= due_;
   try {
-    if (signals_.take()) {
-      worker_.interrupt({KillReason::shutdown});
-      worker_.leave();
-    }
-    if (doorbell_.answer() || is_due) worker_.read_orders();
-    if (!doorbell_.connected()) worker_.leave();
-    worker_.beat(now);
+    take_signals(now);
+    if ((doorbell_.answer() || is_due) && worker_.read_orders()) last_news_ = now;
+    if (role_ == Role::local && !doorbell_.connected()) worker_.leave();
+    worker_.keep_time(now);
   } catch (const Error&) {
     // A disk that fails us is no reason to end a trial, and may be back by the time it ends.
     if (!worker_.has_attempt()) throw;
   }
-  if (is_due || !doorbell_.connected()) {
-    due_ = now + (doorbell_.connected() ? Worker::kHeartbeat : kPollWithoutDoorbell);
+  if (worker_.take_urgent_news()) {
+    doorbell_.ring();
+    last_news_ = now;
   }
-  if (worker_.take_urgent_news()) doorbell_.ring();
+  due_ = std::min(is_due ? kNever : due_, now + until_next_look(now));
 }
 
 void Contact::wait_until(Instant deadline) { os::Poller(fds()).wait_until(std::min(deadline, due_)); }
@@ -41,7 +63,8 @@ void Contact::wait_until(Instant deadline) { os::Poller(fds()).wait_until(std::m
 void Contact::ring() {
   const Instant now = os::now();
   if (!worker_.take_urgent_news() && now - last_ring_ < kBetweenRoutineRings) return;
-  last_ring_ = now;
+  last_ring_ = last_news_ = now;
+  due_ = std::min(due_, now + until_next_look(now));
   doorbell_.ring();
 }
 

@@ -8,11 +8,16 @@
 
 namespace onward {
 
-// Keeps a real worker in touch with its coordinator, through the doorbell while that one lives and by
-// polling after that, and with whoever sends it signals.
+// Keeps a real worker in touch with its coordinator, and with whoever sends it signals.
 class Contact {
  public:
-  Contact(Worker& worker, os::Doorbell doorbell);
+  enum class Role {
+    local,     // it has a doorbell, and leaves when that is hung up
+    pilot,     // it polls, and outlasts its coordinator
+    follower,  // it polls, and leaves signals to the trial's first node
+  };
+
+  Contact(Worker& worker, Role role, os::Doorbell doorbell = {});
 
   // Call attend() when one of these is readable, or at due().
   std::array<int, 2> fds() const { return {doorbell_.fd(), signals_.fd()}; }
@@ -25,13 +30,21 @@ class Contact {
   void ring();
 
   Worker& worker() { return worker_; }
+  // Slurm sends SIGCONT just before it ends a job.
+  bool was_forewarned(Instant now) const { return now < forewarned_until_; }
 
  private:
+  void take_signals(Instant now);
+  Duration until_next_look(Instant now) const;
+
   Worker& worker_;
+  Role role_;
   os::Doorbell doorbell_;
   os::SignalQueue signals_;
   Instant due_{};
   Instant last_ring_{};
+  Instant last_news_;
+  Instant forewarned_until_{};
 };
 
 }  // namespace onward

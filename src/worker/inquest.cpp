@@ -101,6 +101,8 @@ std::string explain_kill(const Recipe& recipe, KillReason reason) {
       return "cancelled while it ran";
     case KillReason::shutdown:
       return "its worker was told to shut down";
+    case KillReason::time_limit:
+      return "its job neared the time limit";
     case KillReason::pause:
     case KillReason::memory:
     case KillReason::none:
@@ -130,13 +132,13 @@ struct Suspect {
            signal == SIGKILL || signal == SIGTERM;
   }
 
-  // Lower for a rank that is more likely to have begun the failure, and not just to have noticed it.
-  int distance_from_cause() const {
+  // Higher for a rank that is more likely to have begun the failure, and not just to have noticed it.
+  uint32_t suspicion() const {
     if (!exit.by_itself || exit.code == 0) {
-      return diagnosis.is_root_cause && diagnosis.cause != Cause::none && exit.code != 0 ? 1 : 4;
+      return diagnosis.is_root_cause && diagnosis.cause != Cause::none && exit.code != 0 ? 4 : 1;
     }
-    if (diagnosis.is_root_cause || has_crashed()) return 0;
-    return diagnosis.cause == Cause::none ? 2 : 3;
+    if (diagnosis.is_root_cause || has_crashed()) return kMostSuspicion;
+    return diagnosis.cause == Cause::none ? 3 : 2;
   }
 };
 
@@ -149,22 +151,22 @@ Suspect examine(const Remains& remains, const RankExit& exit) {
   return suspect;
 }
 
-void find_cause(const Remains& remains, Facts& facts) {
+uint32_t find_cause(const Remains& remains, Facts& facts) {
   Suspect first = examine(remains, remains.exits.front());
   for (const RankExit& exit : remains.exits.subspan(1)) {
-    if (first.distance_from_cause() == 0) break;
-    if (Suspect other = examine(remains, exit); other.distance_from_cause() < first.distance_from_cause()) {
+    if (first.suspicion() == kMostSuspicion) break;
+    if (Suspect other = examine(remains, exit); other.suspicion() > first.suspicion()) {
       first = std::move(other);
     }
   }
   const auto& [exit, signal, errors, diagnosis] = first;
   facts.cause = diagnosis.cause;
-  if (facts.declared) return;
-  facts.rank = exit.rank;
+  if (facts.declared) return first.suspicion();
+  facts.rank = remains.first_rank + exit.rank;
   facts.exit_code = exit.code;
   facts.signal = exit.signal;
   facts.evidence =
-      (remains.exits.size() > 1 ? fmt::format("rank {}: ", exit.rank) : "") + explain_exit(facts, diagnosis);
+      (remains.world_size > 1 ? fmt::format("rank {}: ", facts.rank) : "") + explain_exit(facts, diagnosis);
   // Neither a SIGKILL nor the cgroup's count says enough alone: the first may be anyone's, the second another
   // trial's.
   const auto tells_of_kill = [](const LogPiece& piece) {
@@ -174,6 +176,7 @@ void find_cause(const Remains& remains, Facts& facts) {
     facts.cause = Cause::host_memory;
     facts.evidence = "the kernel killed it, because the host or its cgroup ran out of memory";
   }
+  return first.suspicion();
 }
 
 // What a program prints, or whether it hangs, when its GPU breaks is anyone's guess. NVML knows.
@@ -188,7 +191,8 @@ void blame_failing_gpu(Facts& facts) {
 
 }  // namespace
 
-void hold_inquest(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch) {
+uint32_t hold_inquest(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch) {
+  uint32_t suspicion = 0;
   if (facts.killed == KillReason::memory) {
     facts.cause = Cause::host_memory;
     facts.evidence = remains.memory_breach;
@@ -206,17 +210,20 @@ void hold_inquest(const Remains& remains, Facts& facts, const std::function<void
     }
   } else {
     for (uint32_t rank = 0; rank < remains.exits.size() && !facts.declared; ++rank) {
-      const std::string path = remains.files.rank(rank).metrics_file();
+      const std::string path = remains.files.rank(remains.first_rank + rank).metrics_file();
       read_declaration(path, rank == 0 ? facts.metrics_bytes : os::disk().size(path).value_or(0), facts,
                        keep_in_touch);
     }
     if (!facts.declared) apply_rules(remains, facts, keep_in_touch);
-    if (facts.declared ? facts.declared == Status::oom : facts.exit_code != 0) find_cause(remains, facts);
+    if (facts.declared ? facts.declared == Status::oom : facts.exit_code != 0)
+      suspicion = find_cause(remains, facts);
     if (!facts.declared && facts.exit_code == 0) {
       note_mention_of_oom(remains, "it recovered from out-of-memory: ", facts);
     }
   }
   blame_failing_gpu(facts);
+  const bool is_decided = facts.killed != KillReason::none || facts.declared || facts.cause == Cause::gpu;
+  return is_decided ? kMostSuspicion + 1 : suspicion;
 }
 
 std::string explain_hook(const Recipe& recipe, const Facts& how_it_ended, const std::string& log) {

@@ -11,6 +11,9 @@
 // Reads what an attempt left behind for why it ended, once it is over, so that no trial is slowed by it.
 namespace onward {
 
+// Of a rank whose own words or signal show that it began a failure.
+constexpr uint32_t kMostSuspicion = 5;
+
 struct Remains {
   const Recipe& recipe;
   const AttemptFiles& files;
@@ -18,11 +21,13 @@ struct Remains {
   std::span<const RankExit> exits;
   std::string memory_breach;          // if it passed its own limit
   bool kernel_killed_nearby = false;  // for memory, in the cgroup that the worker is in
+  uint32_t first_rank = 0;            // of this node's, from which `captures` and `exits` count
+  uint32_t world_size = 1;
 };
 
 // Fills in `declared`, `cause`, `evidence` and notes. `keep_in_touch` is called now and then during a long
-// read.
-void hold_inquest(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch);
+// read. Returns a figure that is highest for the node on which a trial's ending began.
+uint32_t hold_inquest(const Remains& remains, Facts& facts, const std::function<void()>& keep_in_touch);
 
 // For a hook, whose output is all in one log.
 std::string explain_hook(const Recipe& recipe, const Facts& how_it_ended, const std::string& log);

@@ -17,11 +17,12 @@ Duration between_stall_checks(Duration stall_timeout) {
 }  // namespace
 
 // The first sample is one interval away, so a shorter trial pays nothing.
-Monitor::Monitor(const Recipe& recipe, const AttemptFiles& files, std::span<const Capture> captures,
-                 std::set<int> spared)
+Monitor::Monitor(const Recipe& recipe, AttemptFiles files, std::span<const Capture> captures,
+                 uint32_t world_size, std::set<int> spared)
     : recipe_(recipe),
-      files_(files),
+      files_(std::move(files)),
       captures_(captures),
+      world_size_(world_size),
       spared_(std::move(spared)),
       reaped_before_(os::cpu_time_of_reaped()),
       next_sample_(os::now() + recipe.telemetry_interval),
@@ -46,8 +47,11 @@ void Monitor::check_for_stall(Instant now) {
   const Duration limit = recipe_.stall_timeout.value_or(Duration());
   next_stall_check_ = now + between_stall_checks(limit);
   uint64_t bytes = 0;
-  for (uint32_t rank = 0; rank < captures_.size() / 2; ++rank) {
-    bytes += os::disk().size(files_.rank(rank).metrics_file()).value_or(0);
+  const auto size_of = [](const std::string& path) { return os::disk().size(path).value_or(0); };
+  for (uint32_t rank = 0; rank < world_size_; ++rank) {
+    const AttemptFiles files = files_.rank(rank);
+    bytes += size_of(files.metrics_file());
+    if (rank >= captures_.size() / 2) bytes += size_of(files.stdout_file()) + size_of(files.stderr_file());
   }
   for (const Capture& capture : captures_) bytes += capture.bytes();
   if (bytes != std::exchange(bytes_seen_, bytes)) last_sign_of_life_ = now;

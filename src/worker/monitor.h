@@ -12,7 +12,8 @@ namespace onward {
 // Watches a running command: saves samples of its processes, and notices when it stalls.
 class Monitor {
  public:
-  Monitor(const Recipe& recipe, const AttemptFiles& files, std::span<const Capture> captures,
+  // `captures` are those of the first ranks. Any others are on other nodes.
+  Monitor(const Recipe& recipe, AttemptFiles files, std::span<const Capture> captures, uint32_t world_size,
           std::set<int> spared);
 
   // Call it at due(), and only after copying any output that waits: our own delay is not the trial's silence.
@@ -25,8 +26,9 @@ class Monitor {
   void check_for_stall(Instant now);
 
   const Recipe& recipe_;
-  const AttemptFiles& files_;
+  AttemptFiles files_;
   std::span<const Capture> captures_;
+  uint32_t world_size_;
   std::set<int> spared_;
   Duration reaped_before_;
   os::Fd samples_;

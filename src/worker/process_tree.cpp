@@ -61,7 +61,7 @@ void ProcessTree::reap() {
     if (const auto leader = leaders_.extract(child->pid)) {
       exit_.wall = os::now() - launched_at_;
       exit_.ranks.push_back({leader.mapped(), child->code, child->signal, !has_signalled_});
-      if (child->code != 0 && !leaders_.empty() && !ending_) {
+      if (child->code != 0 && (!leaders_.empty() || has_peers_) && !ending_) {
         begin_ending(KillReason::none, limits_.grace, kPatienceWithPeers);
       }
     }
@@ -84,15 +84,17 @@ void ProcessTree::signal_all(std::initializer_list<int> signals) {
   }
 }
 
-bool ProcessTree::advance(const Urge& urge) {
+bool ProcessTree::advance(const Urge& urge, Peers peers) {
+  has_peers_ = peers == Peers::running;
   reap();
   MemoryLimit* memory = limits_.memory;
   if (memory && (leaders_.empty() || os::now() >= memory->due()) && memory->is_passed(spared_)) {
     begin_ending(exit_.killed == KillReason::none ? KillReason::memory : exit_.killed, Duration());
     limits_.memory = nullptr;
   }
-  if (ending_ ? is_empty() : leaders_.empty()) return true;
+  if (ending_ ? is_empty() : leaders_.empty() && !has_peers_) return true;
 
+  if (!ending_ && peers == Peers::failed) begin_ending(KillReason::none, limits_.grace, kPatienceWithPeers);
   if (!ending_ && urge.reason != KillReason::none) begin_ending(urge.reason, limits_.grace);
   if (os::now() >= timeout_at_) begin_ending(KillReason::timeout, limits_.grace);
   if (urge.force || os::now() >= kill_at_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <set>
@@ -52,8 +53,10 @@ class ProcessTree {
   void sweep(Duration grace);
 
   // Whether the phase is over: the leaders have exited by themselves, or else the whole tree is gone. One
-  // leader's failure ends the others.
-  bool advance(const Urge& urge);
+  // leader's failure ends the others, and `peers` count as one more.
+  bool advance(const Urge& urge, Peers peers = Peers::done);
+  // For any thread.
+  bool is_ending() const { return ending_; }
   // advance() is needed again when this is readable, or at due().
   int fd() const { return child_signals_.fd(); }
   Instant due() const;
@@ -71,9 +74,10 @@ class ProcessTree {
   std::set<int> spared_;
   std::map<int, uint32_t> leaders_;  // the rank of each that has not ended, by pid
   bool has_signalled_ = false;
+  bool has_peers_ = false;
   Instant launched_at_{};
   Limits limits_;
-  bool ending_ = false;
+  std::atomic<bool> ending_ = false;
   Instant timeout_at_ = kNever;
   Instant terminate_at_ = kNever;
   Instant kill_at_ = kNever;

@@ -4,6 +4,7 @@
 
 #include "worker/capture.h"
 #include "worker/contact.h"
+#include "worker/followers.h"
 #include "worker/monitor.h"
 #include "worker/process_tree.h"
 #include "worker/tracker.h"
@@ -14,6 +15,7 @@ struct Watch {
   std::span<Capture> captures;
   Monitor* monitor = nullptr;
   Tracker* tracker = nullptr;
+  Followers* followers = nullptr;
   bool heeds_urge = true;  // otherwise only a forced stop ends the phase early
 };
 

@@ -81,7 +81,7 @@ void Tracker::commit_sealed() {
       continue;
     }
     saved_step_ = checkpoint.step;
-    has_saved_since_ = asked_ != KillReason::none;
+    has_saved_since_ = checkpoint.elapsed > asked_after_;
     // The score first, so that whoever hears of the checkpoint can rank it.
     report_marks();
     contact_.worker().saved(std::move(checkpoint));
@@ -153,6 +153,10 @@ void Tracker::look(Instant now) {
 
 void Tracker::ask_to_stop(KillReason reason) {
   if (asked_ == reason || (asked_ != KillReason::none && asked_ != KillReason::pause)) return;
+  // What it has announced by now is no answer, however late that is committed.
+  gather(FolderWatch::When::running);
+  asked_after_ = os::now() - began_;
+  has_saved_since_ = false;
   asked_ = reason;
   next_look_ = os::now();
   if (reason != KillReason::pause) end_at_ = std::min(end_at_, os::now() + rules_.wait);
@@ -161,15 +165,17 @@ void Tracker::ask_to_stop(KillReason reason) {
 
 Urge Tracker::temper(const Urge& ordered) {
   const bool is_polite =
-      !ordered.force && (ordered.reason == KillReason::stop || ordered.reason == KillReason::shutdown);
+      !ordered.force && (ordered.reason == KillReason::stop || ordered.reason == KillReason::shutdown ||
+                         ordered.reason == KillReason::time_limit);
   try {
     // It may have announced its first since the last look.
     if (is_polite && asked_ == KillReason::none && !could_save()) gather(FolderWatch::When::running);
     if (is_polite && could_save()) ask_to_stop(ordered.reason);
   } catch (const Error&) {
-    return ordered;
+    return ordered.for_one_that_cannot_save();
   }
-  if (ordered.reason != KillReason::none && !(is_polite && could_save())) return ordered;
+  if (ordered.reason != KillReason::none && !ordered.only_to_save && !(is_polite && could_save()))
+    return ordered;
   return os::now() >= end_at_ ? Urge{asked_} : Urge{};
 }
 

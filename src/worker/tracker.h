@@ -68,6 +68,7 @@ class Tracker {
 
   KillReason asked_ = KillReason::none;
   bool has_saved_since_ = false;
+  Duration asked_after_ = Duration::max();
   Instant end_at_ = kNever;
 };
 

@@ -7,29 +7,34 @@
 
 namespace onward {
 
-Worker::Worker(os::FileSystem& files, const RunLayout& layout, const std::string& name)
-    : files_(files),
-      layout_(layout),
-      orders_(files, layout.orders(name)),
-      reports_(files.open(layout.reports(name))) {}
+Worker::Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports)
+    : files_(files), layout_(std::move(layout)), orders_(files, orders), reports_(files.open(reports)) {}
 
-void Worker::read_orders() {
-  for (Order& order : orders_.read_new()) obey(std::move(order));
+void Worker::arrive(Site site, const Lease& lease, Instant now) {
+  lease_ = lease;
+  last_busy_ = now;
+  report(ArrivedReport{std::move(site)}, true);
+}
+
+bool Worker::read_orders() {
+  std::vector<Order> orders = orders_.read_new();
+  for (Order& order : orders) obey(std::move(order));
+  return !orders.empty();
 }
 
 void Worker::obey(Order order) {
   std::visit(
       Overloaded{
           [&](RunOrder& run) {
-            if (!leaving_) queue_.push_back(std::move(run));
+            if (!leaving_ && run.ticket > released_through_) queue_.push_back(std::move(run));
           },
           [&](RecipeOrder& given) {
             recipes_.emplace(given.recipe_id, KnownRecipe{Invoker(std::move(given.recipe)), given.directory});
           },
-          [&](ReleaseOrder&) { release(); },
+          [&](ReleaseOrder& told) { release(told.through); },
           [&](CancelOrder& cancel) {
             if (cancel.ticket == running_) interrupt({KillReason::cancel});
-            if (cancel.ticket >= running_) release();
+            if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
           },
           [&](LeaveOrder& told) {
             interrupt({KillReason::stop, told.force});
@@ -39,10 +44,9 @@ void Worker::obey(Order order) {
       order);
 }
 
-void Worker::release() {
-  if (queue_.empty()) return;
-  const Ticket through = queue_.back().ticket;
-  queue_.clear();
+void Worker::release(Ticket through) {
+  released_through_ = std::max(released_through_, through);
+  std::erase_if(queue_, [&](const RunOrder& order) { return order.ticket <= through; });
   report(ReleasedReport{through}, true);
 }
 
@@ -53,19 +57,35 @@ void Worker::leave(const std::string& fault) {
 
 void Worker::interrupt(Urge urge) {
   if (running_ == 0) return;
-  if (urge_.reason == KillReason::none) urge_.reason = urge.reason;
+  if (urge_.reason == KillReason::none || urge_.only_to_save) urge_ = urge;
   urge_.force = urge_.force || urge.force;
 }
 
-void Worker::beat(Instant now) {
+void Worker::keep_time(Instant now) {
+  if (lease_) {
+    if (running_ != 0 || !queue_.empty()) last_busy_ = now;
+    if (running_ != 0 && now >= lease_->save_call(*running_recipe_)) {
+      interrupt({KillReason::time_limit, now >= lease_->end, now < lease_->last_call()});
+    }
+    if (now >= lease_->last_call() || now - last_busy_ > lease_->most_idle) leave();
+  }
   if (now - last_beat_ < kHeartbeat) return;
   last_beat_ = now;
   report(HeartbeatReport{}, false);
 }
 
-std::optional<Task> Worker::begin(Timestamp at) {
+std::optional<Task> Worker::begin(Timestamp at, Instant now) {
   if (queue_.empty()) return std::nullopt;
   const KnownRecipe& recipe = recipes_.at(queue_.front().recipe_id);
+  running_recipe_ = &recipe.invoker.recipe();
+  // No job has more time than a new one, so its first trial is always worth a try.
+  const bool is_first = !std::exchange(has_begun_any_, true);
+  if (lease_ && !is_first && !lease_->has_time_for(*running_recipe_, queue_.front().expected, now)) {
+    leave();
+    return std::nullopt;
+  }
+  has_whole_job_ = lease_ && is_first && lease_->has_just_begun(now);
+  last_busy_ = now;
   Task task{std::move(queue_.front()), &recipe.invoker, recipe.directory};
   queue_.pop_front();
   running_ = task.order.ticket;
@@ -95,9 +115,13 @@ const Checkpoint* Worker::choose_checkpoint(const RunOrder& order, Facts& facts)
   return nullptr;
 }
 
-void Worker::end(const Facts& facts) {
+void Worker::end(Facts facts, uint32_t suspicion) {
+  if (facts.killed == KillReason::time_limit) {
+    facts.had_whole_job = has_whole_job_;
+    leave();
+  }
   urge_ = {};
-  report(EndedReport{std::exchange(running_, 0), facts}, queue_.size() <= 1);
+  report(EndedReport{std::exchange(running_, 0), std::move(facts), suspicion}, queue_.size() <= 1);
 }
 
 void Worker::report(const Report& report, bool urgent) {

@@ -9,6 +9,7 @@
 #include "core/messages.h"
 #include "store/layout.h"
 #include "store/message_log.h"
+#include "worker/lease.h"
 #include "worker/urge.h"
 
 namespace onward {
@@ -25,22 +26,28 @@ class Worker {
  public:
   static constexpr Duration kHeartbeat = std::chrono::seconds(5);
 
-  Worker(os::FileSystem& files, const RunLayout& layout, const std::string& name);
+  Worker(os::FileSystem& files, const RunLayout& layout, const std::string& name)
+      : Worker(files, layout, layout.orders(name), layout.reports(name)) {}
+  Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports);
 
-  void read_orders();
+  // Makes it a pilot.
+  void arrive(Site site, const Lease& lease, Instant now);
+  // Whether there were any.
+  bool read_orders();
   // Starts nothing more, and gives back what is queued.
   void leave(const std::string& fault = "");
   void interrupt(Urge urge);
-  void beat(Instant now);
+  // For its heartbeat and its lease.
+  void keep_time(Instant now);
 
   // Reports the next attempt as started, and returns it.
-  std::optional<Task> begin(Timestamp at);
+  std::optional<Task> begin(Timestamp at, Instant now);
   void warmed();
   void marked(const Mark& mark) { report(MarkReport{running_, mark}, true); }
   void saved(Checkpoint checkpoint);
   // The last of the order's checkpoints that is intact, if any is. It reports the others.
   const Checkpoint* choose_checkpoint(const RunOrder& order, Facts& facts);
-  void end(const Facts& facts);
+  void end(Facts facts, uint32_t suspicion = 0);
 
   const Urge& urge() const { return urge_; }
   bool is_done() const { return leaving_ && running_ == 0; }
@@ -55,7 +62,7 @@ class Worker {
   };
 
   void obey(Order order);
-  void release();
+  void release(Ticket through);
   void report(const Report& report, bool urgent);
 
   os::FileSystem& files_;
@@ -65,6 +72,12 @@ class Worker {
   std::map<uint32_t, KnownRecipe> recipes_;
   std::deque<RunOrder> queue_;
   Ticket running_ = 0;
+  Ticket released_through_ = 0;
+  const Recipe* running_recipe_ = nullptr;
+  std::optional<Lease> lease_;
+  bool has_begun_any_ = false;
+  bool has_whole_job_ = false;
+  Instant last_busy_{};
   uint32_t saves_ = 0;
   Urge urge_;
   bool leaving_ = false;

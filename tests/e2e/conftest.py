@@ -1,7 +1,10 @@
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
+from cluster import Cluster
 from lab import ROOT, Lab, cannot_run
 from stand_in_gpus import StandInGpus, build_stand_in
 
@@ -60,3 +63,25 @@ def torch(lab):
         cannot_run("PyTorch is not installed in build/torch; scripts/test --all does that")
     lab.env.update(PATH=f"{folder}:{lab.env['PATH']}", OMP_NUM_THREADS="1", HF_HUB_OFFLINE="1")
     return folder
+
+
+@pytest.fixture(scope="session")
+def running_cluster():
+    if os.geteuid() != 0:
+        cannot_run("only root can start Slurm")
+    # Not under pytest's folder, which munge would refuse because others cannot enter it.
+    folder = Path(tempfile.mkdtemp(prefix="onward-slurm-"))
+    folder.chmod(0o755)
+    cluster = Cluster(folder)
+    cluster.script("start")
+    yield cluster
+    cluster.script("stop")
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def slurm(lab, running_cluster):
+    lab.env["SLURM_CONF"] = running_cluster.env["SLURM_CONF"]
+    yield running_cluster
+    lab.kill_everything()
+    running_cluster.reset()

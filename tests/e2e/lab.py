@@ -72,8 +72,10 @@ class Lab:
             "PYTHONPATH": str(ROOT / "python"),
             "PATH": f"{Path(ONWARD).parent}:{os.environ['PATH']}",
         }
-        self.env.pop("CUDA_VISIBLE_DEVICES", None)
+        for name in ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID"):
+            self.env.pop(name, None)
         self.prefix = []
+        self.base = {}  # keys for every spec
         self.started = []
 
     def write(self, name, text, executable=False):
@@ -89,7 +91,7 @@ class Lab:
         shutil.copytree(ROOT / "examples" / name, self.folder, dirs_exist_ok=True, ignore=ignore)
 
     def spec(self, text=None, **keys):
-        self.write("spec.yaml", json.dumps(keys, indent=1) if text is None else text)
+        self.write("spec.yaml", json.dumps(self.base | keys, indent=1) if text is None else text)
 
     def training(self, keys=None, **params):
         """A spec for trainer.py."""

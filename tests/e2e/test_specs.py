@@ -152,7 +152,7 @@ def test_a_grid_of_ten_million_cells_starts_without_being_expanded(lab):
         ("command: x\nresources: {memory: 8}", 2, "Is a unit missing"),
         ("command: x\nresources: {memory: '{{m}}'}\nmatrix: {m: [1G, lots]}", 2, "not 'lots'"),
         ("command: x\nresources: {cpus: '{{n}}'}", 2, "unknown placeholder {{n}}"),
-        ("command: x\nresources: {nodes: 2}", 2, "does not support 'nodes'"),
+        ("command: x\nresources: {nodes: 2, ranks: 3}", 2, "3 ranks cannot be spread evenly over 2 nodes"),
         (
             "command: x\nresources: {gpus: 1}\nenv: {CUDA_VISIBLE_DEVICES: 0}",
             3,
@@ -164,7 +164,16 @@ def test_a_grid_of_ten_million_cells_starts_without_being_expanded(lab):
         ("command: x\nclassify: [{match: a}]", 2, "needs both keys"),
         ("command: x\noom: {monotonic: [m]}\nmatrix: {m: [7b]}", 2, "compares numbers"),
         ("command: x\ntelemetry: {interval: 0}", 2, "10ms or more"),
-        ("command: x\nbackend: slurm", 2, "does not support the backend 'slurm'"),
+        ("command: x\nbackend: slrum", 2, "Did you mean 'slurm'?"),
+        ("command: x\nslurm: {partion: gpu}", 2, "Did you mean 'partition'?"),
+        ("command: x\nslurm: {time: 2-12}", 2, "duration"),
+        ("command: x\nslurm: {max_jobs: 0}", 2, "from 1"),
+        ('command: x\nslurm: {account: "a\\n#SBATCH -N9"}', 2, "one line of text"),
+        ("command: x\nslurm: {options: [qos=low]}", 2, "options of sbatch"),
+        ("command: x\nslurm: {options: --qos=low --exclusive}", 2, "an item of its own"),
+        ("command: x\nslurm: {options: [-Jmine]}", 2, "knows its jobs by their names"),
+        ("command: x\nslurm: {options: [--nodes 2]}", 2, "use 'nodes' and 'ranks'"),
+        ("command: x\nscenarios: {a: {slurm: {}}}", 2, "applies to the whole run"),
         ("command: x {{steps}}", 1, "needs the key 'steps'"),
     ],
     ids=lambda value: str(value)[:40],
@@ -174,15 +183,6 @@ def test_a_bad_spec_is_refused_with_file_line_and_cause(lab, spec, line, message
     refusal = lab.refusal()
     assert refusal.startswith(f"error: spec.yaml:{line}: ")
     assert message in refusal
-
-
-UNSUPPORTED = "slurm"
-
-
-@pytest.mark.parametrize("key", UNSUPPORTED.split())
-def test_a_key_that_does_not_work_is_refused_not_ignored(lab, key):
-    lab.spec(command="true", **{key: {}})
-    assert f"does not support '{key}'" in lab.refusal()
 
 
 def test_an_oversized_spec_is_refused(lab):
@@ -201,7 +201,7 @@ def test_an_oversized_spec_is_refused(lab):
         (["--set", "repeat"], "KEY=VALUE"),
         (["--deadline", "noon"], "takes a duration"),
         (["--fail-fats"], "Did you mean '--fail-fast'?"),
-        (["--backend", "slurm"], "does not support"),
+        (["--backend", "pbs"], "slurm"),
         (["--dir", "."], "not a run, and not an empty folder"),
         (["-p", "x=1"], "use --set"),
     ],

@@ -93,12 +93,12 @@ TEST(Coordinator, ASilentWorkerOnAnotherHostIsLostAfterAMinute) {
   rig.step_workers();
   RunFolder elsewhere(rig.disk, "/run");
   const auto status_at = [&](int seconds) {
-    elsewhere.collect([](const WorkerAdded&) { return Liveness::unknown; },
-                      Instant(std::chrono::seconds(seconds)));
+    elsewhere.collect([](const WorkerState&) { return Vitals(); }, Instant(std::chrono::seconds(seconds)));
     return elsewhere.state().trials().front().attempts.front().status;
   };
-  EXPECT_EQ(status_at(1000), Status::running);
-  EXPECT_EQ(status_at(1059), Status::running);
+  // The time for which the watcher was itself frozen does not count.
+  EXPECT_EQ(status_at(500), Status::running);
+  for (int seconds = 1000; seconds <= 1060; seconds += 10) EXPECT_EQ(status_at(seconds), Status::running);
   EXPECT_EQ(status_at(1061), Status::lost);
 }
 

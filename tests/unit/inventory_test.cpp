@@ -1,4 +1,4 @@
-#include "coordinator/inventory.h"
+#include "worker/inventory.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

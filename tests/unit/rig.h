@@ -31,7 +31,7 @@ class Rig final : public Backend {
       if (member.is_running) {
         member.worker->end({.wall = Duration(500), .exit_code = 0, .killed = member.worker->urge().reason});
       }
-      const auto task = member.worker->begin({});
+      const auto task = member.worker->begin({}, now_);
       member.is_running = task.has_value();
       if (task) ++launches[task->order.trial.id];
     }
@@ -62,12 +62,12 @@ class Rig final : public Backend {
   Scheduler& scheduler() { return life_->scheduler; }
   const State& state() const { return life_->run.state(); }
 
-  WorkerAdded start_worker(const std::string& name) override {
+  WorkerAdded add_worker(const std::string& name, const Vacancy& /*vacancy*/) override {
     workers_[name].worker = std::make_unique<Worker>(disk, life_->run.layout(), name);
-    return {name};
+    return {{}, name};
   }
-  Liveness probe(const WorkerAdded& worker) override {
-    return workers_.contains(worker.worker) ? Liveness::alive : Liveness::dead;
+  Vitals probe(const WorkerState& worker) override {
+    return {workers_.contains(worker.added.worker) ? Liveness::alive : Liveness::dead};
   }
   void ring(const WorkerAdded& /*worker*/) override {}
   void clean_up_after(const WorkerAdded& /*worker*/) override {}

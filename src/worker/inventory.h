@@ -42,4 +42,8 @@ struct Inventory {
 
 Inventory take_inventory(bool with_gpus);
 
+// The first of those that Slurm has given this node, which may be more than were asked for. Throws if they
+// are too few.
+std::vector<Gpu> gpus_of_job(const Capacity& capacity, uint32_t wanted);
+
 }  // namespace onward

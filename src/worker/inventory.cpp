@@ -1,13 +1,15 @@
-#include "coordinator/inventory.h"
+#include "worker/inventory.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "os/cgroup.h"
+#include "os/errand.h"
 #include "os/kernel_files.h"
 #include "os/machine.h"
 #include "os/spawn.h"
 #include "worker/gpu_helper.h"
+#include "worker/slurm_job.h"
 
 namespace onward {
 namespace {
@@ -141,6 +143,13 @@ Inventory take_inventory(bool with_gpus) {
     capacity.memory_bytes =
         std::min(capacity.memory_bytes, os::memory_limit_of(*group).value_or(capacity.memory_bytes));
   }
+  // Not every cluster confines a job to what it was given.
+  if (const auto job = SlurmJob::around_us()) {
+    capacity.cpu_limit = std::min(capacity.cpu_limit, job->cpus.value_or(capacity.cpu_limit));
+    capacity.memory_bytes =
+        std::min(capacity.memory_bytes, job->memory_bytes.value_or(capacity.memory_bytes));
+    capacity.nodes = job->nodes;
+  }
   if (with_gpus) {
     inventory.all_gpus = list_all_gpus();
     VisibleGpus visible = visible_gpus(inventory.all_gpus, os::variable("CUDA_VISIBLE_DEVICES"),
@@ -155,6 +164,13 @@ Inventory take_inventory(bool with_gpus) {
   }
   inventory.machine.accelerator_model = capacity.gpus.empty() ? capacity.cpu_model : models_of(capacity.gpus);
   return inventory;
+}
+
+std::vector<Gpu> gpus_of_job(const Capacity& capacity, uint32_t wanted) {
+  if (capacity.gpus.size() < wanted) {
+    throw cannot_go_on("it asked for {}, and can reach {}.", count_of(wanted, "GPU"), capacity.gpus.size());
+  }
+  return {capacity.gpus.begin(), capacity.gpus.begin() + wanted};
 }
 
 }  // namespace onward

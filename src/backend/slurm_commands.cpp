@@ -1,0 +1,108 @@
+#include "backend/slurm_commands.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/pattern.h"
+#include "os/processes.h"
+#include "spec/slurm_settings.h"
+
+namespace onward {
+namespace {
+
+bool would_mislead(std::string_view variable, bool is_in_job) {
+  if (variable.starts_with("SQUEUE_") || variable.starts_with("SCANCEL_")) return true;
+  if (is_one_of(variable, "SBATCH_ERROR SBATCH_ARRAY_INX SBATCH_WAIT CUDA_VISIBLE_DEVICES")) return true;
+  // A job inherits what Slurm does not set anew, and its srun would take that for requests.
+  return is_in_job && (variable.starts_with("SLURM_") || variable.starts_with("SLURMD_")) &&
+         !is_one_of(variable, "SLURM_CONF SLURM_CONF_SERVER SLURM_JWT SLURM_CLUSTERS");
+}
+
+std::string token_prefix(const RunLayout& layout) {
+  return fmt::format("onward-{}-", to_hex(hash_bytes(layout.root())).substr(0, 8));
+}
+
+}  // namespace
+
+std::unique_ptr<os::Errand> ask_slurm(Strings argv, Duration limit) {
+  os::Environment environment = os::Environment::inherited();
+  const bool is_in_job = environment.get("SLURM_JOB_ID").has_value();
+  for (const std::string& entry : Strings(environment.entries())) {
+    if (const auto name = split(entry, '=').front(); would_mislead(name, is_in_job)) environment.unset(name);
+  }
+  return std::make_unique<os::Errand>(os::Launch{.argv = std::move(argv), .environment = &environment},
+                                      limit);
+}
+
+std::string complaint_of(const os::Errand::Result& result) {
+  if (!trim(result.err).empty()) return std::string(trim(result.err));
+  return result.code ? fmt::format("exit code {}", *result.code) : "no answer";
+}
+
+bool is_not_installed(const os::Errand::Result& result) { return result.code == 127; }
+
+std::string submitted_job(const os::Errand::Result& result) {
+  // A site's wrapper may print more before it.
+  const std::string_view id = split(split(trim(result.out), '\n').back(), ';').front();
+  return parse_integer(id) ? std::string(id) : "";
+}
+
+SubmitAnswer judge_submission(const os::Errand::Result& result) {
+  static const Pattern no_answer(
+      "(?i)timed out|Unable to contact|Zero Bytes|Transport endpoint|Connection re(fused|set)|standby mode"
+      "|temporarily unavailable|Communication \\w+ failure|Unexpected message|Insane message|Message \\w+ "
+      "failure");
+  if (result.code == 0) return submitted_job(result).empty() ? SubmitAnswer::unknown : SubmitAnswer::accepted;
+  if (!result.code || no_answer.is_in(result.err)) return SubmitAnswer::unknown;
+  return contains(result.err, "SubmitJob") ? SubmitAnswer::too_many_jobs : SubmitAnswer::rejected;
+}
+
+bool ListedJob::has_ended() const {
+  return is_one_of(state,
+                   "BOOT_FAIL CANCELLED COMPLETED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY PREEMPTED TIMEOUT");
+}
+
+bool ListedJob::can_never_start() const {
+  return state == "PENDING" &&
+         (is_one_of(reason,
+                    "PartitionConfig PartitionNodeLimit PartitionTimeLimit DependencyNeverSatisfied") ||
+          (contains(reason, "PerJob") && contains(reason, "Max")) || reason.starts_with("QOSMin"));
+}
+
+Strings listing_command() {
+  return {"squeue",
+          "--noheader",
+          "--all",
+          "--states=all",
+          fmt::format("--user={}", os::own_user()),
+          "--Format=JobID:|,State:|,RestartCnt:|,NodeList:|,TimeLeft:|,Reason:|,Name:|"};
+}
+
+std::vector<ListedJob> parse_listing(std::string_view text) {
+  std::vector<ListedJob> jobs;
+  for (const std::string_view line : split(text, '\n')) {
+    const auto fields = split(line, '|');
+    if (fields.size() != 8) continue;
+    const auto field = [&](size_t index) { return std::string(trim(fields[index])); };
+    jobs.push_back({field(0), field(1), parse_integer(field(2)) > 0, field(3), parse_slurm_time(field(4)),
+                    field(5) == "None" ? "" : field(5), field(6)});
+  }
+  return jobs;
+}
+
+std::string make_token(const RunLayout& layout, uint64_t nonce) {
+  return token_prefix(layout) + to_hex(nonce);
+}
+
+bool is_token_of(const RunLayout& layout, const std::string& token) {
+  return token.starts_with(token_prefix(layout));
+}
+
+const ListedJob* find_job(const std::vector<ListedJob>& jobs, const std::string& token,
+                          const std::string& id) {
+  const auto found = std::ranges::find_if(
+      jobs, [&](const ListedJob& job) { return job.name == token && (id.empty() || job.id == id); });
+  return found == jobs.end() ? nullptr : &*found;
+}
+
+}  // namespace onward

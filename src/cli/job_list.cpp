@@ -1,0 +1,58 @@
+#include "cli/job_list.h"
+
+#include "analysis/row.h"
+
+namespace onward {
+
+JobList::JobList(const RunFolder& run) {
+  std::optional<std::vector<ListedJob>> listing;
+  for (const auto& [name, index] : run.state().live_workers()) {
+    const WorkerAdded& worker = run.state().workers()[index].added;
+    if (!worker.pilot || !is_token_of(run.layout(), worker.pilot->token)) continue;
+    if (!listing) {
+      const os::Errand::Result answer = ask_slurm(listing_command(), std::chrono::seconds(5))->wait();
+      if (answer.code != 0) complaint_ = complaint_of(answer);
+      listing = parse_listing(answer.out);
+    }
+    const ListedJob* listed = find_job(*listing, worker.pilot->token, worker.job);
+    const char* unlisted = !complaint_.empty() ? "UNKNOWN" : worker.is_queued() ? "NOT_SUBMITTED" : "ENDED";
+    entries_.push_back({listed ? *listed
+                               : ListedJob{.id = worker.job,
+                                           .state = unlisted,
+                                           .nodes = worker.node,
+                                           .name = worker.pilot->token},
+                        worker.pilot->shape, run.layout().job_log(name)});
+  }
+}
+
+Value JobList::as_value() const {
+  std::vector<Fields> jobs;
+  for (const auto& [job, shape, log] : entries_) {
+    jobs.push_back({{"job", text_or_null(job.id)},
+                    {"name", Value::text(job.name)},
+                    {"state", Value::text(job.state)},
+                    {"reason", text_or_null(job.reason)},
+                    {"nodes", text_or_null(job.nodes)},
+                    {"time_left_s", job.time_left ? Value::number(to_seconds(*job.time_left)) : Value()},
+                    {"resources", Value::text(shape.describe())},
+                    {"log", Value::text(log)}});
+  }
+  return Value::list_of_maps(jobs);
+}
+
+Strings JobList::as_lines() const {
+  Strings lines;
+  if (!complaint_.empty()) lines.push_back("Slurm does not answer: " + complaint_);
+  for (const auto& [job, shape, log] : entries_) {
+    std::string line = fmt::format("job {} ({}): {}", job.id.empty() ? job.name : job.id, shape.describe(),
+                                   replace_all(lower(job.state), "_", " "));
+    if (!job.nodes.empty()) line += " on " + job.nodes;
+    if (!job.reason.empty()) line += ", because of " + job.reason;
+    if (job.time_left && job.state == "RUNNING")
+      line += fmt::format(", {} left", format_span(*job.time_left));
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+}  // namespace onward

@@ -1,0 +1,43 @@
+#include "core/forecast.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+
+namespace onward {
+namespace {
+
+uint64_t cell_key(const TrialDef& trial) { return Hasher().add(trial.scenario).add(trial.params).digest(); }
+
+}  // namespace
+
+Forecast::Forecast(const State& state) : state_(state) {
+  for (const Trial& trial : state.trials()) note_end(trial);
+}
+
+void Forecast::note_end(const Trial& trial) {
+  const Attempt* attempt = trial.latest();
+  if (!attempt || (attempt->status != Status::ok && attempt->status != Status::timeout)) return;
+  for (Duration* longest :
+       {&longest_of_cell_[cell_key(trial.def)], &longest_of_scenario_[trial.def.scenario]}) {
+    *longest = std::max(*longest, attempt->facts.duration());
+  }
+}
+
+Duration Forecast::of(const Job& job, const Recipe& recipe) const {
+  constexpr Duration kLongerThanAnyJob = std::chrono::years(100);
+  const Trial* trial = state_.find(job.trial.id);
+  const Attempt* last = trial ? trial->latest() : nullptr;
+  if (last && last->facts.killed == KillReason::time_limit && !last->has_advanced()) return kLongerThanAnyJob;
+  // What it does in the time that is left is kept.
+  if (recipe.checkpoints.expected || (trial && !trial->checkpoints.empty())) return {};
+
+  const auto of_cell = longest_of_cell_.find(cell_key(job.trial));
+  const auto of_scenario = longest_of_scenario_.find(job.trial.scenario);
+  const Duration seen = of_cell != longest_of_cell_.end()           ? of_cell->second
+                        : of_scenario != longest_of_scenario_.end() ? of_scenario->second
+                                                                    : recipe.timeout.value_or(Duration());
+  return std::min(seen * 11 / 10, recipe.timeout.value_or(kLongerThanAnyJob)) * (1 + job.warmup);
+}
+
+}  // namespace onward

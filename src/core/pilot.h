@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <string>
+
+#include "base/process_id.h"
+#include "spec/resources.h"
+
+// A pilot is a worker that is a Slurm job.
+namespace onward {
+
+// What a job asks of each of its nodes. 0 leaves it to Slurm.
+struct Shape {
+  uint32_t nodes = 1;
+  uint32_t cpus = 0;
+  uint32_t gpus = 0;
+  uint64_t memory_mib = 0;
+
+  static Shape of(const Needs& needs);
+  std::string describe() const;
+  auto operator<=>(const Shape&) const = default;
+};
+
+struct Pilot {
+  std::string token;   // the job's name, which is journaled before the job exists
+  uint64_t terms = 0;  // a hash of the settings and the binary that it was submitted with
+  Shape shape;
+};
+
+enum class Fate : uint8_t {
+  none,
+  refused,  // by Slurm, at once or by a limit that waiting cannot lift
+  failed_to_start,
+  node_failed,
+  out_of_memory,
+  ended_by_slurm,
+};
+
+constexpr std::array<std::string_view, 6> kFateNames{
+    "", "refused", "failed_to_start", "node_failed", "out_of_memory", "ended_by_slurm"};
+
+// How a worker ended, where its back end knows more than that it did.
+struct Ending {
+  Fate fate = Fate::none;
+  std::string node;
+  std::string words;
+
+  bool empty() const { return fate == Fate::none && words.empty(); }
+};
+
+// For a job that has ended under its worker. Slurm signals every cause alike, so it is read from the job's
+// `state`, or where that is unknown from the end of its `log`.
+Ending explain_job(std::string_view job, std::string_view state, std::string_view log);
+
+struct Vitals {
+  Liveness liveness = Liveness::unknown;
+  Ending ending;
+};
+
+}  // namespace onward

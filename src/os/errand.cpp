@@ -1,0 +1,62 @@
+#include "os/errand.h"
+
+#include <array>
+#include <csignal>
+
+#include "os/clock.h"
+
+namespace onward::os {
+
+Errand::Errand(Launch launch, Duration limit) : deadline_(now() + limit) {
+  launch.stdout_fd = out_.writer.get();
+  launch.stderr_fd = err_.writer.get();
+  const Spawned child = spawn(launch);
+  pid_ = child.pid;
+  if (pid_ == 0) result_ = {child.shell_code, "", child.refusal};
+  out_.writer = Fd();
+}
+
+// Not waited for: a process that is stuck in a driver does not die.
+Errand::~Errand() {
+  if (pid_ != 0) kill(-pid_, SIGKILL);
+}
+
+void Errand::drain() {
+  std::array<char, 4096> buffer{};
+  for (const auto& [pipe, text] : {std::pair(&out_, &result_.out), std::pair(&err_, &result_.err)}) {
+    for (std::string_view bytes; !(bytes = read_ready(pipe->reader.get(), buffer)).empty();) *text += bytes;
+  }
+}
+
+const Errand::Result* Errand::result() {
+  if (pid_ == 0) return &result_;
+  const auto exit = reap(pid_);
+  drain();
+  if (!exit && now() < deadline_) return nullptr;
+  if (exit) {
+    result_.code = exit->code;
+  } else {
+    kill(-pid_, SIGKILL);
+  }
+  pid_ = 0;
+  return &result_;
+}
+
+const Errand::Result& Errand::wait() {
+  // Its output ends a moment before it does.
+  for (Poller poller(std::array{out_.reader.get(), err_.reader.get()}); !result(); sleep_for(Duration(100))) {
+    poller.wait_until(deadline_);
+  }
+  return result_;
+}
+
+std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
+                                     const std::string& program) {
+  const Environment environment = Environment::inherited();
+  Errand errand({.argv = argv, .environment = &environment, .directory = directory, .program = program},
+                limit);
+  const Errand::Result& result = errand.wait();
+  return result.code == 0 ? std::optional(result.out) : std::nullopt;
+}
+
+}  // namespace onward::os

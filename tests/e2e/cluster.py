@@ -1,0 +1,80 @@
+"""A real two-node Slurm, started by scripts/slurm-local."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import time
+
+import psutil
+from lab import PATIENCE_S, ROOT
+
+SCRIPT = ROOT / "scripts" / "slurm-local"
+CLAIMS = []
+
+
+def claim_ports():
+    """The first of three. Each of pytest's processes has a cluster of its own."""
+    for port in range(17000, 18000, 4):
+        with contextlib.suppress(OSError):
+            CLAIMS.append(socket.create_server(("127.0.0.1", port + 3)))
+            return port
+    raise AssertionError("no port is free")
+
+
+class Cluster:
+    def __init__(self, folder, **settings):
+        self.folder = folder
+        self.env = {
+            **os.environ,
+            "SLURM_CONF": str(folder / "slurm.conf"),
+            "PORT": str(claim_ports()),
+            "MESSAGE_TIMEOUT": "4",
+            **settings,
+        }
+
+    def script(self, verb):
+        subprocess.run([SCRIPT, verb, self.folder], env=self.env, check=True, stdout=subprocess.DEVNULL)
+
+    def ask(self, *command, **options):
+        return subprocess.check_output(command, **{"env": self.env, **options}, text=True).strip()
+
+    def jobs(self, *flags, fields="%i"):
+        return self.ask("squeue", "--noheader", "--sort=i", f"--format={fields}", *flags).splitlines()
+
+    def submit(self, *arguments, **options):
+        return self.ask("sbatch", "--parsable", *arguments, **options)
+
+    def occupy(self, *flags):
+        """Takes whole nodes with a job that is not Onward's."""
+        job = self.submit("--exclusive", "--output=/dev/null", *flags, "--wrap=sleep 1000")
+        self.wait_for(lambda: job in self.jobs("--states=RUNNING"))
+        return job
+
+    def daemon(self, name):
+        return psutil.Process(int((self.folder / "pids" / name).read_text().split()[0]))
+
+    @staticmethod
+    def wait_for(condition):
+        """More slowly than the lab's, since each look is a request to Slurm."""
+        deadline = time.monotonic() + 2 * PATIENCE_S
+        while not (result := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.1)
+        return result
+
+    def reset(self):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self.daemon("slurmctld").resume()
+        self.script("revive")
+
+        def is_clean():
+            with contextlib.suppress(subprocess.CalledProcessError):
+                self.ask("scancel", "--user=root")
+                states = self.ask("sinfo", "--noheader", "--Node", "--partition=debug", "--format=%N %t")
+                for node, state in map(str.split, states.splitlines()):
+                    if state.startswith(("down", "drain")):
+                        self.ask("scontrol", "update", f"nodename={node}", "state=resume")
+                return states.split() == ["n1", "idle", "n2", "idle"] and not self.jobs()
+
+        self.wait_for(is_clean)
