@@ -28,8 +28,7 @@ repeat: 3                     # trials of each cell, interleaved
 # env: {OMP_NUM_THREADS: "{{threads}}"}
 # exclude:
 #   - level = 9 and lines > 100000
-# backend: slurm              # run on a cluster
-# slurm: {partition: gpu, time: 4h, max_jobs: 8}
+# slurm: {partition: gpu, time: 4h, max_jobs: 8}    # for --backend slurm
 
 # Time and memory are measured for you. To add metrics of your own, have the command append JSON lines:
 #   echo '{"loss": 0.41}' >> "$ONWARD_METRICS"

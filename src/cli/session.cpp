@@ -9,7 +9,6 @@
 #include "base/unicode.h"
 #include "coordinator/hooks.h"
 #include "os/clock.h"
-#include "os/environment.h"
 #include "os/terminal.h"
 #include "report/failure_list.h"
 #include "report/results_table.h"
@@ -34,9 +33,8 @@ Policy policy_for(const Intent& intent, const Survey& survey, const SessionFlags
 
 Progress::Style style_for(const SessionFlags& flags) {
   if (flags.quiet) return Progress::Style::quiet;
-  const bool on_terminal =
-      !flags.detaches && os::is_terminal(os::Stream::err) && os::variable("TERM") != "dumb";
-  return on_terminal ? Progress::Style::terminal : Progress::Style::log;
+  return !flags.detaches && LiveRegion::suits(os::Stream::err) ? Progress::Style::terminal
+                                                               : Progress::Style::log;
 }
 
 }  // namespace
@@ -49,7 +47,7 @@ Session::Session(Intent& intent, RunFolder& run, const Survey& survey, const Ses
       started_(os::now()),
       jobs_(intent.selection, run.ledger()),
       score_(run.state(), survey),
-      progress_(run.state(), score_, style_for(flags)),
+      progress_(run, intent.spec, score_, style_for(flags)),
       news_(run, intent.spec),
       life_(run, jobs_, policy_for(intent, survey, flags, jobs_, run),
             {intent.inventory.machine.accelerator_model, intent.script ? &*intent.script : nullptr,
@@ -123,7 +121,6 @@ ExitCode Session::run_trials() {
     tell_error(fmt::format("'setup' failed ({}), so no trial was started.", *failure));
     return ExitCode::trials_failed;
   }
-  progress_.begin(os::now());
   life_.run_until([this] {
     tell_of_halt();
     progress_.flush(os::now());

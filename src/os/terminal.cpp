@@ -9,6 +9,15 @@
 #include "os/fd.h"
 
 namespace onward::os {
+namespace {
+
+std::optional<size_t> window_size(Stream stream, unsigned short winsize::*extent) {
+  winsize size{};
+  if (ioctl(static_cast<int>(stream), TIOCGWINSZ, &size) != 0 || size.*extent == 0) return std::nullopt;
+  return size.*extent;
+}
+
+}  // namespace
 
 bool is_terminal(Stream stream) { return isatty(static_cast<int>(stream)) == 1; }
 
@@ -17,10 +26,13 @@ bool is_broken(Stream stream) {
   return poll(&entry, 1, 0) > 0;
 }
 
-std::optional<size_t> terminal_width(Stream stream) {
-  winsize size{};
-  if (ioctl(static_cast<int>(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return std::nullopt;
-  return size.ws_col;
+std::optional<size_t> terminal_width(Stream stream) { return window_size(stream, &winsize::ws_col); }
+
+std::optional<size_t> terminal_height(Stream stream) { return window_size(stream, &winsize::ws_row); }
+
+bool is_in_background(Stream stream) {
+  const pid_t foreground = tcgetpgrp(static_cast<int>(stream));
+  return foreground > 0 && foreground != getpgrp();
 }
 
 void write_out(std::string_view bytes) {

@@ -11,6 +11,8 @@ enum class Stream { in = 0, out = 1, err = 2 };
 bool is_terminal(Stream stream);
 bool is_broken(Stream stream);  // as a pipe is whose reader has gone
 std::optional<size_t> terminal_width(Stream stream);
+std::optional<size_t> terminal_height(Stream stream);
+bool is_in_background(Stream stream);  // as after Ctrl-Z and bg
 
 // A failure to write data is an error; one to write a message is not, since nobody could be told.
 void write_out(std::string_view bytes);

@@ -3,14 +3,16 @@
 #include <utility>
 
 #include "base/unicode.h"
+#include "os/clock.h"
 #include "os/terminal.h"
 #include "report/results_table.h"
 
 namespace onward {
 namespace {
 
-constexpr std::string_view kClearLine = "\r\x1b[K";
-constexpr Duration kBetweenRedraws = std::chrono::milliseconds(100);
+constexpr Duration kBetweenRedraws = std::chrono::milliseconds(200);
+// Drawing may take a fiftieth of the time, however large the run.
+constexpr int kRestPerRedraw = 50;
 // The end of the run lists them all anyway.
 constexpr uint64_t kMostNewsOnTerminal = 10;
 
@@ -20,15 +22,16 @@ void Progress::say(std::string_view line) { gathered_.append(line).append("\n");
 
 void Progress::note(const Ended& ended) {
   const Facts& facts = ended.facts;
-  const Trial& trial = *state_.find(ended.trial);
+  const Trial& trial = *run_.state().find(ended.trial);
   const bool is_judged = trial.tuning().score && trial.attempts.size() == ended.attempt;
   const Status status = is_judged ? trial.status : ended.status;
   const std::string& evidence = is_judged ? trial.evidence() : facts.evidence;
-  const bool is_news = (status != Status::ok && status != Status::paused && status != Status::stopped &&
-                        facts.killed != KillReason::stop) ||
-                       !facts.note.empty();
+  // The dashboard shows how trials end, but not what happened on the way.
+  const bool is_news =
+      (ended.trial_status == Status::pending && facts.killed != KillReason::stop) || !facts.note.empty();
   if (style_ == Style::log || (style_ == Style::terminal && is_news && ++news_ <= kMostNewsOnTerminal)) {
-    std::string line = fmt::format("[{}] {} {}", fraction(), name_of(status),
+    std::string line = fmt::format("[{}/{}{}] {} {}", with_commas(score_.finished().total()),
+                                   score_.is_exact() ? "" : "≤", with_commas(score_.goal()), name_of(status),
                                    trial_label({trial.def.id, trial.def.scenario,
                                                 trial.attempts[ended.attempt - 1].params, trial.def.repeat}));
     if (status == Status::paused) {
@@ -53,47 +56,29 @@ void Progress::note(const Ended& ended) {
   }
 }
 
-std::string Progress::fraction() const {
-  return fmt::format("{}/{}{}", with_commas(score_.finished().total()), score_.is_exact() ? "" : "≤",
-                     with_commas(score_.goal()));
-}
-
-std::string Progress::status_line(Instant now) const {
-  StatusCounts counts = score_.finished();
-  for (const auto& [name, index] : state_.live_workers()) {
-    counts[Status::running] += state_.workers()[index].open.empty() ? 0 : 1;
+Strings Progress::describe_pilots() const {
+  size_t running = 0;
+  size_t queued = 0;
+  for (const auto& [name, index] : run_.state().live_workers()) {
+    const WorkerState& worker = run_.state().workers()[index];
+    if (worker.added.pilot && !worker.leaving) ++(worker.added.is_queued() ? queued : running);
   }
-  const auto whole_seconds = [](Duration span) {
-    return format_span(std::chrono::ceil<std::chrono::seconds>(span));
-  };
-  std::string line =
-      fmt::format("[{}] {} · {} elapsed", fraction(), describe_counts(counts), whole_seconds(now - began_));
-  if (expected_end_ != kNever && expected_end_ > now) {
-    line += fmt::format(" · {} {} left", score_.is_exact() ? "about" : "at most",
-                        whole_seconds(expected_end_ - now));
-  }
-  return line;
+  return running + queued == 0 ? Strings()
+                               : Strings{fmt::format("Slurm jobs: {} running, {} queued", running, queued)};
 }
 
 void Progress::flush(Instant now) {
-  if (const uint64_t finished = score_.finished().total();
-      finished != std::exchange(finished_seen_, finished)) {
-    const double share_left =
-        static_cast<double>(score_.goal() - finished) / static_cast<double>(finished - finished_before_);
-    expected_end_ = now + std::chrono::duration_cast<Duration>((now - began_) * share_left);
-  }
-  const bool redraws = style_ == Style::terminal && (now >= next_redraw_ || !gathered_.empty());
-  if (!redraws && gathered_.empty()) return;
-  std::string text = std::string(is_drawn_ ? kClearLine : "") + std::exchange(gathered_, {});
-  if (redraws) text += shortened(status_line(now), os::terminal_width(os::Stream::err).value_or(80) - 1);
-  is_drawn_ = redraws;
-  next_redraw_ = now + kBetweenRedraws;
-  os::write_err(text);
+  if (style_ != Style::terminal) return pause();
+  if (now < next_redraw_) return;
+  const Headcount headcount{score_.finished(),    score_.goal(), score_.is_exact(),
+                            score_.bad_endings(), true,          describe_pilots()};
+  region_.draw(std::exchange(gathered_, {}), dashboard_.lines(run_, spec_, headcount, region_));
+  next_redraw_ = now + std::max(kBetweenRedraws, (os::now() - now) * kRestPerRedraw);
 }
 
 void Progress::pause() {
-  os::write_err(std::string(std::exchange(is_drawn_, false) ? kClearLine : "") +
-                std::exchange(gathered_, {}));
+  style_ == Style::terminal ? region_.draw(std::exchange(gathered_, {}), {})
+                            : os::write_err(std::exchange(gathered_, {}));
 }
 
 }  // namespace onward

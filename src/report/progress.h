@@ -3,46 +3,37 @@
 #include <string>
 
 #include "core/scoreboard.h"
+#include "report/dashboard.h"
 
 namespace onward {
 
-// Tells how a run is going: on a terminal with one line that is redrawn, in a log with a line for each
-// attempt.
+// Tells how a run is going: on a terminal with a dashboard, in a log with a line for each attempt.
 class Progress {
  public:
   enum class Style { terminal, log, quiet };
 
-  Progress(const State& state, const Scoreboard& score, Style style)
-      : state_(state),
-        score_(score),
-        style_(style),
-        finished_before_(score.finished().total()),
-        finished_seen_(finished_before_) {}
+  Progress(const RunFolder& run, const Spec& spec, const Scoreboard& score, Style style)
+      : run_(run), spec_(spec), score_(score), style_(style) {}
 
-  // Launching begins, and with it the redrawn line.
-  void begin(Instant now) { began_ = now; }
   void note(const Ended& ended);
   void say(std::string_view line);
   // Writes what has gathered.
   void flush(Instant now);
-  // The same, and takes the redrawn line away so that something else can write.
+  // The same, and takes the dashboard away so that something else can write.
   void pause();
 
  private:
-  std::string fraction() const;
-  std::string status_line(Instant now) const;
+  Strings describe_pilots() const;
 
-  const State& state_;
+  const RunFolder& run_;
+  const Spec& spec_;
   const Scoreboard& score_;
   Style style_;
-  uint64_t finished_before_;
-  uint64_t finished_seen_;
-  Instant began_ = kNever;
+  Dashboard dashboard_;
+  LiveRegion region_{os::Stream::err};
   Instant next_redraw_{};
-  Instant expected_end_ = kNever;
   uint64_t news_ = 0;
   std::string gathered_;
-  bool is_drawn_ = false;
 };
 
 }  // namespace onward

@@ -69,6 +69,7 @@ class Lab:
         self.env = {
             **os.environ,
             "LAB_TOKEN": self.token,
+            "SLURM_CONF": os.devnull,  # so that no test reaches a cluster that it did not start
             "PYTHONPATH": str(ROOT / "python"),
             "PATH": f"{Path(ONWARD).parent}:{os.environ['PATH']}",
         }

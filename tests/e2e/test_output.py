@@ -110,12 +110,12 @@ def test_a_table_has_units_and_fits_the_terminal(lab):
     assert "also has wall_s" in terminal.text()
 
 
-def test_progress_is_one_line_on_a_terminal_and_plain_lines_in_a_log(lab):
+def test_progress_is_redrawn_on_a_terminal_and_plain_lines_in_a_log(lab):
     lab.spec(command=GATED, matrix={"x": list(range(100))})
     lab.open_gate(0)
     terminal = Terminal(lab, "run", "spec.yaml")
     terminal.expect(" left")
-    terminal.expect("[1/100] 1 ok, 1 running")
+    terminal.expect(" 1/100")
     lab.open_gate()
     assert terminal.finish() == 0
     assert "more rows: onward results runs/spec" in terminal.text()

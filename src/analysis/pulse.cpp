@@ -1,0 +1,131 @@
+#include "analysis/pulse.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/number.h"
+#include "core/diagnosis.h"
+#include "os/clock.h"
+#include "spec/identity.h"
+
+namespace onward {
+namespace {
+
+// Newest first.
+Strings last_lines_of(const RunFolder& run, const std::string& path) {
+  constexpr uint64_t kEnough = 8 * kKiB;
+  const auto info = run.files().inspect(path);
+  if (!info || info->kind != os::FileInfo::Kind::file) return {};
+  const std::string text = as_plain_lines(
+      run.files().read(path, info->size - std::min(info->size, kEnough), kEnough).value_or(""));
+  Strings lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!trim(line).empty()) lines.emplace_back(trim(line));
+  }
+  std::ranges::reverse(lines);
+  return lines;
+}
+
+// The last value of each number in the lines, the newest first.
+Fields latest_numbers(const RunFolder& run, const std::string& path) {
+  Fields numbers;
+  json::Document document;
+  for (const std::string& line : last_lines_of(run, path)) {
+    const json::Node* object = document.parse(line);
+    if (!object || object->kind != json::Kind::object) continue;
+    for (const json::Node& field : *object) {
+      const auto number = field.kind == json::Kind::number ? parse_number(field.text) : std::nullopt;
+      if (number && !find_field(numbers, field.key))
+        numbers.push_back({std::string(field.key), Value::number(*number)});
+    }
+  }
+  return numbers;
+}
+
+std::optional<double> number_named(const Fields& numbers, std::string_view name) {
+  const Value* value = find_field(numbers, name);
+  return value ? std::optional(value->as_number()) : std::nullopt;
+}
+
+bool is_of_this_spec(const Trial& trial, const Scenario& scenario) {
+  const uint64_t cell = cell_hash(scenario.name, params_hash(unpack_params(trial.def.params)));
+  return trial.def.id == trial_id(context_hash(scenario), cell, trial.def.repeat);
+}
+
+}  // namespace
+
+Pulse pulse_of(const RunFolder& run, const Attempt& attempt, std::string_view wanted) {
+  const AttemptFiles files = run.files_of(attempt);
+  Fields numbers = latest_numbers(run, files.metrics_file());
+  Pulse pulse{
+      .step = number_named(numbers, "step"),
+      .rss_bytes = number_named(latest_numbers(run, files.telemetry_file()), "rss_bytes"),
+      .gpu_memory_bytes = number_named(latest_numbers(run, files.gpu_telemetry_file()), "memory_used_bytes")};
+  if (!pulse.step && (attempt.saves > 0 || attempt.given)) {
+    pulse.step = static_cast<double>(std::max(attempt.highest_saved, attempt.start_step()));
+  }
+  std::erase_if(numbers, [](const Field& number) { return number.name == "step"; });
+  const auto dullness = [&](const Field& number) {
+    return number.name == wanted ? 0 : number.name == "loss" ? 1 : contains(number.name, "loss") ? 2 : 3;
+  };
+  if (!numbers.empty()) pulse.metric = *std::ranges::min_element(numbers, {}, dullness);
+  for (const std::string& log : {files.stdout_file(), files.stderr_file()}) {
+    const Strings lines = pulse.metric || !pulse.last_output.empty() ? Strings() : last_lines_of(run, log);
+    if (!lines.empty()) pulse.last_output = lines.front();
+  }
+  return pulse;
+}
+
+WorkDone work_done(const State& state, const std::map<TrialId, double>& steps) {
+  WorkDone done;
+  const auto is_of_this_start = [&](const Attempt& attempt) {
+    return attempt.start + 1 == state.starts().size();
+  };
+  for (const Trial& trial : state.trials()) {
+    if (trial.attempts.empty()) continue;
+    const auto length = static_cast<double>(trial.attempts.back().stint.steps);
+    const auto share_at = [&](double step) {
+      return length > 0 && step > 0 ? std::min(step / length, 1.0) : 0;
+    };
+    const auto running = trial.status == Status::running ? steps.find(trial.def.id) : steps.end();
+    const double saved = trial.checkpoints.empty() ? 0 : static_cast<double>(trial.checkpoints.back()->step);
+    const double share =
+        is_finished(trial.status) ? 1 : share_at(running == steps.end() ? saved : running->second);
+    if (!is_finished(trial.status)) done.unfinished += share;
+    const auto first = std::ranges::find_if(trial.attempts, is_of_this_start);
+    if (first != trial.attempts.end()) {
+      done.since_start += std::max(0.0, share - share_at(static_cast<double>(first->start_step())));
+    }
+  }
+  return done;
+}
+
+void Leader::catch_up(const RunFolder& run, const Spec& spec, const Aim& aim, Duration budget) {
+  const Instant until = os::now() + budget;
+  const std::deque<Trial>& trials = run.state().trials();
+  if (best_) {
+    const Trial* holder = run.state().find(best_->trial.id);
+    if (!holder || holder->status != Status::ok) *this = {};
+  }
+  attempts_read_.resize(trials.size());
+  has_read_all_ = false;
+  for (size_t i = 0; i < trials.size(); ++i) {
+    const Trial& trial = trials[i];
+    if (trial.status != Status::ok || attempts_read_[i] == trial.attempts.size()) continue;
+    if (os::now() > until) return;
+    attempts_read_[i] = static_cast<uint32_t>(trial.attempts.size());
+    const Scenario* scenario = spec.find_scenario(trial.def.scenario);
+    if (!scenario || !is_of_this_spec(trial, *scenario)) continue;
+    Warnings told_at_the_end;
+    const Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, told_at_the_end);
+    const Value* found = find_field(row.metrics, aim.metric);
+    const double value = found && found->is(Value::Kind::number) ? found->as_number() : NAN;
+    if (std::isfinite(value) &&
+        (!best_ || (aim.goal == Goal::min ? value < best_->value : value > best_->value))) {
+      best_ = {{trial.def.id, trial.def.scenario, trial.present_params(), trial.def.repeat}, value};
+    }
+  }
+  has_read_all_ = true;
+}
+
+}  // namespace onward

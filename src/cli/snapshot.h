@@ -1,0 +1,36 @@
+#pragma once
+
+#include "analysis/run_view.h"
+#include "core/lineage.h"
+
+namespace onward {
+
+// One look at how a run stands, for `status`.
+class Snapshot {
+ public:
+  explicit Snapshot(const std::string& folder);
+
+  std::string standing() const;
+  // These two ask Slurm, if the run has jobs.
+  Value as_value() const;
+  std::string as_text() const;
+
+  RunView view;
+  StatusCounts counts;
+  std::vector<TrialId> bad_endings;  // the latest last
+
+ private:
+  struct WaitingTrial {
+    TrialDef trial;
+    std::string waits_for;
+  };
+
+  void note_wait(TrialRef ref, const std::map<TrialId, std::string>& reasons);
+
+  // The first pending trials, in the spec's order. The coordinator gives reasons only for those that are
+  // next.
+  std::vector<WaitingTrial> waits_;
+  Goodput goodput_;
+};
+
+}  // namespace onward

@@ -1,0 +1,194 @@
+#include "report/dashboard.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "analysis/objective.h"
+#include "base/number.h"
+#include "base/unicode.h"
+#include "os/clock.h"
+#include "report/results_table.h"
+
+namespace onward {
+namespace {
+
+constexpr size_t kMostRunningShown = 16;
+constexpr size_t kMostFailuresShown = 3;
+
+std::string whole_seconds(Duration span) {
+  return format_span(std::chrono::ceil<std::chrono::seconds>(std::max(span, Duration(1))));
+}
+
+Tint tint_of(Status status) {
+  if (status == Status::ok) return Tint::good;
+  if (status == Status::running) return Tint::active;
+  return is_failure(status) ? Tint::bad : status == Status::oom ? Tint::warning : Tint::dim;
+}
+
+std::string repeated(std::string_view glyph, size_t times) {
+  std::string text;
+  for (size_t i = 0; i < times; ++i) text += glyph;
+  return text;
+}
+
+std::string describe_metric(const Spec& spec, const std::string& name, double value) {
+  const MetricRule* rule = spec.scenarios.front().analysis.rule_for(name);
+  const std::string_view unit = rule && !rule->unit.empty() ? rule->unit : unit_in_name(name);
+  return printable(name + " " + format_quantity(value, unit));
+}
+
+// They wrap, since on a narrow terminal the failures would be the first to be cut off.
+void add_counts(const Headcount& headcount, size_t running, size_t width, std::vector<Line>& lines) {
+  StatusCounts counts = headcount.finished;
+  counts[Status::running] = running;
+  counts[Status::pending] = headcount.goal - std::min(headcount.goal, counts.total());
+  size_t used = width;
+  counts.for_each_present([&](Status status, uint64_t count) {
+    const std::string text = fmt::format("{} {}", with_commas(count), name_of(status));
+    if (used + text.size() > width) {
+      lines.emplace_back();
+      used = 0;
+    }
+    lines.back().insert(lines.back().end(), {{lines.back().empty() ? "" : "  "}, {text, tint_of(status)}});
+    used += text.size() + 2;
+  });
+}
+
+// Its columns: id, parameters, time, step, metric, memory, place, last output.
+Strings running_row(const State& state, const Spec& spec, const Trial& trial, const Pulse& pulse) {
+  const Attempt& attempt = trial.attempts.back();
+  const std::string label = trial_label({trial.def.id, trial.def.scenario, attempt.params, trial.def.repeat});
+  const std::string id = short_id(trial.def.id);
+  const std::string length = attempt.stint.steps > 0 ? fmt::format("/{}", attempt.stint.steps) : "";
+  Strings memory;
+  if (pulse.rss_bytes) memory.push_back(format_bytes(*pulse.rss_bytes));
+  if (pulse.gpu_memory_bytes) memory.push_back("GPU " + format_bytes(*pulse.gpu_memory_bytes));
+  return {id,
+          std::string(trim(label.substr(id.size()))),
+          whole_seconds(os::time_of_day() - attempt.facts.started_at),
+          pulse.step ? fmt::format("step {}{}", spell_number(*pulse.step), length) : "",
+          pulse.metric ? describe_metric(spec, pulse.metric->name, pulse.metric->value.as_number()) : "",
+          join(memory, ", "),
+          printable(state.workers()[attempt.worker].added.node),
+          printable(pulse.last_output)};
+}
+
+// The parameters give way first, so that the figures stay in sight.
+void add_running(const std::vector<Strings>& rows, size_t width, std::vector<Line>& lines) {
+  constexpr std::array kTints{Tint::active, Tint::plain, Tint::dim, Tint::plain,
+                              Tint::bold,   Tint::plain, Tint::dim, Tint::dim};
+  constexpr size_t kParams = 1;
+  constexpr size_t kNarrowestParams = 10;
+  std::array<size_t, kTints.size()> widths{};
+  for (const Strings& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], display_width(row[i]));
+  }
+  size_t others = 2;
+  for (size_t i = 0; i + 1 < widths.size(); ++i) others += i == kParams || widths[i] == 0 ? 0 : widths[i] + 2;
+  widths[kParams] = std::min(widths[kParams], std::max(width - std::min(width, others), kNarrowestParams));
+  for (const Strings& row : rows) {
+    Line& line = lines.emplace_back();
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (widths[i] == 0) continue;
+      const std::string text = shortened(row[i], widths[i]);
+      line.insert(line.end(),
+                  {{"  "}, {text, kTints[i]}, {std::string(widths[i] - display_width(text), ' ')}});
+    }
+    while (trim(line.back().text).empty()) line.pop_back();
+  }
+}
+
+void add_failures(const State& state, std::span<const TrialId> endings, size_t most,
+                  std::vector<Line>& lines) {
+  if (endings.empty() || most == 0) return;
+  const std::string of_all = endings.size() > most ? fmt::format(", of {}", with_commas(endings.size())) : "";
+  lines.push_back({{"Latest failures" + of_all, Tint::bold}});
+  for (const TrialId id : endings.last(std::min(most, endings.size()))) {
+    const Trial& trial = *state.find(id);
+    lines.push_back({{"  "},
+                     {std::string(name_of(trial.status)), tint_of(trial.status)},
+                     {" " + trial_label(trial.def)}});
+    lines.push_back({{"    " + printable(trial.evidence()), Tint::dim}});
+  }
+}
+
+}  // namespace
+
+Line Dashboard::progress_line(const State& state, const Headcount& headcount, const WorkDone& done,
+                              size_t width) {
+  const Timestamp now = os::time_of_day();
+  const Duration elapsed = now - state.starts().back().record.at;
+  const auto goal = static_cast<double>(headcount.goal);
+  const double work = std::min(goal, static_cast<double>(headcount.finished.total()) + done.unfinished);
+  // Only on progress, so that between two ends the time left counts down.
+  if (done.since_start != std::exchange(work_seen_, done.since_start) && done.since_start > 0) {
+    constexpr double kLongestSeconds = 1e9;
+    const double left_s = std::min(to_seconds(elapsed) * (goal - work) / done.since_start, kLongestSeconds);
+    expected_end_ = now + Duration(std::llround(left_s * 1e6));
+  }
+  const std::string fraction = fmt::format("{}/{}{}", with_commas(headcount.finished.total()),
+                                           headcount.is_exact ? "" : "≤", with_commas(headcount.goal));
+  std::string times;
+  if (headcount.is_live && expected_end_ > now) {
+    times = fmt::format(" · {} {} left", headcount.is_exact ? "about" : "at most",
+                        whole_seconds(expected_end_.value_or(now) - now));
+  }
+  if (headcount.is_live && width >= 60) times += fmt::format(" · {} elapsed", whole_seconds(elapsed));
+  // By the terminal alone, so that the bar keeps its length as the words change.
+  const size_t bar = width < 36 ? 0 : std::min<size_t>(width / 3, 40);
+  const auto filled = static_cast<size_t>(goal > 0 ? static_cast<double>(bar) * work / goal : 0);
+  return {{repeated("█", filled), Tint::good},
+          {repeated("░", bar - filled), Tint::dim},
+          {(bar > 0 ? " " : "") + fraction, Tint::bold},
+          {times}};
+}
+
+std::optional<Line> Dashboard::best_line(const RunFolder& run, const Spec& spec) {
+  const std::optional<Aim> aim = aim_of(spec);
+  if (aim) leader_.catch_up(run, spec, *aim, std::chrono::milliseconds(10));
+  const std::optional<Leader::Entry>& best = leader_.best();
+  if (!aim || !best) return std::nullopt;
+  return Line{{leader_.has_read_all() ? "Best so far  " : "Best of those read so far  ", Tint::bold},
+              {describe_metric(spec, aim->metric, best->value), Tint::good},
+              {"  " + trial_label(best->trial)}};
+}
+
+std::vector<Line> Dashboard::lines(const RunFolder& run, const Spec& spec, const Headcount& headcount,
+                                   const LiveRegion& room) {
+  const State& state = run.state();
+  const std::vector<const Trial*> running = state.running();
+  const std::string aim = aim_of(spec).value_or(Aim()).metric;
+  const MetricRule* rule = spec.scenarios.front().analysis.rule_for(aim);
+  std::vector<Strings> rows;
+  std::map<TrialId, double> steps;
+  for (const Trial* trial : std::span(running).first(std::min(running.size(), kMostRunningShown))) {
+    const Pulse pulse = pulse_of(run, trial->attempts.back(), rule ? rule->from : aim);
+    if (pulse.step) steps[trial->def.id] = *pulse.step;
+    rows.push_back(running_row(state, spec, *trial, pulse));
+  }
+
+  std::vector<Line> lines{progress_line(state, headcount, work_done(state, steps), room.width())};
+  add_counts(headcount, running.size(), room.width(), lines);
+  if (auto best = best_line(run, spec)) lines.push_back(std::move(*best));
+  for (const std::string& note : headcount.notes) lines.push_back({{note, Tint::dim}});
+
+  // On a low terminal, failures get up to half of what is left.
+  const size_t left = room.height() - std::min(room.height(), lines.size());
+  const size_t for_failures = rows.empty() ? left : left / 2;
+  const size_t failures = std::min(
+      {headcount.bad_endings.size(), kMostFailuresShown, (std::max<size_t>(for_failures, 1) - 1) / 2});
+  const size_t for_running = left - (failures > 0 ? 1 + 2 * failures : 0);
+  if (!rows.empty() && for_running >= 2) {
+    rows.resize(std::min(rows.size(), for_running - 1));
+    lines.push_back(
+        {{rows.size() < running.size() ? fmt::format("Running, {} of {}", rows.size(), running.size())
+                                       : "Running",
+          Tint::bold}});
+    add_running(rows, room.width(), lines);
+  }
+  add_failures(state, headcount.bad_endings, failures, lines);
+  return lines;
+}
+
+}  // namespace onward
