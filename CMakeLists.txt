@@ -13,6 +13,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<C
                     $<$<BOOL:${ONWARD_WERROR}>:-Werror>)
 
 include(cmake/Dependencies.cmake)
+add_subdirectory(web)
 add_subdirectory(src)
 if(ONWARD_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

@@ -25,6 +25,7 @@ onward_dependency(utf8proc HEADER utf8proc.h ARCHIVE libutf8proc.a PACKAGE libut
 onward_dependency(xxhash HEADER xxhash.h ARCHIVE libxxhash.a PACKAGE libxxhash-dev)
 onward_dependency(yaml HEADER yaml.h ARCHIVE libyaml.a PACKAGE libyaml-dev)
 onward_dependency(re2 HEADER re2/re2.h ARCHIVE libre2.a PACKAGE libre2-dev)
+onward_dependency(zlib HEADER zlib.h ARCHIVE libz.a PACKAGE zlib1g-dev)
 find_package(Threads REQUIRED)
 
 # Since 2023 RE2 is built on Abseil, whose archives depend on each other in no simple order.

@@ -24,8 +24,24 @@ need_packages() {
 need_build_packages() {
   # Any version of Boost will do, and Debian's packages of them exclude each other.
   [[ -d /usr/include/boost/math ]] || set -- libboost-dev "$@"
-  need_packages g++ cmake ninja-build libcli11-dev libfmt-dev libprotozero-dev libre2-dev libsqlite3-dev \
-    libutf8proc-dev libxxhash-dev libyaml-dev rapidjson-dev "$@"
+  need_packages g++ cmake esbuild ninja-build libcli11-dev libfmt-dev libjs-chart.js libprotozero-dev libre2-dev \
+    libsqlite3-dev libutf8proc-dev libxxhash-dev libyaml-dev rapidjson-dev zlib1g-dev "$@"
+}
+
+# What the tests of the report's page drive.
+need_browser() {
+  command -v "${ONWARD_BROWSER:-chromium}" >/dev/null || need_packages chromium
+  need_packages fonts-dejavu-core fonts-liberation
+}
+
+# Puts the page's linter, formatter and type checker in web/node_modules.
+need_node_tools() {
+  local stamp=web/node_modules/installed
+  cmp -s web/package-lock.json "$stamp" && return
+  command -v npm >/dev/null || need_packages nodejs npm
+  echo "Installing into web/node_modules" >&2
+  npm ci --prefix web --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+  cp web/package-lock.json "$stamp"
 }
 
 # Puts the Python tools that the given file lists in build/venv.

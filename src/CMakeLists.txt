@@ -16,10 +16,11 @@ target_precompile_headers(onward_base PRIVATE <algorithm> <chrono> <deque> <func
                           <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 target_link_libraries(onward_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE dep::rapidjson dep::re2 dep::sqlite dep::utf8proc dep::xxhash)
+target_link_libraries(onward_os PRIVATE dep::boost)
 target_link_libraries(onward_spec PRIVATE dep::yaml)
 target_link_libraries(onward_search PRIVATE dep::boost)
 target_link_libraries(onward_analysis PRIVATE dep::boost)
-target_link_libraries(onward_report PRIVATE dep::boost dep::protozero)
+target_link_libraries(onward_report PRIVATE dep::boost dep::protozero dep::zlib onward_page)
 target_link_libraries(onward_cli PRIVATE dep::cli11)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS ONWARD_VERSION="${PROJECT_VERSION}")
 

@@ -23,6 +23,11 @@ std::string as_gang(const std::string& command, uint32_t ranks, const std::strin
 }  // namespace
 
 std::string command_by_hand(const RunFolder& run, const Row& row) {
+  LoadedSpecs specs;
+  return command_by_hand(run, row, specs);
+}
+
+std::string command_by_hand(const RunFolder& run, const Row& row, LoadedSpecs& specs) {
   const State& state = run.state();
   const Trial* trial = state.find(row.trial);
   const Attempt* attempt = trial && trial->launches() > 0 ? &trial->attempts[trial->launches() - 1] : nullptr;
@@ -30,8 +35,8 @@ std::string command_by_hand(const RunFolder& run, const Row& row) {
                              : trial && !row.in_spec ? trial->decided_at_start
                                                      : state.starts().size() - 1;
   const Start& start = state.starts()[start_index];
-  const Spec spec = load_spec(state.specs()[start.spec]);
-  const Scenario* scenario = spec.find_scenario(row.scenario);
+  if (!specs.contains(start.spec)) specs.emplace(start.spec, load_spec(state.specs()[start.spec]));
+  const Scenario* scenario = specs.at(start.spec).find_scenario(row.scenario);
   if (!scenario) return "";
 
   const Invoker invoker(scenario->recipe);

@@ -11,4 +11,8 @@ namespace onward {
 // that attempt's files. Empty if no recorded spec has the trial's scenario.
 std::string command_by_hand(const RunFolder& run, const Row& row);
 
+// The same for many trials, loading each of the run's specs once.
+using LoadedSpecs = std::map<size_t, Spec>;
+std::string command_by_hand(const RunFolder& run, const Row& row, LoadedSpecs& specs);
+
 }  // namespace onward

@@ -46,7 +46,8 @@ void apply_discard(const ReadOptions& options, AnalysisKeys& keys) {
 }
 
 void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
-  RunView view(source.path, source.spec);
+  const auto opened = std::make_shared<RunView>(source.path, source.spec, options.keep_runs);
+  RunView& view = *opened;
   Spec* spec = view.spec();
   if (!spec) return;
   for (Scenario& scenario : spec->scenarios) {
@@ -54,6 +55,7 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
     data.legend.add(scenario.analysis);
   }
   data.batches.push_back({view.run().name(), view.state().starts().front().record.at});
+  if (options.keep_runs) data.batches.back().run = opened;
   data.rows.reserve(data.rows.size() + view.state().trials().size());
   const size_t first = data.rows.size();
   std::vector<std::pair<const Trial*, const AnalysisKeys*>> trials;

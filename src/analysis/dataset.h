@@ -20,6 +20,7 @@ struct Batch {
   std::string source;
   std::optional<Timestamp> time;
   bool is_part_of_history = false;
+  std::shared_ptr<const RunView> run;  // with ReadOptions::keep_runs
 };
 
 struct ReadOptions {
@@ -27,6 +28,7 @@ struct ReadOptions {
   ColumnRoles roles;
   std::optional<uint32_t> discard;  // for roles.metrics, whatever a spec says
   // For whoever needs more than rows.
+  bool keep_runs = false;  // open, and asked whether they are active
   std::function<void(const RunView&, TrialRef)> on_trial;
   std::function<void(const Source&, const Row&, const Samples&)> on_record;
 };

@@ -151,6 +151,7 @@ class Figures {
 
 void add_figures(const Samples& samples, const AnalysisKeys& keys, Row& row, Warnings& warnings) {
   Figures(samples, row, warnings).add(keys);
+  row.has_curves = std::ranges::any_of(samples.all(), [](const Series& s) { return s.points.size() > 1; });
 }
 
 void Legend::add(const AnalysisKeys& keys) {

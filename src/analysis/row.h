@@ -49,6 +49,7 @@ struct Row {
 
   uint32_t batch = 0;  // in Dataset::batches
   std::vector<SampleList> lists;
+  bool has_curves = false;  // some metric has several samples
   Circumstances circumstances;
 
   // The fields beside `params` and `metrics`, in the order in which they are printed.

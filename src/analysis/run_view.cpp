@@ -16,7 +16,8 @@ RunView::RunView(const std::string& folder, bool ask_if_active)
   attach_points(spec_.emplace(load_spec(state().specs()[state().starts().back().spec])), state());
 }
 
-RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edition) : RunView(folder) {
+RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edition, bool ask_if_active)
+    : RunView(folder, ask_if_active) {
   if (spec_ && edition) adopt_analysis_keys(*spec_, *edition);
 }
 

@@ -16,13 +16,14 @@ class RunView {
   explicit RunView(const std::string& folder, bool ask_if_active = false);
 
   // With the analysis keys of a later `edition` of its spec, if one is given.
-  RunView(const std::string& folder, const std::optional<SpecSource>& edition);
+  RunView(const std::string& folder, const std::optional<SpecSource>& edition, bool ask_if_active = false);
 
   Legend legend() const;
   const AnalysisKeys& keys_for(std::string_view scenario) const;
   const RunFolder& run() const { return run_; }
   // That of the last start, if there was one. Its analysis keys may be replaced.
   Spec* spec() { return spec_ ? &*spec_ : nullptr; }
+  const Spec* spec() const { return spec_ ? &*spec_ : nullptr; }
   // Trials that a search has yet to draw.
   uint64_t undrawn() const;
   const State& state() const { return run_.state(); }

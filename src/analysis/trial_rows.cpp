@@ -141,9 +141,12 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
 }
 
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys) {
-  std::vector<Fields> history;
   Warnings told_with_its_row;
-  const Course course(run, trial, keys, told_with_its_row);
+  return history_of(run, trial, Course(run, trial, keys, told_with_its_row));
+}
+
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const Course& course) {
+  std::vector<Fields> history;
   for (const Course::Part& part : course.parts()) {
     if (part.trial != &trial) continue;
     const Attempt& attempt = *part.attempt;

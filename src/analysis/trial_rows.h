@@ -8,6 +8,8 @@
 // Computes a trial's row from the journal and its raw files, each time it is asked for.
 namespace onward {
 
+class Course;
+
 // A trial as a spec has it, or as only the run does, or both.
 struct TrialRef {
   const PlannedTrial* planned = nullptr;
@@ -28,6 +30,7 @@ void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& k
 
 // An entry for each attempt that started, oldest first.
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys);
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const Course& course);
 
 Fields fields_of(const TrialDef& trial);
 Value gpu_as_value(const Gpu& gpu);

@@ -1,4 +1,3 @@
-#include "base/number.h"
 #include "cli/output.h"
 #include "cli/source_flags.h"
 #include "os/terminal.h"
@@ -6,15 +5,6 @@
 
 namespace onward {
 namespace {
-
-double parse_threshold(std::string_view text) {
-  const bool is_percent = text.ends_with('%');
-  const double number = parse_number(trim(text.substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(-1);
-  if (!(number >= 0) || std::isinf(number) || (!is_percent && number >= 1)) {
-    throw bad_input("--threshold takes a share such as 10% or 0.1, not '{}'.", text);
-  }
-  return is_percent ? number / 100 : number;
-}
 
 class CompareCommand final : public Subcommand {
  public:
@@ -39,7 +29,8 @@ class CompareCommand final : public Subcommand {
     const Dataset after = flags_.load_some({new_}, options);
     for (const std::string& name : flags_.key()) check_key_name("--key", name, {&before, &after});
 
-    const Comparison comparison = compare(before, after, aims(before, after), flags_.key(), threshold);
+    const Comparison comparison =
+        compare(before, after, aims_to_compare(list_flag(metrics_), before, after), flags_.key(), threshold);
     const bool passes = comparison.count(Outcome::regressed) + comparison.count(Outcome::broken) == 0 &&
                         !(strict_ && comparison.count(Outcome::inconclusive) > 0);
     print(comparison, after.legend, passes, format);
@@ -49,31 +40,6 @@ class CompareCommand final : public Subcommand {
   }
 
  private:
-  std::vector<Aim> aims(const Dataset& before, const Dataset& after) const {
-    Strings wanted = list_flag(metrics_);
-    if (wanted.empty()) wanted = after.legend.with_goals();
-    if (wanted.empty()) wanted = before.legend.with_goals();
-    if (wanted.empty()) wanted = {usual_timing(before)};
-    std::vector<Aim> found;
-    for (const std::string& text : wanted) {
-      const MetricFlag metric(text);
-      check_metric(metric.name, {&before, &after});
-      const Legend& legend =
-          contains(after.legend.with_goals(), metric.name) || !before.legend.goal_of(metric.name)
-              ? after.legend
-              : before.legend;
-      const auto goal = metric.goal ? metric.goal : legend.goal_of(metric.name);
-      if (!goal) {
-        throw bad_input(
-            "which way is better for '{0}'? Write --metric {0}:min or {0}:max, or give it a 'goal' in the "
-            "spec.",
-            metric.name);
-      }
-      found.push_back({metric.name, *goal});
-    }
-    return found;
-  }
-
   static void print(const Comparison& comparison, const Legend& legend, bool passes, Format format) {
     const std::vector<Difference>& differences = comparison.differences;
     if (is_json(format)) {

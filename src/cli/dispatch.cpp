@@ -5,6 +5,7 @@
 
 #include "base/overloaded.h"
 #include "base/version.h"
+#include "cli/completions.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "os/terminal.h"
@@ -15,10 +16,11 @@ namespace {
 std::vector<CommandInfo> all_commands() {
   std::vector<CommandInfo> commands;
   for (const auto make :
-       {run_command,          plan_command,    init_command,    status_command, results_command,
-        summary_command,      speedup_command, compare_command, sql_command,    show_command,
-        logs_command,         metrics_command, best_command,    replay_command, tensorboard_command,
-        check_resume_command, clean_command,   stop_command,    cancel_command, doctor_command}) {
+       {run_command,     plan_command,        init_command,         status_command,  results_command,
+        summary_command, speedup_command,     compare_command,      sql_command,     report_command,
+        serve_command,   show_command,        logs_command,         metrics_command, best_command,
+        replay_command,  tensorboard_command, check_resume_command, clean_command,   stop_command,
+        cancel_command,  doctor_command,      completions_command}) {
     commands.push_back(make());
   }
   return commands;
@@ -103,6 +105,10 @@ ExitCode choose_and_run(Strings arguments) {
   if (arguments.empty()) {
     os::write_err(overview(commands));
     return ExitCode::bad_input;
+  }
+  if (arguments[0] == kCompleteWords) {
+    os::write_out(complete_words(commands, {arguments.begin() + 1, arguments.end()}));
+    return ExitCode::ok;
   }
   if (arguments[0] == "help" && arguments.size() > 1) arguments = {arguments[1], "--help"};
   const std::string name = arguments[0];

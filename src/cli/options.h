@@ -22,6 +22,7 @@ struct Option {
   std::string value_name;
   std::string help;
   Target target;
+  std::string choices;  // between spaces, for a shell to complete
 };
 
 class Subcommand {
@@ -61,6 +62,9 @@ CommandInfo replay_command();
 CommandInfo stop_command();
 CommandInfo cancel_command();
 CommandInfo doctor_command();
+CommandInfo report_command();
+CommandInfo serve_command();
+CommandInfo completions_command();
 
 uint64_t number_flag(std::string_view flag, const std::string& text, uint64_t least, uint64_t most);
 

@@ -10,7 +10,8 @@
 namespace onward {
 
 Option FormatFlag::option() {
-  return {"--format", "FORMAT", "table (the default), json, jsonl, csv or markdown", &given_};
+  return {"--format", "FORMAT", "table (the default), json, jsonl, csv or markdown", &given_,
+          "table json jsonl csv markdown"};
 }
 
 Format FormatFlag::get() const {

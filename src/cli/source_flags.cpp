@@ -1,5 +1,6 @@
 #include "cli/source_flags.h"
 
+#include "base/number.h"
 #include "cli/filters.h"
 #include "cli/locate.h"
 #include "cli/output.h"
@@ -42,15 +43,19 @@ ReadOptions SourceFlags::read_options(const Strings& metrics, const std::string&
   return options;
 }
 
-Dataset SourceFlags::load(const Strings& arguments, const ReadOptions& options) const {
-  const std::vector<Source> sources = locate_sources(arguments);
+Dataset SourceFlags::read(const std::vector<Source>& sources, const ReadOptions& options) const {
   Dataset data = Dataset::read(sources, options);
   warn_of_overlapping_shards(sources, data);
-  tell_notes_and_warnings(data);
   if (where_ && !data.rows.empty()) {
     const Expression wanted = row_expression("--where", *where_, {}, data.rows);
     std::erase_if(data.rows, [&](const Row& row) { return !row.satisfies(wanted); });
   }
+  return data;
+}
+
+Dataset SourceFlags::load(const Strings& arguments, const ReadOptions& options) const {
+  Dataset data = read(locate_sources(arguments), options);
+  tell_notes_and_warnings(data);
   return data;
 }
 
@@ -80,6 +85,39 @@ MetricFlag::MetricFlag(const std::string& text) : name(text) {
   if (!text.ends_with(":min") && !text.ends_with(":max")) return;
   goal = text.ends_with(":min") ? Goal::min : Goal::max;
   name.resize(name.size() - 4);
+}
+
+double parse_threshold(std::string_view text) {
+  const bool is_percent = text.ends_with('%');
+  const double number = parse_number(trim(text.substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(-1);
+  if (!(number >= 0) || std::isinf(number) || (!is_percent && number >= 1)) {
+    throw bad_input("--threshold takes a share such as 10% or 0.1, not '{}'.", text);
+  }
+  return is_percent ? number / 100 : number;
+}
+
+std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Dataset& after) {
+  if (wanted.empty()) wanted = after.legend.with_goals();
+  if (wanted.empty()) wanted = before.legend.with_goals();
+  if (wanted.empty()) wanted = {usual_timing(before)};
+  std::vector<Aim> found;
+  for (const std::string& text : wanted) {
+    const MetricFlag metric(text);
+    check_metric(metric.name, {&before, &after});
+    const Legend& legend =
+        contains(after.legend.with_goals(), metric.name) || !before.legend.goal_of(metric.name)
+            ? after.legend
+            : before.legend;
+    const auto goal = metric.goal ? metric.goal : legend.goal_of(metric.name);
+    if (!goal) {
+      throw bad_input(
+          "which way is better for '{0}'? Write --metric {0}:min or {0}:max, or give it a 'goal' in the "
+          "spec.",
+          metric.name);
+    }
+    found.push_back({metric.name, *goal});
+  }
+  return found;
 }
 
 void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets) {

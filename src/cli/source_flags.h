@@ -23,7 +23,9 @@ class SourceFlags {
   // `metrics` may carry a direction. `by` is a parameter beside the key.
   ReadOptions read_options(const Strings& metrics = {}, const std::string& by = "") const;
 
-  // Reads, tells the notes and warnings, and applies --where.
+  // Reads, and applies --where.
+  Dataset read(const std::vector<Source>& sources, const ReadOptions& options) const;
+  // The same, telling the notes and warnings.
   Dataset load(const Strings& arguments, const ReadOptions& options) const;
   // The same, for a command that needs at least one row.
   Dataset load_some(const Strings& arguments, const ReadOptions& options) const;
@@ -47,6 +49,11 @@ struct MetricFlag {
   std::string name;
   std::optional<Goal> goal;
 };
+
+// "10%" or "0.1".
+double parse_threshold(std::string_view text);
+// What to compare: the metrics that are `wanted`, else those with a goal, else the time.
+std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Dataset& after);
 
 // Both throw unless a row of some dataset has the name.
 void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets);

@@ -17,7 +17,7 @@ class SpeedupCommand final : public Subcommand {
         flags_.key_option("What pairs rows; the first names the workload (default: all that varies)"),
         flags_.discard_option(),
         {"--baseline-at", "WHEN", "Which of the baseline's results to use: oldest (the default) or latest",
-         &baseline_at_},
+         &baseline_at_, "oldest latest"},
         {"--history", "", "The geometric means of every date, not only the latest", &history_},
         flags_.where_option(),
         flags_.all_option(),

@@ -1,0 +1,110 @@
+#include "cli/page_flags.h"
+
+#include "base/path.h"
+#include "cli/locate.h"
+#include "os/clock.h"
+
+namespace onward {
+namespace {
+
+std::string title_of(const Strings& sources) {
+  Strings names;
+  for (const std::string& source : sources) {
+    const std::string path = os::absolute_path(source);
+    add_unique(names, os::disk().is_folder(path) ? file_name_of(path) : stem_of(path));
+  }
+  return names.size() > 3 ? fmt::format("{} and {} more", names.front(), names.size() - 1)
+                          : join(names, ", ");
+}
+
+Aim aim_named(const std::string& text, const Dataset& data) {
+  const MetricFlag metric(text);
+  check_metric(metric.name, {&data});
+  const auto goal = metric.goal ? metric.goal : data.legend.goal_of(metric.name);
+  if (!goal)
+    throw bad_input("which way is better for '{0}'? Write --metric {0}:min or {0}:max.", metric.name);
+  return {metric.name, *goal};
+}
+
+}  // namespace
+
+std::vector<Option> PageFlags::options(std::initializer_list<Option> own) {
+  std::vector<Option> all{SourceFlags::argument(sources_)};
+  all.insert(all.end(), own);
+  all.insert(
+      all.end(),
+      {{"--title", "TEXT", "The page's heading (default: the sources' names)", &title_},
+       {"--metric", "NAME:min|max", "What to rank by, and to compare (default: the objective)", &metrics_},
+       {"--against", "OLD", "Also judge the results against these, as 'compare' does", &against_},
+       {"--threshold", "SHARE", "The least change that counts for --against (default: 5%)", &threshold_},
+       {"--by", "PARAM", "Show speedups between this parameter's values", &by_},
+       {"--baseline", "VALUE", "The value of --by that the others are measured against", &baseline_},
+       flags_.key_option("What pairs rows, for speedups and --against (default: all that varies)"),
+       flags_.discard_option(),
+       flags_.where_option()});
+  return all;
+}
+
+Strings PageFlags::paths() const {
+  Strings paths = sources_;
+  if (against_) paths.push_back(*against_);
+  for (const Source& source : locate_sources(paths)) add_unique(paths, source.path);
+  return paths;
+}
+
+Findings PageFlags::read() const {
+  if (by_.has_value() != baseline_.has_value()) {
+    throw bad_input("give both --by and --baseline, as in: --by backend --baseline eager");
+  }
+  if (threshold_ && !against_) throw bad_input("--threshold needs --against, to say what to compare with.");
+  const ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
+  Findings findings;
+  ReadOptions keeping = options;
+  keeping.keep_runs = true;
+  keeping.on_record = [&](const Source& /*source*/, const Row& row, const Samples& samples) {
+    if (row.has_curves) findings.foreign_samples.emplace(std::pair(row.batch, row.trial), samples);
+  };
+  findings.data = flags_.read(locate_sources(sources_), keeping);
+  findings.title = title_ ? *title_ : title_of(sources_);
+  findings.time = os::time_of_day();
+  findings.aim = natural_aim(findings.data);
+  try {
+    if (findings.data.rows.empty()) {
+      throw bad_input("there are no trials in {}{}.", join(sources_, ", "),
+                      flags_.has_where() ? " that match --where" : "");
+    }
+    answer_questions(findings, options);
+  } catch (const Error& error) {
+    // What they are about may be yet to come.
+    if (!findings.is_live()) throw;
+    findings.data.warnings.add("unanswered", fmt::format("so far, {}", error.what()));
+  }
+  return findings;
+}
+
+void PageFlags::answer_questions(Findings& findings, const ReadOptions& options) const {
+  const Dataset& data = findings.data;
+  const Strings metrics = list_flag(metrics_);
+  for (const std::string& metric : metrics) aim_named(metric, data);
+  if (!metrics.empty()) findings.aim = aim_named(metrics.front(), data);
+  for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
+
+  if (by_ && baseline_) {
+    check_key_name("--by", *by_, {&data});
+    const Aim aim = findings.aim ? *findings.aim : Aim{usual_timing(data)};
+    const SpeedupQuestion question{aim.metric, aim.goal, *by_, *baseline_, flags_.key()};
+    findings.speedups.push_back({question, compute_speedups(data, question)});
+  } else {
+    findings.speedups = natural_speedups(findings);
+  }
+
+  if (!against_) return;
+  const Dataset before = flags_.read(locate_sources({*against_}), options);
+  if (before.rows.empty()) throw bad_input("--against: there are no trials in {}.", *against_);
+  findings.baseline_name = *against_;
+  findings.comparison = compare(before, data, aims_to_compare(metrics, before, data), flags_.key(),
+                                parse_threshold(threshold_.value_or("5%")));
+  findings.data.warnings.add(before.warnings);
+}
+
+}  // namespace onward

@@ -1,0 +1,84 @@
+#include "report/findings.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/objective.h"
+#include "report/results_table.h"
+
+namespace onward {
+
+const Trial* Findings::trial_of(const Row& row) const {
+  return run_of(row) ? run_of(row)->state().find(row.trial) : nullptr;
+}
+
+std::string Findings::key_of(TrialId trial, uint32_t batch) const {
+  return to_string(trial) + (data.batches.size() > 1 ? fmt::format(".{}", batch) : "");
+}
+
+bool Findings::is_live() const {
+  return std::ranges::any_of(data.batches,
+                             [](const Batch& batch) { return batch.run && batch.run->is_live(); });
+}
+
+bool Findings::is_tuning() const {
+  return std::ranges::any_of(data.batches, [](const Batch& batch) {
+    return batch.run && std::ranges::any_of(batch.run->spec()->scenarios, [](const Scenario& scenario) {
+             return scenario.grid.search || scenario.pbt;
+           });
+  });
+}
+
+std::vector<size_t> Findings::ranking() const {
+  // As for `best`, only an `ok` trial can win.
+  std::vector<std::pair<int, double>> costs;
+  for (const Row& row : data.rows) {
+    const double value = aim ? trial_value(row, aim->metric) * (aim->goal == Goal::min ? 1 : -1) : NAN;
+    costs.push_back(std::isfinite(value) ? std::pair(row.status == Status::ok ? 0 : 1, value)
+                                         : std::pair(2, 0.0));
+  }
+  std::vector<size_t> order(costs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t position) { return costs[position]; });
+  return order;
+}
+
+std::optional<Aim> natural_aim(const Dataset& data) {
+  for (const Batch& batch : data.batches) {
+    if (auto aim = batch.run ? aim_of(*batch.run->spec()) : std::nullopt) return aim;
+  }
+  for (const std::string& metric : by_interest(names_in(data.rows, &Row::metrics))) {
+    const auto goal = data.legend.goal_of(metric);
+    if (goal && best_row(data.rows, {metric, *goal})) return Aim{metric, *goal};
+  }
+  return std::nullopt;
+}
+
+std::vector<Findings::Speedup> natural_speedups(const Findings& findings) {
+  constexpr size_t kMostVariants = 12;
+  static const Pattern variant_like(
+      "(?i)backend|variant|impl|compil|dtype|precision|kernel|engine|framework|algo|method|version|branch|"
+      "^(mode|threads|scenario|command|source)$");
+  const Dataset& data = findings.data;
+  std::vector<Findings::Speedup> found;
+  if (!findings.aim || !data.legend.is_timing(findings.aim->metric) || findings.is_tuning()) return found;
+  Strings names = names_in(data.rows, &Row::params);
+  for (const char* field : {"scenario", "source"}) add_unique(names, field);
+  for (const std::string& name : names) {
+    if (!variant_like.is_in(name)) continue;
+    Strings variants;
+    for (const Row& row : data.rows) {
+      if (variants.size() <= kMostVariants) add_unique(variants, row.lookup(name).spelling());
+    }
+    if (variants.size() < 2 || variants.size() > kMostVariants) continue;
+    const SpeedupQuestion question{findings.aim->metric, findings.aim->goal, name, variants.front()};
+    try {
+      found.push_back({question, compute_speedups(data, question)});
+    } catch (const Error&) {
+      // Nobody asked, so rows that do not pair are no mistake.
+    }
+  }
+  return found;
+}
+
+}  // namespace onward

@@ -1,0 +1,188 @@
+#include "report/page_overview.h"
+
+#include <algorithm>
+
+#include "analysis/doubts.h"
+#include "analysis/traces.h"
+#include "base/unicode.h"
+#include "base/version.h"
+#include "core/failure_streak.h"
+#include "report/comparison_table.h"
+#include "report/page_runs.h"
+#include "report/results_table.h"
+
+namespace onward {
+namespace {
+
+constexpr size_t kMostMetricsOnPage = 100;
+constexpr size_t kWidestValue = 1000;
+
+// Equal for trials that ended badly in the same way.
+std::string likeness_of(const Findings& findings, const Row& row) {
+  const Trial* trial = findings.trial_of(row);
+  return to_hex(hash_bytes(trial ? failure_likeness(*trial) : row.evidence, static_cast<int>(row.status)));
+}
+
+class OverviewWriter {
+ public:
+  explicit OverviewWriter(const Findings& findings)
+      : findings_(findings), data_(findings.data), groups_(group_rows(data_, Batches::apart)) {
+    choose_metrics();
+  }
+
+  std::string write() {
+    out_.begin_object().key("title").string(findings_.title).key("version").string(version());
+    out_.key("time").number(to_seconds(findings_.time.time_since_epoch()));
+    out_.key("is_tuning").boolean(findings_.is_tuning());
+    if (findings_.aim) out_.key("aim").string(findings_.aim->metric);
+    write_list("metrics", metrics_, &OverviewWriter::write_metric);
+    write_list("trials", data_.rows, &OverviewWriter::write_trial);
+    write_list("cells", groups_, &OverviewWriter::write_cell);
+    write_list("speedups", findings_.speedups, &OverviewWriter::write_speedup);
+    out_.key("ranking").begin_array();
+    for (const size_t position : findings_.ranking()) out_.integer(static_cast<int64_t>(position));
+    out_.end_array();
+    if (findings_.comparison) write_comparison(*findings_.comparison);
+    write_runs(findings_, out_);
+    write_notes();
+    out_.end_object();
+    return valid_utf8(text_);
+  }
+
+ private:
+  void choose_metrics() {
+    const Strings all = names_in(data_.rows, &Row::metrics);
+    if (findings_.aim) metrics_.push_back(findings_.aim->metric);
+    for (const Strings& names : {data_.legend.with_goals(), by_interest(all), all}) {
+      for (const std::string& name : names) {
+        if (metrics_.size() < kMostMetricsOnPage && contains(all, name)) add_unique(metrics_, name);
+      }
+    }
+    if (all.size() <= metrics_.size()) return;
+    notes_.push_back(fmt::format("the page has {} of the {} metrics; 'onward results' has them all.",
+                                 metrics_.size(), with_commas(all.size())));
+  }
+
+  template <class Item>
+  void write_list(std::string_view key, const std::vector<Item>& items,
+                  void (OverviewWriter::*write_item)(const Item&)) {
+    out_.key(key).begin_array();
+    for (const Item& item : items) {
+      out_.begin_object();
+      (this->*write_item)(item);
+      out_.end_object();
+    }
+    out_.end_array();
+  }
+
+  void write_metric(const std::string& name) {
+    const bool is_aim = findings_.aim && findings_.aim->metric == name;
+    out_.key("name").string(name).key("unit").string(data_.legend.unit_of(name));
+    out_.key("is_incidental").boolean(data_.legend.is_incidental(name));
+    if (const auto goal = is_aim ? findings_.aim->goal : data_.legend.goal_of(name)) {
+      out_.key("goal").string(*goal == Goal::min ? "min" : "max");
+    }
+  }
+
+  void write_trial(const Row& row) {
+    out_.key("key").string(findings_.key_of(row)).key("batch").integer(row.batch);
+    for (const char* name : {"scenario", "repeat", "status", "attempts", "evidence", "host",
+                             "accelerator_model", "exit_code", "signal"}) {
+      if (const Value value = row.field(name); !value.is(Value::Kind::null)) value.write_json(out_.key(name));
+    }
+    out_.key("params").raw(spelled_params(row.params)).key("metrics").begin_object();
+    for (const auto& [name, value] : row.metrics) {
+      if (!contains(metrics_, name)) continue;
+      out_.key(name);
+      value.is(Value::Kind::number) ? out_.number(value.as_number())
+                                    : out_.string(shortened(valid_utf8(value.spelling()), kWidestValue));
+    }
+    out_.end_object();
+    const Trial* trial = findings_.trial_of(row);
+    if (row.has_curves) out_.key("has_curves").boolean(true);
+    if (trial && has_usage(findings_.run_of(row)->run(), *trial)) out_.key("has_usage").boolean(true);
+    if (is_bad_ending(row.status)) out_.key("likeness").string(likeness_of(findings_, row));
+  }
+
+  void write_cell(const Group& group) {
+    out_.key("rows").begin_array();
+    for (const Row* row : group.rows) out_.integer(row - data_.rows.data());
+    out_.end_array().key("statistics").begin_object();
+    for (const std::string& metric : metrics_) {
+      const std::vector<double> values = group.observations(metric);
+      // The page finds a lone value in its row.
+      if (values.size() < 2) continue;
+      const Statistics found = statistics_of(values);
+      out_.key(metric).begin_object().key("n").integer(static_cast<int64_t>(found.n));
+      out_.key("mean").number(found.mean).key("margin").number(found.margin().value_or(0)).end_object();
+    }
+    out_.end_object();
+  }
+
+  void write_speedup(const Findings::Speedup& speedup) {
+    const auto& [question, answer] = speedup;
+    out_.key("metric").string(question.metric).key("by").string(question.by);
+    out_.key("baseline").string(question.baseline);
+    Value::list_of_text(answer.key).write_json(out_.key("key"));
+    Value::list_of_text(answer.warnings).write_json(out_.key("warnings"));
+    write_list("history", answer.history, &OverviewWriter::write_variant);
+  }
+
+  void write_variant(const VariantSpeedups& variant) {
+    out_.key("variant").string(variant.variant.spelling()).key("source").string(variant.source);
+    if (variant.time) out_.key("time").number(to_seconds(variant.time->time_since_epoch()));
+    out_.key("is_latest").boolean(variant.is_latest).key("is_baseline").boolean(variant.is_baseline);
+    write_estimate("geomean", variant.geomean);
+    write_list("workloads", variant.workloads, &OverviewWriter::write_workload);
+  }
+
+  void write_workload(const WorkloadSpeedup& workload) {
+    out_.key("name").string(workload.workload.is(Value::Kind::null) ? "all" : workload.workload.spelling());
+    out_.key("why_not").string(workload.why_not);
+    write_estimate("speedup", workload.speedup);
+  }
+
+  void write_estimate(std::string_view key, const std::optional<Estimate>& estimate) {
+    if (!estimate) return;
+    out_.key(key).begin_object().key("value").number(estimate->value);
+    out_.key("error").number(estimate->error).end_object();
+  }
+
+  void write_comparison(const Comparison& comparison) {
+    out_.key("comparison").begin_object().key("against").string(findings_.baseline_name);
+    out_.key("method").string(describe_method(comparison)).key("threshold").number(comparison.threshold);
+    Value::list_of_text(comparison.warnings).write_json(out_.key("warnings"));
+    out_.key("differences").begin_array();
+    for (const Difference& difference : comparison.differences) {
+      Fields fields = fields_of(difference);
+      Fields key = difference.key;
+      std::erase_if(key, [](const Field& part) { return part.value.is(Value::Kind::null); });
+      set_field(fields, "key", Value::text(describe_params(key)));
+      out_.raw(to_json(fields));
+    }
+    out_.end_array().end_object();
+  }
+
+  void write_notes() {
+    const Strings lead = findings_.aim ? Strings{findings_.aim->metric} : Strings();
+    for (const Strings& lines : {data_.notes, data_.warnings.lines(),
+                                 doubts_about(groups_, lead, data_.legend), doubts_about_origins(groups_)}) {
+      notes_.insert(notes_.end(), lines.begin(), lines.end());
+    }
+    Value::list_of_text(notes_).write_json(out_.key("notes"));
+  }
+
+  const Findings& findings_;
+  const Dataset& data_;
+  std::vector<Group> groups_;
+  Strings metrics_;
+  Strings notes_;
+  std::string text_;
+  json::Writer out_{text_};
+};
+
+}  // namespace
+
+std::string overview_json(const Findings& findings) { return OverviewWriter(findings).write(); }
+
+}  // namespace onward

@@ -1,0 +1,116 @@
+import { BYTES_IN, plain, quantity, SECONDS_IN, shortened } from "../format.js";
+import { colour } from "../theme.js";
+
+const ROUND_TIMES = [
+  1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400,
+];
+
+/**
+ * The first of 1, 2, 5, 10, 20 and so on that is at least `least`.
+ * @param {number} least
+ */
+function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+}
+
+/**
+ * One that is round as it will be written: 15 minutes, 256 MiB.
+ * @param {number} least
+ * @param {string} unit
+ */
+function stepIn(least, unit) {
+  const [seconds, bytes] = [Number(SECONDS_IN[unit]), Number(BYTES_IN[unit])];
+  if (bytes) return 2 ** Math.ceil(Math.log2(least * bytes)) / bytes;
+  if (!seconds || least * seconds < 1) return roundStep(least);
+  return (
+    (ROUND_TIMES.find((time) => time >= least * seconds) ?? 86400 * roundStep((least * seconds) / 86400)) /
+    seconds
+  );
+}
+
+/**
+ * @param {number} min
+ * @param {number} max
+ * @param {number} step
+ */
+function multiples(min, max, step) {
+  const first = Math.ceil(min / step - 1e-9);
+  const length = Math.min(50, Math.floor(max / step + 1e-9) - first + 1);
+  return Array.from({ length }, (_, index) => (first + index) * step);
+}
+
+/**
+ * @param {number} min
+ * @param {number} max
+ * @param {number} most
+ */
+function logTicks(min, max, most) {
+  const [low, high] = [Math.log10(min), Math.log10(max)];
+  const factors = 3 * (high - low) <= most ? [1, 2, 5] : [1];
+  return multiples(low - 1, high, Math.ceil((high - low) / most))
+    .flatMap((power) => factors.map((factor) => factor * 10 ** power))
+    .filter((value) => value >= min * 0.999 && value <= max * 1.001);
+}
+
+/** @param {string} title */
+const frame = (title) => ({
+  title: { display: title !== "", text: shortened(title, 60) },
+  grid: { color: colour("grid"), borderColor: colour("line"), tickColor: colour("line"), tickLength: 5 },
+});
+
+/**
+ * @param {string} title
+ * @param {{unit?: string, isLog?: boolean, isWhole?: boolean} & ChartPart} options the rest go to Chart.js
+ */
+export function numberAxis(title, { unit = "", isLog = false, isWhole = false, ...more } = {}) {
+  /** @param {ChartPart} scale */
+  const afterBuildTicks = (scale) => {
+    const { min, max } = scale;
+    const most = Math.max(3, scale.isHorizontal() ? scale.maxWidth / 110 : scale.maxHeight / 42);
+    const step = stepIn((max - min) / most, unit);
+    const decades = isLog ? logTicks(min, max, most + 1) : [];
+    const values = decades.length > 1 ? decades : multiples(min, max, isWhole ? Math.max(1, step) : step);
+    scale.ticks = values.map((value) => ({ value }));
+  };
+  /** @type {(value: number) => string} */
+  const callback = (value) => (unit ? quantity(value, unit) : plain(value, 8));
+  return {
+    ...frame(isLog ? `${title} (log scale)` : title),
+    type: isLog ? "logarithmic" : "linear",
+    bounds: "data",
+    afterBuildTicks,
+    ticks: { callback, maxRotation: 0, padding: 4 },
+    ...(isLog ? { afterDataLimits: widen } : { grace: "4%" }),
+    ...more,
+  };
+}
+
+/** @param {ChartPart} scale */
+function widen(scale) {
+  const margin = (scale.max / scale.min) ** 0.04;
+  Object.assign(scale, { min: scale.min / margin, max: scale.max * margin });
+}
+
+/**
+ * Points name a category by its position, since two may well read the same.
+ * @param {string} title
+ * @param {string[]} names
+ * @param {ChartPart} more
+ */
+export function categoryAxis(title, names, more = {}) {
+  const base = frame(title);
+  /** @type {(this: ChartPart, position: number) => string} */
+  const callback = function (position) {
+    return shortened(names[position], this.isHorizontal() ? 24 : Math.floor(this.chart.width / 17));
+  };
+  return {
+    ...base,
+    type: "category",
+    labels: names.map((_, position) => String(position)),
+    offset: true,
+    grid: { ...base.grid, display: false },
+    ticks: { callback, color: colour("text") },
+    ...more,
+  };
+}

@@ -1,0 +1,63 @@
+import { quantity, shortened } from "../format.js";
+import { seriesColour } from "../theme.js";
+import { legend } from "../widgets.js";
+import { categoryAxis, numberAxis } from "./axes.js";
+import { chart } from "./chart.js";
+
+/**
+ * With no `value`, only the caption stands in its place.
+ * @typedef {{value?: number, error?: number, caption: string, tone?: string, link?: string}} Bar
+ */
+
+/**
+ * A group of bars for each row, with a bar for each series.
+ * @param {object} plot
+ * @param {string} plot.title of the axis
+ * @param {string[]} plot.rows
+ * @param {{name: string, bars: (Bar | undefined)[]}[]} plot.series
+ * @param {string} [plot.unit]
+ * @param {boolean} [plot.isLog]
+ * @param {import("./marks.js").Rule[]} [plot.rules]
+ */
+export function groupedBars({ title, rows, series, unit = "", isLog = false, rules = [] }) {
+  const datasets = series.map(({ name, bars }, index) => ({
+    backgroundColor: seriesColour(index),
+    categoryPercentage: 0.82,
+    barPercentage: 0.88,
+    borderRadius: 2,
+    data: bars.flatMap((bar, row) => {
+      if (!bar) return [];
+      const { value, error, caption, tone, link } = bar;
+      const range = value !== undefined && error ? [value - error, value + error] : undefined;
+      const tip = () => [`${rows[row]} ${name}`, caption || quantity(value, unit)];
+      // Its name too, so that nobody has to match colours.
+      const named = series.length > 1 ? `${caption}  ·  ${shortened(name, 18)}` : caption;
+      return { x: value ?? null, y: String(row), range, caption: named, tone, link, tip };
+    }),
+  }));
+  const points = datasets.flatMap(({ data }) => data);
+  const ends = points.map(({ x, range }) => range?.[1] ?? x ?? 0);
+  const longest = Math.max(0, ...points.map(({ caption }) => caption.length));
+  const least = Math.min(...points.map(({ x }) => x ?? Infinity));
+  const bounds = isLog ? { min: least / 2 } : { beginAtZero: true };
+  return [
+    series.length > 1 &&
+      legend(series.map(({ name }, index) => ({ label: name, colour: seriesColour(index) }))),
+    chart({
+      type: "bar",
+      label: `Bars of ${title}`,
+      datasets,
+      x: numberAxis(title, {
+        unit,
+        isLog,
+        grace: 0,
+        suggestedMax: Math.max(...ends, ...rules.map(({ x }) => x)),
+        ...bounds,
+      }),
+      y: categoryAxis("", rows),
+      height: 66 + 15 * rules.length + rows.length * (8 + 18 * series.length),
+      padding: { right: Math.min(innerWidth / 3, 10 + 5.8 * longest) },
+      rules,
+    }),
+  ];
+}

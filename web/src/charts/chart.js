@@ -1,0 +1,123 @@
+import { h } from "../dom.js";
+import { colour } from "../theme.js";
+import { marks } from "./marks.js";
+
+/** Keeps one Chart.js chart for as long as it is on the page. */
+class ChartElement extends HTMLElement {
+  /** @type {AnyChart | undefined} */
+  #chart;
+  #type = "";
+
+  /** @param {ChartPart} config */
+  set config({ type, data, options }) {
+    Chart.defaults.color = colour("muted");
+    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+    if (this.#chart && type === this.#type) {
+      Object.assign(this.#chart, { data, options }).update();
+      return;
+    }
+    this.#chart?.destroy();
+    const canvas = document.createElement("canvas");
+    this.replaceChildren(canvas);
+    this.#chart = new Chart(canvas, { type, data, options, plugins: marks });
+    this.#type = type;
+  }
+
+  disconnectedCallback() {
+    this.#chart?.destroy();
+    this.#chart = undefined;
+  }
+}
+customElements.define("onward-chart", ChartElement);
+
+/**
+ * A point may have `tip`, its tooltip's lines, and `link`, which a click follows. So may a whole dataset.
+ * @param {object} plot
+ * @param {string} plot.label what it shows, for those who cannot see it
+ * @param {ChartPart[]} plot.datasets
+ * @param {ChartPart} plot.x
+ * @param {ChartPart} plot.y
+ * @param {"scatter" | "bar"} [plot.type] bars lie on their side
+ * @param {number} [plot.height]
+ * @param {import("./marks.js").Rule[]} [plot.rules]
+ * @param {Record<string, number>} [plot.padding]
+ */
+export function chart({ label, datasets, x, y, type = "scatter", height = 300, rules = [], padding = {} }) {
+  /** @type {(found: {datasetIndex: number, index: number}[]) => string | undefined} */
+  const linkOf = ([first]) => {
+    const dataset = first && datasets[first.datasetIndex];
+    return dataset && (dataset.data[first.index]?.link ?? dataset.link);
+  };
+  /** @param {ChartPart} item */
+  const tipOf = ({ raw, dataset }) => (raw.tip ?? dataset.tip)?.(raw) ?? [];
+  const labelRows = Math.min(3, rules.filter((rule) => rule.label).length);
+  const options = {
+    animation: false,
+    maintainAspectRatio: false,
+    // Sharp in print, and in a screenshot.
+    devicePixelRatio: Math.max(2, devicePixelRatio),
+    indexAxis: type === "bar" ? "y" : "x",
+    interaction: { mode: "nearest", axis: "xy", intersect: type === "bar" },
+    layout: { padding: { top: 6 + 15 * labelRows, right: 10, ...padding } },
+    scales: { x, y },
+    /** @type {(event: unknown, found: [], target: AnyChart) => void} */
+    onHover: (_, found, { canvas }) => void (canvas.style.cursor = linkOf(found) ? "pointer" : ""),
+    /** @type {(event: unknown, found: []) => void} */
+    onClick: (_, found) => void (linkOf(found) && location.assign(String(linkOf(found)))),
+    plugins: {
+      legend: { display: false },
+      rules: { rules },
+      tooltip: {
+        displayColors: false,
+        filter: (/** @type {ChartPart} */ item, /** @type {number} */ index) =>
+          index < 3 && tipOf(item).length > 0,
+        callbacks: { title: () => "", label: tipOf },
+      },
+    },
+  };
+  const config = { type, data: { datasets }, options };
+  return h("onward-chart", { role: "img", "aria-label": label, style: `height: ${height}px`, config });
+}
+
+/**
+ * @param {ChartPart[]} data
+ * @param {string} stroke
+ * @param {ChartPart} more
+ */
+export const line = (data, stroke, more = {}) => ({
+  data,
+  showLine: true,
+  borderColor: stroke,
+  backgroundColor: stroke,
+  borderWidth: 1.75,
+  borderJoinStyle: "round",
+  pointRadius: 0,
+  ...more,
+});
+
+/**
+ * @param {ChartPart[]} data
+ * @param {string} fill
+ * @param {ChartPart} more
+ */
+export const dots = (data, fill, more = {}) => ({
+  data,
+  borderColor: fill,
+  backgroundColor: fill,
+  pointRadius: 4,
+  pointHoverRadius: 6,
+  clip: 10,
+  ...more,
+});
+
+/**
+ * Stripes, so that colour is not all that sets a bar apart.
+ * @param {string} stroke
+ */
+export function hatching(stroke) {
+  const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 });
+  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  Object.assign(pen, { strokeStyle: stroke, lineWidth: 1.6 });
+  pen.stroke(new Path2D("M-1,7 L7,-1 M-1,1 L1,-1 M5,7 L7,5"));
+  return pen.createPattern(tile, "repeat");
+}

@@ -1,0 +1,179 @@
+import { countOf, duration, plain, quantity, withCommas } from "../format.js";
+import { groupBy, sum } from "../lists.js";
+import { linkToTrial } from "../route.js";
+import { colour, seriesColour } from "../theme.js";
+import { note } from "../widgets.js";
+import { numberAxis } from "./axes.js";
+import { chart, dots, line } from "./chart.js";
+
+/** @typedef {{trial: Trial, details: Details, label: string, colour?: string}} Subject one with no colour is grey */
+
+const MOST_RULES = 12;
+const AXIS_TITLES = { step: "step", sample: "sample", seconds: "trial time" };
+
+/** @type {Dictionary<Metric>} */
+const USAGE = {
+  rss_bytes: { name: "Memory", unit: "bytes" },
+  cpu_cores: { name: "CPU cores in use", unit: "" },
+  gpu_memory_used_bytes: { name: "GPU memory", unit: "bytes" },
+  gpu_utilization_percent: { name: "GPU utilization", unit: "%" },
+  gpu_power_w: { name: "GPU power", unit: "W" },
+};
+
+/** @param {Trace} trace */
+export const isUsage = ({ axis }) => axis === "seconds";
+
+/**
+ * @param {Page["report"]} report
+ * @param {Trace} trace
+ */
+export const metricOf = (report, trace) => (isUsage(trace) && USAGE[trace.name]) || report.metric(trace.name);
+
+/**
+ * Each attempt but the first, with why it was needed.
+ * @param {Details} details
+ */
+export function restartsOf({ history = [] }) {
+  const attempts = history.filter(({ superseded }) => !superseded);
+  let seconds = 0;
+  return attempts.slice(1).map((attempt, index) => {
+    const before = attempts[index];
+    const isPlain = !before.cause || ["pause", before.status].includes(before.cause);
+    const why = isPlain
+      ? before.signal && before.status !== "paused" && `signal ${before.signal}`
+      : before.cause;
+    const ending = why ? `${before.status} (${why.replaceAll("_", " ")})` : before.status;
+    const cause = attempt.cloned_from ? `cloned ${attempt.cloned_from.slice(0, 8)}` : ending;
+    seconds += before.duration_s;
+    return { attempt, before, cause, seconds, label: `${cause}, world size ${attempt.world_size}` };
+  });
+}
+
+/**
+ * Where the line is at `x`, or nearest to it.
+ * @param {{x: number, y: number}[]} points
+ * @param {number} x
+ */
+function heightAt(points, x) {
+  const finite = points.filter(({ y }) => Number.isFinite(y));
+  return (finite.findLast((point) => point.x <= x) ?? finite[0])?.y ?? NaN;
+}
+
+/**
+ * @param {Subject} subject
+ * @param {Trace} trace
+ * @param {string} stroke
+ * @param {string} unit
+ */
+function drawingOf(subject, trace, stroke, unit) {
+  const { axis, superseded_attempt: lostIn, device } = trace;
+  const points = trace.x.map((x, index) => ({ x, y: Number(trace.y[index]) }));
+  const name = [subject.label, device && `GPU ${device}`, lostIn && `attempt ${lostIn}, done again`].filter(
+    Boolean,
+  );
+  /** @type {(point: {x: number, y: number}) => string[]} */
+  const tip = ({ x, y }) => [
+    name.join(", "),
+    `${quantity(y, unit)} at ${isUsage(trace) ? duration(x) : `${axis} ${plain(x, 8)}`}`,
+  ];
+  const link = linkToTrial(subject.trial);
+  if (lostIn)
+    return {
+      datasets: [line(points, colour("muted"), { tip, borderDash: [2, 3], order: -1, borderWidth: 1.25 })],
+      rules: [],
+    };
+
+  const restarts = (axis === "sample" ? [] : restartsOf(subject.details)).map(
+    ({ attempt, seconds, label }) => ({
+      x: axis === "step" ? attempt.start_step : seconds,
+      label,
+    }),
+  );
+  const firstBad = points.find(({ y }) => !Number.isFinite(y));
+  const gaps = firstBad ? [{ x: firstBad.x, label: String(firstBad.y) }] : [];
+  /** @type {(marks: {x: number, label: string}[], pointStyle: string) => ChartPart} */
+  const onLine = (marks, pointStyle) => {
+    const data = marks.map(({ x, label }) => ({
+      x,
+      y: heightAt(points, x),
+      tip: () => [subject.label, label],
+    }));
+    return dots(data, stroke, {
+      pointStyle,
+      pointRadius: subject.colour ? 5 : 3,
+      borderWidth: 2,
+      order: subject.colour ? -2 : 1,
+      link,
+    });
+  };
+  const look = {
+    order: subject.colour ? 0 : 2,
+    borderWidth: subject.colour ? 1.75 : 1,
+    pointRadius: points.length < 3 ? 2.5 : 0,
+  };
+  return {
+    datasets: [
+      line(points, stroke, { tip, link, ...look }),
+      onLine(restarts, "triangle"),
+      onLine(gaps, "crossRot"),
+    ],
+    rules: [...restarts, ...gaps],
+  };
+}
+
+/**
+ * One metric of some trials, with their restarts.
+ * @param {Page["report"]} report
+ * @param {Subject[]} subjects
+ * @param {Trace} like a trace of that metric
+ * @param {{isLog: boolean, height: number, hasTitle: boolean}} options
+ */
+export function traceChart(report, subjects, like, { isLog, height, hasTitle }) {
+  const { name, unit } = metricOf(report, like);
+  const drawings = subjects.flatMap((subject) =>
+    subject.details.traces
+      .filter((trace) => trace.name === like.name && trace.axis === like.axis)
+      .filter((trace) => subject.colour || !trace.superseded_attempt)
+      .map((trace, index) => {
+        const isOneOfSeveralGpus = subjects.length === 1 && trace.device;
+        const stroke = isOneOfSeveralGpus ? seriesColour(index) : (subject.colour ?? colour("faint"));
+        return drawingOf(subject, trace, stroke, unit);
+      }),
+  );
+  const rules = [
+    ...groupBy(
+      drawings.flatMap((drawing) => drawing.rules),
+      ({ x }) => x,
+    ),
+  ].map(([x, same]) => ({ x, label: [...new Set(same.map(({ label }) => label))].join("; ") }));
+  const isLegible =
+    rules.length <= MOST_RULES && (subjects.length === 1 || rules.every(({ label }) => label.length < 50));
+  return chart({
+    label: `${name} by ${AXIS_TITLES[like.axis]}`,
+    datasets: drawings.flatMap(({ datasets }) => datasets).filter(({ data }) => data.length > 0),
+    x: numberAxis(
+      AXIS_TITLES[like.axis],
+      isUsage(like) ? { unit: "s", min: 0, grace: 0 } : { isWhole: true, grace: 0 },
+    ),
+    y: numberAxis(hasTitle ? name : "", { unit, isLog, ...(isUsage(like) && { min: 0 }) }),
+    rules: isLegible ? rules : [],
+    height,
+  });
+}
+
+/**
+ * Says what thinning has left out of these.
+ * @param {Details[]} all
+ * @param {(trace: Trace) => boolean} isShown
+ */
+export function thinningNote(all, isShown) {
+  const traces = all.flatMap((details) => details.traces).filter(isShown);
+  const [drawn, samples] = [sum(traces.map(({ x }) => x.length)), sum(traces.map((trace) => trace.samples))];
+  const dropped = sum(all.map((details) => details.traces_left_out));
+  const sentences = [
+    drawn < samples &&
+      `Thinned to ${withCommas(drawn)} of ${countOf(samples, "point")}, keeping the highest and the lowest of each stretch.`,
+    dropped > 0 && `There was no room for ${countOf(dropped, "more curve")}.`,
+  ].filter(Boolean);
+  return sentences.length > 0 && note(sentences.join(" "), " The command 'onward sql' has every point.");
+}

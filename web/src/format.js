@@ -1,0 +1,94 @@
+// Numbers for people, rounded as the terminal's tables round them.
+
+/** @type {Dictionary<number>} */
+export const SECONDS_IN = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, min: 60, h: 3600 };
+/** @type {Dictionary<number>} */
+export const BYTES_IN = { bytes: 1, "bytes/s": 1, B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 };
+
+/** @param {number} number */
+export const withCommas = (number) => number.toLocaleString("en");
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const countOf = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {number} number */
+export function plain(number, digits = 4) {
+  const size = Math.abs(number);
+  if (!Number.isFinite(number)) return String(number);
+  if (size >= 1e12 || (size < 1e-4 && size > 0)) return Number(number.toPrecision(digits)).toExponential();
+  return size >= 10 ** (digits - 1)
+    ? withCommas(Math.round(number))
+    : String(Number(number.toPrecision(digits)));
+}
+
+/** @param {number} time in seconds */
+export function duration(time) {
+  const size = Math.abs(time);
+  if (size >= 119.5) {
+    const [large, small, names] =
+      size < 3599.5 ? [60, 1, "ms"] : size < 86370 ? [3600, 60, "hm"] : [86400, 3600, "dh"];
+    const whole = Math.round(size / small) * small;
+    const rest = (whole % large) / small;
+    return `${time < 0 ? "-" : ""}${Math.floor(whole / large)}${names[0]}${rest ? ` ${rest}${names[1]}` : ""}`;
+  }
+  const unit =
+    ["s", "ms", "µs"].find((name) => size === 0 || size >= 0.9995 * Number(SECONDS_IN[name])) ?? "ns";
+  return `${plain(time / Number(SECONDS_IN[unit]), 3)} ${unit}`;
+}
+
+/** @param {number} count */
+export function bytes(count) {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, Math.abs(count))) / 10));
+  return `${plain(count / 1024 ** power, 3)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
+/**
+ * @param {number | string | null | undefined} value
+ * @param {string} unit
+ */
+export function quantity(value, unit = "") {
+  if (typeof value !== "number") return value ?? "";
+  if (!Number.isFinite(value)) return String(value);
+  if (Object.hasOwn(SECONDS_IN, unit)) return duration(value * Number(SECONDS_IN[unit]));
+  if (Object.hasOwn(BYTES_IN, unit))
+    return bytes(value * Number(BYTES_IN[unit])) + (unit.endsWith("/s") ? "/s" : "");
+  return plain(value) + (unit && unit !== "%" ? " " : "") + unit;
+}
+
+/**
+ * @param {Statistic} statistic
+ * @param {string} unit
+ */
+export const marginOf = ({ margin }, unit) =>
+  margin > 0 ? `± ${quantity(Number(margin.toPrecision(2)), unit)}` : "";
+
+/** @param {Estimate} estimate */
+export function ratio({ value, error }) {
+  const decimals = value >= 100 ? 0 : value >= 0.1 ? 2 : 4;
+  return `${value.toFixed(decimals)}×${error > 0 ? ` ± ${error.toFixed(decimals)}` : ""}`;
+}
+
+/** @param {number} share */
+export const signedPercent = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}%`;
+
+/** @param {number} time in seconds since 1970 */
+export const dateAndTime = (time) =>
+  new Date(time * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * @param {string} text
+ * @param {number} most
+ */
+export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+/**
+ * As it is spelled, but for the long fractions that a search draws.
+ * @param {string | undefined} spelling
+ */
+export function parameter(spelling) {
+  if (spelling === undefined) return "–";
+  return /^-?\d+\.\d{6,}(e-?\d+)?$/.test(spelling) ? plain(Number(spelling)) : spelling || '""';
+}

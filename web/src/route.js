@@ -1,0 +1,46 @@
+/** Which view is shown and how it is set, kept in the address so that a link or a reload shows the same. */
+export class Route {
+  /** @param {() => void} onChange */
+  constructor(onChange) {
+    const [view, ...query] = location.hash.slice(1).split("?");
+    this.view = view || "overview";
+    this.settings = new URLSearchParams(query.join("?"));
+    this.onChange = onChange;
+  }
+
+  /** @param {string} name */
+  get(name) {
+    return this.settings.get(name) ?? "";
+  }
+
+  /**
+   * The setting if it is one of the choices, and otherwise the first of them.
+   * @param {string} name
+   * @param {string[]} choices
+   */
+  oneOf(name, choices) {
+    return choices.find((choice) => choice === this.settings.get(name)) ?? choices[0];
+  }
+
+  /** @param {Record<string, string>} changes */
+  set(changes) {
+    for (const [name, value] of Object.entries(changes)) {
+      if (value) this.settings.set(name, value);
+      else this.settings.delete(name);
+    }
+    history.replaceState(null, "", linkTo(this.view, this.settings));
+    this.onChange();
+  }
+}
+
+/**
+ * @param {string} view
+ * @param {Record<string, string> | URLSearchParams} settings
+ */
+export function linkTo(view, settings = {}) {
+  const query = new URLSearchParams(settings).toString();
+  return `#${view}${query && "?"}${query}`;
+}
+
+/** @param {{key: string}} trial */
+export const linkToTrial = ({ key }) => linkTo("trial", { id: key });

@@ -1,0 +1,129 @@
+import { categoryAxis, numberAxis } from "../charts/axes.js";
+import { chart } from "../charts/chart.js";
+import { h } from "../dom.js";
+import { plain, quantity, signedPercent } from "../format.js";
+import { asNumber, distinct, sortedBy } from "../lists.js";
+import { linkTo } from "../route.js";
+import { badge, orderOf, signOf, tally, toneOf } from "../status.js";
+import { colour } from "../theme.js";
+import { card, cautions, leftOut, note, table } from "../widgets.js";
+
+const MOST_BARS = 30;
+const MOST_ROWS = 500;
+
+/** @param {Difference} difference */
+const sizeOf = ({ change }) => Math.abs(asNumber(change));
+
+/** @param {Comparison} comparison */
+const worstFirst = ({ differences }) =>
+  sortedBy(sortedBy(differences, sizeOf, true), ({ verdict }) => orderOf(verdict));
+
+/** @param {Comparison} comparison */
+function verdicts({ differences }) {
+  const counts = tally(differences.map(({ verdict }) => verdict));
+  return h(
+    "p.counts",
+    {},
+    counts.map(([verdict, count]) => badge(verdict, count)),
+  );
+}
+
+/** @param {Comparison} comparison */
+export function comparisonSummary(comparison) {
+  const [{ verdict, key, metric, change, reason }] = worstFirst(comparison);
+  const how =
+    verdict === "regressed" && typeof change === "number" ? `${metric} ${signedPercent(change)}` : reason;
+  return card(
+    `Against ${comparison.against}`,
+    h("a.corner", { href: linkTo("comparison") }, "Every change"),
+    verdicts(comparison),
+    note(
+      toneOf(verdict) === "bad"
+        ? ["The worst: ", h("code", {}, key), key && ", ", how]
+        : "Nothing has regressed or broken.",
+    ),
+  );
+}
+
+/**
+ * @param {Comparison} comparison
+ * @param {Difference[]} shown
+ */
+function changesChart({ threshold, differences }, shown) {
+  const hasMetrics = distinct(differences.map(({ metric }) => metric)).length > 1;
+  const names = shown.map(({ key, metric }) => (hasMetrics || !key ? `${metric} ${key}` : key));
+  const data = shown.map(({ change, verdict }, row) => {
+    const caption = `${signedPercent(Number(change))}  ${signOf(verdict)} ${verdict}`;
+    return { x: 100 * Number(change), y: String(row), caption, tip: () => [names[row], caption] };
+  });
+  const limit = 100 * threshold;
+  return chart({
+    type: "bar",
+    label: "The largest changes",
+    datasets: [
+      {
+        data,
+        borderRadius: 2,
+        backgroundColor: shown.map(({ verdict }) => colour(`${toneOf(verdict)}-fill`)),
+      },
+    ],
+    x: numberAxis(hasMetrics ? "change" : `change in ${shown[0].metric}`, {
+      unit: "%",
+      suggestedMin: -limit,
+      suggestedMax: limit,
+    }),
+    y: categoryAxis("", names),
+    rules: [{ x: -limit }, { x: limit, label: `threshold, ±${plain(limit)}%` }],
+    height: 80 + 22 * shown.length,
+    padding: { right: 130 },
+  });
+}
+
+/** @param {Page} page */
+export function comparisonView({ report }) {
+  const { comparison } = report.overview;
+  if (!comparison) return null;
+  const all = worstFirst(comparison);
+  const measured = all.filter(({ change }) => typeof change === "number");
+  const drawn = sortedBy(measured.slice(0, MOST_BARS), ({ change }) => Number(change), true);
+  const listed = all.slice(0, MOST_ROWS);
+  /** @type {(side: "old" | "new") => import("../widgets.js").Column<Difference>} */
+  const mean = (side) => ({
+    title: side,
+    kind: "number",
+    cell: (difference) => quantity(difference[side], report.metric(difference.metric).unit),
+  });
+  return [
+    card(
+      `Against ${comparison.against}`,
+      verdicts(comparison),
+      note(comparison.method),
+      drawn.length > 0 && changesChart(comparison, drawn),
+      leftOut(drawn.length, measured.length, "changes, worst first."),
+    ),
+    card(
+      "Every change, worst first",
+      table(
+        "Changes",
+        [
+          { title: "verdict", cell: ({ verdict }) => badge(verdict) },
+          { title: "cell", cell: ({ key }) => key },
+          { title: "metric", cell: ({ metric }) => metric },
+          mean("old"),
+          mean("new"),
+          {
+            title: "change",
+            kind: "number",
+            cell: ({ change }) => (typeof change === "number" ? signedPercent(change) : change),
+          },
+          { title: "n", kind: "number", cell: ({ old_n, new_n }) => `${old_n}, ${new_n}` },
+          { title: "p", kind: "number", cell: ({ p_value }) => p_value !== null && plain(p_value, 2) },
+          { title: "why", kind: "prose", cell: ({ reason }) => reason },
+        ],
+        listed,
+      ),
+      leftOut(listed.length, all.length, "rows. The command 'onward compare' has them all."),
+    ),
+    cautions(comparison.warnings),
+  ];
+}

@@ -1,0 +1,146 @@
+import { h } from "../dom.js";
+import { marginOf, parameter, quantity } from "../format.js";
+import { extent, spansDecades } from "../lists.js";
+import { badge, toneOf } from "../status.js";
+import { leftOut, scroller } from "../widgets.js";
+import { linkToCell } from "./trials.js";
+
+/** @typedef {import("../report.js").Cell | undefined} Square */
+
+const MOST_COLUMNS = 40;
+
+/**
+ * @param {Square[]} cells
+ * @param {Metric} metric
+ */
+function scaleOf(cells, metric) {
+  const means = cells.flatMap((cell) => cell?.statistic(metric)?.mean ?? []);
+  const [low, high] = extent(means);
+  const isLog = spansDecades(means);
+  const stretch = isLog ? Math.log : Number;
+  const [worst, best] = metric.goal === "min" ? [high, low] : [low, high];
+  /** @type {(value: number) => number} from 0 for the worst to 1 for the best */
+  const shareOf = (value) =>
+    high > low ? (stretch(value) - stretch(worst)) / (stretch(best) - stretch(worst)) : 0.3;
+  return { worst, best, isLog, isRange: high > low, shareOf };
+}
+
+/**
+ * @param {Page["report"]} report
+ * @param {Square} cell
+ * @param {Metric} metric
+ * @param {ReturnType<scaleOf>} scale
+ */
+function square(report, cell, metric, scale) {
+  if (!cell) return h("td.absent", {}, h("span", { "aria-label": "no such cell" }, "–"));
+  const statistic = cell.statistic(metric);
+  const mishaps = cell.mishaps();
+  const badges = mishaps.map(([status, count]) =>
+    badge(status, count < cell.trials.length ? count : undefined),
+  );
+  const link = {
+    href: linkToCell(report, cell),
+    title: cell.trials.find(({ evidence }) => evidence)?.evidence,
+  };
+  if (!statistic) {
+    const tone = mishaps.length > 0 ? toneOf(mishaps[0][0]) : "idle";
+    return h(`td.unmeasured.${tone}`, {}, h("a", link, badges.length > 0 ? badges : "no value"));
+  }
+  const share = scale.shareOf(statistic.mean);
+  const isBest = metric.goal && scale.isRange && statistic.mean === scale.best;
+  return h(
+    "td.measured",
+    { class: share > 0.6 && "strong", style: `--share: ${Math.round(100 * share)}%` },
+    h(
+      "a",
+      link,
+      h(
+        "span.mean",
+        {},
+        isBest && h("span", { "aria-label": "best" }, "★ "),
+        quantity(statistic.mean, metric.unit),
+      ),
+      h("small", {}, marginOf(statistic, metric.unit)),
+      badges,
+    ),
+  );
+}
+
+/**
+ * @param {Metric} metric
+ * @param {ReturnType<scaleOf>} scale
+ * @param {boolean} isByRow
+ */
+function key({ unit, goal }, { worst, best, isLog, isRange }, isByRow) {
+  const ends = isByRow
+    ? goal
+      ? ["a row's worst", "its best"]
+      : ["a row's lowest", "its highest"]
+    : [worst, best].map((end) => quantity(end, unit));
+  return (
+    isRange &&
+    h(
+      "p.note.ramp",
+      {},
+      ends[0],
+      h("span"),
+      ends[1],
+      isLog && !isByRow && " (log scale)",
+      goal && " · ★ the best",
+    )
+  );
+}
+
+/**
+ * A table, so that its figures can be read, copied and reached by keyboard.
+ * @param {Page["report"]} report
+ * @param {import("../pivot.js").Pivot} pivot
+ * @param {Metric} metric
+ * @param {{isByRow: boolean, mostRows: number}} options
+ */
+export function heatMap(report, pivot, metric, { isByRow, mostRows }) {
+  const { down, across } = pivot;
+  const columns = pivot.columns.slice(0, MOST_COLUMNS);
+  const rows = pivot.rows.slice(0, mostRows);
+  const whole = scaleOf(
+    pivot.rows.flatMap(({ cells }) => cells),
+    metric,
+  );
+  const head = [
+    across &&
+      h(
+        "tr",
+        {},
+        h("td", { colspan: down.length }),
+        h("th.name", { colspan: columns.length, scope: "colgroup" }, across.name),
+      ),
+    h(
+      "tr",
+      {},
+      down.map(({ name }) => h("th.name.side", { scope: "col" }, name)),
+      columns.map((value) => h("th", { scope: "col" }, across ? parameter(value) : metric.name)),
+    ),
+  ];
+  const body = rows.map(({ example, cells }) => {
+    const scale = isByRow ? scaleOf(cells, metric) : whole;
+    return h(
+      "tr",
+      {},
+      down.map((axis) =>
+        h(
+          "th.side",
+          { scope: "row" },
+          h("span.clipped", { title: axis.of(example) }, parameter(axis.of(example))),
+        ),
+      ),
+      columns.map((_, column) => square(report, cells[column], metric, scale)),
+    );
+  });
+  const layout = { "aria-label": "Heat map", style: `--columns: ${columns.length}` };
+  return [
+    scroller("Heat map", h("table.heat", layout, h("thead", {}, head), h("tbody", {}, body))),
+    key(metric, whole, isByRow),
+    leftOut(rows.length, pivot.rows.length, "rows: the first."),
+    leftOut(columns.length, pivot.columns.length, "columns: the first."),
+  ];
+}

@@ -1,0 +1,119 @@
+import { h } from "../dom.js";
+import { countOf, dateAndTime, duration, withCommas } from "../format.js";
+import { distinct, extent, sum } from "../lists.js";
+import { linkTo } from "../route.js";
+import { badge, isFinished, tally, toneOf } from "../status.js";
+import { card, cautions, facts, leftOut } from "../widgets.js";
+import { comparisonSummary } from "./comparison.js";
+import { leadingCurves } from "./curves.js";
+import { whatBroke } from "./failures.js";
+import { heatMapCard } from "./matrix.js";
+import { lineageCard } from "./population.js";
+import { progressCard } from "./search.js";
+import { goodputOf } from "./timeline.js";
+import { whatWon } from "./winners.js";
+
+const MOST_SOURCES = 20;
+
+/**
+ * @param {Page["report"]} report
+ * @param {number} left
+ */
+function standingOf({ runs }, left) {
+  const standings = runs.map(({ standing }) => standing);
+  if (standings.includes("active")) return ["Running"];
+  if (standings.includes("orphaned"))
+    return ["Running with no coordinator", "'onward run' adopts the running trials."];
+  if (left === 0) return ["Finished"];
+  return [standings.includes("cut short") ? "Cut short" : "Stopped", "'onward run' resumes it."];
+}
+
+/** @param {Page["report"]} report */
+function headline(report) {
+  const { spans, sources } = report.overview;
+  const undrawn = Array(sum(report.runs.map((run) => run.undrawn))).fill("pending");
+  const statuses = [...report.trials.map(({ status }) => status), ...undrawn];
+  const counts = tally(statuses);
+  const finished = statuses.filter(isFinished).length;
+  const [standing, advice] = standingOf(report, statuses.length - finished);
+  const all = countOf(statuses.length, "trial");
+  const progress = finished === statuses.length ? all : `${withCommas(finished)} of ${all} done`;
+  const [began, ended] = extent(spans.flatMap((span) => [span.start, span.start + span.duration]));
+  const { total, share, restarts } = goodputOf(spans);
+  const models = distinct(report.trials.flatMap((trial) => trial.accelerator_model ?? []));
+  return h(
+    "section.card.headline",
+    { "aria-label": "Progress" },
+    h("h2", {}, `${standing}: ${progress}`, advice && h("span.note", {}, ` ${advice}`)),
+    h(
+      "div.shares",
+      { "aria-hidden": true },
+      counts.map(([status, count]) =>
+        h(`span.${toneOf(status)}`, { style: `flex-grow: ${count}`, title: status }),
+      ),
+    ),
+    h(
+      "p.counts",
+      {},
+      counts.map(([status, count]) => h("a", { href: linkTo("trials", { status }) }, badge(status, count))),
+    ),
+    facts([
+      spans.length > 0 && ["Began", dateAndTime(began)],
+      spans.length > 0 && ["Elapsed", duration(ended - began)],
+      spans.length > 0 && ["Trial time", duration(total)],
+      spans.length > 0 && ["Work kept", share],
+      restarts > 0 && ["Restarts", withCommas(restarts)],
+      sources.length > 1 && ["Sources", withCommas(sources.length)],
+      ["Hardware", models.join(", ")],
+    ]),
+  );
+}
+
+/**
+ * The one picture that tells most about this kind of run.
+ * @param {Page} page
+ */
+function leadingFigure(page) {
+  const { overview, axes, aim, trials } = page.report;
+  if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
+  if (overview.is_tuning) return aim && progressCard(page);
+  if (axes.length > 1) return heatMapCard(page);
+  return trials.some((trial) => trial.has_curves)
+    ? leadingCurves(page)
+    : axes.length > 0 && heatMapCard(page);
+}
+
+/** @param {Page["report"]} report */
+function provenance({ overview: { sources } }) {
+  const entries = sources.slice(0, MOST_SOURCES).map(({ name, time, run }) => {
+    const about = [
+      time && dateAndTime(time),
+      run?.host && `on ${run.host}`,
+      run?.commit && `at commit ${run.commit}`,
+      run && run.starts > 1 && `started ${run.starts} times`,
+    ];
+    const line = [h("code", {}, name), h("span.note", {}, " ", about.filter(Boolean).join(", "))];
+    if (!run) return h("p", {}, line);
+    const spec = [run.spec.trimEnd(), ...run.overrides.map((override) => `# --set ${override}`)].join("\n");
+    return h("details", {}, h("summary", {}, line), h("pre", { tabindex: 0 }, spec));
+  });
+  return card(
+    sources.length > 1 ? "Sources" : "Source",
+    entries,
+    leftOut(entries.length, sources.length, "sources."),
+  );
+}
+
+/** @param {Page} page */
+export function overviewView(page) {
+  const { report } = page;
+  const { comparison, notes } = report.overview;
+  return [
+    headline(report),
+    comparison && comparisonSummary(comparison),
+    h("div.pair", {}, whatWon(report), whatBroke(report)),
+    leadingFigure(page),
+    cautions(notes),
+    provenance(report),
+  ];
+}

@@ -1,0 +1,191 @@
+import { categoryAxis, numberAxis } from "../charts/axes.js";
+import { chart, dots, line } from "../charts/chart.js";
+import { h } from "../dom.js";
+import { parameter, quantity, withCommas } from "../format.js";
+import { asNumber, distinct, extent } from "../lists.js";
+import { shortId } from "../report.js";
+import { linkToTrial } from "../route.js";
+import { colour } from "../theme.js";
+import { card, leftOut, legend, select, table, toolbar, trialLink } from "../widgets.js";
+
+/** @typedef {NonNullable<Details["schedule"]>} Schedule */
+
+const MOST_MEMBERS = 100;
+const GAP = { x: NaN, y: null };
+
+/**
+ * The members, best first, and the one whose ancestry is drawn.
+ * @param {Page} page
+ */
+function populationOf({ report, route, store }) {
+  const legs = report.overview.spans.flatMap(({ leg, row }) =>
+    leg ? { ...leg, trial: report.trials[row] } : [],
+  );
+  const active = new Set(legs.map(({ trial }) => trial));
+  const members = report.ranked.filter((trial) => active.has(trial)).slice(0, MOST_MEMBERS);
+  const chosen = members.find(({ key }) => key === route.get("member")) ?? members[0];
+  const schedules = store.details(members, "curves").map((details) => details?.schedule ?? []);
+  /** @param {Trial} member */
+  const endOf = (member) => legs.findLast(({ trial }) => trial === member)?.to ?? 0;
+  return {
+    legs,
+    members,
+    chosen,
+    schedules,
+    endOf,
+    size: active.size,
+    lastStep: extent(legs.map(({ to }) => to))[1],
+  };
+}
+
+/** @param {Page} page */
+export function lineageCard(page) {
+  const { report, route } = page;
+  const { legs, members, chosen, schedules, endOf, size, lastStep } = populationOf(page);
+  const lanes = new Map(members.map(({ key }, lane) => [key, String(lane)]));
+  // A clone's line leans, so that those of one step do not hide each other.
+  const lean = lastStep / 80;
+  const shown = legs.filter(({ trial }) => lanes.has(trial.key));
+  const clones = shown.flatMap(({ donor, from, trial }) =>
+    donor && lanes.has(donor) ? { donor, from, trial } : [],
+  );
+  const training = shown.flatMap(({ trial, from, to, donor }) => [
+    { x: from + (donor ? lean : 0), y: lanes.get(trial.key) },
+    { x: Math.max(to, from + (donor ? lean : 0)), y: lanes.get(trial.key) },
+    GAP,
+  ]);
+  const copying = clones.flatMap(({ donor, from, trial }) => [
+    { x: from, y: lanes.get(donor) },
+    { x: from + lean, y: lanes.get(trial.key) },
+    GAP,
+  ]);
+  const arrivals = clones.map(({ donor, from, trial }) => ({
+    x: from + lean,
+    y: lanes.get(trial.key),
+    link: linkToTrial(trial),
+    tip: () => [
+      `${shortId(trial)} took the checkpoint of ${shortId({ key: donor })} at step ${withCommas(from)}`,
+    ],
+  }));
+  const ancestry = schedules[members.indexOf(chosen)].flatMap((stage, index, all) => [
+    {
+      x: stage.from_step + (index > 0 && all[index - 1].trial !== stage.trial ? lean : 0),
+      y: lanes.get(stage.trial) ?? null,
+    },
+    { x: all[index + 1]?.from_step ?? endOf(chosen), y: lanes.get(stage.trial) ?? null },
+  ]);
+  const ends = members.map((member, lane) => ({
+    x: endOf(member),
+    y: String(lane),
+    link: linkToTrial(member),
+    caption: ` ${member.status === "ok" && report.aim ? quantity(report.scoreOf(member), report.aim.unit) : member.status}`,
+    tip: () => [`${shortId(member)} ${report.label(member)}`],
+  }));
+  return card(
+    "Lineage",
+    toolbar(
+      select(
+        route,
+        "Follow",
+        "member",
+        members.map((member) => [member.key, `${shortId(member)} ${report.label(member)}`]),
+        chosen.key,
+      ),
+    ),
+    legend([
+      { label: `how ${shortId(chosen)} came about`, colour: colour("series-1"), kind: "thick" },
+      { label: "training", colour: colour("faint"), kind: "line" },
+      { label: "takes another's checkpoint", colour: colour("series-0"), kind: "triangle" },
+    ]),
+    chart({
+      label: "The population's lineage",
+      datasets: [
+        dots(ends, colour("text"), { pointRadius: 3 }),
+        dots(arrivals, colour("series-0"), { pointStyle: "triangle", rotation: 90, pointRadius: 6 }),
+        line(ancestry, colour("series-1"), { borderWidth: 4 }),
+        line(copying, colour("series-0"), { borderWidth: 1, borderDash: [4, 3] }),
+        line(training, colour("faint"), { borderWidth: 2.5 }),
+      ],
+      x: numberAxis("step", { isWhole: true, min: 0, grace: 0 }),
+      y: categoryAxis("", members.map(shortId)),
+      height: 70 + members.length * (members.length > 16 ? 18 : 36),
+      padding: { right: 70 },
+    }),
+    leftOut(members.length, size, "members: the best."),
+  );
+}
+
+/**
+ * @param {Page["report"]} report
+ * @param {Schedule} schedule
+ */
+export function scheduleTable(report, schedule) {
+  const mutated = report.overview.domains.filter((domain) => domain.is_mutated).map(({ name }) => name);
+  const names = mutated.length > 0 ? mutated : Object.keys(schedule[0].params);
+  /** @type {import("../widgets.js").Column<Schedule[0]>[]} */
+  const values = names.map((name) => ({
+    title: name,
+    kind: "number",
+    cell: ({ params }) => parameter(params[name]),
+  }));
+  return table(
+    "Schedule",
+    [
+      { title: "from step", cell: (stage) => withCommas(stage.from_step) },
+      { title: "trained by", cell: ({ trial }) => trialLink({ key: trial }) },
+      ...values,
+    ],
+    schedule,
+  );
+}
+
+/** @param {Page} page */
+export function scheduleCard(page) {
+  const { report } = page;
+  const { members, chosen, schedules, endOf } = populationOf(page);
+  const own = schedules[members.indexOf(chosen)];
+  if (own.length === 0) return null;
+  const mutated = report.overview.domains.filter((domain) => domain.is_mutated);
+  const figures = mutated.map(({ name, scale }) => {
+    const choices = distinct(schedules.flat().map(({ params }) => params[name]));
+    /** @param {Schedule[0]} stage */
+    const heightOf = ({ params }) =>
+      scale === "category" ? String(choices.indexOf(params[name])) : asNumber(params[name]);
+    const datasets = members.map((member, index) => {
+      const stages = [
+        ...schedules[index],
+        ...schedules[index].slice(-1).map((last) => ({ ...last, from_step: endOf(member) })),
+      ];
+      const data = stages.map((stage) => ({
+        x: stage.from_step,
+        y: heightOf(stage),
+        tip: () => [`${shortId(member)}: ${name}=${parameter(stage.params[name])}`],
+      }));
+      const isChosen = member === chosen;
+      return line(data, colour(isChosen ? "series-1" : "faint"), {
+        stepped: true,
+        borderWidth: isChosen ? 3 : 1.25,
+        order: isChosen ? 0 : 1,
+      });
+    });
+    return chart({
+      label: `${name} by step`,
+      datasets,
+      x: numberAxis("step", { isWhole: true, min: 0, grace: 0 }),
+      y:
+        scale === "category"
+          ? categoryAxis(name, choices.map(parameter))
+          : numberAxis(name, { isLog: scale === "logarithmic" }),
+      height: 240,
+    });
+  });
+  return card(
+    `The schedule of ${shortId(chosen)}`,
+    legend([
+      { label: shortId(chosen), colour: colour("series-1"), kind: "thick" },
+      { label: "the other members", colour: colour("faint"), kind: "line" },
+    ]),
+    h("div.figures", {}, figures),
+    scheduleTable(report, own),
+  );
+}

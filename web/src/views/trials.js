@@ -1,0 +1,167 @@
+import { h } from "../dom.js";
+import { filterForCell, matching } from "../filter.js";
+import { countOf, parameter, quantity, withCommas } from "../format.js";
+import { distinct, sortedBy } from "../lists.js";
+import { linkTo, linkToTrial } from "../route.js";
+import { badge, orderOf, tally } from "../status.js";
+import { checkbox, filterBox, note, table, toolbar, trialLink } from "../widgets.js";
+
+const PAGE_LENGTH = 100;
+const LEADING_METRICS = 6;
+
+/**
+ * @typedef {import("../widgets.js").Column<Trial> & {
+ *   id: string, title: string, value: (trial: Trial) => string | number | undefined, isBestHigh?: boolean
+ * }} SortableColumn
+ */
+
+/**
+ * @param {Page["report"]} report
+ * @param {import("../report.js").Cell} cell
+ */
+export const linkToCell = (report, { trials, example }) =>
+  trials.length === 1 ? linkToTrial(example) : linkTo("trials", { filter: filterForCell(report, example) });
+
+/** @param {string | undefined} text */
+const clipped = (text) => h("span.clipped", { title: text }, text);
+
+/**
+ * @param {Page["report"]} report
+ * @param {Metric[]} metrics
+ * @returns {SortableColumn[]}
+ */
+function columnsOf({ trials, axes }, metrics) {
+  /** @type {(id: "repeat" | "attempts", usual: number) => SortableColumn[]} */
+  const count = (id, usual) =>
+    trials.some((trial) => trial[id] > usual)
+      ? [{ id, title: id, kind: "number", value: (t) => t[id], cell: (t) => t[id] }]
+      : [];
+  /** @type {(id: "host" | "evidence", fewest: number) => SortableColumn[]} */
+  const text = (id, fewest) =>
+    distinct(trials.flatMap((trial) => trial[id] ?? [])).length >= fewest
+      ? [{ id, title: id, value: (t) => t[id], cell: (t) => clipped(t[id]) }]
+      : [];
+  /** @type {SortableColumn[]} */
+  const settings = axes.map(({ name, of }) => ({
+    id: `params.${name}`,
+    title: name,
+    value: of,
+    cell: (trial) => clipped(parameter(of(trial))),
+  }));
+  /** @type {SortableColumn[]} */
+  const measures = metrics.map(({ name, unit, goal }) => ({
+    id: `metrics.${name}`,
+    title: name,
+    kind: "number",
+    isBestHigh: goal === "max",
+    value: (trial) => trial.metrics[name],
+    cell: (trial) => clipped(quantity(trial.metrics[name], unit)),
+  }));
+  return [
+    { id: "trial", title: "trial", value: ({ key }) => parseInt(key.slice(0, 12), 16), cell: trialLink },
+    {
+      id: "status",
+      title: "status",
+      value: ({ status }) => orderOf(status),
+      cell: ({ status }) => badge(status),
+    },
+    ...settings,
+    ...count("repeat", 0),
+    ...count("attempts", 1),
+    ...measures,
+    ...text("host", 2),
+    ...text("evidence", 1),
+  ];
+}
+
+/**
+ * @param {Page["route"]} route
+ * @param {SortableColumn} column
+ */
+function withSortButton(route, column) {
+  const isSorted = route.get("sort") === column.id;
+  const isDescending = route.get("order") === "descending";
+  const next = (isSorted ? !isDescending : column.isBestHigh) ? "descending" : "";
+  const onclick = () => route.set({ sort: column.id, order: next, page: "" });
+  const arrow = h("span.arrow", { "aria-hidden": true }, !isSorted ? "↕" : isDescending ? "↓" : "↑");
+  return {
+    ...column,
+    title: h("button.sort", { type: "button", onclick }, column.title, arrow),
+    sort: !isSorted ? undefined : isDescending ? "descending" : "ascending",
+  };
+}
+
+/**
+ * @param {Page["route"]} route
+ * @param {Trial[]} trials
+ */
+function statusButtons(route, trials) {
+  const counts = tally(trials.map(({ status }) => status));
+  const chosen = route.get("status");
+  /** @type {(status: string, label: Content) => Tag} */
+  const button = (status, label) =>
+    h(
+      "button.chip",
+      { type: "button", "aria-pressed": status === chosen, onclick: () => route.set({ status, page: "" }) },
+      label,
+    );
+  return h(
+    "div.chips",
+    { role: "group", "aria-label": "Status" },
+    button("", `all ${withCommas(trials.length)}`),
+    counts.map(([status, count]) => button(status, badge(status, count))),
+  );
+}
+
+/** @param {Page} page */
+export function trialsView(page) {
+  const { report, route } = page;
+  const { metrics } = report.overview;
+  const columns = columnsOf(report, route.get("all") ? metrics : metrics.slice(0, LEADING_METRICS));
+  const filtered = matching(
+    report,
+    report.overview.is_tuning ? report.ranked : report.trials,
+    route.get("filter"),
+  );
+  const found = filtered.filter(({ status }) => [status, ""].includes(route.get("status")));
+  const sorting = columns.find(({ id }) => id === route.get("sort"));
+  const sorted = sorting ? sortedBy(found, sorting.value, route.get("order") === "descending") : found;
+
+  const pages = Math.ceil(found.length / PAGE_LENGTH);
+  const number = Math.max(1, Math.min(pages, Math.floor(Number(route.get("page"))) || 1));
+  const first = (number - 1) * PAGE_LENGTH;
+  const shown = sorted.slice(first, first + PAGE_LENGTH);
+  /** @type {(label: string, to: number) => Tag} */
+  const turn = (label, to) =>
+    h(
+      "button",
+      {
+        type: "button",
+        "aria-disabled": to < 1 || to > pages,
+        onclick: () => route.set({ page: String(to) }),
+      },
+      label,
+    );
+  const range = pages > 1 ? `${withCommas(first + 1)} to ${withCommas(first + shown.length)} of ` : "";
+
+  return h(
+    "section.card",
+    {},
+    toolbar(
+      filterBox(page),
+      metrics.length > LEADING_METRICS && checkbox(route, `All ${metrics.length} metrics`, "all"),
+    ),
+    toolbar(
+      statusButtons(route, filtered),
+      h("span.note.push", { role: "status" }, range, countOf(found.length, "trial")),
+      pages > 1 && [turn("Previous", number - 1), turn("Next", number + 1)],
+    ),
+    table(
+      "Trials",
+      columns.map((column) => withSortButton(route, column)),
+      shown,
+    ),
+    found.length === 0 &&
+      note("No trial matches. A filter takes words, and tests with =, !=, <, <=, > or >=."),
+  );
+}

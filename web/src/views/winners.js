@@ -1,0 +1,97 @@
+import { h } from "../dom.js";
+import { marginOf, quantity, ratio } from "../format.js";
+import { sortedBy } from "../lists.js";
+import { shortId } from "../report.js";
+import { linkTo, linkToTrial } from "../route.js";
+import { card, note, settingsOf } from "../widgets.js";
+import { linkToCell } from "./trials.js";
+
+const RUNNERS_UP = 4;
+
+/**
+ * A search has a best trial, and a matrix a best cell.
+ * @param {Page["report"]} report
+ * @param {Metric} aim
+ */
+function standings(report, aim) {
+  if (report.overview.is_tuning) {
+    return report.winners().map((trial) => ({
+      trial,
+      link: linkToTrial(trial),
+      statistic: { n: 1, mean: report.scoreOf(trial), margin: 0 },
+    }));
+  }
+  const measured = report.cells.flatMap((cell) => {
+    const statistic = cell.statistic(aim);
+    return statistic ? { cell, statistic } : [];
+  });
+  return sortedBy(measured, ({ statistic }) => statistic.mean, aim.goal === "max")
+    .slice(0, 1 + RUNNERS_UP)
+    .map(({ cell, statistic }) => ({ trial: cell.example, link: linkToCell(report, cell), statistic }));
+}
+
+/** @param {Speedup} speedup */
+function fastestVariant({ by, baseline, history }) {
+  const variants = history.filter((each) => each.is_latest && each.variant !== baseline);
+  const [best] = sortedBy(variants, ({ geomean }) => geomean?.value, true);
+  if (!best?.geomean) return null;
+  const text = [
+    h("strong", {}, `${by}=${best.variant}`),
+    " runs at ",
+    h("strong", {}, ratio(best.geomean)),
+    ` the speed of ${baseline}`,
+    best.geomean.value < 1 ? `, so ${baseline} is the fastest. ` : ". ",
+  ];
+  return h("p.finding", {}, text, h("a", { href: linkTo("speedups", { by }) }, "All speedups"));
+}
+
+/** @param {Page["report"]} report */
+export function whatWon(report) {
+  const { aim, axes, overview } = report;
+  const [best, ...others] = aim ? standings(report, aim) : [];
+  if (!aim || !best) {
+    const hasResults = report.trials.some(({ status }) => status === "ok");
+    const why = aim
+      ? `No trial has ended ok with a value for ${aim.name}.`
+      : "Say what is best with --metric NAME:min or NAME:max.";
+    return card("What won", note(hasResults ? why : "No trial has ended ok."));
+  }
+  /** @param {typeof best} entry */
+  const nameOf = ({ trial, link }) =>
+    h("a.plain", { href: link }, axes.length > 0 ? settingsOf(axes, trial) : shortId(trial));
+  const { n, mean, margin } = best.statistic;
+  const [second] = others;
+  const isClose =
+    second && margin > 0 && Math.abs(mean - second.statistic.mean) < margin + second.statistic.margin;
+  return card(
+    "What won",
+    h(
+      "p.figure",
+      {},
+      h("strong", {}, quantity(mean, aim.unit)),
+      " ",
+      h("span.note", {}, marginOf(best.statistic, aim.unit)),
+    ),
+    note(
+      second ? `The ${aim.goal === "max" ? "highest" : "lowest"} ${aim.name}` : aim.name,
+      n > 1 && `, as the mean of ${n} with its 95% interval`,
+      isClose && ", which overlaps the next one's",
+    ),
+    h("p.winner", {}, nameOf(best)),
+    overview.speedups.map(fastestVariant),
+    second &&
+      h(
+        "ol.runners",
+        { start: 2, "aria-label": "Runners-up" },
+        others
+          .slice(0, RUNNERS_UP)
+          .map((entry) =>
+            h(
+              "li",
+              {},
+              h("div", {}, nameOf(entry), h("span.number", {}, quantity(entry.statistic.mean, aim.unit))),
+            ),
+          ),
+      ),
+  );
+}
