@@ -55,7 +55,7 @@ export function quantity(value, unit = "") {
   if (Object.hasOwn(SECONDS_IN, unit)) return duration(value * Number(SECONDS_IN[unit]));
   if (Object.hasOwn(BYTES_IN, unit))
     return bytes(value * Number(BYTES_IN[unit])) + (unit.endsWith("/s") ? "/s" : "");
-  return plain(value) + (unit && unit !== "%" ? " " : "") + unit;
+  return plain(value) + (["", "%", "×"].includes(unit) ? "" : " ") + unit;
 }
 
 /**

@@ -19,6 +19,9 @@ export const toolbar = (...content) => h("div.toolbar", {}, content);
 /** @param {{key: string}} trial */
 export const trialLink = (trial) => h("a.id", { href: linkToTrial(trial) }, shortId(trial));
 
+// A line may also start with a user's name for something, whose case must stay.
+const USUAL_OPENING = /^(?=(the|trial|old|new|so|some)[ :])./;
+
 /** @param {string[]} lines as Onward prints them after "warning:" */
 export const cautions = (lines) =>
   lines.length > 0 &&
@@ -27,7 +30,13 @@ export const cautions = (lines) =>
     h(
       "ul.cautions",
       {},
-      lines.map((line) => h("li", {}, line)),
+      lines.map((line) =>
+        h(
+          "li",
+          {},
+          line.replace(USUAL_OPENING, (letter) => letter.toUpperCase()),
+        ),
+      ),
     ),
   );
 
@@ -159,5 +168,9 @@ export const legend = (entries) =>
     entries.map(({ label, colour, kind }) => h("li", {}, swatch(colour, kind), label)),
   );
 
+/** @param {Content[]} charts */
+export const figureGrid = (charts) =>
+  h("div.figures", { class: (charts.length === 3 || charts.length > 4) && "small" }, charts);
+
 /** @param {string} colour */
-export const swatch = (colour, kind = "box") => h(`span.swatch.${kind}`, { style: `color: ${colour}` });
+const swatch = (colour, kind = "box") => h(`span.swatch.${kind}`, { style: `color: ${colour}` });

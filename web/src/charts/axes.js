@@ -61,35 +61,45 @@ const frame = (title) => ({
 
 /**
  * @param {string} title
- * @param {{unit?: string, isLog?: boolean, isWhole?: boolean} & ChartPart} options the rest go to Chart.js
+ * @param {{unit?: string, isLog?: boolean, isWhole?: boolean, margin?: number} & ChartPart} options the rest go to Chart.js
  */
-export function numberAxis(title, { unit = "", isLog = false, isWhole = false, ...more } = {}) {
+export function numberAxis(
+  title,
+  { unit = "", isLog = false, isWhole = false, margin = 0.05, ...more } = {},
+) {
   /** @param {ChartPart} scale */
   const afterBuildTicks = (scale) => {
     const { min, max } = scale;
-    const most = Math.max(3, scale.isHorizontal() ? scale.maxWidth / 110 : scale.maxHeight / 42);
+    const most = Math.max(3, scale.isHorizontal() ? scale.maxWidth / 90 : scale.maxHeight / 34);
     const step = stepIn((max - min) / most, unit);
     const decades = isLog ? logTicks(min, max, most + 1) : [];
-    const values = decades.length > 1 ? decades : multiples(min, max, isWhole ? Math.max(1, step) : step);
+    const values = decades.length > 2 ? decades : multiples(min, max, isWhole ? Math.max(1, step) : step);
     scale.ticks = values.map((value) => ({ value }));
   };
   /** @type {(value: number) => string} */
-  const callback = (value) => (unit ? quantity(value, unit) : plain(value, 8));
+  const callback = (value) => (unit ? quantity(value, unit) : plain(value, Number.isInteger(value) ? 4 : 8));
   return {
     ...frame(isLog ? `${title} (log scale)` : title),
     type: isLog ? "logarithmic" : "linear",
     bounds: "data",
     afterBuildTicks,
     ticks: { callback, maxRotation: 0, padding: 4 },
-    ...(isLog ? { afterDataLimits: widen } : { grace: "4%" }),
+    afterDataLimits: (/** @type {ChartPart} */ scale) => widen(scale, isLog, margin),
     ...more,
   };
 }
 
-/** @param {ChartPart} scale */
-function widen(scale) {
-  const margin = (scale.max / scale.min) ** 0.04;
-  Object.assign(scale, { min: scale.min / margin, max: scale.max * margin });
+/**
+ * Leaves room around the data, but never across zero.
+ * @param {ChartPart} scale
+ * @param {boolean} isLog
+ * @param {number} margin
+ */
+function widen(scale, isLog, margin) {
+  const { min, max } = scale;
+  const [factor, room] = [(max / min) ** margin, (max - min) * margin];
+  scale.min = isLog ? min / factor : min >= 0 ? Math.max(0, min - room) : min - room;
+  scale.max = isLog ? max * factor : max + room;
 }
 
 /**

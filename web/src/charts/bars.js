@@ -50,13 +50,13 @@ export function groupedBars({ title, rows, series, unit = "", isLog = false, rul
       x: numberAxis(title, {
         unit,
         isLog,
-        grace: 0,
+        margin: 0,
         suggestedMax: Math.max(...ends, ...rules.map(({ x }) => x)),
         ...bounds,
       }),
       y: categoryAxis("", rows),
       height: 66 + 15 * rules.length + rows.length * (8 + 18 * series.length),
-      padding: { right: Math.min(innerWidth / 3, 10 + 5.8 * longest) },
+      padding: { right: Math.min(innerWidth / 3, 10 + 5.4 * longest) },
       rules,
     }),
   ];

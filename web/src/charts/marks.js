@@ -14,11 +14,26 @@ function withPen({ ctx }, draw) {
   ctx.restore();
 }
 
+/**
+ * Text on a patch of the background, so that no line runs through it.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} text
+ * @param {number} x
+ * @param {number} y
+ */
+function label(pen, text, x, y) {
+  const ink = pen.fillStyle;
+  pen.fillStyle = colour("card");
+  pen.fillRect(x - 2, y - 7, pen.measureText(text).width + 4, 14);
+  pen.fillStyle = ink;
+  pen.fillText(text, x, y);
+}
+
 /** Upright dashed lines, each with its label above the chart if there is room. */
 const rules = {
   id: "rules",
   /** @type {(chart: AnyChart, args: unknown, options: {rules: Rule[]}) => void} */
-  beforeDatasetsDraw(chart, _, options) {
+  afterDatasetsDraw(chart, _, options) {
     const { top, bottom, left, right } = chart.chartArea;
     const rowEnds = Array.from({ length: Math.floor(top / 15) }, () => -Infinity);
     withPen(chart, (pen) => {
@@ -76,7 +91,7 @@ const annotations = {
       }
       const end =
         x === null ? left : Math.max(element.x, element.base ?? left, range ? place(range[1]) : left);
-      if (caption) pen.fillText(caption, end + 6, element.y);
+      if (caption) label(pen, caption, end + 6, element.y);
     });
   },
 };
@@ -95,10 +110,9 @@ const inscriptions = {
         (/** @type {string} */ each) => pen.measureText(each).width + 8 < end - start,
       );
       if (!text) return;
-      pen.fillStyle = colour("card");
-      if (tone) pen.fillRect(start + 2, y - 7, pen.measureText(text).width + 5, 14);
       pen.fillStyle = colour(tone ?? "text");
-      pen.fillText(text, start + 4, y + 0.5);
+      if (tone) label(pen, text, start + 4, y);
+      else pen.fillText(text, start + 4, y);
     });
   },
 };

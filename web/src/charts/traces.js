@@ -1,5 +1,5 @@
 import { countOf, duration, plain, quantity, withCommas } from "../format.js";
-import { groupBy, sum } from "../lists.js";
+import { distinct, extent, groupBy, sum } from "../lists.js";
 import { linkToTrial } from "../route.js";
 import { colour, seriesColour } from "../theme.js";
 import { note } from "../widgets.js";
@@ -62,13 +62,12 @@ function heightAt(points, x) {
 /**
  * @param {Subject} subject
  * @param {Trace} trace
- * @param {string} stroke
- * @param {string} unit
+ * @param {{stroke: string, lostStroke: string, unit: string}} style
  */
-function drawingOf(subject, trace, stroke, unit) {
+function drawingOf(subject, trace, { stroke, lostStroke, unit }) {
   const { axis, superseded_attempt: lostIn, device } = trace;
   const points = trace.x.map((x, index) => ({ x, y: Number(trace.y[index]) }));
-  const name = [subject.label, device && `GPU ${device}`, lostIn && `attempt ${lostIn}, done again`].filter(
+  const name = [subject.label, device && `GPU ${device}`, lostIn && `attempt ${lostIn}, lost`].filter(
     Boolean,
   );
   /** @type {(point: {x: number, y: number}) => string[]} */
@@ -79,7 +78,7 @@ function drawingOf(subject, trace, stroke, unit) {
   const link = linkToTrial(subject.trial);
   if (lostIn)
     return {
-      datasets: [line(points, colour("muted"), { tip, borderDash: [2, 3], order: -1, borderWidth: 1.25 })],
+      datasets: [line(points, lostStroke, { tip, borderDash: [2, 3], order: -1, borderWidth: 1.25 })],
       rules: [],
     };
 
@@ -91,7 +90,7 @@ function drawingOf(subject, trace, stroke, unit) {
   );
   const firstBad = points.find(({ y }) => !Number.isFinite(y));
   const gaps = firstBad ? [{ x: firstBad.x, label: String(firstBad.y) }] : [];
-  /** @type {(marks: {x: number, label: string}[], pointStyle: string) => ChartPart} */
+  /** @type {(marks: {x: number, label: string}[], pointStyle: string) => ReturnType<dots>} */
   const onLine = (marks, pointStyle) => {
     const data = marks.map(({ x, label }) => ({
       x,
@@ -117,8 +116,28 @@ function drawingOf(subject, trace, stroke, unit) {
       onLine(restarts, "triangle"),
       onLine(gaps, "crossRot"),
     ],
-    rules: [...restarts, ...gaps],
+    rules: subject.colour ? [...restarts, ...gaps] : [],
   };
+}
+
+/**
+ * One rule for each place, which says once what its labels end alike with.
+ * @param {{x: number, label: string}[]} rules
+ */
+function merged(rules) {
+  return [...groupBy(rules, ({ x }) => x)].map(([x, same]) => {
+    const parts = distinct(same.flatMap(({ label }) => label.split(", ")).reverse());
+    return { x, label: parts.reverse().join(", ") };
+  });
+}
+
+/**
+ * As a loss does that has fallen far, and that only a log scale shows more of.
+ * @param {number[]} values
+ */
+function hugsTheFloor(values) {
+  const [low, high] = extent(values);
+  return low > 0 && values.filter((value) => value < high / 20).length > values.length / 2;
 }
 
 /**
@@ -126,9 +145,9 @@ function drawingOf(subject, trace, stroke, unit) {
  * @param {Page["report"]} report
  * @param {Subject[]} subjects
  * @param {Trace} like a trace of that metric
- * @param {{isLog: boolean, height: number, hasTitle: boolean}} options
+ * @param {{scale: string, height: number, hasTitle: boolean}} options
  */
-export function traceChart(report, subjects, like, { isLog, height, hasTitle }) {
+export function traceChart(report, subjects, like, { scale, height, hasTitle }) {
   const { name, unit } = metricOf(report, like);
   const drawings = subjects.flatMap((subject) =>
     subject.details.traces
@@ -137,25 +156,27 @@ export function traceChart(report, subjects, like, { isLog, height, hasTitle }) 
       .map((trace, index) => {
         const isOneOfSeveralGpus = subjects.length === 1 && trace.device;
         const stroke = isOneOfSeveralGpus ? seriesColour(index) : (subject.colour ?? colour("faint"));
-        return drawingOf(subject, trace, stroke, unit);
+        return drawingOf(subject, trace, {
+          stroke,
+          lostStroke: subjects.length > 1 ? stroke : colour("bad-fill"),
+          unit,
+        });
       }),
   );
-  const rules = [
-    ...groupBy(
-      drawings.flatMap((drawing) => drawing.rules),
-      ({ x }) => x,
-    ),
-  ].map(([x, same]) => ({ x, label: [...new Set(same.map(({ label }) => label))].join("; ") }));
+  const rules = merged(drawings.flatMap((drawing) => drawing.rules));
+  const datasets = drawings.flatMap((drawing) => drawing.datasets).filter(({ data }) => data.length > 0);
+  const isLog =
+    scale === "auto" ? hugsTheFloor(datasets.flatMap(({ data }) => data.map(({ y }) => y))) : scale === "log";
   const isLegible =
-    rules.length <= MOST_RULES && (subjects.length === 1 || rules.every(({ label }) => label.length < 50));
+    rules.length <= MOST_RULES && (subjects.length === 1 || rules.every(({ label }) => label.length < 60));
   return chart({
     label: `${name} by ${AXIS_TITLES[like.axis]}`,
-    datasets: drawings.flatMap(({ datasets }) => datasets).filter(({ data }) => data.length > 0),
+    datasets,
     x: numberAxis(
       AXIS_TITLES[like.axis],
-      isUsage(like) ? { unit: "s", min: 0, grace: 0 } : { isWhole: true, grace: 0 },
+      isUsage(like) ? { unit: "s", min: 0, margin: 0 } : { isWhole: true, margin: 0 },
     ),
-    y: numberAxis(hasTitle ? name : "", { unit, isLog, ...(isUsage(like) && { min: 0 }) }),
+    y: numberAxis(hasTitle ? name : "", isUsage(like) ? { unit, min: 0 } : { unit, isLog }),
     rules: isLegible ? rules : [],
     height,
   });

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { plain, quantity, signedPercent } from "../format.js";
 import { asNumber, distinct, sortedBy } from "../lists.js";
 import { linkTo } from "../route.js";
-import { badge, orderOf, signOf, tally, toneOf } from "../status.js";
+import { badge, orderOf, tally, toneOf } from "../status.js";
 import { colour } from "../theme.js";
 import { card, cautions, leftOut, note, table } from "../widgets.js";
 
@@ -53,7 +53,7 @@ function changesChart({ threshold, differences }, shown) {
   const hasMetrics = distinct(differences.map(({ metric }) => metric)).length > 1;
   const names = shown.map(({ key, metric }) => (hasMetrics || !key ? `${metric} ${key}` : key));
   const data = shown.map(({ change, verdict }, row) => {
-    const caption = `${signedPercent(Number(change))}  ${signOf(verdict)} ${verdict}`;
+    const caption = `${signedPercent(Number(change))}  ${verdict}`;
     return { x: 100 * Number(change), y: String(row), caption, tip: () => [names[row], caption] };
   });
   const limit = 100 * threshold;
@@ -85,7 +85,7 @@ export function comparisonView({ report }) {
   if (!comparison) return null;
   const all = worstFirst(comparison);
   const measured = all.filter(({ change }) => typeof change === "number");
-  const drawn = sortedBy(measured.slice(0, MOST_BARS), ({ change }) => Number(change), true);
+  const drawn = measured.slice(0, MOST_BARS);
   const listed = all.slice(0, MOST_ROWS);
   /** @type {(side: "old" | "new") => import("../widgets.js").Column<Difference>} */
   const mean = (side) => ({
@@ -118,7 +118,11 @@ export function comparisonView({ report }) {
           },
           { title: "n", kind: "number", cell: ({ old_n, new_n }) => `${old_n}, ${new_n}` },
           { title: "p", kind: "number", cell: ({ p_value }) => p_value !== null && plain(p_value, 2) },
-          { title: "why", kind: "prose", cell: ({ reason }) => reason },
+          listed.some(({ reason }) => reason) && {
+            title: "why",
+            kind: "prose",
+            cell: ({ reason }) => reason,
+          },
         ],
         listed,
       ),

@@ -3,13 +3,13 @@ import { h } from "../dom.js";
 import { matching } from "../filter.js";
 import { countOf, duration, withCommas } from "../format.js";
 import { distinct, groupBy, sortedBy } from "../lists.js";
-import { shortId } from "../report.js";
-import { linkToTrial } from "../route.js";
+import { keyOf, shortId } from "../report.js";
 import { badge } from "../status.js";
 import { colour, SERIES_COLOURS, seriesColour } from "../theme.js";
 import {
   card,
   checkbox,
+  figureGrid,
   filterBox,
   leftOut,
   legend,
@@ -20,12 +20,17 @@ import {
   toolbar,
   trialLink,
 } from "../widgets.js";
+import { linkToCell } from "./trials.js";
 
 /** @typedef {import("../charts/traces.js").Subject} Subject */
 
 const MOST_TRIALS = 100;
 const MOST_RESTARTS = 50;
 const MOST_CHARTS = 12;
+const SCALES = ["auto", "linear", "log"];
+
+/** @param {Page["route"]} route */
+const scaleSelect = (route) => select(route, "Scale", "scale", SCALES, route.oneOf("scale", SCALES));
 
 /**
  * The running trials and the best, as far as their details have come. The first few get a colour.
@@ -35,19 +40,15 @@ const MOST_CHARTS = 12;
  */
 function subjectsOf({ report, store }, candidates) {
   const trials = sortedBy(candidates, ({ status }) => Number(status !== "running")).slice(0, MOST_TRIALS);
-  // In the spec's order, so that a trial keeps its colour while the ranking changes.
-  const coloured = sortedBy(trials.slice(0, SERIES_COLOURS), (trial) => report.trials.indexOf(trial));
+  // Repeats share a colour. Colours go in the spec's order, so that they hold while the ranking changes.
+  const cellOf = (/** @type {Trial} */ trial) => keyOf(trial, report.axes);
+  const leaders = [...groupBy(trials, cellOf).values()].slice(0, SERIES_COLOURS).map(([first]) => first);
+  const coloured = sortedBy(leaders, (trial) => report.trials.indexOf(trial)).map(cellOf);
   return store.details(trials, "curves").flatMap((details, index) => {
     const trial = trials[index];
+    const place = coloured.indexOf(cellOf(trial));
     const label = `${shortId(trial)} ${report.label(trial)}`;
-    return details
-      ? {
-          trial,
-          details,
-          label,
-          colour: coloured.includes(trial) ? seriesColour(coloured.indexOf(trial)) : undefined,
-        }
-      : [];
+    return details ? { trial, details, label, colour: place < 0 ? undefined : seriesColour(place) } : [];
   });
 }
 
@@ -77,11 +78,13 @@ function legendOf(report, subjects, kinds) {
   const grey = subjects.filter((subject) => !subject.colour).length;
   const devices = subjects.length === 1 ? distinct(traces.flatMap(({ device }) => device ?? [])) : [];
   const entries = [
-    ...subjects.map(({ trial, colour: stroke }) => {
-      const name = report.axes.length > 0 ? settingsOf(report.axes, trial) : shortId(trial);
+    ...[...groupBy(subjects, (subject) => subject.colour)].map(([stroke, repeats]) => {
+      const trials = repeats.map(({ trial }) => trial);
+      const [example] = trials;
+      const name = report.axes.length > 0 ? settingsOf(report.axes, example) : shortId(example);
       const label = [
-        h("a.plain", { href: linkToTrial(trial) }, name, trial.repeat > 0 && `#${trial.repeat}`),
-        trial.status !== "ok" && badge(trial.status),
+        h("a.plain", { href: linkToCell(report, { trials, example }) }, name),
+        distinct(trials.map(({ status }) => status)).map((status) => status !== "ok" && badge(status)),
       ];
       return subjects.length > 1 && stroke && { label, colour: stroke, kind: "line" };
     }),
@@ -98,7 +101,7 @@ function legendOf(report, subjects, kinds) {
       },
     traces.some((trace) => trace.superseded_attempt) && {
       label: "lost work",
-      colour: colour("muted"),
+      colour: colour(subjects.length > 1 ? "muted" : "bad-fill"),
       kind: "dotted",
     },
     traces.some(({ y }) => y.some((value) => typeof value === "string")) && {
@@ -123,7 +126,7 @@ function figures({ report, route }, subjects, kinds) {
       {},
       !isOne && h("figcaption", {}, metricOf(report, like).name),
       traceChart(report, subjects, like, {
-        isLog: !isUsage(like) && route.get("log-scale") === "on",
+        scale: route.oneOf("scale", SCALES),
         height: isOne ? 380 : 260,
         hasTitle: isOne,
       }),
@@ -131,7 +134,7 @@ function figures({ report, route }, subjects, kinds) {
   );
   return [
     legendOf(report, subjects, kinds),
-    h("div.figures", {}, charts),
+    figureGrid(charts),
     thinningNote(
       subjects.map(({ details }) => details),
       (trace) => kinds.some(({ name }) => name === trace.name),
@@ -202,11 +205,7 @@ export function curvesView(page) {
   return [
     card(
       "Curves",
-      toolbar(
-        select(route, "Metric", "metric", names, metric),
-        filterBox(page),
-        checkbox(route, "Log scale", "log-scale"),
-      ),
+      toolbar(select(route, "Metric", "metric", names, metric), filterBox(page), scaleSelect(route)),
       chosen.length > 0 && figures(page, subjects, chosen),
       omission,
     ),
@@ -229,9 +228,9 @@ export function usageView(page) {
 }
 
 /** @param {Page} page */
-export function leadingCurves(page) {
+export function leadingCurves(page, most = 2) {
   const { subjects, kinds, omission } = choose(page, "has_curves");
-  return card("Curves", kinds.length > 0 && figures(page, subjects, kinds.slice(0, 2)), omission);
+  return card("Curves", kinds.length > 0 && figures(page, subjects, kinds.slice(0, most)), omission);
 }
 
 /**
@@ -244,7 +243,7 @@ export function trialCharts(page, subject) {
   const usage = kinds.filter(isUsage);
   const curves = kinds.filter((trace) => !isUsage(trace));
   const controls = toolbar(
-    checkbox(route, "Log scale", "log-scale"),
+    scaleSelect(route),
     curves.length > MOST_CHARTS && checkbox(route, `All ${curves.length} metrics`, "all"),
   );
   return [

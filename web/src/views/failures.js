@@ -1,11 +1,12 @@
 import { h } from "../dom.js";
 import { countOf, duration, withCommas } from "../format.js";
-import { groupBy, sum } from "../lists.js";
+import { groupBy, sortedBy, sum } from "../lists.js";
 import { linkTo } from "../route.js";
-import { badge, isFinished, tally } from "../status.js";
+import { badge, isFinished } from "../status.js";
 import { card, leftOut, note, settingsOf, trialLink } from "../widgets.js";
 
 const MOST_KINDS = 5;
+const MOST_SETBACKS = 3;
 
 /**
  * @param {Page["report"]} report
@@ -46,12 +47,20 @@ function setbacks({ overview, trials }) {
   );
   if (survived.length === 0) return null;
   const lost = sum(survived.map((span) => span.lost));
+  const causes = [...groupBy(survived, ({ status, evidence }) => `${status} ${evidence}`).values()];
+  const commonest = sortedBy(causes, (spans) => spans.length, true).slice(0, MOST_SETBACKS);
   return h(
-    "p.finding",
+    "div.finding",
     {},
-    `Along the way, ${countOf(survived.length, "attempt")} ended early and ${duration(lost)} of work was lost: `,
-    tally(survived.map(({ status }) => status)).map(([status, count]) => [badge(status, count), " "]),
-    h("a", { href: linkTo("timeline") }, "Timeline"),
+    h(
+      "p",
+      {},
+      `${countOf(survived.length, "attempt")} ended early on the way, losing ${duration(lost)}. `,
+      h("a", { href: linkTo("timeline") }, "Timeline"),
+    ),
+    commonest.map((spans) =>
+      h("p", {}, badge(spans[0].status, spans.length), " ", h("code", {}, spans[0].evidence)),
+    ),
   );
 }
 
@@ -62,16 +71,21 @@ export function whatBroke(report) {
   // Out-of-memory is a result, and comes after what needs a fix.
   kinds.sort((a, b) => Number(a[0].status === "oom") - Number(b[0].status === "oom") || b.length - a.length);
   const shown = kinds.slice(0, MOST_KINDS).map((trials) => kindOfFailure(report, trials));
+  const survived = setbacks(report);
   const isOver = report.trials.every(({ status }) => isFinished(status));
   return card(
     "What broke",
     shown.length > 0
       ? h("ul.failures", {}, shown)
       : [
-          h("p.figure", {}, h("strong", {}, isOver ? "Nothing" : "Nothing so far")),
-          note("No trial has failed or run out of memory."),
+          h(
+            "p.figure",
+            {},
+            h("strong", {}, !isOver ? "Nothing so far" : survived ? "Nothing for good" : "Nothing"),
+          ),
+          note("No trial has ended badly."),
         ],
     leftOut(shown.length, kinds.length, "kinds of failure. The list of trials has them all."),
-    setbacks(report),
+    survived,
   );
 }

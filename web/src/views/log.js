@@ -4,8 +4,20 @@ import { card, note, select, toolbar } from "../widgets.js";
 
 /** Stays at the end of a growing text, unless its reader has scrolled up. */
 class LogElement extends HTMLElement {
+  #latest = "";
+
+  connectedCallback() {
+    this.onscroll = () => this.#show();
+  }
+
   /** @param {string} text */
   set text(text) {
+    this.#latest = text;
+    this.#show();
+  }
+
+  #show() {
+    const text = this.#latest;
     const isAtEnd = this.scrollHeight - this.scrollTop - this.clientHeight < 24;
     const shown = this.textContent ?? "";
     if (text === shown) return;

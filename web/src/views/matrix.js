@@ -164,6 +164,12 @@ export function matrixView(page) {
 }
 
 /** @param {Page} page */
+export function isHeatMapNarrow(page) {
+  const { columns, down } = arrangement(page).pivot;
+  return 2 * columns.length + down.length < 10;
+}
+
+/** @param {Page} page */
 export function heatMapCard(page) {
   const { metric, pivot } = arrangement(page);
   return card(

@@ -7,9 +7,10 @@ import { card, cautions, facts, leftOut } from "../widgets.js";
 import { comparisonSummary } from "./comparison.js";
 import { leadingCurves } from "./curves.js";
 import { whatBroke } from "./failures.js";
-import { heatMapCard } from "./matrix.js";
+import { heatMapCard, isHeatMapNarrow } from "./matrix.js";
 import { lineageCard } from "./population.js";
 import { progressCard } from "./search.js";
+import { speedupCard } from "./speedups.js";
 import { goodputOf } from "./timeline.js";
 import { whatWon } from "./winners.js";
 
@@ -70,17 +71,22 @@ function headline(report) {
 }
 
 /**
- * The one picture that tells most about this kind of run.
+ * What tells most about this kind of run.
  * @param {Page} page
  */
 function leadingFigure(page) {
   const { overview, axes, aim, trials } = page.report;
+  const hasCurves = trials.some((trial) => trial.has_curves);
   if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
   if (overview.is_tuning) return aim && progressCard(page);
-  if (axes.length > 1) return heatMapCard(page);
-  return trials.some((trial) => trial.has_curves)
-    ? leadingCurves(page)
-    : axes.length > 0 && heatMapCard(page);
+  if (axes.length > 1) {
+    const beside =
+      overview.speedups.length > 0
+        ? speedupCard(overview.speedups[0], 24)
+        : hasCurves && leadingCurves(page, 1);
+    return h(isHeatMapNarrow(page) ? "div.pair" : "div.stack", {}, heatMapCard(page), beside);
+  }
+  return hasCurves ? leadingCurves(page) : axes.length > 0 && heatMapCard(page);
 }
 
 /** @param {Page["report"]} report */

@@ -6,7 +6,7 @@ import { asNumber, distinct, extent } from "../lists.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { colour } from "../theme.js";
-import { card, leftOut, legend, select, table, toolbar, trialLink } from "../widgets.js";
+import { card, figureGrid, leftOut, legend, select, table, toolbar, trialLink } from "../widgets.js";
 
 /** @typedef {NonNullable<Details["schedule"]>} Schedule */
 
@@ -106,7 +106,7 @@ export function lineageCard(page) {
         line(copying, colour("series-0"), { borderWidth: 1, borderDash: [4, 3] }),
         line(training, colour("faint"), { borderWidth: 2.5 }),
       ],
-      x: numberAxis("step", { isWhole: true, min: 0, grace: 0 }),
+      x: numberAxis("step", { isWhole: true, min: 0, margin: 0 }),
       y: categoryAxis("", members.map(shortId)),
       height: 70 + members.length * (members.length > 16 ? 18 : 36),
       padding: { right: 70 },
@@ -128,7 +128,7 @@ export function scheduleTable(report, schedule) {
     kind: "number",
     cell: ({ params }) => parameter(params[name]),
   }));
-  return table(
+  const stages = table(
     "Schedule",
     [
       { title: "from step", cell: (stage) => withCommas(stage.from_step) },
@@ -137,6 +137,7 @@ export function scheduleTable(report, schedule) {
     ],
     schedule,
   );
+  return h("div.compact", {}, stages);
 }
 
 /** @param {Page} page */
@@ -171,7 +172,7 @@ export function scheduleCard(page) {
     return chart({
       label: `${name} by step`,
       datasets,
-      x: numberAxis("step", { isWhole: true, min: 0, grace: 0 }),
+      x: numberAxis("step", { isWhole: true, min: 0, margin: 0 }),
       y:
         scale === "category"
           ? categoryAxis(name, choices.map(parameter))
@@ -185,7 +186,7 @@ export function scheduleCard(page) {
       { label: shortId(chosen), colour: colour("series-1"), kind: "thick" },
       { label: "the other members", colour: colour("faint"), kind: "line" },
     ]),
-    h("div.figures", {}, figures),
+    figureGrid(figures),
     scheduleTable(report, own),
   );
 }

@@ -8,7 +8,8 @@ import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { isFinished } from "../status.js";
 import { colour } from "../theme.js";
-import { card, legend, note, select, toolbar } from "../widgets.js";
+import { card, figureGrid, legend, note, select, toolbar } from "../widgets.js";
+import { leadingCurves } from "./curves.js";
 import { lineageCard, scheduleCard } from "./population.js";
 
 // Each has a shape of its own.
@@ -111,7 +112,7 @@ export function progressCard(page) {
     chart({
       label: `The best ${aim.name} over time`,
       datasets: [...datasets(endOf), line(steps, colour("series-1"), { stepped: true, order: 2 })],
-      x: numberAxis("time at which the trial ended", { unit: "s", min: 0, grace: 0 }),
+      x: numberAxis("time at which the trial ended", { unit: "s", min: 0, margin: 0 }),
       y: axis(),
       rules: clock.rules(),
     }),
@@ -143,7 +144,7 @@ function parametersCard(page) {
   return card(
     `Each parameter against ${aim.name}`,
     legend(keys),
-    h("div.figures", {}, figures),
+    figureGrid(figures),
     report.overview.domains.some((domain) => domain.is_mutated) &&
       note("A member is drawn at its last parameters."),
   );
@@ -153,8 +154,9 @@ function parametersCard(page) {
 export function searchView(page) {
   const { report, route } = page;
   const { aim, trials, scale } = scatterOf(page);
+  const isPopulation = report.overview.spans.some(({ leg }) => leg);
   return [
-    report.overview.spans.some(({ leg }) => leg) && h("div.stack", {}, lineageCard(page), scheduleCard(page)),
+    h("div.stack", {}, isPopulation && [lineageCard(page), scheduleCard(page), leadingCurves(page, 1)]),
     trials.length === 0
       ? note(`No trial has finished with a value for ${aim.name} yet.`)
       : [

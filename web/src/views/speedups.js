@@ -7,7 +7,6 @@ import { distinct, groupBy } from "../lists.js";
 import { seriesColour } from "../theme.js";
 import { card, cautions, leftOut, legend, note, select, table, toolbar } from "../widgets.js";
 
-const MOST_BARS = 72;
 const SHAPES = ["circle", "rect", "triangle", "rectRot"];
 
 /**
@@ -18,10 +17,10 @@ const barOf = (estimate, otherwise) =>
   estimate ? { ...estimate, caption: ratio(estimate) } : { caption: otherwise, tone: "muted" };
 
 /** @param {Speedup} speedup */
-function latestCard({ metric, by, baseline, key, history }) {
+export function speedupCard({ metric, by, baseline, key, history }, mostBars = 72) {
   const variants = history.filter((variant) => variant.is_latest && !variant.is_baseline);
   const names = distinct(variants.flatMap(({ workloads }) => workloads.map(({ name }) => name)));
-  const shown = names.slice(0, Math.floor(MOST_BARS / variants.length));
+  const shown = names.slice(0, Math.floor(mostBars / variants.length));
   const hasMean = names.length > 1;
   /** @type {(variant: Variant, name: string) => Variant["workloads"][0] | undefined} */
   const workloadOf = ({ workloads }, name) => workloads.find((workload) => workload.name === name);
@@ -114,7 +113,7 @@ export function speedupsView({ report, route }) {
   const speedup = speedups[names.indexOf(route.oneOf("by", names))];
   return [
     names.length > 1 && toolbar(select(route, "By", "by", names, speedup.by)),
-    latestCard(speedup),
+    speedupCard(speedup),
     historyCard(speedup),
     cautions(speedup.warnings),
   ];

@@ -6,12 +6,12 @@ import { dateAndTime, duration, withCommas } from "../format.js";
 import { groupBy, sortedBy, sum } from "../lists.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
-import { badge, signOf, toneOf } from "../status.js";
+import { badge, signOf, tally, toneOf } from "../status.js";
 import { colour } from "../theme.js";
 import { card, facts, leftOut, legend, select, settingsOf, table, toolbar, trialLink } from "../widgets.js";
 
 const MOST_BARS = 10_000;
-const MOST_LOSSES = 50;
+const MOST_LOSSES = 20;
 const ZOOMS = ["1", "4", "16", "64", "256", "1024"];
 
 /** @param {Span[]} spans */
@@ -108,6 +108,7 @@ function slotsCard({ report, route }) {
     oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => route.set({ position: target.value }),
   });
   const { total, lost, share, restarts } = goodputOf(spans);
+  const losses = tally(spans.filter((span) => span.lost > 0).map(({ status }) => status));
   return card(
     "Attempts on slots",
     facts([
@@ -129,7 +130,11 @@ function slotsCard({ report, route }) {
     ),
     legend([
       { label: "kept work", colour: colour("kept") },
-      { label: "lost work", colour: colour("bad-fill"), kind: "hatched" },
+      {
+        label: ["lost work", losses.map(([status, count]) => [" ", badge(status, count)])],
+        colour: colour("bad-fill"),
+        kind: "hatched",
+      },
     ]),
     chart({
       type: "bar",
@@ -154,7 +159,7 @@ function slotsCard({ report, route }) {
         unit: "s",
         min: from,
         max: from + width,
-        grace: 0,
+        margin: 0,
       }),
       y: categoryAxis(
         "",

@@ -1,13 +1,13 @@
 import { h } from "../dom.js";
 import { filterForCell, matching } from "../filter.js";
 import { countOf, parameter, quantity, withCommas } from "../format.js";
-import { distinct, sortedBy } from "../lists.js";
+import { distinct, sortedBy, sum } from "../lists.js";
 import { linkTo, linkToTrial } from "../route.js";
 import { badge, orderOf, tally } from "../status.js";
 import { checkbox, filterBox, note, table, toolbar, trialLink } from "../widgets.js";
 
 const PAGE_LENGTH = 100;
-const LEADING_METRICS = 6;
+const ROOM_FOR_HEADINGS = 160; // in characters
 
 /**
  * @typedef {import("../widgets.js").Column<Trial> & {
@@ -17,7 +17,7 @@ const LEADING_METRICS = 6;
 
 /**
  * @param {Page["report"]} report
- * @param {import("../report.js").Cell} cell
+ * @param {{trials: Trial[], example: Trial}} cell
  */
 export const linkToCell = (report, { trials, example }) =>
   trials.length === 1 ? linkToTrial(example) : linkTo("trials", { filter: filterForCell(report, example) });
@@ -113,11 +113,23 @@ function statusButtons(route, trials) {
   );
 }
 
+/**
+ * The first few, and as many more as leave the evidence in sight.
+ * @param {Page["report"]} report
+ */
+function metricsThatFit(report) {
+  const widthOf = (/** @type {string} */ title) =>
+    title === "evidence" ? 36 : Math.max(5, title.length) + 4;
+  let room = ROOM_FOR_HEADINGS - sum(columnsOf(report, []).map(({ title }) => widthOf(title)));
+  return report.overview.metrics.filter(({ name }, index) => (room -= widthOf(name)) >= 0 || index < 3);
+}
+
 /** @param {Page} page */
 export function trialsView(page) {
   const { report, route } = page;
   const { metrics } = report.overview;
-  const columns = columnsOf(report, route.get("all") ? metrics : metrics.slice(0, LEADING_METRICS));
+  const leading = metricsThatFit(report);
+  const columns = columnsOf(report, route.get("all") ? metrics : leading);
   const filtered = matching(
     report,
     report.overview.is_tuning ? report.ranked : report.trials,
@@ -149,7 +161,7 @@ export function trialsView(page) {
     {},
     toolbar(
       filterBox(page),
-      metrics.length > LEADING_METRICS && checkbox(route, `All ${metrics.length} metrics`, "all"),
+      metrics.length > leading.length && checkbox(route, `All ${metrics.length} metrics`, "all"),
     ),
     toolbar(
       statusButtons(route, filtered),

@@ -1,9 +1,9 @@
 import { h } from "../dom.js";
 import { marginOf, quantity, ratio } from "../format.js";
 import { sortedBy } from "../lists.js";
-import { shortId } from "../report.js";
+
 import { linkTo, linkToTrial } from "../route.js";
-import { card, note, settingsOf } from "../widgets.js";
+import { card, note, settingsOf, trialLink } from "../widgets.js";
 import { linkToCell } from "./trials.js";
 
 const RUNNERS_UP = 4;
@@ -35,12 +35,13 @@ function fastestVariant({ by, baseline, history }) {
   const variants = history.filter((each) => each.is_latest && each.variant !== baseline);
   const [best] = sortedBy(variants, ({ geomean }) => geomean?.value, true);
   if (!best?.geomean) return null;
+  const hasHistory = history.some((each) => each.variant === baseline && !each.is_baseline);
   const text = [
     h("strong", {}, `${by}=${best.variant}`),
     " runs at ",
     h("strong", {}, ratio(best.geomean)),
-    ` the speed of ${baseline}`,
-    best.geomean.value < 1 ? `, so ${baseline} is the fastest. ` : ". ",
+    ` the speed of ${hasHistory ? "the oldest " : ""}${baseline}`,
+    Math.abs(best.geomean.value - 1) < best.geomean.error ? ", which is within the noise. " : ". ",
   ];
   return h("p.finding", {}, text, h("a", { href: linkTo("speedups", { by }) }, "All speedups"));
 }
@@ -58,13 +59,15 @@ export function whatWon(report) {
   }
   /** @param {typeof best} entry */
   const nameOf = ({ trial, link }) =>
-    h("a.plain", { href: link }, axes.length > 0 ? settingsOf(axes, trial) : shortId(trial));
+    axes.length > 0
+      ? h("a.plain", { href: link }, settingsOf(axes, trial))
+      : h("a", { href: link }, "Details");
   const { n, mean, margin } = best.statistic;
   const [second] = others;
   const isClose =
     second && margin > 0 && Math.abs(mean - second.statistic.mean) < margin + second.statistic.margin;
   return card(
-    "What won",
+    report.cells.length > 1 ? "What won" : "The result",
     h(
       "p.figure",
       {},
@@ -77,7 +80,7 @@ export function whatWon(report) {
       n > 1 && `, as the mean of ${n} with its 95% interval`,
       isClose && ", which overlaps the next one's",
     ),
-    h("p.winner", {}, nameOf(best)),
+    h("p.winner", {}, nameOf(best), overview.is_tuning && trialLink(best.trial)),
     overview.speedups.map(fastestVariant),
     second &&
       h(

@@ -1,0 +1,206 @@
+"""`serve`, and how `report` treats its file and its flags."""
+
+import http.client
+import json
+import re
+import socket
+import subprocess
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from browser import HOSTILE, expect
+from browser import viewer as viewer
+from lab import GATED, PATIENCE_S, wait_for
+
+
+class Server:
+    def __init__(self, lab, *arguments):
+        self.process = lab.start(command=("serve", *arguments), stdout=subprocess.PIPE)
+        self.url = self.process.stdout.readline().decode().strip()
+        assert self.url, lab.read("background.log")
+        self.port, self.home = urlsplit(self.url).port, urlsplit(self.url).path
+
+    def ask(self, path, method="GET", **options):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
+        connection.request(method, path, **options)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+    def json(self, route):
+        status, body = self.ask(self.home + route)
+        assert status == 200, body
+        return json.loads(body)
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE_S)
+
+
+@pytest.fixture
+def finished(lab):
+    lab.spec(command="echo output of {{x}}", matrix={"x": [1, 2]})
+    lab.run()
+
+
+def test_it_listens_on_loopback_wants_its_token_and_changes_nothing(lab, finished):
+    before = lab.snapshot("runs")
+    server, other = Server(lab, "spec.yaml"), Server(lab, "spec.yaml")
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/[0-9a-f]{32}/", server.url)
+    assert [c.laddr.ip for c in server.process.net_connections() if c.status == "LISTEN"] == ["127.0.0.1"]
+    assert server.ask(server.home)[0] == 200
+    for path in ["/", "/overview", other.home, other.home + "overview", server.home[:-2] + "/"]:
+        status, body = server.ask(path)
+        assert (status, "token" in body) == (403, True)
+    assert {server.ask(server.home, method)[0] for method in ["POST", "PUT", "DELETE"]} == {405}
+    assert len(server.json("overview")["overview"]["trials"]) == 2
+    server.process.terminate()
+    assert server.process.wait() == 0
+    assert lab.snapshot("runs") == before
+
+
+def test_it_answers_only_to_its_own_names(lab, finished):
+    server = Server(lab, "spec.yaml")
+    hosts = {"localhost:9": 200, "[::1]:9": 200, "other.example": 403, "localhost.example:9": 403, "": 403}
+    assert {host: server.ask(server.home, headers={"Host": host})[0] for host in hosts} == hosts
+
+
+def test_it_serves_nothing_outside_the_run(lab, finished):
+    secret = lab.write("secret", "not for the page")
+    (log,) = lab.run_folder.glob(f"trials/*/{lab.trial(1)}*.stdout")
+    log.unlink()
+    log.symlink_to(secret)
+    server = Server(lab, "spec.yaml")
+    assert server.json(f"trial?{lab.trial(0)}")[0]["logs"][0]["text"] == "output of 1\n"
+    assert server.json(f"trial?{lab.trial(1)}")[0]["logs"] == []
+    assert server.json("trial?../../secret") == [None]
+    for path in ["../../secret", "%2e%2e/secret", "journal/000001.jsonl"]:
+        assert server.ask(server.home + path)[0] == 404
+
+
+def test_requests_are_bounded_and_idle_connections_keep_nobody_out(lab, finished):
+    server = Server(lab, "spec.yaml")
+    assert server.ask(server.home + "x" * 9000)[0] == 431
+    assert server.ask(server.home + "curves?" + "a," * 100)[0] == 400
+    for request in [b"nonsense\r\n\r\n", b"GET / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\n\r\nx"]:
+        with server.connect() as connection:
+            connection.sendall(request)
+            assert connection.recv(100).startswith(b"HTTP/1.1 400")
+    idle = [server.connect() for _ in range(100)]
+    assert server.ask(server.home)[0] == 200
+    assert len(psutil.Process(server.process.pid).net_connections()) < 70
+    for connection in idle:
+        connection.close()
+
+
+def test_it_notices_a_later_start_and_outlives_a_damaged_spec(lab, finished):
+    server = Server(lab, "spec.yaml")
+    edition = server.json("overview")["edition"]
+    assert server.json(f"overview?{edition}")["overview"] is None
+    lab.write("spec.yaml", "command: [")
+    wait_for(lambda: server.ask(server.home + "overview")[0] == 503)
+    lab.spec(command="echo output of {{x}}", matrix={"x": [1, 2, 3]})
+    lab.run()
+    wait_for(lambda: server.ask(server.home + "overview")[1].count('"status":"ok"') == 6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["report", "spec.yaml", "--out", "spec.yaml"], "exists and is not a report"),
+        (["report", "spec.yaml", "--out", "runs"], "stands for a folder"),
+        (["report", "spec.yaml", "--out", "absent/r.html"], "No such file or directory"),
+        (["report", "spec.yaml", "--metric", "wal_s"], "Did you mean 'wall_s'?"),
+        (["report", "spec.yaml", "--by", "x"], "give both --by and --baseline"),
+        (["report", "spec.yaml", "--by", "x", "--baseline", "7"], "no row has x = 7"),
+        (["report", "spec.yaml", "--against", "spec.yml"], "Did you mean spec.yaml?"),
+        (["report", "spec.yaml", "--threshold", "5%"], "--threshold needs --against"),
+        (["report", "spec.yaml", "--where", "x > 5"], "there are no trials"),
+        (["serve", "spec.yaml", "--port", "70000"], "--port takes a whole number"),
+        (["serve", "spec.yaml", "--host", "somewhere"], "is not an IP address"),
+    ],
+)
+def test_bad_flags_are_refused_and_cost_no_file(lab, finished, arguments, message):
+    lab.write("report.html", "<!doctype html>an earlier report")
+    before = lab.snapshot()
+    assert message in lab.onward(*arguments, code=2).stderr
+    assert lab.snapshot() == before
+
+
+def test_a_port_that_is_taken_is_named(lab, finished):
+    port = Server(lab, "spec.yaml").port
+    assert f"cannot listen on port {port}" in lab.onward("serve", "spec.yaml", "--port", port, code=2).stderr
+
+
+def test_a_report_replaces_an_earlier_one_whole_or_not_at_all(lab, finished):
+    earlier = lab.write("report.html", "<!doctype html>an earlier report")
+    before = lab.snapshot()
+    lab.prefix = ["bash", "-c", 'trap "" XFSZ; ulimit -f 50; exec "$@"', "-"]
+    assert "report.html" in lab.onward("report", "spec.yaml", code=3).stderr
+    assert lab.snapshot() == before
+    lab.prefix = []
+    lab.onward("report", "spec.yaml")
+    assert earlier.read_text().endswith("</html>\n")
+    assert lab.onward("report", "spec.yaml", "--out", "-").stdout.endswith("</html>\n")
+
+
+@pytest.mark.slow
+def test_the_live_page_follows_the_matmul_example_without_disturbing_its_reader(lab, viewer):
+    lab.copy_example("matmul")
+    gate = "before=" + GATED.replace("{{x}}", "{{dtype}}")
+    flags = ["--where", "M = 128 and repeat = 0", "--set", gate]
+    run = lab.start(*flags, command=("run", "matmul.yaml"), launched=1)
+    server = Server(lab, "matmul.yaml")
+    viewer.open(server.url)
+    page = viewer.page
+    expect(viewer.card("Progress")).to_contain_text("Running: 0 of 30 trials done")
+    viewer.tour()
+
+    viewer.go("Trials")
+    page.get_by_role("searchbox").press_sequentially("M=128 repeat=")
+    lab.open_gate("float32")
+    expect(page.get_by_role("button", name="all 0")).to_be_visible()
+    page.keyboard.type("0")
+    expect(page.locator("tbody .status")).to_have_text(["✓ok", "●running", "○pending"])
+    lab.open_gate()
+    expect(page.locator("tbody .status")).to_have_text(["✓ok"] * 3)
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    run.wait()
+    viewer.go("Overview")
+    expect(viewer.card("Progress")).to_contain_text("Stopped: 3 of 30 trials done")
+    expect(viewer.card("What won")).to_contain_text("The highest gflops")
+
+    viewer.check()
+    server.process.terminate()
+    expect(page.get_by_role("alert")).to_have_text("Not up to date. The server does not answer.")
+    expect(viewer.card("Progress")).to_contain_text("3 of 30")
+    page.close()
+    viewer.complaints = [text for text in viewer.complaints if "net::ERR_" not in text]
+
+
+@pytest.mark.slow
+def test_a_log_and_a_curve_follow_their_trial(lab, viewer):
+    lab.write(
+        "trial.sh",
+        """
+        say() { echo "{\\"step\\": $1, \\"loss\\": $1}" >> "$ONWARD_METRICS"; }
+        say 1; say 2; seq 200; echo "$1"; echo started >> launches
+        until [ -e go-1 ]; do sleep 0.02; done
+        say 3; seq 200; echo the next line
+        until [ -e go ]; do sleep 0.02; done
+        """,
+    )
+    lab.spec(command="bash trial.sh {{x}}", params={"x": HOSTILE})
+    lab.start(launched=1)
+    viewer.open(Server(lab, "spec.yaml").url)
+    viewer.open_trial(lab.trial())
+    log = viewer.page.get_by_role("log")
+    expect(log).to_contain_text(HOSTILE)
+    lab.open_gate(1)
+    expect(log).to_contain_text("the next line")
+    assert log.evaluate(
+        "(log) => log.scrollTop > 0 && log.scrollHeight - log.scrollTop - log.clientHeight < 2"
+    )
+    wait_for(lambda: len(viewer.chart("loss by step")["datasets"][0]) == 3)
+    lab.open_gate()
+    expect(viewer.card("Trial").locator(".status")).to_have_text("✓ok")
+    assert viewer.page.locator("img").count() == 0
