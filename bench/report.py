@@ -66,7 +66,8 @@ def visit(browser: Browser, address: str) -> tuple[dict[str, float], bool]:
     box = page.get_by_role("searchbox")
     took["filter"] = until_drawn(page, lambda: box.fill("loss>0.5"), "table")
     heading = page.get_by_role("button", name="loss")
-    took["sort"] = until_drawn(page, heading.dblclick, "[aria-sort=descending]") / 2
+    heading.click()
+    took["sort"] = until_drawn(page, heading.click, "[aria-sort=descending]")
     took["trial"] = until_drawn(page, page.locator("tbody a").first.click, "canvas")
     drawn = page.locator("canvas").first.evaluate("(canvas) => Chart.getChart(canvas).data.datasets[0].data")
     page.close()

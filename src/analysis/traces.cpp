@@ -81,7 +81,7 @@ std::vector<Trace> traces_of(const Samples& samples) {
       trace.axis = Trace::Axis::sample;
       for (size_t i = 0; i < trace.points.size(); ++i) trace.points[i].step = static_cast<double>(i + 1);
     }
-    if (trace.points.size() > 1) traces.push_back(std::move(trace));
+    if (trace.points.size() > (trace.axis == Trace::Axis::step ? 0 : 1)) traces.push_back(std::move(trace));
   }
   return traces;
 }

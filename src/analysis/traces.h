@@ -15,7 +15,7 @@ struct Trace {
   std::string device;
 };
 
-// One for each metric that has several samples.
+// One for each metric that has a step, or several samples.
 std::vector<Trace> traces_of(const Samples& samples);
 // The same for the samples that count, and then what the trial's last few attempts did in vain.
 std::vector<Trace> traces_of(const Course& course);

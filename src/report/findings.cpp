@@ -47,7 +47,12 @@ std::optional<Aim> natural_aim(const Dataset& data) {
   for (const Batch& batch : data.batches) {
     if (auto aim = batch.run ? aim_of(*batch.run->spec()) : std::nullopt) return aim;
   }
-  for (const std::string& metric : by_interest(names_in(data.rows, &Row::metrics))) {
+  Strings metrics = by_interest(names_in(data.rows, &Row::metrics));
+  // Memory is seldom what a run is for.
+  std::stable_partition(metrics.begin(), metrics.end(), [&](const std::string& metric) {
+    return data.legend.is_timing(metric) || !data.legend.is_incidental(metric);
+  });
+  for (const std::string& metric : metrics) {
     const auto goal = data.legend.goal_of(metric);
     if (goal && best_row(data.rows, {metric, *goal})) return Aim{metric, *goal};
   }
@@ -73,7 +78,10 @@ std::vector<Findings::Speedup> natural_speedups(const Findings& findings) {
     if (variants.size() < 2 || variants.size() > kMostVariants) continue;
     const SpeedupQuestion question{findings.aim->metric, findings.aim->goal, name, variants.front()};
     try {
-      found.push_back({question, compute_speedups(data, question)});
+      Speedups answer = compute_speedups(data, question);
+      const size_t paired = std::ranges::count_if(
+          answer.history, [](const VariantSpeedups& each) { return each.geomean.has_value(); });
+      if (2 * paired > answer.history.size()) found.push_back({question, std::move(answer)});
     } catch (const Error&) {
       // Nobody asked, so rows that do not pair are no mistake.
     }

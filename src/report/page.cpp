@@ -22,7 +22,7 @@ constexpr size_t kPointsOfTheFeatured = 300'000;
 constexpr size_t kPointsOfTheRest = 500'000;
 constexpr size_t kLogBytesOfTheFeatured = 2 * kMiB;
 constexpr size_t kLogBytesOfTheRest = 3 * kMiB;
-// The page unpacks a parcel only when it needs one of its trials.
+// The page unpacks a parcel only when it needs one of its trials. They go by rank, so the best lie together.
 constexpr size_t kTrialsInAParcel = 50;
 
 // Deflated and in Base64, which also keeps whatever it holds from being taken for HTML.
@@ -52,12 +52,11 @@ Allowance share_of(size_t points, size_t log_bytes, size_t trials) {
 }
 
 // For each row. One with no points has no details in the file.
-std::vector<Allowance> allowances_for(const Findings& findings) {
-  const std::vector<Row>& rows = findings.data.rows;
+std::vector<Allowance> allowances_for(const std::vector<Row>& rows, const std::vector<size_t>& ranking) {
   std::vector<size_t> featured;
   std::vector<size_t> rest;
   std::array<size_t, 2> seen{};
-  for (const size_t position : findings.ranking()) {
+  for (const size_t position : ranking) {
     const bool is_featured = seen[is_bad_ending(rows[position].status) ? 1 : 0]++ < kMostFeatured;
     (is_featured ? featured : rest).push_back(position);
   }
@@ -76,16 +75,19 @@ std::vector<Allowance> allowances_for(const Findings& findings) {
 
 std::string details_elements(const Findings& findings) {
   const std::vector<Row>& rows = findings.data.rows;
-  const std::vector<Allowance> allowances = allowances_for(findings);
+  const std::vector<size_t> ranking = findings.ranking();
+  const std::vector<Allowance> allowances = allowances_for(rows, ranking);
   DetailsWriter details(findings);
   Strings parcels((rows.size() + kTrialsInAParcel - 1) / kTrialsInAParcel);
   os::in_parallel(parcels.size(), [&](size_t parcel) {
     const size_t first = parcel * kTrialsInAParcel;
     Strings items;
-    for (size_t i = first; i < std::min(rows.size(), first + kTrialsInAParcel); ++i) {
+    for (const size_t i :
+         std::span(ranking).subspan(first, std::min(rows.size() - first, kTrialsInAParcel))) {
       items.push_back(allowances[i].points > 0 ? details.json_of(rows[i], allowances[i]) : "null");
     }
-    parcels[parcel] = data_element(fmt::format("data-first-row=\"{}\"", first), "[" + join(items, ",") + "]");
+    parcels[parcel] =
+        data_element(fmt::format("data-first-rank=\"{}\"", first), "[" + join(items, ",") + "]");
   });
   return join(parcels, "");
 }

@@ -176,7 +176,7 @@ std::string DetailsWriter::json_of(const Row& row, const Allowance& allowance) {
     for (const Stage& stage : schedule_of(run.state(), *trial)) {
       out.begin_object().key("from_step").integer(stage.from_step);
       out.key("trial").string(findings_.key_of(stage.trial->def.id, row.batch));
-      out.key("params").raw(spelled_params(unpack_params(stage.params))).end_object();
+      out.key("params").raw(to_json(spelled(unpack_params(stage.params)))).end_object();
     }
     out.end_array();
   } else if (const auto found = findings_.foreign_samples.find({row.batch, row.trial});

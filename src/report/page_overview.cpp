@@ -90,7 +90,7 @@ class OverviewWriter {
                              "accelerator_model", "exit_code", "signal"}) {
       if (const Value value = row.field(name); !value.is(Value::Kind::null)) value.write_json(out_.key(name));
     }
-    out_.key("params").raw(spelled_params(row.params)).key("metrics").begin_object();
+    out_.key("params").raw(to_json(spelled(row.params))).key("metrics").begin_object();
     for (const auto& [name, value] : row.metrics) {
       if (!contains(metrics_, name)) continue;
       out_.key(name);
@@ -137,7 +137,7 @@ class OverviewWriter {
   }
 
   void write_workload(const WorkloadSpeedup& workload) {
-    out_.key("name").string(workload.workload.is(Value::Kind::null) ? "all" : workload.workload.spelling());
+    out_.key("name").string(workload.workload.spelling());
     out_.key("why_not").string(workload.why_not);
     write_estimate("speedup", workload.speedup);
   }
@@ -155,9 +155,7 @@ class OverviewWriter {
     out_.key("differences").begin_array();
     for (const Difference& difference : comparison.differences) {
       Fields fields = fields_of(difference);
-      Fields key = difference.key;
-      std::erase_if(key, [](const Field& part) { return part.value.is(Value::Kind::null); });
-      set_field(fields, "key", Value::text(describe_params(key)));
+      set_field(fields, "key", Value::map(spelled(difference.key)));
       out_.raw(to_json(fields));
     }
     out_.end_array().end_object();

@@ -96,15 +96,12 @@ void write_runs(const Findings& findings, json::Writer& out) {
   write_domains(findings.data, out);
 }
 
-std::string spelled_params(const Fields& params) {
-  std::string text;
-  json::Writer out(text);
-  out.begin_object();
+Fields spelled(const Fields& params) {
+  Fields texts;
   for (const auto& [name, value] : params) {
-    if (!value.is(Value::Kind::null)) out.key(name).string(value.spelling());
+    if (!value.is(Value::Kind::null)) texts.push_back({name, Value::text(value.spelling())});
   }
-  out.end_object();
-  return text;
+  return texts;
 }
 
 }  // namespace onward

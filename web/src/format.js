@@ -27,7 +27,7 @@ export function plain(number, digits = 4) {
 /** @param {number} time in seconds */
 export function duration(time) {
   const size = Math.abs(time);
-  if (size >= 119.5) {
+  if (size >= 59.95) {
     const [large, small, names] =
       size < 3599.5 ? [60, 1, "ms"] : size < 86370 ? [3600, 60, "hm"] : [86400, 3600, "dh"];
     const whole = Math.round(size / small) * small;
@@ -90,5 +90,5 @@ export const shortened = (text, most) => (text.length > most ? `${text.slice(0, 
  */
 export function parameter(spelling) {
   if (spelling === undefined) return "–";
-  return /^-?\d+\.\d{6,}(e-?\d+)?$/.test(spelling) ? plain(Number(spelling)) : spelling || '""';
+  return /^-?\d+\.(\d{6,}|\d{4,}e-?\d+)$/.test(spelling) ? plain(Number(spelling)) : spelling || '""';
 }

@@ -43,9 +43,12 @@ async function update() {
 
 async function follow() {
   const start = performance.now();
-  if (!document.hidden || !report) await update();
-  // A large run is asked for less often, which spares both ends.
-  if (source.is_live) setTimeout(follow, Math.max(1000, 2 * (performance.now() - start)));
+  try {
+    if (!document.hidden || !report) await update();
+  } finally {
+    // A large run is asked for less often, which spares both ends.
+    if (source.is_live) setTimeout(follow, Math.max(1000, 2 * (performance.now() - start)));
+  }
 }
 
 addEventListener("hashchange", () => {

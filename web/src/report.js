@@ -7,6 +7,27 @@ import { tally } from "./status.js";
  * @typedef {{name: string, of: (trial: Trial) => string | undefined}} Axis
  */
 
+const FEW_AXES = 4;
+
+/**
+ * Without the folders that all share. The dates of one file's history go by the date alone.
+ * @param {Batch[]} sources
+ */
+function briefNames(sources) {
+  const paths = distinct(sources.map(({ name }) => name)).map((name) => name.split("/"));
+  const shared = paths[0]?.findIndex((part, depth) =>
+    paths.some((path) => path[depth] !== part || depth === path.length - 1),
+  );
+  return sources.map(({ name, time, is_dated }) => {
+    const brief = name.split("/").slice(shared).join("/");
+    return !is_dated || !time
+      ? brief
+      : paths.length > 1
+        ? `${brief}, ${dateAndTime(time)}`
+        : dateAndTime(time);
+  });
+}
+
 /** The repeats of one combination of parameters. */
 export class Cell {
   /**
@@ -61,7 +82,30 @@ export class Report {
       overview.trials.some(({ metrics }) => typeof metrics[name] === "number"),
     );
     this.runs = overview.sources.flatMap(({ run }) => run ?? []);
-    this.axes = this.#findAxes();
+    this.sourceNames = briefNames(overview.sources);
+    /** All in which trials differ. */
+    this.everyAxis = this.#findAxes();
+    /** Enough of them to name a cell. */
+    this.axes = overview.is_tuning ? this.everyAxis : this.#withoutRedundant(this.everyAxis);
+  }
+
+  /**
+   * How many of the cells these tell apart.
+   * @param {Axis[]} axes
+   */
+  countWith(axes) {
+    return new Set(this.cells.map(({ example }) => keyOf(example, axes))).size;
+  }
+
+  /**
+   * Where there are many, some tend to follow from the others, as a computed parameter does.
+   * @param {Axis[]} all
+   */
+  #withoutRedundant(all) {
+    return all.reduceRight((axes, axis) => {
+      const rest = axes.filter((other) => other !== axis);
+      return axes.length > FEW_AXES && this.countWith(rest) === this.countWith(axes) ? rest : axes;
+    }, all);
   }
 
   #findAxes() {
@@ -77,8 +121,6 @@ export class Report {
     const axes = candidates.filter((axis) =>
       examples.some((trial) => axis.of(trial) !== axis.of(examples[0])),
     );
-    const countWith = (/** @type {Axis[]} */ some) =>
-      distinct(examples.map((trial) => keyOf(trial, some))).length;
 
     // These count only where they tell cells apart, which the shards of one run do not need.
     /** @type {Axis[]} */
@@ -87,16 +129,15 @@ export class Report {
       { name: free("accelerator_model"), of: (trial) => trial.accelerator_model },
     ];
     for (const axis of circumstances) {
-      const count = countWith(axes);
-      if (count < examples.length && countWith([...axes, axis]) > count) axes.push(axis);
+      const count = this.countWith(axes);
+      if (count < examples.length && this.countWith([...axes, axis]) > count) axes.push(axis);
     }
     return axes;
   }
 
   /** @param {Trial} trial */
   sourceOf({ batch }) {
-    const { name, time, is_dated } = this.overview.sources[batch];
-    return is_dated && time ? `${name}, ${dateAndTime(time)}` : name;
+    return this.sourceNames[batch];
   }
 
   /**

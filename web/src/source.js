@@ -12,10 +12,10 @@ function unpack(element) {
 class FileSource {
   is_live = false;
   /** @type {Map<Trial, number>} */
-  #rows = new Map();
-  #parcels = [...document.querySelectorAll("script[data-first-row]")].map((element) => ({
+  #ranks = new Map();
+  #parcels = [...document.querySelectorAll("script[data-first-rank]")].map((element) => ({
     element,
-    first: Number(element.getAttribute("data-first-row")),
+    first: Number(element.getAttribute("data-first-rank")),
     /** @type {Promise<(Details | null)[]> | undefined} */
     content: undefined,
   }));
@@ -28,21 +28,21 @@ class FileSource {
   async overview() {
     /** @type {Overview} */
     const overview = await unpack(this.element);
-    overview.trials.forEach((trial, row) => this.#rows.set(trial, row));
+    overview.ranking.forEach((row, rank) => this.#ranks.set(overview.trials[row], rank));
     return overview;
   }
 
   /** @param {Trial[]} trials */
   details(trials) {
-    return Promise.all(trials.map((trial) => this.#detailsAt(this.#rows.get(trial) ?? -1)));
+    return Promise.all(trials.map((trial) => this.#detailsAt(this.#ranks.get(trial) ?? -1)));
   }
 
-  /** @param {number} row */
-  async #detailsAt(row) {
-    const parcel = this.#parcels.findLast(({ first }) => first <= row);
+  /** @param {number} rank */
+  async #detailsAt(rank) {
+    const parcel = this.#parcels.findLast(({ first }) => first <= rank);
     if (!parcel) return null;
     parcel.content ??= unpack(parcel.element);
-    return (await parcel.content)[row - parcel.first];
+    return (await parcel.content)[rank - parcel.first];
   }
 }
 

@@ -122,7 +122,7 @@ interface Comparison {
 }
 
 interface Difference {
-  key: string;
+  key: Dictionary<string>;
   metric: string;
   old: number | null;
   new: number | null;

@@ -112,7 +112,12 @@ export function categoryAxis(title, names, more = {}) {
   const base = frame(title);
   /** @type {(this: ChartPart, position: number) => string} */
   const callback = function (position) {
-    return shortened(names[position], this.isHorizontal() ? 24 : Math.floor(this.chart.width / 17));
+    const [name, room] = [names[position], this.isHorizontal() ? 24 : Math.floor(this.maxWidth / 6.5)];
+    // The values of "model=bert batch=8" say more than its first half does.
+    return shortened(
+      name.length > room ? name.replace(/^[\w.]+=/, "").replace(/ [\w.]+=/g, ", ") : name,
+      room,
+    );
   };
   return {
     ...base,

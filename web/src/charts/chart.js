@@ -1,4 +1,5 @@
 import { h } from "../dom.js";
+import { sum } from "../lists.js";
 import { colour } from "../theme.js";
 import { marks } from "./marks.js";
 
@@ -54,8 +55,9 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
   const options = {
     animation: false,
     maintainAspectRatio: false,
-    // Sharp in print, and in a screenshot.
-    devicePixelRatio: Math.max(2, devicePixelRatio),
+    // Sharp in print too, unless there is so much to draw that it would be slow.
+    devicePixelRatio:
+      sum(datasets.map(({ data }) => data.length)) > 5000 ? devicePixelRatio : Math.max(2, devicePixelRatio),
     indexAxis: type === "bar" ? "y" : "x",
     interaction: { mode: "nearest", axis: "xy", intersect: type === "bar" },
     layout: { padding: { top: 6 + 15 * labelRows, right: 10, ...padding } },
@@ -76,7 +78,14 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
     },
   };
   const config = { type, data: { datasets }, options };
-  return h("onward-chart", { role: "img", "aria-label": label, style: `height: ${height}px`, config });
+  const element = h("onward-chart", {
+    role: "img",
+    "aria-label": label,
+    style: `height: ${height}px`,
+    config,
+  });
+  // Bars have long labels on both sides, which leave them no room on a phone.
+  return type === "bar" ? h("div.scroller.bars", {}, element) : element;
 }
 
 /**

@@ -108,7 +108,7 @@ function drawingOf(subject, trace, { stroke, lostStroke, unit }) {
   const look = {
     order: subject.colour ? 0 : 2,
     borderWidth: subject.colour ? 1.75 : 1,
-    pointRadius: points.length < 3 ? 2.5 : 0,
+    pointRadius: points.length === 1 ? 2 : 0,
   };
   return {
     datasets: [
@@ -174,7 +174,9 @@ export function traceChart(report, subjects, like, { scale, height, hasTitle }) 
     datasets,
     x: numberAxis(
       AXIS_TITLES[like.axis],
-      isUsage(like) ? { unit: "s", min: 0, margin: 0 } : { isWhole: true, margin: 0 },
+      isUsage(like)
+        ? { unit: "s", min: 0, margin: 0 }
+        : { isWhole: true, margin: 0, beginAtZero: like.axis === "step" },
     ),
     y: numberAxis(hasTitle ? name : "", isUsage(like) ? { unit, min: 0 } : { unit, isLog }),
     rules: isLegible ? rules : [],

@@ -1,7 +1,7 @@
 import { categoryAxis, numberAxis } from "../charts/axes.js";
 import { chart } from "../charts/chart.js";
 import { h } from "../dom.js";
-import { plain, quantity, signedPercent } from "../format.js";
+import { parameter, plain, quantity, signedPercent } from "../format.js";
 import { asNumber, distinct, sortedBy } from "../lists.js";
 import { linkTo } from "../route.js";
 import { badge, orderOf, tally, toneOf } from "../status.js";
@@ -13,6 +13,18 @@ const MOST_ROWS = 500;
 
 /** @param {Difference} difference */
 const sizeOf = ({ change }) => Math.abs(asNumber(change));
+
+/**
+ * Its key, without what follows from the rest.
+ * @param {Page["report"]} report
+ * @param {Difference} difference
+ */
+function cellOf({ axes, everyAxis }, { key }) {
+  const redundant = everyAxis.filter((axis) => !axes.includes(axis)).map(({ name }) => name);
+  const parts = Object.entries(key);
+  const telling = parts.filter(([name]) => parts.length <= axes.length || !redundant.includes(name));
+  return telling.map(([name, value]) => `${name}=${parameter(value)}`).join(" ");
+}
 
 /** @param {Comparison} comparison */
 const worstFirst = ({ differences }) =>
@@ -28,9 +40,14 @@ function verdicts({ differences }) {
   );
 }
 
-/** @param {Comparison} comparison */
-export function comparisonSummary(comparison) {
-  const [{ verdict, key, metric, change, reason }] = worstFirst(comparison);
+/**
+ * @param {Page["report"]} report
+ * @param {Comparison} comparison
+ */
+export function comparisonSummary(report, comparison) {
+  const [worst] = worstFirst(comparison);
+  const { verdict, metric, change, reason } = worst;
+  const key = cellOf(report, worst);
   const how =
     verdict === "regressed" && typeof change === "number" ? `${metric} ${signedPercent(change)}` : reason;
   return card(
@@ -46,12 +63,15 @@ export function comparisonSummary(comparison) {
 }
 
 /**
+ * @param {Page["report"]} report
  * @param {Comparison} comparison
  * @param {Difference[]} shown
  */
-function changesChart({ threshold, differences }, shown) {
+function changesChart(report, { threshold, differences }, shown) {
   const hasMetrics = distinct(differences.map(({ metric }) => metric)).length > 1;
-  const names = shown.map(({ key, metric }) => (hasMetrics || !key ? `${metric} ${key}` : key));
+  const names = shown.map(
+    (each) => `${hasMetrics ? each.metric : ""} ${cellOf(report, each)}`.trim() || each.metric,
+  );
   const data = shown.map(({ change, verdict }, row) => {
     const caption = `${signedPercent(Number(change))}  ${verdict}`;
     return { x: 100 * Number(change), y: String(row), caption, tip: () => [names[row], caption] };
@@ -98,7 +118,7 @@ export function comparisonView({ report }) {
       `Against ${comparison.against}`,
       verdicts(comparison),
       note(comparison.method),
-      drawn.length > 0 && changesChart(comparison, drawn),
+      drawn.length > 0 && changesChart(report, comparison, drawn),
       leftOut(drawn.length, measured.length, "changes, worst first."),
     ),
     card(
@@ -107,7 +127,7 @@ export function comparisonView({ report }) {
         "Changes",
         [
           { title: "verdict", cell: ({ verdict }) => badge(verdict) },
-          { title: "cell", cell: ({ key }) => key },
+          { title: "cell", kind: "prose", cell: (difference) => cellOf(report, difference) },
           { title: "metric", cell: ({ metric }) => metric },
           mean("old"),
           mean("new"),
@@ -120,7 +140,6 @@ export function comparisonView({ report }) {
           { title: "p", kind: "number", cell: ({ p_value }) => p_value !== null && plain(p_value, 2) },
           listed.some(({ reason }) => reason) && {
             title: "why",
-            kind: "prose",
             cell: ({ reason }) => reason,
           },
         ],

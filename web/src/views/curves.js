@@ -25,6 +25,8 @@ import { linkToCell } from "./trials.js";
 /** @typedef {import("../charts/traces.js").Subject} Subject */
 
 const MOST_TRIALS = 100;
+// In one chart. More would make the page slow, and the chart a smudge.
+const MOST_POINTS = 20_000;
 const MOST_RESTARTS = 50;
 const MOST_CHARTS = 12;
 const SCALES = ["auto", "linear", "log"];
@@ -36,9 +38,11 @@ const scaleSelect = (route) => select(route, "Scale", "scale", SCALES, route.one
  * The running trials and the best, as far as their details have come. The first few get a colour.
  * @param {Page} page
  * @param {Trial[]} candidates best first
+ * @param {(trace: Trace) => boolean} isWanted
+ * @param {number} room for so many points
  * @returns {Subject[]}
  */
-function subjectsOf({ report, store }, candidates) {
+function subjectsOf({ report, store }, candidates, isWanted, room) {
   const trials = sortedBy(candidates, ({ status }) => Number(status !== "running")).slice(0, MOST_TRIALS);
   // Repeats share a colour. Colours go in the spec's order, so that they hold while the ranking changes.
   const cellOf = (/** @type {Trial} */ trial) => keyOf(trial, report.axes);
@@ -48,7 +52,9 @@ function subjectsOf({ report, store }, candidates) {
     const trial = trials[index];
     const place = coloured.indexOf(cellOf(trial));
     const label = `${shortId(trial)} ${report.label(trial)}`;
-    return details ? { trial, details, label, colour: place < 0 ? undefined : seriesColour(place) } : [];
+    if (!details || room <= 0) return [];
+    room -= Math.max(0, ...details.traces.filter(isWanted).map(({ x }) => x.length));
+    return { trial, details, label, colour: place < 0 ? undefined : seriesColour(place) };
   });
 }
 
@@ -58,7 +64,7 @@ function subjectsOf({ report, store }, candidates) {
  * @param {Subject[]} subjects
  */
 function kindsOfTrace(report, subjects) {
-  const traces = subjects.flatMap(({ details }) => details.traces);
+  const traces = subjects.flatMap(({ details }) => details.traces).filter(({ x }) => x.length > 1);
   const kinds = [...groupBy(traces, (trace) => `${isUsage(trace)} ${trace.name}`).values()].map(
     ([first]) => first,
   );
@@ -179,18 +185,15 @@ function restartsCard(subjects) {
  * @param {Page} page
  * @param {"has_curves" | "has_usage"} has
  */
-function choose(page, has) {
+function choose(page, has, room = MOST_POINTS) {
   const { report, route, store } = page;
   const candidates = matching(report, report.ranked, route.get("filter")).filter((trial) => trial[has]);
-  const subjects = subjectsOf(page, candidates);
-  const kinds = kindsOfTrace(report, subjects).filter((trace) => isUsage(trace) === (has === "has_usage"));
+  const isWanted = (/** @type {Trace} */ trace) => isUsage(trace) === (has === "has_usage");
+  const subjects = subjectsOf(page, candidates, isWanted, room);
+  const kinds = kindsOfTrace(report, subjects).filter(isWanted);
   const omission =
     kinds.length > 0
-      ? leftOut(
-          subjects.length,
-          candidates.length,
-          "trials: the running and the best. A filter brings up others.",
-        )
+      ? leftOut(subjects.length, candidates.length, "trials: the running and the best. Filter for others.")
       : note(store.isLoading ? "Loading…" : "No trial that matches has anything to draw.");
   return { subjects, kinds, omission };
 }
@@ -215,7 +218,7 @@ export function curvesView(page) {
 
 /** @param {Page} page */
 export function usageView(page) {
-  const { subjects, kinds, omission } = choose(page, "has_usage");
+  const { subjects, kinds, omission } = choose(page, "has_usage", MOST_POINTS * 0.4);
   return card(
     "Memory, CPU and GPU use",
     toolbar(filterBox(page)),
@@ -229,7 +232,7 @@ export function usageView(page) {
 
 /** @param {Page} page */
 export function leadingCurves(page, most = 2) {
-  const { subjects, kinds, omission } = choose(page, "has_curves");
+  const { subjects, kinds, omission } = choose(page, "has_curves", MOST_POINTS * 0.4);
   return card("Curves", kinds.length > 0 && figures(page, subjects, kinds.slice(0, most)), omission);
 }
 

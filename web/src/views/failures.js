@@ -14,7 +14,9 @@ const MOST_SETBACKS = 3;
  */
 function kindOfFailure(report, trials) {
   const [first] = trials;
-  const shared = report.axes.filter((axis) => trials.every((trial) => axis.of(trial) === axis.of(first)));
+  const shared = (trials.length > 1 ? report.everyAxis : report.axes).filter((axis) =>
+    trials.every((trial) => axis.of(trial) === axis.of(first)),
+  );
   const all = linkTo("trials", { filter: `likeness=${first.likeness}` });
   return h(
     "li",
@@ -72,6 +74,7 @@ export function whatBroke(report) {
   kinds.sort((a, b) => Number(a[0].status === "oom") - Number(b[0].status === "oom") || b.length - a.length);
   const shown = kinds.slice(0, MOST_KINDS).map((trials) => kindOfFailure(report, trials));
   const survived = setbacks(report);
+  const blank = report.trials.filter(({ status }) => status === "ok").length - report.winners().length;
   const isOver = report.trials.every(({ status }) => isFinished(status));
   return card(
     "What broke",
@@ -87,5 +90,8 @@ export function whatBroke(report) {
         ],
     leftOut(shown.length, kinds.length, "kinds of failure. The list of trials has them all."),
     survived,
+    report.aim &&
+      blank > 0 &&
+      h("p.finding", {}, `${countOf(blank, "trial")} ended ok with no finite ${report.aim.name}.`),
   );
 }

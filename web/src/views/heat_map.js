@@ -7,8 +7,6 @@ import { linkToCell } from "./trials.js";
 
 /** @typedef {import("../report.js").Cell | undefined} Square */
 
-const MOST_COLUMNS = 40;
-
 /**
  * @param {Square[]} cells
  * @param {Metric} metric
@@ -96,12 +94,12 @@ function key({ unit, goal }, { worst, best, isLog, isRange }, isByRow) {
  * @param {Page["report"]} report
  * @param {import("../pivot.js").Pivot} pivot
  * @param {Metric} metric
- * @param {{isByRow: boolean, mostRows: number}} options
+ * @param {{isByRow: boolean, rowRange: number[], columnRange: number[]}} options
  */
-export function heatMap(report, pivot, metric, { isByRow, mostRows }) {
+export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange }) {
   const { down, across } = pivot;
-  const columns = pivot.columns.slice(0, MOST_COLUMNS);
-  const rows = pivot.rows.slice(0, mostRows);
+  const columns = pivot.columns.slice(...columnRange);
+  const rows = pivot.rows.slice(...rowRange);
   const whole = scaleOf(
     pivot.rows.flatMap(({ cells }) => cells),
     metric,
@@ -118,7 +116,13 @@ export function heatMap(report, pivot, metric, { isByRow, mostRows }) {
       "tr",
       {},
       down.map(({ name }) => h("th.name.side", { scope: "col" }, name)),
-      columns.map((value) => h("th", { scope: "col" }, across ? parameter(value) : metric.name)),
+      columns.map((value) =>
+        h(
+          "th",
+          { scope: "col" },
+          h("span.clipped", { title: value }, across ? parameter(value) : metric.name),
+        ),
+      ),
     ),
   ];
   const body = rows.map(({ example, cells }) => {
@@ -133,14 +137,13 @@ export function heatMap(report, pivot, metric, { isByRow, mostRows }) {
           h("span.clipped", { title: axis.of(example) }, parameter(axis.of(example))),
         ),
       ),
-      columns.map((_, column) => square(report, cells[column], metric, scale)),
+      columns.map((_, column) => square(report, cells[columnRange[0] + column], metric, scale)),
     );
   });
   const layout = { "aria-label": "Heat map", style: `--columns: ${columns.length}` };
   return [
     scroller("Heat map", h("table.heat", layout, h("thead", {}, head), h("tbody", {}, body))),
     key(metric, whole, isByRow),
-    leftOut(rows.length, pivot.rows.length, "rows: the first."),
-    leftOut(columns.length, pivot.columns.length, "columns: the first."),
+    leftOut(rows.length * columns.length, pivot.rows.length * pivot.columns.length, "squares."),
   ];
 }

@@ -1,7 +1,7 @@
 import { groupedBars } from "../charts/bars.js";
 import { h } from "../dom.js";
 import { marginOf, parameter, quantity } from "../format.js";
-import { sortedBy, spansDecades } from "../lists.js";
+import { extent, sortedBy, spansDecades, sum } from "../lists.js";
 import { Pivot } from "../pivot.js";
 import { linkTo } from "../route.js";
 import { signOf, toneOf } from "../status.js";
@@ -10,22 +10,45 @@ import { card, checkbox, leftOut, note, select, toolbar } from "../widgets.js";
 import { heatMap } from "./heat_map.js";
 import { linkToCell } from "./trials.js";
 
+const NO_AXIS = "(none)";
 const MOST_BARS = 72;
 const MOST_CHOICES = 200;
+const MOST_ROWS = 50;
+const MOST_ROWS_IN_BRIEF = 16;
+const MOST_COLUMNS = 16;
 
 /**
- * Across goes what is compared, or else the last axis that is short enough.
- * @param {Page} page
+ * What is compared; or else, of the axes that fit, the one that leaves the fewest rows. None, if none saves any.
+ * @param {Page["report"]} report
  */
-function arrangement({ report, route }) {
-  const { axes, measures, overview } = report;
-  const preferred = sortedBy(axes.toReversed(), (axis) =>
-    axis.name === overview.speedups[0]?.by ? 0 : Math.max(12, report.valuesOf(axis).length),
+function naturalColumns(report) {
+  const { axes, overview, cells } = report;
+  if (axes.length < 2) return undefined;
+  const choices = axes
+    .toReversed()
+    .map((axis) => ({ axis, rows: report.countWith(axes.filter((other) => other !== axis)) }));
+  const useful = sortedBy(
+    choices.filter(({ rows }) => rows < cells.length),
+    ({ rows }) => rows,
+  ).map(({ axis }) => axis);
+  return (
+    useful.find(({ name }) => name === overview.speedups[0]?.by) ??
+    useful.find((axis) => report.valuesOf(axis).length <= SERIES_COLOURS) ??
+    useful.at(-1)
   );
+}
+
+/** @param {Page} page */
+function arrangement({ report, route }) {
+  const { axes, everyAxis, measures } = report;
+  /** @param {string} setting */
+  const named = (setting) => everyAxis.find(({ name }) => name === route.get(setting));
   const across =
-    axes.length > 1 ? (axes.find(({ name }) => name === route.get("columns")) ?? preferred[0]) : undefined;
+    route.get("columns") === NO_AXIS
+      ? undefined
+      : (everyAxis.length > 1 && named("columns")) || naturalColumns(report);
   const rest = axes.filter((axis) => axis !== across);
-  const down = rest.find(({ name }) => name === route.get("rows")) ?? rest[0];
+  const down = [named("rows"), ...rest, ...everyAxis].find((axis) => axis && axis !== across) ?? axes[0];
   const others = rest
     .filter((axis) => axis !== down)
     .map((axis) => {
@@ -116,13 +139,36 @@ function barsCard({ report, route }, pivot, metric) {
   );
 }
 
+/**
+ * The part of a long side that is shown, and a control that moves it.
+ * @param {Page["route"]} route
+ * @param {"rows" | "columns"} side
+ * @param {number} length
+ * @param {number} most
+ */
+function stretchOf(route, side, length, most) {
+  const starts = Array.from({ length: Math.ceil(length / most) }, (_, index) => String(index * most));
+  const start = route.oneOf(`first-of-${side}`, starts) ?? "0";
+  /** @type {[string, string][]} */
+  const choices = starts.map((each) => [
+    each,
+    `${Number(each) + 1} to ${Math.min(length, Number(each) + most)}`,
+  ]);
+  return {
+    range: [Number(start), Number(start) + most],
+    control: length > most && select(route, `Show ${side}`, `first-of-${side}`, choices, start),
+  };
+}
+
 /** @param {Page} page */
 export function matrixView(page) {
   const { report, route } = page;
   const { across, down, others, metric, pivot } = arrangement(page);
-  const names = report.axes.map(({ name }) => name);
+  const names = report.everyAxis.map(({ name }) => name);
   /** @type {(value: string) => [string, string]} */
   const choice = (value) => [`=${value}`, parameter(value)];
+  const rows = stretchOf(route, "rows", pivot.rows.length, MOST_ROWS);
+  const columns = stretchOf(route, "columns", pivot.columns.length, MOST_COLUMNS);
   const controls = toolbar(
     report.measures.length > 0 &&
       select(
@@ -132,15 +178,15 @@ export function matrixView(page) {
         report.measures.map(({ name }) => name),
         metric.name,
       ),
-    across && [
+    names.length > 1 && [
       select(
         route,
         "Rows",
         "rows",
-        names.filter((name) => name !== across.name),
+        names.filter((name) => name !== across?.name),
         down.name,
       ),
-      select(route, "Columns", "columns", names, across.name),
+      select(route, "Columns", "columns", [...names, NO_AXIS], across?.name ?? NO_AXIS),
     ],
     others.map(({ axis, values, fixed }) =>
       select(
@@ -151,13 +197,19 @@ export function matrixView(page) {
         fixed === undefined ? "" : `=${fixed}`,
       ),
     ),
+    rows.control,
+    columns.control,
     across && checkbox(route, "Shade each row by itself", "by-row"),
   );
   return [
     card(
       titleOf(metric),
       controls,
-      heatMap(report, pivot, metric, { isByRow: route.get("by-row") === "on", mostRows: 200 }),
+      heatMap(report, pivot, metric, {
+        isByRow: route.get("by-row") === "on",
+        rowRange: rows.range,
+        columnRange: columns.range,
+      }),
     ),
     metric.name && barsCard(page, pivot, metric),
   ];
@@ -165,8 +217,11 @@ export function matrixView(page) {
 
 /** @param {Page} page */
 export function isHeatMapNarrow(page) {
-  const { columns, down } = arrangement(page).pivot;
-  return 2 * columns.length + down.length < 10;
+  const { columns, down, rows } = arrangement(page).pivot;
+  /** @param {(string | undefined)[]} texts */
+  const widest = (texts) => 3 + extent(texts.map((text) => parameter(text).length))[1];
+  const sides = down.map((axis) => widest([axis.name, ...rows.map(({ example }) => axis.of(example))]));
+  return sum(sides) + columns.length * Math.max(16, widest(columns)) <= 80;
 }
 
 /** @param {Page} page */
@@ -175,6 +230,10 @@ export function heatMapCard(page) {
   return card(
     titleOf(metric),
     h("a.corner", { href: linkTo("matrix") }, "Other axes and metrics"),
-    heatMap(page.report, pivot, metric, { isByRow: false, mostRows: 16 }),
+    heatMap(page.report, pivot, metric, {
+      isByRow: false,
+      rowRange: [0, MOST_ROWS_IN_BRIEF],
+      columnRange: [0, MOST_COLUMNS],
+    }),
   );
 }

@@ -75,11 +75,12 @@ function headline(report) {
  * @param {Page} page
  */
 function leadingFigure(page) {
-  const { overview, axes, aim, trials } = page.report;
+  const { overview, axes, aim, trials, cells } = page.report;
   const hasCurves = trials.some((trial) => trial.has_curves);
   if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
   if (overview.is_tuning) return aim && progressCard(page);
-  if (axes.length > 1) {
+  // A corner of a large matrix says little.
+  if (axes.length > 1 && !(hasCurves && cells.length > 256)) {
     const beside =
       overview.speedups.length > 0
         ? speedupCard(overview.speedups[0], 24)
@@ -116,7 +117,7 @@ export function overviewView(page) {
   const { comparison, notes } = report.overview;
   return [
     headline(report),
-    comparison && comparisonSummary(comparison),
+    comparison && comparisonSummary(report, comparison),
     h("div.pair", {}, whatWon(report), whatBroke(report)),
     leadingFigure(page),
     cautions(notes),

@@ -30,7 +30,7 @@ export function speedupCard({ metric, by, baseline, key, history }, mostBars = 7
       .map((workload) => workload && barOf(workload.speedup, workload.why_not));
     return { name: variant.variant, bars: hasMean ? [barOf(variant.geomean, "no value"), ...bars] : bars };
   });
-  const labels = shown.map((name) => (key.length > 0 ? `${key[0]}=${name}` : name));
+  const labels = shown.map((name) => (key.length > 0 ? `${key[0]}=${name}` : "all"));
   /** @type {import("../widgets.js").Column<string>[]} */
   const columns = variants.map((variant) => ({
     title: variant.variant,
@@ -58,7 +58,11 @@ export function speedupCard({ metric, by, baseline, key, history }, mostBars = 7
       "details",
       {},
       h("summary", {}, "As a table"),
-      table("Speedups", [{ title: key[0] ?? "workload", cell: (name) => name }, ...columns], names),
+      table(
+        "Speedups",
+        [{ title: key[0] ?? "workload", cell: (name) => (key.length > 0 ? name : "all") }, ...columns],
+        names,
+      ),
     ),
   );
 }

@@ -8,7 +8,18 @@ import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { badge, signOf, tally, toneOf } from "../status.js";
 import { colour } from "../theme.js";
-import { card, facts, leftOut, legend, select, settingsOf, table, toolbar, trialLink } from "../widgets.js";
+import {
+  card,
+  facts,
+  leftOut,
+  legend,
+  note,
+  select,
+  settingsOf,
+  table,
+  toolbar,
+  trialLink,
+} from "../widgets.js";
 
 const MOST_BARS = 10_000;
 const MOST_LOSSES = 20;
@@ -44,6 +55,25 @@ function inSlots(spans) {
   });
 }
 
+/** @param {Span} span */
+const wasReplaced = (span) => span.leg && span.status === "paused" && span.lost === span.duration;
+
+/**
+ * A member of a population goes by its id, since its parameters change.
+ * @param {Page["report"]} report
+ * @param {Span} span
+ */
+function nameOf(report, { row, leg, attempt }) {
+  return leg ? shortId(report.trials[row]) : report.label(report.trials[row]) || `attempt ${attempt}`;
+}
+
+/** @param {Span} span */
+function reasonForLoss(span) {
+  if (span.evidence) return h("code", {}, span.evidence);
+  if (wasReplaced(span)) return note("It went on from another member's checkpoint.");
+  return span.lost < span.duration && note("The time after its last checkpoint.");
+}
+
 /**
  * @param {Page["report"]} report
  * @param {Clock} clock
@@ -60,12 +90,9 @@ function barsOf(report, clock, span, slot) {
   ];
   const common = { y: String(slot), link: linkToTrial(trial), tip };
   const sign = span.status === "ok" || span.lost > 0 ? "" : `${signOf(span.status)} `;
-  const names = () => [
-    sign + (report.label(trial) || `attempt ${span.attempt}`),
-    sign + shortId(trial),
-    sign,
-  ];
-  const causes = () => [`${signOf(span.status)} ${span.status}`, signOf(span.status)];
+  const names = () => [sign + nameOf(report, span), sign + shortId(trial), sign];
+  const cause = wasReplaced(span) ? "replaced" : span.status;
+  const causes = () => [`${signOf(span.status)} ${cause}`, signOf(span.status)];
   return {
     kept: keptUntil > start ? [{ ...common, x: [start, keptUntil], inscription: names }] : [],
     lost:
@@ -94,6 +121,7 @@ function slotsCard({ report, route }) {
     slot.spans.filter((span) => drawn.has(span)).map((span) => barsOf(report, clock, span, index)),
   );
   const borderWidth = drawn.size > 300 * slots.length ? 0 : 1;
+  const keptColour = colour(borderWidth > 0 ? "kept" : "series-0");
   const look = {
     grouped: false,
     borderSkipped: false,
@@ -129,7 +157,7 @@ function slotsCard({ report, route }) {
       zoom !== "1" && h("label.control.filter", {}, h("span", {}, "Position"), slider),
     ),
     legend([
-      { label: "kept work", colour: colour("kept") },
+      { label: "kept work", colour: keptColour },
       {
         label: ["lost work", losses.map(([status, count]) => [" ", badge(status, count)])],
         colour: colour("bad-fill"),
@@ -151,7 +179,7 @@ function slotsCard({ report, route }) {
         {
           ...look,
           data: bars.flatMap((bar) => bar.kept),
-          backgroundColor: colour("kept"),
+          backgroundColor: keptColour,
           borderColor: colour("series-0"),
         },
       ],
@@ -188,16 +216,17 @@ export function timelineView(page) {
     "Lost work",
     [
       { title: "trial", cell: ({ row }) => trialLink(trials[row]) },
-      axes.length > 0 && {
-        title: "parameters",
-        cell: ({ row }) => h("span.clipped", {}, settingsOf(axes, trials[row])),
-      },
+      axes.length > 0 &&
+        !losses.some(({ leg }) => leg) && {
+          title: "parameters",
+          cell: ({ row }) => h("span.clipped", {}, settingsOf(axes, trials[row])),
+        },
       { title: "attempt", kind: "number", cell: ({ attempt }) => attempt },
       { title: "ended", cell: ({ status }) => badge(status) },
       { title: "took", kind: "number", cell: (span) => duration(span.duration) },
       { title: "lost", kind: "number", cell: ({ lost }) => duration(lost) },
       { title: "where", cell: ({ place }) => place },
-      { title: "evidence", kind: "prose", cell: ({ evidence }) => h("code", {}, evidence) },
+      { title: "evidence", kind: "prose", cell: reasonForLoss },
     ],
     shown,
   );

@@ -112,7 +112,7 @@ export function trialView(page) {
         ["Exit", exitOf(trial)],
         ["Host", trial.host],
         ["Hardware", trial.accelerator_model],
-        ["Source", report.sourceOf(trial)],
+        ["Source", report.overview.sources[trial.batch].name],
         ["Checkpoint", details?.checkpoint && h("code", {}, details.checkpoint)],
       ]),
     ),

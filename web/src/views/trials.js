@@ -30,7 +30,7 @@ const clipped = (text) => h("span.clipped", { title: text }, text);
  * @param {Metric[]} metrics
  * @returns {SortableColumn[]}
  */
-function columnsOf({ trials, axes }, metrics) {
+function columnsOf({ trials, everyAxis }, metrics) {
   /** @type {(id: "repeat" | "attempts", usual: number) => SortableColumn[]} */
   const count = (id, usual) =>
     trials.some((trial) => trial[id] > usual)
@@ -42,7 +42,7 @@ function columnsOf({ trials, axes }, metrics) {
       ? [{ id, title: id, value: (t) => t[id], cell: (t) => clipped(t[id]) }]
       : [];
   /** @type {SortableColumn[]} */
-  const settings = axes.map(({ name, of }) => ({
+  const settings = everyAxis.map(({ name, of }) => ({
     id: `params.${name}`,
     title: name,
     value: of,

@@ -60,7 +60,7 @@ export function whatWon(report) {
   /** @param {typeof best} entry */
   const nameOf = ({ trial, link }) =>
     axes.length > 0
-      ? h("a.plain", { href: link }, settingsOf(axes, trial))
+      ? h("a.plain", { href: link, title: report.label(trial) }, settingsOf(axes, trial))
       : h("a", { href: link }, "Details");
   const { n, mean, margin } = best.statistic;
   const [second] = others;
