@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 
-expect.set_options(timeout=int(os.environ.get("PW", 1000 * PATIENCE_S)))
+expect.set_options(timeout=1000 * PATIENCE_S)
 
 CHART_OF = """(element) => {
   const chart = Chart.getChart(element.querySelector("canvas"));
@@ -30,7 +30,7 @@ class Viewer:
         self.home = None
         self.complaints = []
         self.requests = []
-        page.set_default_timeout(int(os.environ.get("PW", 1000 * PATIENCE_S)))
+        page.set_default_timeout(1000 * PATIENCE_S)
         page.on("console", lambda message: self.complaints.append(message.text))
         page.on("pageerror", lambda error: self.complaints.append(error.stack))
         page.on("dialog", lambda dialog: (self.complaints.append("a dialog opened"), dialog.dismiss()))
