@@ -13,7 +13,7 @@ std::vector<Span> spans_of(const State& state, const Trial& trial, Timestamp now
                                   ? std::max(Duration(), now - attempt.facts.started_at)
                                   : attempt.facts.duration();
     const Strings gpus = names_of(attempt.grant().gpus);
-    const std::string& host = state.workers()[attempt.worker].added.process.host;
+    const std::string& host = state.workers()[attempt.worker].added.host();
     const Trial* maker = attempt.resumed_from() ? state.maker_of(*attempt.resumed_from()).first : nullptr;
     spans.push_back({&attempt, leg.number(), host + (gpus.empty() ? "" : " GPU " + join(gpus, ",")), duration,
                      leg.kept_time(duration), maker == &trial ? nullptr : maker});

@@ -163,6 +163,7 @@ interface Attempt {
   note?: string;
   warnings: string[];
   host?: string;
+  job?: string;
   gpus: string[];
 }
 

@@ -45,7 +45,14 @@ function attemptsCard(history) {
         { title: "lost", kind: "number", cell: ({ lost_s }) => lost_s > 0 && duration(lost_s) },
         hasSteps && { title: "steps", kind: "number", cell: stepsOf },
         hasSteps && { title: "world size", kind: "number", cell: ({ world_size }) => world_size },
-        { title: "where", cell: ({ host, gpus }) => [host, gpus.length > 0 && ` GPU ${gpus.join(",")}`] },
+        {
+          title: "where",
+          cell: ({ host, gpus, job }) => [
+            host,
+            gpus.length > 0 && ` GPU ${gpus.join(",")}`,
+            job && `, job ${job}`,
+          ],
+        },
         { title: "exit", cell: exitOf },
         { title: "evidence", kind: "prose", cell: remarksOn },
       ],
