@@ -153,6 +153,7 @@ def test_the_live_page_follows_the_matmul_example_without_disturbing_its_reader(
     viewer.open(server.url)
     page = viewer.page
     expect(viewer.card("Progress")).to_contain_text("Running: 0 of 30 trials done")
+    expect(viewer.card("Running now")).to_contain_text("dtype=float32")
     viewer.tour()
 
     viewer.go("Trials")

@@ -1,9 +1,9 @@
 import { h } from "../dom.js";
-import { countOf, dateAndTime, duration, withCommas } from "../format.js";
+import { countOf, dateAndTime, duration, quantity, withCommas } from "../format.js";
 import { distinct, extent, sum } from "../lists.js";
 import { linkTo } from "../route.js";
 import { badge, isFinished, tally, toneOf } from "../status.js";
-import { card, cautions, facts, leftOut } from "../widgets.js";
+import { card, cautions, facts, leftOut, settingsOf, table, trialLink } from "../widgets.js";
 import { comparisonSummary } from "./comparison.js";
 import { leadingCurves } from "./curves.js";
 import { whatBroke } from "./failures.js";
@@ -15,6 +15,7 @@ import { goodputOf } from "./timeline.js";
 import { whatWon } from "./winners.js";
 
 const MOST_SOURCES = 20;
+const MOST_RUNNING = 16;
 
 /**
  * @param {Page["report"]} report
@@ -70,15 +71,53 @@ function headline(report) {
   );
 }
 
+/** @param {Page["report"]} report */
+function runningCard({ overview, trials, axes }) {
+  const running = overview.spans.filter(({ status }) => status === "running");
+  const shown = running.slice(0, MOST_RUNNING);
+  const reported = overview.metrics.filter(({ name }) =>
+    shown.some(({ row }) => name in trials[row].metrics),
+  );
+  /** @type {import("../widgets.js").Column<Span>[]} */
+  const latest = reported.slice(0, 3).map(({ name, unit }) => ({
+    title: name,
+    kind: "number",
+    cell: ({ row }) => quantity(trials[row].metrics[name], unit),
+  }));
+  const list = table(
+    "Running trials",
+    [
+      { title: "trial", cell: ({ row }) => trialLink(trials[row]) },
+      axes.length > 0 && {
+        title: "parameters",
+        kind: "prose",
+        cell: ({ row }) => settingsOf(axes, trials[row]),
+      },
+      { title: "where", cell: ({ place }) => place },
+      { title: "attempt", kind: "number", cell: ({ attempt }) => attempt },
+      { title: "running for", kind: "number", cell: (span) => duration(Math.round(span.duration)) },
+      ...latest,
+    ],
+    shown,
+  );
+  // Always there, so that what follows keeps its place and its focus.
+  return h(
+    "div.stack",
+    {},
+    shown.length > 0 && card("Running now", list, leftOut(shown.length, running.length, "running trials.")),
+  );
+}
+
 /**
  * What tells most about this kind of run.
  * @param {Page} page
  */
 function leadingFigure(page) {
-  const { overview, axes, aim, trials, cells } = page.report;
+  const { overview, axes, trials, cells } = page.report;
   const hasCurves = trials.some((trial) => trial.has_curves);
   if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
-  if (overview.is_tuning) return aim && progressCard(page);
+  if (overview.is_tuning)
+    return page.report.winners().length > 0 ? progressCard(page) : hasCurves && leadingCurves(page);
   // A corner of a large matrix says little.
   if (axes.length > 1 && !(hasCurves && cells.length > 256)) {
     const beside =
@@ -119,6 +158,7 @@ export function overviewView(page) {
     headline(report),
     comparison && comparisonSummary(report, comparison),
     h("div.pair", {}, whatWon(report), whatBroke(report)),
+    runningCard(report),
     leadingFigure(page),
     cautions(notes),
     provenance(report),
