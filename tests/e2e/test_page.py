@@ -31,7 +31,9 @@ def test_the_matmul_example_from_the_headline_to_one_trial(lab, viewer):
     best = max(cells, key=lambda cell: cell["metrics"]["gflops"]["mean"])
     expect(page.locator(".winner")).to_have_text(" ".join(f"{k}={v}" for k, v in best["params"].items()))
     expect(viewer.card("What broke")).to_contain_text("6 oom all with M=8192 N=8192 K=8192")
-    expect(viewer.card("What broke")).to_contain_text("memory limit of 64")
+    expect(viewer.card("What broke")).to_contain_text(
+        next(r["evidence"] for r in rows if r["status"] == "oom")
+    )
 
     viewer.go("Matrix")
     squares = page.locator(".heat tbody td").all_text_contents()
@@ -71,7 +73,7 @@ def test_the_matmul_example_from_the_headline_to_one_trial(lab, viewer):
 @pytest.mark.heavy
 def test_the_search_example_shows_its_best_and_what_asha_stopped(lab, viewer, torch):
     lab.copy_example("digits")
-    flags = ["--set", "search.trials=5", "--set", "steps=120", "--set", "asha.factor=2", "-j2"]
+    flags = ["--set", "search.trials=5", "--set", "steps=600", "--set", "asha.factor=2", "-j2"]
     rows = lab.json("run", "asha.yaml", "--set", f"env.PYTHONPATH={lab.env['PYTHONPATH']}", *flags)
     viewer.report("asha.yaml")
     best = lab.json("best", "asha.yaml")

@@ -79,7 +79,7 @@ export function numberAxis(
   /** @type {(value: number) => string} */
   const callback = (value) => (unit ? quantity(value, unit) : plain(value, Number.isInteger(value) ? 4 : 8));
   return {
-    ...frame(isLog ? `${title} (log scale)` : title),
+    ...frame(!isLog ? title : title ? `${title} (log scale)` : "log scale"),
     type: isLog ? "logarithmic" : "linear",
     bounds: "data",
     afterBuildTicks,

@@ -84,7 +84,7 @@ export function whatBroke(report) {
           h(
             "p.figure",
             {},
-            h("strong", {}, !isOver ? "Nothing so far" : survived ? "Nothing for good" : "Nothing"),
+            h("strong", {}, !isOver ? "Nothing so far" : survived ? "Nothing that lasted" : "Nothing"),
           ),
           note("No trial has ended badly."),
         ],

@@ -47,7 +47,12 @@ export function speedupCard({ metric, by, baseline, key, history }, mostBars = 7
       unit: "×",
       rows: hasMean ? ["geometric mean", ...labels] : labels,
       series,
-      rules: [{ x: 1, label: baseline }],
+      rules: [
+        {
+          x: 1,
+          label: variants.some(({ variant }) => variant === baseline) ? `the oldest ${baseline}` : baseline,
+        },
+      ],
     }),
     note(
       "Higher is faster. Whiskers are one standard deviation.",
