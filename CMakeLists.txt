@@ -17,6 +17,7 @@ add_subdirectory(web)
 add_subdirectory(src)
 if(ONWARD_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/sim EXCLUDE_FROM_ALL)
 endif()
 
 add_executable(suggestion_time EXCLUDE_FROM_ALL bench/suggestion_time.cpp)

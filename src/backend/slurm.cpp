@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "os/clock.h"
-#include "os/processes.h"
-
 namespace onward {
 namespace {
 
@@ -21,8 +18,8 @@ constexpr Duration kPatienceWithSlurm = seconds(30);
 
 }  // namespace
 
-SlurmBackend::SlurmBackend(const RunFolder& run, const BatchScript* script, Tell tell)
-    : run_(run), script_(script), tell_(std::move(tell)) {
+SlurmBackend::SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell tell)
+    : run_(run), slurm_(slurm), tell_(std::move(tell)) {
   // A coordinator that died may have journaled a worker's end, and not cancelled its job.
   const bool was_cut_short = run.journal_end().owner.has_value();
   for (uint32_t index = 0; index < run.state().workers().size(); ++index) {
@@ -39,11 +36,9 @@ SlurmBackend::SlurmBackend(const RunFolder& run, const BatchScript* script, Tell
 }
 
 WorkerAdded SlurmBackend::add_worker(const std::string& name, const Vacancy& vacancy) {
-  const ProcessId self = os::this_process();
-  const uint64_t nonce = Hasher().add(self.boot).add(self.pid).add(self.start_ticks).add(name).digest();
+  const uint64_t nonce = Hasher().add(slurm_.salt()).add(name).digest();
   jobs_[run_.state().workers().size()] = {Job::Stage::to_submit, vacancy.excluded_nodes};
-  return {
-      {}, name, Pilot{make_token(run_.layout(), nonce), script_->terms(), vacancy.shape.value_or(Shape())}};
+  return {{}, name, Pilot{make_token(run_.layout(), nonce), slurm_.terms(), vacancy.shape.value_or(Shape())}};
 }
 
 void SlurmBackend::look_soon(Instant now) {
@@ -53,18 +48,15 @@ void SlurmBackend::look_soon(Instant now) {
 }
 
 void SlurmBackend::tend(Instant now) {
-  if (errand_) {
-    if (const os::Errand::Result* result = errand_->result()) {
-      on_answer_(*result, now);
-      errand_.reset();
-    }
+  if (const os::Errand::Result* answer = on_answer_ ? slurm_.answer() : nullptr) {
+    std::exchange(on_answer_, nullptr)(*answer, now);
   }
   for (auto& [index, job] : jobs_) {
     if (job.unwanted_since || !(worker_at(index).leaving || worker_at(index).gone)) continue;
     job.unwanted_since = now;
     look_soon(now);
   }
-  if (errand_) return;
+  if (on_answer_) return;
   std::optional<uint32_t> to_submit;
   for (auto& [index, job] : jobs_) {
     if (job.stage != Job::Stage::to_submit || job.is_over) continue;
@@ -75,20 +67,19 @@ void SlurmBackend::tend(Instant now) {
                 [&](const auto& entry) { return entry.second.is_over && worker_at(entry.first).gone; });
 
   if (!to_cancel_.empty()) {
-    to_cancel_.insert(to_cancel_.begin(), "scancel");
-    errand_ = ask_slurm(std::exchange(to_cancel_, {}));
+    slurm_.cancel(std::exchange(to_cancel_, {}));
     // The next listing tells whether it worked.
     on_answer_ = [](const os::Errand::Result&, Instant) {};
   } else if (to_submit && is_answering_ && now >= next_submission_) {
     submit(*to_submit);
   } else if (!jobs_.empty() && now >= next_listing_) {
-    errand_ = ask_slurm(listing_command());
+    slurm_.list();
     on_answer_ = [this](const os::Errand::Result& result, Instant at) { note_listing(result, at); };
   }
 }
 
 void SlurmBackend::submit(uint32_t worker) {
-  errand_ = ask_slurm(script_->install(worker_at(worker).added, jobs_.at(worker).excluded_nodes));
+  slurm_.submit(worker_at(worker).added, jobs_.at(worker).excluded_nodes);
   on_answer_ = [this, worker](const os::Errand::Result& result, Instant at) {
     note_submission(worker, result, at);
   };
@@ -141,7 +132,12 @@ void SlurmBackend::note_listing(const os::Errand::Result& result, Instant now) {
   const std::vector<ListedJob> listing = parse_listing(result.out);
   for (auto& [index, job] : jobs_) {
     const WorkerState& worker = worker_at(index);
-    if (job.id.empty()) job.id = worker.added.job;
+    if (job.stage == Job::Stage::maybe_submitted && !worker.added.is_queued()) {
+      // It has arrived, perhaps since this listing was made.
+      job.stage = Job::Stage::submitted;
+      job.id = worker.added.job;
+      continue;
+    }
     if (job.is_over || job.stage == Job::Stage::to_submit) continue;
     // Where Slurm cannot be asked, a pilot's heartbeat still tells.
     if (is_not_installed(result) && !worker.added.is_queued() && !worker.gone) continue;
@@ -171,8 +167,9 @@ void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* 
   if (listed->can_never_start()) {
     job.ending = {
         Fate::refused, "",
-        fmt::format("Slurm will never start job {} ({}): {}. Does the partition allow that much, for that long?",
-                    job.id, worker.added.pilot.value_or(Pilot()).shape.describe(), listed->reason)};
+        fmt::format(
+            "Slurm will never start job {} ({}): {}. Does the partition allow that much, for that long?",
+            job.id, worker.added.pilot.value_or(Pilot()).shape.describe(), listed->reason)};
   }
   if (job.is_over || !job.unwanted_since) return;
   // A pilot that is at work ends by itself, and so as COMPLETED.
@@ -200,7 +197,7 @@ Ending SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) const 
   // Of several nodes, any may be the bad one.
   if (worker.pilot.value_or(Pilot()).shape.nodes == 1)
     ending.node = worker.is_queued() ? listed.nodes : worker.node;
-  const bool has_arrived = run_.files().size(run_.layout().reports(worker.worker)) > 0;
+  const bool has_arrived = !worker.is_queued() || run_.files().size(run_.layout().reports(worker.worker)) > 0;
   const bool was_launched_in_vain = listed.was_requeued && contains(lower(listed.reason), "launch");
   if (has_arrived ||
       (ending.fate == Fate::ended_by_slurm && listed.state != "TIMEOUT" && !was_launched_in_vain)) {

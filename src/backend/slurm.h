@@ -1,11 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "backend/backend.h"
-#include "backend/batch_script.h"
-#include "backend/slurm_commands.h"
+#include "backend/slurm_client.h"
 #include "store/run_folder.h"
 
 namespace onward {
@@ -16,8 +14,7 @@ class SlurmBackend final : public Backend {
  public:
   using Tell = std::function<void(const std::string&)>;
 
-  // With no `script` it only looks after the jobs of earlier starts.
-  SlurmBackend(const RunFolder& run, const BatchScript* script, Tell tell);
+  SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell tell);
 
   WorkerAdded add_worker(const std::string& name, const Vacancy& vacancy) override;
   void tend(Instant now) override;
@@ -54,11 +51,10 @@ class SlurmBackend final : public Backend {
   const WorkerState& worker_at(uint32_t index) const { return run_.state().workers()[index]; }
 
   const RunFolder& run_;
-  const BatchScript* script_;
+  SlurmClient& slurm_;
   Tell tell_;
-  std::map<uint32_t, Job> jobs_;  // by index in State::workers
-  std::unique_ptr<os::Errand> errand_;
-  std::function<void(const os::Errand::Result&, Instant)> on_answer_;
+  std::map<uint32_t, Job> jobs_;                                       // by index in State::workers
+  std::function<void(const os::Errand::Result&, Instant)> on_answer_;  // while a command runs
   Strings to_cancel_;
   Instant next_listing_{};
   Instant next_submission_{};

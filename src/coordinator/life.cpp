@@ -13,8 +13,9 @@ Life::Life(RunFolder& run, JobSource& jobs, Policy policy, Setting setting)
       signals_({SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2}),
       journal_(run.files(), run.layout(), run.journal_end(), os::this_process()),
       local_(run.layout(), std::move(setting.accelerator_model)),
-      slurm_(run, setting.script, std::move(setting.tell)),
-      scheduler_(run.ledger(), jobs, std::move(policy)),
+      slurm_commands_(setting.script),
+      slurm_(run, slurm_commands_, std::move(setting.tell)),
+      scheduler_(run.ledger(), jobs, std::move(policy), journal_.life()),
       coordinator_(run, journal_, backends_, scheduler_, std::move(setting.listener)) {
   os::survive_failed_writes();
 }

@@ -43,6 +43,7 @@ class Life {
   os::SignalQueue signals_;
   JournalWriter journal_;
   LocalBackend local_;
+  SlurmCommandLine slurm_commands_;
   SlurmBackend slurm_;
   BothBackends backends_{local_, slurm_};
   Scheduler scheduler_;

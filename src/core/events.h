@@ -94,6 +94,11 @@ struct WorkerGone {
   Ending ending;
 };
 
+// Tickets rise, and each coordinator has a range of its own. So neither a report that is read again, nor one
+// of what a zombie has ordered, can be taken for news of another assignment.
+using Ticket = uint64_t;
+constexpr Ticket kTicketsPerLife = 1'000'000'000;
+
 struct Assigned {
   TrialDef trial;
   uint32_t attempt = 0;
@@ -102,6 +107,7 @@ struct Assigned {
   uint32_t warmup = 0;
   Grant grant;
   Stint stint;
+  Ticket ticket = 0;
 };
 
 // Left out for an attempt that had already ended when it was first heard of.

@@ -5,11 +5,8 @@
 #include "core/events.h"
 #include "spec/recipe.h"
 
-// What a coordinator and a worker tell each other. A worker's assignments are numbered from 1 by tickets,
-// so a report that is read again after a crash cannot be taken for news of a later assignment.
+// What a coordinator and a worker tell each other. Both name an assignment by its ticket.
 namespace onward {
-
-using Ticket = uint32_t;
 
 struct RecipeOrder {
   uint32_t recipe_id = 0;
@@ -33,6 +30,8 @@ struct RunOrder {
 // Give back the tickets up to this one that are not yet started, even those whose orders are yet to come.
 struct ReleaseOrder {
   Ticket through = 0;
+  // From a new coordinator: the last that the journal knows. A worker that has begun a later one must leave.
+  std::optional<Ticket> known;
 };
 
 // End this ticket's attempt, or give it back.

@@ -107,6 +107,12 @@ Ended conclude(const Trial& trial, Status status, Facts facts) {
     facts.evidence = halt->reason;
     facts.killed = status == Status::paused ? KillReason::pause : KillReason::cancel;
   }
+  // The journal knows of no such decision, so it was a zombie's.
+  if (status == Status::cancelled && !trial.cancelling) {
+    status = Status::interrupted;
+    facts.killed = KillReason::shutdown;
+    facts.evidence = "a coordinator that no longer owned the run ended it";
+  }
   Tally spent = trial.tally();
   const bool has_advanced = attempt.has_advanced() && !facts.started_over;
   if (has_advanced) spent.losses = spent.faults = spent.attempts = 0;

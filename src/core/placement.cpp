@@ -29,13 +29,11 @@ Alone Placement::isolation_of(const Job& job) const {
 
 std::vector<Verdict> Placement::judge(const std::map<uint64_t, Job>& waiting, Instant now,
                                       bool explain) const {
-  Pool in_use(capacity_);
-  size_t busy = 0;
-  for (const auto& [name, index] : state_.live_workers()) {
-    const std::deque<Assignment>& open = state_.workers()[index].open;
-    if (open.empty()) continue;
-    in_use.hold(state_.find(open.front().trial)->attempts.back().grant());
-    ++busy;
+  size_t busy = state_.busy_workers();
+  if (busy >= parallel_ && !explain) return {};
+  Pool in_use(capacity_, busy - state_.holders().size());
+  for (const uint32_t index : state_.holders()) {
+    in_use.hold(state_.find(state_.workers()[index].open.front().trial)->attempts.back().grant());
   }
   Pool spoken_for = in_use;
   bool has_reserved = false;

@@ -29,8 +29,9 @@ std::string describe_wait(Wait wait, const Needs& needs);
 // A machine's capacity, less what is held.
 class Pool {
  public:
-  explicit Pool(const Capacity& capacity)
-      : capacity_(capacity), cpus_(capacity.cpus.size()), gpus_(capacity.gpus.size()) {}
+  // `bystanders` are the attempts that run, but hold nothing.
+  Pool(const Capacity& capacity, size_t bystanders)
+      : capacity_(capacity), cpus_(capacity.cpus.size()), gpus_(capacity.gpus.size()), holders_(bystanders) {}
 
   void hold(const Grant& grant);
 
@@ -48,7 +49,7 @@ class Pool {
   std::vector<uint32_t> gpus_;
   uint64_t cpu_shares_ = 0;
   uint64_t memory_bytes_ = 0;
-  size_t holders_ = 0;
+  size_t holders_;
   bool taken_by_one_ = false;
 };
 

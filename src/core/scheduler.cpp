@@ -20,13 +20,16 @@ constexpr size_t kRangeOnCluster = 1024;
 
 }  // namespace
 
-Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
+Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy, uint32_t life)
     : ledger_(ledger),
+      last_ticket_(life * kTicketsPerLife),
       policy_(std::move(policy)),
       backlog_(ledger, source, policy_.limit),
       placement_(ledger.state(), policy_.capacity, policy_.parallel),
       streak_(policy_.is_new_run),
       has_lost_gpus_(policy_.capacity.lost_gpus > 0) {
+  // A pilot may serve several coordinators, each with a spec of its own.
+  for (RecipeOrder& recipe : policy_.recipes) recipe.recipe_id += life * kMostScenarios;
   if (policy_.fleet) fleet_.emplace(ledger.state(), placement_, *policy_.fleet, policy_.parallel);
   if (policy_.spec) {
     halving_.emplace(*policy_.spec, ledger);
@@ -43,7 +46,7 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy)
   // An earlier coordinator may have died between journaling an assignment or a cancellation and ordering it.
   for (const auto& [name, index] : ledger.state().live_workers()) {
     if (worker(index).added.pilot) {
-      orders_.push_back({index, ReleaseOrder{worker(index).tickets}});
+      orders_.push_back({index, ReleaseOrder{last_ticket_, worker(index).last_ticket}});
       if (worker(index).leaving && worker(index).open.empty()) orders_.push_back({index, LeaveOrder{}});
       if (fleet_) slots_[index];
     }
@@ -147,23 +150,21 @@ void Scheduler::order_cancel(const Trial& trial) {
       {index, CancelOrder{std::ranges::find(worker(index).open, trial.def.id, &Assignment::trial)->ticket}});
 }
 
-size_t Scheduler::busy_workers() const {
-  return std::ranges::count_if(ledger_.state().live_workers(),
-                               [&](const auto& entry) { return !worker(entry.second).open.empty(); });
-}
-
 // A search draws as late as it can. On a cluster that is when a job must be queued for the point.
 size_t Scheduler::slots_to_draw_for() const {
   if (!has_free_slot()) return 0;
   return fleet_ ? policy_.parallel - busy_workers() : 1;
 }
 
-std::vector<uint32_t> Scheduler::idle_slots() const {
-  std::vector<uint32_t> idle;
-  for (const auto& [index, slot] : slots_) {
-    if (worker(index).open.empty()) idle.push_back(index);
+// Slots are followed as they change, so that no decision looks at them all.
+void Scheduler::note_worker(uint32_t index) {
+  if (worker(index).leaving || worker(index).gone) slots_.erase(index);
+  if (slots_.contains(index) && worker(index).open.empty()) {
+    idle_slots_.insert(index);
+  } else {
+    idle_slots_.erase(index);
   }
-  return idle;
+  changed_slots_.insert(index);
 }
 
 size_t Scheduler::queue_depth() const {
@@ -181,8 +182,7 @@ size_t Scheduler::lookahead() const {
 }
 
 void Scheduler::catch_up() {
-  std::erase_if(slots_,
-                [&](const auto& slot) { return worker(slot.first).leaving || worker(slot.first).gone; });
+  for (const uint32_t index : ledger_.take_touched_workers()) note_worker(index);
   backlog_.fill(lookahead(), slots_to_draw_for());
   tend_populations();
   if (!has_lost_gpus_) return;
@@ -199,7 +199,7 @@ std::vector<Vacancy> Scheduler::vacancies(Instant now) {
   if (halt_ != Halt::none || is_held_) return {};
   if (!fleet_) {
     const size_t startable = placement_.judge(backlog_.waiting(), now, false).size();
-    return std::vector<Vacancy>(startable - std::min(startable, idle_slots().size()));
+    return std::vector<Vacancy>(startable - std::min(startable, idle_slots_.size()));
   }
   Strings excluded;
   for (const auto& [node, fault] : fleet_->health().excluded()) excluded.push_back(node);
@@ -227,23 +227,23 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
   const RecipeOrder& recipe = policy_.recipes[job.recipe_id];
   const Duration expected = fleet_ ? fleet_->forecast().of(job, recipe.recipe) : Duration();
   if (fleet_) grant = Fleet::grant_for(job, worker(worker_index).added);
-  ledger_.record(
-      Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant, stint});
+  ledger_.record(Assigned{job.trial, attempt, worker(worker_index).added.worker, job.retries, warmup, grant,
+                          stint, ++last_ticket_});
+  note_worker(worker_index);
   streak_.note_launch(job.trial.id);
   if (slot.recipes.insert(job.recipe_id).second) orders_.push_back({worker_index, recipe});
   std::vector<Checkpoint> checkpoints;
   for (const SavePtr& save : ledger_.state().find(job.trial.id)->checkpoints) checkpoints.push_back(*save);
-  orders_.push_back(
-      {worker_index, RunOrder{worker(worker_index).tickets, job.trial, attempt, recipe.recipe_id, warmup,
-                              std::move(grant), stint, std::move(checkpoints), expected}});
+  orders_.push_back({worker_index, RunOrder{last_ticket_, job.trial, attempt, recipe.recipe_id, warmup,
+                                            std::move(grant), stint, std::move(checkpoints), expected}});
 }
 
 void Scheduler::place_locally(Instant now) {
-  const std::vector<uint32_t> idle = idle_slots();
   std::vector<Verdict> startable = placement_.judge(backlog_.waiting(), now, false);
   const bool others_wait = backlog_.waiting().size() > startable.size();
-  for (size_t i = 0; i < std::min(idle.size(), startable.size()); ++i) {
-    assign(startable[i].place, std::move(startable[i].grant), idle[i], now, others_wait);
+  for (Verdict& verdict : startable) {
+    if (idle_slots_.empty()) return;
+    assign(verdict.place, std::move(verdict.grant), *idle_slots_.begin(), now, others_wait);
   }
 }
 
@@ -259,7 +259,9 @@ void Scheduler::place_on_pilots(Instant now) {
 void Scheduler::queue_ahead(Instant now) {
   const size_t depth = queue_depth();
   std::vector<uint32_t> running_low;
-  for (const auto& [index, slot] : slots_) {
+  for (const uint32_t index : std::exchange(changed_slots_, {})) {
+    if (depth == 1 || !slots_.contains(index)) continue;
+    const Slot& slot = slots_.at(index);
     const std::deque<Assignment>& open = worker(index).open;
     if (slot.takes_queue && !open.empty() && open.size() <= depth / 2 &&
         open.front().ticket > slot.held_up_by && (!fleet_ || fleet_->can_use(worker(index)))) {
@@ -276,6 +278,7 @@ void Scheduler::queue_ahead(Instant now) {
       const std::optional<Pilot>& pilot = worker(index).added.pilot;
       if (worker(index).open.size() < depth && (!pilot || pilot->shape == Shape::of(job.needs))) {
         assign(place, {}, index, now);
+        has_queued_ = true;
       }
     }
   }
@@ -283,13 +286,13 @@ void Scheduler::queue_ahead(Instant now) {
 
 // Takes queued trials back when a slot has nothing else to do.
 void Scheduler::reclaim_queues() {
-  if (has_work_left() || busy_workers() >= policy_.parallel) return;
+  if (!has_queued_ || has_work_left() || busy_workers() >= policy_.parallel) return;
   for (auto& [index, slot] : slots_) {
     const std::deque<Assignment>& open = worker(index).open;
     if (open.size() < 2 || open.front().ticket <= slot.held_up_by) continue;
     if (ledger_.state().find(open.front().trial)->status != Status::running) continue;
     slot.held_up_by = open.front().ticket;
-    orders_.push_back({index, ReleaseOrder{worker(index).tickets}});
+    orders_.push_back({index, ReleaseOrder{worker(index).last_ticket}});
   }
 }
 

@@ -46,7 +46,7 @@ enum class Halt { none, fail_fast, failure_streak, cluster, stop };
 // may be sent once those are durable.
 class Scheduler {
  public:
-  Scheduler(Ledger& ledger, JobSource& source, Policy policy);
+  Scheduler(Ledger& ledger, JobSource& source, Policy policy, uint32_t life);
 
   // Tell it of every event that it did not record itself.
   void notice(const Event& event, Instant now);
@@ -82,10 +82,10 @@ class Scheduler {
   };
 
   const WorkerState& worker(uint32_t index) const { return ledger_.state().workers()[index]; }
-  size_t busy_workers() const;
+  size_t busy_workers() const { return ledger_.state().busy_workers(); }
   bool has_free_slot() const { return halt_ == Halt::none && busy_workers() < policy_.parallel; }
   size_t slots_to_draw_for() const;
-  std::vector<uint32_t> idle_slots() const;
+  void note_worker(uint32_t index);
   size_t queue_depth() const;
   size_t lookahead() const;
   void note_end(const Ended& ended, Instant now);
@@ -101,6 +101,7 @@ class Scheduler {
   void order_cancel(const Trial& trial);
 
   Ledger& ledger_;
+  Ticket last_ticket_;
   Policy policy_;
   Backlog backlog_;
   Placement placement_;
@@ -113,7 +114,10 @@ class Scheduler {
   Halt halt_ = Halt::none;
   bool dismissed_ = false;
   bool is_held_ = false;
+  bool has_queued_ = false;
   std::map<uint32_t, Slot> slots_;
+  std::set<uint32_t> idle_slots_;
+  std::set<uint32_t> changed_slots_;  // since the last look for queues to fill
   std::vector<Dispatch> orders_;
   uint64_t attempts_ended_ = 0;
   Duration typical_attempt_{};

@@ -69,10 +69,8 @@ bool SelectedJobs::learn_from(const Trial& finished) {
 
 std::vector<RecipeOrder> SelectedJobs::recipes(const std::string& directory) const {
   std::vector<RecipeOrder> recipes;
-  // A pilot may serve several starts, each with a spec of its own.
-  const size_t first_id = ledger_.state().starts().size() * kMostScenarios;
   for (const Scenario* scenario : selection_.scenarios) {
-    recipes.push_back({static_cast<uint32_t>(first_id + recipes.size()), directory, scenario->recipe});
+    recipes.push_back({static_cast<uint32_t>(recipes.size()), directory, scenario->recipe});
   }
   return recipes;
 }

@@ -140,8 +140,14 @@ void State::decide(Trial& trial, Status status, std::string reason) {
 }
 
 void State::close_assignment(Trial& trial, Status status) {
-  std::deque<Assignment>& open = workers_[trial.attempts.back().worker].open;
+  const uint32_t index = trial.attempts.back().worker;
+  std::deque<Assignment>& open = workers_[index].open;
   open.erase(std::ranges::find(open, trial.def.id, &Assignment::trial));
+  touched_workers_.insert(index);
+  if (open.empty()) {
+    --busy_workers_;
+    holders_.erase(index);
+  }
   trial.status = status;
   if (trial.tuned) {
     trial.tuned->halt.reset();
@@ -157,7 +163,10 @@ void State::on(const Assigned& event) {
   require(event.attempt == trial.attempts.size() + 1 && !starts_.empty(), trial.def.id,
           "has an attempt out of order");
   const uint32_t index = live_worker(event.worker);
-  workers_[index].open.push_back({++workers_[index].tickets, trial.def.id});
+  busy_workers_ += workers_[index].open.empty() ? 1 : 0;
+  if (!event.grant.empty()) holders_.insert(index);
+  workers_[index].open.push_back({event.ticket, trial.def.id});
+  workers_[index].last_ticket = event.ticket;
   trial.attempts.push_back(
       {.filed_trial = trial.def.id,
        .filed_number = event.attempt,
@@ -271,6 +280,7 @@ void State::on(const Kept& event) {
 
 void State::on(const WorkerAdded& event) {
   live_workers_[event.worker] = static_cast<uint32_t>(workers_.size());
+  touched_workers_.insert(static_cast<uint32_t>(workers_.size()));
   workers_.push_back({event});
 }
 
@@ -278,12 +288,16 @@ void State::on(const WorkerArrived& event) {
   static_cast<Site&>(workers_[live_worker(event.worker)].added) = event.site;
 }
 
-void State::on(const WorkerLeaving& event) { workers_[live_worker(event.worker)].leaving = true; }
+void State::on(const WorkerLeaving& event) {
+  workers_[live_worker(event.worker)].leaving = true;
+  touched_workers_.insert(live_worker(event.worker));
+}
 
 void State::on(const WorkerGone& event) {
   WorkerState& worker = workers_[live_worker(event.worker)];
   if (!worker.open.empty()) throw cannot_go_on("worker {} is gone with work in hand.", event.worker);
   worker.gone = true;
+  touched_workers_.insert(live_worker(event.worker));
   live_workers_.erase(event.worker);
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "core/messages.h"
@@ -108,7 +109,7 @@ struct WorkerState {
   WorkerAdded added;
   bool leaving = false;
   bool gone = false;
-  Ticket tickets = 0;
+  Ticket last_ticket = 0;
   std::deque<Assignment> open;
 };
 
@@ -138,6 +139,11 @@ class State {
   const std::deque<Trial>& trials() const { return trials_; }
   const std::deque<WorkerState>& workers() const { return workers_; }
   const std::map<std::string, uint32_t>& live_workers() const { return live_workers_; }
+  // Of the live workers: those with an assignment, and those whose assignment holds resources.
+  size_t busy_workers() const { return busy_workers_; }
+  const std::set<uint32_t>& holders() const { return holders_; }
+  // Those that have changed since the last call.
+  std::set<uint32_t> take_touched_workers() { return std::exchange(touched_workers_, {}); }
   const std::vector<SpecSource>& specs() const { return specs_; }
   const std::vector<Start>& starts() const { return starts_; }
 
@@ -186,6 +192,9 @@ class State {
   std::unordered_map<uint64_t, std::vector<Suggested>> suggestions_;
   std::deque<WorkerState> workers_;
   std::map<std::string, uint32_t> live_workers_;
+  size_t busy_workers_ = 0;
+  std::set<uint32_t> holders_;
+  std::set<uint32_t> touched_workers_;
   std::vector<SpecSource> specs_;
   std::vector<Start> starts_;
 };
@@ -204,6 +213,7 @@ class Ledger {
     state_.apply(event);
     unwritten_.push_back(std::move(event));
   }
+  std::set<uint32_t> take_touched_workers() { return state_.take_touched_workers(); }
   const std::vector<Event>& unwritten() const { return unwritten_; }
   void mark_written() { unwritten_.clear(); }
 

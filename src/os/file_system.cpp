@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <tuple>
 
 #include "base/path.h"
 #include "os/fd.h"
@@ -29,6 +30,7 @@ class DiskFile final : public AppendFile {
   void sync() override {
     if (fdatasync(fd_.get()) != 0) throw system_error("sync", path_);
   }
+  void truncate(uint64_t length) override { std::ignore = ftruncate(fd_.get(), static_cast<off_t>(length)); }
 
  private:
   std::string path_;
@@ -143,7 +145,7 @@ class Disk final : public FileSystem {
 
   void sync(const std::string& file_or_folder) override {
     const Fd file(::open(file_or_folder.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (!file && is_missing()) return;
+    if (!file && (is_missing() || (errno == EACCES && is_folder(file_or_folder)))) return;
     // EINVAL: this file system has nothing to sync for a folder.
     if (!file || (fsync(file.get()) != 0 && errno != EINVAL)) throw system_error("sync", file_or_folder);
   }

@@ -18,6 +18,7 @@ class AppendFile {
   virtual ~AppendFile() = default;
   virtual void append(std::string_view bytes) = 0;
   virtual void sync() = 0;
+  virtual void truncate(uint64_t length) = 0;  // as far as it can
 };
 
 struct FileInfo {

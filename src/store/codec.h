@@ -14,7 +14,8 @@ struct SegmentHeader {
   std::string version;
   uint32_t life = 0;
   ProcessId owner;
-  uint64_t seals_at = 0;  // the length of the segment before; bytes beyond it count for nothing
+  uint64_t seals_at = 0;      // the length of the segment before; bytes beyond it count for nothing
+  bool replaces_all = false;  // it is a repair, and no earlier segment is read
 };
 
 using Header = std::variant<SegmentHeader>;

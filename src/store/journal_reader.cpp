@@ -41,23 +41,32 @@ Error run_in_use(const RunLayout& layout, const ProcessId& owner) {
       run, owner.pid, owner.host);
 }
 
-uint32_t JournalReader::last_life() const {
+uint32_t last_life_among(const Strings& names, const RunLayout& layout) {
   uint32_t last = 0;
-  for (const std::string& name : files_.list(layout_.journal_dir())) {
+  for (const std::string& name : names) {
     const auto life = static_cast<uint32_t>(parse_integer(stem_of(name)).value_or(0));
-    if (name == file_name_of(layout_.segment(life))) last = std::max(last, life);
+    if (name == file_name_of(layout.segment(life))) last = std::max(last, life);
   }
   return last;
 }
 
+uint32_t first_life(os::FileSystem& files, const RunLayout& layout, uint32_t last) {
+  uint32_t life = last;
+  while (life > 1 && !read_segment_header(files, layout, life).value_or(SegmentHeader()).replaces_all) --life;
+  return life;
+}
+
 void JournalReader::catch_up(const Sink& sink) {
-  const uint32_t last = last_life();
-  if (last > end_.life) read_segment_header(files_, layout_, last);
-  if (end_.life == 0) end_.life = std::min(last, 1U);
+  const uint32_t last = last_life_among(files_.list(layout_.journal_dir()), layout_);
+  if (end_.life == 0) {
+    end_.life = first_life(files_, layout_, last);
+  } else if (last > end_.life) {
+    read_segment_header(files_, layout_, last);
+  }
   while (end_.life > 0) {
     if (!files_.size(layout_.segment(end_.life))) {
-      throw cannot_go_on("the journal is damaged: {} is missing.",
-                         os::short_path(layout_.segment(end_.life)));
+      throw cannot_go_on("the journal is damaged: {} is missing. {}",
+                         os::short_path(layout_.segment(end_.life)), advice());
     }
     const auto next = end_.life < last ? read_segment_header(files_, layout_, end_.life + 1) : std::nullopt;
     read_segment(next ? std::optional(next->seals_at) : std::nullopt, sink);
@@ -123,8 +132,13 @@ std::optional<uint64_t> JournalReader::synced_beyond(uint64_t offset) {
 }
 
 Error JournalReader::damage(uint64_t from, uint64_t to, std::string_view what) const {
-  return cannot_go_on("the journal is damaged at bytes {} to {} of {}: {}. Nothing was changed.", from, to,
-                      os::short_path(layout_.segment(end_.life)), what);
+  return cannot_go_on("the journal is damaged at bytes {} to {} of {}: {}. {}", from, to,
+                      os::short_path(layout_.segment(end_.life)), what, advice());
+}
+
+std::string JournalReader::advice() const {
+  return fmt::format("Nothing was changed. To save the rest: onward verify {} --repair",
+                     shell_quote(os::short_path(layout_.root())));
 }
 
 }  // namespace onward

@@ -22,6 +22,11 @@ struct JournalEnd {
 std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const RunLayout& layout,
                                                  uint32_t life);
 
+// Of the `names` in the journal's folder. 0 if none is a segment.
+uint32_t last_life_among(const Strings& names, const RunLayout& layout);
+// Where a replay begins: at 1, or at the last repair.
+uint32_t first_life(os::FileSystem& files, const RunLayout& layout, uint32_t last);
+
 Error run_in_use(const RunLayout& layout, const ProcessId& owner);
 
 // Replays a journal, and then whatever has been added since. It takes no lock and repairs nothing.
@@ -36,7 +41,7 @@ class JournalReader {
   const JournalEnd& end() const { return end_; }
 
  private:
-  uint32_t last_life() const;
+  std::string advice() const;
   void read_segment(std::optional<uint64_t> sealed_at, const Sink& sink);
   bool accept(std::string_view line, const Sink& sink);
   std::optional<uint64_t> synced_beyond(uint64_t offset);

@@ -1,5 +1,7 @@
 #include "store/journal_writer.h"
 
+#include <set>
+
 #include "base/path.h"
 #include "base/version.h"
 #include "store/records.h"
@@ -21,6 +23,14 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
   const std::string draft = fmt::format("{}/.draft-{}", layout_.journal_dir(), to_hex(hash_bytes(header)));
   files_.overwrite(draft, header);
   files_.sync(draft);
+  // An owner that was taken for dead may have gone on, and acted on what the seal would undo.
+  json::Document document;
+  LineReader beyond(files_, layout_.segment(end.life), end.length);
+  if (const auto line = end.length > 0 ? beyond.next() : std::nullopt; line && open_record(document, *line)) {
+    files_.remove(draft);
+    throw cannot_go_on("{} has changed since it was read, so its owner may live. Run again.",
+                       os::short_path(layout_.root()));
+  }
   if (!files_.publish(draft, layout_.segment(life_))) {
     const auto winner = read_segment_header(files_, layout_, life_);
     throw run_in_use(layout_, winner ? winner->owner : ProcessId{"an unknown host"});
@@ -31,9 +41,11 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
 }
 
 void JournalWriter::create_folders() const {
-  Strings gain_entries{layout_.root()};
+  // By default two folders are new, and a start that died may have made them and synced neither.
+  std::set<std::string> gain_entries{layout_.root(), parent_of(layout_.root()),
+                                     parent_of(parent_of(layout_.root()))};
   for (std::string folder = layout_.root(); !files_.is_folder(folder); folder = parent_of(folder)) {
-    gain_entries.push_back(parent_of(folder));
+    gain_entries.insert(parent_of(folder));
   }
   for (const std::string& folder : {layout_.journal_dir(), layout_.workers_dir(), layout_.requests_dir()}) {
     files_.make_folders(folder);
@@ -72,17 +84,26 @@ void JournalWriter::sync() {
   check_unbroken();
   if (is_synced()) return;
   broken_ = true;
-  file_->sync();
+  try {
+    file_->sync();
+  } catch (const Error&) {
+    // Linux goes on showing what it has failed to write. The next owner must not build on that.
+    check_ownership();
+    file_->truncate(synced_);
+    throw;
+  }
   broken_ = false;
   synced_ = length_;
 }
 
 void JournalWriter::check_ownership() const {
-  if (files_.size(layout_.segment(life_ + 1))) {
+  // Listed, because NFS would go on saying that the next is missing.
+  const Strings segments = files_.list(layout_.journal_dir());
+  if (last_life_among(segments, layout_) > life_) {
     throw cannot_go_on("another process has taken over {}, so this one stops.",
                        os::short_path(layout_.root()));
   }
-  if (!files_.size(layout_.segment(life_))) {
+  if (!contains(segments, file_name_of(layout_.segment(life_)))) {
     throw cannot_go_on("{} was moved or deleted while it ran.", os::short_path(layout_.root()));
   }
 }

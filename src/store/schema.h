@@ -193,6 +193,7 @@ ONWARD_RECORD(SegmentHeader, "header") {
   field("life", it.life);
   field("owner", it.owner);
   field("seals_at", it.seals_at);
+  field("replaces_all", it.replaces_all);
 }
 
 ONWARD_RECORD(SpecRecorded, "spec") {
@@ -244,6 +245,7 @@ ONWARD_RECORD(Assigned, "assigned") {
   fields(field, it.trial);
   field("attempt", it.attempt);
   field("worker", it.worker);
+  field("ticket", it.ticket);
   field("retries", it.retries.failure);
   field("oom_retries", it.retries.oom);
   field("warmup", it.warmup);
@@ -366,7 +368,10 @@ ONWARD_RECORD(RunOrder, "run") {
   field("master_port", it.master.port);
 }
 
-ONWARD_RECORD(ReleaseOrder, "release") { field("through", it.through); }
+ONWARD_RECORD(ReleaseOrder, "release") {
+  field("through", it.through);
+  field("known", it.known);
+}
 
 ONWARD_RECORD(CancelOrder, "cancel") { field("ticket", it.ticket); }
 

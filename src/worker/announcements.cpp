@@ -33,17 +33,18 @@ std::optional<int64_t> step_in_name(std::string_view name) {
 
 }  // namespace
 
-MetricsTail::MetricsTail(const AttemptFiles& files, uint32_t ranks, int64_t start_step, std::string score)
-    : score_(std::move(score)), start_step_(start_step), announced_step_(start_step) {
+MetricsTail::MetricsTail(os::FileSystem& disk, const AttemptFiles& files, uint32_t ranks, int64_t start_step,
+                         std::string score)
+    : disk_(disk), score_(std::move(score)), start_step_(start_step), announced_step_(start_step) {
   for (uint32_t rank = 0; rank < ranks; ++rank) files_.push_back({files.rank(rank).metrics_file()});
 }
 
 void MetricsTail::read(bool is_over, std::vector<Announcement>& found) {
   for (File& file : files_) {
-    const auto info = os::disk().inspect(file.path);
+    const auto info = disk_.inspect(file.path);
     const uint64_t size = info && info->kind == os::FileInfo::Kind::file ? info->size : 0;
     for (uint64_t wanted = kMiB; file.offset < size;) {
-      const std::string block = os::disk().read(file.path, file.offset, wanted).value_or("");
+      const std::string block = disk_.read(file.path, file.offset, wanted).value_or("");
       const bool is_last = block.size() < wanted;
       const size_t whole =
           (is_over && is_last) || (wanted > kLongestLineRead && !is_last && !contains(block, "\n"))

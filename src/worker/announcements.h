@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/json.h"
+#include "os/file_system.h"
 #include "spec/recipe.h"
 #include "store/layout.h"
 
@@ -19,7 +20,8 @@ struct Announcement {
 // Follows the steps and the checkpoints in the metrics of a running attempt's ranks.
 class MetricsTail {
  public:
-  MetricsTail(const AttemptFiles& files, uint32_t ranks, int64_t start_step, std::string score);
+  MetricsTail(os::FileSystem& disk, const AttemptFiles& files, uint32_t ranks, int64_t start_step,
+              std::string score);
 
   // Reads what is new: a bounded part of it, unless the attempt `is_over`.
   void read(bool is_over, std::vector<Announcement>& found);
@@ -39,6 +41,7 @@ class MetricsTail {
 
   void read_line(std::string_view line, bool is_rank_zero, std::vector<Announcement>& found);
 
+  os::FileSystem& disk_;
   std::vector<File> files_;
   json::Document document_;
   std::string score_;

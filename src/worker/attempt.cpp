@@ -206,7 +206,10 @@ EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
   tree_.take_usage();
   Monitor monitor(recipe, own_files, captures, grant.needs.world_size(), tree_.spared());
   std::optional<Tracker> tracker;
-  if (leads && !is_warmup) tracker.emplace(setting.task, layout_, setting.files, setting.given, contact_);
+  if (leads && !is_warmup) {
+    tracker.emplace(setting.task, setting.files, setting.given, contact_.worker(),
+                    Tracker::Surroundings{os::now, [this] { contact_.attend(); }});
+  }
   run_step(setting, setting.task.invoker->command(), launches,
            {recipe.timeout, recipe.grace, memory ? &*memory : nullptr},
            {captures, &monitor, tracker ? &*tracker : nullptr, followers ? &*followers : nullptr}, facts);

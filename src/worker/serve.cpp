@@ -29,10 +29,7 @@ int work(Contact& contact, AttemptRunner& runner, const RunTask& run) {
     return 0;
   } catch (const std::exception& error) {
     runner.abandon();
-    worker.leave(error.what());
-    if (worker.has_attempt()) {
-      worker.end({.started_at = os::time_of_day(), .killed = KillReason::stop, .evidence = error.what()});
-    }
+    worker.give_up(error.what(), os::time_of_day());
     return static_cast<int>(ExitCode::cannot_go_on);
   }
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/diagnosis.h"
-#include "os/clock.h"
 #include "store/checkpoint_files.h"
 
 namespace onward {
@@ -19,18 +18,19 @@ constexpr Duration kTimeToExit = milliseconds(2000);
 
 }  // namespace
 
-Tracker::Tracker(const Task& task, const RunLayout& layout, const AttemptFiles& files,
-                 const Checkpoint* given, Contact& contact)
+Tracker::Tracker(const Task& task, const AttemptFiles& files, const Checkpoint* given, Worker& worker,
+                 Surroundings surroundings)
     : recipe_(task.invoker->recipe()),
       rules_(recipe_.checkpoints),
       stint_(task.order.stint),
-      layout_(layout),
       files_(files),
       given_(given),
-      contact_(contact),
-      tail_(files, task.order.grant.needs.world_size(), given ? given->step : 0, recipe_.score),
+      worker_(worker),
+      around_(std::move(surroundings)),
+      tail_(worker.files(), files, task.order.grant.needs.world_size(), given ? given->step : 0,
+            recipe_.score),
       watch_(rules_, files.checkpoint_dir()),
-      began_(os::now()),
+      began_(around_.now()),
       next_look_(began_ +
                  (could_save() || task.invoker->mentions("checkpoint_dir") ? kSoonestLook : kLatestLook)) {}
 
@@ -41,7 +41,7 @@ void Tracker::gather(FolderWatch::When when) {
   watch_.look(when, found);
   has_saved_old_step_ = has_saved_old_step_ ||
                         (given_ && found.size() > first_watched && found[first_watched].step <= given_->step);
-  if (!start_up_ && (tail_.has_steps() || !found.empty())) start_up_ = os::now() - began_;
+  if (!start_up_ && (tail_.has_steps() || !found.empty())) start_up_ = around_.now() - began_;
   has_announced_ = has_announced_ || !found.empty();
   for (const auto& [path, step, has_step] : found) {
     if (step < announced_step_) {
@@ -49,19 +49,20 @@ void Tracker::gather(FolderWatch::When when) {
     } else if (!has_step && stint_.steps > 0) {
       refuse(path, "its line has no \"step\"");
     } else {
-      waiting_.push_back({{path, announced_step_ = step, os::now() - began_}});
+      waiting_.push_back({{path, announced_step_ = step, around_.now() - began_}});
     }
   }
   if (waiting_.empty() || sealing_.valid()) return;
-  sealing_ = std::async(std::launch::async, [this, batch = std::exchange(waiting_, {})]() mutable {
-    // So that a power cut which spares the checkpoint spares the steps that led to it.
-    os::disk().sync(files_.metrics_file());
+  sealing_ = std::async(around_.syncing, [this, batch = std::exchange(waiting_, {})]() mutable {
     for (auto& [checkpoint, refusal] : batch) {
       try {
-        Checkpoint sealed = seal_checkpoint(os::disk(), layout_, files_.checkpoint_dir(), checkpoint.path);
+        // So that a power cut which spares the checkpoint spares the steps that led to it.
+        worker_.files().sync(files_.metrics_file());
+        Checkpoint sealed =
+            seal_checkpoint(worker_.files(), worker_.layout(), files_.checkpoint_dir(), checkpoint.path);
         checkpoint = {std::move(sealed.path), checkpoint.step, checkpoint.elapsed, std::move(sealed.files)};
       } catch (const Error& error) {
-        refusal = error.what();
+        refusal = error;
       }
     }
     return batch;
@@ -76,17 +77,18 @@ void Tracker::refuse(const std::string& path, const std::string& why) {
 
 void Tracker::commit_sealed() {
   for (auto& [checkpoint, refusal] : sealing_.get()) {
-    if (!refusal.empty()) {
-      refuse(checkpoint.path, refusal);
+    if (refusal) {
+      refuse(checkpoint.path, refusal->what());
+      has_disk_failed_ = has_disk_failed_ || refusal->code() == ExitCode::cannot_go_on;
       continue;
     }
     saved_step_ = checkpoint.step;
     has_saved_since_ = checkpoint.elapsed > asked_after_;
     // The score first, so that whoever hears of the checkpoint can rank it.
     report_marks();
-    contact_.worker().saved(std::move(checkpoint));
+    worker_.saved(std::move(checkpoint));
   }
-  contact_.ring();
+  around_.keep_in_touch();
 }
 
 // Under PBT, the score at each checkpoint. Under ASHA, the first at or past each rung.
@@ -95,18 +97,18 @@ void Tracker::report_marks() {
   const int64_t had = marked_step_;
   if (recipe_.interval > 0) {
     if (saved_step_ > marked_step_ && scores.contains(saved_step_)) {
-      contact_.worker().marked({marked_step_ = saved_step_, scores.at(saved_step_)});
+      worker_.marked({marked_step_ = saved_step_, scores.at(saved_step_)});
     }
     scores.erase(scores.begin(), scores.lower_bound(saved_step_));
   } else {
     for (const auto& [step, score] : std::exchange(scores, {})) {
       const auto beyond = std::ranges::upper_bound(recipe_.rungs, step);
       if (beyond != recipe_.rungs.begin() && beyond[-1] > marked_step_) {
-        contact_.worker().marked({marked_step_ = beyond[-1], score});
+        worker_.marked({marked_step_ = beyond[-1], score});
       }
     }
   }
-  if (marked_step_ != had) contact_.ring();
+  if (marked_step_ != had) around_.keep_in_touch();
 }
 
 void Tracker::consider_pause() {
@@ -120,14 +122,14 @@ void Tracker::consider_pause() {
                               : 0;
   if (ranking == 0 || reached <= ranking || pause_step_ > 0) return;
   pause_step_ = ranking;
-  os::disk().overwrite(files_.stop_file(), "");
+  worker_.files().overwrite(files_.stop_file(), "");
 }
 
 void Tracker::look(Instant now) {
   looked_at_ = now;
   if (now < next_look_) return;
   try {
-    if (sealing_.valid() && sealing_.wait_for(Duration()) == std::future_status::ready) commit_sealed();
+    if (sealing_.valid() && sealing_.wait_for(Duration()) != std::future_status::timeout) commit_sealed();
     gather(FolderWatch::When::running);
     report_marks();
     consider_pause();
@@ -155,12 +157,12 @@ void Tracker::ask_to_stop(KillReason reason) {
   if (asked_ == reason || (asked_ != KillReason::none && asked_ != KillReason::pause)) return;
   // What it has announced by now is no answer, however late that is committed.
   gather(FolderWatch::When::running);
-  asked_after_ = os::now() - began_;
+  asked_after_ = around_.now() - began_;
   has_saved_since_ = false;
   asked_ = reason;
-  next_look_ = os::now();
-  if (reason != KillReason::pause) end_at_ = std::min(end_at_, os::now() + rules_.wait);
-  os::disk().overwrite(files_.stop_file(), "");
+  next_look_ = around_.now();
+  if (reason != KillReason::pause) end_at_ = std::min(end_at_, around_.now() + rules_.wait);
+  worker_.files().overwrite(files_.stop_file(), "");
 }
 
 Urge Tracker::temper(const Urge& ordered) {
@@ -176,18 +178,18 @@ Urge Tracker::temper(const Urge& ordered) {
   }
   if (ordered.reason != KillReason::none && !ordered.only_to_save && !(is_polite && could_save()))
     return ordered;
-  return os::now() >= end_at_ ? Urge{asked_} : Urge{};
+  return around_.now() >= end_at_ ? Urge{asked_} : Urge{};
 }
 
 void Tracker::finish(Facts& facts) {
   const bool succeeded = facts.exit_code == 0 && facts.killed == KillReason::none;
   for (gather(succeeded ? FolderWatch::When::succeeded : FolderWatch::When::ended_badly); sealing_.valid();) {
-    while (sealing_.wait_for(kLatestLook) != std::future_status::ready) contact_.attend();
+    while (sealing_.wait_for(kLatestLook) == std::future_status::timeout) around_.keep_in_touch();
     commit_sealed();
     gather(FolderWatch::When::ended_badly);
   }
   report_marks();
-  if (asked_ != KillReason::none || pause_step_ > 0) os::disk().remove(files_.stop_file());
+  if (asked_ != KillReason::none || pause_step_ > 0) worker_.files().remove(files_.stop_file());
   if (given_) facts.start_up = std::min(start_up_.value_or(facts.duration()), facts.duration());
   facts.could_save = could_save();
   facts.started_over = tail_.has_started_over() || has_saved_old_step_;
@@ -205,7 +207,7 @@ void Tracker::finish(Facts& facts) {
   } else if (asked_ != KillReason::none && asked_ != KillReason::pause) {
     facts.killed = asked_;
   } else if (succeeded && stint_.stop_step > 0 && reached >= stint_.stop_step && stint_.steps > 0) {
-    facts.declared = Status::failed;
+    facts.declared = has_disk_failed_ ? Status::interrupted : Status::failed;
     facts.evidence = fmt::format(
         "it exited at its stop step, {}, with no checkpoint of that step to go on from", stint_.stop_step);
   }

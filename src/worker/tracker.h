@@ -3,7 +3,7 @@
 #include <future>
 
 #include "worker/announcements.h"
-#include "worker/contact.h"
+#include "worker/worker.h"
 
 namespace onward {
 
@@ -11,8 +11,15 @@ namespace onward {
 // paused.
 class Tracker {
  public:
-  Tracker(const Task& task, const RunLayout& layout, const AttemptFiles& files, const Checkpoint* given,
-          Contact& contact);
+  // What differs on a simulated machine.
+  struct Surroundings {
+    std::function<Instant()> now;
+    std::function<void()> keep_in_touch;
+    std::launch syncing = std::launch::async;
+  };
+
+  Tracker(const Task& task, const AttemptFiles& files, const Checkpoint* given, Worker& worker,
+          Surroundings surroundings);
 
   void look(Instant now);
   Instant due() const { return std::min(next_look_, end_at_ > looked_at_ ? end_at_ : kNever); }
@@ -26,7 +33,7 @@ class Tracker {
  private:
   struct Sealed {
     Checkpoint checkpoint;
-    std::string refusal;
+    std::optional<Error> refusal;
   };
 
   bool could_save() const { return rules_.expected || given_ || has_announced_; }
@@ -44,10 +51,10 @@ class Tracker {
   const Recipe& recipe_;
   const CheckpointRules& rules_;
   Stint stint_;
-  const RunLayout& layout_;
   const AttemptFiles& files_;
   const Checkpoint* given_;
-  Contact& contact_;
+  Worker& worker_;
+  Surroundings around_;
   MetricsTail tail_;
   FolderWatch watch_;
 
@@ -65,6 +72,7 @@ class Tracker {
   int64_t marked_step_ = given_ ? given_->step : 0;
   std::optional<Duration> start_up_;
   std::string refusal_;
+  bool has_disk_failed_ = false;
 
   KillReason asked_ = KillReason::none;
   bool has_saved_since_ = false;

@@ -8,9 +8,10 @@
 namespace onward {
 
 Worker::Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports)
-    : files_(files), layout_(std::move(layout)), orders_(files, orders), reports_(files.open(reports)) {}
+    : files_(files), layout_(std::move(layout)), orders_(files, orders), reports_path_(reports) {}
 
 void Worker::arrive(Site site, const Lease& lease, Instant now) {
+  is_remote_ = true;
   lease_ = lease;
   last_busy_ = now;
   report(ArrivedReport{std::move(site)}, true);
@@ -31,7 +32,12 @@ void Worker::obey(Order order) {
           [&](RecipeOrder& given) {
             recipes_.emplace(given.recipe_id, KnownRecipe{Invoker(std::move(given.recipe)), given.directory});
           },
-          [&](ReleaseOrder& told) { release(told.through); },
+          [&](ReleaseOrder& told) {
+            release(told.through);
+            if (last_begun_ <= told.known.value_or(last_begun_) || last_begun_ > told.through) return;
+            interrupt({KillReason::stop, true});
+            leave();
+          },
           [&](CancelOrder& cancel) {
             if (cancel.ticket == running_) interrupt({KillReason::cancel});
             if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
@@ -50,9 +56,16 @@ void Worker::release(Ticket through) {
   report(ReleasedReport{through}, true);
 }
 
-void Worker::leave(const std::string& fault) {
+void Worker::leave() {
   queue_.clear();
-  if (!std::exchange(leaving_, true) || !fault.empty()) report(LeavingReport{fault}, true);
+  if (!std::exchange(leaving_, true)) report(LeavingReport{}, true);
+}
+
+void Worker::give_up(const std::string& fault, Timestamp at) {
+  queue_.clear();
+  leaving_ = true;
+  report(LeavingReport{fault}, true);
+  if (running_ != 0) end({.started_at = at, .killed = KillReason::stop, .evidence = fault});
 }
 
 void Worker::interrupt(Urge urge) {
@@ -69,9 +82,12 @@ void Worker::keep_time(Instant now) {
     }
     if (now >= lease_->last_call() || now - last_busy_ > lease_->most_idle) leave();
   }
-  if (now - last_beat_ < kHeartbeat) return;
-  last_beat_ = now;
-  report(HeartbeatReport{}, false);
+  if (now - last_beat_ >= kHeartbeat) {
+    last_beat_ = now;
+    report(HeartbeatReport{}, false);
+    reports_.reset();
+  }
+  flush();
 }
 
 std::optional<Task> Worker::begin(Timestamp at, Instant now) {
@@ -79,7 +95,7 @@ std::optional<Task> Worker::begin(Timestamp at, Instant now) {
   const KnownRecipe& recipe = recipes_.at(queue_.front().recipe_id);
   running_recipe_ = &recipe.invoker.recipe();
   // No job has more time than a new one, so its first trial is always worth a try.
-  const bool is_first = !std::exchange(has_begun_any_, true);
+  const bool is_first = last_begun_ == 0;
   if (lease_ && !is_first && !lease_->has_time_for(*running_recipe_, queue_.front().expected, now)) {
     leave();
     return std::nullopt;
@@ -88,10 +104,11 @@ std::optional<Task> Worker::begin(Timestamp at, Instant now) {
   last_busy_ = now;
   Task task{std::move(queue_.front()), &recipe.invoker, recipe.directory};
   queue_.pop_front();
-  running_ = task.order.ticket;
+  last_begun_ = running_ = task.order.ticket;
   saves_ = 0;
   // Before the launch: a dead worker's attempt with no such report is taken never to have run.
   report(StartedReport{running_, at}, false);
+  flush();
   return task;
 }
 
@@ -122,13 +139,27 @@ void Worker::end(Facts facts, uint32_t suspicion) {
   }
   urge_ = {};
   report(EndedReport{std::exchange(running_, 0), std::move(facts), suspicion}, queue_.size() <= 1);
+  flush();
 }
 
 void Worker::report(const Report& report, bool urgent) {
-  std::string line;
-  append_message(line, report);
-  reports_->append(line);
+  append_message(unsent_, report);
   urgent_news_ = urgent_news_ || urgent;
+  try {
+    flush();
+  } catch (const Error&) {
+    // Part of it may have been written. A report that is read twice does no harm, but two on one line would.
+    if (!unsent_.starts_with('\n')) unsent_.insert(0, "\n");
+  }
+}
+
+void Worker::flush() {
+  if (unsent_.empty()) return;
+  if (!reports_) reports_ = files_.open(reports_path_);
+  reports_->append(unsent_);
+  unsent_.clear();
+  // NFS shows other hosts what was written only once the file is closed.
+  if (is_remote_) reports_.reset();
 }
 
 }  // namespace onward

@@ -27,7 +27,9 @@ class Worker {
   static constexpr Duration kHeartbeat = std::chrono::seconds(5);
 
   Worker(os::FileSystem& files, const RunLayout& layout, const std::string& name)
-      : Worker(files, layout, layout.orders(name), layout.reports(name)) {}
+      : Worker(files, layout, layout.orders(name), layout.reports(name)) {
+    is_remote_ = false;
+  }
   Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports);
 
   // Makes it a pilot.
@@ -35,7 +37,9 @@ class Worker {
   // Whether there were any.
   bool read_orders();
   // Starts nothing more, and gives back what is queued.
-  void leave(const std::string& fault = "");
+  void leave();
+  // The same for a `fault` that it cannot work on with. Any attempt is over, and is not to blame.
+  void give_up(const std::string& fault, Timestamp at);
   void interrupt(Urge urge);
   // For its heartbeat and its lease.
   void keep_time(Instant now);
@@ -49,6 +53,8 @@ class Worker {
   const Checkpoint* choose_checkpoint(const RunOrder& order, Facts& facts);
   void end(Facts facts, uint32_t suspicion = 0);
 
+  os::FileSystem& files() const { return files_; }
+  const RunLayout& layout() const { return layout_; }
   const Urge& urge() const { return urge_; }
   bool is_done() const { return leaving_ && running_ == 0; }
   bool has_attempt() const { return running_ != 0; }
@@ -63,19 +69,24 @@ class Worker {
 
   void obey(Order order);
   void release(Ticket through);
+  // It never throws: what the disk refuses is kept for flush(), which does.
   void report(const Report& report, bool urgent);
+  void flush();
 
   os::FileSystem& files_;
   RunLayout layout_;
   MessageReader<Order> orders_;
-  std::unique_ptr<os::AppendFile> reports_;
+  std::string reports_path_;
+  std::unique_ptr<os::AppendFile> reports_;  // a local worker keeps it open between heartbeats
+  std::string unsent_;
+  bool is_remote_ = true;
   std::map<uint32_t, KnownRecipe> recipes_;
   std::deque<RunOrder> queue_;
   Ticket running_ = 0;
   Ticket released_through_ = 0;
   const Recipe* running_recipe_ = nullptr;
   std::optional<Lease> lease_;
-  bool has_begun_any_ = false;
+  Ticket last_begun_ = 0;
   bool has_whole_job_ = false;
   Instant last_busy_{};
   uint32_t saves_ = 0;

@@ -75,6 +75,7 @@ class MemoryDisk final : public os::FileSystem {
     Handle(MemoryDisk& disk, std::string path) : disk_(disk), path_(std::move(path)) {}
     void append(std::string_view content) override { disk_.bytes(path_) += content; }
     void sync() override { disk_.sync(path_); }
+    void truncate(uint64_t length) override { disk_.bytes(path_).resize(length); }
 
    private:
     MemoryDisk& disk_;

@@ -86,7 +86,8 @@ class Rig final : public Backend {
         : run(rig.disk, "/run"),
           journal(rig.disk, run.layout(), run.journal_end(), {}),
           jobs(rig.selection_, run.ledger()),
-          scheduler(run.ledger(), jobs, {.parallel = rig.parallel_, .recipes = jobs.recipes("/")}),
+          scheduler(run.ledger(), jobs, {.parallel = rig.parallel_, .recipes = jobs.recipes("/")},
+                    journal.life()),
           coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
       run.ledger().record(SpecRecorded{rig.spec_.source});
       run.ledger().record(RunStarted{});

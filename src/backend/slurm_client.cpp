@@ -1,0 +1,22 @@
+#include "backend/slurm_client.h"
+
+#include "os/processes.h"
+
+namespace onward {
+
+void SlurmCommandLine::submit(const WorkerAdded& worker, const Strings& excluded_nodes) {
+  errand_ = ask_slurm(script_->install(worker, excluded_nodes));
+}
+
+void SlurmCommandLine::cancel(const Strings& jobs) {
+  Strings argv{"scancel"};
+  argv.insert(argv.end(), jobs.begin(), jobs.end());
+  errand_ = ask_slurm(std::move(argv));
+}
+
+uint64_t SlurmCommandLine::salt() const {
+  const ProcessId self = os::this_process();
+  return Hasher().add(self.boot).add(self.pid).add(self.start_ticks).digest();
+}
+
+}  // namespace onward

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "backend/batch_script.h"
+#include "backend/slurm_commands.h"
+
+namespace onward {
+
+// The seam between SlurmBackend and Slurm. It runs one command at a time, and never waits for it.
+class SlurmClient {
+ public:
+  virtual ~SlurmClient() = default;
+
+  virtual void submit(const WorkerAdded& worker, const Strings& excluded_nodes) = 0;
+  virtual void list() = 0;
+  virtual void cancel(const Strings& jobs) = 0;
+  // The last command's, once it has ended.
+  virtual const os::Errand::Result* answer() = 0;
+
+  virtual uint64_t terms() const = 0;
+  // It differs between any two coordinators.
+  virtual uint64_t salt() const = 0;
+};
+
+class SlurmCommandLine final : public SlurmClient {
+ public:
+  // With no `script` it cannot submit.
+  explicit SlurmCommandLine(const BatchScript* script) : script_(script) {}
+
+  void submit(const WorkerAdded& worker, const Strings& excluded_nodes) override;
+  void list() override { errand_ = ask_slurm(listing_command()); }
+  void cancel(const Strings& jobs) override;
+  const os::Errand::Result* answer() override { return errand_->result(); }
+  uint64_t terms() const override { return script_->terms(); }
+  uint64_t salt() const override;
+
+ private:
+  const BatchScript* script_;
+  std::unique_ptr<os::Errand> errand_;
+};
+
+}  // namespace onward

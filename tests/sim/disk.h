@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "chance.h"
+#include "os/file_system.h"
+
+namespace onward::sim {
+
+// A file server. It knows what was synced and what other hosts cannot see yet, and it fails on request.
+class Disk {
+ public:
+  explicit Disk(Chance& chance) : chance_(chance) {}
+
+  // Of what was not synced, each file keeps some, perhaps with a hole, and each name is kept or not.
+  void lose_power();
+  // What a host has not yet sent is gone with it.
+  void lose_host(int host);
+  // Time has passed for a host: it has forgotten what was missing.
+  void settle(int host);
+
+  bool is_full = false;
+  size_t sync_failure_odds = 0;
+  Duration most_lag{};  // until another host sees a write to a file that is still open, or a new name
+  // Called before each change. It may let others run, as if the caller froze there. True: the caller dies in
+  // the middle of it.
+  std::function<bool(bool may_freeze)> before_write = [](bool) { return false; };
+
+ private:
+  friend class Mount;
+
+  struct File {
+    bool is_folder = false;
+    std::string bytes;
+    size_t synced = 0;
+    std::pair<size_t, size_t> never_written;  // after a failed sync, although it can be read
+    int writer = 0;
+    size_t sent = 0;  // what other hosts see until `sent_by`
+    Instant sent_by{};
+  };
+  using Names = std::map<std::string, std::shared_ptr<File>, std::less<>>;
+
+  Chance& chance_;
+  Names names_{{"/", std::make_shared<File>(File{true})}};
+  Names durable_names_ = names_;
+  std::map<std::pair<int, std::string>, Instant> known_missing_;  // by host
+};
+
+// The disk as one host sees it.
+class Mount final : public os::FileSystem {
+ public:
+  Mount(Disk& disk, int host) : disk_(disk), host_(host) {}
+
+  std::optional<std::string> read(const std::string& path, uint64_t offset, size_t most) override;
+  std::optional<uint64_t> size(const std::string& path) override;
+  bool is_folder(const std::string& path) override;
+  std::optional<os::FileInfo> inspect(const std::string& path) override;
+  std::string resolve(const std::string& path) override { return path; }
+  Strings list(const std::string& folder) override;
+  std::unique_ptr<os::AppendFile> open(const std::string& path) override;
+  void overwrite(const std::string& path, std::string_view bytes) override;
+  void make_folders(const std::string& path) override;
+  bool publish(const std::string& draft, const std::string& path) override;
+  void remove(const std::string& path) override;
+  void sync(const std::string& file_or_folder) override;
+
+ private:
+  class Handle;
+
+  Disk::File* find(const std::string& path);
+  std::shared_ptr<Disk::File> create(const std::string& path, bool is_folder);
+  void write(Disk::File& file, std::string_view bytes);
+  void begin_change(bool may_freeze = true);
+  size_t visible_length(const Disk::File& file) const;
+
+  Disk& disk_;
+  int host_;
+};
+
+}  // namespace onward::sim

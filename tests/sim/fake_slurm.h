@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "backend/slurm_client.h"
+#include "chance.h"
+
+namespace onward::sim {
+
+// A controller that is slow, forgets old jobs, and can take a job without saying so.
+class FakeSlurm {
+ public:
+  struct Job {
+    std::string name;
+    std::string worker;  // empty for another user's
+    std::string state = "PENDING";
+    int restarts = 0;
+    Instant changed_at{};  // it is not listed before that
+    bool is_cancelled = false;
+
+    bool is_active() const { return state == "PENDING" || state == "RUNNING"; }
+  };
+
+  // One coordinator's commands.
+  class Client final : public SlurmClient {
+   public:
+    Client(FakeSlurm& slurm, uint64_t salt) : slurm_(slurm), salt_(salt) {}
+
+    void submit(const WorkerAdded& worker, const Strings& excluded_nodes) override;
+    void list() override;
+    void cancel(const Strings& jobs) override;
+    const os::Errand::Result* answer() override { return slurm_.chance_.one_in(3) ? nullptr : &answer_; }
+    uint64_t terms() const override { return 1; }
+    uint64_t salt() const override { return salt_; }
+
+   private:
+    bool times_out();
+
+    FakeSlurm& slurm_;
+    uint64_t salt_;
+    os::Errand::Result answer_;
+  };
+
+  explicit FakeSlurm(Chance& chance) : chance_(chance) {}
+
+  std::deque<Job> jobs{{"onward-of-someone-else", "", "RUNNING"}};  // by id
+  size_t timeout_odds = 0;
+
+ private:
+  Chance& chance_;
+};
+
+}  // namespace onward::sim

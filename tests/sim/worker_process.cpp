@@ -1,0 +1,120 @@
+#include "worker_process.h"
+
+#include "base/error.h"
+
+namespace onward::sim {
+
+WorkerProcess::WorkerProcess(Disk& disk, int on_host, const RunLayout& layout, std::string name,
+                             Chance& chance, Auditor& auditor)
+    : host(on_host),
+      disk_(disk, on_host),
+      name_(std::move(name)),
+      chance_(chance),
+      auditor_(auditor),
+      worker_(disk_, layout, name_) {}
+
+void WorkerProcess::shut_down() {
+  worker_.interrupt({KillReason::shutdown});
+  worker_.leave();
+}
+
+void WorkerProcess::attend() {
+  try {
+    worker_.read_orders();
+    worker_.keep_time(chance_.now);
+  } catch (const Error&) {
+    if (!worker_.has_attempt()) throw;
+  }
+}
+
+bool WorkerProcess::step() {
+  try {
+    attend();
+    running_ ? supervise() : begin();
+  } catch (const Error& error) {
+    chance_.tell("{} gives up: {}", name_, error.what());
+    try {
+      worker_.give_up(error.what(), {});
+    } catch (const Error&) {
+      chance_.tell("{} cannot even say so", name_);
+    }
+    return false;
+  }
+  return !worker_.is_done();
+}
+
+int64_t WorkerProcess::number(std::string_view param) const {
+  const Value* value = find_field(running_->params, param);
+  return value ? value->as_integer().value_or(0) : 0;
+}
+
+void WorkerProcess::begin() {
+  auto task = worker_.begin({}, chance_.now);
+  if (!task) return;
+  const RunOrder order = task->order;
+  running_ = std::make_unique<Running>(std::move(*task),
+                                       worker_.layout().attempt(order.trial.id, order.attempt, name_),
+                                       unpack_params(order.trial.params));
+  Running& run = *running_;
+  run.signature = auditor_.note_launch(order, name_);
+  chance_.tell("{} launches {}.{}", name_, to_string(order.trial.id), order.attempt);
+  if (order.stint.steps == 0) return;
+  Facts notes;
+  run.given = worker_.choose_checkpoint(run.task.order, notes);
+  if (run.given) {
+    run.step = run.given->step;
+    promise(disk_.read_all(worker_.layout().path_of(*run.given) + "/state") == std::to_string(run.step),
+            "{} was given a checkpoint that is not whole", to_string(order.trial.id));
+  }
+  disk_.make_folders(run.files.checkpoint_dir());
+  run.tracker.emplace(run.task, run.files, run.given, worker_,
+                      Tracker::Surroundings{[this] { return chance_.now; }, [] {}, std::launch::deferred});
+}
+
+void WorkerProcess::report(std::string_view line) {
+  disk_.open(running_->files.metrics_file())->append(line);
+}
+
+void WorkerProcess::save() {
+  const std::string step = std::to_string(running_->step);
+  disk_.make_folders(running_->files.checkpoint_dir() + "/" + step);
+  disk_.overwrite(running_->files.checkpoint_dir() + "/" + step + "/state", step);
+  report(fmt::format("{{\"step\": {0}, \"checkpoint\": \"{0}\"}}\n", step));
+}
+
+// Its ending, if this was its last step.
+std::optional<Facts> WorkerProcess::advance_trial() {
+  Running& run = *running_;
+  const Stint& stint = run.task.order.stint;
+  if (stint.steps == 0) {
+    const std::string fate = find_field(run.params, "fate")->spelling();
+    if (fate == "slow" && !chance_.one_in(6)) return std::nullopt;
+    return Facts{.exit_code = is_one_of(fate, "oom fails") ? 1 : 0,
+                 .cause = fate == "oom" ? Cause::device_memory : Cause::none};
+  }
+  if (run.step >= stint.steps) return Facts{.exit_code = 0};
+  ++run.step;
+  report(fmt::format("{{\"step\": {}, \"score\": {}}}\n", run.step, number("score") + run.step));
+  const bool stops =
+      number("heeds") == 1 && (run.step == stint.stop_step || disk_.size(run.files.stop_file()));
+  if (stops || (number("every") > 0 && run.step % number("every") == 0)) save();
+  return stops ? std::optional(Facts{.exit_code = 0}) : std::nullopt;
+}
+
+void WorkerProcess::supervise() {
+  Running& run = *running_;
+  if (run.tracker) run.tracker->look(chance_.now);
+  const Urge urge =
+      run.tracker ? run.tracker->temper(worker_.urge()) : worker_.urge().for_one_that_cannot_save();
+  std::optional<Facts> facts =
+      urge.reason == KillReason::none ? advance_trial() : Facts{.signal = 15, .killed = urge.reason};
+  if (!facts) return;
+  facts->wall = std::chrono::milliseconds(run.tracker ? 1000 : 1);
+  facts->max_rss_bytes = run.signature;
+  if (run.tracker) run.tracker->finish(*facts);
+  const uint64_t signature = std::exchange(running_, nullptr)->signature;
+  worker_.end(*facts);
+  auditor_.note_outcome(signature, *facts);
+}
+
+}  // namespace onward::sim
