@@ -28,9 +28,9 @@ SlurmBackend::SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell tell)
     Job& job = jobs_[index];
     job.id = worker.added.job;
     if (worker.gone || !worker.added.is_queued()) job.stage = Job::Stage::submitted;
-    if (!is_token_of(run.layout(), worker.added.pilot->token)) {
+    if (!is_own_job(run, *worker.added.pilot)) {
       job.is_over = true;
-      job.ending = {.words = "its job belongs to the folder that this run was moved or copied from"};
+      job.ending = {.words = "its job belongs to the folder that this run was copied from"};
     }
   }
 }
@@ -38,7 +38,7 @@ SlurmBackend::SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell tell)
 WorkerAdded SlurmBackend::add_worker(const std::string& name, const Vacancy& vacancy) {
   const uint64_t nonce = Hasher().add(slurm_.salt()).add(name).digest();
   jobs_[run_.state().workers().size()] = {Job::Stage::to_submit, vacancy.excluded_nodes};
-  return {{}, name, Pilot{make_token(run_.layout(), nonce), slurm_.terms(), vacancy.shape.value_or(Shape())}};
+  return {{}, name, Pilot{"onward-" + to_hex(nonce), slurm_.terms(), vacancy.shape.value_or(Shape()), run_.layout().root(), slurm_.user()}};
 }
 
 void SlurmBackend::look_soon(Instant now) {
@@ -73,7 +73,9 @@ void SlurmBackend::tend(Instant now) {
   } else if (to_submit && is_answering_ && now >= next_submission_) {
     submit(*to_submit);
   } else if (!jobs_.empty() && now >= next_listing_) {
-    slurm_.list();
+    std::set<uint32_t> users;
+    for (const auto& [index, job] : jobs_) users.insert(worker_at(index).added.pilot.value_or(Pilot()).user);
+    slurm_.list(users);
     on_answer_ = [this](const os::Errand::Result& result, Instant at) { note_listing(result, at); };
   }
 }
@@ -111,7 +113,7 @@ void SlurmBackend::note_submission(uint32_t worker, const os::Errand::Result& re
     job.ending = {Fate::refused, "",
                   is_not_installed(result)
                       ? job.complaint + ". Run this on a login node, or add --backend local."
-                      : "Slurm rejected a job:\n" + job.complaint};
+                      : fmt::format("Slurm rejected a job of {}:\n{}", worker_at(worker).added.pilot.value_or(Pilot()).shape.describe(), job.complaint)};
     // So that the run hears of it before the next is tried.
     next_submission_ = now + seconds(1);
   }
@@ -199,9 +201,9 @@ Ending SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) const 
     ending.node = worker.is_queued() ? listed.nodes : worker.node;
   const bool has_arrived = !worker.is_queued() || run_.files().size(run_.layout().reports(worker.worker)) > 0;
   const bool was_launched_in_vain = listed.was_requeued && contains(lower(listed.reason), "launch");
-  if (has_arrived ||
-      (ending.fate == Fate::ended_by_slurm && listed.state != "TIMEOUT" && !was_launched_in_vain)) {
-    return ending;
+  if (has_arrived) return ending;
+  if (ending.fate == Fate::ended_by_slurm && listed.state != "TIMEOUT" && !was_launched_in_vain) {
+    return {listed.state == "DEADLINE" ? Fate::refused : Fate::withdrawn, "", ending.words + " before it started"};
   }
   ending.fate = Fate::failed_to_start;
   ending.words +=
@@ -217,7 +219,8 @@ Vitals SlurmBackend::probe(const WorkerState& worker) {
       std::ranges::find_if(jobs_, [&](const auto& entry) { return &worker_at(entry.first) == &worker; });
   if (found == jobs_.end()) return {Liveness::dead};
   const Job& job = found->second;
-  if (job.is_over || job.ending || (job.listed && job.listed->was_requeued)) {
+  // While it completes, its trial has the time that Slurm gives it to save.
+  if (job.is_over || job.ending || (job.listed && job.listed->was_requeued && !job.listed->is_completing())) {
     return {Liveness::dead, ending_of(worker.added, job)};
   }
   // These have no heartbeat to go by. One that is leaving counts against `max_jobs` until it has left.

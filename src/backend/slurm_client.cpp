@@ -1,7 +1,5 @@
 #include "backend/slurm_client.h"
 
-#include "os/processes.h"
-
 namespace onward {
 
 void SlurmCommandLine::submit(const WorkerAdded& worker, const Strings& excluded_nodes) {

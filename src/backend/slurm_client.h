@@ -2,6 +2,7 @@
 
 #include "backend/batch_script.h"
 #include "backend/slurm_commands.h"
+#include "os/processes.h"
 
 namespace onward {
 
@@ -11,12 +12,13 @@ class SlurmClient {
   virtual ~SlurmClient() = default;
 
   virtual void submit(const WorkerAdded& worker, const Strings& excluded_nodes) = 0;
-  virtual void list() = 0;
+  virtual void list(const std::set<uint32_t>& users) = 0;
   virtual void cancel(const Strings& jobs) = 0;
   // The last command's, once it has ended.
   virtual const os::Errand::Result* answer() = 0;
 
   virtual uint64_t terms() const = 0;
+  virtual uint32_t user() const = 0;
   // It differs between any two coordinators.
   virtual uint64_t salt() const = 0;
 };
@@ -27,10 +29,11 @@ class SlurmCommandLine final : public SlurmClient {
   explicit SlurmCommandLine(const BatchScript* script) : script_(script) {}
 
   void submit(const WorkerAdded& worker, const Strings& excluded_nodes) override;
-  void list() override { errand_ = ask_slurm(listing_command()); }
+  void list(const std::set<uint32_t>& users) override { errand_ = ask_slurm(listing_command(users)); }
   void cancel(const Strings& jobs) override;
   const os::Errand::Result* answer() override { return errand_->result(); }
   uint64_t terms() const override { return script_->terms(); }
+  uint32_t user() const override { return os::own_user(); }
   uint64_t salt() const override;
 
  private:

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "base/hash.h"
 #include "base/pattern.h"
-#include "os/processes.h"
 #include "spec/slurm_settings.h"
 
 namespace onward {
@@ -16,10 +14,6 @@ bool would_mislead(std::string_view variable, bool is_in_job) {
   // A job inherits what Slurm does not set anew, and its srun would take that for requests.
   return is_in_job && (variable.starts_with("SLURM_") || variable.starts_with("SLURMD_")) &&
          !is_one_of(variable, "SLURM_CONF SLURM_CONF_SERVER SLURM_JWT SLURM_CLUSTERS");
-}
-
-std::string token_prefix(const RunLayout& layout) {
-  return fmt::format("onward-{}-", to_hex(hash_bytes(layout.root())).substr(0, 8));
 }
 
 }  // namespace
@@ -69,12 +63,14 @@ bool ListedJob::can_never_start() const {
           (contains(reason, "PerJob") && contains(reason, "Max")) || reason.starts_with("QOSMin"));
 }
 
-Strings listing_command() {
+Strings listing_command(const std::set<uint32_t>& users) {
+  Strings ids;
+  for (const uint32_t user : users) ids.push_back(std::to_string(user));
   return {"squeue",
           "--noheader",
           "--all",
           "--states=all",
-          fmt::format("--user={}", os::own_user()),
+          "--user=" + join(ids, ","),
           "--Format=JobID:|,State:|,RestartCnt:|,NodeList:|,TimeLeft:|,Reason:|,Name:|"};
 }
 
@@ -90,12 +86,9 @@ std::vector<ListedJob> parse_listing(std::string_view text) {
   return jobs;
 }
 
-std::string make_token(const RunLayout& layout, uint64_t nonce) {
-  return token_prefix(layout) + to_hex(nonce);
-}
-
-bool is_token_of(const RunLayout& layout, const std::string& token) {
-  return token.starts_with(token_prefix(layout));
+bool is_own_job(const RunFolder& run, const Pilot& pilot) {
+  os::FileSystem& disk = run.files();
+  return disk.resolve(pilot.folder) == run.layout().root() || !disk.is_folder(RunLayout(pilot.folder).journal_dir());
 }
 
 const ListedJob* find_job(const std::vector<ListedJob>& jobs, const std::string& token,

@@ -5,7 +5,8 @@
 
 #include "core/events.h"
 #include "os/errand.h"
-#include "store/layout.h"
+#include "store/run_folder.h"
+#include <set>
 
 // How to ask Slurm, and what its answers mean.
 namespace onward {
@@ -35,14 +36,12 @@ struct ListedJob {
   bool can_never_start() const;
 };
 
-// One query for all of this user's jobs, those that have lately ended too. It needs no accounting.
-Strings listing_command();
+// One query for all the jobs of these users, those that have lately ended too. It needs no accounting.
+Strings listing_command(const std::set<uint32_t>& users);
 std::vector<ListedJob> parse_listing(std::string_view text);
 
-// A job's name. It holds a hash of the folder, so that a copy of a run never takes the original's jobs for
-// its own.
-std::string make_token(const RunLayout& layout, uint64_t nonce);
-bool is_token_of(const RunLayout& layout, const std::string& token);
+// Not in a copy of a run, whose jobs are the original's.
+bool is_own_job(const RunFolder& run, const Pilot& pilot);
 // `id` is empty if it is not known.
 const ListedJob* find_job(const std::vector<ListedJob>& jobs, const std::string& token,
                           const std::string& id);

@@ -176,7 +176,7 @@ void check_limits(Checks& checks) {
 }
 
 void check_slurm(Checks& checks) {
-  const os::Errand::Result listing = ask_slurm(listing_command(), std::chrono::seconds(3))->wait();
+  const os::Errand::Result listing = ask_slurm(listing_command({os::own_user()}), std::chrono::seconds(3))->wait();
   if (listing.code == 0) {
     checks.push_back({"slurm", "it answers", "'backend: slurm' works, if the nodes share the run folder."});
   } else {

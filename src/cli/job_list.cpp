@@ -5,23 +5,29 @@
 namespace onward {
 
 JobList::JobList(const RunFolder& run) {
-  std::optional<std::vector<ListedJob>> listing;
+  std::vector<const WorkerAdded*> pilots;
+  std::set<uint32_t> users;
   for (const auto& [name, index] : run.state().live_workers()) {
     const WorkerAdded& worker = run.state().workers()[index].added;
-    if (!worker.pilot || !is_token_of(run.layout(), worker.pilot->token)) continue;
-    if (!listing) {
-      const os::Errand::Result answer = ask_slurm(listing_command(), std::chrono::seconds(5))->wait();
-      if (answer.code != 0) complaint_ = complaint_of(answer);
-      listing = parse_listing(answer.out);
-    }
-    const ListedJob* listed = find_job(*listing, worker.pilot->token, worker.job);
+    if (!worker.pilot || !is_own_job(run, *worker.pilot)) continue;
+    pilots.push_back(&worker);
+    users.insert(worker.pilot->user);
+  }
+  if (pilots.empty()) return;
+  const os::Errand::Result answer = ask_slurm(listing_command(users), std::chrono::seconds(5))->wait();
+  if (answer.code != 0) complaint_ = complaint_of(answer);
+  const std::vector<ListedJob> listing = parse_listing(answer.out);
+  for (const WorkerAdded* added : pilots) {
+    const WorkerAdded& worker = *added;
+    const Pilot pilot = worker.pilot.value_or(Pilot());
+    const ListedJob* listed = find_job(listing, pilot.token, worker.job);
     const char* unlisted = !complaint_.empty() ? "UNKNOWN" : worker.is_queued() ? "NOT_SUBMITTED" : "ENDED";
     entries_.push_back({listed ? *listed
                                : ListedJob{.id = worker.job,
                                            .state = unlisted,
                                            .nodes = worker.node,
-                                           .name = worker.pilot->token},
-                        worker.pilot->shape, run.layout().job_log(name)});
+                                           .name = pilot.token},
+                        pilot.shape, run.layout().job_log(worker.worker)});
   }
 }
 

@@ -121,7 +121,12 @@ ExitCode Session::run_trials() {
     tell_error(fmt::format("'setup' failed ({}), so no trial was started.", *failure));
     return ExitCode::trials_failed;
   }
-  life_.run_until([this] {
+  JobLimit job_limit(intent_.selection);
+  life_.run_until([&] {
+    if (job_limit.has_come(os::now()) && life_.scheduler().halt() != Halt::stop) {
+      progress_.say("This Slurm job is near its time limit.");
+      life_.scheduler().stop({});
+    }
     tell_of_halt();
     progress_.flush(os::now());
     return life_.coordinator().is_finished(os::now());

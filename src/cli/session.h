@@ -6,6 +6,7 @@
 #include "coordinator/life.h"
 #include "core/selected_jobs.h"
 #include "report/progress.h"
+#include "cli/job_limit.h"
 
 namespace onward {
 

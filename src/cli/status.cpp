@@ -32,6 +32,7 @@ ExitCode watch(const std::string& folder, Format format) {
   Dashboard dashboard;
   std::string told;
   Strings jobs;
+  const Instant first_look = os::now();
   Instant next_listing{};
   for (int signal = 0;; signal = signals.take().value_or(0)) {
     const Instant began = os::now();
@@ -42,9 +43,9 @@ ExitCode watch(const std::string& folder, Format format) {
         !seen.view.is_live() || signal == SIGINT || signal == SIGTERM || os::is_broken(os::Stream::out);
     const std::string title = printable(seen.view.run().name() + ": " + seen.standing());
     if (draws && seen.view.spec()) {
-      if (began >= next_listing || !seen.view.is_live()) {
+      if (began >= next_listing || is_last) {
         jobs = JobList(seen.view.run()).as_lines();
-        next_listing = began + kBetweenListings;
+        next_listing = began + std::clamp<Duration>((began - first_look) / 2, std::chrono::seconds(1), kBetweenListings);
       }
       Strings notes{title};
       for (const std::string& job : std::span(jobs).first(std::min<size_t>(jobs.size(), 4)))

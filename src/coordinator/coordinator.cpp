@@ -94,7 +94,7 @@ bool Coordinator::take_requests() {
   for (const auto& [path, request] : posted) {
     std::visit(Overloaded{
                    [&](const StopRequest& stop) {
-                     if (stop.life == journal_.life()) scheduler_.stop(stop.force);
+                     if (stop.life == journal_.life()) scheduler_.stop({stop.force});
                    },
                    [&](const CancelRequest& cancel) { scheduler_.cancel(cancel.trial); },
                },

@@ -27,12 +27,13 @@ void Life::heed_signals_and_deadline() {
     const bool force = *signal == SIGINT && scheduler_.halt() == Halt::stop;
     if (*signal == SIGINT) stop_cause_ = force ? StopCause::second_ctrl_c : StopCause::ctrl_c;
     if (stop_cause_ == StopCause::none) stop_cause_ = StopCause::terminated;
-    scheduler_.stop(force);
+    // Whoever sends SIGTERM will not wait long.
+    scheduler_.stop({force, *signal == SIGTERM});
   }
   if (os::now() < deadline_) return;
   deadline_ = kNever;
   if (stop_cause_ == StopCause::none) stop_cause_ = StopCause::deadline;
-  scheduler_.stop(false);
+  scheduler_.stop({});
 }
 
 void Life::run_until(const std::function<bool()>& is_done) {

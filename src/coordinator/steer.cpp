@@ -59,7 +59,7 @@ bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) 
   run.collect(probe_locally, os::now());
   was_running = was_running || !run.state().live_workers().empty();
   const Strings left = stand_in(run, [&](Life& life) {
-    life.scheduler().stop(force);
+    life.scheduler().stop({force});
     life.run_until([&] { return life.coordinator().is_finished(os::now()); });
   });
   if (!left.empty()) throw cannot_go_on("{}", describe_jobs_left(left));

@@ -42,6 +42,7 @@ struct CancelOrder {
 // End any attempt, start no other, and exit.
 struct LeaveOrder {
   bool force = false;
+  bool hurry = false;
 };
 
 using Order = std::variant<RunOrder, RecipeOrder, ReleaseOrder, CancelOrder, LeaveOrder>;

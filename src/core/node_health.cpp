@@ -12,7 +12,8 @@ void NodeHealth::give_up(std::string why) {
 
 // Only what no trial can be blamed for counts, or a few bad trials would exclude a whole cluster.
 void NodeHealth::note_end(const Ended& ended, const WorkerAdded& worker) {
-  failed_starts_ = 0;
+  failed_starts_ = withdrawn_ = 0;
+  if (ended.facts.cause == Cause::scheduler) strike(ended.facts.node, ended.facts.evidence);
   if (ended.status == Status::ok) strikes_.erase(worker.node);
   if (!ended.faulty_gpus.empty()) {
     strike(ended.facts.node.empty() ? worker.node : ended.facts.node,
@@ -25,6 +26,11 @@ void NodeHealth::note_death(const Ending& ending) {
     std::string why = ending.words;
     for (const auto& [node, fault] : excluded_) why += fmt::format("\nNode {} was excluded: {}", node, fault);
     give_up(std::move(why));
+  }
+  // Many more than one `scancel` of all of them would explain.
+  constexpr uint32_t kMostWithdrawn = 30;
+  if (ending.fate == Fate::withdrawn && ++withdrawn_ >= std::max(kMostWithdrawn, 3 * max_jobs_)) {
+    give_up("jobs keep being ended in the queue, so no more are submitted. The last: " + ending.words);
   }
   // Jobs that were queued before their node was excluded tell nothing new.
   if (ending.fate == Fate::failed_to_start && !excluded_.contains(ending.node)) {

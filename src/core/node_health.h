@@ -9,6 +9,8 @@ namespace onward {
 // What one start has learnt of a cluster's faults: which nodes to keep away from, and when to give up.
 class NodeHealth {
  public:
+  explicit NodeHealth(uint32_t max_jobs) : max_jobs_(max_jobs) {}
+
   void note_arrival() { has_started_any_ = true; }
   void note_end(const Ended& ended, const WorkerAdded& worker);
   void note_death(const Ending& ending);
@@ -26,7 +28,9 @@ class NodeHealth {
 
   std::map<std::string, uint32_t> strikes_;  // since a trial last ended well there
   std::map<std::string, std::string> excluded_;
-  uint32_t failed_starts_ = 0;  // since a trial last ended
+  uint32_t max_jobs_;
+  uint32_t withdrawn_ = 0;
+  uint32_t failed_starts_ = 0;  // both since a trial last ended
   bool has_started_any_ = false;
   std::string verdict_;
 };

@@ -39,11 +39,13 @@ std::string spent_budget(const Trial& trial, const Tally& spent, Status status, 
         "ONWARD_RESUME_FROM?",
         kMostFreshStarts);
   }
-  if (facts.had_whole_job && !trial.attempts.back().has_advanced()) {
+  if (facts.killed == KillReason::time_limit && !trial.attempts.back().has_advanced() &&
+      (facts.had_whole_job || spent.cuts + 1 >= kMostCuts)) {
     return fmt::format(
-        "it can never fit in the time limit: with a whole job to itself, it neither finished nor saved a "
-        "checkpoint in {}. Raise slurm.time, or have it save checkpoints{}",
-        format_measured(to_seconds(facts.duration())), facts.could_save ? " more often" : "");
+        "it can never fit in the time limit: with a job to itself, it neither finished nor saved a checkpoint "
+        "in {}. Raise slurm.time, or {}",
+        format_measured(to_seconds(facts.duration())),
+        facts.could_save ? "have it save sooner" : "give the spec 'steps', so that it is asked to save");
   }
   if ((facts.could_save || given) && spent.attempts + 1 >= kMostLosses) {
     return fmt::format(
@@ -115,7 +117,7 @@ Ended conclude(const Trial& trial, Status status, Facts facts) {
   }
   Tally spent = trial.tally();
   const bool has_advanced = attempt.has_advanced() && !facts.started_over;
-  if (has_advanced) spent.losses = spent.faults = spent.attempts = 0;
+  if (has_advanced) spent.losses = spent.faults = spent.cuts = spent.attempts = 0;
   Ended ended{trial.def.id, static_cast<uint32_t>(trial.attempts.size()), status,
               is_finished(status) || status == Status::paused ? status : Status::pending};
   const bool has_retry =

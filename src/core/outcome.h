@@ -10,6 +10,8 @@ namespace onward {
 constexpr uint32_t kMostLosses = 20;
 // The same for faults of the infrastructure.
 constexpr uint32_t kMostFaultRetries = 5;
+// The same for its job's time limit, where a slow start has left it less than a whole job each time.
+constexpr uint32_t kMostCuts = 3;
 // How often it may ignore its checkpoint.
 constexpr uint32_t kMostFreshStarts = 3;
 

@@ -26,6 +26,8 @@ struct Pilot {
   std::string token;   // the job's name, which is journaled before the job exists
   uint64_t terms = 0;  // a hash of the settings and the binary that it was submitted with
   Shape shape;
+  std::string folder;  // the run's, as it was then
+  uint32_t user = 0;
 };
 
 enum class Fate : uint8_t {
@@ -35,10 +37,11 @@ enum class Fate : uint8_t {
   node_failed,
   out_of_memory,
   ended_by_slurm,
+  withdrawn,  // while it was queued, and not by us
 };
 
-constexpr std::array<std::string_view, 6> kFateNames{
-    "", "refused", "failed_to_start", "node_failed", "out_of_memory", "ended_by_slurm"};
+constexpr std::array<std::string_view, 7> kFateNames{
+    "", "refused", "failed_to_start", "node_failed", "out_of_memory", "ended_by_slurm", "withdrawn"};
 
 // How a worker ended, where its back end knows more than that it did.
 struct Ending {

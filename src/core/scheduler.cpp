@@ -119,14 +119,14 @@ void Scheduler::note_end(const Ended& ended, Instant now) {
   if (policy_.fail_fast && is_failure(trial.status)) halt_ = Halt::fail_fast;
 }
 
-void Scheduler::stop(bool force) {
+void Scheduler::stop(LeaveOrder how) {
   halt_ = Halt::stop;
   dismissed_ = true;
-  for (const auto& [name, index] : ledger_.state().live_workers()) dismiss(index, force);
+  for (const auto& [name, index] : ledger_.state().live_workers()) dismiss(index, how);
 }
 
-void Scheduler::dismiss(uint32_t worker_index, bool force) {
-  orders_.push_back({worker_index, LeaveOrder{force}});
+void Scheduler::dismiss(uint32_t worker_index, LeaveOrder how) {
+  orders_.push_back({worker_index, how});
   // A pilot that is still queued cannot say so itself.
   const WorkerState& dismissed = worker(worker_index);
   if (dismissed.added.pilot && !dismissed.leaving && dismissed.open.empty()) {

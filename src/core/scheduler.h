@@ -51,7 +51,7 @@ class Scheduler {
   // Tell it of every event that it did not record itself.
   void notice(const Event& event, Instant now);
 
-  void stop(bool force);
+  void stop(LeaveOrder how);
   void cancel(const TrialDef& trial);
 
   void hold_launches(bool hold) { is_held_ = hold; }
@@ -95,7 +95,7 @@ class Scheduler {
   void assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now, bool others_wait = false);
   void place_locally(Instant now);
   void place_on_pilots(Instant now);
-  void dismiss(uint32_t worker_index, bool force = false);
+  void dismiss(uint32_t worker_index, LeaveOrder how = {});
   void queue_ahead(Instant now);
   void reclaim_queues();
   void order_cancel(const Trial& trial);

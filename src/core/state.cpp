@@ -25,7 +25,8 @@ Tally Trial::tally() const {
   Tally tally;
   for (const Attempt& attempt : std::span(attempts).subspan(reopened_at)) {
     if (attempt.status == Status::pending || attempt.status == Status::running) continue;
-    if (attempt.has_advanced()) tally.losses = tally.faults = tally.attempts = 0;
+    if (attempt.has_advanced()) tally.losses = tally.faults = tally.cuts = tally.attempts = 0;
+    tally.cuts += attempt.facts.killed == KillReason::time_limit && !attempt.has_advanced() ? 1 : 0;
     tally.attempts += attempt.has_advanced() ? 0 : 1;
     tally.fresh_starts += attempt.facts.started_over ? 1 : 0;
     tally.failures += is_failure(attempt.status) ? 1 : 0;

@@ -57,6 +57,7 @@ struct Tally {
   // These count only since its last new checkpoint.
   uint32_t losses = 0;
   uint32_t faults = 0;
+  uint32_t cuts = 0;  // by a time limit
   uint32_t attempts = 0;
 };
 

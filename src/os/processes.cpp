@@ -18,6 +18,7 @@
 #include "os/file_system.h"
 #include "os/kernel_files.h"
 #include "os/machine.h"
+#include "base/hash.h"
 
 namespace onward::os {
 namespace {
@@ -170,6 +171,13 @@ std::vector<Process> descendants_of(int pid, const std::set<int>& spared) {
   std::vector<Process> found;
   Family(spared).add_descendants(pid, found);
   return found;
+}
+
+bool descendant_catches(int signal, const std::set<int>& spared) {
+  return std::ranges::any_of(descendants_of(getpid(), spared), [&](const Process& process) {
+    const std::string status = read_kernel_file(fmt::format("/proc/{}/status", process.pid));
+    return (from_hex(labelled_value(status, "SigCgt")).value_or(0) >> (signal - 1) & 1) != 0;
+  });
 }
 
 std::vector<Process> processes_marked(std::string_view entry) {

@@ -39,6 +39,9 @@ Duration cpu_time_of_reaped();
 // The living descendants of `pid`, parents first, but for the `spared` and theirs.
 std::vector<Process> descendants_of(int pid, const std::set<int>& spared);
 
+// Whether any of our own descendants has a handler for it.
+bool descendant_catches(int signal, const std::set<int>& spared);
+
 // The living processes that started with `entry` (NAME=value) in their environment, and their descendants.
 std::vector<Process> processes_marked(std::string_view entry);
 

@@ -7,6 +7,8 @@
 #include <cerrno>
 
 #include "os/fd.h"
+#include <termios.h>
+#include <csignal>
 
 namespace onward::os {
 namespace {
@@ -15,6 +17,23 @@ std::optional<size_t> window_size(Stream stream, unsigned short winsize::*extent
   winsize size{};
   if (ioctl(static_cast<int>(stream), TIOCGWINSZ, &size) != 0 || size.*extent == 0) return std::nullopt;
   return size.*extent;
+}
+
+// Returns what it was.
+bool set_echo(Stream stream, bool echoes) {
+  termios modes{};
+  if (is_in_background(stream) || tcgetattr(static_cast<int>(stream), &modes) != 0) return false;
+  const bool did = (modes.c_lflag & ECHO) != 0;
+  modes.c_lflag = echoes ? modes.c_lflag | ECHO : modes.c_lflag & ~ECHO;
+  tcsetattr(static_cast<int>(stream), TCSANOW, &modes);
+  return did;
+}
+
+void mask_suspension(int how) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGTSTP);
+  pthread_sigmask(how, &set, nullptr);
 }
 
 }  // namespace
@@ -45,6 +64,18 @@ std::string read_line() {
   std::string line;
   for (char c = 0; read(STDIN_FILENO, &c, 1) == 1 && c != '\n';) line += c;
   return line;
+}
+
+TerminalHold::TerminalHold(Stream stream) : stream_(stream), had_echo_(set_echo(stream, false)) { mask_suspension(SIG_BLOCK); }
+
+TerminalHold::~TerminalHold() {
+  if (had_echo_) set_echo(stream_, true);
+  mask_suspension(SIG_UNBLOCK);
+}
+
+bool TerminalHold::is_asked_to_suspend() {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, SIGTSTP) == 1;
 }
 
 }  // namespace onward::os

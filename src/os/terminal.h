@@ -20,4 +20,19 @@ void write_err(std::string_view bytes);
 
 std::string read_line();
 
+// While it lasts, what is typed is not shown, and Ctrl-Z waits to be asked for. It takes effect when it ends.
+class TerminalHold {
+ public:
+  explicit TerminalHold(Stream stream);
+  TerminalHold(const TerminalHold&) = delete;
+  TerminalHold& operator=(const TerminalHold&) = delete;
+  ~TerminalHold();
+
+  static bool is_asked_to_suspend();
+
+ private:
+  Stream stream_;
+  bool had_echo_;
+};
+
 }  // namespace onward::os

@@ -74,11 +74,11 @@ Strings running_row(const State& state, const Spec& spec, const Trial& trial, co
           printable(pulse.last_output)};
 }
 
-// The parameters give way first, so that the figures stay in sight.
+// The parameters, and then the lesser columns, give way so that the figures stay in sight.
 void add_running(const std::vector<Strings>& rows, size_t width, std::vector<Line>& lines) {
   constexpr std::array kTints{Tint::active, Tint::plain, Tint::dim, Tint::plain,
                               Tint::bold,   Tint::plain, Tint::dim, Tint::dim};
-  constexpr size_t kParams = 1;
+  enum Column : size_t { kId, kParams, kTime, kPlace = 6 };
   constexpr size_t kNarrowestParams = 10;
   std::array<size_t, kTints.size()> widths{};
   for (const Strings& row : rows) {
@@ -86,6 +86,10 @@ void add_running(const std::vector<Strings>& rows, size_t width, std::vector<Lin
   }
   size_t others = 2;
   for (size_t i = 0; i + 1 < widths.size(); ++i) others += i == kParams || widths[i] == 0 ? 0 : widths[i] + 2;
+  for (const size_t dispensable : {kPlace, kTime, kId}) {
+    if (others + std::min(widths[kParams], kNarrowestParams) <= width || widths[dispensable] == 0) continue;
+    others -= std::exchange(widths[dispensable], 0) + 2;
+  }
   widths[kParams] = std::min(widths[kParams], std::max(width - std::min(width, others), kNarrowestParams));
   for (const Strings& row : rows) {
     Line& line = lines.emplace_back();

@@ -57,19 +57,22 @@ void LiveRegion::draw(std::string_view news, const std::vector<Line>& lines) {
     drawn_.clear();
     return write(std::string(news));
   }
-  std::string text = text_of(lines);
+  std::string text = hold_ && os::TerminalHold::is_asked_to_suspend() ? "" : text_of(lines);
   if (news.empty() && text == drawn_) return;
+  if (!text.empty() && !hold_) hold_.emplace(stream_);
   const auto rows = std::ranges::count(text, '\n');
   const std::string above = news.empty() ? "" : fmt::format("{}{}", drawn_.empty() ? "" : kEraseBelow, news);
   write(text.empty() && drawn_.empty() ? above
                                        : fmt::format("\r{}{}{}{}", above, text, kEraseBelow,
                                                      rows > 0 ? fmt::format("\x1b[{}A", rows) : ""));
   drawn_ = std::move(text);
+  if (drawn_.empty()) hold_.reset();
 }
 
 void LiveRegion::leave(const std::vector<Line>& lines) {
   write(fmt::format("\r{}{}", kEraseBelow, text_of(lines)));
   drawn_.clear();
+  hold_.reset();
 }
 
 }  // namespace onward

@@ -16,8 +16,7 @@ struct Piece {
 };
 using Line = std::vector<Piece>;
 
-// Lines at the foot of a terminal that are redrawn in place. It sets no mode, so there is none to restore
-// however the process ends.
+// Lines at the foot of a terminal that are redrawn in place.
 class LiveRegion {
  public:
   explicit LiveRegion(os::Stream stream);
@@ -39,6 +38,7 @@ class LiveRegion {
   os::Stream stream_;
   bool has_colour_;
   std::string drawn_;
+  std::optional<os::TerminalHold> hold_;  // while anything is drawn
 };
 
 }  // namespace onward

@@ -24,7 +24,7 @@ void Progress::note(const Ended& ended) {
   const Facts& facts = ended.facts;
   const Trial& trial = *run_.state().find(ended.trial);
   const bool is_judged = trial.tuning().score && trial.attempts.size() == ended.attempt;
-  const Status status = is_judged ? trial.status : ended.status;
+  const Status status = is_judged ? trial.status : is_finished(ended.trial_status) ? ended.trial_status : ended.status;
   const std::string& evidence = is_judged ? trial.evidence() : facts.evidence;
   // The dashboard shows how trials end, but not what happened on the way.
   const bool is_news =

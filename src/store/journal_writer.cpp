@@ -7,6 +7,47 @@
 #include "store/records.h"
 
 namespace onward {
+namespace {
+
+std::string header_line(const SegmentHeader& header) {
+  std::string line;
+  json::Writer out(line);
+  encode(out.begin_object(), Header(header));
+  close_record(line, 0);
+  return line;
+}
+
+void append_event(std::string& lines, const Event& event, uint64_t sequence, uint64_t synced) {
+  const size_t start = lines.size();
+  json::Writer out(lines);
+  out.begin_object().key("seq").integer(static_cast<int64_t>(sequence)).key("synced").integer(static_cast<int64_t>(synced));
+  encode(out, event);
+  close_record(lines, start);
+}
+
+std::string write_draft(os::FileSystem& files, const RunLayout& layout, const std::string& content) {
+  std::string draft = fmt::format("{}/.draft-{}", layout.journal_dir(), to_hex(hash_bytes(content)));
+  files.overwrite(draft, content);
+  files.sync(draft);
+  return draft;
+}
+
+void publish_segment(os::FileSystem& files, const RunLayout& layout, const std::string& draft, uint32_t life) {
+  if (!files.publish(draft, layout.segment(life))) {
+    const auto winner = read_segment_header(files, layout, life);
+    throw run_in_use(layout, winner ? winner->owner : ProcessId{"an unknown host"});
+  }
+  files.sync(layout.journal_dir());
+}
+
+}  // namespace
+
+void JournalWriter::replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life, std::span<const Event> events, const ProcessId& owner) {
+  std::string content = header_line({kRunFormat, std::string(version()), life, owner, 0, true});
+  uint64_t sequence = 0;
+  for (const Event& event : events) append_event(content, event, ++sequence, content.size());
+  publish_segment(files, layout, write_draft(files, layout, content), life);
+}
 
 JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end,
                              const ProcessId& owner)
@@ -15,14 +56,8 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
   // The seal promises these bytes, so they must not be lost to a power cut that spares the seal.
   if (end.life > 0) files_.sync(layout_.segment(end.life));
 
-  std::string header;
-  json::Writer out(header);
-  encode(out.begin_object(),
-         Header(SegmentHeader{kRunFormat, std::string(version()), life_, owner, end.length}));
-  close_record(header, 0);
-  const std::string draft = fmt::format("{}/.draft-{}", layout_.journal_dir(), to_hex(hash_bytes(header)));
-  files_.overwrite(draft, header);
-  files_.sync(draft);
+  const std::string header = header_line({kRunFormat, std::string(version()), life_, owner, end.length});
+  const std::string draft = write_draft(files_, layout_, header);
   // An owner that was taken for dead may have gone on, and acted on what the seal would undo.
   json::Document document;
   LineReader beyond(files_, layout_.segment(end.life), end.length);
@@ -31,11 +66,7 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
     throw cannot_go_on("{} has changed since it was read, so its owner may live. Run again.",
                        os::short_path(layout_.root()));
   }
-  if (!files_.publish(draft, layout_.segment(life_))) {
-    const auto winner = read_segment_header(files_, layout_, life_);
-    throw run_in_use(layout_, winner ? winner->owner : ProcessId{"an unknown host"});
-  }
-  files_.sync(layout_.journal_dir());
+  publish_segment(files_, layout_, draft, life_);
   file_ = files_.open(layout_.segment(life_));
   length_ = synced_ = header.size();
 }
@@ -63,17 +94,7 @@ void JournalWriter::append(std::span<const Event> events) {
   if (events.empty()) return;
   check_unbroken();
   std::string lines;
-  for (const Event& event : events) {
-    const size_t start = lines.size();
-    json::Writer out(lines);
-    out.begin_object()
-        .key("seq")
-        .integer(static_cast<int64_t>(++sequence_))
-        .key("synced")
-        .integer(static_cast<int64_t>(synced_));
-    encode(out, event);
-    close_record(lines, start);
-  }
+  for (const Event& event : events) append_event(lines, event, ++sequence_, synced_);
   broken_ = true;
   file_->append(lines);
   broken_ = false;

@@ -13,6 +13,9 @@ class JournalWriter {
   // Seals the journal at `end`. Throws if another process got there first.
   JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end, const ProcessId& owner);
 
+  // Publishes a segment that holds `events`, and before which none is read.
+  static void replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life, std::span<const Event> events, const ProcessId& owner);
+
   uint32_t life() const { return life_; }
 
   // After a failure of either, both throw for good: what reached the disk is unknown.

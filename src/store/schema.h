@@ -107,6 +107,8 @@ ONWARD_FIELDS(Site) {
 ONWARD_FIELDS(Pilot) {
   field("token", it.token);
   field("terms", it.terms);
+  field("folder", it.folder);
+  field("user", it.user);
   field("nodes", it.shape.nodes);
   field("cpus", it.shape.cpus);
   field("gpus", it.shape.gpus);
@@ -375,7 +377,10 @@ ONWARD_RECORD(ReleaseOrder, "release") {
 
 ONWARD_RECORD(CancelOrder, "cancel") { field("ticket", it.ticket); }
 
-ONWARD_RECORD(LeaveOrder, "leave") { field("force", it.force); }
+ONWARD_RECORD(LeaveOrder, "leave") {
+ field("force", it.force);
+ field("hurry", it.hurry);
+}
 
 // Reports
 

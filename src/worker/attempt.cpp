@@ -208,7 +208,7 @@ EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
   std::optional<Tracker> tracker;
   if (leads && !is_warmup) {
     tracker.emplace(setting.task, setting.files, setting.given, contact_.worker(),
-                    Tracker::Surroundings{os::now, [this] { contact_.attend(); }});
+                    Tracker::Surroundings{os::now, [this] { contact_.attend(); }, [spared = tree_.spared()] { return os::descendant_catches(SIGTERM, spared); }});
   }
   run_step(setting, setting.task.invoker->command(), launches,
            {recipe.timeout, recipe.grace, memory ? &*memory : nullptr},

@@ -26,11 +26,22 @@ Contact::Contact(Worker& worker, Role role, os::Doorbell doorbell)
 
 void Contact::take_signals(Instant now) {
   while (const auto signal = signals_.take()) {
-    if (signal == SIGCONT) forewarned_until_ = now + std::chrono::seconds(1);
+    if (signal == SIGCONT) {
+ forewarned_until_ = now + std::chrono::seconds(1);
+ next_check_ = now;
+}
+    if (signal == SIGCONT && due_ != Instant() && now - due_ > std::chrono::seconds(1)) worker_.note_suspension(now - due_);
     if (signal == SIGCONT || role_ == Role::follower) continue;
     worker_.interrupt({KillReason::shutdown});
     worker_.leave();
   }
+}
+
+// Only when the lease is about to matter, so that a job asks Slurm little more than twice.
+void Contact::check_clock(Instant now) {
+  if (!clock_ || now < worker_.next_call() || now < next_check_) return;
+  worker_.shift_lease(clock_->take_shift());
+  next_check_ = now + std::chrono::seconds(10);
 }
 
 // Each poll is a request to a file server, so they thin out as news gets old.
@@ -44,6 +55,7 @@ void Contact::attend() {
   const bool is_due = now >= due_;
   try {
     take_signals(now);
+    check_clock(now);
     if ((doorbell_.answer() || is_due) && worker_.read_orders()) last_news_ = now;
     if (role_ == Role::local && !doorbell_.connected()) worker_.leave();
     worker_.keep_time(now);

@@ -5,6 +5,7 @@
 #include "os/fd.h"
 #include "os/signals.h"
 #include "worker/worker.h"
+#include "worker/slurm_job.h"
 
 namespace onward {
 
@@ -23,6 +24,8 @@ class Contact {
   std::array<int, 2> fds() const { return {doorbell_.fd(), signals_.fd()}; }
   Instant due() const { return due_; }
 
+  // Keeps a pilot's lease in step with its job.
+  void follow(JobClock& clock) { clock_ = &clock; }
   void attend();
   // Waits for something to attend to, until `deadline` at the latest.
   void wait_until(Instant deadline);
@@ -35,6 +38,7 @@ class Contact {
 
  private:
   void take_signals(Instant now);
+  void check_clock(Instant now);
   Duration until_next_look(Instant now) const;
 
   Worker& worker_;
@@ -45,6 +49,8 @@ class Contact {
   Instant last_ring_{};
   Instant last_news_;
   Instant forewarned_until_{};
+  JobClock* clock_ = nullptr;
+  Instant next_check_{};
 };
 
 }  // namespace onward

@@ -9,6 +9,7 @@
 #include "os/spawn.h"
 #include "store/worker_watch.h"
 #include "worker/inquest.h"
+#include "base/pattern.h"
 
 namespace onward {
 namespace {
@@ -99,8 +100,12 @@ void Followers::look(Instant now, bool must_end) {
 }
 
 EndedReport Followers::explain_silence() const {
-  const Diagnosis diagnosis = diagnose({{os::disk().read_all(files_.srun_log()).value_or("")}}, {}, true);
-  return {.facts = {.cause = diagnosis.cause == Cause::host_memory ? diagnosis.cause : Cause::scheduler,
+  static const Pattern blamed_node(R"((?:Node failure on|failed on node|srun: error:) ([\w.-]+)(?:$|: task \d|: [A-Z]))");
+  const std::string log = os::disk().read_all(files_.srun_log()).value_or("");
+  const Diagnosis diagnosis = diagnose({{log}}, {}, true);
+  std::string node;
+  blamed_node.for_each_capture(log, [&](std::string_view name) { node = name; });
+  return {.facts = {.cause = diagnosis.cause == Cause::host_memory ? diagnosis.cause : Cause::scheduler, .node = node,
                     .evidence = "another of its nodes was lost" +
                                 (diagnosis.line.empty() ? "" : ": " + diagnosis.line)},
           .suspicion = kMostSuspicion + 1};

@@ -63,7 +63,7 @@ void explain_interruption(const SlurmJob& job, const std::string& log, Facts& fa
   }
   if (facts.killed != KillReason::shutdown) return;
   const Ending ending = explain_job(job.id, "", os::disk().read_all(log).value_or(""));
-  if (ending.fate != Fate::none) blame_job(ending, facts);
+  blame_job(ending.fate != Fate::none ? ending : Ending{.words = fmt::format("Slurm job {} was sent a signal to end", job.id)}, facts);
 }
 
 int serve_as_pilot(const RunLayout& layout, const std::string& name, std::span<const std::string> terms) {
@@ -74,22 +74,24 @@ int serve_as_pilot(const RunLayout& layout, const std::string& name, std::span<c
   const SlurmJob job = own_job();
   if (!claim(layout, name)) return 0;
 
-  Lease lease{.start = os::now(), .most_idle = std::chrono::seconds(number(2))};
-  if (limit > Duration()) lease.end = lease.start + limit - used;
-  if (const auto left = job.time_left()) lease.end = std::min(lease.end, lease.start + *left);
+  JobClock clock(job);
+  Lease lease{.start = os::now() - used, .end = clock.end(), .most_idle = std::chrono::seconds(number(2))};
+  if (limit > Duration()) lease.end = std::min(lease.end, lease.start + limit);
   const Inventory inventory = take_inventory(gpus > 0);
   Site site{os::this_process(), "", job.id, job.node, gpus_of_job(inventory.capacity, gpus)};
   site.accelerator_model = site.gpus.empty() ? inventory.capacity.cpu_model : models_of(site.gpus);
   if (os::now() >= lease.last_call()) throw cannot_go_on("its time was up before it could start a trial.");
-  lease.start = os::now();
 
   Worker worker(os::disk(), layout, name);
   Contact contact(worker, Contact::Role::pilot);
+  contact.follow(clock);
   AttemptRunner runner(layout, name, contact);
   worker.arrive(std::move(site), lease, os::now());
   return work(contact, runner, [&](Task& task) {
     EndedReport ended{.facts = runner.run(task)};
     explain_interruption(job, layout.job_log(name), ended.facts);
+    // Another of its nodes may be bad, and only a new job can have others.
+    if (ended.facts.cause == Cause::scheduler) worker.leave();
     return ended;
   });
 }

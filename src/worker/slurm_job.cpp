@@ -3,6 +3,8 @@
 #include "os/environment.h"
 #include "os/errand.h"
 #include "spec/slurm_settings.h"
+#include "os/clock.h"
+#include <utility>
 
 namespace onward {
 namespace {
@@ -28,11 +30,17 @@ std::optional<SlurmJob> SlurmJob::around_us() {
   return job;
 }
 
-// Asked of Slurm, since it may have granted less than was requested, and no two hosts' clocks are compared.
-std::optional<Duration> SlurmJob::time_left() const {
-  const auto answer =
-      os::output_of({"squeue", "--noheader", "--jobs=" + id, "--format=%L"}, "", std::chrono::seconds(5));
-  return answer ? parse_slurm_time(*answer) : std::nullopt;
+std::optional<Instant> JobClock::ask() const {
+  const auto answer = os::output_of({"squeue", "--noheader", "--jobs=" + id_, "--format=%L"}, "", std::chrono::seconds(5));
+  const auto left = answer ? parse_slurm_time(*answer) : std::nullopt;
+  return left ? std::optional(os::now() + *left) : std::nullopt;
+}
+
+Duration JobClock::take_shift() {
+  // Slurm counts whole seconds.
+  constexpr Duration kNoise = std::chrono::seconds(2);
+  const Instant end = end_ == kNever ? end_ : ask().value_or(end_);
+  return std::chrono::abs(end - end_) > kNoise ? end - std::exchange(end_, end) : Duration();
 }
 
 std::vector<Variable> slurm_rank_variables(uint32_t rank, const Needs& needs) {

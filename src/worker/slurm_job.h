@@ -18,9 +18,22 @@ struct SlurmJob {
 
   // Not for a shell on a login node that only holds an allocation.
   static std::optional<SlurmJob> around_us();
+};
 
-  // Absent if there is no limit, or Slurm does not say.
-  std::optional<Duration> time_left() const;
+// When a job ends, on our own clock. It is asked of Slurm, which may grant less than was requested.
+class JobClock {
+ public:
+  explicit JobClock(const SlurmJob& job) : id_(job.id), end_(ask().value_or(kNever)) {}
+
+  Instant end() const { return end_; }
+  // Asks again, and returns how far a suspension or a new limit has moved the end.
+  Duration take_shift();
+
+ private:
+  std::optional<Instant> ask() const;
+
+  std::string id_;
+  Instant end_;
 };
 
 // For programs that find their rank as under srun, which Slurm's own values would mislead.

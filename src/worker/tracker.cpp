@@ -15,6 +15,7 @@ constexpr Duration kLatestLook = milliseconds(200);
 constexpr Duration kLookWithoutCheckpoints = milliseconds(1000);
 // After its checkpoint, a script that heeds the stop file exits by itself.
 constexpr Duration kTimeToExit = milliseconds(2000);
+constexpr Duration kTimeToSeeStopFile = milliseconds(500);
 
 }  // namespace
 
@@ -175,6 +176,10 @@ Urge Tracker::temper(const Urge& ordered) {
     if (is_polite && could_save()) ask_to_stop(ordered.reason);
   } catch (const Error&) {
     return ordered.for_one_that_cannot_save();
+  }
+  // One that saves on SIGTERM needs what time is left for that. To any other it would only do harm.
+  if (ordered.is_hurried && asked_ != KillReason::none && !std::exchange(has_hurried_, true) && around_.catches_sigterm()) {
+    end_at_ = std::min(end_at_, around_.now() + kTimeToSeeStopFile);
   }
   if (ordered.reason != KillReason::none && !ordered.only_to_save && !(is_polite && could_save()))
     return ordered;

@@ -15,6 +15,7 @@ class Tracker {
   struct Surroundings {
     std::function<Instant()> now;
     std::function<void()> keep_in_touch;
+    std::function<bool()> catches_sigterm;  // any process of the trial
     std::launch syncing = std::launch::async;
   };
 
@@ -76,6 +77,7 @@ class Tracker {
 
   KillReason asked_ = KillReason::none;
   bool has_saved_since_ = false;
+  bool has_hurried_ = false;
   Duration asked_after_ = Duration::max();
   Instant end_at_ = kNever;
 };

@@ -43,7 +43,7 @@ void Worker::obey(Order order) {
             if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
           },
           [&](LeaveOrder& told) {
-            interrupt({KillReason::stop, told.force});
+            interrupt({KillReason::stop, told.force, false, told.hurry});
             leave();
           },
       },
@@ -72,13 +72,23 @@ void Worker::interrupt(Urge urge) {
   if (running_ == 0) return;
   if (urge_.reason == KillReason::none || urge_.only_to_save) urge_ = urge;
   urge_.force = urge_.force || urge.force;
+  urge_.is_hurried = urge_.is_hurried || urge.is_hurried || urge.reason == KillReason::shutdown;
+}
+
+Instant Worker::next_call() const {
+  if (!lease_ || leaving_) return kNever;
+  return running_ != 0 ? lease_->save_call(*running_recipe_) : lease_->last_call();
+}
+
+void Worker::shift_lease(Duration by) {
+  if (lease_ && lease_->end != kNever) lease_->end += by;
 }
 
 void Worker::keep_time(Instant now) {
   if (lease_) {
     if (running_ != 0 || !queue_.empty()) last_busy_ = now;
     if (running_ != 0 && now >= lease_->save_call(*running_recipe_)) {
-      interrupt({KillReason::time_limit, now >= lease_->end, now < lease_->last_call()});
+      interrupt({KillReason::time_limit, now >= lease_->end, now < lease_->last_call(), now >= lease_->signal_call(*running_recipe_)});
     }
     if (now >= lease_->last_call() || now - last_busy_ > lease_->most_idle) leave();
   }
@@ -136,6 +146,9 @@ void Worker::end(Facts facts, uint32_t suspicion) {
   if (facts.killed == KillReason::time_limit) {
     facts.had_whole_job = has_whole_job_;
     leave();
+  }
+  if (const Duration suspended = std::exchange(suspended_, {}); suspended > Duration()) {
+    facts.add_note(fmt::format("its time includes a suspension of {} or more", format_span(std::chrono::floor<std::chrono::seconds>(suspended))));
   }
   urge_ = {};
   report(EndedReport{std::exchange(running_, 0), std::move(facts), suspicion}, queue_.size() <= 1);

@@ -43,6 +43,10 @@ class Worker {
   void interrupt(Urge urge);
   // For its heartbeat and its lease.
   void keep_time(Instant now);
+  // When its lease will next make it act.
+  Instant next_call() const;
+  void shift_lease(Duration by);
+  void note_suspension(Duration length) { suspended_ += running_ != 0 ? length : Duration(); }
 
   // Reports the next attempt as started, and returns it.
   std::optional<Task> begin(Timestamp at, Instant now);
@@ -89,6 +93,7 @@ class Worker {
   Ticket last_begun_ = 0;
   bool has_whole_job_ = false;
   Instant last_busy_{};
+  Duration suspended_{};
   uint32_t saves_ = 0;
   Urge urge_;
   bool leaving_ = false;

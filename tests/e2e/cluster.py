@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 import subprocess
 import time
@@ -25,6 +26,7 @@ def claim_ports():
 class Cluster:
     def __init__(self, folder, **settings):
         self.folder = folder
+        self.usual = None
         self.env = {
             **os.environ,
             "SLURM_CONF": str(folder / "slurm.conf"),
@@ -51,6 +53,16 @@ class Cluster:
         self.wait_for(lambda: job in self.jobs("--states=RUNNING"))
         return job
 
+    def reconfigure(self, **settings):
+        """Until the next reset."""
+        conf = self.folder / "slurm.conf"
+        self.usual = self.usual or conf.read_text()
+        text = self.usual
+        for key, value in settings.items():
+            text = re.sub(f"(?m)^{key}=.*$", f"{key}={value}", text)
+        conf.write_text(text)
+        self.ask("scontrol", "reconfigure")
+
     def daemon(self, name):
         return psutil.Process(int((self.folder / "pids" / name).read_text().split()[0]))
 
@@ -67,6 +79,9 @@ class Cluster:
         with contextlib.suppress(psutil.NoSuchProcess):
             self.daemon("slurmctld").resume()
         self.script("revive")
+        if self.usual:
+            self.reconfigure()
+            self.usual = None
 
         def is_clean():
             with contextlib.suppress(subprocess.CalledProcessError):

@@ -85,7 +85,7 @@ def test_it_fits_a_terminal_that_shrinks_and_grows(sweep):
     tmux.expect(*HALF_WAY)
     for columns in (30, 100):
         tmux.do("resize-window", "-x", str(columns), "-y", "24")
-        tmux.expect(*([r"^3/6", r"^1 pending$", r"^  \w{8}  x=4.*…$"] if columns == 30 else HALF_WAY))
+        tmux.expect(*([r"^3/6", r"^1 pending$", r"^  x=4  step 30/100  loss"] if columns == 30 else HALF_WAY))
     everything = tmux.screen("-S", "-")
     assert (everything.count("3/6"), everything.count("Best so far"), everything.count("\nabove\n")) == (
         1,
@@ -95,6 +95,17 @@ def test_it_fits_a_terminal_that_shrinks_and_grows(sweep):
     tmux.do("resize-window", "-x", "12", "-y", "3")
     sweep.open_gate()
     wait_for(lambda: sweep.journal("run_ended"))
+
+
+def test_typing_and_ctrl_z_leave_the_screen_whole(sweep):
+    tmux = Tmux(sweep)
+    tmux.type("onward run spec.yaml")
+    tmux.expect(*HALF_WAY)
+    tmux.type("")
+    tmux.do("send-keys", "C-z")
+    assert "3/6" not in tmux.expect("Stopped")
+    tmux.type("fg")
+    assert tmux.expect(*HALF_WAY).count("3/6") == 1
 
 
 def test_no_color_is_honoured_and_ctrl_c_ends_only_the_watch(sweep):

@@ -113,6 +113,17 @@ def test_stop_ends_the_jobs_of_a_dead_coordinator_but_not_from_a_copy_of_the_run
     assert lab.history("status") == [("interrupted",)]
 
 
+def test_stop_ends_the_jobs_of_a_run_that_was_moved(lab, slurm):
+    slurm.occupy("--nodes=2")
+    lab.spec(command="true")
+    coordinator = lab.start()
+    slurm.wait_for(lambda: len(slurm.jobs()) == 2)
+    kill(coordinator)
+    lab.run_folder.rename(lab.folder / "moved")
+    lab.onward("stop", "moved")
+    assert len(slurm.jobs()) == 1
+
+
 def test_a_queued_job_keeps_its_binary_and_is_adopted(lab, slurm):
     foreign = slurm.occupy("--nodes=2")
     lab.spec(command=SIGN, matrix={"x": [1, 2]}, slurm={"max_jobs": 1})
@@ -228,6 +239,7 @@ def test_trials_go_on_through_a_controller_outage(lab, slurm):
         ({"resources": {"gpus": 3}}, "Requested node configuration is not available"),
         ({"slurm": {"partition": "short", "time": "1h"}}, "will never start job"),
         ({"resources": {"nodes": 3}}, "(3 nodes): Partition"),
+        ({"slurm": {"time": "10m", "options": ["--deadline=now+5minutes"]}}, "reached its deadline"),
         ({"slurm": {"setup": "module load nothing"}}, "module: command not found"),
         ({"slurm": {"setup": "false"}}, "Did slurm.setup fail"),
     ],

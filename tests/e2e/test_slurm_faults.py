@@ -1,6 +1,7 @@
 """What a real Slurm does to running trials: time limits, preemption, lost nodes and memory kills."""
 
 import sys
+import time
 
 import pytest
 from lab import GATED, SIGN, is_alive, kill, wait_for
@@ -60,6 +61,40 @@ def test_a_job_that_slurm_ends_is_an_interruption(lab, slurm, how):
     assert (first["status"], first["evidence"]) == ("interrupted", f"Slurm job {job['job']} was {told}")
     assert (second["status"], second["start_step"] >= 100) == ("ok", True)
     assert job["job"] not in slurm.jobs()
+
+
+SAVES_ON_SIGTERM = """
+    echo $ONWARD_START_STEP >> launches
+    [ -z "$ONWARD_RESUME_FROM" ] || exit 0
+    trap 'sleep 0.7; touch "$ONWARD_CHECKPOINT_DIR/c"; echo "{\\"step\\": 5, \\"checkpoint\\": \\"c\\"}" >> "$ONWARD_METRICS"; exit' TERM
+    touch held
+    while :; do sleep 0.05; done
+    """
+
+
+@pytest.mark.parametrize("command", [["scancel"], ["scontrol", "requeue"]], ids="".join)
+def test_a_trial_that_saves_on_sigterm_gets_it_and_the_time_that_slurm_allows(lab, slurm, command):
+    slurm.reconfigure(KillWait=30)
+    lab.write("train.sh", SAVES_ON_SIGTERM)
+    lab.spec(command="bash train.sh", steps=10)
+    coordinator = lab.start()
+    wait_for((lab.folder / "held").exists)
+    slurm.ask(*command, *slurm.jobs())
+    assert coordinator.wait() == 0
+    assert lab.launches() == ["0", "5"]
+
+
+def test_the_time_for_which_a_job_is_suspended_does_not_count_against_it(lab, slurm):
+    lab.spec(command=GATED, params={"x": 1}, slurm={"time": "10s"})
+    coordinator = lab.start(launched=1)
+    (job,) = slurm.jobs()
+    slurm.ask("scontrol", "suspend", job)
+    # The suspension is the subject.
+    time.sleep(12)
+    slurm.ask("scontrol", "resume", job)
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    assert lab.history("status") == [("ok",)]
 
 
 def test_a_trial_that_exits_well_when_its_job_is_cancelled_is_not_done(lab, slurm):

@@ -82,7 +82,7 @@ def test_a_timeout_and_the_memory_limit_hold_on_other_nodes(lab):
     assert lab.statuses() == ["timeout", "oom"]
 
 
-def test_losing_another_node_is_an_interruption(lab):
+def test_losing_another_node_is_an_interruption_and_gives_the_job_up(lab):
     lab.spec(command=GATED, params={"x": 1})
     coordinator = lab.start(launched=2)
     kill(*[process for process in lab.processes() if process.cmdline()[1:2] == ["follow"]])
@@ -90,6 +90,8 @@ def test_losing_another_node_is_an_interruption(lab):
     lab.open_gate()
     assert coordinator.wait() == 0
     assert lab.history("status") == [("interrupted",), ("ok",)]
+    assert len(set(lab.history("job"))) == 2
+    assert lab.journal("ended")[0]["node"] == "n2"
 
 
 def test_with_no_cluster_it_is_skipped_with_the_reason(lab):
@@ -161,3 +163,11 @@ def test_in_the_users_job_it_saves_exits_75_and_resumes_when_requeued(lab, slurm
     assert [record.get("exit_code", 0) for record in lab.journal("run_ended")] == [75, 0]
     assert lab.history("status", "job") == [("interrupted", job), ("ok", job)]
     assert lab.history("start_step")[1][0] >= (130 if how == "warning" else 100)
+
+
+def test_in_the_plainest_job_it_saves_before_the_time_limit(lab, slurm):
+    lab.base = {}
+    lab.training(hold_at=[130])
+    slurm.submit("--time=1", "--wrap=onward run spec.yaml; echo $? > code", cwd=lab.folder, env=lab.env)
+    slurm.wait_for(lambda: lab.read("code"))
+    assert (lab.read("code"), lab.show()["checkpoints"][-1]["step"]) == ("75\n", 130)

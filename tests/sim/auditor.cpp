@@ -73,7 +73,7 @@ void Auditor::check_end(const State& state, const Selection& selection,
                           : count(Status::ok) + count(Status::stopped) == 1 && !is_bad_ending(trial->status);
     // A job that was frozen, or could not save, for all its time looks like one that is too short.
     const bool has_spent_budget =
-        trial->attempts.size() >= kMostLosses ||
+        trial->attempts.size() >= kMostLosses || trial->tally().cuts >= kMostCuts ||
         (trial->attempts.back().facts.had_whole_job &&
          (excused_.contains(state.workers()[trial->attempts.back().worker].added.worker) ||
           !trial->attempts.back().facts.note.empty()));

@@ -21,7 +21,7 @@ void FakeSlurm::Client::submit(const WorkerAdded& worker, const Strings& /*exclu
                          .changed_at = chance.now + chance.up_to(std::chrono::seconds(is_unknown ? 6 : 0))});
 }
 
-void FakeSlurm::Client::list() {
+void FakeSlurm::Client::list(const std::set<uint32_t>& /*users*/) {
   if (times_out()) return;
   const Instant now = slurm_.chance_.now;
   for (size_t id = 0; id < slurm_.jobs.size(); ++id) {

@@ -27,7 +27,8 @@ class FakeSlurm {
     Client(FakeSlurm& slurm, uint64_t salt) : slurm_(slurm), salt_(salt) {}
 
     void submit(const WorkerAdded& worker, const Strings& excluded_nodes) override;
-    void list() override;
+    void list(const std::set<uint32_t>& users) override;
+    uint32_t user() const override { return 0; }
     void cancel(const Strings& jobs) override;
     const os::Errand::Result* answer() override { return slurm_.chance_.one_in(3) ? nullptr : &answer_; }
     uint64_t terms() const override { return 1; }

@@ -68,7 +68,7 @@ void WorkerProcess::begin() {
   }
   disk_.make_folders(run.files.checkpoint_dir());
   run.tracker.emplace(run.task, run.files, run.given, worker_,
-                      Tracker::Surroundings{[this] { return chance_.now; }, [] {}, std::launch::deferred});
+                      Tracker::Surroundings{[this] { return chance_.now; }, [] {}, [] { return false; }, std::launch::deferred});
 }
 
 void WorkerProcess::report(std::string_view line) {

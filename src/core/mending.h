@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include "core/state.h"
+
+namespace onward {
+
+// Makes a history that holds together out of one from which records are missing. It invents no outcome: an attempt
+// whose end is gone is `lost`, and an end whose assignment is gone is given one.
+class Mender {
+ public:
+  // The name of the worker in an attempt's files. Empty if it has none.
+  using FindWorker = std::function<std::string(TrialId trial, uint32_t attempt)>;
+
+  // `spare_spec` stands in if the run's first is gone.
+  Mender(FindWorker find_worker, std::optional<SpecSource> spare_spec)
+      : find_worker_(std::move(find_worker)), spare_spec_(std::move(spare_spec)) {}
+
+  void take(const Event& event);
+  // Ends the attempts whose reports could no longer be told for theirs.
+  void finish();
+
+  const Ledger& ledger() const { return ledger_; }
+  uint64_t dropped() const { return dropped_; }
+
+ private:
+  void prepare_for(const Assigned& assigned);
+  void assign_for(TrialId id, uint32_t attempt, std::string worker);
+  void need_spec();
+  void need_start();
+  void lose(const Trial& trial);
+  std::optional<TrialDef> definition_of(TrialId id);
+
+  FindWorker find_worker_;
+  std::optional<SpecSource> spare_spec_;
+  Ledger ledger_;
+  std::set<std::string> invented_workers_;
+  std::unordered_map<TrialId, TrialDef> in_spec_;
+  uint64_t dropped_ = 0;
+};
+
+}  // namespace onward

@@ -1,0 +1,88 @@
+#include "store/salvage.h"
+
+#include "base/path.h"
+#include "store/journal_writer.h"
+#include "store/records.h"
+
+namespace onward {
+namespace {
+
+class RemnantReader {
+ public:
+  RemnantReader(os::FileSystem& files, const RunLayout& layout) : files_(files), layout_(layout) {}
+
+  Remnants read() {
+    const uint32_t last = found_.last_life = last_life_among(files_.list(layout_.journal_dir()), layout_);
+    for (uint32_t life = first_life(files_, layout_, last); life > 0 && life <= last; ++life) {
+      const auto next = read_segment_header(files_, layout_, life + 1);
+      const auto header = read_segment_header(files_, layout_, life);
+      found_.owner = header ? std::optional(header->owner) : std::nullopt;
+      read_segment(layout_.segment(life), next ? std::optional(next->seals_at) : std::nullopt);
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void read_segment(const std::string& path, std::optional<uint64_t> sealed_at) {
+    uint64_t whole_to = 0;
+    LineReader lines(files_, path, 0, sealed_at.value_or(os::FileSystem::kAll));
+    while (const auto line = lines.next()) {
+      // Damage takes line breaks with it, so a whole record may end a bad line.
+      const size_t start = open_record(document_, *line) ? 0 : std::min(line->rfind(R"({"seq":)"), line->size());
+      const json::Node* record = open_record(document_, line->substr(start));
+      if (!record) continue;
+      const json::Node* number = record->find("seq");
+      const int64_t sequence = number ? parse_integer(number->text).value_or(0) : 0;
+      const uint64_t from = lines.offset() - 1 - line->size() + start;
+      if (from > whole_to || (number && sequence != sequence_ + 1 && !is_after_gap_)) note_gap({path, whole_to, from});
+      whole_to = lines.offset();
+      if (!number || sequence <= sequence_) continue;
+      sequence_ = sequence;
+      is_after_gap_ = false;
+      try {
+        take(*record);
+      } catch (const Error&) {
+        note_gap({path, from, whole_to});
+      }
+    }
+    if (whole_to < sealed_at.value_or(0)) note_gap({path, whole_to, *sealed_at});
+  }
+
+  void take(const json::Node& record) {
+    auto event = decode<Event>(record);
+    if (event && std::holds_alternative<RunEnded>(*event)) found_.owner.reset();
+    if (event) found_.events.push_back(std::move(*event));
+  }
+
+  void note_gap(Gap gap) {
+    found_.gaps.push_back(std::move(gap));
+    is_after_gap_ = true;
+  }
+
+  os::FileSystem& files_;
+  const RunLayout& layout_;
+  json::Document document_;
+  Remnants found_;
+  int64_t sequence_ = 0;
+  bool is_after_gap_ = false;
+};
+
+}  // namespace
+
+Remnants read_remnants(os::FileSystem& files, const RunLayout& layout) { return RemnantReader(files, layout).read(); }
+
+std::string replace_journal(os::FileSystem& files, const RunLayout& layout, uint32_t last_life,
+                            std::span<const Event> events, const ProcessId& owner) {
+  JournalWriter::replace_all(files, layout, last_life + 1, events, owner);
+  std::string kept = fmt::format("{}/before-repair-{}", layout.journal_dir(), last_life + 1);
+  files.make_folders(kept);
+  for (uint32_t life = 1; life <= last_life; ++life) {
+    const std::string segment = layout.segment(life);
+    if (files.size(segment)) files.publish(segment, join_path(kept, file_name_of(segment)));
+  }
+  files.sync(kept);
+  files.sync(layout.journal_dir());
+  return kept;
+}
+
+}  // namespace onward

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "store/run_folder.h"
+
+// Gets what can be had out of a damaged journal.
+namespace onward {
+
+struct Gap {
+  std::string segment;
+  uint64_t from = 0;
+  uint64_t to = 0;  // the same as `from` where whole records, or the whole segment, are missing
+};
+
+struct Remnants {
+  std::vector<Event> events;
+  std::vector<Gap> gaps;
+  uint32_t last_life = 0;
+  std::optional<ProcessId> owner;
+};
+
+// Every record that is whole, and that no seal has voided.
+Remnants read_remnants(os::FileSystem& files, const RunLayout& layout);
+
+// Makes `events` the whole journal, at one stroke. The old segments go to a folder, which it returns.
+std::string replace_journal(os::FileSystem& files, const RunLayout& layout, uint32_t last_life,
+                            std::span<const Event> events, const ProcessId& owner);
+
+}  // namespace onward
