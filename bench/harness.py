@@ -24,14 +24,15 @@ class Figure:
     limit: float
     unit: str
     detail: str = ""
+    is_floor: bool = False  # the limit is the least that it may be
 
     @property
     def met(self) -> bool:
-        return self.value <= self.limit
+        return self.value >= self.limit if self.is_floor else self.value <= self.limit
 
     def __str__(self) -> str:
         verdict = "met" if self.met else "MISSED"
-        target = f"target {self.limit:g}{self.unit}: {verdict}"
+        target = f"target {'at least ' if self.is_floor else ''}{self.limit:g}{self.unit}: {verdict}"
         return f"{self.name}: {self.value:.3g}{self.unit} ({target}). {self.detail}".strip()
 
 
@@ -65,5 +66,5 @@ def results(run: Path) -> list[dict[str, Any]]:
 
 def report(figures: list[Figure]) -> int:
     for figure in figures:
-        print(figure)
+        print(figure, flush=True)
     return 0 if all(figure.met for figure in figures) else 1

@@ -1,50 +1,115 @@
-#!/usr/bin/env python3
-"""Times no-op trials against xargs, with the journal and log capture on, and checks their reported memory."""
+"""What Onward adds to trials that do nothing, with the journal and log capture on."""
 
-import argparse
 import json
+import statistics
+import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
-from harness import ONWARD, Figure, medians, report, results, timed
+import peers
+import psutil
+from harness import ONWARD, ROOT, Contender, Figure, medians, results, scratch_folder, timed
+
+TRIALS = 10_000
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=10_000)
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
-    numbers = list(range(options.trials))
+def run_spec(folder: Path, *flags: str, **spec: object) -> float:
+    (folder / "spec.json").write_text(json.dumps(spec))
+    return timed([ONWARD, "run", "spec.json", *flags], folder)
+
+
+def throughput(rounds: int) -> list[Figure]:
     peaks: list[int] = []
+    inodes: list[int] = []
 
     def onward(folder: Path) -> float:
-        spec = {"command": ["/bin/true", "{{i}}"], "matrix": {"i": numbers}}
-        (folder / "noop.json").write_text(json.dumps(spec))
-        seconds = timed([ONWARD, "run", "noop.json", "-j2"], folder)
-        rows = results(folder / "noop.json")
-        if [row["status"] for row in rows] != ["ok"] * options.trials:
+        seconds = run_spec(folder, "-j2", command=["/bin/true", "{{i}}"], matrix={"i": list(range(TRIALS))})
+        rows = results(folder / "spec.json")
+        if [row["status"] for row in rows] != ["ok"] * TRIALS:
             sys.exit("not every trial ended ok")
         peaks.append(max(row["metrics"]["max_rss_bytes"] for row in rows))
-        return seconds
+        inodes.append(len(list((folder / "runs").rglob("*"))))
+        return seconds / TRIALS
 
-    def xargs(folder: Path) -> float:
-        return timed(["xargs", "-P2", "-n1", "/bin/true"], folder, "\n".join(map(str, numbers)).encode())
+    def per_trial(trials: int, command: list[str], folder: Path) -> float:
+        return timed(command, folder, "\n".join(map(str, range(trials))).encode()) / trials
 
-    took = medians({"onward": onward, "xargs": xargs}, options.rounds)
-    times = f"Onward {took['onward']:.2f} s, xargs {took['xargs']:.2f} s; medians of {options.rounds} rounds."
-    return report(
-        [
-            Figure(
-                f"{options.trials:,} no-op trials against xargs",
-                took["onward"] / took["xargs"],
-                1.5,
-                "x",
-                times,
-            ),
-            Figure("Highest peak memory reported for /bin/true", max(peaks) / 2**20, 5, " MiB"),
-        ]
+    # The slow ones get fewer trials. Their start-up is part of their time, as it is of all the others'.
+    contenders: dict[str, Contender] = {
+        "Onward": onward,
+        "posix_spawn": partial(per_trial, TRIALS, [str(ROOT / "build" / "spawn_floor"), str(TRIALS)]),
+        "xargs": partial(per_trial, TRIALS, ["xargs", "-P2", "-n1", "/bin/true"]),
+        "GNU parallel": partial(per_trial, 2000, ["parallel", "-j2", "--joblog", "joblog", "/bin/true"]),
+        "Optuna": lambda folder: per_trial(2000, peers.optuna([["/bin/true"]] * 2000, folder), folder),
+        "Ray Tune": lambda folder: per_trial(100, peers.ray_tune([["/bin/true"]] * 100, folder), folder),
+        "HyperQueue": partial(per_trial, TRIALS, peers.hyperqueue(TRIALS)),
+    }
+    took = medians(contenders, rounds)
+    rates = ", ".join(f"{name} {1 / seconds:,.0f}" for name, seconds in took.items())
+    return [
+        Figure(
+            "No-op trials, time against xargs", took["Onward"] / took["xargs"], 1, "x", f"A second: {rates}."
+        ),
+        Figure(
+            "No-op trials, speed against GNU parallel",
+            took["GNU parallel"] / took["Onward"],
+            7,
+            "x",
+            "",
+            True,
+        ),
+        Figure("Inodes for each silent trial", max(inodes) / TRIALS, 1, ""),
+        Figure("Highest peak memory reported for /bin/true", max(peaks) / 2**20, 5, " MiB"),
+    ]
+
+
+def wall_time(rounds: int) -> list[Figure]:
+    def onward(folder: Path) -> float:
+        run_spec(folder, command=["sleep", "0.05"], repeat=30)
+        return float(statistics.median(row["metrics"]["wall_s"] for row in results(folder / "spec.json")))
+
+    def hyperfine(folder: Path) -> float:
+        timed(["hyperfine", "-N", "--runs=30", "--export-json=times.json", "sleep 0.05"], folder)
+        return float(json.loads((folder / "times.json").read_text())["results"][0]["median"])
+
+    took = medians({"onward": onward, "hyperfine": hyperfine}, rounds)
+    detail = f"Onward {took['onward'] * 1000:.2f} ms, hyperfine {took['hyperfine'] * 1000:.2f} ms."
+    difference = abs(took["onward"] - took["hyperfine"]) * 1000
+    return [Figure("Wall time of sleep 0.05, away from hyperfine's", difference, 0.3, " ms", detail)]
+
+
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    """To the nanosecond, where the usual counters have ticks of 10 ms."""
+    stats = [stat for process in processes for stat in Path(f"/proc/{process.pid}/task").glob("*/schedstat")]
+    return sum(int(stat.read_text().split()[0]) for stat in stats) / 1e9
+
+
+def idle(_rounds: int) -> list[Figure]:
+    with scratch_folder() as folder:
+        command = [ONWARD, "run", "-q", "-j64", "--set", "repeat=64", "--", "sleep", "1000"]
+        run = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            time.sleep(5)
+            workers = run.children()
+            before, start = cpu_seconds([run, *workers]), time.perf_counter()
+            time.sleep(15)
+            share = (cpu_seconds([run, *workers]) - before) / (time.perf_counter() - start)
+            pss = statistics.mean(worker.memory_full_info().pss for worker in workers)
+        finally:
+            run.terminate()
+            run.wait()
+    return [
+        Figure(f"Idle, with {len(workers)} sleeping trials", 100 * share, 2, "% of a core"),
+        Figure("PSS of an idle worker", pss / 2**20, 3, " MiB"),
+    ]
+
+
+def decisions(rounds: int) -> list[Figure]:
+    rate = statistics.median(
+        float(subprocess.check_output([ROOT / "build" / "decisions"])) for _ in range(rounds)
     )
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return [
+        Figure("The core with 10,000 workers", rate / 1000, 100, " thousand decisions a second", "", True)
+    ]

@@ -45,7 +45,7 @@ std::string command_by_hand(const RunFolder& run, const Row& row, LoadedSpecs& s
   const LaunchContext context{row.trial,
                               1,
                               row.repeat,
-                              attempt ? unpack_params(attempt->params) : row.params,
+                              attempt ? unpack_params(trial->params_of(*attempt)) : row.params,
                               kUsualPort,
                               scratch + "/metrics.jsonl",
                               scratch + "/params.json",

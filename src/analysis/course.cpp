@@ -79,10 +79,9 @@ std::optional<std::string> Course::mismatch_in(const Part& part, const Series& s
   const Save* save = part.attempt->resumed_from();
   for (const Part& earlier : std::span(parts_.data(), &part)) {
     const bool shares_start = &earlier == maker_of(part) || earlier.attempt->resumed_from() == save;
-    const Series* before =
-        shares_start && earlier.trial == part.trial && earlier.attempt->params == part.attempt->params
-            ? earlier.raw.samples.find(series.name)
-            : nullptr;
+    const Series* before = shares_start && earlier.trial == part.trial && earlier.params() == part.params()
+                               ? earlier.raw.samples.find(series.name)
+                               : nullptr;
     if (!before) continue;
     const Curve old = curve_of(*before);
     for (const auto& [step, value] : curve_of(series)) {
@@ -104,9 +103,8 @@ std::optional<std::string> Course::jump_in(const Part& part, const Series& serie
   constexpr size_t kAfter = 3;
   constexpr double kFarBeyond = 5;
   const Part* maker = maker_of(part);
-  const Series* earlier = maker && maker->attempt->params == part.attempt->params
-                              ? maker->raw.samples.find(series.name)
-                              : nullptr;
+  const Series* earlier =
+      maker && maker->params() == part.params() ? maker->raw.samples.find(series.name) : nullptr;
   if (!earlier) return std::nullopt;
   const auto start = static_cast<double>(part.attempt->start_step());
   const Curve before = curve_of(*earlier);

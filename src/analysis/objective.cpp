@@ -61,7 +61,7 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
   const AnalysisKeys& keys = scenario->analysis;
   const std::optional<Scored>& earlier = trial.tuning().score;
   const bool has_diverged = trial.status == Status::paused && !attempt->marks.empty() &&
-                            !std::isfinite(attempt->marks.back().value);
+                            !std::isfinite(attempt->marks->back().value);
   if (!(is_finished(trial.status) || has_diverged) || (earlier ? earlier->by : 0) == keys.fingerprint) {
     return std::nullopt;
   }
@@ -88,7 +88,7 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
   if (can_diverge && (has_diverged || !std::isfinite(last))) {
     return judge(Status::diverged,
                  fmt::format("its last {} is {}", metric,
-                             format_quantity(has_diverged ? attempt->marks.back().value : last, "")));
+                             format_quantity(has_diverged ? attempt->marks->back().value : last, "")));
   }
   if (scored.status == Status::ok && !has_number) return judge(Status::failed, never_reported(row, metric));
   if (scored.status == Status::ok && scenario->pbt && std::ranges::none_of(trial.attempts, &Attempt::saves)) {

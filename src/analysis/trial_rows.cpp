@@ -98,7 +98,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.attempts = ref.trial->launches();
   const Attempt* attempt = ref.trial->latest();
   if (!ref.trial->reason.empty()) {
-    row.evidence = ref.trial->reason;
+    row.evidence = *ref.trial->reason;
     row.host = state.starts()[ref.trial->decided_at_start].record.machine.host;
     row.accelerator_model = state.starts()[ref.trial->decided_at_start].record.machine.accelerator_model;
   }
@@ -110,7 +110,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.evidence = ref.trial->evidence();
   row.host = worker.host();
   row.accelerator_model = state.accelerator_of(*attempt);
-  if (const std::string& note = attempt->facts.note; !note.empty()) {
+  if (const std::string& note = *attempt->facts.note; !note.empty()) {
     warnings.add(note.substr(0, note.find_first_of(":0123456789")),
                  fmt::format("trial {}: {}.", to_string(row.trial), note));
   }
@@ -167,14 +167,14 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const C
          {"checkpoints_saved", Value::count(attempt.saves)},
          {"lost_s", Value::number(to_seconds(facts.duration() - part.kept_time(facts.duration())))},
          {"warnings", Value::list_of_text(course.doubts_about(part))},
-         {"params", Value::map(unpack_params(attempt.params))},
+         {"params", Value::map(unpack_params(trial.params_of(attempt)))},
          {"superseded", Value::boolean(part.number() <= trial.superseded)},
          {"started_at", Value::text(format_timestamp(facts.started_at))},
          {"exit_code", integer_or_null(facts.exit_code)},
          {"signal", integer_or_null(facts.signal)},
          {"evidence", text_or_null(facts.evidence)},
          {"cause", text_or_null(cause_of(attempt))},
-         {"note", text_or_null(facts.note.empty() ? join(attempt.damage, "; ") : facts.note)},
+         {"note", text_or_null(facts.note.empty() ? join(*attempt.damage, "; ") : *facts.note)},
          {"host", Value::text(worker.host())},
          {"job", text_or_null(worker.job)},
          {"accelerator_model", Value::text(run.state().accelerator_of(attempt))},

@@ -56,6 +56,7 @@ CommandInfo logs_command();
 CommandInfo metrics_command();
 CommandInfo tensorboard_command();
 CommandInfo check_resume_command();
+CommandInfo verify_command();
 CommandInfo clean_command();
 CommandInfo best_command();
 CommandInfo replay_command();

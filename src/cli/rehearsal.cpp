@@ -23,7 +23,7 @@ void wind_back(RunFolder& run, TrialId id, int64_t step) {
     throw cannot_go_on(
         "the trial made no checkpoint at step {} or later, so there is nothing to resume from. {}", step,
         facts.note.empty() ? "Announce one in ONWARD_METRICS, or set checkpoints.watch."
-                           : "Note that " + facts.note + ".");
+                           : "Note that " + *facts.note + ".");
   }
   for (const size_t kept = first + 1 - trial.checkpoints.begin(); trial.checkpoints.size() > kept;) {
     run.ledger().record(Discarded{id, trial.checkpoints.back()->path});

@@ -13,7 +13,7 @@ Strings TuningNews::about_ranking(const Ranked& ranked) {
   const Trial& trial = *run_.state().find(ranked.trial);
   const Recipe& recipe = spec_.find_scenario(trial.def.scenario)->recipe;
   Strings lines;
-  const bool was_put_off = std::ranges::any_of(trial.latest()->marks, [&](const Mark& mark) {
+  const bool was_put_off = std::ranges::any_of(*trial.latest()->marks, [&](const Mark& mark) {
     return mark.step >= ranked.due_at && mark.step < ranked.step;
   });
   // One step late is a script that saw the stop file.
@@ -26,7 +26,7 @@ Strings TuningNews::about_ranking(const Ranked& ranked) {
                     ranked.step - std::max(ranked.since, ranked.due_at - recipe.interval), recipe.interval));
   }
   const auto has_score = [&](const Attempt& attempt) {
-    return std::ranges::find(attempt.marks, ranked.step, &Mark::step) != attempt.marks.end();
+    return std::ranges::find(*attempt.marks, ranked.step, &Mark::step) != attempt.marks->end();
   };
   if (std::ranges::none_of(trial.attempts, has_score) && !std::exchange(has_told_of_no_score_, true)) {
     lines.push_back(

@@ -17,7 +17,7 @@ void Backlog::admit(TrialId id) {
   if (trial && trial->is_done()) return;
   const bool adopted = trial && trial->is_assigned();
   if (const auto skip = adopted ? std::nullopt : source_.skip()) {
-    if (!trial || trial->reason != skip->reason) {
+    if (!trial || *trial->reason != skip->reason) {
       ledger_.record(Skipped{source_.job().trial, skip->reason, skip->because_of});
     }
     return;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/seldom.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -61,23 +62,25 @@ struct Facts {
   KillReason killed = KillReason::none;
   std::optional<Status> declared;  // by the trial, or by a rule of `classify`
   Cause cause = Cause::none;
-  bool could_save = false;     // it has checkpoints, or its spec expects them
-  bool started_over = false;   // although it was given a checkpoint
-  uint32_t rank = 0;           // the one that the exit status and the evidence are from
-  std::string node;            // that rank's, if it is not the worker's
-  bool had_whole_job = false;  // before the job's time limit ended it
-  Strings failing_gpus;        // the UUIDs that NVML blames
+  bool could_save = false;       // it has checkpoints, or its spec expects them
+  bool started_over = false;     // although it was given a checkpoint
+  bool had_whole_job = false;    // before the job's time limit ended it
+  uint32_t rank = 0;             // the one that the exit status and the evidence are from
+  Seldom<std::string> node;      // that rank's, if it is not the worker's
+  Seldom<Strings> failing_gpus;  // the UUIDs that NVML blames
   // The lengths of the raw files, by which one that a power loss cut short is noticed.
   uint64_t stdout_bytes = 0;
   uint64_t stderr_bytes = 0;
   uint64_t metrics_bytes = 0;
-  std::string evidence;  // the line that best explains a bad ending
-  std::string note;      // something to know that did not decide the outcome
+  std::string evidence;      // the line that best explains a bad ending
+  Seldom<std::string> note;  // something to know that did not decide the outcome
 
   Duration duration() const { return wall.value_or(lasted); }
   // A shell tells of its child's signal by its exit code. 0 if there was none.
   int fatal_signal() const { return signal.value_or(exit_code > 128 ? exit_code.value_or(0) - 128 : 0); }
-  void add_note(std::string_view text) { note.append(note.empty() || text.empty() ? "" : "; ").append(text); }
+  void add_note(std::string_view text) {
+    if (!text.empty()) note = *note + (note.empty() ? "" : "; ") + std::string(text);
+  }
 };
 
 // Two kinds of interruption that each have a budget. One that the user asked for has none.

@@ -25,7 +25,7 @@ std::string without_word(std::string text, const std::string& word) {
 
 std::string failure_likeness(const Trial& trial) {
   const Attempt* attempt = trial.latest();
-  if (!attempt) return trial.reason;
+  if (!attempt) return *trial.reason;
   const Facts& facts = attempt->facts;
   std::string evidence = trial.evidence();
   for (const Field& param : unpack_params(trial.def.params)) {

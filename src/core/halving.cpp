@@ -19,7 +19,7 @@ Halving::Halving(const Spec& spec, const Ledger& ledger) : spec_(spec) {
     const Trial* trial = state.find(planned.id);
     if (!trial) return true;
     for (const Attempt& attempt : std::span(trial->attempts).subspan(trial->superseded)) {
-      for (const Mark& mark : attempt.marks) judge(*trial, mark);
+      for (const Mark& mark : *attempt.marks) judge(*trial, mark);
     }
     return true;
   });

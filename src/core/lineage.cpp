@@ -39,8 +39,9 @@ std::vector<Stage> schedule_of(const State& state, const Trial& trial) {
   std::vector<Stage> stages;
   for (auto [owner, attempt] = std::pair(&trial, trial.latest()); attempt;) {
     const bool goes_on_alike =
-        !stages.empty() && stages.back().trial == owner && stages.back().params == attempt->params;
-    (goes_on_alike ? stages.back() : stages.emplace_back()) = {attempt->start_step(), owner, attempt->params};
+        !stages.empty() && stages.back().trial == owner && stages.back().params == owner->params_of(*attempt);
+    (goes_on_alike ? stages.back() : stages.emplace_back()) = {attempt->start_step(), owner,
+                                                               owner->params_of(*attempt)};
     if (!attempt->resumed_from()) break;
     std::tie(owner, attempt) = state.maker_of(*attempt->resumed_from());
   }

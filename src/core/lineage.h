@@ -12,6 +12,7 @@ struct Leg {
   bool is_head = false;             // the trial's latest
 
   uint32_t number() const { return static_cast<uint32_t>(attempt - trial->attempts.data()) + 1; }
+  const std::string& params() const { return trial->params_of(*attempt); }
   bool is_kept() const { return is_head || handed_on; }
   // The part of its `duration` that has not been, and will not be, done again.
   Duration kept_time(Duration duration) const;

@@ -24,6 +24,7 @@ struct RunOrder {
   Stint stint;
   std::vector<Checkpoint> checkpoints;  // to resume from the last that is intact
   Duration expected{};                  // how long it may take, for a worker whose time is limited
+  bool has_retry = false;               // should it fail
   Rendezvous master;                    // for the other nodes of a trial, from its first
 };
 

@@ -13,11 +13,11 @@ void NodeHealth::give_up(std::string why) {
 // Only what no trial can be blamed for counts, or a few bad trials would exclude a whole cluster.
 void NodeHealth::note_end(const Ended& ended, const WorkerAdded& worker) {
   failed_starts_ = withdrawn_ = 0;
-  if (ended.facts.cause == Cause::scheduler) strike(ended.facts.node, ended.facts.evidence);
+  if (ended.facts.cause == Cause::scheduler) strike(*ended.facts.node, ended.facts.evidence);
   if (ended.status == Status::ok) strikes_.erase(worker.node);
   if (!ended.faulty_gpus.empty()) {
-    strike(ended.facts.node.empty() ? worker.node : ended.facts.node,
-           ended.facts.evidence.empty() ? ended.facts.note : ended.facts.evidence, kStrikesToExclude);
+    strike(ended.facts.node.empty() ? worker.node : *ended.facts.node,
+           ended.facts.evidence.empty() ? *ended.facts.note : ended.facts.evidence, kStrikesToExclude);
   }
 }
 

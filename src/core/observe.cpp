@@ -58,7 +58,7 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
                    },
                    [&](const MarkReport& report) {
                      const Trial* trial = holder_of(state, worker, report.ticket);
-                     const std::vector<Mark>* marks = trial ? &trial->attempts.back().marks : nullptr;
+                     const std::vector<Mark>* marks = trial ? &*trial->attempts.back().marks : nullptr;
                      if (marks && (marks->empty() || marks->back().step < report.mark.step)) {
                        ledger.record(Marked{trial->def.id, report.mark});
                      }
@@ -98,7 +98,8 @@ void observe_death(Ledger& ledger, uint32_t worker_index, Timestamp last_sign, c
     const Timestamp started_at = trial.attempts.back().facts.started_at;
     Facts facts{.started_at = started_at,
                 .lasted = std::max(Duration(), last_sign - started_at),
-                .evidence = "its worker died" + (worker.added.job.empty() ? "" : " in Slurm job " + worker.added.job)};
+                .evidence = "its worker died" +
+                            (worker.added.job.empty() ? "" : " in Slurm job " + worker.added.job)};
     blame_job(ending, facts);
     ledger.record(conclude(trial, ending.fate == Fate::none ? Status::lost : classify(facts), facts));
   }

@@ -11,7 +11,7 @@ namespace {
 std::vector<Gpu> suspects_of(const Attempt& attempt, const Facts& facts) {
   std::vector<Gpu> suspects = attempt.grant().gpus;
   if (!facts.failing_gpus.empty()) {
-    std::erase_if(suspects, [&](const Gpu& gpu) { return !contains(facts.failing_gpus, gpu.uuid); });
+    std::erase_if(suspects, [&](const Gpu& gpu) { return !contains(*facts.failing_gpus, gpu.uuid); });
   }
   return suspects;
 }
@@ -42,7 +42,8 @@ std::string spent_budget(const Trial& trial, const Tally& spent, Status status, 
   if (facts.killed == KillReason::time_limit && !trial.attempts.back().has_advanced() &&
       (facts.had_whole_job || spent.cuts + 1 >= kMostCuts)) {
     return fmt::format(
-        "it can never fit in the time limit: with a job to itself, it neither finished nor saved a checkpoint "
+        "it can never fit in the time limit: with a job to itself, it neither finished nor saved a "
+        "checkpoint "
         "in {}. Raise slurm.time, or {}",
         format_measured(to_seconds(facts.duration())),
         facts.could_save ? "have it save sooner" : "give the spec 'steps', so that it is asked to save");

@@ -224,6 +224,7 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
   if (const auto population = populations_.find(job.trial.scenario); population != populations_.end()) {
     stint.stop_step = population->second.stop_step_for(trial, others_wait);
   }
+  const bool has_retry = (trial ? trial->tally().failures : 0) < job.retries.failure;
   const RecipeOrder& recipe = policy_.recipes[job.recipe_id];
   const Duration expected = fleet_ ? fleet_->forecast().of(job, recipe.recipe) : Duration();
   if (fleet_) grant = Fleet::grant_for(job, worker(worker_index).added);
@@ -234,8 +235,9 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
   if (slot.recipes.insert(job.recipe_id).second) orders_.push_back({worker_index, recipe});
   std::vector<Checkpoint> checkpoints;
   for (const SavePtr& save : ledger_.state().find(job.trial.id)->checkpoints) checkpoints.push_back(*save);
-  orders_.push_back({worker_index, RunOrder{last_ticket_, job.trial, attempt, recipe.recipe_id, warmup,
-                                            std::move(grant), stint, std::move(checkpoints), expected}});
+  orders_.push_back(
+      {worker_index, RunOrder{last_ticket_, job.trial, attempt, recipe.recipe_id, warmup, std::move(grant),
+                              stint, std::move(checkpoints), expected, has_retry}});
 }
 
 void Scheduler::place_locally(Instant now) {

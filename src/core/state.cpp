@@ -14,6 +14,14 @@ void require(bool holds, TrialId trial, std::string_view otherwise) {
   if (!holds) throw cannot_go_on("trial {} {}.", to_string(trial), otherwise);
 }
 
+// Its attempts keep the parameters that they had, spelling and all.
+void redefine(Trial& trial, const TrialDef& def) {
+  for (Attempt& attempt : trial.attempts) {
+    if (trial.def.params != def.params) attempt.own_params = trial.params_of(attempt);
+  }
+  trial.def = def;
+}
+
 }  // namespace
 
 const Grant& Attempt::grant() const {
@@ -111,7 +119,7 @@ Trial& State::define(const TrialDef& def) {
   Trial*& trial = by_id_[def.id];
   if (!trial) trial = &trials_.emplace_back();
   // Its definition keeps its first parameters, which its id comes from.
-  if (trial->tuning().params.empty()) trial->def = def;
+  if (trial->tuning().params.empty()) redefine(*trial, def);
   return *trial;
 }
 
@@ -175,7 +183,7 @@ void State::on(const Assigned& event) {
        .start = static_cast<uint32_t>(starts_.size() - 1),
        .retries = event.retries,
        .warming = event.warmup > 0,
-       .params = event.trial.params,
+       .own_params = event.trial.params == trial.def.params ? std::string() : event.trial.params,
        .held = event.grant.empty() ? nullptr : std::make_shared<const Grant>(event.grant),
        .stint = event.stint,
        .given = trial.checkpoints.empty() ? nullptr : trial.checkpoints.back()});
@@ -209,7 +217,7 @@ void State::on(const Discarded& event) {
     return;
   }
   Attempt& attempt = assigned(event.trial).attempts.back();
-  attempt.damage.push_back(event.damaged);
+  attempt.damage.edit().push_back(event.damaged);
   attempt.given = trial.checkpoints.empty() ? nullptr : trial.checkpoints.back();
 }
 
@@ -252,7 +260,7 @@ void State::on(const Reopened& event) {
   require(!trial.is_assigned(), event.trial, "cannot be reopened while it is assigned");
   trial.status = Status::pending;
   trial.reopened_at = static_cast<uint32_t>(trial.attempts.size());
-  trial.reason.clear();
+  trial.reason = {};
   if (trial.tuned) trial.tuned->score.reset();
   if (!event.from_scratch) return;
   trial.tuned.reset();
@@ -272,7 +280,7 @@ void State::on(const Kept& event) {
   // Unfinished attempts under the new identity become history.
   drop_checkpoints(trial, [](const Save&) { return true; });
   renamed_[event.was] = event.trial.id;
-  kept.def = event.trial;
+  redefine(kept, event.trial);
   kept.superseded += static_cast<uint32_t>(trial.attempts.size());
   kept.reopened_at += static_cast<uint32_t>(trial.attempts.size());
   kept.attempts.insert(kept.attempts.begin(), trial.attempts.begin(), trial.attempts.end());

@@ -30,14 +30,14 @@ struct Attempt {
   Retries retries;
   Status status = Status::pending;  // pending: assigned, but not yet started
   bool warming = false;
-  std::string params;
+  Seldom<std::string> own_params;     // see Trial::params_of
   std::shared_ptr<const Grant> held;  // null for the many that hold nothing
   Stint stint;
   SavePtr given;              // to resume from
   uint32_t saves = 0;         // how many it has committed
   int64_t highest_saved = 0;  // their highest step
-  std::vector<Mark> marks;
-  Strings damage;  // what was wrong with the checkpoints that it could not be given
+  Seldom<std::vector<Mark>> marks;
+  Seldom<Strings> damage;  // what was wrong with the checkpoints that it could not be given
   Facts facts;
 
   const Grant& grant() const;
@@ -80,7 +80,8 @@ struct Trial {
   bool cancelling = false;
   uint32_t superseded = 0;   // attempts from before the last --redo
   uint32_t reopened_at = 0;  // attempts from before that, or from before the last --retry
-  std::string reason;  // for a status that no attempt gave, which was decided at this one of State::starts
+  Seldom<std::string>
+      reason;  // for a status that no attempt gave, which was decided at this one of State::starts
   uint32_t decided_at_start = 0;
   std::vector<Attempt> attempts;
   std::vector<SavePtr> checkpoints;  // the newest last
@@ -89,6 +90,9 @@ struct Trial {
 
   const Tuning& tuning() const;
   const std::string& present_params() const { return tuning().params.empty() ? def.params : tuning().params; }
+  const std::string& params_of(const Attempt& attempt) const {
+    return attempt.own_params.empty() ? def.params : *attempt.own_params;
+  }
   // The line that best explains its status.
   const std::string& evidence() const;
   bool is_assigned() const;

@@ -24,7 +24,7 @@ const std::string& Trial::evidence() const {
   if (const std::optional<Scored>& score = tuning().score; score && !score->evidence.empty()) {
     return score->evidence;
   }
-  return reason.empty() && latest() ? latest()->facts.evidence : reason;
+  return reason.empty() && latest() ? latest()->facts.evidence : *reason;
 }
 
 std::span<const Suggested> State::suggestions(uint64_t study) const {
@@ -35,9 +35,9 @@ std::span<const Suggested> State::suggestions(uint64_t study) const {
 std::optional<double> State::score_at(const Save& save) const {
   const Attempt* maker = maker_of(save).second;
   if (!maker) return std::nullopt;
-  const auto mark = std::find_if(maker->marks.rbegin(), maker->marks.rend(),
+  const auto mark = std::find_if(maker->marks->rbegin(), maker->marks->rend(),
                                  [&](const Mark& m) { return m.step == save.step; });
-  return mark == maker->marks.rend() ? std::nullopt : std::optional(mark->value);
+  return mark == maker->marks->rend() ? std::nullopt : std::optional(mark->value);
 }
 
 void State::on(const Suggested& event) {
@@ -47,7 +47,9 @@ void State::on(const Suggested& event) {
   all[event.index] = event;
 }
 
-void State::on(const Marked& event) { assigned(event.trial).attempts.back().marks.push_back(event.mark); }
+void State::on(const Marked& event) {
+  assigned(event.trial).attempts.back().marks.edit().push_back(event.mark);
+}
 
 void State::on(const Halted& event) { tuning_of(assigned(event.trial)).halt = event; }
 

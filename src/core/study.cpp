@@ -123,7 +123,7 @@ std::vector<const Observation*> Study::observe(const State& state) {
         break;
       }
       seen.cost += sign * *score->value;
-      const std::vector<Mark>& marks = trial->latest()->marks;
+      const std::vector<Mark>& marks = *trial->latest()->marks;
       if (trial->status == Status::stopped) {
         seen.tier += 1 / (marks.empty() ? 1 : 1 + static_cast<double>(marks.back().step));
       }

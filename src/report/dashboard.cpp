@@ -58,7 +58,8 @@ void add_counts(const Headcount& headcount, size_t running, size_t width, std::v
 // Its columns: id, parameters, time, step, metric, memory, place, last output.
 Strings running_row(const State& state, const Spec& spec, const Trial& trial, const Pulse& pulse) {
   const Attempt& attempt = trial.attempts.back();
-  const std::string label = trial_label({trial.def.id, trial.def.scenario, attempt.params, trial.def.repeat});
+  const std::string label =
+      trial_label({trial.def.id, trial.def.scenario, trial.params_of(attempt), trial.def.repeat});
   const std::string id = short_id(trial.def.id);
   const std::string length = attempt.stint.steps > 0 ? fmt::format("/{}", attempt.stint.steps) : "";
   Strings memory;

@@ -24,22 +24,25 @@ void Progress::note(const Ended& ended) {
   const Facts& facts = ended.facts;
   const Trial& trial = *run_.state().find(ended.trial);
   const bool is_judged = trial.tuning().score && trial.attempts.size() == ended.attempt;
-  const Status status = is_judged ? trial.status : is_finished(ended.trial_status) ? ended.trial_status : ended.status;
+  const Status status = is_judged                         ? trial.status
+                        : is_finished(ended.trial_status) ? ended.trial_status
+                                                          : ended.status;
   const std::string& evidence = is_judged ? trial.evidence() : facts.evidence;
   // The dashboard shows how trials end, but not what happened on the way.
   const bool is_news =
       (ended.trial_status == Status::pending && facts.killed != KillReason::stop) || !facts.note.empty();
   if (style_ == Style::log || (style_ == Style::terminal && is_news && ++news_ <= kMostNewsOnTerminal)) {
-    std::string line = fmt::format("[{}/{}{}] {} {}", with_commas(score_.finished().total()),
-                                   score_.is_exact() ? "" : "≤", with_commas(score_.goal()), name_of(status),
-                                   trial_label({trial.def.id, trial.def.scenario,
-                                                trial.attempts[ended.attempt - 1].params, trial.def.repeat}));
+    std::string line =
+        fmt::format("[{}/{}{}] {} {}", with_commas(score_.finished().total()), score_.is_exact() ? "" : "≤",
+                    with_commas(score_.goal()), name_of(status),
+                    trial_label({trial.def.id, trial.def.scenario,
+                                 trial.params_of(trial.attempts[ended.attempt - 1]), trial.def.repeat}));
     if (status == Status::paused) {
       line += fmt::format(" at step {}", trial.attempts[ended.attempt - 1].highest_saved);
     }
     if (facts.wall) line += " in " + format_measured(to_seconds(*facts.wall));
     if (!evidence.empty()) line += ": " + printable(evidence);
-    if (!facts.note.empty()) line += " (" + printable(facts.note) + ")";
+    if (!facts.note.empty()) line += " (" + printable(*facts.note) + ")";
     if (ended.trial_status == Status::pending && facts.killed != KillReason::stop) {
       const std::vector<SavePtr>& checkpoints = trial.checkpoints;
       line += fmt::format(" (will run again{}{})",
@@ -52,7 +55,7 @@ void Progress::note(const Ended& ended) {
   for (const Gpu& gpu : ended.faulty_gpus) {
     say(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
                               gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",
-                              facts.evidence.empty() ? facts.note : facts.evidence)));
+                              facts.evidence.empty() ? *facts.note : facts.evidence)));
   }
 }
 

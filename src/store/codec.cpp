@@ -1,6 +1,7 @@
 #include "store/codec.h"
 
 #include <algorithm>
+#include <bitset>
 #include <concepts>
 #include <span>
 
@@ -19,6 +20,10 @@ template <class T>
 concept List = std::same_as<T, std::vector<typename T::value_type>>;
 template <class T>
 concept Map = std::same_as<T, std::map<std::string, typename T::mapped_type>>;
+template <class T>
+concept Boxed = requires(T box) {
+  box.edit();
+};
 template <class T>
 concept Named = std::is_enum_v<T> && !std::same_as<T, TrialId>;
 
@@ -76,6 +81,8 @@ class FieldWriter {
       out_.string(to_string(value));
     } else if constexpr (Named<T>) {
       out_.string(names_for(value)[static_cast<size_t>(value)]);
+    } else if constexpr (Boxed<T>) {
+      write(*value);
     } else if constexpr (Optional<T>) {
       value ? write(*value) : void(out_.null());
     } else if constexpr (List<T>) {
@@ -101,11 +108,13 @@ class FieldWriter {
 
 class FieldReader {
  public:
-  explicit FieldReader(const json::Node& object) : object_(object) {}
+  explicit FieldReader(const json::Node& object) : object_(object) {
+    for (const json::Node& field : object) may_have_.set(slot_of(field.key));
+  }
 
   template <class T>
   void operator()(std::string_view key, T& value) {
-    if (const json::Node* node = object_.find(key)) {
+    if (const json::Node* node = may_have_[slot_of(key)] ? object_.find(key) : nullptr) {
       read(*node, value);
     } else {
       value = T{};
@@ -142,6 +151,8 @@ class FieldReader {
       const auto found = std::ranges::find(names, node.text);
       value = checked(
           node, found == names.end() ? std::nullopt : std::optional(static_cast<T>(found - names.begin())));
+    } else if constexpr (Boxed<T>) {
+      read(node, value.edit());
     } else if constexpr (Optional<T>) {
       if (node.kind != json::Kind::null) read(node, value.emplace());
     } else if constexpr (List<T>) {
@@ -154,7 +165,13 @@ class FieldReader {
     }
   }
 
+  // Most fields are absent, and this tells so without a search.
+  static size_t slot_of(std::string_view key) {
+    return key.empty() ? 0 : (key.size() * 37 + uint8_t(key.front()) * 11 + uint8_t(key.back())) % 256;
+  }
+
   const json::Node& object_;
+  std::bitset<256> may_have_;
 };
 
 template <class Record, size_t kIndex = 0>

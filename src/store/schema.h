@@ -366,6 +366,7 @@ ONWARD_RECORD(RunOrder, "run") {
   fields(field, it.stint);
   field("checkpoints", it.checkpoints);
   field("expected_us", it.expected);
+  field("has_retry", it.has_retry);
   field("master_address", it.master.address);
   field("master_port", it.master.port);
 }
@@ -378,8 +379,8 @@ ONWARD_RECORD(ReleaseOrder, "release") {
 ONWARD_RECORD(CancelOrder, "cancel") { field("ticket", it.ticket); }
 
 ONWARD_RECORD(LeaveOrder, "leave") {
- field("force", it.force);
- field("hurry", it.hurry);
+  field("force", it.force);
+  field("hurry", it.hurry);
 }
 
 // Reports

@@ -155,7 +155,7 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is
              .evidence = "before: " + facts.evidence};
   }
   facts.started_at = started_at;
-  facts.add_note(before_it.note);
+  facts.add_note(*before_it.note);
   if (!contact_.worker().urge().force) {
     const Facts after = run_hook(setting, task.invoker->after(), {.heeds_urge = false});
     if (!succeeded(after)) facts.add_note("after: " + after.evidence);
@@ -207,8 +207,10 @@ EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
   Monitor monitor(recipe, own_files, captures, grant.needs.world_size(), tree_.spared());
   std::optional<Tracker> tracker;
   if (leads && !is_warmup) {
-    tracker.emplace(setting.task, setting.files, setting.given, contact_.worker(),
-                    Tracker::Surroundings{os::now, [this] { contact_.attend(); }, [spared = tree_.spared()] { return os::descendant_catches(SIGTERM, spared); }});
+    tracker.emplace(
+        setting.task, setting.files, setting.given, contact_.worker(),
+        Tracker::Surroundings{os::now, [this] { contact_.attend(); },
+                              [spared = tree_.spared()] { return os::descendant_catches(SIGTERM, spared); }});
   }
   run_step(setting, setting.task.invoker->command(), launches,
            {recipe.timeout, recipe.grace, memory ? &*memory : nullptr},
@@ -303,7 +305,7 @@ void AttemptRunner::run_step(const Setting& setting, const Command& command, std
   facts.exit_code = tree_.exit().first().code;
   facts.signal = tree_.exit().first().signal;
   facts.killed = tree_.exit().killed;
-  wait_for_own_signal(facts);
+  wait_for_own_signal(setting.task.order, facts);
 }
 
 void AttemptRunner::sweep(const Setting& setting, std::span<Capture> captures) {
@@ -314,14 +316,15 @@ void AttemptRunner::sweep(const Setting& setting, std::span<Capture> captures) {
 
 // When a whole machine or job is shut down, the trial may be signalled a moment before we are. That is an
 // interruption, not the trial's failure, so such a death is not reported at once.
-void AttemptRunner::wait_for_own_signal(Facts& facts) {
-  constexpr Duration kMoment = std::chrono::milliseconds(250);
+void AttemptRunner::wait_for_own_signal(const RunOrder& order, Facts& facts) {
+  // Shorter where a retry is waiting, and a mistake would cost only that.
+  const std::chrono::milliseconds moment(order.has_retry && facts.fatal_signal() == SIGKILL ? 50 : 250);
   if (facts.killed != KillReason::none) return;
   const int signal = facts.fatal_signal();
   contact_.attend();
   const bool is_likely = signal == SIGKILL || signal == SIGTERM || signal == SIGUSR1 || signal == SIGUSR2 ||
                          contact_.was_forewarned(os::now());
-  const Instant until = os::now() + (is_likely ? kMoment : Duration());
+  const Instant until = os::now() + (is_likely ? Duration(moment) : Duration());
   for (; urged() != KillReason::shutdown && os::now() < until; contact_.attend()) contact_.wait_until(until);
   if (urged() == KillReason::shutdown) facts.killed = KillReason::shutdown;
 }

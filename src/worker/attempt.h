@@ -36,7 +36,7 @@ class AttemptRunner {
   void run_step(const Setting& setting, const Command& command, std::span<os::Launch> launches,
                 const Limits& limits, const Watch& watch, Facts& facts);
   void sweep(const Setting& setting, std::span<Capture> captures);
-  void wait_for_own_signal(Facts& facts);
+  void wait_for_own_signal(const RunOrder& order, Facts& facts);
   void check_disk(const Facts& facts) const;
   KillReason urged() { return contact_.worker().urge().for_one_that_cannot_save().reason; }
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/pattern.h"
 #include "core/diagnosis.h"
 #include "core/outcome.h"
 #include "os/clock.h"
 #include "os/spawn.h"
 #include "store/worker_watch.h"
 #include "worker/inquest.h"
-#include "base/pattern.h"
 
 namespace onward {
 namespace {
@@ -100,12 +100,14 @@ void Followers::look(Instant now, bool must_end) {
 }
 
 EndedReport Followers::explain_silence() const {
-  static const Pattern blamed_node(R"((?:Node failure on|failed on node|srun: error:) ([\w.-]+)(?:$|: task \d|: [A-Z]))");
+  static const Pattern blamed_node(
+      R"((?:Node failure on|failed on node|srun: error:) ([\w.-]+)(?:$|: task \d|: [A-Z]))");
   const std::string log = os::disk().read_all(files_.srun_log()).value_or("");
   const Diagnosis diagnosis = diagnose({{log}}, {}, true);
   std::string node;
   blamed_node.for_each_capture(log, [&](std::string_view name) { node = name; });
-  return {.facts = {.cause = diagnosis.cause == Cause::host_memory ? diagnosis.cause : Cause::scheduler, .node = node,
+  return {.facts = {.cause = diagnosis.cause == Cause::host_memory ? diagnosis.cause : Cause::scheduler,
+                    .node = node,
                     .evidence = "another of its nodes was lost" +
                                 (diagnosis.line.empty() ? "" : ": " + diagnosis.line)},
           .suspicion = kMostSuspicion + 1};
@@ -125,7 +127,7 @@ void Followers::finish(Contact& contact, uint32_t suspicion, Facts& facts) {
     facts.user += theirs.user;
     facts.system += theirs.system;
     facts.max_rss_bytes = std::max(facts.max_rss_bytes, theirs.max_rss_bytes);
-    facts.add_note(theirs.note);
+    facts.add_note(*theirs.note);
     if (node.ended->suspicion <= suspicion) continue;
     suspicion = node.ended->suspicion;
     const auto ending_of = [](auto& of) {

@@ -76,7 +76,7 @@ void GpuSampler::end(Facts& facts) {
     const Value& sample = (*last)[i].value;
     if (number_of(sample, "lost") > 0 || number_of(sample, "uncorrected_ecc_errors") >
                                              number_of((*first)[i].value, "uncorrected_ecc_errors")) {
-      facts.failing_gpus.push_back(find_field(sample.children(), "uuid")->spelling());
+      facts.failing_gpus.edit().push_back(find_field(sample.children(), "uuid")->spelling());
     }
   }
 }

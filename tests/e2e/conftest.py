@@ -11,6 +11,9 @@ from stand_in_gpus import StandInGpus, build_stand_in
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the slow suites")
+    parser.addoption(
+        "--kills", type=int, default=40, help="how many the chaos test makes; its long form is 1000"
+    )
 
 
 def pytest_collection_modifyitems(config, items):

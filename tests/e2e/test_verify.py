@@ -26,7 +26,9 @@ def test_zeroed_bytes_are_named_and_a_repair_saves_the_rest_and_the_original(lab
     damaged = segment.read_bytes()
     assert "onward verify runs/spec --repair" in lab.run(code=3).stderr
 
-    start, end = map(int, re.search(r"bytes (\d+) to (\d+)", lab.onward("verify", "spec.yaml", code=3).stdout).groups())
+    start, end = map(
+        int, re.search(r"bytes (\d+) to (\d+)", lab.onward("verify", "spec.yaml", code=3).stdout).groups()
+    )
     assert start == whole.rfind(b"\n", 0, middle) + 1
     assert end == whole.find(b"\n", middle + 8191) + 1
     assert segment.read_bytes() == damaged
@@ -129,4 +131,7 @@ def test_a_run_of_format_1_opens_whole_and_resumes(lab):
     assert lab.launches() == ["3 from 4", "4 from 0"]
     assert [row["metrics"].get("sum") for row in lab.json("results", "run")] == [21, None, 63, 84]
     history = lab.json("show", "run", rows[2]["trial"])["history"]
-    assert [(attempt["status"], attempt["start_step"]) for attempt in history] == [("interrupted", 0), ("ok", 4)]
+    assert [(attempt["status"], attempt["start_step"]) for attempt in history] == [
+        ("interrupted", 0),
+        ("ok", 4),
+    ]

@@ -52,7 +52,7 @@ void Auditor::check_attempt(const State& state, const Trial& trial, const Attemp
   promise(attempt.status != Status::paused || attempt.has_advanced(), "{} was paused with no new checkpoint",
           id);
   promise(attempt.damage.empty(), "a committed checkpoint of {} was lost: {}", id,
-          join(attempt.damage, "; "));
+          join(*attempt.damage, "; "));
 }
 
 void Auditor::check_end(const State& state, const Selection& selection,

@@ -7,13 +7,14 @@ namespace onward::sim {
 namespace {
 
 template <class Names>
-auto inside(Names& names, const std::string& folder) {
-  const std::string stem = folder == "/" ? "" : folder;
-  return std::ranges::subrange(names.upper_bound(stem + "/"), names.lower_bound(stem + "0"));
-}
-
-bool is_child(std::string_view path, const std::string& folder) {
-  return path.find('/', folder.size() + 1) == std::string::npos;
+Strings children_in(const Names& names, const std::string& folder) {
+  const std::string prefix = folder == "/" ? folder : folder + "/";
+  Strings paths;
+  for (auto next = names.upper_bound(prefix); next != names.end() && next->first.starts_with(prefix);
+       ++next) {
+    if (next->first.find('/', prefix.size()) == std::string::npos) paths.push_back(next->first);
+  }
+  return paths;
 }
 
 }  // namespace
@@ -26,7 +27,8 @@ void Disk::lose_power() {
     const Names& truth = chance_.one_in(2) ? names_ : durable_names_;
     if (truth.contains(path) && (path == "/" || kept.contains(parent_of(path)))) kept[path] = truth.at(path);
   }
-  for (const auto& [path, file] : kept) {
+  for (const auto& entry : kept) {
+    File* file = entry.second.get();
     std::string& bytes = file->bytes;
     const auto zero = [&](size_t from, size_t to) {
       for (size_t at = from; at < std::min(to, bytes.size()); ++at) bytes[at] = '\0';
@@ -153,8 +155,7 @@ std::optional<os::FileInfo> Mount::inspect(const std::string& path) {
 // To open a folder is to learn that it has changed.
 Strings Mount::list(const std::string& folder) {
   Strings names;
-  for (const auto& [path, file] : inside(disk_.names_, folder)) {
-    if (!is_child(path, folder)) continue;
+  for (const std::string& path : children_in(disk_.names_, folder)) {
     names.push_back(file_name_of(path));
     disk_.known_missing_.erase({host_, path});
   }
@@ -197,14 +198,10 @@ void Mount::sync(const std::string& file_or_folder) {
   Disk::File& file = *found->second;
   file.synced = visible_length(file);
   if (!file.is_folder) return;
-  Strings removed;
-  for (const auto& [path, was] : inside(disk_.durable_names_, file_or_folder)) {
-    if (is_child(path, file_or_folder) && !disk_.names_.contains(path)) removed.push_back(path);
-  }
-  for (const std::string& path : removed) disk_.durable_names_.erase(path);
-  for (const auto& [path, child] : inside(disk_.names_, file_or_folder)) {
-    if (is_child(path, file_or_folder)) disk_.durable_names_[path] = child;
-  }
+  for (const std::string& path : children_in(disk_.durable_names_, file_or_folder))
+    disk_.durable_names_.erase(path);
+  for (const std::string& path : children_in(disk_.names_, file_or_folder))
+    disk_.durable_names_[path] = disk_.names_.at(path);
 }
 
 }  // namespace onward::sim

@@ -52,9 +52,10 @@ void WorkerProcess::begin() {
   auto task = worker_.begin({}, chance_.now);
   if (!task) return;
   const RunOrder order = task->order;
-  running_ = std::make_unique<Running>(std::move(*task),
-                                       worker_.layout().attempt(order.trial.id, order.attempt, name_),
-                                       unpack_params(order.trial.params));
+  running_ = std::make_unique<Running>();
+  running_->task = std::move(*task);
+  running_->files = worker_.layout().attempt(order.trial.id, order.attempt, name_);
+  running_->params = unpack_params(order.trial.params);
   Running& run = *running_;
   run.signature = auditor_.note_launch(order, name_);
   chance_.tell("{} launches {}.{}", name_, to_string(order.trial.id), order.attempt);
@@ -68,7 +69,8 @@ void WorkerProcess::begin() {
   }
   disk_.make_folders(run.files.checkpoint_dir());
   run.tracker.emplace(run.task, run.files, run.given, worker_,
-                      Tracker::Surroundings{[this] { return chance_.now; }, [] {}, [] { return false; }, std::launch::deferred});
+                      Tracker::Surroundings{[this] { return chance_.now; }, [] {}, [] { return false; },
+                                            std::launch::deferred});
 }
 
 void WorkerProcess::report(std::string_view line) {

@@ -24,7 +24,7 @@ class WorkerProcess {
  private:
   struct Running {
     Task task;
-    AttemptFiles files;
+    AttemptFiles files{""};
     Fields params;
     const Checkpoint* given = nullptr;
     int64_t step = 0;

@@ -1,0 +1,44 @@
+// Prints how many decisions a second the core makes with 10,000 workers. It is the worst case: after each
+// single report, the scheduler is asked again.
+
+#include "core/observe.h"
+#include "core/scheduler.h"
+#include "core/selected_jobs.h"
+#include "os/clock.h"
+
+int main() {
+  using namespace onward;
+  constexpr uint32_t kWorkers = 10'000;
+  constexpr uint32_t kDecisions = 300'000;
+  const Spec spec = load_spec({.name = "spec.yaml", .text = "command: x\nrepeat: 1000000"});
+  const Selection selection = Selection::everything(spec);
+  Ledger ledger;
+  ledger.record(SpecRecorded{spec.source});
+  ledger.record(RunStarted{});
+  SelectedJobs jobs(selection, ledger);
+  Scheduler scheduler(ledger, jobs, {.parallel = kWorkers, .recipes = jobs.recipes("/")}, 1);
+
+  uint64_t assigned = 0;
+  const auto decide = [&] {
+    for (size_t wanted = scheduler.vacancies({}).size(); wanted > 0; --wanted) {
+      const Event added = WorkerAdded{{}, fmt::format("w{}", ledger.state().workers().size())};
+      ledger.record(added);
+      scheduler.notice(added, {});
+    }
+    for (const Dispatch& dispatch : scheduler.next({}))
+      assigned += std::holds_alternative<RunOrder>(dispatch.order) ? 1 : 0;
+    ledger.mark_written();
+  };
+  while (assigned < kWorkers) decide();
+
+  const Instant start = os::now();
+  for (uint32_t turn = 0; assigned < kWorkers + kDecisions; ++turn) {
+    const uint32_t worker = turn % kWorkers;
+    const Report report = EndedReport{ledger.state().workers()[worker].open.front().ticket,
+                                      {.wall = std::chrono::seconds(60), .exit_code = 0}};
+    observe_reports(ledger, worker, {&report, 1});
+    scheduler.notice(Event(ledger.unwritten().back()), {});
+    decide();
+  }
+  fmt::print("{:.0f}\n", kDecisions / to_seconds(os::now() - start));
+}

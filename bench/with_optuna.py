@@ -1,0 +1,42 @@
+"""Optuna, with its journal as storage.
+
+run      runs each of commands.json until it succeeds, two at a time, and resumes if it is started again
+fill N   adds N finished trials
+resume   prints the time at which one more trial starts
+"""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import optuna
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+study = optuna.create_study(
+    storage=JournalStorage(JournalFileBackend("optuna.log")),
+    study_name="study",
+    load_if_exists=True,
+    sampler=optuna.samplers.RandomSampler(),
+)
+
+if sys.argv[1] == "fill":
+    space = {"x": optuna.distributions.FloatDistribution(0, 1)}
+    study.add_trials([optuna.create_trial(params={"x": 0}, distributions=space, value=0)] * int(sys.argv[2]))
+elif sys.argv[1] == "resume":
+    study.ask().suggest_float("x", 0, 1)
+    print(time.time())
+else:
+    commands = json.loads(Path("commands.json").read_text())
+
+    def objective(trial: optuna.Trial) -> float:
+        trial.set_user_attr("index", index := queue.pop())
+        subprocess.run(commands[index], check=True)
+        return 0
+
+    while queue := sorted(
+        set(range(len(commands))) - {trial.user_attrs["index"] for trial in study.trials if trial.value == 0}
+    ):
+        study.optimize(objective, n_trials=len(queue), n_jobs=2, catch=subprocess.CalledProcessError)

@@ -1,0 +1,108 @@
+"""Kills coordinators, workers and trials at random, and checks the run against what the trials wrote down."""
+
+import contextlib
+import random
+import signal
+from collections import defaultdict
+
+import psutil
+import pytest
+from lab import kill, wait_for
+
+# A trial adds up its steps. The lock shows any two launches of it that overlap.
+TRIAL = r"""
+    exec 9> "locks/$ONWARD_TRIAL"
+    note() { echo "$ONWARD_TRIAL $ONWARD_ATTEMPT $$ $*" >> ledger; }
+    flock --nonblock 9; [ $? != 1 ] || note overlaps
+    note begins $ONWARD_START_STEP
+    sum=0
+    [ -z "$ONWARD_RESUME_FROM" ] || read -r sum < "$ONWARD_RESUME_FROM"
+    for ((step = ONWARD_START_STEP + 1; step <= $1; step++)); do
+      sleep 0.01
+      ((sum += step))
+      ((step % 2 == 0)) || continue
+      echo $sum > "$ONWARD_CHECKPOINT_DIR/$step"
+      echo "{\"step\": $step, \"sum\": $sum, \"checkpoint\": \"$step\"}" >> "$ONWARD_METRICS"
+    done
+    echo "{\"pid\": $$}" >> "$ONWARD_METRICS"
+    note ends
+    """
+TRIALS = 60
+
+
+def victims(lab, kind, coordinator):
+    if kind == "coordinator":
+        return [coordinator]
+    found = lab.workers()
+    if kind == "trial":
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return [child for worker in found for child in worker.children()]
+        return []
+    return found
+
+
+def run_through_kills(lab, rng, most):
+    kills, coordinator = 0, lab.start()
+    while kills < most and coordinator.poll() is None:
+        lines = lab.read("ledger").count("\n") + rng.randrange(1, 4)
+        wait_for(
+            lambda n=lines, run=coordinator: lab.read("ledger").count("\n") >= n or run.poll() is not None
+        )
+        kind = rng.choice(["coordinator", "worker", "trial", "everything"])
+        if kind == "everything":
+            lab.kill_everything()
+        elif found := victims(lab, kind, coordinator):
+            kill(rng.choice(found))
+        else:
+            continue
+        kills += 1
+        if kind in ("coordinator", "everything"):
+            assert coordinator.wait() in (0, -signal.SIGKILL), lab.read("background.log")
+            coordinator = lab.start()
+    assert coordinator.wait() == 0, lab.read("background.log")
+    return kills
+
+
+def check_against_ledger(lab):
+    ledger = defaultdict(lambda: defaultdict(list))
+    for line in lab.read("ledger").splitlines():
+        trial, attempt, pid, what, *step = line.split()
+        ledger[trial][what].append((int(attempt), int(pid), *map(int, step)))
+    rows = lab.results()
+    assert len(rows) == len(ledger) == TRIALS
+    ends, saves = lab.journal("ended"), lab.journal("saved")
+    for row in rows:
+        written, steps = ledger[row["trial"]], row["params"]["length"]
+        assert (row["status"], written["overlaps"]) == ("ok", [])
+        assert row["metrics"].get("sum", 0) == steps * (steps + 1) // 2
+        assert (row["attempts"], row["metrics"]["pid"]) == written["ends"][-1]
+        statuses = {end["attempt"]: end["status"] for end in ends if end["trial"] == row["trial"]}
+        assert [end["status"] for end in ends if end["trial"] == row["trial"]].count("ok") == 1
+        launched = [attempt for attempt, *_ in written["begins"]]
+        assert launched == sorted(set(launched))
+        assert set(launched) <= set(statuses)
+        for attempt, _, step in written["begins"]:
+            saved = [save for save in saves if save["trial"] == row["trial"]]
+            assert step == max([0] + [s["step"] for s in saved if int(s["path"].split(".")[1]) < attempt])
+
+
+@pytest.mark.timeout(3600)
+def test_nothing_is_lost_or_accepted_twice_and_no_process_is_left(lab, request):
+    lab.write("trial.sh", TRIAL)
+    (lab.folder / "locks").mkdir()
+    left = request.config.getoption("--kills")
+    for seed in range(left):
+        rng = random.Random(seed)
+        matrix = {"i": list(range(TRIALS // 3)), "length": [0, 4, 12]}
+        lab.spec(
+            command="bash trial.sh {{length}}", matrix=matrix, seed=seed, steps=12, parallel=3, retries=100
+        )
+        lab.write("ledger", "")
+        left -= run_through_kills(lab, rng, left)
+        wait_for(lambda: not lab.processes())
+        check_against_ledger(lab)
+        lab.onward("verify", "spec.yaml")
+        lab.run_folder.rename(lab.folder / f"round-{seed}")
+        if left == 0:
+            return
+    pytest.fail("the runs ended before they could be killed")

@@ -1,0 +1,164 @@
+// A libFuzzer target for each parser, chosen by --target=NAME. A parser may refuse its input with an Error;
+// it may not crash, hang, or break what its target requires.
+
+#include <cstdlib>
+
+#include "../unit/memory_disk.h"
+#include "backend/slurm_commands.h"
+#include "base/number.h"
+#include "base/unicode.h"
+#include "core/diagnosis.h"
+#include "core/mending.h"
+#include "core/selection.h"
+#include "formats/dict_lines.h"
+#include "formats/readers.h"
+#include "os/cgroup.h"
+#include "store/salvage.h"
+#include "worker/announcements.h"
+#include "worker/inventory.h"
+
+namespace onward {
+namespace {
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+std::pair<std::string, std::string> halves_of(const std::string& input) {
+  const size_t cut = std::min(input.find('\n'), input.size());
+  return {input.substr(0, cut), input.substr(std::min(cut + 1, input.size()))};
+}
+
+void fuzz_spec(const std::string& input) {
+  const Spec spec = load_spec({.name = "spec.yaml", .text = decode_text_file(input, "spec.yaml")});
+  TrialCursor cursor(Selection::everything(spec).scenarios, {}, TrialCursor::Order::launch);
+  for (int step = 0; step < 20 && !cursor.at_end(); ++step) cursor.advance();
+}
+
+void fuzz_command(const std::string& input) {
+  const auto halves = halves_of(input);
+  Command(CommandText{halves.second}).argv([&](const std::string&) { return Value::infer(halves.first); });
+}
+
+void fuzz_expression(const std::string& input) {
+  Expression(input, {"a", "group"}).evaluate([](const std::string&) { return Value::integer(3); });
+}
+
+void fuzz_scalars(const std::string& input) {
+  parse_duration(input);
+  parse_size(input);
+  parse_timestamp(input);
+  parse_slurm_time(input);
+  const Fields params{{"x", Value::infer(input)}};
+  require(unpack_params(pack_params(params)).at(0).value.spelling() == params[0].value.spelling());
+}
+
+void fuzz_text(const std::string& input) {
+  const std::string shown = printable(input);
+  require(is_utf8(shown) && !contains(shown, "\x1b") && display_width(shortened(shown, 10)) <= 10);
+  without_escape_sequences(input);
+  require(is_utf8(decode_text_file(input, "file")));
+}
+
+void fuzz_csv(const std::string& input) {
+  const CsvTable table = read_csv(decode_text_file(input, "file"), "file", BadRows::left_out);
+  for (const CsvRow& row : table.rows) require(row.cells.size() == table.columns.size());
+}
+
+void fuzz_results(const std::string& input) {
+  const std::string text = decode_text_file(input, "file");
+  Record trial;
+  read_results_file(text, "file", {});
+  collect_file(text, "file", std::nullopt, trial);
+}
+
+void fuzz_metrics(const std::string& input) {
+  DictLineParser parser;
+  Samples samples;
+  for (const std::string_view line : split(input, '\n')) {
+    if (const json::Node* object = parser.parse(line)) samples.add_line(*object);
+  }
+  MemoryDisk disk;
+  const AttemptFiles files("/attempt");
+  disk.overwrite(files.metrics_file(), input);
+  std::vector<Announcement> found;
+  MetricsTail(disk, files, 1, 5, "loss").read(true, found);
+}
+
+void fuzz_logs(const std::string& input) {
+  require(is_utf8(diagnose({{input}}, {{input}}, input.size() % 2 == 0).line));
+  mention_of_oom(input);
+}
+
+// The checksums are put right, or the fuzzer would get no further than them.
+std::string as_records(const std::string& input) {
+  std::string records;
+  for (const std::string_view line : split(input, '\n')) {
+    const size_t start = records.size();
+    records += line.substr(0, line.rfind(",\"sum\""));
+    line.ends_with('}') ? close_record(records, start) : records.push_back('\n');
+  }
+  return records;
+}
+
+void fuzz_journal(const std::string& input) {
+  MemoryDisk disk;
+  const RunLayout layout("/run");
+  disk.overwrite(layout.segment(1), as_records(input));
+  try {
+    RunFolder(disk, layout.root()).state().running();
+  } catch (const Error&) {
+    Mender mender([](TrialId, uint32_t) { return ""; }, SpecSource{.text = "command: x"});
+    for (const Event& event : read_remnants(disk, layout).events) mender.take(event);
+    mender.finish();
+  }
+}
+
+void fuzz_messages(const std::string& input) {
+  MemoryDisk disk;
+  disk.overwrite("/log", as_records(input));
+  MessageReader<Report>(disk, "/log").read_new();
+  MessageReader<Order>(disk, "/log").read_new();
+}
+
+void fuzz_system(const std::string& input) {
+  const auto halves = halves_of(input);
+  parse_listing(input);
+  judge_submission({0, input, input});
+  explain_job("1", halves.first, halves.second);
+  os::locate_cgroup("memory", halves.first, halves.second);
+  visible_gpus({{{{"0", "GPU-ab", "model"}, 0}, {{"1", "GPU-ac", "other"}, 1, "", true}}}, input,
+               std::nullopt);
+}
+
+const std::map<std::string_view, void (*)(const std::string&)> kTargets{
+    {"command", fuzz_command}, {"csv", fuzz_csv},         {"expression", fuzz_expression},
+    {"journal", fuzz_journal}, {"logs", fuzz_logs},       {"messages", fuzz_messages},
+    {"metrics", fuzz_metrics}, {"results", fuzz_results}, {"scalars", fuzz_scalars},
+    {"spec", fuzz_spec},       {"system", fuzz_system},   {"text", fuzz_text}};
+
+void (*chosen)(const std::string&) = nullptr;
+
+}  // namespace
+}  // namespace onward
+
+// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer fixes these.
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  using namespace onward;
+  for (const auto& [name, target] : kTargets) {
+    if (*argc > 1 && (*argv)[1] == fmt::format("--target={}", name)) chosen = target;
+  }
+  if (chosen) return 0;
+  for (const auto& [name, target] : kTargets) fmt::print("{}\n", name);
+  std::exit(*argc > 1 ? 2 : 0);
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  try {
+    onward::chosen(std::string(reinterpret_cast<const char*>(data), size));
+  } catch (const onward::Error&) {
+    // A refusal is an answer.
+  }
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming, readability-non-const-parameter)
