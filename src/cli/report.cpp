@@ -9,8 +9,8 @@ namespace {
 
 // A slip such as `--out bench.yaml` must not cost the spec.
 void check_replaceable(const std::string& path) {
-  const auto file = os::disk().inspect(os::absolute_path(path));
-  if (!file || file->kind != os::FileInfo::Kind::file || file->size == 0) return;
+  // Devices and pipes have no size.
+  if (os::disk().size(path).value_or(0) == 0) return;
   if (!lower(os::disk().read(path, 0, kKiB).value_or("")).starts_with("<!doctype html>")) {
     throw bad_input("{} exists and is not a report. Remove it, or choose another name with --out.", path);
   }

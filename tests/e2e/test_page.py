@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -220,6 +221,21 @@ def test_a_thinned_curve_keeps_its_spikes_and_says_what_it_left_out(lab, viewer)
     expect(viewer.card("Curves")).to_contain_text(f"Thinned to {len(points):,} of 20,000 points")
     assert viewer.page.get_by_role("log").text_content().endswith("\n99999\n100000\n")
     expect(viewer.card("Log")).to_contain_text("Left out: the first 567 KiB")
+
+
+def test_extreme_values_can_be_drawn_on_either_scale(lab, viewer):
+    script = 'for step in [1, 2]: onward.report(step=step, loss=p["x"], zero=0)'
+    reporting(lab, script, matrix={"x": [0, -1.7e308, 1e-320, 1.7e308, 5]})
+    lab.run()
+    viewer.report("spec.yaml")
+    for tab, label in [("Matrix", "Bars of"), ("Curves", "by step")]:
+        viewer.go(tab)
+        for metric, (scale, kind) in product(
+            ["loss", "zero"], [("log", "logarithmic"), ("linear", "linear")]
+        ):
+            viewer.page.get_by_label("Metric").select_option(metric)
+            viewer.page.get_by_label("Scale").select_option(scale)
+            assert viewer.chart(label)["x" if tab == "Matrix" else "y"] == kind
 
 
 def test_the_keyboard_reaches_a_trial_and_its_command_repeats_it(lab, viewer):

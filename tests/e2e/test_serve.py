@@ -140,7 +140,8 @@ def test_a_report_replaces_an_earlier_one_whole_or_not_at_all(lab, finished):
     lab.prefix = []
     lab.onward("report", "spec.yaml")
     assert earlier.read_text().endswith("</html>\n")
-    assert lab.onward("report", "spec.yaml", "--out", "-").stdout.endswith("</html>\n")
+    for out in ["-", "/dev/stdout"]:
+        assert lab.onward("report", "spec.yaml", "--out", out).stdout.endswith("</html>\n")
 
 
 @pytest.mark.slow

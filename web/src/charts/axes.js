@@ -96,10 +96,12 @@ export function numberAxis(
  * @param {number} margin
  */
 function widen(scale, isLog, margin) {
-  const { min, max } = scale;
-  const [factor, room] = [(max / min) ** margin, (max - min) * margin];
-  scale.min = isLog ? min / factor : min >= 0 ? Math.max(0, min - room) : min - room;
-  scale.max = isLog ? max * factor : max + room;
+  // A loss that diverges can near the largest number, and Chart.js never stops counting ticks up to Infinity.
+  const bounded = (/** @type {number} */ value) => Math.min(1e305, Math.max(isLog ? 1e-305 : -1e305, value));
+  const [min, max] = [scale.min, scale.max].map(bounded);
+  const [factor, room] = [max ** margin / min ** margin, (max - min) * margin];
+  scale.min = bounded(isLog ? min / factor : min >= 0 ? Math.max(0, min - room) : min - room);
+  scale.max = bounded(isLog ? max * factor : max + room);
 }
 
 /**

@@ -38,8 +38,8 @@ export function groupedBars({ title, rows, series, unit = "", isLog = false, rul
   const points = datasets.flatMap(({ data }) => data);
   const ends = points.map(({ x, range }) => range?.[1] ?? x ?? 0);
   const longest = Math.max(0, ...points.map(({ caption }) => caption.length));
-  const least = Math.min(...points.map(({ x }) => x ?? Infinity));
-  const bounds = isLog ? { min: least / 2 } : { beginAtZero: true };
+  const least = Math.min(...points.map(({ x }) => (x && x > 0 ? x : Infinity)));
+  const bounds = isLog ? { suggestedMin: least / 2 } : { beginAtZero: true };
   return [
     series.length > 1 &&
       legend(series.map(({ name }, index) => ({ label: name, colour: seriesColour(index) }))),
