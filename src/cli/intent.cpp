@@ -61,11 +61,12 @@ std::vector<Option> IntentFlags::options() {
       {"--limit", "N", "At most N unfinished trials this time", &limit},
       {"--shard", "I/N", "Only shard I (from 0) of N, in a folder of its own", &shard},
       {"--set", "KEY=VALUE", "Override a key (timeout=1h, matrix.batch=[8,16]) or a parameter", &overrides},
-      {"--retry", "STATUSES", "Run again what ended so: failed,oom,timeout,cancelled", &retry},
+      {"--retry", "STATUSES", "Run again what ended so: failed,oom,timeout,cancelled", &retry,
+       "failed oom timeout stalled diverged cancelled"},
       {"--redo", "EXPR", "Run these trials again from scratch, keeping the old attempts", &redo},
       {"--keep-results", "", "Keep results although the command, env, files or a constant changed",
        &keep_results},
-      {"--backend", "NAME", "Where trials run: local or slurm", &backend}};
+      {"--backend", "NAME", "Where trials run: local or slurm", &backend, "local slurm"}};
 }
 
 Intent::Intent(const IntentFlags& flags, Notes notes) : flags_(flags), retried_(parse_retried(flags.retry)) {

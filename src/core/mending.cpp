@@ -8,7 +8,8 @@ namespace onward {
 void Mender::need_spec() {
   if (!ledger_.state().specs().empty()) return;
   if (!spare_spec_) {
-    throw bad_input("the journal has lost its record of the spec. Name the spec in place of the run, or with --spec.");
+    throw bad_input(
+        "the journal has lost its record of the spec. Name the spec in place of the run, or with --spec.");
   }
   ledger_.record(SpecRecorded{*spare_spec_});
 }
@@ -19,13 +20,24 @@ void Mender::need_start() {
 }
 
 void Mender::lose(const Trial& trial) {
-  ledger_.record(Ended{trial.def.id, static_cast<uint32_t>(trial.attempts.size()), Status::lost, Status::pending,
-                       {.started_at = trial.attempts.back().facts.started_at, .evidence = "the journal has lost its end"}});
+  ledger_.record(Ended{
+      trial.def.id,
+      static_cast<uint32_t>(trial.attempts.size()),
+      Status::lost,
+      Status::pending,
+      {.started_at = trial.attempts.back().facts.started_at, .evidence = "the journal has lost its end"}});
+}
+
+// One that may never have started gives its number back, which a later record may use.
+void Mender::abandon(const Trial& trial) {
+  const bool has_run = trial.status == Status::running || trial.attempts.back().saves > 0;
+  has_run ? lose(trial) : ledger_.record(Released{trial.def.id});
 }
 
 std::optional<TrialDef> Mender::definition_of(TrialId id) {
   const State& state = ledger_.state();
-  if (const Trial* trial = state.find(id)) return TrialDef{id, trial->def.scenario, trial->present_params(), trial->def.repeat};
+  if (const Trial* trial = state.find(id))
+    return TrialDef{id, trial->def.scenario, trial->present_params(), trial->def.repeat};
   if (!in_spec_.contains(id)) {
     Spec spec = load_spec(state.specs().back());
     attach_points(spec, state);
@@ -87,7 +99,7 @@ void Mender::take(const Event& event) {
                    [&](const WorkerGone& gone) {
                      if (!state.live_workers().contains(gone.worker)) return;
                      const WorkerState& worker = state.workers()[state.live_workers().at(gone.worker)];
-                     while (!worker.open.empty()) lose(*state.find(worker.open.front().trial));
+                     while (!worker.open.empty()) abandon(*state.find(worker.open.front().trial));
                    },
                    [](const auto&) {},
                },
@@ -105,7 +117,7 @@ void Mender::finish() {
   for (const auto& [name, index] : std::map(state.live_workers())) {
     const bool is_invented = invented_workers_.contains(name);
     for (const Assignment& assignment : std::deque(state.workers()[index].open)) {
-      if (is_invented || assignment.ticket == 0) lose(*state.find(assignment.trial));
+      if (is_invented || assignment.ticket == 0) abandon(*state.find(assignment.trial));
     }
     if (is_invented) ledger_.record(WorkerGone{name});
   }

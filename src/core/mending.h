@@ -6,8 +6,8 @@
 
 namespace onward {
 
-// Makes a history that holds together out of one from which records are missing. It invents no outcome: an attempt
-// whose end is gone is `lost`, and an end whose assignment is gone is given one.
+// Makes a history that holds together out of one from which records are missing. It invents no outcome: an
+// attempt whose end is gone is `lost`, and an end whose assignment is gone is given one.
 class Mender {
  public:
   // The name of the worker in an attempt's files. Empty if it has none.
@@ -30,6 +30,7 @@ class Mender {
   void need_spec();
   void need_start();
   void lose(const Trial& trial);
+  void abandon(const Trial& trial);
   std::optional<TrialDef> definition_of(TrialId id);
 
   FindWorker find_worker_;

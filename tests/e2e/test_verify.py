@@ -115,7 +115,7 @@ def test_a_read_only_run_opens(lab):
 
 def test_a_run_of_format_1_opens_whole_and_resumes(lab):
     """Never write this folder anew: it stands for those that users have."""
-    shutil.copytree(ROOT / "tests" / "runs" / "format-1", lab.folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests" / "old-runs" / "format-1", lab.folder, dirs_exist_ok=True)
     lab.run_folder = lab.folder / "run"
     lab.onward("verify", "run")
     rows = lab.json("results", "run")

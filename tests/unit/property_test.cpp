@@ -84,7 +84,7 @@ TEST_F(Property, ARealShellSplitsJoinedWordsIntoTheSameWords) {
     Strings words{"printf", "<%s>"};
     std::string expected;
     for (int word = 0; word < 20; ++word) expected += "<" + words.emplace_back(any_text()) + ">";
-    ASSERT_EQ(os::output_of({"sh", "-c", shell_join(words)}, "/", std::chrono::seconds(60)), expected);
+    ASSERT_EQ(os::output_of({"bash", "-c", shell_join(words)}, "/", std::chrono::seconds(60)), expected);
   }
 }
 
