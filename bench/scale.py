@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -65,7 +67,10 @@ def resume(rounds: int) -> list[Figure]:
         spec = no_ops(100_000, more=more)
         run(folder, spec)
         optuna = [peers.PYTHON, str(peers.HERE / "with_optuna.py")]
-        subprocess.run([*optuna, "fill", "100000"], cwd=folder, check=True)
+        # In memory, since it syncs every record.
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+            subprocess.run([*optuna, "fill", "100000"], cwd=memory, check=True)
+            shutil.copy(Path(memory) / "optuna.log", folder)
         more["optional"] = False
         to_first_trial(folder, spec)
         peaks: list[float] = []

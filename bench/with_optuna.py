@@ -1,7 +1,7 @@
 """Optuna, with its journal as storage.
 
 run      runs each of commands.json until it succeeds, two at a time, and resumes if it is started again
-fill N   adds N finished trials
+fill N   runs N trials of one parameter that do nothing
 resume   prints the time at which one more trial starts
 """
 
@@ -23,8 +23,7 @@ study = optuna.create_study(
 )
 
 if sys.argv[1] == "fill":
-    space = {"x": optuna.distributions.FloatDistribution(0, 1)}
-    study.add_trials([optuna.create_trial(params={"x": 0}, distributions=space, value=0)] * int(sys.argv[2]))
+    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=int(sys.argv[2]))
 elif sys.argv[1] == "resume":
     study.ask().suggest_float("x", 0, 1)
     print(time.time())

@@ -41,7 +41,7 @@ std::optional<std::string> nearest(std::string_view word, const Strings& choices
 // "Did you mean 'x'?", or else the choices listed after `intro`.
 std::string suggest(std::string_view word, const Strings& choices, std::string_view intro);
 
-// Quoting for a POSIX shell, left out where a word needs none.
+// Quoting for bash and its like, left out where a word needs none.
 bool is_plain_word(std::string_view word);
 std::string single_quoted(std::string_view word);
 std::string shell_quote(std::string_view word);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration kTick = std::chrono::milliseconds(100);
 constexpr Duration kSoonestTick = std::chrono::milliseconds(2);
+constexpr Duration kLatestTick = std::chrono::milliseconds(250);
 constexpr Duration kBetweenHeartbeats = std::chrono::seconds(1);
 constexpr Duration kBetweenNotices = std::chrono::milliseconds(250);
 constexpr Duration kPatienceWithIdleWorkers = std::chrono::seconds(2);
@@ -42,6 +43,7 @@ void Coordinator::step(Instant now) {
   }
   const bool has_new_pilot = add_workers(now);
   const std::vector<Dispatch> orders = scheduler_.next(now);
+  if (!run_.ledger().unwritten().empty()) last_news_ = now;
   // An order or a job goes out only once the journal can no longer forget it.
   commit(!orders.empty() || has_requests || has_new_pilot, now);
   send(orders);
@@ -54,7 +56,7 @@ Instant Coordinator::due(Instant now) const {
   const bool has_pilots = std::ranges::any_of(run_.state().live_workers(), [&](const auto& entry) {
     return run_.state().workers()[entry.second].added.pilot.has_value();
   });
-  return now + (has_pilots ? std::clamp((now - last_news_) / 10, kSoonestTick, kTick) : kTick);
+  return now + std::clamp((now - last_news_) / 10, has_pilots ? kSoonestTick : kTick, kLatestTick);
 }
 
 void Coordinator::post_waits(Instant now) {
@@ -71,7 +73,6 @@ void Coordinator::collect(Instant now) {
   const std::vector<Event>& events = run_.ledger().unwritten();
   const size_t first_new = events.size();
   const auto faults = run_.collect([this](const WorkerState& worker) { return backend_.probe(worker); }, now);
-  if (events.size() > first_new) last_news_ = now;
   // A copy, because the scheduler records more.
   for (const Event& event : std::vector(events.begin() + static_cast<ptrdiff_t>(first_new), events.end())) {
     scheduler_.notice(event, now);

@@ -60,10 +60,7 @@ void State::apply(const Event& event) {
   std::visit([this](const auto& specific) { on(specific); }, event);
 }
 
-const Trial* State::find(TrialId id) const {
-  const auto found = by_id_.find(id);
-  return found == by_id_.end() ? nullptr : found->second;
-}
+const Trial* State::find(TrialId id) const { return by_id_.find(id); }
 
 std::vector<const Trial*> State::running() const {
   std::vector<const Trial*> running;
@@ -124,9 +121,9 @@ Trial& State::define(const TrialDef& def) {
 }
 
 Trial& State::known(TrialId id) {
-  const auto found = by_id_.find(id);
-  require(found != by_id_.end(), id, "is unknown");
-  return *found->second;
+  Trial* trial = by_id_.find(id);
+  if (!trial) throw cannot_go_on("trial {} is unknown.", to_string(id));
+  return *trial;
 }
 
 Trial& State::assigned(TrialId id) {
@@ -270,7 +267,7 @@ void State::on(const Reopened& event) {
 
 void State::on(const Kept& event) {
   Trial kept = std::exchange(known(event.was), {});
-  by_id_.erase(event.was);
+  by_id_[event.was] = nullptr;
   Trial& trial = define(event.trial);
   require(!trial.is_assigned(), event.was, "cannot be kept");
   if (kept.is_assigned()) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/messages.h"
+#include "core/trial_index.h"
 
 namespace onward {
 
@@ -190,7 +191,7 @@ class State {
   void close_assignment(Trial& trial, Status status);
 
   std::deque<Trial> trials_;
-  std::unordered_map<TrialId, Trial*> by_id_;
+  TrialIndex by_id_;
   std::unordered_map<TrialId, TrialId> renamed_;  // by --keep-results
   std::multiset<std::string> checkpoint_paths_;   // once for each trial that has it
   std::deque<std::string> lately_discarded_;

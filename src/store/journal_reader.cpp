@@ -2,21 +2,52 @@
 
 #include "base/path.h"
 #include "base/version.h"
+#include "os/parallel.h"
 #include "store/records.h"
 
 namespace onward {
 namespace {
+
+constexpr uint64_t kLongestHeader = 4 * kKiB;
 
 uint64_t count_at(const json::Node& record, std::string_view key) {
   const json::Node* field = record.find(key);
   return field ? parse_integer(field->text).value_or(0) : 0;
 }
 
+// The whole records that start in one stretch of a segment.
+struct Stretch {
+  struct Entry {
+    uint64_t length;
+    uint64_t sequence;
+    std::optional<Event> event;
+  };
+
+  uint64_t start = 0;
+  std::vector<Entry> entries;
+
+  // It stops short at anything amiss.
+  void read(LineReader lines, uint64_t end) {
+    json::Document document;
+    entries.clear();
+    lines.next();
+    start = lines.offset();
+    try {
+      for (std::optional<std::string_view> line; lines.offset() < end && (line = lines.next());) {
+        const json::Node* record = open_record(document, *line);
+        if (!record) return;
+        entries.push_back({line->size() + 1, count_at(*record, "seq"), decode<Event>(*record)});
+      }
+    } catch (const Error&) {
+      return;
+    }
+  }
+};
+
 }  // namespace
 
 std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const RunLayout& layout,
                                                  uint32_t life) {
-  constexpr uint64_t kLongestHeader = 4 * kKiB;
   LineReader lines(files, layout.segment(life), 0, kLongestHeader);
   const auto line = lines.next();
   if (!line) return std::nullopt;
@@ -75,7 +106,60 @@ void JournalReader::catch_up(const Sink& sink) {
   }
 }
 
+template <class Decode>
+void JournalReader::apply(uint64_t sequence, uint64_t length, Decode decode_it, const Sink& sink) {
+  try {
+    if (sequence != end_.sequence + 1) throw cannot_go_on("record {} should be here.", end_.sequence + 1);
+    ++end_.sequence;
+    if (const auto& event = decode_it()) {
+      if (std::holds_alternative<RunEnded>(*event)) end_.owner.reset();
+      sink(*event);
+    }
+  } catch (const Error& error) {
+    const std::string_view cause = error.what();
+    throw damage(end_.length, end_.length + length, cause.substr(0, cause.size() - 1));
+  }
+}
+
+// Decodes on several threads while one applies what was decoded before. Whatever is amiss, and the last
+// stretch, is left for the careful reading that follows.
+void JournalReader::read_in_bulk(uint64_t limit, const Sink& sink) {
+  constexpr uint64_t kStretch = 512 * kKiB;
+  constexpr size_t kAtOnce = 7;
+  const std::string path = layout_.segment(end_.life);
+  limit = std::min(limit, files_.size(path).value_or(0));
+  std::vector<Stretch> decoded;
+  std::vector<Stretch> next;
+  bool goes_on = true;
+  for (uint64_t from = end_.length; goes_on && (from + kStretch < limit || !decoded.empty());
+       decoded.swap(next)) {
+    next.resize(std::min<uint64_t>(kAtOnce, (limit - from) / kStretch));
+    os::in_parallel(1 + next.size(), [&](size_t task) {
+      if (task > 0) {
+        const uint64_t start = from + (task - 1) * kStretch;
+        return next[task - 1].read({files_, path, start - 1, limit}, start + kStretch);
+      }
+      for (const Stretch& stretch : decoded) {
+        goes_on = goes_on && stretch.start == end_.length;
+        for (size_t i = 0; goes_on && i < stretch.entries.size(); ++i) {
+          const Stretch::Entry& entry = stretch.entries[i];
+          apply(
+              entry.sequence, entry.length, [&]() -> const auto& { return entry.event; }, sink);
+          end_.length += entry.length;
+        }
+      }
+    });
+    from += next.size() * kStretch;
+  }
+}
+
 void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& sink) {
+  if (end_.length == 0) {
+    LineReader first(files_, layout_.segment(end_.life), 0,
+                     std::min(sealed_at.value_or(kLongestHeader), kLongestHeader));
+    if (const auto line = first.next(); line && accept(*line, sink)) end_.length = first.offset();
+  }
+  if (end_.length > 0) read_in_bulk(sealed_at.value_or(os::FileSystem::kAll), sink);
   for (bool suspected = false;; suspected = true) {
     const uint64_t start = end_.length;
     LineReader lines(files_, layout_.segment(end_.life), start, sealed_at.value_or(os::FileSystem::kAll));
@@ -100,21 +184,10 @@ bool JournalReader::accept(std::string_view line, const Sink& sink) {
     return header.has_value();
   }
   const json::Node* record = open_record(document_, line);
-  if (!record) return false;
-  try {
-    if (count_at(*record, "seq") != end_.sequence + 1) {
-      throw cannot_go_on("record {} should be here.", end_.sequence + 1);
-    }
-    ++end_.sequence;
-    if (const auto event = decode<Event>(*record)) {
-      if (std::holds_alternative<RunEnded>(*event)) end_.owner.reset();
-      sink(*event);
-    }
-  } catch (const Error& error) {
-    const std::string_view cause = error.what();
-    throw damage(end_.length, end_.length + line.size() + 1, cause.substr(0, cause.size() - 1));
-  }
-  return true;
+  if (record)
+    apply(
+        count_at(*record, "seq"), line.size() + 1, [&] { return decode<Event>(*record); }, sink);
+  return record != nullptr;
 }
 
 // If a later record says that the bytes at `offset` were synced, they are not a torn tail. Returns where

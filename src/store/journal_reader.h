@@ -42,6 +42,9 @@ class JournalReader {
 
  private:
   std::string advice() const;
+  void read_in_bulk(uint64_t limit, const Sink& sink);
+  template <class Decode>
+  void apply(uint64_t sequence, uint64_t length, Decode decode_it, const Sink& sink);
   void read_segment(std::optional<uint64_t> sealed_at, const Sink& sink);
   bool accept(std::string_view line, const Sink& sink);
   std::optional<uint64_t> synced_beyond(uint64_t offset);

@@ -66,6 +66,23 @@ TEST_F(Journal, AnyChangedByteBeforeASyncIsDamage) {
   }
 }
 
+TEST_F(Journal, ALongOneIsReadInOrderAndItsDamageIsFound) {
+  JournalWriter writer = take_over();
+  std::string words;
+  for (size_t i = 0; i < 3000; ++i) {
+    // Some are longer than what a thread reads at a time.
+    const std::string word = std::to_string(i) + std::string(i == 2500 ? 1'200'000 : i, 'x');
+    write(writer, word);
+    writer.sync();
+    words += word;
+  }
+  ASSERT_TRUE(read() == words);
+  std::string& bytes = disk.bytes(layout.segment(1));
+  const size_t line = bytes.rfind('\n', 3'000'000) + 1;
+  bytes[3'000'001] = '!';
+  EXPECT_TRUE(fails_with(fmt::format("damaged at bytes {} to", line), [&] { read(); }));
+}
+
 TEST_F(Journal, AHoleInWhatWasNeverSyncedIsATornTail) {
   JournalWriter writer = take_over();
   write(writer, "a");
