@@ -1,20 +1,39 @@
 cmake_minimum_required(VERSION 3.22)
-project(onward VERSION 0.1.0 LANGUAGES CXX)
+project(onward VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ONWARD_TESTS "Define the unit tests' target" OFF)
 option(ONWARD_WERROR "Treat compiler warnings as errors" OFF)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "Onward needs g++ 12 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "docs/install.md says how to get one without root.")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# Each folder is compiled as one unit, since most of the time goes into the headers that its files share.
+option(CMAKE_UNITY_BUILD "Off, a whole build is slower and a rebuild after one edit quicker" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_C_FLAGS_RELEASE ${CMAKE_CXX_FLAGS_RELEASE})
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
                     -ffunction-sections -fdata-sections
                     $<$<BOOL:${ONWARD_WERROR}>:-Werror>)
 
+set(ONWARD_SHARE share)
+if(SKBUILD)
+  set(ONWARD_SHARE ${SKBUILD_DATA_DIR}/share)
+endif()
+
 include(cmake/Dependencies.cmake)
 add_subdirectory(web)
 add_subdirectory(src)
+include(cmake/Package.cmake)
 if(ONWARD_TESTS)
   add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
   add_subdirectory(tests/sim EXCLUDE_FROM_ALL)

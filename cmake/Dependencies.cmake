@@ -1,37 +1,144 @@
-# Everything is linked statically, because the binary is copied to machines that have only libc and libm.
+# Each dependency is the system's if that has it, and else a pinned release. Everything is linked statically, because
+# the binary is copied to machines that have only libc and libm.
+include(cmake/Fetch.cmake)
+find_package(Threads REQUIRED)
 
-# Defines the target dep::NAME from a header and, unless the library is header-only, an archive.
-function(onward_dependency name)
-  cmake_parse_arguments(ARG "" "HEADER;ARCHIVE;PACKAGE" "" ${ARGN})
-  add_library(dep::${name} INTERFACE IMPORTED)
+# Sets `source` to the fetched release, or to nothing where the system's will do. Installs its LICENCE.
+function(onward_provide name is_on_system)
+  cmake_parse_arguments(ARG "" "VERSION;PACKAGE;URL;SHA256;LICENCE" "ONLY" ${ARGN})
+  set(source "")
+  if(is_on_system AND NOT name IN_LIST ONWARD_FETCH AND NOT ONWARD_FETCH STREQUAL all)
+    # A package such as libboost-dev only points to the one that has the files.
+    string(REGEX REPLACE "-dev$" "[0-9]*-dev" versioned ${ARG_PACKAGE})
+    file(GLOB licence /usr/share/doc/${versioned}/copyright)
+    list(APPEND licence /usr/share/doc/${ARG_PACKAGE}/copyright)
+    list(GET licence 0 licence)
+  else()
+    onward_fetch(source ${name}-${ARG_VERSION} ${ARG_PACKAGE} ${ARG_URL} ${ARG_SHA256} ${ARG_ONLY})
+    set(licence ${source}/${ARG_LICENCE})
+  endif()
+  set(source ${source} PARENT_SCOPE)
+  if(ARG_LICENCE AND EXISTS ${licence})
+    install(FILES ${licence} DESTINATION ${ONWARD_SHARE}/doc/onward/licences RENAME ${name}.txt)
+  elseif(ARG_LICENCE)
+    install(CODE "message(WARNING \"The licence of ${name} was not found. To pass this build on, set ONWARD_FETCH=all.\")")
+  endif()
+endfunction()
+
+# Defines the target dep::NAME. The system must have HEADER, and ARCHIVE unless the library is only headers.
+# Of a release, the headers are in INCLUDE, and SOURCES are compiled.
+function(onward_library name)
+  cmake_parse_arguments(ARG "" "HEADER;ARCHIVE;INCLUDE" "SOURCES;DEFINITIONS" ${ARGN})
   find_path(${name}_INCLUDE_DIR ${ARG_HEADER})
   if(ARG_ARCHIVE)
     find_library(${name}_ARCHIVE ${ARG_ARCHIVE})
+  endif()
+  set(is_on_system OFF)
+  if(${name}_INCLUDE_DIR AND (${name}_ARCHIVE OR NOT ARG_ARCHIVE))
+    set(is_on_system ON)
+  endif()
+  onward_provide(${name} ${is_on_system} ${ARG_UNPARSED_ARGUMENTS})
+
+  add_library(dep::${name} INTERFACE IMPORTED)
+  if(NOT source)
+    target_include_directories(dep::${name} INTERFACE ${${name}_INCLUDE_DIR})
     target_link_libraries(dep::${name} INTERFACE ${${name}_ARCHIVE})
+    return()
   endif()
-  if(NOT ${name}_INCLUDE_DIR OR (ARG_ARCHIVE AND NOT ${name}_ARCHIVE))
-    message(FATAL_ERROR "${name} was not found. On Debian and Ubuntu it is in the package ${ARG_PACKAGE}.")
+  target_include_directories(dep::${name} INTERFACE ${source}/${ARG_INCLUDE})
+  if(ARG_SOURCES)
+    list(TRANSFORM ARG_SOURCES PREPEND ${source}/)
+    file(GLOB sources ${ARG_SOURCES})
+    add_library(fetched_${name} STATIC ${sources})
+    target_include_directories(fetched_${name} PRIVATE ${source}/${ARG_INCLUDE})
+    target_compile_definitions(fetched_${name} PRIVATE ${ARG_DEFINITIONS})
+    target_compile_options(fetched_${name} PRIVATE -w)
+    set_target_properties(fetched_${name} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+    target_link_libraries(dep::${name} INTERFACE fetched_${name})
   endif()
-  target_include_directories(dep::${name} INTERFACE ${${name}_INCLUDE_DIR})
 endfunction()
 
-onward_dependency(boost HEADER boost/math/distributions/students_t.hpp PACKAGE libboost-dev)
-onward_dependency(cli11 HEADER CLI/CLI.hpp PACKAGE libcli11-dev)
-onward_dependency(fmt HEADER fmt/core.h PACKAGE libfmt-dev)
-onward_dependency(protozero HEADER protozero/pbf_writer.hpp PACKAGE libprotozero-dev)
-onward_dependency(rapidjson HEADER rapidjson/reader.h PACKAGE rapidjson-dev)
-onward_dependency(sqlite HEADER sqlite3.h ARCHIVE libsqlite3.a PACKAGE libsqlite3-dev)
-onward_dependency(utf8proc HEADER utf8proc.h ARCHIVE libutf8proc.a PACKAGE libutf8proc-dev)
-onward_dependency(xxhash HEADER xxhash.h ARCHIVE libxxhash.a PACKAGE libxxhash-dev)
-onward_dependency(yaml HEADER yaml.h ARCHIVE libyaml.a PACKAGE libyaml-dev)
-onward_dependency(re2 HEADER re2/re2.h ARCHIVE libre2.a PACKAGE libre2-dev)
-onward_dependency(zlib HEADER zlib.h ARCHIVE libz.a PACKAGE zlib1g-dev)
-find_package(Threads REQUIRED)
+# Where a HEADER is not the main one, it is the newest that rules out a version that is too old.
+onward_library(boost VERSION 1.84.0 PACKAGE libboost-dev LICENCE LICENSE_1_0.txt
+  URL https://archives.boost.io/release/1.84.0/source/boost_1_84_0.tar.bz2
+  SHA256 cc4b893acf645c9d4b698e9a0f08ca8846aa5d6c68275c14c3e7949c24109454
+  ONLY boost_1_84_0/boost boost_1_84_0/LICENSE_1_0.txt
+  HEADER boost/math/statistics/univariate_statistics.hpp)
+onward_library(cli11 VERSION 2.3.2 PACKAGE libcli11-dev LICENCE LICENSE
+  URL https://github.com/CLIUtils/CLI11/archive/v2.3.2.tar.gz
+  SHA256 aac0ab42108131ac5d3344a9db0fdf25c4db652296641955720a4fbe52334e22
+  HEADER CLI/CLI.hpp INCLUDE include)
+onward_library(fmt VERSION 9.1.0 PACKAGE libfmt-dev LICENCE LICENSE.rst
+  URL https://github.com/fmtlib/fmt/archive/9.1.0.tar.gz
+  SHA256 5dea48d1fcddc3ec571ce2058e13910a0d4a6bab4cc09a809d8b1dd1c88ae6f2
+  HEADER fmt/std.h INCLUDE include)
+onward_library(protozero VERSION 1.7.1 PACKAGE libprotozero-dev LICENCE LICENSE.md
+  URL https://github.com/mapbox/protozero/archive/v1.7.1.tar.gz
+  SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99
+  HEADER protozero/pbf_writer.hpp INCLUDE include)
+# A commit, since the last release, of 2016, does not compile with g++ 14.
+onward_library(rapidjson VERSION ab1842a2 PACKAGE rapidjson-dev LICENCE license.txt
+  URL https://github.com/Tencent/rapidjson/archive/ab1842a2dae061284c0a62dca1cc6d5e7e37e346.tar.gz
+  SHA256 39f96f17b40f7201042c9b45d6444cb7eae1b7adfb7455412a86f6140450d32d
+  HEADER rapidjson/reader.h INCLUDE include)
+# The last releases before 2023 need no Abseil.
+onward_library(re2 VERSION 2022-06-01 PACKAGE libre2-dev LICENCE LICENSE
+  URL https://github.com/google/re2/archive/2022-06-01.tar.gz
+  SHA256 f89c61410a072e5cbcf8c27e3a778da7d6fd2f2b5b1445cd4f4508bee946ab0f
+  HEADER re2/re2.h ARCHIVE libre2.a SOURCES re2/*.cc util/rune.cc util/strutil.cc)
+# It is in the public domain.
+onward_library(sqlite VERSION 3.40.1 PACKAGE libsqlite3-dev
+  URL https://www.sqlite.org/2022/sqlite-autoconf-3400100.tar.gz
+  SHA256 2c5dea207fa508d765af1ef620b637dcb06572afa6f01f0815bd5bbf864b33d9
+  HEADER sqlite3.h ARCHIVE libsqlite3.a SOURCES sqlite3.c
+  DEFINITIONS SQLITE_ENABLE_MATH_FUNCTIONS SQLITE_OMIT_LOAD_EXTENSION)
+onward_library(utf8proc VERSION 2.8.0 PACKAGE libutf8proc-dev LICENCE LICENSE.md
+  URL https://github.com/JuliaStrings/utf8proc/archive/v2.8.0.tar.gz
+  SHA256 a0a60a79fe6f6d54e7d411facbfcc867a6e198608f2cd992490e46f04b1bcecc
+  HEADER utf8proc.h ARCHIVE libutf8proc.a SOURCES utf8proc.c)
+onward_library(xxhash VERSION 0.8.1 PACKAGE libxxhash-dev LICENCE LICENSE
+  URL https://github.com/Cyan4973/xxHash/archive/v0.8.1.tar.gz
+  SHA256 3bb6b7d6f30c591dd65aaaff1c8b7a5b94d81687998ca9400082c739a690436c
+  HEADER xxhash.h ARCHIVE libxxhash.a SOURCES xxhash.c)
+onward_library(yaml VERSION 0.2.5 PACKAGE libyaml-dev LICENCE License
+  URL https://github.com/yaml/libyaml/archive/0.2.5.tar.gz
+  SHA256 fa240dbf262be053f3898006d502d514936c818e422afdcf33921c63bed9bf2e
+  HEADER yaml.h ARCHIVE libyaml.a INCLUDE include SOURCES src/*.c
+  DEFINITIONS YAML_VERSION_MAJOR=0 YAML_VERSION_MINOR=2 YAML_VERSION_PATCH=5 YAML_VERSION_STRING="0.2.5")
+onward_library(zlib VERSION 1.3.1 PACKAGE zlib1g-dev LICENCE LICENSE
+  URL https://zlib.net/fossils/zlib-1.3.1.tar.gz
+  SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23
+  HEADER zlib.h ARCHIVE libz.a SOURCES adler32.c compress.c crc32.c deflate.c trees.c zutil.c)
 
-# Since 2023 RE2 is built on Abseil, whose archives depend on each other in no simple order.
-file(STRINGS ${re2_INCLUDE_DIR}/re2/re2.h re2_needs_abseil REGEX "#include \"absl/")
+# A system's RE2 may be built on Abseil, whose archives depend on each other in no simple order.
+if(NOT TARGET fetched_re2)
+  file(STRINGS ${re2_INCLUDE_DIR}/re2/re2.h re2_needs_abseil REGEX "#include \"absl/")
+endif()
 if(re2_needs_abseil)
   get_filename_component(re2_folder ${re2_ARCHIVE} DIRECTORY)
   file(GLOB abseil_archives ${re2_folder}/libabsl_*.a)
   target_link_libraries(dep::re2 INTERFACE -Wl,--start-group ${abseil_archives} -Wl,--end-group)
+  install(FILES /usr/share/doc/libabsl-dev/copyright DESTINATION ${ONWARD_SHARE}/doc/onward/licences RENAME abseil.txt OPTIONAL)
+endif()
+
+# The report's page embeds Chart.js, and esbuild bundles it.
+find_file(CHART_JS NAMES chart.umd.js chart.min.js PATHS /usr/share/javascript/chart.js)
+onward_provide(chart.js ${CHART_JS} VERSION 3.9.1 PACKAGE libjs-chart.js LICENCE LICENSE.md
+  URL https://registry.npmjs.org/chart.js/-/chart.js-3.9.1.tgz
+  SHA256 111e0751796f087a51e94dfed910ccfb1278fd30e584a6e48514dba9ae7e72c6)
+if(source)
+  set(CHART_JS ${source}/dist/chart.min.js)
+endif()
+
+find_program(ESBUILD esbuild)
+if(CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(esbuild_release URL https://registry.npmjs.org/@esbuild/linux-arm64/-/linux-arm64-0.17.0.tgz
+                      SHA256 9bda92d85337be3499f9cfce7dbbe3dfba123b03f93829a354d9b933cb742bdd)
+else()
+  set(esbuild_release URL https://registry.npmjs.org/@esbuild/linux-x64/-/linux-x64-0.17.0.tgz
+                      SHA256 e170e436f83a6139826f6c6c01f98f08e0af29ea7adb3778ba9dd5dc4d6da8cd)
+endif()
+onward_provide(esbuild ${ESBUILD} VERSION 0.17.0 PACKAGE esbuild ${esbuild_release})
+if(source)
+  set(ESBUILD ${source}/bin/esbuild)
 endif()

@@ -1,11 +1,4 @@
 # Makes the page one string in the library onward_page: index.html with the styles, the scripts and Chart.js.
-find_program(ESBUILD esbuild)
-find_file(CHART_JS NAMES chart.umd.js chart.min.js PATHS /usr/share/javascript/chart.js)
-if(NOT ESBUILD OR NOT CHART_JS)
-  message(FATAL_ERROR "The report's page needs esbuild and Chart.js 3.9. On Debian and Ubuntu they are in the packages "
-                      "esbuild and libjs-chart.js; elsewhere, give -DESBUILD=PATH and -DCHART_JS=PATH.")
-endif()
-
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS src/* styles/*)
 add_custom_command(
   OUTPUT page.cpp

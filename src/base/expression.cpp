@@ -46,11 +46,7 @@ class Translator {
     return is_name_char(c) || c == '.' || static_cast<unsigned char>(c) >= 0x80;
   }
 
-  std::string_view take(size_t length) {
-    const std::string_view taken = rest_.substr(0, length);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
+  std::string_view take(size_t length) { return take_front(rest_, length); }
 
   std::string take_quoted(char quote) {
     std::string content;

@@ -41,6 +41,13 @@ std::optional<std::string> nearest(std::string_view word, const Strings& choices
 // "Did you mean 'x'?", or else the choices listed after `intro`.
 std::string suggest(std::string_view word, const Strings& choices, std::string_view intro);
 
+// Removes up to `length` bytes from the start of `rest`, and returns them.
+inline std::string_view take_front(std::string_view& rest, size_t length) {
+  const std::string_view taken = rest.substr(0, length);
+  rest.remove_prefix(taken.size());
+  return taken;
+}
+
 // Quoting for bash and its like, left out where a word needs none.
 bool is_plain_word(std::string_view word);
 std::string single_quoted(std::string_view word);

@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "base/version.h"
 #include "cli/completions.h"
+#include "cli/man_page.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "os/terminal.h"
@@ -20,7 +21,7 @@ std::vector<CommandInfo> all_commands() {
         summary_command, speedup_command,     compare_command,      sql_command,        report_command,
         serve_command,   show_command,        logs_command,         metrics_command,    best_command,
         replay_command,  tensorboard_command, check_resume_command, verify_command,     clean_command,
-        stop_command,    cancel_command,      doctor_command,       completions_command}) {
+        stop_command,    cancel_command,      doctor_command,  schema_command, completions_command}) {
     commands.push_back(make());
   }
   return commands;
@@ -28,7 +29,7 @@ std::vector<CommandInfo> all_commands() {
 
 std::string overview(const std::vector<CommandInfo>& commands) {
   std::string text =
-      "Onward runs a matrix of benchmarks to the end, whatever crashes on the way.\n\nUsage: onward COMMAND "
+      "Onward runs a matrix of benchmarks or a sweep of training jobs to the end, whatever crashes.\n\nUsage: onward COMMAND "
       "[ARGUMENTS]\n\n";
   for (const CommandInfo& info : commands) text += fmt::format("  {:<13} {}\n", info.name, info.summary);
   return text +
@@ -108,6 +109,10 @@ ExitCode choose_and_run(Strings arguments) {
   }
   if (arguments[0] == kCompleteWords) {
     os::write_out(complete_words(commands, {arguments.begin() + 1, arguments.end()}));
+    return ExitCode::ok;
+  }
+  if (arguments[0] == kManPage) {
+    os::write_out(man_page(commands));
     return ExitCode::ok;
   }
   if (arguments[0] == "help" && arguments.size() > 1) arguments = {arguments[1], "--help"};

@@ -65,6 +65,7 @@ CommandInfo cancel_command();
 CommandInfo doctor_command();
 CommandInfo report_command();
 CommandInfo serve_command();
+CommandInfo schema_command();
 CommandInfo completions_command();
 
 uint64_t number_flag(std::string_view flag, const std::string& text, uint64_t least, uint64_t most);

@@ -30,11 +30,7 @@ class PythonTranslator {
  private:
   static bool is_word_part(char c) { return is_name_char(c) || c == '.' || c == '-' || c == '+'; }
 
-  std::string_view take(size_t length) {
-    const std::string_view taken = rest_.substr(0, length);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
+  std::string_view take(size_t length) { return take_front(rest_, length); }
 
   std::string take_string(char quote) {
     std::string text;

@@ -20,6 +20,9 @@ class Loader {
   Loader(SpecSource source, const SpecFolder* folder) : folder_(folder) { spec_.source = std::move(source); }
 
   Spec load() {
+    if (spec_.source.shard.index >= spec_.source.shard.count) {
+      throw cannot_go_on("the run's record of its spec names a shard that cannot exist.");
+    }
     YamlNode root = parse_yaml({spec_.source.name, spec_.source.text});
     if (root.is_null()) throw root.place.error("the spec is empty. 'onward init' writes one to start from.");
     if (!root.is_map()) {

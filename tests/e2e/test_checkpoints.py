@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from lab import ROOT, kill, wait_for
+from manual import block
 
 ANNOUNCE = """announce() { printf '{"step": %s, "checkpoint": "%s"}\\n' "$1" "$2" >> "$ONWARD_METRICS"; }; """
 IN_FOLDER = ANNOUNCE + 'here=$PWD; cd "$ONWARD_CHECKPOINT_DIR"; '
@@ -380,14 +381,7 @@ def test_tensorboard_follows_a_run_to_its_end(lab):
     ("language", "command"), [("sh", "sh source"), ("cpp", "./built"), ("python", "python3 source")]
 )
 def test_the_guides_three_scripts_resume_faithfully(lab, language, command):
-    lab.write(
-        "source",
-        (ROOT / "docs" / "training.md")
-        .read_text()
-        .split("## The protocol")[1]
-        .split(f"```{language}\n")[1]
-        .split("```")[0],
-    )
+    lab.write("source", block(language, "training: The protocol"))
     lab.spec(
         command=command,
         steps=20,

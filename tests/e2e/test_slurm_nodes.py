@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from lab import GATED, ROOT, kill, wait_for
+from manual import block
 
 pytestmark = pytest.mark.slow
 
@@ -120,7 +121,7 @@ def test_digits_trains_across_both_nodes_and_through_scancel(lab, slurm, torch):
 
 def in_own_job(lab, slurm, *flags):
     """Submits the manual's script."""
-    script = re.search(r"```sh\n(#!.*?)```", (ROOT / "docs" / "slurm.md").read_text(), re.S)[1]
+    script = block("sh", "slurm: Inside your own job")
     script = re.sub(r"#SBATCH --(gres|time|cpus-per-task|mem)=.*\n", "", script).replace(
         "train.yaml", "spec.yaml"
     )

@@ -2,7 +2,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(simulated_world OBJECT ${sources})
 target_link_libraries(simulated_world PUBLIC onward_coordinator)
 target_precompile_headers(simulated_world REUSE_FROM onward_base)
-set_target_properties(simulated_world PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(simulation)

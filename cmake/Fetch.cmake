@@ -1,0 +1,40 @@
+# Gets the pinned release of a dependency that the system lacks. docs/install.md is the user's side of this.
+set(ONWARD_FETCH "$ENV{ONWARD_FETCH}" CACHE STRING "Dependencies to fetch even if the system has them, or 'all'")
+set(ONWARD_DOWNLOADS "$ENV{ONWARD_DOWNLOADS}" CACHE PATH "Where fetched releases are looked for and kept")
+if(NOT ONWARD_DOWNLOADS)
+  set(ONWARD_DOWNLOADS ${PROJECT_BINARY_DIR}/downloads)
+endif()
+
+# Sets `result` to the folder of the release, with only the paths that match the further arguments if there are any.
+function(onward_fetch result release package url sha256)
+  set(folder ${ONWARD_DOWNLOADS}/${release})
+  set(${result} ${folder} PARENT_SCOPE)
+  if(IS_DIRECTORY ${folder})
+    return()
+  endif()
+
+  set(archive ${folder}.tar)
+  if(NOT EXISTS ${archive})
+    message(STATUS "Fetching ${url}")
+    file(DOWNLOAD ${url} ${archive}.part STATUS status TLS_VERIFY ON INACTIVITY_TIMEOUT 60)
+    list(POP_FRONT status code)
+    if(code)
+      file(REMOVE ${archive}.part)
+      message(FATAL_ERROR "${release} is needed, and could not be fetched: ${status}\n"
+                          "Install the package ${package} (so named on Debian and Ubuntu), or save\n  ${url}\nas\n  ${archive}\n"
+                          "The variable ONWARD_DOWNLOADS can name another folder.")
+    endif()
+    file(RENAME ${archive}.part ${archive})
+  endif()
+  file(SHA256 ${archive} found)
+  if(NOT found STREQUAL sha256)
+    message(FATAL_ERROR "${archive} is not ${release}: its SHA-256 should be ${sha256}. Delete it, or install the package ${package}.")
+  endif()
+
+  # The folder gets its name only once it is whole.
+  file(REMOVE_RECURSE ${folder}.part)
+  file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${folder}.part PATTERNS ${ARGN})
+  file(GLOB top ${folder}.part/*)
+  file(RENAME ${top} ${folder})
+  file(REMOVE_RECURSE ${folder}.part)
+endfunction()

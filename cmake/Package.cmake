@@ -1,0 +1,29 @@
+# What is installed, by `cmake --install`, by pip, or into CPack's tarball.
+
+# The binary writes its own man page and completions.
+function(onward_install_output file destination)
+  set(path ${PROJECT_BINARY_DIR}/generated/${file})
+  add_custom_command(OUTPUT ${path} COMMAND onward ${ARGN} > ${path} DEPENDS onward)
+  add_custom_target(generate_${file} ALL DEPENDS ${path})
+  install(FILES ${path} DESTINATION ${destination})
+endfunction()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+onward_install_output(onward.1 ${ONWARD_SHARE}/man/man1 man-page)
+onward_install_output(onward ${ONWARD_SHARE}/bash-completion/completions completions bash)
+onward_install_output(_onward ${ONWARD_SHARE}/zsh/site-functions completions zsh)
+install(FILES LICENSE README.md DESTINATION ${ONWARD_SHARE}/doc/onward)
+install(DIRECTORY docs DESTINATION ${ONWARD_SHARE}/doc/onward)
+
+if(SKBUILD)
+  # As a wheel's script, the binary itself lands on the PATH, with no Python in front of it.
+  install(TARGETS onward DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
+install(TARGETS onward DESTINATION bin)
+install(DIRECTORY python/onward DESTINATION ${ONWARD_SHARE}/onward/python PATTERN __pycache__ EXCLUDE)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME onward-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+include(CPack)
