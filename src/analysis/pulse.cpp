@@ -90,8 +90,9 @@ WorkDone work_done(const State& state, const std::map<TrialId, double>& steps) {
     const auto running = trial.status == Status::running ? steps.find(trial.def.id) : steps.end();
     const double saved = trial.checkpoints.empty() ? 0 : static_cast<double>(trial.checkpoints.back()->step);
     // One that broke off has shown nothing of how long the rest will take.
-    const double share =
-        is_finished(trial.status) && !(length > 0 && is_bad_ending(trial.status)) ? 1 : share_at(running == steps.end() ? saved : running->second);
+    const double share = is_finished(trial.status) && !(length > 0 && is_bad_ending(trial.status))
+                             ? 1
+                             : share_at(running == steps.end() ? saved : running->second);
     if (!is_finished(trial.status)) done.unfinished += share;
     const auto first = std::ranges::find_if(trial.attempts, is_of_this_start);
     if (first != trial.attempts.end()) {

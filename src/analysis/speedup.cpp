@@ -73,7 +73,7 @@ class SpeedupAnalysis {
   std::string key_of(const Group& group) const { return canonical_key(group.values_of(result_.key)); }
   bool is_baseline(const Value& variant) const {
     return variant.canonical() == Value::infer(question_.baseline).canonical() ||
-           (variant.is(Value::Kind::text) && variant.spelling() == question_.baseline);
+           variant.spelling() == question_.baseline;
   }
 
   std::optional<Estimate> measure(const Group& group) const {

@@ -38,7 +38,10 @@ SlurmBackend::SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell tell)
 WorkerAdded SlurmBackend::add_worker(const std::string& name, const Vacancy& vacancy) {
   const uint64_t nonce = Hasher().add(slurm_.salt()).add(name).digest();
   jobs_[run_.state().workers().size()] = {Job::Stage::to_submit, vacancy.excluded_nodes};
-  return {{}, name, Pilot{"onward-" + to_hex(nonce), slurm_.terms(), vacancy.shape.value_or(Shape()), run_.layout().root(), slurm_.user()}};
+  return {{},
+          name,
+          Pilot{"onward-" + to_hex(nonce), slurm_.terms(), vacancy.shape.value_or(Shape()),
+                run_.layout().root(), slurm_.user()}};
 }
 
 void SlurmBackend::look_soon(Instant now) {
@@ -110,10 +113,12 @@ void SlurmBackend::note_submission(uint32_t worker, const os::Errand::Result& re
       tell_("warning: Slurm takes no more jobs for now: " + job.complaint);
   } else {
     job.is_over = true;
-    job.ending = {Fate::refused, "",
-                  is_not_installed(result)
-                      ? job.complaint + ". Run this on a login node, or add --backend local."
-                      : fmt::format("Slurm rejected a job of {}:\n{}", worker_at(worker).added.pilot.value_or(Pilot()).shape.describe(), job.complaint)};
+    job.ending = {
+        Fate::refused, "",
+        is_not_installed(result)
+            ? job.complaint + ". Run this on a login node, or add --backend local."
+            : fmt::format("Slurm rejected a job of {}:\n{}",
+                          worker_at(worker).added.pilot.value_or(Pilot()).shape.describe(), job.complaint)};
     // So that the run hears of it before the next is tried.
     next_submission_ = now + seconds(1);
   }
@@ -203,7 +208,8 @@ Ending SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) const 
   const bool was_launched_in_vain = listed.was_requeued && contains(lower(listed.reason), "launch");
   if (has_arrived) return ending;
   if (ending.fate == Fate::ended_by_slurm && listed.state != "TIMEOUT" && !was_launched_in_vain) {
-    return {listed.state == "DEADLINE" ? Fate::refused : Fate::withdrawn, "", ending.words + " before it started"};
+    return {listed.state == "DEADLINE" ? Fate::refused : Fate::withdrawn, "",
+            ending.words + " before it started"};
   }
   ending.fate = Fate::failed_to_start;
   ending.words +=

@@ -88,7 +88,8 @@ std::vector<ListedJob> parse_listing(std::string_view text) {
 
 bool is_own_job(const RunFolder& run, const Pilot& pilot) {
   os::FileSystem& disk = run.files();
-  return disk.resolve(pilot.folder) == run.layout().root() || !disk.is_folder(RunLayout(pilot.folder).journal_dir());
+  return disk.resolve(pilot.folder) == run.layout().root() ||
+         !disk.is_folder(RunLayout(pilot.folder).journal_dir());
 }
 
 const ListedJob* find_job(const std::vector<ListedJob>& jobs, const std::string& token,

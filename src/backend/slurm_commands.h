@@ -1,12 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "core/events.h"
 #include "os/errand.h"
 #include "store/run_folder.h"
-#include <set>
 
 // How to ask Slurm, and what its answers mean.
 namespace onward {

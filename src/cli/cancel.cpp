@@ -12,7 +12,7 @@ class CancelCommand final : public Subcommand {
   std::vector<Option> options() override { return {run_argument(run_), trial_argument(&trials_)}; }
 
   ExitCode run() override {
-    const std::string folder = locate_run(run_);
+    const std::string folder = locate_run(run_, trials_.front());
     const RunView before(folder);
     std::vector<TrialDef> unfinished;
     Warnings ignored;

@@ -34,8 +34,11 @@ class CompareCommand final : public Subcommand {
     const bool passes = comparison.count(Outcome::regressed) + comparison.count(Outcome::broken) == 0 &&
                         !(strict_ && comparison.count(Outcome::inconclusive) > 0);
     print(comparison, after.legend, passes, format);
-    tell(describe_method(comparison));
-    tell_warnings(comparison.warnings);
+    // Markdown has these in it.
+    if (format != Format::markdown) {
+      tell(describe_method(comparison));
+      tell_warnings(comparison.warnings);
+    }
     return passes ? ExitCode::ok : ExitCode::trials_failed;
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/trial_rows.h"
+#include "backend/slurm_commands.h"
 #include "base/path.h"
 #include "base/unicode.h"
 #include "cli/output.h"
@@ -13,7 +14,6 @@
 #include "os/terminal.h"
 #include "os/volume.h"
 #include "worker/inventory.h"
-#include "backend/slurm_commands.h"
 
 namespace onward {
 namespace {
@@ -176,12 +176,15 @@ void check_limits(Checks& checks) {
 }
 
 void check_slurm(Checks& checks) {
-  const os::Errand::Result listing = ask_slurm(listing_command({os::own_user()}), std::chrono::seconds(3))->wait();
+  const os::Errand::Result listing =
+      ask_slurm(listing_command({os::own_user()}), std::chrono::seconds(3))->wait();
   if (listing.code == 0) {
     checks.push_back({"slurm", "it answers", "'backend: slurm' works, if the nodes share the run folder."});
   } else {
-    checks.push_back({"slurm", is_not_installed(listing) ? "not installed" : std::string(split(complaint_of(listing), '\n').back()),
-                      "Trials can run only on this machine."});
+    checks.push_back(
+        {"slurm",
+         is_not_installed(listing) ? "not installed" : std::string(split(complaint_of(listing), '\n').back()),
+         "Trials can run only on this machine."});
   }
 }
 

@@ -187,6 +187,11 @@ void Intent::apply_to(RunFolder& run) {
   attach_points(spec, run.state());
   if (flags_.keep_results) kept = keep_results(run.ledger(), spec);
   edit = effect_of_edit(run.state(), spec);
+  if (flags_.keep_results && kept == 0 && edit.outdated + edit.half_done > 0) {
+    tell_note(
+        "--keep-results keeps nothing here. It covers only a change of the command, env, files or "
+        "constants.");
+  }
   if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
     run.ledger().record(SpecRecorded{spec.source});
   }
@@ -297,9 +302,12 @@ Strings describe_edit(const Intent& intent) {
         fmt::format("The spec no longer has {}; 'onward results --all' still shows what finished.",
                     count_of(edit.removed, "finished trial")));
   }
-  if (edit.outdated > 0) {
-    lines.push_back(fmt::format("A change outdates {} ({} of work): {}.",
-                                count_of(edit.outdated, "finished trial"),
+  if (edit.outdated + edit.half_done > 0) {
+    Strings what;
+    if (edit.outdated > 0) what.push_back(count_of(edit.outdated, "finished trial"));
+    if (edit.half_done > 0)
+      what.push_back("the checkpoints of " + count_of(edit.half_done, "unfinished trial"));
+    lines.push_back(fmt::format("A change outdates {} ({} of work): {}.", join(what, " and "),
                                 format_measured(to_seconds(edit.outdated_work)), join(edit.reasons, "; ")));
     lines.push_back(fmt::format("The old results stay in the run, under 'onward results --all'.{}",
                                 edit.keepable ? " If they still hold, use --keep-results." : ""));

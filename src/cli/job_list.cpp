@@ -22,12 +22,10 @@ JobList::JobList(const RunFolder& run) {
     const Pilot pilot = worker.pilot.value_or(Pilot());
     const ListedJob* listed = find_job(listing, pilot.token, worker.job);
     const char* unlisted = !complaint_.empty() ? "UNKNOWN" : worker.is_queued() ? "NOT_SUBMITTED" : "ENDED";
-    entries_.push_back({listed ? *listed
-                               : ListedJob{.id = worker.job,
-                                           .state = unlisted,
-                                           .nodes = worker.node,
-                                           .name = pilot.token},
-                        pilot.shape, run.layout().job_log(worker.worker)});
+    entries_.push_back(
+        {listed ? *listed
+                : ListedJob{.id = worker.job, .state = unlisted, .nodes = worker.node, .name = pilot.token},
+         pilot.shape, run.layout().job_log(worker.worker)});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/run_view.h"
 #include "base/path.h"
 #include "formats/readers.h"
 #include "os/file_system.h"
@@ -81,6 +82,19 @@ std::string locate_run(const std::string& argument) {
   if (runs.size() == 1) return runs.front();
   for (std::string& run : runs) run = os::short_path(run);
   throw bad_input("{} ran in shards. Name one of its runs: {}.", argument, join(runs, ", "));
+}
+
+std::string locate_run(const std::string& argument, const std::string& trial) {
+  Strings runs = locate_runs(argument);
+  if (runs.size() == 1) return runs.front();
+  std::erase_if(runs, [&](const std::string& run) {
+    bool has_it = false;
+    RunView(run).for_each(true,
+                          [&](TrialRef ref) { has_it = has_it || to_string(ref.id()).starts_with(trial); });
+    return !has_it;
+  });
+  if (runs.empty()) throw bad_input("no shard of {} has a trial whose id starts with '{}'.", argument, trial);
+  return runs.size() == 1 ? runs.front() : locate_run(argument);
 }
 
 std::optional<SpecSource> present_spec(const std::string& argument) {

@@ -20,6 +20,8 @@ void check_usable_as_run(const std::string& folder);
 // `argument` is a run folder or a spec. A spec that ran in shards has several.
 Strings locate_runs(const std::string& argument);
 std::string locate_run(const std::string& argument);
+// Of a spec's shards, the one that has the trial.
+std::string locate_run(const std::string& argument, const std::string& trial);
 
 // The spec as it is now, if `argument` is one.
 std::optional<SpecSource> present_spec(const std::string& argument);

@@ -21,7 +21,7 @@ class LogsCommand final : public Subcommand {
 
   ExitCode run() override {
     if (stderr_ && hooks_) throw bad_input("give --stderr or --hooks, not both.");
-    folder_ = locate_run(run_);
+    folder_ = locate_run(run_, trial_);
     view_.emplace(folder_, follow_);
     Warnings ignored;
     id_ = view_->find(trial_, ignored).trial;
@@ -79,6 +79,8 @@ class LogsCommand final : public Subcommand {
                                os::short_path(path), with_commas(offset)));
     } else if (offset == 0 && !stderr_ && !hooks_ && facts.stderr_bytes > 0) {
       tell_note("it wrote nothing to standard output. Try --stderr.");
+    } else if (offset == 0 && !hooks_ && !facts.wall && os::disk().size(files.hooks_file())) {
+      tell_note("its command has not run, but its hooks wrote something. Try --hooks.");
     }
     return offset;
   }

@@ -17,7 +17,7 @@ class MetricsCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    const RunView view(locate_run(run_), present_spec(run_));
+    const RunView view(locate_run(run_, trial_), present_spec(run_));
     Warnings warnings;
     const Row row = view.find(trial_, warnings);
     std::vector<Fields> rows;

@@ -12,6 +12,8 @@ struct Addition {
   TrialDef trial;
   std::string why;
   Strings argv;
+  Strings before;
+  Strings after;
 };
 
 std::string why_it_runs(const Trial* trial) {
@@ -24,7 +26,11 @@ std::string why_it_runs(const Trial* trial) {
 }
 
 // What only a launch decides stays a placeholder.
-Strings argv_of(const PlannedTrial& planned, const Trial* trial, const Fields& params, const RunFolder& run) {
+Addition addition_of(const PlannedTrial& planned, const RunFolder& run) {
+  const Trial* trial = run.state().find(planned.id);
+  TrialDef def = define_trial(planned);
+  if (trial && !trial->tuning().params.empty()) def.params = trial->tuning().params;
+  const Fields params = unpack_params(def.params);
   const Save* save = trial && !trial->checkpoints.empty() ? trial->checkpoints.back().get() : nullptr;
   const Invoker invoker(planned.cell->scenario->recipe);
   const LaunchContext context{planned.id,
@@ -42,13 +48,32 @@ Strings argv_of(const PlannedTrial& planned, const Trial* trial, const Fields& p
                               planned.cell->scenario->steps,
                               planned.cell->scenario->steps};
   const Template::Lookup known = invoker.lookup(context);
-  try {
-    return invoker.command().argv([&](const std::string& name) {
-      return name == "port" && !find_field(context.params, name) ? Value::text("{{port}}") : known(name);
-    });
-  } catch (const Error&) {
-    return invoker.command().argv(known);  // the port stands where only a number can
-  }
+  const auto argv_of = [&](const Command& command) {
+    try {
+      return command.argv([&](const std::string& name) {
+        return name == "port" && !find_field(context.params, name) ? Value::text("{{port}}") : known(name);
+      });
+    } catch (const Error&) {
+      return command.argv(known);  // the port stands where only a number can
+    }
+  };
+  const Recipe& recipe = invoker.recipe();
+  return {def, why_it_runs(trial), argv_of(invoker.command()),
+          recipe.before.empty() ? Strings() : argv_of(invoker.before()),
+          recipe.after.empty() ? Strings() : argv_of(invoker.after())};
+}
+
+// Those that differ between trials, and that no command shows, as for a script that reads ONWARD_PARAMS.
+std::string unseen_params(const Addition& addition, const Spec& spec) {
+  const Scenario& scenario = *spec.find_scenario(addition.trial.scenario);
+  const std::string shown = join(addition.argv, " ") + " " + join(addition.before, " ");
+  Fields params = unpack_params(addition.trial.params);
+  std::erase_if(params, [&](const Field& param) {
+    const auto is_shown = [&](const Field& item) { return contains(shown, item.value.spelling()); };
+    return find_field(scenario.grid.constants, param.name) || is_shown(param) ||
+           (param.value.is(Value::Kind::list) && std::ranges::all_of(param.value.children(), is_shown));
+  });
+  return describe_params(params);
 }
 
 // Neither is part of identity, so nothing else keeps such results apart.
@@ -100,13 +125,7 @@ class PlanCommand final : public Subcommand {
     std::vector<Addition> additions;
     const Survey found = survey(intent.selection, run.state(), [&](const PlannedTrial& planned) {
       if (intent.script) add_script(*intent.script, *planned.cell);
-      if (all_ || additions.size() < kMostListed) {
-        const Trial* trial = run.state().find(planned.id);
-        TrialDef def = define_trial(planned);
-        if (trial && !trial->tuning().params.empty()) def.params = trial->tuning().params;
-        additions.push_back(
-            {def, why_it_runs(trial), argv_of(planned, trial, unpack_params(def.params), run)});
-      }
+      if (all_ || additions.size() < kMostListed) additions.push_back(addition_of(planned, run));
     });
     if (format_.is_json()) {
       print_json(as_value(intent, found, additions));
@@ -138,11 +157,13 @@ class PlanCommand final : public Subcommand {
     Strings scripts;
     for (const auto& [shape, script] : scripts_) scripts.push_back(script);
     std::vector<Value> trials;
-    for (const auto& [trial, why, argv] : additions) {
+    for (const auto& [trial, why, argv, before, after] : additions) {
       Fields fields = fields_of(trial);
       fields.insert(fields.end(), {{"why", Value::text(why)},
                                    {"command", Value::text(shell_join(argv))},
-                                   {"argv", Value::list_of_text(argv)}});
+                                   {"argv", Value::list_of_text(argv)},
+                                   {"before", text_or_null(shell_join(before))},
+                                   {"after", text_or_null(shell_join(after))}});
       trials.push_back(Value::map(std::move(fields)));
     }
     return Value::map({{"keep", Value::count(found.done.total())},
@@ -159,7 +180,7 @@ class PlanCommand final : public Subcommand {
 
   static Table as_table(const std::vector<Addition>& additions) {
     Table table{{{"trial"}, {"why"}, {"scenario"}, {"params"}, {"repeat"}, {"command"}}};
-    for (const auto& [trial, why, argv] : additions) {
+    for (const auto& [trial, why, argv, before, after] : additions) {
       table.rows.push_back({Value::text(to_string(trial.id)), Value::text(why), text_or_null(trial.scenario),
                             text_or_null(describe_params(unpack_params(trial.params))),
                             Value::integer(trial.repeat), Value::text(shell_join(argv))});
@@ -177,8 +198,13 @@ class PlanCommand final : public Subcommand {
                     found.to_skip > 0 ? ", skip " + with_commas(found.to_skip) : "");
     for (const std::string& line : describe_edit(intent)) text += line + "\n";
     if (!additions.empty()) text += "\n";
-    for (const auto& [trial, why, argv] : additions) {
-      text += fmt::format("{}  {:<7} {}\n", short_id(trial.id), why, shell_join(argv));
+    for (const Addition& addition : additions) {
+      const auto& [trial, why, argv, before, after] = addition;
+      const std::string unseen = unseen_params(addition, intent.spec);
+      text += fmt::format("{}  {:<7} {}{}\n", short_id(trial.id), why, shell_join(argv),
+                          unseen.empty() ? "" : "  # " + unseen);
+      if (!before.empty()) text += fmt::format("{:>17} {}\n", "before:", shell_join(before));
+      if (!after.empty()) text += fmt::format("{:>17} {}\n", "after:", shell_join(after));
     }
     for (const auto& [shape, script] : scripts_) {
       text += fmt::format("\nThe batch script for jobs of {}:\n\n{}", shape.describe(), script);

@@ -43,7 +43,7 @@ class RunCommand final : public Subcommand {
     intent.apply_to(run);
     const Survey found = quick_survey(intent.selection, run.state());
     for (const std::string& line : describe_edit(intent)) tell(line);
-    if (intent.edit.outdated > 0 && !yes_) confirm("Run them again?");
+    if (intent.edit.outdated + intent.edit.half_done > 0 && !yes_) confirm("Run them again?");
 
     const auto limits_memory = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
     if (!intent.script && std::ranges::any_of(found.with_work, limits_memory))

@@ -37,6 +37,22 @@ Progress::Style style_for(const SessionFlags& flags) {
                                                                : Progress::Style::log;
 }
 
+// A commit is no part of identity, so a CI job that finds an old run would report its results as new.
+void note_other_commit(const State& state) {
+  const RunStarted& now = state.starts().back().record;
+  const RunStarted* other = nullptr;
+  for (const Trial& trial : state.trials()) {
+    if (!trial.latest()) continue;
+    const RunStarted& start = state.starts()[trial.latest()->start].record;
+    if (start.git_commit == now.git_commit) return;
+    if (start.git_commit) other = &start;
+  }
+  if (!other || !now.git_commit) return;
+  tell_warning(fmt::format(
+      "the results are from commit {}, and none from {}. To measure this one, add --dir or --redo true.",
+      other->describe_commit(), now.describe_commit()));
+}
+
 }  // namespace
 
 Session::Session(Intent& intent, RunFolder& run, const Survey& survey, const SessionFlags& flags)
@@ -143,7 +159,10 @@ ExitCode Session::run_trials() {
 
 void Session::announce() const {
   const std::string folder = os::short_path(intent_.run_folder);
-  if (survey_.to_run == 0) return tell(fmt::format("Nothing to run in {}.", folder));
+  if (survey_.to_run == 0) {
+    tell(fmt::format("Nothing to run in {}.", folder));
+    return note_other_commit(run_.state());
+  }
   std::string line = fmt::format("Running {}{} in {}", survey_.is_exact ? "" : "at most ",
                                  count_of(survey_.to_run, "trial"), folder);
   if (intent_.script) {

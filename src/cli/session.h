@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cli/intent.h"
+#include "cli/job_limit.h"
 #include "cli/output.h"
 #include "cli/tuning_news.h"
 #include "coordinator/life.h"
 #include "core/selected_jobs.h"
 #include "report/progress.h"
-#include "cli/job_limit.h"
 
 namespace onward {
 

@@ -99,7 +99,19 @@ double parse_threshold(std::string_view text) {
 std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Dataset& after) {
   if (wanted.empty()) wanted = after.legend.with_goals();
   if (wanted.empty()) wanted = before.legend.with_goals();
-  if (wanted.empty()) wanted = {usual_timing(before)};
+  if (wanted.empty()) {
+    wanted = {usual_timing(before)};
+    Strings others = names_across({&before, &after}, &Row::metrics);
+    std::erase_if(others, [](const std::string& name) {
+      return is_one_of(name, "wall_s user_s system_s max_rss_bytes mean_user_s mean_system_s");
+    });
+    if (wanted[0] == "wall_s" && !others.empty()) {
+      tell_warning(
+          fmt::format("only wall_s is compared, since no metric has a goal here. For another, add --metric "
+                      "{}:min or :max.",
+                      shell_quote(others.front())));
+    }
+  }
   std::vector<Aim> found;
   for (const std::string& text : wanted) {
     const MetricFlag metric(text);

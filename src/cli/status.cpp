@@ -45,7 +45,8 @@ ExitCode watch(const std::string& folder, Format format) {
     if (draws && seen.view.spec()) {
       if (began >= next_listing || is_last) {
         jobs = JobList(seen.view.run()).as_lines();
-        next_listing = began + std::clamp<Duration>((began - first_look) / 2, std::chrono::seconds(1), kBetweenListings);
+        next_listing =
+            began + std::clamp<Duration>((began - first_look) / 2, std::chrono::seconds(1), kBetweenListings);
       }
       Strings notes{title};
       for (const std::string& job : std::span(jobs).first(std::min<size_t>(jobs.size(), 4)))
@@ -76,11 +77,15 @@ class StatusCommand final : public Subcommand {
       throw bad_input("--watch takes the formats table, json and jsonl.");
     }
     if (watch_) return watch(locate_run(run_), format);
+    if (format == Format::table) {
+      Strings shards;
+      for (const std::string& folder : locate_runs(run_)) shards.push_back(Snapshot(folder).as_text());
+      os::write_out(join(shards, "\n"));
+      return ExitCode::ok;
+    }
     const Snapshot seen(locate_run(run_));
     if (format_.is_json()) {
       print_json(seen.as_value());
-    } else if (format == Format::table) {
-      os::write_out(seen.as_text());
     } else {
       Table table{{{"status"}, {"trials"}}};
       seen.counts.for_each_present([&](Status status, uint64_t count) {

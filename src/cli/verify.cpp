@@ -31,16 +31,18 @@ void check_files(const RunFolder& run, std::vector<Finding>& findings) {
                                           std::pair(files.metrics_file(), attempt.facts.metrics_bytes)}) {
         const uint64_t found = written == 0 ? 0 : run.files().size(path).value_or(0);
         if (found >= written) continue;
-        findings.push_back({"raw_file", path,
-                            fmt::format("it has {} of its {}. To run the trial again: --redo \"trial = '{}'\"", with_commas(found),
-                                        count_of(written, "byte"), to_string(trial.def.id)),
-                            trial.def.id});
+        findings.push_back(
+            {"raw_file", path,
+             fmt::format("it has {} of its {}. To run the trial again: --redo \"trial = '{}'\"",
+                         with_commas(found), count_of(written, "byte"), to_string(trial.def.id)),
+             trial.def.id});
       }
     }
     // A running trial's come and go.
     for (const SavePtr& save : trial.is_assigned() ? std::vector<SavePtr>() : trial.checkpoints) {
       if (const std::string damage = damage_to(run.files(), run.layout(), *save); !damage.empty()) {
-        findings.push_back({"checkpoint", run.layout().path_of(*save), damage + ". A resume falls back to the one before", trial.def.id});
+        findings.push_back({"checkpoint", run.layout().path_of(*save),
+                            damage + ". A resume falls back to the one before", trial.def.id});
       }
     }
   }
@@ -54,6 +56,15 @@ std::string worker_in_files(const RunLayout& layout, TrialId trial, uint32_t att
   return "";
 }
 
+// They went on purpose, and the records that said so are among the lost.
+void discard_deleted_checkpoints(const RunLayout& layout, Mender& mender) {
+  for (const Trial& trial : mender.ledger().state().trials()) {
+    for (const SavePtr& save : std::vector(trial.checkpoints)) {
+      if (!os::disk().inspect(layout.path_of(*save))) mender.take(Discarded{trial.def.id, save->path});
+    }
+  }
+}
+
 void check_unowned(const RunLayout& layout, const ProcessId& owner) {
   Liveness liveness = os::liveness_of(owner);
   if (liveness == Liveness::unknown) {
@@ -62,7 +73,8 @@ void check_unowned(const RunLayout& layout, const ProcessId& owner) {
     if (os::disk().read_all(layout.heartbeat()) != before) liveness = Liveness::alive;
   }
   if (liveness == Liveness::alive) {
-    throw cannot_go_on("pid {} on {} still owns the run. Let it end, or send it SIGTERM, and then repair.", owner.pid, owner.host);
+    throw cannot_go_on("{} still owns the run. Let it end, or send it SIGTERM, and then repair.",
+                       owner.pid == 0 ? "a process" : fmt::format("pid {} on {}", owner.pid, owner.host));
   }
 }
 
@@ -80,37 +92,56 @@ class VerifyCommand final : public Subcommand {
     for (const std::string& folder : locate_runs(run_)) verify(RunLayout(folder));
     print(format);
     if (is_damaged_) return ExitCode::cannot_go_on;
-    return std::ranges::all_of(findings_, [](const Finding& finding) { return finding.kind == "journal"; }) ? ExitCode::ok
-                                                                                                           : ExitCode::trials_failed;
+    return std::ranges::all_of(findings_, [](const Finding& finding) { return finding.kind == "journal"; })
+               ? ExitCode::ok
+               : ExitCode::trials_failed;
   }
 
  private:
   void verify(const RunLayout& layout) {
     std::optional<RunFolder> run;
     try {
-      run.emplace(os::disk(), layout.root());
+      const uint32_t heard = last_life_heard(os::disk(), layout);
+      const JournalEnd& end = run.emplace(os::disk(), layout.root()).journal_end();
+      if (heard > end.life || (end.life > 0 && end.length == 0))
+        throw cannot_go_on("its last segment is gone");
+      note_torn_tail(layout, end);
     } catch (const Error& error) {
       // This throws in its turn if the trouble is a newer format, or the disk.
       const Remnants remnants = read_remnants(os::disk(), layout);
       for (const Gap& gap : remnants.gaps) {
         findings_.push_back({"journal", gap.segment,
-                             gap.from == gap.to ? fmt::format("records are missing at byte {}", gap.from)
-                                                : fmt::format("bytes {} to {} are unreadable or missing", gap.from, gap.to),
+                             gap.from == gap.to
+                                 ? fmt::format("records are missing at byte {}", gap.from)
+                                 : fmt::format("bytes {} to {} are unreadable or missing", gap.from, gap.to),
                              std::nullopt, gap});
       }
       if (remnants.gaps.empty()) findings_.push_back({"journal", layout.journal_dir(), error.what()});
       if (!repair_) {
         is_damaged_ = true;
-        return news_.push_back(fmt::format("To save the rest: onward verify {} --repair", shell_quote(os::short_path(layout.root()))));
+        return news_.push_back(fmt::format("To save the rest: onward verify {} --repair",
+                                           shell_quote(os::short_path(layout.root()))));
       }
       repair(layout, remnants);
       run.emplace(os::disk(), layout.root());
     }
     const size_t earlier = findings_.size();
     check_files(*run, findings_);
-    news_.push_back(fmt::format("{}: the journal is sound, with {}; {}.", run->name(), count_of(run->journal_end().sequence, "record"),
-                                findings_.size() == earlier ? "so are the raw files and the checkpoints"
-                                                            : "but " + count_of(findings_.size() - earlier, "file") + " cannot be mended"));
+    news_.push_back(
+        fmt::format("{}: the journal is sound, with {}; {}.", run->name(),
+                    count_of(run->journal_end().sequence, "record"),
+                    findings_.size() == earlier
+                        ? "so are the checkpoints, and the raw files have their full lengths"
+                        : "but " + count_of(findings_.size() - earlier, "file") + " cannot be mended"));
+  }
+
+  void note_torn_tail(const RunLayout& layout, const JournalEnd& end) {
+    const uint64_t size = os::disk().size(layout.segment(end.life)).value_or(0);
+    if (size <= end.length || (end.owner && os::liveness_of(*end.owner) != Liveness::dead)) return;
+    news_.push_back(
+        fmt::format("The last {} of {} are torn, as by a power cut, and count for nothing. Trials that ended "
+                    "there run again.",
+                    count_of(size - end.length, "byte"), os::short_path(layout.segment(end.life))));
   }
 
   std::optional<SpecSource> spare_spec(const RunLayout& layout) const {
@@ -123,22 +154,36 @@ class VerifyCommand final : public Subcommand {
 
   void repair(const RunLayout& layout, const Remnants& remnants) {
     if (remnants.owner) check_unowned(layout, *remnants.owner);
-    const bool has_first_spec = !remnants.events.empty() && std::holds_alternative<SpecRecorded>(remnants.events.front());
     Mender mender([&](TrialId trial, uint32_t attempt) { return worker_in_files(layout, trial, attempt); },
-                  has_first_spec ? std::nullopt : spare_spec(layout));
+                  spare_spec(layout));
     for (const Event& event : remnants.events) mender.take(event);
     mender.finish();
+    discard_deleted_checkpoints(layout, mender);
     mender.take(RunEnded{os::time_of_day(), static_cast<int>(ExitCode::work_left)});
-    const std::string kept = replace_journal(os::disk(), layout, remnants.last_life, mender.ledger().unwritten(), os::this_process());
+    const std::string kept = replace_journal(os::disk(), layout, remnants.last_life,
+                                             mender.ledger().unwritten(), os::this_process());
     const auto finished = std::ranges::count_if(mender.ledger().state().trials(), &Trial::is_done);
-    news_.push_back(fmt::format("Saved {}, with the results of {}. 'onward run' runs any others again. The original is in {}.",
-                                count_of(remnants.events.size() - mender.dropped(), "record"), count_of(finished, "trial"), os::short_path(kept)));
+    news_.push_back(fmt::format(
+        "Saved {}, with the results of {}. 'onward run' runs any others again. The original is in {}.",
+        count_of(remnants.events.size() - mender.dropped(), "record"), count_of(finished, "trial"),
+        os::short_path(kept)));
+    if (mender.dropped() > 0) {
+      news_.push_back(fmt::format("Left out {} that depended on what is gone.",
+                                  count_of(mender.dropped(), "whole record")));
+    }
+    if (mender.cut_off() > 0) {
+      news_.push_back(
+          fmt::format("warning: {} may still be running, on workers of which there is no record. Let them "
+                      "end before 'onward run'.",
+                      count_of(mender.cut_off(), "trial")));
+    }
   }
 
   void print(Format format) const {
     std::vector<Fields> rows;
     for (const auto& [kind, path, problem, trial, gap] : findings_) {
-      if (format == Format::table) os::write_out(printable(fmt::format("{}: {}.", os::short_path(path), problem)) + "\n");
+      if (format == Format::table)
+        os::write_out(printable(fmt::format("{}: {}.", os::short_path(path), problem)) + "\n");
       rows.push_back({{"kind", Value::text(kind)},
                       {"path", Value::text(path)},
                       {"trial", trial ? Value::text(to_string(*trial)) : Value()},
@@ -147,7 +192,8 @@ class VerifyCommand final : public Subcommand {
                       {"problem", Value::text(problem)}});
     }
     if (is_json(format)) {
-      print_json_list(rows.size(), [&](size_t i) { return to_json(rows[i]); }, format);
+      print_json_list(
+          rows.size(), [&](size_t i) { return to_json(rows[i]); }, format);
     } else if (format != Format::table && !rows.empty()) {
       print_table(table_of(rows), format);
     }

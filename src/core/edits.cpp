@@ -111,14 +111,16 @@ struct Pair {
   }
 };
 
-// The finished or running trials of `was` that `now` does not have, each with its key.
+bool is_half_done(const Trial& trial) { return !is_finished(trial.status) && !trial.checkpoints.empty(); }
+
+// The finished, running or half-done trials of `was` that `now` does not have, each with its key.
 std::unordered_map<TrialId, uint64_t> left_behind(const State& state, const Scenario& was,
                                                   const Scenario* now, Shard shard) {
   const Strings ignored = now ? Pair{was, *now}.names_that_may_differ() : Strings();
   std::unordered_map<TrialId, uint64_t> left;
   for_each_trial(was, shard, [&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
-    if (trial && (trial->is_done() || trial->status == Status::running)) {
+    if (trial && (trial->is_done() || trial->status == Status::running || is_half_done(*trial))) {
       left[planned.id] = Pair::key_of(planned, ignored);
     }
   });
@@ -147,9 +149,28 @@ void for_each_keepable(const State& state, const Pair& pair, Shard shard, Visit 
   for_each_trial(pair.now, shard, [&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
     if (trial && (trial->is_done() || trial->is_assigned())) return;
-    if (const auto old = by_key.extract(Pair::key_of(planned, ignored))) visit(planned, old.mapped());
+    const auto old = by_key.extract(Pair::key_of(planned, ignored));
+    // Progress under the new identity gives way only to a result.
+    if (old && (!trial || !is_half_done(*trial) || state.find(old.mapped())->is_done()))
+      visit(planned, old.mapped());
   });
 }
+
+struct Work {
+  uint64_t trials = 0;
+  Duration time{};
+
+  void add(const Trial& trial) {
+    ++trials;
+    for (const Attempt& attempt : std::span(trial.attempts).subspan(trial.superseded)) {
+      if (&attempt == trial.latest() || attempt.has_advanced())
+        time += attempt.facts.wall.value_or(Duration());
+    }
+  }
+  Duration share_of(uint64_t some) const {
+    return some == 0 ? Duration() : time / static_cast<int64_t>(trials) * static_cast<int64_t>(some);
+  }
+};
 
 }  // namespace
 
@@ -161,23 +182,25 @@ EditEffect effect_of_edit(const State& state, const Spec& spec) {
   attach_points(earlier, state);
   for (const Scenario& was : earlier.scenarios) {
     const Scenario* now = spec.find_scenario(was.name);
-    auto left = left_behind(state, was, now, shard);
-    std::erase_if(left, [&](const auto& entry) { return !state.find(entry.first)->is_done(); });
     Strings changes = now ? Pair{was, *now}.changes() : Strings();
     if (!now && (was.name.empty() || spec.find_scenario(""))) {
       changes.emplace_back("a scenario's name is part of its trials' identity");
     }
-    // No more can run again than the new spec has to run: it may be smaller, or an old one come back.
-    uint64_t outdated = changes.empty() ? 0 : left.size();
-    if (now && outdated > 0) outdated = std::min(outdated, count_unfinished(state, *now, shard));
-    effect.removed += left.size() - outdated;
-    if (outdated == 0) continue;
-    effect.outdated += outdated;
-    Duration work{};
-    for (const auto& [id, key] : left) {
-      if (const Attempt* attempt = state.find(id)->latest()) work += attempt->facts.wall.value_or(Duration());
+    Work finished;
+    Work half_done;
+    for (const auto& [id, key] : left_behind(state, was, now, shard)) {
+      const Trial& trial = *state.find(id);
+      if (trial.is_done() || is_half_done(trial)) (trial.is_done() ? finished : half_done).add(trial);
     }
-    effect.outdated_work += work / static_cast<int64_t>(left.size()) * static_cast<int64_t>(outdated);
+    // No more can run again than the new spec has to run: it may be smaller, or an old one come back.
+    uint64_t room = changes.empty() ? 0 : finished.trials + half_done.trials;
+    if (now && room > 0) room = std::min(room, count_unfinished(state, *now, shard));
+    const uint64_t outdated = std::min(room, finished.trials);
+    effect.removed += finished.trials - outdated;
+    if (room == 0) continue;
+    effect.outdated += outdated;
+    effect.half_done += room - outdated;
+    effect.outdated_work += finished.share_of(outdated) + half_done.share_of(room - outdated);
     for (const std::string& change : changes) add_unique(effect.reasons, change);
     if (now) {
       for_each_keepable(state, {was, *now}, shard,

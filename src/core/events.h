@@ -216,7 +216,7 @@ struct Reopened {
   bool from_scratch = false;
 };
 
-// A finished or running trial takes a new identity, by --keep-results.
+// A trial that is finished, running or has a checkpoint takes a new identity, by --keep-results.
 struct Kept {
   TrialDef trial;
   TrialId was{};

@@ -29,7 +29,12 @@ class Fleet {
   };
 
   Fleet(const State& state, const Placement& placement, FleetLimits limits, uint32_t parallel)
-      : state_(state), placement_(placement), limits_(limits), parallel_(parallel), forecast_(state), health_(limits.max_jobs) {}
+      : state_(state),
+        placement_(placement),
+        limits_(limits),
+        parallel_(parallel),
+        forecast_(state),
+        health_(limits.max_jobs) {}
 
   void notice(const Event& event);
 

@@ -1,7 +1,7 @@
 #include "core/mending.h"
 
 #include "base/overloaded.h"
-#include "core/selection.h"
+#include "core/study.h"
 
 namespace onward {
 
@@ -34,19 +34,75 @@ void Mender::abandon(const Trial& trial) {
   has_run ? lose(trial) : ledger_.record(Released{trial.def.id});
 }
 
+void Mender::for_each_planned(const std::function<void(const PlannedTrial&)>& visit) const {
+  Spec spec = load_spec(ledger_.state().specs().back());
+  attach_points(spec, ledger_.state());
+  Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    visit(planned);
+    return true;
+  });
+}
+
 std::optional<TrialDef> Mender::definition_of(TrialId id) {
   const State& state = ledger_.state();
   if (const Trial* trial = state.find(id))
     return TrialDef{id, trial->def.scenario, trial->present_params(), trial->def.repeat};
   if (!in_spec_.contains(id)) {
-    Spec spec = load_spec(state.specs().back());
-    attach_points(spec, state);
-    Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    for_each_planned([&](const PlannedTrial& planned) {
       if (!state.find(planned.id)) in_spec_[planned.id] = define_trial(planned);
-      return true;
     });
   }
   return in_spec_.contains(id) ? std::optional(in_spec_.at(id)) : std::nullopt;
+}
+
+void Mender::reopen_for(const Assigned& assigned, const Trial& trial) {
+  // Only --redo runs an `ok` trial again to the same length.
+  const bool was_redone = trial.status == Status::ok && !trial.attempts.empty() &&
+                          assigned.stint.steps <= trial.attempts.back().stint.steps;
+  if (is_finished(trial.status)) ledger_.record(Reopened{trial.def.id, was_redone});
+  // Only PBT gives a trial other parameters.
+  const auto canonical = [](const std::string& packed) {
+    return Value::map(unpack_params(packed)).canonical();
+  };
+  if (!trial.attempts.empty() && canonical(assigned.trial.params) != canonical(trial.present_params())) {
+    ledger_.record(Exploited{trial.def.id, assigned.trial.params});
+  }
+}
+
+// From the trials that ran them. Those that `next` must follow are then drawn again, which gives the same
+// points unless TPE chose them.
+void Mender::restore_points(const Suggested* next) {
+  need_spec();
+  const State& state = ledger_.state();
+  const Spec spec = load_spec(state.specs().back());
+  for (const Scenario& scenario : spec.scenarios) {
+    for (Study& study : Study::all_of(scenario, state)) {
+      const auto lacks_one = [&] {
+        return study.undrawn(state) > 0 &&
+               (!next || (next->study == study.key() && state.suggestions(next->study).size() < next->index));
+      };
+      for (const Trial& trial : state.trials()) {
+        if (!lacks_one()) break;
+        if (trial.def.scenario == scenario.name) study.reclaim(trial, ledger_);
+      }
+      while (next && lacks_one()) study.draw_next(ledger_);
+    }
+  }
+}
+
+// A trial that ran under the last spec, but is not in it, shows that a later one is gone.
+void Mender::restore_last_spec() {
+  const State& state = ledger_.state();
+  if (!spare_spec_ || spare_spec_->means_the_same_as(state.specs().back())) return;
+  std::set<TrialId> strays;
+  for (const Trial& trial : state.trials()) {
+    if (trial.latest() && state.starts()[trial.latest()->start].spec + 1 == state.specs().size())
+      strays.insert(trial.def.id);
+  }
+  for_each_planned([&](const PlannedTrial& planned) { strays.erase(planned.id); });
+  if (strays.empty()) return;
+  ledger_.record(SpecRecorded{*spare_spec_});
+  ledger_.record(state.starts().back().record);
 }
 
 void Mender::prepare_for(const Assigned& assigned) {
@@ -60,7 +116,7 @@ void Mender::prepare_for(const Assigned& assigned) {
   if (const Trial* trial = state.find(id); trial && trial->is_assigned()) {
     trial->attempts.size() == assigned.attempt ? ledger_.record(Released{id}) : lose(*trial);
   }
-  if (const Trial* trial = state.find(id); trial && is_finished(trial->status)) ledger_.record(Reopened{id});
+  if (const Trial* trial = state.find(id)) reopen_for(assigned, *trial);
   const auto attempts = [&] { return state.find(id) ? state.find(id)->attempts.size() : 0; };
   while (attempts() + 1 < assigned.attempt) {
     ledger_.record(Assigned{assigned.trial, static_cast<uint32_t>(attempts() + 1), assigned.worker});
@@ -88,6 +144,9 @@ void Mender::take(const Event& event) {
                    [&](const Skipped&) { need_start(); },
                    [&](const Cancelled&) { need_start(); },
                    [&](const Assigned& assigned) { prepare_for(assigned); },
+                   [&](const Suggested& point) {
+                     if (point.index > state.suggestions(point.study).size()) restore_points(&point);
+                   },
                    [&](const Ended& ended) { assign_for(ended.trial, ended.attempt, ""); },
                    [&](const Saved& saved) {
                      // trials/SHARD/TRIAL.ATTEMPT.WORKER.checkpoints/...
@@ -113,10 +172,13 @@ void Mender::take(const Event& event) {
 
 void Mender::finish() {
   need_start();
+  restore_points(nullptr);
+  restore_last_spec();
   const State& state = ledger_.state();
   for (const auto& [name, index] : std::map(state.live_workers())) {
     const bool is_invented = invented_workers_.contains(name);
     for (const Assignment& assignment : std::deque(state.workers()[index].open)) {
+      cut_off_ += is_invented && state.find(assignment.trial)->status == Status::running ? 1 : 0;
       if (is_invented || assignment.ticket == 0) abandon(*state.find(assignment.trial));
     }
     if (is_invented) ledger_.record(WorkerGone{name});

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/state.h"
+#include "core/selection.h"
 
 namespace onward {
 
@@ -13,7 +13,7 @@ class Mender {
   // The name of the worker in an attempt's files. Empty if it has none.
   using FindWorker = std::function<std::string(TrialId trial, uint32_t attempt)>;
 
-  // `spare_spec` stands in if the run's first is gone.
+  // `spare_spec` stands in if the run's first or last is gone.
   Mender(FindWorker find_worker, std::optional<SpecSource> spare_spec)
       : find_worker_(std::move(find_worker)), spare_spec_(std::move(spare_spec)) {}
 
@@ -23,10 +23,16 @@ class Mender {
 
   const Ledger& ledger() const { return ledger_; }
   uint64_t dropped() const { return dropped_; }
+  // Attempts that were taken for lost only because their worker's record is gone.
+  uint64_t cut_off() const { return cut_off_; }
 
  private:
   void prepare_for(const Assigned& assigned);
   void assign_for(TrialId id, uint32_t attempt, std::string worker);
+  void reopen_for(const Assigned& assigned, const Trial& trial);
+  void restore_points(const Suggested* next);
+  void restore_last_spec();
+  void for_each_planned(const std::function<void(const PlannedTrial&)>& visit) const;
   void need_spec();
   void need_start();
   void lose(const Trial& trial);
@@ -39,6 +45,7 @@ class Mender {
   std::set<std::string> invented_workers_;
   std::unordered_map<TrialId, TrialDef> in_spec_;
   uint64_t dropped_ = 0;
+  uint64_t cut_off_ = 0;
 };
 
 }  // namespace onward

@@ -133,6 +133,33 @@ std::vector<const Observation*> Study::observe(const State& state) {
   return observations;
 }
 
+void Study::record(uint32_t index, const Fields& drawn, Fields given, Ledger& ledger) {
+  ledger.record(Suggested{key_, index, search().fingerprint, pack_params(drawn),
+                          pack_params(scenario_->grid.constants)});
+  members_.resize(std::max<size_t>(members_.size(), index + 1));
+  members_[index] = member_of(std::move(given));
+}
+
+void Study::reclaim(const Trial& trial, Ledger& ledger) {
+  const Fields params = unpack_params(trial.def.params);
+  Fields drawn;
+  for (const Domain& domain : search().space) {
+    if (const Value* value = find_field(params, domain.name)) drawn.push_back({domain.name, *value});
+  }
+  Fields given = base_;
+  given.insert(given.end(), drawn.begin(), drawn.end());
+  const auto gives_it = [&](const Fields& cell) {
+    return make_cell(*scenario_, cell).trial(trial.def.repeat) == trial.def.id;
+  };
+  const Grid& grid = scenario_->grid;
+  if (drawn.size() < search().space.size() || !gives_it(given) ||
+      std::ranges::any_of(std::span(grid.include).first(grid.listed_includes), gives_it) ||
+      !tried_.insert(Value::map(given).canonical()).second) {
+    return;
+  }
+  record(members_.size(), drawn, std::move(given), ledger);
+}
+
 std::optional<Fields> Study::draw(uint32_t index, Ledger& ledger) {
   constexpr int kMostTries = 20'000;
   const Space& space = search().space;
@@ -153,10 +180,7 @@ std::optional<Fields> Study::draw(uint32_t index, Ledger& ledger) {
     if (!tried_.insert(Value::map(given).canonical()).second || make_cell(*scenario_, given).is_excluded()) {
       continue;
     }
-    ledger.record(Suggested{key_, index, search().fingerprint, pack_params(drawn),
-                            pack_params(scenario_->grid.constants)});
-    members_.resize(std::max<size_t>(members_.size(), index + 1));
-    members_[index] = member_of(given);
+    record(index, drawn, given, ledger);
     return given;
   }
   if (index == members_.size()) ledger.record(Suggested{key_, index, search().fingerprint});

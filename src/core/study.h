@@ -29,6 +29,9 @@ class Study {
   uint64_t undrawn(const State& state) const;
   // The parameters of one more cell, unless the space has no new point.
   std::optional<Fields> draw_next(Ledger& ledger);
+  // For a repair: makes a point of a trial whose own has been lost. Any other is passed over.
+  void reclaim(const Trial& trial, Ledger& ledger);
+  uint64_t key() const { return key_; }
   std::optional<Fields> any_cell() const {
     return members_.empty() ? std::nullopt : std::optional(members_.front().given);
   }
@@ -45,6 +48,7 @@ class Study {
   const Search& search() const { return *scenario_->grid.search; }
   Member member_of(Fields given) const;
   std::vector<const Observation*> observe(const State& state);
+  void record(uint32_t index, const Fields& drawn, Fields given, Ledger& ledger);
   std::optional<Fields> draw(uint32_t index, Ledger& ledger);
 
   const Scenario* scenario_;

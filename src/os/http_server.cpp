@@ -23,6 +23,8 @@ constexpr size_t kMostConnections = 64;
 constexpr auto kTimeToAsk = std::chrono::seconds(10);
 constexpr auto kTimeToReceive = std::chrono::seconds(120);
 
+}  // namespace
+
 // One request and its answer. It lives for as long as it waits for something.
 class Exchange : public std::enable_shared_from_this<Exchange> {
  public:
@@ -74,8 +76,6 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   http::response<http::string_body> response_;
   bool is_being_served_ = false;
 };
-
-}  // namespace
 
 class HttpServer::Listener {
  public:

@@ -14,11 +14,11 @@
 #include <map>
 #include <set>
 
+#include "base/hash.h"
 #include "os/fd.h"
 #include "os/file_system.h"
 #include "os/kernel_files.h"
 #include "os/machine.h"
-#include "base/hash.h"
 
 namespace onward::os {
 namespace {

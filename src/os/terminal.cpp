@@ -2,13 +2,13 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 
 #include "os/fd.h"
-#include <termios.h>
-#include <csignal>
 
 namespace onward::os {
 namespace {
@@ -66,7 +66,9 @@ std::string read_line() {
   return line;
 }
 
-TerminalHold::TerminalHold(Stream stream) : stream_(stream), had_echo_(set_echo(stream, false)) { mask_suspension(SIG_BLOCK); }
+TerminalHold::TerminalHold(Stream stream) : stream_(stream), had_echo_(set_echo(stream, false)) {
+  mask_suspension(SIG_BLOCK);
+}
 
 TerminalHold::~TerminalHold() {
   if (had_echo_) set_echo(stream_, true);

@@ -5,7 +5,8 @@
 namespace onward {
 namespace {
 
-// Null stands for an absent key, and an item for a list of one. A scenario is merged with the base, so nothing in it is required.
+// Null stands for an absent key, and an item for a list of one. A scenario is merged with the base, so
+// nothing in it is required.
 constexpr const char* kSchema = R"yaml(
 $schema: http://json-schema.org/draft-07/schema#
 title: An Onward spec
@@ -21,7 +22,7 @@ definitions:
   amount: &amount {type: [string, number, "null"], minimum: 0}
   map: &map {type: [object, "null"]}
   section: &section {<<: *map, additionalProperties: false}
-  rules: &rules {type: [string, boolean, object, array, "null"], items: {type: [string, boolean, object]}}
+  rules: &rules {items: {type: [string, number, boolean, object]}}
   goal: &goal {description: Which way is better, enum: [min, max, null]}
   stream: &stream {description: Which of the saved outputs to read, enum: [stdout, stderr, null]}
   range: &range {type: [array, "null"], items: {type: number}, minItems: 2, maxItems: 3}

@@ -4,7 +4,8 @@
 
 namespace onward {
 
-// For editors only: the readers beside this file decide what a spec may hold. tests/e2e/test_schema.py keeps the two in step.
+// For editors only: the readers beside this file decide what a spec may hold. tests/e2e/test_schema.py keeps
+// the two in step.
 Value json_schema();
 
 }  // namespace onward

@@ -158,6 +158,12 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
     LineReader first(files_, layout_.segment(end_.life), 0,
                      std::min(sealed_at.value_or(kLongestHeader), kLongestHeader));
     if (const auto line = first.next(); line && accept(*line, sink)) end_.length = first.offset();
+    // A header is synced before its segment gets its name, so no crash leaves other bytes in its place.
+    const std::string start =
+        end_.length > 0 ? "" : files_.read(layout_.segment(end_.life), 0, kLongestHeader).value_or("");
+    if (start.find_first_of(std::string_view("\n\0", 2)) != std::string::npos) {
+      throw damage(0, std::min(start.find('\n'), start.size() - 1) + 1, "the header is unreadable");
+    }
   }
   if (end_.length > 0) read_in_bulk(sealed_at.value_or(os::FileSystem::kAll), sink);
   for (bool suspected = false;; suspected = true) {

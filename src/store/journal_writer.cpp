@@ -20,7 +20,11 @@ std::string header_line(const SegmentHeader& header) {
 void append_event(std::string& lines, const Event& event, uint64_t sequence, uint64_t synced) {
   const size_t start = lines.size();
   json::Writer out(lines);
-  out.begin_object().key("seq").integer(static_cast<int64_t>(sequence)).key("synced").integer(static_cast<int64_t>(synced));
+  out.begin_object()
+      .key("seq")
+      .integer(static_cast<int64_t>(sequence))
+      .key("synced")
+      .integer(static_cast<int64_t>(synced));
   encode(out, event);
   close_record(lines, start);
 }
@@ -32,7 +36,8 @@ std::string write_draft(os::FileSystem& files, const RunLayout& layout, const st
   return draft;
 }
 
-void publish_segment(os::FileSystem& files, const RunLayout& layout, const std::string& draft, uint32_t life) {
+void publish_segment(os::FileSystem& files, const RunLayout& layout, const std::string& draft,
+                     uint32_t life) {
   if (!files.publish(draft, layout.segment(life))) {
     const auto winner = read_segment_header(files, layout, life);
     throw run_in_use(layout, winner ? winner->owner : ProcessId{"an unknown host"});
@@ -42,7 +47,8 @@ void publish_segment(os::FileSystem& files, const RunLayout& layout, const std::
 
 }  // namespace
 
-void JournalWriter::replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life, std::span<const Event> events, const ProcessId& owner) {
+void JournalWriter::replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life,
+                                std::span<const Event> events, const ProcessId& owner) {
   std::string content = header_line({kRunFormat, std::string(version()), life, owner, 0, true});
   uint64_t sequence = 0;
   for (const Event& event : events) append_event(content, event, ++sequence, content.size());

@@ -14,7 +14,8 @@ class JournalWriter {
   JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end, const ProcessId& owner);
 
   // Publishes a segment that holds `events`, and before which none is read.
-  static void replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life, std::span<const Event> events, const ProcessId& owner);
+  static void replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life,
+                          std::span<const Event> events, const ProcessId& owner);
 
   uint32_t life() const { return life_; }
 

@@ -12,12 +12,17 @@ class RemnantReader {
   RemnantReader(os::FileSystem& files, const RunLayout& layout) : files_(files), layout_(layout) {}
 
   Remnants read() {
-    const uint32_t last = found_.last_life = last_life_among(files_.list(layout_.journal_dir()), layout_);
+    const uint32_t last = found_.last_life = std::max(
+        last_life_heard(files_, layout_), last_life_among(files_.list(layout_.journal_dir()), layout_));
     for (uint32_t life = first_life(files_, layout_, last); life > 0 && life <= last; ++life) {
       const auto next = read_segment_header(files_, layout_, life + 1);
       const auto header = read_segment_header(files_, layout_, life);
-      found_.owner = header ? std::optional(header->owner) : std::nullopt;
+      found_.owner = header ? header->owner : ProcessId{"an unknown host"};
+      const size_t earlier_gaps = found_.gaps.size();
       read_segment(layout_.segment(life), next ? std::optional(next->seals_at) : std::nullopt);
+      if (!header && found_.gaps.size() == earlier_gaps) {
+        note_gap({layout_.segment(life), 0, files_.size(layout_.segment(life)).value_or(0)});
+      }
     }
     return std::move(found_);
   }
@@ -28,13 +33,15 @@ class RemnantReader {
     LineReader lines(files_, path, 0, sealed_at.value_or(os::FileSystem::kAll));
     while (const auto line = lines.next()) {
       // Damage takes line breaks with it, so a whole record may end a bad line.
-      const size_t start = open_record(document_, *line) ? 0 : std::min(line->rfind(R"({"seq":)"), line->size());
+      const size_t start =
+          open_record(document_, *line) ? 0 : std::min(line->rfind(R"({"seq":)"), line->size());
       const json::Node* record = open_record(document_, line->substr(start));
       if (!record) continue;
       const json::Node* number = record->find("seq");
       const int64_t sequence = number ? parse_integer(number->text).value_or(0) : 0;
       const uint64_t from = lines.offset() - 1 - line->size() + start;
-      if (from > whole_to || (number && sequence != sequence_ + 1 && !is_after_gap_)) note_gap({path, whole_to, from});
+      if (from > whole_to || (number && sequence != sequence_ + 1 && !is_after_gap_))
+        note_gap({path, whole_to, from});
       whole_to = lines.offset();
       if (!number || sequence <= sequence_) continue;
       sequence_ = sequence;
@@ -69,7 +76,14 @@ class RemnantReader {
 
 }  // namespace
 
-Remnants read_remnants(os::FileSystem& files, const RunLayout& layout) { return RemnantReader(files, layout).read(); }
+uint32_t last_life_heard(os::FileSystem& files, const RunLayout& layout) {
+  const std::string heartbeat = files.read_all(layout.heartbeat()).value_or("");
+  return static_cast<uint32_t>(parse_integer(heartbeat.substr(0, heartbeat.find(' '))).value_or(0));
+}
+
+Remnants read_remnants(os::FileSystem& files, const RunLayout& layout) {
+  return RemnantReader(files, layout).read();
+}
 
 std::string replace_journal(os::FileSystem& files, const RunLayout& layout, uint32_t last_life,
                             std::span<const Event> events, const ProcessId& owner) {

@@ -18,6 +18,9 @@ struct Remnants {
   std::optional<ProcessId> owner;
 };
 
+// By the heartbeat, which is the only sign of a last segment that is gone altogether.
+uint32_t last_life_heard(os::FileSystem& files, const RunLayout& layout);
+
 // Every record that is whole, and that no seal has voided.
 Remnants read_remnants(os::FileSystem& files, const RunLayout& layout);
 

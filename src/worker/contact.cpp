@@ -27,10 +27,11 @@ Contact::Contact(Worker& worker, Role role, os::Doorbell doorbell)
 void Contact::take_signals(Instant now) {
   while (const auto signal = signals_.take()) {
     if (signal == SIGCONT) {
- forewarned_until_ = now + std::chrono::seconds(1);
- next_check_ = now;
-}
-    if (signal == SIGCONT && due_ != Instant() && now - due_ > std::chrono::seconds(1)) worker_.note_suspension(now - due_);
+      forewarned_until_ = now + std::chrono::seconds(1);
+      next_check_ = now;
+    }
+    if (signal == SIGCONT && due_ != Instant() && now - due_ > std::chrono::seconds(1))
+      worker_.note_suspension(now - due_);
     if (signal == SIGCONT || role_ == Role::follower) continue;
     worker_.interrupt({KillReason::shutdown});
     worker_.leave();

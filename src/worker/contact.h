@@ -4,8 +4,8 @@
 
 #include "os/fd.h"
 #include "os/signals.h"
-#include "worker/worker.h"
 #include "worker/slurm_job.h"
+#include "worker/worker.h"
 
 namespace onward {
 

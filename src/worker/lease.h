@@ -17,7 +17,9 @@ struct Lease {
   // When to ask a trial to save.
   Instant save_call(const Recipe& recipe) const { return end - time_to_save(recipe); }
   // When a trial that saves on SIGTERM must get that.
-  Instant signal_call(const Recipe& recipe) const { return end - std::min(recipe.grace, time_to_save(recipe) * 2 / 3); }
+  Instant signal_call(const Recipe& recipe) const {
+    return end - std::min(recipe.grace, time_to_save(recipe) * 2 / 3);
+  }
 
   bool has_time_for(const Recipe& recipe, Duration expected, Instant now) const {
     if (end == kNever) return true;

@@ -63,7 +63,10 @@ void explain_interruption(const SlurmJob& job, const std::string& log, Facts& fa
   }
   if (facts.killed != KillReason::shutdown) return;
   const Ending ending = explain_job(job.id, "", os::disk().read_all(log).value_or(""));
-  blame_job(ending.fate != Fate::none ? ending : Ending{.words = fmt::format("Slurm job {} was sent a signal to end", job.id)}, facts);
+  blame_job(ending.fate != Fate::none
+                ? ending
+                : Ending{.words = fmt::format("Slurm job {} was sent a signal to end", job.id)},
+            facts);
 }
 
 int serve_as_pilot(const RunLayout& layout, const std::string& name, std::span<const std::string> terms) {

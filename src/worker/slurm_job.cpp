@@ -1,10 +1,11 @@
 #include "worker/slurm_job.h"
 
+#include <utility>
+
+#include "os/clock.h"
 #include "os/environment.h"
 #include "os/errand.h"
 #include "spec/slurm_settings.h"
-#include "os/clock.h"
-#include <utility>
 
 namespace onward {
 namespace {
@@ -31,7 +32,8 @@ std::optional<SlurmJob> SlurmJob::around_us() {
 }
 
 std::optional<Instant> JobClock::ask() const {
-  const auto answer = os::output_of({"squeue", "--noheader", "--jobs=" + id_, "--format=%L"}, "", std::chrono::seconds(5));
+  const auto answer =
+      os::output_of({"squeue", "--noheader", "--jobs=" + id_, "--format=%L"}, "", std::chrono::seconds(5));
   const auto left = answer ? parse_slurm_time(*answer) : std::nullopt;
   return left ? std::optional(os::now() + *left) : std::nullopt;
 }

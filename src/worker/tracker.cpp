@@ -178,7 +178,8 @@ Urge Tracker::temper(const Urge& ordered) {
     return ordered.for_one_that_cannot_save();
   }
   // One that saves on SIGTERM needs what time is left for that. To any other it would only do harm.
-  if (ordered.is_hurried && asked_ != KillReason::none && !std::exchange(has_hurried_, true) && around_.catches_sigterm()) {
+  if (ordered.is_hurried && asked_ != KillReason::none && !std::exchange(has_hurried_, true) &&
+      around_.catches_sigterm()) {
     end_at_ = std::min(end_at_, around_.now() + kTimeToSeeStopFile);
   }
   if (ordered.reason != KillReason::none && !ordered.only_to_save && !(is_polite && could_save()))

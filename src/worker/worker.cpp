@@ -88,7 +88,8 @@ void Worker::keep_time(Instant now) {
   if (lease_) {
     if (running_ != 0 || !queue_.empty()) last_busy_ = now;
     if (running_ != 0 && now >= lease_->save_call(*running_recipe_)) {
-      interrupt({KillReason::time_limit, now >= lease_->end, now < lease_->last_call(), now >= lease_->signal_call(*running_recipe_)});
+      interrupt({KillReason::time_limit, now >= lease_->end, now < lease_->last_call(),
+                 now >= lease_->signal_call(*running_recipe_)});
     }
     if (now >= lease_->last_call() || now - last_busy_ > lease_->most_idle) leave();
   }
@@ -148,7 +149,8 @@ void Worker::end(Facts facts, uint32_t suspicion) {
     leave();
   }
   if (const Duration suspended = std::exchange(suspended_, {}); suspended > Duration()) {
-    facts.add_note(fmt::format("its time includes a suspension of {} or more", format_span(std::chrono::floor<std::chrono::seconds>(suspended))));
+    facts.add_note(fmt::format("its time includes a suspension of {} or more",
+                               format_span(std::chrono::floor<std::chrono::seconds>(suspended))));
   }
   urge_ = {};
   report(EndedReport{std::exchange(running_, 0), std::move(facts), suspicion}, queue_.size() <= 1);

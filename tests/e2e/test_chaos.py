@@ -9,12 +9,13 @@ import psutil
 import pytest
 from lab import kill, wait_for
 
-# A trial adds up its steps. The lock shows any two launches of it that overlap.
+# A trial adds up its steps. The lock shows any two launches of it that overlap, or a child that outlives one.
 TRIAL = r"""
     exec 9> "locks/$ONWARD_TRIAL"
     note() { echo "$ONWARD_TRIAL $ONWARD_ATTEMPT $$ $*" >> ledger; }
     flock --nonblock 9; [ $? != 1 ] || note overlaps
     note begins $ONWARD_START_STEP
+    [ $1 != 4 ] || setsid sleep 1000 &
     sum=0
     [ -z "$ONWARD_RESUME_FROM" ] || read -r sum < "$ONWARD_RESUME_FROM"
     for ((step = ONWARD_START_STEP + 1; step <= $1; step++)); do
@@ -23,6 +24,7 @@ TRIAL = r"""
       ((step % 2 == 0)) || continue
       echo $sum > "$ONWARD_CHECKPOINT_DIR/$step"
       echo "{\"step\": $step, \"sum\": $sum, \"checkpoint\": \"$step\"}" >> "$ONWARD_METRICS"
+      note saves $step
     done
     echo "{\"pid\": $$}" >> "$ONWARD_METRICS"
     note ends
@@ -41,14 +43,14 @@ def victims(lab, kind, coordinator):
     return found
 
 
-def run_through_kills(lab, rng, most):
+def run_through_kills(lab, rng, kinds, most):
     kills, coordinator = 0, lab.start()
     while kills < most and coordinator.poll() is None:
         lines = lab.read("ledger").count("\n") + rng.randrange(1, 4)
         wait_for(
             lambda n=lines, run=coordinator: lab.read("ledger").count("\n") >= n or run.poll() is not None
         )
-        kind = rng.choice(["coordinator", "worker", "trial", "everything"])
+        kind = rng.choice(kinds)
         if kind == "everything":
             lab.kill_everything()
         elif found := victims(lab, kind, coordinator):
@@ -63,7 +65,7 @@ def run_through_kills(lab, rng, most):
     return kills
 
 
-def check_against_ledger(lab):
+def check_against_ledger(lab, kinds):
     ledger = defaultdict(lambda: defaultdict(list))
     for line in lab.read("ledger").splitlines():
         trial, attempt, pid, what, *step = line.split()
@@ -81,13 +83,22 @@ def check_against_ledger(lab):
         launched = [attempt for attempt, *_ in written["begins"]]
         assert launched == sorted(set(launched))
         assert set(launched) <= set(statuses)
+        assert len(launched) == 1 or kinds != ["coordinator"]
         for attempt, _, step in written["begins"]:
+            # Only a worker's death may lose a checkpoint that was announced.
+            announced = [saved_step for by, _, saved_step in written["saves"] if by < attempt]
+            assert step >= max(announced, default=0) or "worker" in kinds
             saved = [save for save in saves if save["trial"] == row["trial"]]
             assert step == max([0] + [s["step"] for s in saved if int(s["path"].split(".")[1]) < attempt])
 
 
 @pytest.mark.timeout(3600)
-def test_nothing_is_lost_or_accepted_twice_and_no_process_is_left(lab, request):
+@pytest.mark.parametrize(
+    "kinds",
+    [["coordinator", "worker", "trial", "everything"], ["coordinator", "trial"], ["coordinator"]],
+    ids="-".join,
+)
+def test_nothing_is_lost_or_accepted_twice_and_no_process_is_left(lab, request, kinds):
     lab.write("trial.sh", TRIAL)
     (lab.folder / "locks").mkdir()
     left = request.config.getoption("--kills")
@@ -98,9 +109,9 @@ def test_nothing_is_lost_or_accepted_twice_and_no_process_is_left(lab, request):
             command="bash trial.sh {{length}}", matrix=matrix, seed=seed, steps=12, parallel=3, retries=100
         )
         lab.write("ledger", "")
-        left -= run_through_kills(lab, rng, left)
+        left -= run_through_kills(lab, rng, kinds, left)
         wait_for(lambda: not lab.processes())
-        check_against_ledger(lab)
+        check_against_ledger(lab, kinds)
         lab.onward("verify", "spec.yaml")
         lab.run_folder.rename(lab.folder / f"round-{seed}")
         if left == 0:

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from lab import ROOT, kill, wait_for
+from lab import kill, wait_for
 from manual import block
 
 ANNOUNCE = """announce() { printf '{"step": %s, "checkpoint": "%s"}\\n' "$1" "$2" >> "$ONWARD_METRICS"; }; """
@@ -351,6 +351,8 @@ def test_check_resume_finds_the_first_difference(lab, behaviour, step, cause):
     )
     assert (found["faithful"], (found["first_divergence"] or {}).get("step")) == (False, step)
     assert cause in found["likely_causes"][0]
+    if first := found["first_divergence"]:
+        assert (first["metric"], first["straight"] != first["resumed"]) == ("loss", True)
     assert "Not faithful" in lab.onward("check-resume", "spec.yaml", "--at", "10", code=1).stdout
 
 

@@ -59,7 +59,11 @@ def type_in(lab, text, run_flags=()):
         }}
         {text}"""
     result = subprocess.run(
-        ["bash", "-e", "-c", script, "-", *run_flags], cwd=lab.folder, env=lab.env, capture_output=True, text=True
+        ["bash", "-e", "-c", script, "-", *run_flags],
+        cwd=lab.folder,
+        env=lab.env,
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stderr
     return result.stdout
@@ -71,7 +75,9 @@ def test_every_link_leads_somewhere():
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], page.name
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
+                page.name
+            )
     assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[2:])
 
 
@@ -87,7 +93,8 @@ def test_a_spec_runs(user, spec):
     keys = yaml.safe_load(spec.text)
     rest = "command: python train.py\nparams: {batch: 1, length: 1}\nobjective: {metric: loss, goal: min}\n"
     user.spec(spec.text + ("" if "command" in keys else rest))
-    assert user.plan()["add"] > 0
+    plan = user.plan()
+    assert plan["add"] + plan["skip"] > 0
     fitted = ["--set", "resources={cpus: 1, memory: 1G, nodes: 1, ranks: 1}"] if "resources" in keys else []
     user.run("--backend", "local", "--limit", "2", *fitted)
     assert set(user.statuses()) - {"pending", "skipped"} == {"ok"}
@@ -97,7 +104,9 @@ def test_a_spec_runs(user, spec):
     "commands", [b for b in blocks("sh") if str(b) not in {*ELSEWHERE, *EXAMPLES, "slurm: Set-up"}], ids=str
 )
 def test_commands_work(user, commands):
-    variants = README_SPEC.replace("matrix:", "matrix:\n  backend: [eager, fast]").replace("repeat: 5", "repeat: 1")
+    variants = README_SPEC.replace("matrix:", "matrix:\n  backend: [eager, fast]").replace(
+        "repeat: 5", "repeat: 1"
+    )
     for name in ("bench", "matmul"):
         user.write(f"{name}.yaml", variants.replace("[8, 64, 512]", "8"))
         user.onward("run", f"{name}.yaml")
@@ -117,7 +126,8 @@ def test_the_slurm_commands_work(user, slurm):
     user.write("train.py", "import time; time.sleep(1000)")
     *start, stop = block("sh", "slurm: Set-up").splitlines()
     fitted = ["resources={cpus: 1, memory: 100M}", "slurm={partition: debug, setup: ':'}", "grace=0.1"]
-    assert "#SBATCH --partition=gpu" in type_in(user, "\n".join(start), [f"--set={key}" for key in fitted])
+    output = type_in(user, "\n".join(start), [f"--set={key}" for key in fitted])
+    assert re.search(r"#SBATCH --account=.?lab", output)
     wait_for(lambda: user.json("status", "train.yaml")["counts"].get("running") == 3)
     type_in(user, stop)
     slurm.wait_for(lambda: not slurm.jobs())

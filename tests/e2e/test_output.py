@@ -201,3 +201,55 @@ def test_every_command_has_help_with_an_example(lab):
     assert {"run", "plan", "init", "status", "results", "show", "logs", "stop", "cancel"} <= set(commands)
     for command in commands:
         assert f"Examples:\n  onward {command}" in lab.onward(command, "--help").stdout
+
+
+def test_plan_shows_hooks_and_the_parameters_that_no_command_shows(lab):
+    lab.spec(
+        command="./bench",
+        before="cc {{flags}}",
+        matrix={"flags": [["-O2", "-g"]], "size": [77]},
+        params={"c": 5},
+    )
+    assert "./bench  # size=77\n          before: cc -O2 -g\n" in lab.onward("plan", "spec.yaml").stdout
+    assert [(trial["before"], trial["after"]) for trial in lab.plan()["trials"]] == [("cc -O2 -g", None)]
+
+
+def test_a_spec_stands_for_all_its_shards(lab):
+    lab.spec(command="echo {{x}}", matrix={"x": list(range(8))})
+    for shard in ("0/2", "1/2"):
+        lab.run("--shard", shard)
+    assert sorted(lab.outputs()) == [f"{x}\n" for x in range(8)]
+    assert [lab.show(index)["trial"] for index in (0, 7)] == [lab.trial(0), lab.trial(7)]
+    assert lab.onward("status", "spec.yaml").stdout.count("finished") >= 2
+    assert "no shard" in lab.onward("show", "spec.yaml", "zz", code=2).stderr
+
+
+def test_logs_point_to_the_hook_that_failed(lab):
+    lab.spec(command="true", before="echo no >&2; exit 1")
+    lab.run(code=1)
+    assert "Try --hooks" in lab.onward("logs", "spec.yaml", lab.trial(), "--stderr").stderr
+
+
+def test_every_command_that_prints_data_has_every_format(lab):
+    report = """echo '{"step": 1, "t": {{x}} }' >> "$ONWARD_METRICS" """
+    lab.spec(command=report, matrix={"x": [1, 2]}, objective={"metric": "t", "goal": "min"})
+    lab.run()
+    for command, word in [
+        (["results"], "status"),
+        (["summary"], "ok"),
+        (["speedup", "--by", "x", "--baseline", "1", "--metric", "t", "--baseline-at", "oldest"], "0.5"),
+        (["compare", "spec.yaml"], "same"),
+        (["sql", "select 42 as answer"], "42"),
+        (["metrics", lab.trial()], "attempt"),
+        (["best"], lab.trial()[:8]),
+        (["status"], "ok"),
+        (["plan", "--redo", "true"], "redo"),
+    ]:
+        texts = {
+            name: lab.onward(command[0], "spec.yaml", *command[1:], "--format", name).stdout
+            for name in ("table", "json", "jsonl", "csv", "markdown")
+        }
+        assert all(word in text for text in texts.values()), texts
+        assert all(json.loads(text) for text in [texts["json"], *texts["jsonl"].splitlines()])
+        assert len({len(row) for row in csv.reader(texts["csv"].splitlines())}) == 1
+        assert "| ---" in texts["markdown"] or "|---" in texts["markdown"]

@@ -26,9 +26,23 @@ def test_the_tarball_has_all_that_a_user_needs(lab):
     needed = set(re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", top / "bin/onward")))
     assert {name for name in needed if not name.startswith("ld-linux")} == {"libc.so.6", "libm.so.6"}
 
-    licences = {path.stem for path in (top / "share/doc/onward/licences").iterdir() if path.stat().st_size > 500}
+    licences = {
+        path.stem for path in (top / "share/doc/onward/licences").iterdir() if path.stat().st_size > 500
+    }
     assert licences - {"abseil"} == {
-        *["boost", "chart.js", "cli11", "fmt", "protozero", "rapidjson", "re2", "utf8proc", "xxhash", "yaml", "zlib"]
+        *[
+            "boost",
+            "chart.js",
+            "cli11",
+            "fmt",
+            "protozero",
+            "rapidjson",
+            "re2",
+            "utf8proc",
+            "xxhash",
+            "yaml",
+            "zlib",
+        ]
     }
     for path in ["bash-completion/completions/onward", "zsh/site-functions/_onward"]:
         assert "complete-words" in (top / "share" / path).read_text()

@@ -260,3 +260,15 @@ def test_plan_shows_present_parameters_and_filters_match_the_first(lab):
 def test_a_split_population_gets_a_warning(lab, flags):
     adders(lab, 2)
     assert "only 1 of the population's 2 unfinished members" in lab.run(*flags).stderr
+
+
+def test_nothing_is_ranked_before_the_burn_in(lab):
+    lab.spec(
+        command=[sys.executable, "-S", str(Path(__file__).with_name("member.py"))],
+        matrix={"lr": [0.01, 0.02]},
+        steps=12,
+        objective={"metric": "q", "goal": "max"},
+        pbt={"interval": 2, "burn_in": 6, "mutate": {"lr": {"uniform": [0.001, 0.1]}}},
+    )
+    lab.run()
+    assert min(record["step"] for record in lab.journal("ranked")) == 6

@@ -17,9 +17,13 @@ def recipe(heading, language="yaml"):
 
 
 def record_calls_of(lab, program):
-    lab.write(f"bin/{program}", """#!/bin/bash
+    lab.write(
+        f"bin/{program}",
+        """#!/bin/bash
         for word; do if [[ $word == /dev/fd/* ]]; then cat "$word" >> variables; fi; done
-        echo "$*" >> launches""", executable=True)
+        echo "$*" >> launches""",
+        executable=True,
+    )
     lab.env["PATH"] = f"{lab.folder}/bin:{lab.env['PATH']}"
 
 
@@ -101,4 +105,7 @@ def test_each_trial_runs_what_its_flags_built(lab):
     lab.spec(recipe("Compiler flags"))
     rows = lab.json("run", "spec.yaml", "--set", "repeat=1")
     assert [(row["params"]["flags"], row["status"]) for row in rows] == [
-        (["-O1"], "ok"), (["-O2"], "ok"), (["-O3", "-funroll-loops"], "ok")]
+        (["-O1"], "ok"),
+        (["-O2"], "ok"),
+        (["-O3", "-funroll-loops"], "ok"),
+    ]

@@ -219,7 +219,7 @@ def test_doctor_says_what_it_found_and_what_follows(lab):
     report = lab.json("doctor")
     assert lab.snapshot() == before
     assert [check["topic"] for check in report["checks"]] == [
-        *["cpus", "memory", "cgroups", "gpus", "file system", "/dev/shm", "limits", "limits", "shell"]
+        *["cpus", "memory", "cgroups", "gpus", "file system", "/dev/shm", "limits", "limits", "shell"],
         "slurm",
     ]
     text = lab.onward("doctor").stdout

@@ -1,5 +1,7 @@
 """What counts as done, and what an edit or a flag runs again."""
 
+import subprocess
+
 import pytest
 from lab import GATED, SIGN, Terminal, kill, wait_for
 
@@ -225,3 +227,37 @@ def test_limit_clears_no_result_that_it_does_not_reach(lab):
     lab.run("--where", "x = 'b'", code=1)
     lab.run("--retry", "failed", "--limit", "1", code=1)
     assert (lab.launches(), lab.statuses()) == (["b", "a"], ["ok", "failed"])
+
+
+@pytest.mark.parametrize(("flags", "start"), [([], "0"), (["--keep-results"], "100")])
+def test_an_edit_says_that_it_outdates_checkpoints_and_can_keep_them(lab, flags, start):
+    lab.training(hold_at=[150])
+    coordinator = lab.start(launched=1)
+    wait_for(lambda: lab.journal("saved"))
+    lab.onward("stop", "spec.yaml", "--force")
+    coordinator.wait()
+    lab.open_gate()
+    edit = ["--set", "env.NEW=1"]
+    words = lab.onward("plan", "spec.yaml", *edit).stdout
+    assert "outdates the checkpoints of 1 unfinished trial" in words
+    assert "--keep-results" in words
+    lab.run(*edit, *flags)
+    assert lab.launches() == ["0", start]
+
+
+def test_keep_results_says_when_it_keeps_nothing(lab):
+    lab.spec(command="true")
+    lab.run()
+    assert "keeps nothing" in lab.run("--set", "seed=1", "--keep-results").stderr
+
+
+def test_results_that_are_all_from_another_commit_are_told_of(lab):
+    git = ["git", "-C", lab.folder, "-c", "user.name=a", "-c", "user.email=a@b"]
+    subprocess.run([*git, "init", "--quiet"], check=True)
+    lab.spec(command="true")
+    said = []
+    for commits in (True, False, True):
+        if commits:
+            subprocess.run([*git, "commit", "--quiet", "--allow-empty", "-m", "a"], check=True)
+        said.append("the results are from commit" in lab.run().stderr)
+    assert said == [False, False, True]

@@ -38,8 +38,9 @@ def test_a_seed_replays_exactly():
     [
         ("no_journal_sync", "is forgotten"),
         ("no_checkpoint_sync", "checkpoint"),
+        ("order_before_sync", "an order that the journal forgot"),
         ("no_seal", "damaged"),
-        ("no_ownership_check", ""),
+        ("no_ownership_check", "an order that the journal forgot"),
         ("pause_without_checkpoint", "paused with no new checkpoint"),
     ],
 )

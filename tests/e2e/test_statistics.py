@@ -297,3 +297,17 @@ def test_the_metric_is_the_last_column_to_go(lab):
     terminal = Terminal(lab, "summary", str(path), "--metric", "t", columns=60)
     assert terminal.finish() == 0
     assert "1.25" in terminal.text()
+
+
+def test_a_list_can_be_the_baseline(lab):
+    lab.spec(command="true", matrix={"flags": [["-O0"], ["-O3", "-g"]]})
+    lab.run()
+    found = lab.json("speedup", "spec.yaml", "--by", "flags", "--baseline=-O3,-g")
+    assert (found["geomean"][1]["variant"], found["geomean"][1]["speedup"]) == (["-O3", "-g"], 1)
+
+
+def test_compare_says_when_it_leaves_out_the_metrics_of_saved_results(lab):
+    lab.spec(command="""echo '{"score": 1}' >> "$ONWARD_METRICS" """, metrics={"score": {"goal": "max"}})
+    lab.write("saved.json", lab.run("--format", "json").stdout)
+    assert "add --metric score:min or :max" in lab.onward("compare", "saved.json", "saved.json").stderr
+    assert "add --metric" not in lab.onward("compare", "saved.json", "spec.yaml").stderr

@@ -352,3 +352,10 @@ def test_on_finish_runs_though_nobody_reads_the_output(lab):
     lab.open_gate()
     assert coordinator.wait() == 0
     assert (lab.folder / "finished").exists()
+
+
+def test_pythonunbuffered_is_left_as_the_user_set_it(lab):
+    lab.env["PYTHONUNBUFFERED"] = ""
+    lab.spec(command='echo "[$PYTHONUNBUFFERED]"')
+    lab.run()
+    assert lab.outputs() == ["[]\n"]

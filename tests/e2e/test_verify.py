@@ -3,9 +3,10 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
-from lab import ROOT, SIGN, cannot_run
+from lab import GATED, ROOT, SIGN, cannot_run, kill, wait_for
 
 LOUD = SIGN + """; echo out {{x}}; echo '{"y": {{x}} }' >> "$ONWARD_METRICS" """
 
@@ -61,6 +62,102 @@ def test_a_repair_keeps_checkpoints_whose_assignment_and_segment_are_gone(lab):
     lab.onward("verify", "spec.yaml", "--repair")
     lab.run("--retry", "failed")
     assert lab.launches() == ["0", "100", "200"]
+
+
+def lose_record(segment, kind, index=0):
+    lines = segment.read_bytes().split(b"\n")
+    at = [i for i, line in enumerate(lines) if f'"type":"{kind}"'.encode() in line][index]
+    lines[at] = bytes(len(lines[at]))
+    segment.write_bytes(b"\n".join(lines))
+
+
+@pytest.mark.parametrize("method", ["random", "tpe"])
+def test_a_repair_keeps_a_search_whose_points_are_lost(lab, method):
+    lab.spec(
+        command=SIGN + """; echo '{"loss": {{x}} }' >> "$ONWARD_METRICS" """,
+        objective={"metric": "loss", "goal": "min"},
+        search={"method": method, "trials": 30, "space": {"x": {"uniform": [0, 1]}}},
+    )
+    lab.run()
+    trials = {row["trial"] for row in lab.results()}
+    for index in (-1, 20, 15, 3):
+        lose_record(lab.segments()[0], "suggested", index)
+    lab.onward("verify", "spec.yaml", "--repair")
+    assert {row["trial"] for row in lab.results("--where", "status = 'ok'")} == trials
+    lab.run()
+    assert len(lab.launches()) == 30
+
+
+def test_a_repair_never_brings_back_the_checkpoints_from_before_a_redo(lab):
+    lab.training()
+    lab.run()
+    lab.run("--redo", "true", "--set", "before=exit 1", code=1)
+    lose_record(lab.segments()[1], "reopened")
+    lab.onward("verify", "spec.yaml", "--repair")
+    lab.run("--retry", "failed")
+    assert lab.launches() == ["0", "0"]
+
+
+def test_a_repair_keeps_a_clones_parameters_and_misses_no_checkpoint_that_was_deleted(lab):
+    lab.spec(
+        command=[sys.executable, "-S", str(ROOT / "tests" / "e2e" / "member.py")],
+        matrix={"lr": [0.01, 0.02, 0.03, 0.04]},
+        steps=12,
+        checkpoints={"keep": 1},
+        objective={"metric": "q", "goal": "max"},
+        pbt={"interval": 2, "mutate": {"lr": {"uniform": [0.001, 0.1]}}},
+    )
+    lab.run()
+    before = [row["params"] for row in lab.results()]
+    for _ in lab.journal("exploited"):
+        lose_record(lab.segments()[0], "exploited")
+    lose_record(lab.segments()[0], "discarded", 3)
+    lab.onward("verify", "spec.yaml", "--repair")
+    assert [row["params"] for row in lab.results()] == before != [{"lr": lr / 100} for lr in range(1, 5)]
+
+
+def test_a_repair_takes_a_lost_edit_from_the_spec(lab):
+    for values in ([1], [1, 2]):
+        lab.spec(command=SIGN, matrix={"x": values})
+        lab.run()
+    lose_record(lab.segments()[1], "spec")
+    lab.onward("verify", "spec.yaml", "--repair")
+    assert lab.statuses() == ["ok", "ok"]
+
+
+@pytest.mark.parametrize("fate", ["zeroed", "emptied", "deleted"])
+def test_a_last_segment_that_is_gone_is_never_called_sound(lab, fate):
+    for values in ([1], [1, 2]):
+        lab.spec(command=SIGN, matrix={"x": values})
+        lab.run()
+    last = lab.segments()[1]
+    last.unlink() if fate == "deleted" else last.write_bytes(bytes(last.stat().st_size * (fate == "zeroed")))
+    if fate == "zeroed":
+        assert "header is unreadable" in lab.run(code=3).stderr
+    assert last.name in lab.onward("verify", "spec.yaml", code=3).stdout
+    lab.onward("verify", "spec.yaml", "--repair")
+    lab.run()
+    assert lab.launches() == ["1", "2", "2"]
+
+
+def test_a_torn_tail_is_told_of(lab):
+    lab.spec(command="true")
+    lab.run()
+    with open(lab.segments()[0], "ab") as segment:
+        segment.write(bytes(100))
+    assert "The last 100 bytes" in lab.onward("verify", "spec.yaml").stderr
+
+
+def test_a_live_run_is_not_repaired_even_with_its_header_gone_and_a_lost_worker_is_told_of(lab):
+    lab.spec(command=GATED, matrix={"x": [1]})
+    coordinator = lab.start(launched=1)
+    wait_for(lambda: any(record["synced"] > 1000 for record in lab.journal("started")))
+    with open(lab.segments()[0], "r+b") as segment:
+        segment.write(bytes(50))
+    assert "still owns the run" in lab.onward("verify", "spec.yaml", "--repair", code=3).stderr
+    kill(coordinator)
+    lose_record(lab.segments()[0], "worker_added")
+    assert "1 trial may still be running" in lab.onward("verify", "spec.yaml", "--repair").stderr
 
 
 def test_short_raw_files_and_damaged_checkpoints_are_found(lab):

@@ -13,6 +13,8 @@
 #include "formats/dict_lines.h"
 #include "formats/readers.h"
 #include "os/cgroup.h"
+#include "os/kernel_files.h"
+#include "report/live_page.h"
 #include "store/salvage.h"
 #include "worker/announcements.h"
 #include "worker/inventory.h"
@@ -68,9 +70,20 @@ void fuzz_csv(const std::string& input) {
 
 void fuzz_results(const std::string& input) {
   const std::string text = decode_text_file(input, "file");
-  Record trial;
   read_results_file(text, "file", {});
-  collect_file(text, "file", std::nullopt, trial);
+}
+
+void fuzz_collected(const std::string& input) {
+  Record trial;
+  collect_file(decode_text_file(input, "file"), "file", std::nullopt, trial);
+}
+
+// The first line is the Host header, and the rest the path, which is tried with and without the token.
+void fuzz_request(const std::string& input) {
+  static LivePage page([] { return Findings(); }, {});
+  const auto [host, path] = halves_of(input);
+  require(page.answer({"GET", path, host}).status == 403);
+  page.answer({"GET", page.home() + path, "localhost"});
 }
 
 void fuzz_metrics(const std::string& input) {
@@ -105,7 +118,12 @@ std::string as_records(const std::string& input) {
 void fuzz_journal(const std::string& input) {
   MemoryDisk disk;
   const RunLayout layout("/run");
-  disk.overwrite(layout.segment(1), as_records(input));
+  // Each header begins a segment.
+  uint32_t life = 0;
+  for (size_t start = 0, end = 0; start < input.size(); start = end) {
+    end = std::min(input.find("\n{\"type\":\"header", start), input.size() - 1) + 1;
+    disk.overwrite(layout.segment(++life), as_records(input.substr(start, end - start)));
+  }
   try {
     RunFolder(disk, layout.root()).state().running();
   } catch (const Error&) {
@@ -125,6 +143,7 @@ void fuzz_messages(const std::string& input) {
 void fuzz_system(const std::string& input) {
   const auto halves = halves_of(input);
   parse_listing(input);
+  os::labelled_value(halves.second, halves.first);
   judge_submission({0, input, input});
   explain_job("1", halves.first, halves.second);
   os::locate_cgroup("memory", halves.first, halves.second);
@@ -133,10 +152,11 @@ void fuzz_system(const std::string& input) {
 }
 
 const std::map<std::string_view, void (*)(const std::string&)> kTargets{
-    {"command", fuzz_command}, {"csv", fuzz_csv},         {"expression", fuzz_expression},
-    {"journal", fuzz_journal}, {"logs", fuzz_logs},       {"messages", fuzz_messages},
-    {"metrics", fuzz_metrics}, {"results", fuzz_results}, {"scalars", fuzz_scalars},
-    {"spec", fuzz_spec},       {"system", fuzz_system},   {"text", fuzz_text}};
+    {"command", fuzz_command},     {"csv", fuzz_csv},         {"expression", fuzz_expression},
+    {"journal", fuzz_journal},     {"logs", fuzz_logs},       {"messages", fuzz_messages},
+    {"metrics", fuzz_metrics},     {"results", fuzz_results}, {"scalars", fuzz_scalars},
+    {"spec", fuzz_spec},           {"system", fuzz_system},   {"text", fuzz_text},
+    {"collected", fuzz_collected}, {"request", fuzz_request}};
 
 void (*chosen)(const std::string&) = nullptr;
 

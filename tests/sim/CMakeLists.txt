@@ -29,6 +29,7 @@ endfunction()
 
 add_mutant(no_journal_sync store/journal_writer.cpp "file_->sync()" "")
 add_mutant(no_checkpoint_sync store/checkpoint_files.cpp "disk.sync(path)" "")
+add_mutant(order_before_sync coordinator/coordinator.cpp "commit(!orders.empty() || " "commit(")
 add_mutant(no_seal store/journal_reader.cpp "std::optional(next->seals_at)" "std::optional<uint64_t>()")
 add_mutant(no_ownership_check store/journal_writer.cpp "layout_) > life_" "layout_) == 0")
 add_mutant(pause_without_checkpoint worker/tracker.cpp "KillReason::pause ? has_pause_point()" "KillReason::pause ? true")

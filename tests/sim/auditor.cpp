@@ -83,6 +83,8 @@ void Auditor::check_end(const State& state, const Selection& selection,
   });
 
   for (const Launch& launch : launches_) {
+    promise(tickets.contains(launch.ticket) || excused_lives_.contains(launch.ticket / kTicketsPerLife),
+            "{} was launched on an order that the journal forgot", to_string(launch.trial));
     if (excused_.contains(launch.worker) || !tickets.contains(launch.ticket)) continue;
     const Trial& trial = *state.find(launch.trial);
     const auto attempt = std::ranges::find_if(trial.attempts, [&](const Attempt& candidate) {

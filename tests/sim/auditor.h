@@ -17,11 +17,13 @@ class Auditor {
   // The worker's reports may be lost or unheard, through no fault of Onward's.
   void excuse(const std::string& worker) { excused_.insert(worker); }
   void excuse_all();
+  // The coordinator stood still for so long that another may have taken over.
+  void excuse_life(uint32_t life) { excused_lives_.insert(life); }
 
   // Call it when a coordinator that owns the run has synced all of this.
   void note_durable(const State& state);
   void check_remembered(const State& state) const;
-  // The `tickets` are those in the journal. Any other was a zombie's.
+  // The `tickets` are those in the journal. Any other must be a zombie's.
   void check_end(const State& state, const Selection& selection, const std::set<Ticket>& tickets) const;
 
  private:
@@ -41,6 +43,7 @@ class Auditor {
 
   std::vector<Launch> launches_;
   std::set<std::string> excused_;
+  std::set<uint32_t> excused_lives_;
   std::map<TrialId, Durable> durable_;
 };
 

@@ -20,6 +20,9 @@ bool World::meddle_with_write(bool may_freeze) {
     for (const auto& [name, member] : workers_) {
       if (member.is_stepping) auditor_.excuse(name);
     }
+    for (const CoordinatorProcess& process : coordinators_) {
+      if (process.is_stepping) auditor_.excuse_life(process.journal.life());
+    }
     for (const Instant until = chance_.now + chance_.up_to(seconds(100)); chance_.now < until;) tick();
     is_frozen_in_write_ = false;
     chance_.tell("it wakes");
