@@ -19,6 +19,7 @@ struct Shape {
 
   static Shape of(const Needs& needs);
   std::string describe() const;
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 that an ordering is compared with for a pointer.
   auto operator<=>(const Shape&) const = default;
 };
 

@@ -53,7 +53,7 @@ void read_sbatch_options(const YamlNode& list, SlurmSettings& settings) {
     if (is_one_of(name, "--exclude -x")) {
       settings.excluded_nodes.push_back(value);
     } else {
-      settings.options.push_back(name + (is_long && !value.empty() ? "=" : "") + value);
+      settings.options.push_back(fmt::format("{}{}{}", name, is_long && !value.empty() ? "=" : "", value));
     }
   }
 }

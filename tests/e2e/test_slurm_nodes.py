@@ -132,9 +132,12 @@ def test_in_the_users_job_trials_share_what_it_was_given(lab, slurm):
     lab.base = {}
     lab.spec(
         command="echo $CUDA_VISIBLE_DEVICES",
-        include=[{"gpus": 1, "cpus": 1, "memory": "50M"}]
-        + [{"gpus": 2, "cpus": 1, "memory": "50M"}, {"gpus": 1, "cpus": 2, "memory": "50M"}]
-        + [{"gpus": 1, "cpus": 1, "memory": "400M"}],
+        include=[
+            {"gpus": 1, "cpus": 1, "memory": "50M"},
+            {"gpus": 2, "cpus": 1, "memory": "50M"},
+            {"gpus": 1, "cpus": 2, "memory": "50M"},
+            {"gpus": 1, "cpus": 1, "memory": "400M"},
+        ],
         resources={key: f"{{{{{key}}}}}" for key in ("gpus", "cpus", "memory")},
     )
     job = in_own_job(lab, slurm, "--gres=gpu:1", "--cpus-per-task=1", "--mem=300M")
