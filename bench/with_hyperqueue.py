@@ -6,7 +6,7 @@ from pathlib import Path
 from hyperqueue import Job, LocalCluster
 from hyperqueue.cluster import WorkerConfig
 
-with LocalCluster(Path("hq").resolve(), WorkerConfig(cores=2)) as cluster:
+with LocalCluster(str(Path("hq").resolve()), WorkerConfig(cores=2)) as cluster:
     job = Job()
     for _ in range(int(sys.argv[1])):
         job.program(["/bin/true"], stdout=None, stderr=None)

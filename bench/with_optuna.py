@@ -1,7 +1,7 @@
 """Optuna, with its journal as storage.
 
 run      runs each of commands.json until it succeeds, two at a time, and resumes if it is started again
-fill N   runs N trials of one parameter that do nothing
+fill N   records N finished trials of one parameter
 resume   prints the time at which one more trial starts
 """
 
@@ -15,15 +15,20 @@ import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
+storage = JournalStorage(JournalFileBackend("optuna.log"))
 study = optuna.create_study(
-    storage=JournalStorage(JournalFileBackend("optuna.log")),
+    storage=storage,
     study_name="study",
     load_if_exists=True,
     sampler=optuna.samplers.RandomSampler(),
 )
 
 if sys.argv[1] == "fill":
-    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=int(sys.argv[2]))
+    # The three records that optimize() writes for a trial, without its scan of all the earlier ones.
+    for _ in range(int(sys.argv[2])):
+        number = storage.create_new_trial(storage.get_study_id_from_name("study"))
+        storage.set_trial_param(number, "x", 0.5, optuna.distributions.FloatDistribution(0, 1))
+        storage.set_trial_state_values(number, optuna.trial.TrialState.COMPLETE, [0.5])
 elif sys.argv[1] == "resume":
     study.ask().suggest_float("x", 0, 1)
     print(time.time())

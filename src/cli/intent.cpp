@@ -9,7 +9,6 @@
 #include "cli/locate.h"
 #include "cli/one_line.h"
 #include "cli/output.h"
-#include "coordinator/provenance.h"
 #include "os/clock.h"
 #include "os/environment.h"
 #include "worker/slurm_job.h"
@@ -71,6 +70,7 @@ std::vector<Option> IntentFlags::options() {
 
 Intent::Intent(const IntentFlags& flags, Notes notes) : flags_(flags), retried_(parse_retried(flags.retry)) {
   SpecSource source = read_source();
+  provenance_ = std::make_unique<Provenance>(directory);
   const SpecFolder folder(directory);
   spec = load_spec(std::move(source), &folder);
   selection = Selection::named(spec, list_flag(flags.scenarios));
@@ -195,7 +195,7 @@ void Intent::apply_to(RunFolder& run) {
   if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
     run.ledger().record(SpecRecorded{spec.source});
   }
-  run.ledger().record(describe_start(directory, inventory, list_flag(flags_.scenarios)));
+  run.ledger().record(provenance_->describe_start(inventory, list_flag(flags_.scenarios)));
   score_afresh(run);
   draw_ahead(run);
   if (flags_.where) selection.filter = trial_filter("--where", *flags_.where, spec, run);

@@ -4,6 +4,7 @@
 
 #include "backend/batch_script.h"
 #include "cli/options.h"
+#include "coordinator/provenance.h"
 #include "core/edits.h"
 #include "store/run_folder.h"
 #include "worker/inventory.h"
@@ -74,6 +75,7 @@ class Intent {
 
   const IntentFlags& flags_;
   std::vector<Status> retried_;
+  std::unique_ptr<Provenance> provenance_;
 };
 
 // What the edit did to finished work, a sentence a line.

@@ -12,6 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <mutex>
 
 #include "base/path.h"
 #include "os/clock.h"
@@ -137,6 +138,8 @@ Duration duration_of(const timeval& time) {
 
 Spawned spawn(const Launch& launch) {
   alignas(64) static std::array<char, 64 * kKiB> child_stack;
+  static std::mutex of_child_stack;
+  const std::lock_guard lock(of_child_stack);
   ChildSetup setup{launch};
   setup.word.exec_at = now();
   // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as

@@ -12,7 +12,8 @@ using std::chrono::milliseconds;
 
 constexpr Duration kSoonestLook = milliseconds(5);
 constexpr Duration kLatestLook = milliseconds(200);
-constexpr Duration kLookWithoutCheckpoints = milliseconds(1000);
+// Just over the usual interval of telemetry, so that a quiet worker wakes once for both.
+constexpr Duration kLookWithoutCheckpoints = milliseconds(1100);
 // After its checkpoint, a script that heeds the stop file exits by itself.
 constexpr Duration kTimeToExit = milliseconds(2000);
 constexpr Duration kTimeToSeeStopFile = milliseconds(500);
@@ -128,7 +129,7 @@ void Tracker::consider_pause() {
 
 void Tracker::look(Instant now) {
   looked_at_ = now;
-  if (now < next_look_) return;
+  if (now < next_look_ - slack_) return;
   try {
     if (sealing_.valid() && sealing_.wait_for(Duration()) != std::future_status::timeout) commit_sealed();
     gather(FolderWatch::When::running);
@@ -152,6 +153,7 @@ void Tracker::look(Instant now) {
   next_look_ = now + (asked_ != KillReason::none ? 2 * kSoonestLook
                       : sealing_.valid()         ? std::min(usual, 4 * kSoonestLook)
                                                  : usual);
+  slack_ = std::max<Duration>(next_look_ - now - kLatestLook, {});
 }
 
 void Tracker::ask_to_stop(KillReason reason) {

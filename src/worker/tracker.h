@@ -62,6 +62,7 @@ class Tracker {
   Instant began_;
   Instant looked_at_{};
   Instant next_look_;
+  Duration slack_{};  // how much sooner it may look, if the worker is awake anyway
   std::vector<Sealed> waiting_;
   std::future<std::vector<Sealed>>
       sealing_;  // on another thread, since a sync can take minutes and output must flow
