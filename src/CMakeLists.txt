@@ -17,6 +17,7 @@ target_precompile_headers(onward_base PRIVATE <algorithm> <chrono> <deque> <func
 target_link_libraries(onward_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS}
                       PRIVATE dep::rapidjson dep::re2 dep::sqlite dep::utf8proc dep::xxhash)
 target_link_libraries(onward_os PRIVATE dep::boost)
+target_compile_options(onward_os PRIVATE -fno-plt)  # see become_child
 target_link_libraries(onward_spec PRIVATE dep::yaml)
 target_link_libraries(onward_search PRIVATE dep::boost)
 target_link_libraries(onward_analysis PRIVATE dep::boost)
@@ -26,5 +27,6 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS ONWA
 
 add_executable(onward main.cpp)
 target_link_libraries(onward PRIVATE onward_cli)
-target_link_options(onward PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections -Wl,--as-needed)
+# Without `-z now`, what only a forked child calls would be looked up anew for every trial.
+target_link_options(onward PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed,-z,now)
 set_target_properties(onward PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

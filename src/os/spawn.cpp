@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,7 +57,7 @@ enum class Stage { cgroup, directory, exec };
 
 // What the child tells its parent, in the one page that they share.
 struct ChildWord {
-  Instant exec_at{};
+  timespec exec_at{};
   int error_number = 0;
   Stage failed_at = Stage::exec;
 };
@@ -81,41 +82,42 @@ struct ChildSetup {
   pid_t parent = getpid();
 };
 
+// The child faults in each page of code that it touches, at a cost beside which the calls themselves are
+// nothing. So it makes them all through syscall().
 int become_child(void* argument) {
   ChildSetup& setup = *static_cast<ChildSetup*>(argument);
+  const auto fail = [&](Stage stage, int error_number) {
+    setup.word = {.error_number = error_number, .failed_at = stage};
+    _exit(127);
+  };
   if (setup.launch.tie == Tie::daemon) {
-    setsid();
+    syscall(SYS_setsid);
   } else {
-    if (setup.launch.tie == Tie::trial) setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != setup.parent) _exit(127);
+    if (setup.launch.tie == Tie::trial) syscall(SYS_setpgid, 0, 0);
+    syscall(SYS_prctl, PR_SET_PDEATHSIG, long{SIGKILL});
+    if (syscall(SYS_getppid) != setup.parent) _exit(127);
   }
   if (!setup.cpu_mask.empty()) {
-    sched_setaffinity(0, setup.cpu_mask.size() * sizeof(cpu_set_t), setup.cpu_mask.data());
+    syscall(SYS_sched_setaffinity, 0, setup.cpu_mask.size() * sizeof(cpu_set_t), setup.cpu_mask.data());
   }
-  if (setup.launch.cgroup_entrance >= 0 && write(setup.launch.cgroup_entrance, "0", 1) != 1) {
-    setup.word = {.error_number = errno, .failed_at = Stage::cgroup};
-    _exit(127);
-  }
-  for (int fd = 0; fd < 3; ++fd) dup2(setup.streams[fd], fd);
-  if (!setup.launch.directory.empty() && chdir(setup.launch.directory.c_str()) != 0) {
-    setup.word = {.error_number = errno, .failed_at = Stage::directory};
-    _exit(127);
-  }
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
+  if (setup.launch.cgroup_entrance >= 0 && write(setup.launch.cgroup_entrance, "0", 1) != 1)
+    fail(Stage::cgroup, errno);
+  for (int fd = 0; fd < 3; ++fd) syscall(SYS_dup3, setup.streams[fd], fd, 0);
+  if (!setup.launch.directory.empty() && syscall(SYS_chdir, setup.launch.directory.c_str()) != 0)
+    fail(Stage::directory, errno);
+  const uint64_t no_signals = 0;
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, nullptr, sizeof no_signals);
 
   int cause = ENOENT;
   for (const std::string& place : setup.places) {
-    setup.word.exec_at = now();
-    execve(place.c_str(), setup.argv.data(), setup.envp.data());
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &setup.word.exec_at);
+    syscall(SYS_execve, place.c_str(), setup.argv.data(), setup.envp.data());
     if (errno == ENOENT || errno == ENOTDIR) continue;
     cause = errno;
     if (errno != EACCES) break;
   }
-  setup.word.error_number = cause;
-  _exit(127);
+  fail(Stage::exec, cause);
+  return 127;
 }
 
 std::string refusal_of(const Launch& launch, const ChildWord& word) {
@@ -141,14 +143,16 @@ Spawned spawn(const Launch& launch) {
   static std::mutex of_child_stack;
   const std::lock_guard lock(of_child_stack);
   ChildSetup setup{launch};
-  setup.word.exec_at = now();
+  clock_gettime(CLOCK_MONOTONIC, &setup.word.exec_at);
   // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as
   // posix_spawn does, would report megabytes for /bin/true; a copy holds only our few private pages. So only
   // a daemon shares.
   const int flags = CLONE_VFORK | SIGCHLD | (launch.tie == Tie::daemon ? CLONE_VM : 0);
   const pid_t pid = clone(become_child, child_stack.data() + child_stack.size(), flags, &setup);
   if (pid < 0) throw system_error("start", "a process");
-  if (setup.word.error_number == 0) return {pid, setup.word.exec_at};
+  const auto [seconds, nanoseconds] = setup.word.exec_at;
+  if (setup.word.error_number == 0)
+    return {pid, Instant(std::chrono::seconds(seconds) + Duration(nanoseconds / 1000))};
   wait_for(pid);
   return {0, now(), refusal_of(launch, setup.word), setup.word.error_number == ENOENT ? 127 : 126};
 }
