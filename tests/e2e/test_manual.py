@@ -29,7 +29,7 @@ ELSEWHERE = {
 }
 # Flags that make `onward run` of an example short.
 EXAMPLES = {
-    "analysis: A speedup suite": ("backends", ["--where", "batch = 1 and repeat = 0 and model = 'mlp'"]),
+    "analysis: A speedup suite": ("backends", ["--where", "batch = 1 and repeat = 0 and model != 'conv'"]),
     "analysis: A fine-tuning suite": ("finetune", ["--where", "batch = 4 and ifnull(rank, 4) = 4"]),
     "training: Training with checkpoints": ("digits", ["--set", "steps=100"]),
 }
@@ -146,7 +146,7 @@ def test_a_walk_through_an_example_works(lab, torch, name):
     rows = lab.json("results", f"examples/{example}/{example}.yaml", "--where", "status = 'ok'")
     if example == "backends":
         assert re.search(r"eager.*inference.*bf16(.|\n)*mlp", output)
-        assert [row["metrics"]["items_per_s"] > 0 for row in rows] == [True] * 3
+        assert [row["metrics"]["items_per_s"] > 0 for row in rows] == [True] * 6
     elif example == "finetune":
         full, lora = (row["metrics"] for row in rows)
         assert [row["scenario"] for row in rows] == ["full", "lora"]
