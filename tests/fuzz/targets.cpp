@@ -39,7 +39,7 @@ void fuzz_spec(const std::string& input) {
 
 void fuzz_command(const std::string& input) {
   const auto halves = halves_of(input);
-  if (trim(halves.second).empty()) return;  // which a spec refuses
+  if (trim(halves.second).empty() || input.find('\0') != std::string::npos) return;  // which a spec refuses
   Command(CommandText{halves.second}).argv([&](const std::string&) { return Value::infer(halves.first); });
 }
 

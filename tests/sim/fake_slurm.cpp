@@ -32,9 +32,9 @@ void FakeSlurm::Client::list(const std::set<uint32_t>& /*users*/) {
   }
 }
 
-void FakeSlurm::Client::cancel(const Strings& jobs) {
+void FakeSlurm::Client::cancel(const Strings& ids) {
   if (times_out() && slurm_.chance_.one_in(2)) return;
-  for (const std::string& id : jobs) {
+  for (const std::string& id : ids) {
     Job& job = slurm_.jobs.at(parse_integer(id).value_or(-1));
     promise(!job.worker.empty(), "another's job was cancelled");
     job.is_cancelled = true;

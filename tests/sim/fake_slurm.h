@@ -29,7 +29,7 @@ class FakeSlurm {
     void submit(const WorkerAdded& worker, const Strings& excluded_nodes) override;
     void list(const std::set<uint32_t>& users) override;
     uint32_t user() const override { return 0; }
-    void cancel(const Strings& jobs) override;
+    void cancel(const Strings& ids) override;
     const os::Errand::Result* answer() override { return slurm_.chance_.one_in(3) ? nullptr : &answer_; }
     uint64_t terms() const override { return 1; }
     uint64_t salt() const override { return salt_; }
