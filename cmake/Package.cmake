@@ -21,6 +21,8 @@ if(SKBUILD)
   return()
 endif()
 install(TARGETS onward DESTINATION bin)
+# conda's compiler adds a path into its own environment, where another machine must not look for libc.
+install(CODE [[file(RPATH_REMOVE FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/onward")]])
 install(DIRECTORY python/onward DESTINATION ${ONWARD_SHARE}/onward/python PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR TGZ)

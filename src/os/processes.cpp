@@ -20,6 +20,14 @@
 #include "os/kernel_files.h"
 #include "os/machine.h"
 
+// For the headers of a system older than Linux 5.3. The numbers are the same on x86 and ARM.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+#ifndef SYS_pidfd_send_signal
+#define SYS_pidfd_send_signal 424
+#endif
+
 namespace onward::os {
 namespace {
 

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/text.h"
+
 namespace onward::os {
 namespace {
 
@@ -40,8 +42,13 @@ void reset_ignored_signals() {
 }
 
 std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name ? std::string("SIG") + name : fmt::format("signal {}", signal);
+  // By Linux's numbers on x86 and ARM. glibc has had them only since 2.32.
+  static const auto names = split_words(
+      "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN "
+      "TTOU URG XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS");
+  static_assert(SIGBUS == 7 && SIGUSR1 == 10 && SIGSYS == 31);
+  return signal >= 1 && signal <= SIGSYS ? fmt::format("SIG{}", names[signal - 1])
+                                         : fmt::format("signal {}", signal);
 }
 
 }  // namespace onward::os

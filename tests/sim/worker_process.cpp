@@ -58,6 +58,7 @@ void WorkerProcess::begin() {
   running_->params = unpack_params(order.trial.params);
   Running& run = *running_;
   run.signature = auditor_.note_launch(order, name_);
+  run.began = chance_.now;
   chance_.tell("{} launches {}.{}", name_, to_string(order.trial.id), order.attempt);
   if (order.stint.steps == 0) return;
   Facts notes;
@@ -90,7 +91,9 @@ std::optional<Facts> WorkerProcess::advance_trial() {
   const Stint& stint = run.task.order.stint;
   if (stint.steps == 0) {
     const std::string fate = find_field(run.params, "fate")->spelling();
-    if (fate == "slow" && !chance_.one_in(6)) return std::nullopt;
+    // Never so slow that it could not fit in a job.
+    const bool may_go_on = chance_.now - run.began < std::chrono::seconds(10);
+    if (fate == "slow" && may_go_on && !chance_.one_in(6)) return std::nullopt;
     return Facts{.exit_code = is_one_of(fate, "oom fails") ? 1 : 0,
                  .cause = fate == "oom" ? Cause::device_memory : Cause::none};
   }

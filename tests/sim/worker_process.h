@@ -28,6 +28,7 @@ class WorkerProcess {
     Fields params;
     const Checkpoint* given = nullptr;
     int64_t step = 0;
+    Instant began{};
     uint64_t signature = 0;
     std::optional<Tracker> tracker;
   };
