@@ -145,7 +145,7 @@ def test_a_walk_through_an_example_works(lab, torch, name):
     output = type_in(lab, text, flags)
     rows = lab.json("results", f"examples/{example}/{example}.yaml", "--where", "status = 'ok'")
     if example == "backends":
-        assert re.search(r"over backend=eager\nmodel +inference +bf16\nmlp .*x\nattention .*x\n", output)
+        assert re.search(r"model +inference +bf16\nmlp .*x.*x.*\nconv .*\nattention .*x.*x", output)
         assert [row["metrics"]["items_per_s"] > 0 for row in rows] == [True] * 6
     elif example == "finetune":
         full, lora = (row["metrics"] for row in rows)
