@@ -4,11 +4,11 @@ import json
 import subprocess
 import sys
 from itertools import product
-from pathlib import Path
 
 import pytest
 from browser import HOSTILE, expect
 from browser import viewer as viewer
+from lab import MEMBER
 from stand_in_gpus import H100
 
 pytestmark = pytest.mark.slow
@@ -133,7 +133,7 @@ def test_gpu_use_is_drawn_and_each_gpu_is_a_slot(lab, viewer, gpus):
 
 def test_a_population_has_its_lineage_and_schedule(lab, viewer):
     lab.spec(
-        command=[sys.executable, "-S", str(Path(__file__).with_name("member.py"))],
+        command=MEMBER,
         matrix={"lr": [0.005, 0.01, 0.05, 0.1]},
         steps=12,
         objective={"metric": "q", "goal": "max"},
@@ -285,3 +285,17 @@ def test_another_tools_file_and_a_run_with_work_left_have_reports(lab, viewer):
     assert viewer.column("x")[::2] == [str(x) for x in range(100, 120)]
     viewer.page.locator("tbody a").first.click()
     expect(viewer.card("Trial")).to_contain_text("pending")
+
+
+def test_values_that_look_alike_stay_apart(lab, viewer):
+    matrix = {"python": ["3.1", "3.10"], "beta": [0.999999, 0.9999991]}
+    lab.spec(command="true", matrix=matrix, computed={"third": "beta / 3"}, repeat=2)
+    lab.run()
+    viewer.report("spec.yaml")
+    viewer.go("Trials")
+    assert set(viewer.column("beta")) == {"0.999999", "0.9999991"}
+    assert set(viewer.column("third")) == {"0.333333", "0.33333303"}
+    viewer.go("Matrix")
+    viewer.page.locator(".heat tbody td a").first.click()
+    viewer.settle("#view-trials")
+    assert viewer.column("python") == ["3.1", "3.1"]

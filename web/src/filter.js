@@ -1,4 +1,5 @@
 import { asNumber } from "./lists.js";
+import { linkTo, linkToTrial } from "./route.js";
 
 const TERM = /(?:([^\s=!<>"]+)\s*(!=|<=|>=|=|<|>)\s*)?("(?:[^"\\]|\\.)*"|\S+)/g;
 const FIELDS = [
@@ -26,11 +27,12 @@ const TESTS = {
 const unquoted = (word) => (/^".*"$/s.test(word) ? word.slice(1, -1).replace(/\\(.)/g, "$1") : word);
 
 /**
- * NaN if they have no order.
+ * NaN if they have no order. In quotes, "3.10" is text, and so is not 3.1.
  * @param {unknown} value
- * @param {string} wanted
+ * @param {string} word
  */
-const orderBetween = (value, wanted) => (String(value) === wanted ? 0 : asNumber(value) - asNumber(wanted));
+const orderBetween = (value, word) =>
+  String(value) === unquoted(word) ? 0 : asNumber(value) - asNumber(word);
 
 /**
  * The trials that satisfy every term: a word that they contain, or a test such as `batch>=8`.
@@ -57,7 +59,7 @@ export function matching(report, trials, filter) {
     const wanted = unquoted(word);
     return found.filter((trial) =>
       name
-        ? TESTS[operator](orderBetween(lookUp(trial, name), wanted))
+        ? TESTS[operator](orderBetween(lookUp(trial, name), word))
         : textOf(trial).includes(wanted.toLowerCase()),
     );
   }, trials);
@@ -68,13 +70,21 @@ export function matching(report, trials, filter) {
  * @param {Page["report"]} report
  * @param {Trial} trial
  */
-export function filterForCell(report, trial) {
+function filterForCell(report, trial) {
   return report.axes
     .filter(({ name }) => /^[^\s=!<>"(]+$/.test(name))
     .flatMap((axis) => {
       const value = axis.of(trial);
       if (value === undefined) return [];
-      return `${axis.name}=${/^[^\s"=]+$/.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`}`;
+      const isBare = /^[^\s"=]+$/.test(value) && Number.isNaN(asNumber(value));
+      return `${axis.name}=${isBare ? value : `"${value.replace(/["\\]/g, "\\$&")}"`}`;
     })
     .join(" ");
 }
+
+/**
+ * @param {Page["report"]} report
+ * @param {{trials: Trial[], example: Trial}} cell
+ */
+export const linkToCell = (report, { trials, example }) =>
+  trials.length === 1 ? linkToTrial(example) : linkTo("trials", { filter: filterForCell(report, example) });

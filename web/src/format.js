@@ -85,10 +85,10 @@ export const dateAndTime = (time) =>
 export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 /**
- * As it is spelled, but for the long fractions that a search draws.
+ * As it is spelled, but for the endless fractions that arithmetic leaves.
  * @param {string | undefined} spelling
  */
 export function parameter(spelling) {
   if (spelling === undefined) return "–";
-  return /^-?\d+\.(\d{6,}|\d{4,}e-?\d+)$/.test(spelling) ? plain(Number(spelling)) : spelling || '""';
+  return /^-?\d+\.0*[1-9]\d{12,}(e-?\d+)?$/.test(spelling) ? plain(Number(spelling), 8) : spelling || '""';
 }

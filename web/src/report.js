@@ -157,6 +157,14 @@ export class Report {
     return known.map((axis) => `${axis.name}=${parameter(axis.of(trial))}`).join(" ");
   }
 
+  /**
+   * "9f2c41d0 model=bert batch=8"
+   * @param {Trial} trial
+   */
+  title(trial) {
+    return `${shortId(trial)} ${this.label(trial)}`;
+  }
+
   /** The `ok` trials that have a value for the aim, best first. */
   winners() {
     return this.ranked.filter((trial) => trial.status === "ok" && Number.isFinite(this.scoreOf(trial)));

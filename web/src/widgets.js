@@ -16,6 +16,9 @@ export const note = (...content) => h("p.note", {}, content);
 /** @param {Content[]} content */
 export const toolbar = (...content) => h("div.toolbar", {}, content);
 
+/** @param {string | undefined} text */
+export const clipped = (text, whole = text) => h("span.clipped", { title: whole }, text);
+
 /** @param {{key: string}} trial */
 export const trialLink = (trial) => h("a.id", { href: linkToTrial(trial) }, shortId(trial));
 
@@ -90,7 +93,7 @@ export function select(route, label, setting, choices, value) {
 export function checkbox(route, label, setting) {
   const checked = route.get(setting) === "on";
   const onchange = () => route.set({ [setting]: checked ? "" : "on" });
-  return h("label.control.check", {}, h("input", { type: "checkbox", checked, onchange }), label);
+  return h("label.control", {}, h("input", { type: "checkbox", checked, onchange }), label);
 }
 
 /** @param {Page} page */

@@ -1,5 +1,6 @@
 import { countOf, duration, plain, quantity, withCommas } from "../format.js";
 import { distinct, extent, groupBy, sum } from "../lists.js";
+import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { colour, seriesColour } from "../theme.js";
 import { note } from "../widgets.js";
@@ -43,7 +44,7 @@ export function restartsOf({ history = [] }) {
       ? before.signal && before.status !== "paused" && `signal ${before.signal}`
       : before.cause;
     const ending = why ? `${before.status} (${why.replaceAll("_", " ")})` : before.status;
-    const cause = attempt.cloned_from ? `cloned ${attempt.cloned_from.slice(0, 8)}` : ending;
+    const cause = attempt.cloned_from ? `cloned ${shortId({ key: attempt.cloned_from })}` : ending;
     seconds += before.duration_s;
     return { attempt, before, cause, seconds, label: `${cause}, world size ${attempt.world_size}` };
   });

@@ -1,6 +1,6 @@
 import { isUsage, metricOf, restartsOf, thinningNote, traceChart } from "../charts/traces.js";
 import { h } from "../dom.js";
-import { matching } from "../filter.js";
+import { linkToCell, matching } from "../filter.js";
 import { countOf, duration, withCommas } from "../format.js";
 import { distinct, groupBy, sortedBy } from "../lists.js";
 import { keyOf, shortId } from "../report.js";
@@ -20,7 +20,6 @@ import {
   toolbar,
   trialLink,
 } from "../widgets.js";
-import { linkToCell } from "./trials.js";
 
 /** @typedef {import("../charts/traces.js").Subject} Subject */
 
@@ -51,7 +50,7 @@ function subjectsOf({ report, store }, candidates, isWanted, room) {
   return store.details(trials, "curves").flatMap((details, index) => {
     const trial = trials[index];
     const place = coloured.indexOf(cellOf(trial));
-    const label = `${shortId(trial)} ${report.label(trial)}`;
+    const label = report.title(trial);
     if (!details || room <= 0) return [];
     room -= Math.max(0, ...details.traces.filter(isWanted).map(({ x }) => x.length));
     return { trial, details, label, colour: place < 0 ? undefined : seriesColour(place) };

@@ -1,9 +1,9 @@
 import { h } from "../dom.js";
+import { linkToCell } from "../filter.js";
 import { marginOf, parameter, quantity } from "../format.js";
 import { extent, spansDecades } from "../lists.js";
 import { badge, toneOf } from "../status.js";
-import { leftOut, scroller } from "../widgets.js";
-import { linkToCell } from "./trials.js";
+import { clipped, leftOut, scroller } from "../widgets.js";
 
 /** @typedef {import("../report.js").Cell | undefined} Square */
 
@@ -117,11 +117,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
       {},
       down.map(({ name }) => h("th.name.side", { scope: "col" }, name)),
       columns.map((value) =>
-        h(
-          "th",
-          { scope: "col" },
-          h("span.clipped", { title: value }, across ? parameter(value) : metric.name),
-        ),
+        h("th", { scope: "col" }, clipped(across ? parameter(value) : metric.name, value)),
       ),
     ),
   ];
@@ -131,11 +127,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
       "tr",
       {},
       down.map((axis) =>
-        h(
-          "th.side",
-          { scope: "row" },
-          h("span.clipped", { title: axis.of(example) }, parameter(axis.of(example))),
-        ),
+        h("th.side", { scope: "row" }, clipped(parameter(axis.of(example)), axis.of(example))),
       ),
       columns.map((_, column) => square(report, cells[columnRange[0] + column], metric, scale)),
     );

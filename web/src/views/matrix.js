@@ -1,5 +1,6 @@
 import { groupedBars } from "../charts/bars.js";
 import { h } from "../dom.js";
+import { linkToCell } from "../filter.js";
 import { marginOf, parameter, quantity } from "../format.js";
 import { extent, sortedBy, spansDecades, sum } from "../lists.js";
 import { Pivot } from "../pivot.js";
@@ -8,7 +9,6 @@ import { signOf, toneOf } from "../status.js";
 import { SERIES_COLOURS } from "../theme.js";
 import { card, checkbox, leftOut, note, select, toolbar } from "../widgets.js";
 import { heatMap } from "./heat_map.js";
-import { linkToCell } from "./trials.js";
 
 const NO_AXIS = "(none)";
 const MOST_BARS = 72;

@@ -79,7 +79,7 @@ export function lineageCard(page) {
     y: String(lane),
     link: linkToTrial(member),
     caption: ` ${member.status === "ok" && report.aim ? quantity(report.scoreOf(member), report.aim.unit) : member.status}`,
-    tip: () => [`${shortId(member)} ${report.label(member)}`],
+    tip: () => [report.title(member)],
   }));
   return card(
     "Lineage",
@@ -88,7 +88,7 @@ export function lineageCard(page) {
         route,
         "Follow",
         "member",
-        members.map((member) => [member.key, `${shortId(member)} ${report.label(member)}`]),
+        members.map((member) => [member.key, report.title(member)]),
         chosen.key,
       ),
     ),

@@ -4,7 +4,6 @@ import { Clock } from "../clock.js";
 import { h } from "../dom.js";
 import { countOf, parameter, quantity } from "../format.js";
 import { asNumber, distinct, groupBy, spansDecades } from "../lists.js";
-import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { isFinished } from "../status.js";
 import { colour } from "../theme.js";
@@ -65,7 +64,7 @@ function scatterOf({ report, route }) {
     y: report.scoreOf(trial),
     link: linkToTrial(trial),
     tip: () => [
-      `${shortId(trial)} ${report.label(trial)}`,
+      report.title(trial),
       `${aim.name} ${quantity(report.scoreOf(trial), aim.unit)}, ${trial.status}`,
     ],
   });

@@ -85,7 +85,7 @@ function barsOf(report, clock, span, slot) {
   const start = clock.at(span.start);
   const [keptUntil, end] = [start + span.duration - span.lost, start + span.duration];
   const tip = () => [
-    `${shortId(trial)} ${report.label(trial)}`,
+    report.title(trial),
     `attempt ${span.attempt}: ${span.status}, ${duration(span.duration)}${span.lost > 0 ? `, of which ${duration(span.lost)} lost` : ""}`,
   ];
   const common = { y: String(slot), link: linkToTrial(trial), tip };

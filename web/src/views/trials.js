@@ -1,10 +1,9 @@
 import { h } from "../dom.js";
-import { filterForCell, matching } from "../filter.js";
+import { matching } from "../filter.js";
 import { countOf, parameter, quantity, withCommas } from "../format.js";
 import { distinct, sortedBy, sum } from "../lists.js";
-import { linkTo, linkToTrial } from "../route.js";
 import { badge, orderOf, tally } from "../status.js";
-import { checkbox, filterBox, note, table, toolbar, trialLink } from "../widgets.js";
+import { checkbox, clipped, filterBox, note, table, toolbar, trialLink } from "../widgets.js";
 
 const PAGE_LENGTH = 100;
 const ROOM_FOR_HEADINGS = 160; // in characters
@@ -14,16 +13,6 @@ const ROOM_FOR_HEADINGS = 160; // in characters
  *   id: string, title: string, value: (trial: Trial) => string | number | undefined, isBestHigh?: boolean
  * }} SortableColumn
  */
-
-/**
- * @param {Page["report"]} report
- * @param {{trials: Trial[], example: Trial}} cell
- */
-export const linkToCell = (report, { trials, example }) =>
-  trials.length === 1 ? linkToTrial(example) : linkTo("trials", { filter: filterForCell(report, example) });
-
-/** @param {string | undefined} text */
-const clipped = (text) => h("span.clipped", { title: text }, text);
 
 /**
  * @param {Page["report"]} report

@@ -1,10 +1,10 @@
 import { h } from "../dom.js";
+import { linkToCell } from "../filter.js";
 import { marginOf, quantity, ratio } from "../format.js";
 import { sortedBy } from "../lists.js";
 
 import { linkTo, linkToTrial } from "../route.js";
 import { card, note, settingsOf, trialLink } from "../widgets.js";
-import { linkToCell } from "./trials.js";
 
 const RUNNERS_UP = 4;
 
