@@ -1,17 +1,10 @@
 #!/usr/bin/env python3
 """Runs the search of examples/digits with and without ASHA. The python on the PATH needs PyTorch and scikit-learn."""
 
-import json
-import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
-from harness import ONWARD, ROOT, Figure, report, scratch_folder, timed
-
-
-def ask(*arguments: str) -> Any:
-    return json.loads(subprocess.check_output([ONWARD, *arguments, "--format", "json"]))
+from harness import ONWARD, ROOT, Figure, ask, report, scratch_folder, timed
 
 
 def search(*flags: str) -> tuple[float, int]:

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,10 +58,24 @@ def medians(contenders: dict[str, Contender], rounds: int) -> dict[str, float]:
     return {name: statistics.median(times) for name, times in seconds.items()}
 
 
-def results(run: Path) -> list[dict[str, Any]]:
-    output = subprocess.check_output([ONWARD, "results", str(run), "--format", "json"])
-    rows: list[dict[str, Any]] = json.loads(output)
+def run_spec(folder: Path, spec: Mapping[str, object], *flags: str, name: str = "spec") -> float:
+    (folder / f"{name}.json").write_text(json.dumps(spec))
+    return timed([ONWARD, "run", f"{name}.json", *flags], folder)
+
+
+def ask(*arguments: str) -> Any:
+    return json.loads(subprocess.check_output([ONWARD, *arguments, "--format", "json"]))
+
+
+def results(folder: Path) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = ask("results", str(folder / "spec.json"))
     return rows
+
+
+def cpu_seconds(*pids: int) -> float:
+    """To the nanosecond, where the usual counters have ticks of 10 ms."""
+    stats = [stat for pid in pids for stat in Path(f"/proc/{pid}/task").glob("*/schedstat")]
+    return sum(int(stat.read_text().split()[0]) for stat in stats) / 1e9
 
 
 def report(figures: list[Figure]) -> int:

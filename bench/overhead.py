@@ -10,14 +10,20 @@ from pathlib import Path
 
 import peers
 import psutil
-from harness import ONWARD, ROOT, Contender, Figure, medians, results, scratch_folder, timed
+from harness import (
+    ONWARD,
+    ROOT,
+    Contender,
+    Figure,
+    cpu_seconds,
+    medians,
+    results,
+    run_spec,
+    scratch_folder,
+    timed,
+)
 
 TRIALS = 10_000
-
-
-def run_spec(folder: Path, *flags: str, **spec: object) -> float:
-    (folder / "spec.json").write_text(json.dumps(spec))
-    return timed([ONWARD, "run", "spec.json", *flags], folder)
 
 
 def throughput(rounds: int) -> list[Figure]:
@@ -25,8 +31,10 @@ def throughput(rounds: int) -> list[Figure]:
     inodes: list[int] = []
 
     def onward(folder: Path) -> float:
-        seconds = run_spec(folder, "-j2", command=["/bin/true", "{{i}}"], matrix={"i": list(range(TRIALS))})
-        rows = results(folder / "spec.json")
+        seconds = run_spec(
+            folder, {"command": ["/bin/true", "{{i}}"], "matrix": {"i": list(range(TRIALS))}}, "-j2"
+        )
+        rows = results(folder)
         if [row["status"] for row in rows] != ["ok"] * TRIALS:
             sys.exit("not every trial ended ok")
         peaks.append(max(row["metrics"]["max_rss_bytes"] for row in rows))
@@ -67,8 +75,8 @@ def throughput(rounds: int) -> list[Figure]:
 
 def wall_time(rounds: int) -> list[Figure]:
     def onward(folder: Path) -> float:
-        run_spec(folder, command=["sleep", "0.05"], repeat=30)
-        return float(statistics.median(row["metrics"]["wall_s"] for row in results(folder / "spec.json")))
+        run_spec(folder, {"command": ["sleep", "0.05"], "repeat": 30})
+        return float(statistics.median(row["metrics"]["wall_s"] for row in results(folder)))
 
     def hyperfine(folder: Path) -> float:
         timed(["hyperfine", "-N", "--runs=30", "--export-json=times.json", "sleep 0.05"], folder)
@@ -80,12 +88,6 @@ def wall_time(rounds: int) -> list[Figure]:
     return [Figure("Wall time of sleep 0.05, away from hyperfine's", difference, 0.3, " ms", detail)]
 
 
-def cpu_seconds(processes: list[psutil.Process]) -> float:
-    """To the nanosecond, where the usual counters have ticks of 10 ms."""
-    stats = [stat for process in processes for stat in Path(f"/proc/{process.pid}/task").glob("*/schedstat")]
-    return sum(int(stat.read_text().split()[0]) for stat in stats) / 1e9
-
-
 def idle(_rounds: int) -> list[Figure]:
     with scratch_folder() as folder:
         command = [ONWARD, "run", "-q", "-j64", "--set", "repeat=64", "--", "sleep", "1000"]
@@ -93,9 +95,10 @@ def idle(_rounds: int) -> list[Figure]:
         try:
             time.sleep(5)
             workers = run.children()
-            before, start = cpu_seconds([run, *workers]), time.perf_counter()
+            pids = [process.pid for process in (run, *workers)]
+            before, start = cpu_seconds(*pids), time.perf_counter()
             time.sleep(15)
-            share = (cpu_seconds([run, *workers]) - before) / (time.perf_counter() - start)
+            share = (cpu_seconds(*pids) - before) / (time.perf_counter() - start)
             pss = statistics.mean(worker.memory_full_info().pss for worker in workers)
         finally:
             run.terminate()

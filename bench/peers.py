@@ -16,7 +16,7 @@ ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$0" "$@"']
 def install() -> None:
     script = """
         source scripts/common.sh
-        need_packages hyperfine iproute2 parallel python3-venv util-linux
+        need_packages hyperfine iproute2 parallel python3-venv time util-linux
         scripts/build decisions spawn_floor >/dev/null
         [[ -x build/peers/bin/pip ]] || python3 -m venv build/peers
         build/peers/bin/pip install --quiet --disable-pip-version-check -r bench/requirements-peers.txt

@@ -6,7 +6,7 @@ import json
 import sys
 from pathlib import Path
 
-from harness import ONWARD, Contender, Figure, medians, report, scratch_folder, timed
+from harness import ONWARD, Contender, Figure, medians, report, run_spec, scratch_folder, timed
 
 # The peer: the least that a script would do with the same files.
 PYTHON_READER = """
@@ -18,8 +18,7 @@ for path in glob.glob(sys.argv[1] + "/journal/*") + glob.glob(sys.argv[1] + "/tr
 
 
 def make_run(folder: Path, name: str, spec: dict[str, object]) -> str:
-    (folder / f"{name}.json").write_text(json.dumps(spec))
-    timed([ONWARD, "run", f"{name}.json", "-q", "-j2"], folder)
+    run_spec(folder, spec, "-q", "-j2", name=name)
     return str(folder / "runs" / name)
 
 

@@ -1,16 +1,15 @@
 """How Onward starts, resumes and runs when there are very many trials."""
 
 import json
-import os
+import math
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import peers
-from harness import ONWARD, Figure, medians, scratch_folder
+from harness import ONWARD, Figure, medians, scratch_folder, timed
 
 CLOCK = ["/bin/date", "+%s.%N"]
 
@@ -19,21 +18,21 @@ def grid(cells: int) -> dict[str, list[int]]:
     return {"a": list(range(cells // 1000)), "b": list(range(1000))}
 
 
-def run(folder: Path, spec: dict[str, object], *flags: str) -> tuple[float, float, float]:
-    """When it was started, how long it took, and the coordinator's peak memory in MiB."""
+def run(
+    folder: Path, spec: dict[str, object], *flags: str, weighs: bool = True
+) -> tuple[float, float, float]:
+    """When it was started, how long it took, and the coordinator's peak memory in MiB if it `weighs` that."""
     (folder / "spec.json").write_text(json.dumps(spec))
-    with open(folder / "output.log", "wb") as log:
-        start = time.time()
-        process = subprocess.Popen([ONWARD, "run", "spec.json", *flags], cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit((folder / "output.log").read_text()[-1000:])
-    return start, time.time() - start, usage.ru_maxrss / 1024
+    # A child's peak starts at its parent's, so the parent must be smaller than Python.
+    measured = ["/usr/bin/time", "--format=%M", "--output=peak"] if weighs else []
+    start = time.time()
+    seconds = timed([*measured, ONWARD, "run", "spec.json", *flags], folder)
+    return start, seconds, int((folder / "peak").read_text()) / 1024 if weighs else math.nan
 
 
-def to_first_trial(folder: Path, spec: dict[str, object]) -> tuple[float, float]:
+def to_first_trial(folder: Path, spec: dict[str, object], weighs: bool = False) -> tuple[float, float]:
     """The first new trial must run CLOCK."""
-    start, _, peak = run(folder, spec, "--limit", "1")
+    start, _, peak = run(folder, spec, "--limit", "1", weighs=weighs)
     return max(float(path.read_text()) for path in folder.glob("runs/*/trials/*/*.stdout")) - start, peak
 
 
@@ -76,7 +75,7 @@ def resume(rounds: int) -> list[Figure]:
         peaks: list[float] = []
 
         def onward(_: Path) -> float:
-            seconds, peak = to_first_trial(folder, spec)
+            seconds, peak = to_first_trial(folder, spec, weighs=True)
             peaks.append(peak)
             return seconds
 

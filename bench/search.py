@@ -2,7 +2,6 @@
 """Compares TPE with Optuna's: the regret on standard functions, and the time that a suggestion takes."""
 
 import argparse
-import json
 import math
 import statistics
 import subprocess
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import optuna
-from harness import ONWARD, ROOT, Figure, report, results, scratch_folder, timed
+from harness import ROOT, Figure, report, results, run_spec, scratch_folder
 
 Space = dict[str, dict[str, list[Any]]]
 MATH = {
@@ -116,9 +115,8 @@ def onward_regret(problem: Problem, seeds: range, trials: int) -> list[float]:
     }
     with scratch_folder() as name:
         folder = Path(name)
-        (folder / "search.json").write_text(json.dumps(spec))
-        timed([ONWARD, "run", "search.json", "-q"], folder)
-        rows = results(folder / "search.json")
+        run_spec(folder, spec, "-q")
+        rows = results(folder)
     return [
         min(problem.evaluate(row["params"]) for row in rows if row["params"]["study"] == seed)
         - problem.minimum

@@ -2,7 +2,6 @@
 """Times no-op trials in Slurm jobs against the same as a job array. It starts a Slurm of its own, as root."""
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import ONWARD, ROOT, Figure, medians, report, results, timed
+from harness import ROOT, Figure, medians, report, results, run_spec, timed
 
 SLOTS = 8  # all the CPUs of that cluster
 
@@ -23,9 +22,8 @@ def main() -> int:
 
     def onward(folder: Path) -> float:
         spec = {"command": ["/bin/true"], "repeat": options.trials, "slurm": {"max_jobs": SLOTS}}
-        (folder / "noop.json").write_text(json.dumps(spec))
-        seconds = timed([ONWARD, "run", "noop.json", "--backend", "slurm"], folder)
-        if [row["status"] for row in results(folder / "noop.json")] != ["ok"] * options.trials:
+        seconds = run_spec(folder, spec, "--backend", "slurm")
+        if [row["status"] for row in results(folder)] != ["ok"] * options.trials:
             sys.exit("not every trial ended ok")
         return seconds
 

@@ -8,17 +8,10 @@ import sys
 import time
 from pathlib import Path
 
-from harness import ONWARD, Figure, medians, report, results, scratch_folder, timed
+from harness import ONWARD, Figure, cpu_seconds, medians, report, results, run_spec, scratch_folder, timed
 
 # Lines as a training script prints them.
 PRINTER = "head -c 1073741824 <(yes 'step 1200 | loss 1.9321 | lr 3.0e-04 | 41.2 it/s')"
-
-
-def cpu_seconds(pid: int) -> float:
-    """From the scheduler's own count in nanoseconds, since the usual one is too coarse."""
-    return (
-        sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
-    )
 
 
 def sampling_share(seconds: float) -> Figure:
@@ -35,6 +28,8 @@ def sampling_share(seconds: float) -> Figure:
         ) as run:
             try:
                 while not list(folder.rglob("*.telemetry.jsonl")):
+                    if run.poll() is not None:
+                        sys.exit(f"onward run exited with {run.returncode}")
                     time.sleep(0.1)
                 worker = int((folder / "worker").read_text())
                 before, start = cpu_seconds(worker), time.perf_counter()
@@ -52,12 +47,8 @@ def output_figures(rounds: int) -> list[Figure]:
     def onward(folder: Path) -> float:
         # `after` runs once the worker has read the logs for a cause, which is when it is largest.
         spec = {"command": PRINTER, "after": "grep VmHWM /proc/$PPID/status > peak"}
-        (folder / "loud.json").write_text(json.dumps(spec))
-        seconds = timed([ONWARD, "run", "loud.json"], folder)
-        if (
-            results(folder / "loud.json")[0]["status"] != "ok"
-            or next(folder.rglob("*.stdout")).stat().st_size != 2**30
-        ):
+        seconds = run_spec(folder, spec)
+        if results(folder)[0]["status"] != "ok" or next(folder.rglob("*.stdout")).stat().st_size != 2**30:
             sys.exit("the output was not saved")
         peaks.append(int((folder / "peak").read_text().split()[1]))
         return seconds
