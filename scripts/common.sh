@@ -44,16 +44,18 @@ need_node_tools() {
   cp web/package-lock.json "$stamp"
 }
 
-# Puts the Python tools that the given file lists in build/venv.
+# Puts the Python tools that the given files list in build/venv.
 need_python_tools() {
-  local stamp
-  stamp=build/venv/installed-$(basename "$1")
-  cmp -s "$1" "$stamp" && return
-  need_packages python3 python3-venv ca-certificates
-  echo "Installing into build/venv: $(xargs <"$1")" >&2
-  [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
-  build/venv/bin/pip install --quiet --disable-pip-version-check -r "$1"
-  cp "$1" "$stamp"
+  local file stamp
+  for file; do
+    stamp=build/venv/installed-${file//\//-}
+    cmp -s "$file" "$stamp" && continue
+    need_packages python3 python3-venv ca-certificates
+    echo "Installing into build/venv: $(xargs <"$file")" >&2
+    [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+    build/venv/bin/pip install --quiet --disable-pip-version-check -r "$file"
+    cp "$file" "$stamp"
+  done
 }
 
 # Puts PyTorch, and what the examples use beside it, in build/torch.
@@ -71,4 +73,11 @@ need_torch() {
   fi
   build/torch/bin/pip install --quiet --disable-pip-version-check -r tests/requirements-torch.txt
   cp tests/requirements-torch.txt "$stamp"
+}
+
+# Puts Apptainer in build/apptainer. Debian 12 has no package of it.
+need_apptainer() {
+  [[ ! -x build/apptainer/bin/apptainer ]] && command -v micromamba >/dev/null || return 0
+  echo "Installing into build/apptainer" >&2
+  micromamba create --quiet --yes --prefix "$PWD/build/apptainer" --channel conda-forge apptainer=1.4 >/dev/null
 }

@@ -78,7 +78,8 @@ def report(metrics: Mapping[str, Any] | None = None, /, **more: Any) -> None:
 def checkpoint(step: int, **metrics: Any) -> Iterator[Path]:
     """Gives a folder to save into, and announces it, with `metrics`, if the block ends without an error.
 
-    Where several ranks write, each enters the block, and it ends with a barrier.
+    Where several ranks write, each enters the block. End it with a barrier of your own, such as
+    `dist.barrier()`, or the folder may be announced while a rank still writes.
     """
     root = os.environ.get("ONWARD_CHECKPOINT_DIR")
     if not root:

@@ -1,5 +1,6 @@
 #include "analysis/by_hand.h"
 
+#include "base/shell_quote.h"
 #include "spec/spec.h"
 
 namespace onward {

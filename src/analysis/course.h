@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/figures.h"
+#include "analysis/legend.h"
 #include "analysis/raw_files.h"
 #include "core/lineage.h"
 

@@ -14,7 +14,7 @@ std::vector<const Attempt*> with_company(const State& state) {
   std::map<std::string_view, std::vector<const Attempt*>> by_host;
   for (const Trial& trial : state.trials()) {
     for (const Attempt& attempt : trial.attempts) {
-      if (attempt.facts.wall) by_host[state.workers()[attempt.worker].added.host()].push_back(&attempt);
+      if (attempt.facts.wall) by_host[state.worker_of(attempt).host()].push_back(&attempt);
     }
   }
   const auto end_of = [](const Attempt* attempt) {

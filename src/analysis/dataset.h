@@ -3,7 +3,9 @@
 #include <functional>
 
 #include "analysis/figures.h"
+#include "analysis/legend.h"
 #include "analysis/run_view.h"
+#include "analysis/warnings.h"
 #include "formats/plain_table.h"
 
 namespace onward {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/course.h"
+#include "base/suggest.h"
 
 namespace onward {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/figures.h"
+#include "analysis/legend.h"
 #include "formats/samples.h"
 
 namespace onward {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "analysis/statistics.h"
+#include "base/suggest.h"
 
 namespace onward {
 namespace {
@@ -152,50 +153,6 @@ class Figures {
 void add_figures(const Samples& samples, const AnalysisKeys& keys, Row& row, Warnings& warnings) {
   Figures(samples, row, warnings).add(keys);
   row.has_curves = std::ranges::any_of(samples.all(), [](const Series& s) { return s.points.size() > 1; });
-}
-
-void Legend::add(const AnalysisKeys& keys) {
-  if (keys.objective && goals_.emplace(keys.objective->metric, keys.objective->goal).second) {
-    with_goals_.push_back(keys.objective->metric);
-  }
-  for (const MetricRule& rule : keys.metrics) {
-    if (rule.goal && goals_.emplace(rule.name, *rule.goal).second) with_goals_.push_back(rule.name);
-    const MetricRule* origin = keys.rule_for(rule.from);
-    const std::string unit = !rule.unit.empty()                ? rule.unit
-                             : origin && !origin->unit.empty() ? origin->unit
-                                                               : unit_of(rule.from);
-    if (!unit.empty()) set_unit(rule.name, unit);
-  }
-}
-
-std::string Legend::unit_of(const std::string& metric) const {
-  const auto given = units_.find(metric);
-  return given == units_.end() ? std::string(unit_in_name(metric)) : given->second;
-}
-
-std::optional<Goal> Legend::goal_of(const std::string& metric) const {
-  static const Pattern more_is_better(
-      R"((?i)per_s(ec|econd)?$|/s$|throughput|flops|accuracy|(^|[_./])(acc|ops)$)");
-  static const Pattern less_is_better(R"((?i)time$|latency|loss$|(^|_)mem(ory)?(_|$))");
-  if (const auto given = goals_.find(metric); given != goals_.end()) return given->second;
-  const std::string unit = unit_of(metric);
-  if (more_is_better.is_in(metric) || unit.ends_with("/s")) return Goal::max;
-  if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J")) return Goal::min;
-  return std::nullopt;
-}
-
-bool Legend::is_timing(const std::string& metric) const {
-  static const Pattern by_name(
-      R"((?i)per_s(ec|econd)?$|/s$|time$|latency|flops|throughput|elapsed|duration|seconds)");
-  // CPU times come in ticks, so that those of short trials jump about.
-  if (is_one_of(metric, "user_s system_s")) return false;
-  return seconds_per(unit_of(metric)) || unit_of(metric).ends_with("/s") || by_name.is_in(metric);
-}
-
-bool Legend::is_incidental(const std::string& metric) const {
-  static const Pattern by_name(
-      R"((?i)^gpu_|(^|_)(timestamp|eta|pid|attempt|world_size|start_step|user_s|system_s)(_|$)|(^|_)mem(ory)?($|_(mb|gb|used|alloc|peak|reserved|cpu|gpu)))");
-  return is_timing(metric) || unit_of(metric) == "bytes" || by_name.is_in(metric);
 }
 
 }  // namespace onward

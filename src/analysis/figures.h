@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/row.h"
+#include "analysis/warnings.h"
 #include "formats/samples.h"
 #include "spec/analysis_keys.h"
 
@@ -8,26 +9,5 @@ namespace onward {
 
 // Adds to `row` a value for each metric, by the rules of `keys`, and then what is derived from those.
 void add_figures(const Samples& samples, const AnalysisKeys& keys, Row& row, Warnings& warnings);
-
-// What is known of metrics beyond their values.
-class Legend {
- public:
-  void add(const AnalysisKeys& keys);
-  void set_unit(const std::string& metric, const std::string& unit) { units_.emplace(metric, unit); }
-
-  // By a spec, or else by the name.
-  std::string unit_of(const std::string& metric) const;
-  std::optional<Goal> goal_of(const std::string& metric) const;
-  bool is_timing(const std::string& metric) const;
-  // Whether it tells of the machine or the launch, and so differs between two runs that compute the same.
-  bool is_incidental(const std::string& metric) const;
-  // Those that a spec gives a goal.
-  const Strings& with_goals() const { return with_goals_; }
-
- private:
-  std::map<std::string, std::string> units_;
-  std::map<std::string, Goal> goals_;
-  Strings with_goals_;
-};
 
 }  // namespace onward

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "analysis/statistics.h"
+#include "base/shell_quote.h"
 #include "spec/identity.h"
 
 namespace onward {

@@ -42,9 +42,7 @@ std::optional<Aim> aim_of(const Spec& spec) {
 }
 
 const Row* best_row(const std::vector<Row>& rows, const Aim& aim) {
-  const auto cost = [&](const Row& row) {
-    return trial_value(row, aim.metric) * (aim.goal == Goal::min ? 1 : -1);
-  };
+  const auto cost = [&](const Row& row) { return aim.cost_of(trial_value(row, aim.metric)); };
   const Row* best = nullptr;
   for (const Row& row : rows) {
     if (row.status == Status::ok && std::isfinite(cost(row)) && (!best || cost(row) < cost(*best))) {

@@ -47,11 +47,6 @@ std::optional<double> number_named(const Fields& numbers, std::string_view name)
   return value ? std::optional(value->as_number()) : std::nullopt;
 }
 
-bool is_of_this_spec(const Trial& trial, const Scenario& scenario) {
-  const uint64_t cell = cell_hash(scenario.name, params_hash(unpack_params(trial.def.params)));
-  return trial.def.id == trial_id(context_hash(scenario), cell, trial.def.repeat);
-}
-
 }  // namespace
 
 Pulse pulse_of(const RunFolder& run, const Attempt& attempt, std::string_view wanted) {
@@ -117,14 +112,14 @@ void Leader::catch_up(const RunFolder& run, const Spec& spec, const Aim& aim, Du
     if (os::now() > until) return;
     attempts_read_[i] = static_cast<uint32_t>(trial.attempts.size());
     const Scenario* scenario = spec.find_scenario(trial.def.scenario);
-    if (!scenario || !is_of_this_spec(trial, *scenario)) continue;
+    if (!scenario || trial.def.id != trial_id(*scenario, unpack_params(trial.def.params), trial.def.repeat))
+      continue;
     Warnings told_at_the_end;
     const Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, told_at_the_end);
     const Value* found = find_field(row.metrics, aim.metric);
     const double value = found && found->is(Value::Kind::number) ? found->as_number() : NAN;
-    if (std::isfinite(value) &&
-        (!best_ || (aim.goal == Goal::min ? value < best_->value : value > best_->value))) {
-      best_ = {{trial.def.id, trial.def.scenario, trial.present_params(), trial.def.repeat}, value};
+    if (std::isfinite(value) && (!best_ || aim.cost_of(value) < aim.cost_of(best_->value))) {
+      best_ = {trial.present_def(), value};
     }
   }
   has_read_all_ = true;

@@ -207,11 +207,6 @@ class RawFiles {
 
 }  // namespace
 
-const Strings& builtin_metric_names() {
-  static const Strings names{"wall_s", "user_s", "system_s", "max_rss_bytes"};
-  return names;
-}
-
 Record read_raw_files(const RunFolder& run, TrialId trial, const Attempt& attempt, const AnalysisKeys& keys,
                       Warnings& warnings) {
   Record record = RawFiles(run, trial, attempt, 0, warnings).read(keys);

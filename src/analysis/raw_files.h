@@ -1,13 +1,12 @@
 #pragma once
 
 #include "analysis/row.h"
+#include "analysis/warnings.h"
 #include "formats/record.h"
 #include "spec/analysis_keys.h"
 #include "store/run_folder.h"
 
 namespace onward {
-
-const Strings& builtin_metric_names();
 
 // Every sample in one attempt's raw files: what it reported, what `keys` find, and what its GPUs did.
 Record read_raw_files(const RunFolder& run, TrialId trial, const Attempt& attempt, const AnalysisKeys& keys,

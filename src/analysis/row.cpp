@@ -6,12 +6,6 @@
 
 namespace onward {
 
-Value text_or_null(std::string_view text) { return text.empty() ? Value() : Value::text(text); }
-
-Value number_or_null(std::optional<double> number) { return number ? Value::number(*number) : Value(); }
-
-Value integer_or_null(std::optional<int> number) { return number ? Value::integer(*number) : Value(); }
-
 const Strings& Row::field_names() {
   static const Strings names{"trial",    "scenario",          "repeat",    "status",
                              "attempts", "exit_code",         "signal",    "evidence",
@@ -66,52 +60,6 @@ Strings names_in(const std::vector<Row>& rows, Fields Row::*section) {
     }
   }
   return names;
-}
-
-Value FlatColumn::of(const Row& row) const {
-  if (!section) return name == "in_spec" ? Value::boolean(row.in_spec) : row.field(name);
-  const Value* value = find_field(row.*section, name);
-  return value ? *value : Value();
-}
-
-std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows) {
-  const Strings params = names_in(rows, &Row::params);
-  std::vector<FlatColumn> columns;
-  for (const std::string& name : Row::field_names()) {
-    columns.push_back({name});
-    if (name != "scenario") continue;
-    for (const std::string& param : params) {
-      columns.push_back(
-          {param, &Row::params, contains(Row::field_names(), lower(param)) ? "params." + param : param});
-    }
-  }
-  if (!std::ranges::all_of(rows, &Row::in_spec)) columns.push_back({"in_spec"});
-  for (const std::string& metric : names_in(rows, &Row::metrics)) {
-    const bool is_taken = contains(Row::field_names(), lower(metric)) || contains(params, metric);
-    columns.push_back({metric, &Row::metrics, is_taken ? "metrics." + metric : metric});
-  }
-  return columns;
-}
-
-void Warnings::add(const std::string& kind, std::string example) {
-  Kind& entry = kinds_[kind];
-  if (entry.count++ == 0) entry.example = std::move(example);
-}
-
-void Warnings::add(const Warnings& later) {
-  for (const auto& [name, kind] : later.kinds_) {
-    add(name, kind.example);
-    kinds_[name].count += kind.count - 1;
-  }
-}
-
-Strings Warnings::lines(std::string_view others) const {
-  Strings lines;
-  for (const auto& [name, kind] : kinds_) {
-    lines.push_back(kind.example +
-                    (kind.count > 1 ? fmt::format(" Likewise {}.", count_of(kind.count - 1, others)) : ""));
-  }
-  return lines;
 }
 
 }  // namespace onward

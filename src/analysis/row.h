@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
@@ -63,37 +62,7 @@ struct Row {
   Fields to_fields() const;
 };
 
-Value number_or_null(std::optional<double> number);
-Value text_or_null(std::string_view text);
-Value integer_or_null(std::optional<int> number);
-
 // The names that `rows` have, each once, in the order in which they first appear.
 Strings names_in(const std::vector<Row>& rows, Fields Row::*section);
-
-// A field, a parameter or a metric as a column of one flat table.
-struct FlatColumn {
-  std::string name;
-  Fields Row::*section = nullptr;  // null for a field
-  std::string heading = name;      // with the section in front, if another column has the name
-
-  Value of(const Row& row) const;
-};
-
-std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows);
-
-// Warnings that many trials may share, gathered so that each kind is told once.
-class Warnings {
- public:
-  void add(const std::string& kind, std::string example);
-  void add(const Warnings& later);
-  Strings lines(std::string_view others = "other trial") const;
-
- private:
-  struct Kind {
-    std::string example;
-    uint64_t count = 0;
-  };
-  std::map<std::string, Kind> kinds_;
-};
 
 }  // namespace onward

@@ -8,6 +8,13 @@
 #include "os/clock.h"
 
 namespace onward {
+namespace {
+
+bool is_named_by(const std::string& prefix, TrialId id) {
+  return !prefix.empty() && to_string(id).starts_with(lower(prefix));
+}
+
+}  // namespace
 
 RunView::RunView(const std::string& folder, bool ask_if_active)
     : run_(os::disk(), folder), is_active_(ask_if_active && has_live_owner(run_)) {
@@ -31,12 +38,7 @@ uint64_t RunView::undrawn() const {
   return count;
 }
 
-Legend RunView::legend() const {
-  Legend legend;
-  if (!spec_) return legend;
-  for (const Scenario& scenario : spec_->scenarios) legend.add(scenario.analysis);
-  return legend;
-}
+Legend RunView::legend() const { return spec_ ? Legend(*spec_) : Legend(); }
 
 const AnalysisKeys& RunView::keys_for(std::string_view scenario) const {
   static const AnalysisKeys none;
@@ -49,12 +51,11 @@ void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) con
   std::unordered_set<TrialId> in_spec;
   if (spec_) {
     const Strings& named = state().starts().back().record.scenarios;
-    Selection::everything(*spec_).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    Selection::everything(*spec_).for_each([&](const PlannedTrial& planned) {
       const Scenario& scenario = *planned.cell->scenario;
       const Trial* trial = state().find(planned.id);
       if (trial && all) in_spec.insert(planned.id);
       if (trial || !scenario.optional || contains(named, scenario.name)) visit({&planned, trial});
-      return true;
     });
   }
   for (const Trial& trial : state().trials()) {
@@ -64,18 +65,24 @@ void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) con
   }
 }
 
+bool RunView::has(const std::string& prefix) const {
+  bool found = false;
+  for_each(true, [&](TrialRef ref) { found = found || is_named_by(prefix, ref.id()); });
+  return found;
+}
+
 Row RunView::find(const std::string& prefix, Warnings& warnings) const {
   constexpr size_t kMostListed = 5;
-  const std::string wanted = lower(prefix);
+
   std::optional<Row> found;
   Strings matches;
   uint64_t count = 0;
   for_each(true, [&](TrialRef ref) {
-    if (wanted.empty() || !to_string(ref.id()).starts_with(wanted)) return;
+    if (!is_named_by(prefix, ref.id())) return;
     if (++count == 1) found = row_of(run_, ref, warnings);
     if (count <= kMostListed) matches.push_back(to_string(ref.id()));
   });
-  const std::string folder = shell_quote(os::short_path(run_.layout().root()));
+  const std::string folder = run_.layout().as_argument();
   if (!found) {
     throw bad_input("no trial's id starts with '{}'. 'onward results {} --all' lists them.", prefix, folder);
   }

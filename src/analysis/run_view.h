@@ -33,6 +33,7 @@ class RunView {
   // The trials of the run's latest spec in its order; with `all`, then those that edits took out.
   void for_each(bool all, const std::function<void(TrialRef)>& visit) const;
 
+  bool has(const std::string& prefix) const;
   // The row of the one trial whose id starts with `prefix`.
   Row find(const std::string& prefix, Warnings& warnings) const;
 

@@ -9,11 +9,9 @@ std::vector<Span> spans_of(const State& state, const Trial& trial, Timestamp now
   for (const Leg& leg : legs_of(state, trial)) {
     if (leg.trial != &trial || leg.number() <= trial.superseded) continue;
     const Attempt& attempt = *leg.attempt;
-    const Duration duration = attempt.status == Status::running
-                                  ? std::max(Duration(), now - attempt.facts.started_at)
-                                  : attempt.facts.duration();
+    const Duration duration = attempt.duration_at(now);
     const Strings gpus = names_of(attempt.grant().gpus);
-    const std::string& host = state.workers()[attempt.worker].added.host();
+    const std::string& host = state.worker_of(attempt).host();
     const Trial* maker = attempt.resumed_from() ? state.maker_of(*attempt.resumed_from()).first : nullptr;
     spans.push_back({&attempt, leg.number(), host + (gpus.empty() ? "" : " GPU " + join(gpus, ",")), duration,
                      leg.kept_time(duration), maker == &trial ? nullptr : maker});

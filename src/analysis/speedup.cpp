@@ -5,6 +5,8 @@
 
 #include "analysis/doubts.h"
 #include "analysis/statistics.h"
+#include "base/shell_quote.h"
+#include "base/suggest.h"
 
 namespace onward {
 namespace {

@@ -1,14 +1,10 @@
 #include "analysis/sql_tables.h"
 
+#include "analysis/flat_columns.h"
 #include "formats/lines.h"
 
 namespace onward {
 namespace {
-
-Strings words_of(std::string_view text) {
-  const auto words = split_words(text);
-  return {words.begin(), words.end()};
-}
 
 // A table whose columns are fields by name.
 class NamedTable {
@@ -40,21 +36,19 @@ class NamedTable {
 class DetailTables {
  public:
   DetailTables(Database& database, std::string_view sql)
-      : attempts_(database, "attempts",
-                  "trial attempt status superseded started_at wall_s user_s system_s max_rss_bytes exit_code "
-                  "signal cause evidence note "
-                  "start_step end_step world_size resumed_from cloned_from checkpoints_saved lost_s host "
-                  "accelerator_model git_commit git_dirty "
-                  "params resources source",
-                  sql),
+      : attempts_(
+            database, "attempts",
+            "trial attempt status superseded started_at wall_s user_s system_s max_rss_bytes exit_code "
+            "signal cause evidence note start_step end_step world_size resumed_from cloned_from "
+            "checkpoints_saved lost_s host accelerator_model git_commit git_dirty params resources source",
+            sql),
         metrics_(database, "metrics", "trial attempt name sample step value source", sql),
-        telemetry_(database, "telemetry",
-                   "trial attempt time cpu_s rss_bytes pids uuid memory_used_bytes memory_total_bytes "
-                   "utilization_percent "
-                   "memory_utilization_percent power_w energy_j temperature_c sm_clock_mhz memory_clock_mhz "
-                   "throttle_reasons "
-                   "uncorrected_ecc_errors lost processes source",
-                   sql) {}
+        telemetry_(
+            database, "telemetry",
+            "trial attempt time cpu_s rss_bytes pids uuid memory_used_bytes memory_total_bytes "
+            "utilization_percent memory_utilization_percent power_w energy_j temperature_c sm_clock_mhz "
+            "memory_clock_mhz throttle_reasons uncorrected_ecc_errors lost processes source",
+            sql) {}
 
   void add_trial(const RunFolder& run, TrialRef ref) const {
     if (!ref.trial) return;

@@ -42,7 +42,7 @@ class UsageReader {
  private:
   void for_each_sample(const Attempt& attempt, const std::string& path,
                        const std::function<void(const json::Node&, double)>& visit) const {
-    const double began = to_seconds(attempt.facts.started_at.time_since_epoch());
+    const double began = to_seconds(attempt.facts.started_at);
     json::Document document;
     for_each_line(run_.files(), path, [&](const FileLine& line) {
       const json::Node* sample = document.parse(line.text);

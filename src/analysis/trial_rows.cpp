@@ -104,7 +104,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   }
   if (!has_result(ref.trial)) return row;
 
-  const WorkerAdded& worker = state.workers()[attempt->worker].added;
+  const WorkerAdded& worker = state.worker_of(*attempt);
   row.exit_code = attempt->facts.exit_code;
   row.signal = attempt->facts.signal;
   row.evidence = ref.trial->evidence();
@@ -152,7 +152,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const C
     const Attempt& attempt = *part.attempt;
     const Trial* maker = attempt.given ? run.state().maker_of(*attempt.given).first : nullptr;
     const Facts& facts = attempt.facts;
-    const WorkerAdded& worker = run.state().workers()[attempt.worker].added;
+    const WorkerAdded& worker = run.state().worker_of(attempt);
     const RunStarted& start = run.state().starts()[attempt.start].record;
     const AttemptFiles files = run.files_of(attempt);
     history.push_back(

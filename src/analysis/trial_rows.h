@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/course.h"
 #include "analysis/raw_files.h"
 #include "analysis/row.h"
 #include "spec/cells.h"

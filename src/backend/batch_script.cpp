@@ -1,6 +1,7 @@
 #include "backend/batch_script.h"
 
 #include "base/path.h"
+#include "base/shell_quote.h"
 #include "os/file_system.h"
 #include "os/spawn.h"
 
@@ -79,7 +80,7 @@ std::string BatchScript::text(const Shape& shape) const {
 }
 
 Strings BatchScript::install(const WorkerAdded& worker, const Strings& excluded_nodes) const {
-  const Pilot pilot = worker.pilot.value_or(Pilot());
+  const Pilot pilot = worker.as_pilot();
   const std::string script = text(pilot.shape);
   const std::string path = fmt::format("{}/{}.sh", layout_.slurm_dir(), to_hex(hash_bytes(script)));
   os::disk().make_folders(layout_.slurm_dir());

@@ -77,7 +77,7 @@ void SlurmBackend::tend(Instant now) {
     submit(*to_submit);
   } else if (!jobs_.empty() && now >= next_listing_) {
     std::set<uint32_t> users;
-    for (const auto& [index, job] : jobs_) users.insert(worker_at(index).added.pilot.value_or(Pilot()).user);
+    for (const auto& [index, job] : jobs_) users.insert(worker_at(index).added.as_pilot().user);
     slurm_.list(users);
     on_answer_ = [this](const os::Errand::Result& result, Instant at) { note_listing(result, at); };
   }
@@ -100,8 +100,7 @@ void SlurmBackend::note_submission(uint32_t worker, const os::Errand::Result& re
   if (answer == SubmitAnswer::accepted) {
     job.stage = Job::Stage::submitted;
     job.id = submitted_job(result);
-    tell_(fmt::format("Submitted job {}: {}.", job.id,
-                      worker_at(worker).added.pilot.value_or(Pilot()).shape.describe()));
+    tell_(fmt::format("Submitted job {}: {}.", job.id, worker_at(worker).added.as_pilot().shape.describe()));
   } else if (answer == SubmitAnswer::unknown) {
     job.stage = Job::Stage::maybe_submitted;
     is_answering_ = false;
@@ -113,12 +112,11 @@ void SlurmBackend::note_submission(uint32_t worker, const os::Errand::Result& re
       tell_("warning: Slurm takes no more jobs for now: " + job.complaint);
   } else {
     job.is_over = true;
-    job.ending = {
-        Fate::refused, "",
-        is_not_installed(result)
-            ? job.complaint + ". Run this on a login node, or add --backend local."
-            : fmt::format("Slurm rejected a job of {}:\n{}",
-                          worker_at(worker).added.pilot.value_or(Pilot()).shape.describe(), job.complaint)};
+    job.ending = {Fate::refused, "",
+                  is_not_installed(result)
+                      ? job.complaint + ". Run this on a login node, or add --backend local."
+                      : fmt::format("Slurm rejected a job of {}:\n{}",
+                                    worker_at(worker).added.as_pilot().shape.describe(), job.complaint)};
     // So that the run hears of it before the next is tried.
     next_submission_ = now + seconds(1);
   }
@@ -148,7 +146,7 @@ void SlurmBackend::note_listing(const os::Errand::Result& result, Instant now) {
     if (job.is_over || job.stage == Job::Stage::to_submit) continue;
     // Where Slurm cannot be asked, a pilot's heartbeat still tells.
     if (is_not_installed(result) && !worker.added.is_queued() && !worker.gone) continue;
-    follow(worker, job, find_job(listing, worker.added.pilot.value_or(Pilot()).token, job.id), now);
+    follow(worker, job, find_job(listing, worker.added.as_pilot().token, job.id), now);
   }
 }
 
@@ -176,7 +174,7 @@ void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* 
         Fate::refused, "",
         fmt::format(
             "Slurm will never start job {} ({}): {}. Does the partition allow that much, for that long?",
-            job.id, worker.added.pilot.value_or(Pilot()).shape.describe(), listed->reason)};
+            job.id, worker.added.as_pilot().shape.describe(), listed->reason)};
   }
   if (job.is_over || !job.unwanted_since) return;
   // A pilot that is at work ends by itself, and so as COMPLETED.
@@ -202,8 +200,7 @@ Ending SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) const 
   const ListedJob listed = job.listed.value_or(ListedJob());
   Ending ending = explain_job(job.id, listed.was_requeued ? "REQUEUED" : listed.state, log);
   // Of several nodes, any may be the bad one.
-  if (worker.pilot.value_or(Pilot()).shape.nodes == 1)
-    ending.node = worker.is_queued() ? listed.nodes : worker.node;
+  if (worker.as_pilot().shape.nodes == 1) ending.node = worker.is_queued() ? listed.nodes : worker.node;
   const bool has_arrived = !worker.is_queued() || run_.files().size(run_.layout().reports(worker.worker)) > 0;
   const bool was_launched_in_vain = listed.was_requeued && contains(lower(listed.reason), "launch");
   if (has_arrived) return ending;
@@ -254,7 +251,7 @@ Strings SlurmBackend::open_jobs() const {
   Strings names;
   for (const auto& [index, job] : jobs_) {
     if (job.is_over) continue;
-    names.push_back(job.id.empty() ? worker_at(index).added.pilot.value_or(Pilot()).token : job.id);
+    names.push_back(job.id.empty() ? worker_at(index).added.as_pilot().token : job.id);
   }
   return names;
 }

@@ -161,10 +161,9 @@ class Reader {
     }
     for (size_t i = 0; i < record.cells.size(); ++i) {
       if (record.cells[i].empty() || std::ranges::binary_search(kept_, i)) continue;
-      return error(record.line,
-                   fmt::format("'{}' is in column {}, which has no name. Name or delete that column, or "
-                               "quote a cell that holds a '{}'.",
-                               record.cells[i], i + 1, separator_));
+      return error(record.line, fmt::format("'{}' is in column {}, which has no name. Name or delete that "
+                                            "column, or quote a cell that holds a '{}'.",
+                                            record.cells[i], i + 1, separator_));
     }
     return std::nullopt;
   }
@@ -204,10 +203,9 @@ class Reader {
     const CsvRecord* comma = first_where(column, has_decimal_comma);
     const CsvRecord* point = first_where(column, [](std::string_view cell) { return contains(cell, "."); });
     if (comma && separator_ == ';' && point) {
-      throw error(point->line,
-                  fmt::format("{} is in a column with decimal commas, such as {}. Use one decimal mark, "
-                              "and no thousands separators.",
-                              point->cells[column], comma->cells[column]));
+      throw error(point->line, fmt::format("{} is in a column with decimal commas, such as {}. Use one "
+                                           "decimal mark, and no thousands separators.",
+                                           point->cells[column], comma->cells[column]));
     }
     if (thousands) {
       const std::string& cell = thousands->cells[column];

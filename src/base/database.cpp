@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/suggest.h"
 #include "base/unicode.h"
 
 namespace onward {

@@ -7,6 +7,7 @@
 
 #include "base/database.h"
 #include "base/error.h"
+#include "base/suggest.h"
 
 namespace onward {
 namespace {

@@ -4,50 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 
 namespace onward {
-namespace {
-
-// Edit distance in which swapping two neighbours counts once.
-size_t slips_between(std::string_view a, std::string_view b) {
-  std::vector<size_t> older(b.size() + 1);
-  std::vector<size_t> previous(b.size() + 1);
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (size_t i = 1; i <= a.size(); ++i) {
-    older.swap(previous);
-    previous.swap(row);
-    row[0] = i;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      row[j] = std::min({previous[j] + 1, row[j - 1] + 1, previous[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        row[j] = std::min(row[j], older[j - 2] + 1);
-      }
-    }
-  }
-  return row[b.size()];
-}
-
-bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
-
-// Bash's $'...', which keeps a word with control characters on one harmless line.
-std::string escape_quoted(std::string_view word) {
-  std::string quoted = "$'";
-  for (const char c : word) {
-    if (c == '\n') {
-      quoted += "\\n";
-    } else if (is_control(c)) {
-      quoted += fmt::format("\\x{:02x}", static_cast<int>(c));
-    } else {
-      if (c == '\\' || c == '\'') quoted += '\\';
-      quoted += c;
-    }
-  }
-  return quoted + "'";
-}
-
-}  // namespace
+namespace {}  // namespace
 
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
@@ -80,6 +39,11 @@ std::vector<std::string_view> split_words(std::string_view text) {
     text.remove_prefix(length);
   }
   return words;
+}
+
+Strings words_of(std::string_view text) {
+  const auto words = split_words(text);
+  return {words.begin(), words.end()};
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
@@ -136,56 +100,6 @@ std::string with_commas(uint64_t number) {
 
 std::string count_of(uint64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
-}
-
-std::optional<std::string> nearest(std::string_view word, const Strings& choices) {
-  constexpr size_t kLongestWord = 80;
-  const std::string typed = lower(word.substr(0, kLongestWord));
-  std::optional<std::string> best;
-  size_t fewest = std::max<size_t>(2, typed.size() / 3 + 2);
-  for (const std::string& choice : choices) {
-    const std::string known = lower(choice.substr(0, kLongestWord));
-    size_t slips = slips_between(typed, known);
-    if (slips >= std::max(typed.size(), known.size())) continue;
-    const bool abbreviates = typed.starts_with(known) || known.starts_with(typed);
-    if (abbreviates && std::min(typed.size(), known.size()) >= 3) slips = std::min<size_t>(slips, 2);
-    if (slips < fewest) {
-      fewest = slips;
-      best = choice;
-    }
-  }
-  return best;
-}
-
-std::string suggest(std::string_view word, const Strings& choices, std::string_view intro) {
-  constexpr size_t kMostListed = 40;
-  if (const auto close = nearest(word, choices)) return fmt::format("Did you mean '{}'?", *close);
-  Strings listed = choices;
-  if (listed.size() > kMostListed) {
-    listed.resize(kMostListed);
-    listed.emplace_back("...");
-  }
-  return fmt::format("{}: {}.", intro, listed.empty() ? "none" : join(listed, ", "));
-}
-
-bool is_plain_word(std::string_view word) {
-  return !word.empty() && std::ranges::all_of(word, [](char c) {
-    return is_name_char(c) || contains("./-:", {&c, 1});
-  });
-}
-
-std::string single_quoted(std::string_view word) { return "'" + replace_all(word, "'", "'\\''") + "'"; }
-
-std::string shell_quote(std::string_view word) {
-  const auto harmless = [](char c) { return is_name_char(c) || contains("./-:=,+@%", {&c, 1}); };
-  if (!word.empty() && std::ranges::all_of(word, harmless)) return std::string(word);
-  return std::ranges::any_of(word, is_control) ? escape_quoted(word) : single_quoted(word);
-}
-
-std::string shell_join(const Strings& words) {
-  Strings quoted;
-  for (const std::string& word : words) quoted.push_back(shell_quote(word));
-  return join(quoted, " ");
 }
 
 }  // namespace onward

@@ -19,6 +19,7 @@ std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_words(std::string_view text);
+Strings words_of(std::string_view text);  // the same, as copies
 std::string join(const Strings& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
@@ -35,23 +36,11 @@ std::optional<int64_t> parse_integer(std::string_view text);
 std::string with_commas(uint64_t number);
 std::string count_of(uint64_t number, std::string_view noun);
 
-// The choice that `word` is most likely a slip for, if any is close.
-std::optional<std::string> nearest(std::string_view word, const Strings& choices);
-
-// "Did you mean 'x'?", or else the choices listed after `intro`.
-std::string suggest(std::string_view word, const Strings& choices, std::string_view intro);
-
 // Removes up to `length` bytes from the start of `rest`, and returns them.
 inline std::string_view take_front(std::string_view& rest, size_t length) {
   const std::string_view taken = rest.substr(0, length);
   rest.remove_prefix(taken.size());
   return taken;
 }
-
-// Quoting for bash and its like, left out where a word needs none.
-bool is_plain_word(std::string_view word);
-std::string single_quoted(std::string_view word);
-std::string shell_quote(std::string_view word);
-std::string shell_join(const Strings& words);
 
 }  // namespace onward

@@ -19,6 +19,7 @@ constexpr uint64_t kKiB = 1024;
 constexpr uint64_t kMiB = 1024 * kKiB;
 
 constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+constexpr double to_seconds(Timestamp time) { return to_seconds(time.time_since_epoch()); }
 
 // The first tick after `now` of a beat that had one at `last`. It does not drift, and skips what was missed.
 constexpr Instant next_tick(Instant last, Duration interval, Instant now) {
@@ -45,5 +46,7 @@ std::string format_measured(double seconds);   // "1.92 s", "340 ms"
 std::string format_span(Duration duration);    // "1h30m", "45s"
 std::string format_bytes(double bytes);        // "221 MiB"
 std::string format_timestamp(Timestamp time);  // RFC 3339, in UTC
+inline std::string format_measured(Duration duration) { return format_measured(to_seconds(duration)); }
+inline std::string format_size(uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
 
 }  // namespace onward

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/shell_quote.h"
 #include "base/text.h"
 
 namespace onward {
@@ -199,5 +200,11 @@ std::string describe_params(const Fields& params) {
   for (const Field& param : params) parts.push_back(param.name + "=" + shell_quote(param.value.spelling()));
   return join(parts, " ");
 }
+
+Value number_or_null(std::optional<double> number) { return number ? Value::number(*number) : Value(); }
+
+Value text_or_null(std::string_view text) { return text.empty() ? Value() : Value::text(text); }
+
+Value integer_or_null(std::optional<int> number) { return number ? Value::integer(*number) : Value(); }
 
 }  // namespace onward

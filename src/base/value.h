@@ -76,4 +76,8 @@ Fields unpack_params(std::string_view packed);
 // "model=bert batch=8"
 std::string describe_params(const Fields& params);
 
+Value number_or_null(std::optional<double> number);
+Value text_or_null(std::string_view text);
+Value integer_or_null(std::optional<int> number);
+
 }  // namespace onward

@@ -1,6 +1,7 @@
 #include "analysis/objective.h"
 #include "base/unicode.h"
 #include "cli/locate.h"
+#include "cli/metric_flags.h"
 #include "cli/output.h"
 #include "cli/source_flags.h"
 #include "os/terminal.h"
@@ -61,16 +62,9 @@ class BestCommand final : public Subcommand {
 
  private:
   Aim aim_for(const std::string& folder, const Dataset& data) const {
-    if (metric_) {
-      const MetricFlag metric(*metric_);
-      check_metric(metric.name, {&data});
-      if (const auto goal = metric.goal ? metric.goal : data.legend.goal_of(metric.name)) {
-        return {metric.name, *goal};
-      }
-    } else if (RunView view(folder, present_spec(run_));
-               const auto aim = view.spec() ? aim_of(*view.spec()) : std::nullopt) {
-      return *aim;
-    }
+    if (metric_) return aim_named(*metric_, data);
+    const RunView view(folder, present_spec(run_));
+    if (const auto aim = view.spec() ? aim_of(*view.spec()) : std::nullopt) return *aim;
     throw bad_input(
         "say what is best: with an 'objective' in the spec, or with --metric NAME:min or NAME:max.");
   }

@@ -2,7 +2,7 @@
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "coordinator/steer.h"
-#include "report/results_table.h"
+#include "report/labels.h"
 
 namespace onward {
 namespace {
@@ -12,30 +12,36 @@ class CancelCommand final : public Subcommand {
   std::vector<Option> options() override { return {run_argument(run_), trial_argument(&trials_)}; }
 
   ExitCode run() override {
-    const std::string folder = locate_run(run_, trials_.front());
-    const RunView before(folder);
-    std::vector<TrialDef> unfinished;
-    Warnings ignored;
-    for (const std::string& prefix : trials_) {
-      const Row row = before.find(prefix, ignored);
-      if (is_finished(row.status)) {
-        tell_note(fmt::format("trial {} is {} already.", short_id(row.trial), name_of(row.status)));
-      } else {
-        unfinished.push_back({row.trial, row.scenario, pack_params(row.params), row.repeat});
+    for (const auto& [folder, trials] : unfinished_by_folder()) {
+      for (const auto& [trial, status] : cancel_trials(folder, trials, tell_of_wait)) {
+        tell(status == Status::cancelled
+                 ? fmt::format("Cancelled {}. 'onward run --retry cancelled' runs it again.", short_id(trial))
+                 : fmt::format("Trial {} ended as {} before it could be cancelled.", short_id(trial),
+                               name_of(status)));
       }
-    }
-    if (unfinished.empty()) return ExitCode::ok;
-
-    for (const auto& [trial, status] : cancel_trials(folder, unfinished, tell_of_wait)) {
-      tell(status == Status::cancelled
-               ? fmt::format("Cancelled {}. 'onward run --retry cancelled' runs it again.", short_id(trial))
-               : fmt::format("Trial {} ended as {} before it could be cancelled.", short_id(trial),
-                             name_of(status)));
     }
     return ExitCode::ok;
   }
 
  private:
+  std::map<std::string, std::vector<TrialDef>> unfinished_by_folder() const {
+    std::map<std::string, std::vector<TrialDef>> unfinished;
+    const bool has_shards = locate_runs(run_).size() > 1;
+    std::unique_ptr<RunView> view;
+    for (const std::string& prefix : trials_) {
+      if (!view || has_shards) view = open_run_of(run_, prefix);
+      Warnings ignored;
+      const Row row = view->find(prefix, ignored);
+      if (is_finished(row.status)) {
+        tell_note(fmt::format("trial {} is {} already.", short_id(row.trial), name_of(row.status)));
+      } else {
+        unfinished[view->run().layout().root()].push_back(
+            {row.trial, row.scenario, pack_params(row.params), row.repeat});
+      }
+    }
+    return unfinished;
+  }
+
   std::string run_;
   Strings trials_;
 };

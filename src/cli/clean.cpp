@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "coordinator/steer.h"
 #include "os/clock.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 #include "store/checkpoint_files.h"
 
@@ -64,7 +65,7 @@ class CleanCommand final : public Subcommand {
 
   void clean(const std::string& folder) const {
     RunFolder run(os::disk(), folder);
-    wait_until_free(run, tell_of_wait);
+    wait_until_free(run, tell_of_silence);
     run.collect(probe_locally, os::now());
     const auto best = find_best(folder);
     Strings paths;
@@ -83,7 +84,7 @@ class CleanCommand final : public Subcommand {
     for (const std::string& path : distinct) {
       bytes += distinct.contains(parent_of(path)) ? 0 : bytes_under(run.files(), run.layout(), path);
     }
-    const std::string amount = fmt::format("{} in {}", format_bytes(static_cast<double>(bytes)), run.name());
+    const std::string amount = fmt::format("{} in {}", format_size(bytes), run.name());
     if (dry_run_) return tell(fmt::format("Would free {}.", amount));
     if (bytes > 0 && !yes_) {
       confirm(

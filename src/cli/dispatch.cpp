@@ -4,8 +4,9 @@
 #include <algorithm>
 
 #include "base/overloaded.h"
+#include "base/suggest.h"
 #include "base/version.h"
-#include "cli/completions.h"
+#include "cli/complete_words.h"
 #include "cli/man_page.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -30,8 +31,7 @@ std::vector<CommandInfo> all_commands() {
 std::string overview(const std::vector<CommandInfo>& commands) {
   std::string text =
       "Onward runs a matrix of benchmarks or a sweep of training jobs to the end, whatever "
-      "crashes.\n\nUsage: onward COMMAND "
-      "[ARGUMENTS]\n\n";
+      "crashes.\n\nUsage: onward COMMAND [ARGUMENTS]\n\n";
   for (const CommandInfo& info : commands) text += fmt::format("  {:<13} {}\n", info.name, info.summary);
   return text +
          "\nStart with 'onward init', or: onward run -p seconds=0.1,0.2 -- sleep {{seconds}}\n"

@@ -26,12 +26,11 @@ std::function<bool(const PlannedTrial&)> trial_filter(std::string_view flag, con
   std::vector<Row> rows;
   Warnings ignored;
   if (!run.state().trials().empty()) {
-    Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    Selection::everything(spec).for_each([&](const PlannedTrial& planned) {
       if (const Trial* trial = run.state().find(planned.id)) {
         // By its first parameters, or a repeated command would lose the members that PBT has changed.
         rows.emplace_back(row_of(run, {&planned, trial}, ignored)).params = planned.cell->params;
       }
-      return true;
     });
   }
   const Expression expression = row_expression(flag, text, spec.parameter_names, rows);

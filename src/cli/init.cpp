@@ -1,4 +1,5 @@
 #include "base/path.h"
+#include "base/shell_quote.h"
 #include "cli/output.h"
 #include "os/file_system.h"
 

@@ -5,6 +5,7 @@
 #include "analysis/objective.h"
 #include "backend/local.h"
 #include "base/path.h"
+#include "base/suggest.h"
 #include "cli/filters.h"
 #include "cli/locate.h"
 #include "cli/one_line.h"
@@ -209,7 +210,7 @@ void Intent::score_afresh(RunFolder& run) {
       std::ranges::any_of(spec.scenarios,
                           [](const Scenario& scenario) { return scenario.analysis.objective.has_value(); });
   if (!has_scores || run.state().trials().empty()) return;
-  Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+  Selection::everything(spec).for_each([&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt) {
       if (trial->status == Status::stopped && trial->tuning().score &&
@@ -218,7 +219,6 @@ void Intent::score_afresh(RunFolder& run) {
       }
       run.ledger().record(*scored);
     }
-    return true;
   });
 }
 
@@ -231,7 +231,7 @@ void Intent::draw_ahead(RunFolder& run) {
 
 void Intent::extend(RunFolder& run) {
   if (run.state().trials().empty() || std::ranges::none_of(selection.scenarios, &Scenario::steps)) return;
-  selection.for_each(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
+  selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     const int64_t steps = planned.cell->scenario->steps;
     if (!trial || !(trial->is_assigned() || (trial->status == Status::ok && trial->latest()))) return true;
@@ -247,7 +247,7 @@ void Intent::reopen(RunFolder& run) {
   const auto redone = flags_.redo ? trial_filter("--redo", *flags_.redo, spec, run) : nullptr;
   const Skips skips(selection.scenarios, selection.capacity, run.state());
   uint64_t to_run = 0;
-  selection.for_each(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
+  selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     const bool is_done = trial && trial->is_done();
     const bool from_scratch = is_done && redone && redone(planned);
@@ -270,49 +270,6 @@ void Intent::reopen(RunFolder& run) {
           "'oom.monotonic=[]' or --set 'skip_if=[]'.");
     }
   }
-}
-
-Strings describe_edit(const Intent& intent) {
-  const EditEffect& edit = intent.edit;
-  Strings lines;
-  if (intent.kept > 0) {
-    lines.push_back(
-        fmt::format("Keeping the results of {} from before the edit.", count_of(intent.kept, "trial")));
-  }
-  if (const uint64_t continued = intent.extended - intent.extended_from_scratch; continued > 0) {
-    lines.push_back(
-        fmt::format("warning: 'steps' has risen, so {} will go on from the last checkpoint. A learning-rate "
-                    "schedule that depends on the "
-                    "total may change, and give other results than a run of that length from the start.",
-                    count_of(continued, "trial")));
-  }
-  if (intent.extended_from_scratch > 0) {
-    lines.push_back(
-        fmt::format("warning: 'steps' has risen, so {} with no checkpoint will start again from step 0.",
-                    count_of(intent.extended_from_scratch, "trial")));
-  }
-  if (intent.stopped_by_old_objective > 0) {
-    lines.push_back(
-        fmt::format("warning: ASHA stopped {} before the objective or the metrics changed. If other trials "
-                    "are now the promising ones, add --retry stopped.",
-                    count_of(intent.stopped_by_old_objective, "trial")));
-  }
-  if (edit.removed > 0) {
-    lines.push_back(
-        fmt::format("The spec no longer has {}; 'onward results --all' still shows what finished.",
-                    count_of(edit.removed, "finished trial")));
-  }
-  if (edit.outdated + edit.half_done > 0) {
-    Strings what;
-    if (edit.outdated > 0) what.push_back(count_of(edit.outdated, "finished trial"));
-    if (edit.half_done > 0)
-      what.push_back("the checkpoints of " + count_of(edit.half_done, "unfinished trial"));
-    lines.push_back(fmt::format("A change outdates {} ({} of work): {}.", join(what, " and "),
-                                format_measured(to_seconds(edit.outdated_work)), join(edit.reasons, "; ")));
-    lines.push_back(fmt::format("The old results stay in the run, under 'onward results --all'.{}",
-                                edit.keepable ? " If they still hold, use --keep-results." : ""));
-  }
-  return lines;
 }
 
 }  // namespace onward

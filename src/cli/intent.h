@@ -78,7 +78,4 @@ class Intent {
   std::unique_ptr<Provenance> provenance_;
 };
 
-// What the edit did to finished work, a sentence a line.
-Strings describe_edit(const Intent& intent);
-
 }  // namespace onward

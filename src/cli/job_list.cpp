@@ -19,7 +19,7 @@ JobList::JobList(const RunFolder& run) {
   const std::vector<ListedJob> listing = parse_listing(answer.out);
   for (const WorkerAdded* added : pilots) {
     const WorkerAdded& worker = *added;
-    const Pilot pilot = worker.pilot.value_or(Pilot());
+    const Pilot pilot = worker.as_pilot();
     const ListedJob* listed = find_job(listing, pilot.token, worker.job);
     const char* unlisted = !complaint_.empty() ? "UNKNOWN" : worker.is_queued() ? "NOT_SUBMITTED" : "ENDED";
     entries_.push_back(

@@ -4,6 +4,7 @@
 
 #include "analysis/run_view.h"
 #include "base/path.h"
+#include "base/suggest.h"
 #include "formats/readers.h"
 #include "os/file_system.h"
 #include "store/layout.h"
@@ -32,6 +33,14 @@ std::string folder_of_spec(const std::string& spec_path) { return os::absolute_p
 std::string default_run_folder(const std::string& directory, const std::string& name, Shard shard) {
   const std::string suffix = shard.count > 1 ? fmt::format(".shard-{}-of-{}", shard.index, shard.count) : "";
   return join_path(join_path(directory, "runs"), name + suffix);
+}
+
+std::optional<std::string> shard_in_name(const std::string& folder) {
+  std::optional<std::string> shard;
+  Pattern(R"(\.shard-(\d+-of-\d+)$)").for_each_capture(folder, [&](std::string_view text) {
+    shard = replace_all(text, "-of-", "/");
+  });
+  return shard;
 }
 
 void check_usable_as_run(const std::string& folder) {
@@ -84,17 +93,22 @@ std::string locate_run(const std::string& argument) {
   throw bad_input("{} ran in shards. Name one of its runs: {}.", argument, join(runs, ", "));
 }
 
-std::string locate_run(const std::string& argument, const std::string& trial) {
-  Strings runs = locate_runs(argument);
-  if (runs.size() == 1) return runs.front();
-  std::erase_if(runs, [&](const std::string& run) {
-    bool has_it = false;
-    RunView(run).for_each(true,
-                          [&](TrialRef ref) { has_it = has_it || to_string(ref.id()).starts_with(trial); });
-    return !has_it;
-  });
-  if (runs.empty()) throw bad_input("no shard of {} has a trial whose id starts with '{}'.", argument, trial);
-  return runs.size() == 1 ? runs.front() : locate_run(argument);
+std::unique_ptr<RunView> open_run_of(const std::string& argument, const std::string& trial,
+                                     const std::optional<SpecSource>& edition) {
+  const Strings folders = locate_runs(argument);
+  std::unique_ptr<RunView> found;
+  for (const std::string& folder : folders) {
+    auto view = std::make_unique<RunView>(folder, edition);
+    if (folders.size() > 1 && !view->has(trial)) continue;
+    if (found) {
+      throw bad_input(
+          "'{}' starts the ids of trials in both {} and {}. Give more of it, or name one of the two.", trial,
+          found->run().name(), view->run().name());
+    }
+    found = std::move(view);
+  }
+  if (!found) throw bad_input("no shard of {} has a trial whose id starts with '{}'.", argument, trial);
+  return found;
 }
 
 std::optional<SpecSource> present_spec(const std::string& argument) {

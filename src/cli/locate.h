@@ -14,14 +14,19 @@ std::string folder_of_spec(const std::string& spec_path);
 // runs/NAME under `directory`, and a folder of its own for a shard.
 std::string default_run_folder(const std::string& directory, const std::string& name, Shard shard);
 
+// "I/N", if the folder is named so.
+std::optional<std::string> shard_in_name(const std::string& folder);
+
 // Refuses a path that is neither a run nor a place where one could start without disturbing anything.
 void check_usable_as_run(const std::string& folder);
 
 // `argument` is a run folder or a spec. A spec that ran in shards has several.
 Strings locate_runs(const std::string& argument);
 std::string locate_run(const std::string& argument);
-// Of a spec's shards, the one that has the trial.
-std::string locate_run(const std::string& argument, const std::string& trial);
+
+// Opens the run, or the one of a spec's shards, that has a trial whose id starts with `trial`.
+std::unique_ptr<RunView> open_run_of(const std::string& argument, const std::string& trial,
+                                     const std::optional<SpecSource>& edition = {});
 
 // The spec as it is now, if `argument` is one.
 std::optional<SpecSource> present_spec(const std::string& argument);

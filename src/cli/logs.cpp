@@ -21,8 +21,8 @@ class LogsCommand final : public Subcommand {
 
   ExitCode run() override {
     if (stderr_ && hooks_) throw bad_input("give --stderr or --hooks, not both.");
-    folder_ = locate_run(run_, trial_);
-    view_.emplace(folder_, follow_);
+    view_ = open_run_of(run_, trial_);
+    if (follow_) look_again();
     Warnings ignored;
     id_ = view_->find(trial_, ignored).trial;
     if (launches() == 0 && !(follow_ && may_start())) {
@@ -54,7 +54,7 @@ class LogsCommand final : public Subcommand {
   void look_again() {
     os::sleep_for(pause_);
     const Instant start = os::now();
-    view_.emplace(folder_, true);
+    view_ = std::make_unique<RunView>(view_->run().layout().root(), true);
     pause_ = std::clamp<Duration>((os::now() - start) * 10, std::chrono::milliseconds(100),
                                   std::chrono::seconds(2));
   }
@@ -93,8 +93,7 @@ class LogsCommand final : public Subcommand {
   std::optional<std::string> rank_;
   bool follow_ = false;
 
-  std::string folder_;
-  std::optional<RunView> view_;
+  std::unique_ptr<RunView> view_;
   TrialId id_{};
   Duration pause_{};
 };

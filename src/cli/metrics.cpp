@@ -17,7 +17,8 @@ class MetricsCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    const RunView view(locate_run(run_, trial_), present_spec(run_));
+    const auto opened = open_run_of(run_, trial_, present_spec(run_));
+    const RunView& view = *opened;
     Warnings warnings;
     const Row row = view.find(trial_, warnings);
     std::vector<Fields> rows;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "base/suggest.h"
 #include "base/unicode.h"
 #include "os/parallel.h"
 #include "os/terminal.h"
 #include "report/results_table.h"
+#include "store/worker_watch.h"
 
 namespace onward {
 
@@ -79,6 +81,11 @@ void confirm(std::string_view question) {
 void tell_of_wait(const ProcessId& owner) {
   tell(fmt::format("Waiting for pid {} on {} to end the trials, which may first save a checkpoint.",
                    owner.pid, owner.host));
+}
+
+void tell_of_silence(const ProcessId& owner) {
+  tell(fmt::format("The run belongs to pid {} on {}, which is silent. Taking over if that lasts {}.",
+                   owner.pid, owner.host, format_span(kSilenceOfTheDead)));
 }
 
 void tell_warnings(const Strings& lines) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "analysis/figures.h"
+#include "analysis/legend.h"
 #include "analysis/row.h"
 #include "base/process_id.h"
 #include "cli/options.h"
@@ -42,5 +43,6 @@ void tell_warnings(const Strings& lines);
 // On a terminal, throws unless the user says yes.
 void confirm(std::string_view question);
 void tell_of_wait(const ProcessId& owner);
+void tell_of_silence(const ProcessId& owner);
 
 }  // namespace onward

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "cli/locate.h"
+#include "cli/metric_flags.h"
 #include "os/clock.h"
 
 namespace onward {
@@ -15,15 +16,6 @@ std::string title_of(const Strings& sources) {
   }
   return names.size() > 3 ? fmt::format("{} and {} more", names.front(), names.size() - 1)
                           : join(names, ", ");
-}
-
-Aim aim_named(const std::string& text, const Dataset& data) {
-  const MetricFlag metric(text);
-  check_metric(metric.name, {&data});
-  const auto goal = metric.goal ? metric.goal : data.legend.goal_of(metric.name);
-  if (!goal)
-    throw bad_input("which way is better for '{0}'? Write --metric {0}:min or {0}:max.", metric.name);
-  return {metric.name, *goal};
 }
 
 }  // namespace
@@ -69,10 +61,7 @@ Findings PageFlags::read() const {
   findings.time = os::time_of_day();
   findings.aim = natural_aim(findings.data);
   try {
-    if (findings.data.rows.empty()) {
-      throw bad_input("there are no trials in {}{}.", join(sources_, ", "),
-                      flags_.has_where() ? " that match --where" : "");
-    }
+    if (findings.data.rows.empty()) throw flags_.no_rows_in(sources_);
     answer_questions(findings, options);
   } catch (const Error& error) {
     // What they are about may be yet to come.

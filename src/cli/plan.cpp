@@ -1,8 +1,11 @@
 #include "analysis/trial_rows.h"
+#include "base/shell_quote.h"
 #include "base/unicode.h"
+#include "cli/edit_news.h"
 #include "cli/intent.h"
 #include "cli/output.h"
 #include "os/terminal.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -84,7 +87,7 @@ void warn_of_mixed_origins(const Intent& intent, const State& state) {
     if (start.git_commit) add_unique(commits, start.describe_commit());
   };
   if (state.trials().empty()) return;
-  intent.selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+  intent.selection.for_each([&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
     const Attempt* attempt = trial && trial->is_done() ? trial->latest() : nullptr;
     add_commit(state.starts()[attempt ? attempt->start : state.starts().size() - 1].record);
@@ -92,7 +95,6 @@ void warn_of_mixed_origins(const Intent& intent, const State& state) {
         attempt->grant().needs != planned.cell->scenario->resources.needs_of(planned.cell->params)) {
       ++with_other_resources;
     }
-    return true;
   });
   if (with_other_resources > 0) {
     tell_warning(

@@ -8,6 +8,7 @@
 #include "cli/session.h"
 #include "coordinator/steer.h"
 #include "report/failure_list.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -117,7 +118,7 @@ Rehearsal::Result Rehearsal::follow(const std::string& name, std::span<const Sta
 void remove_run(const std::string& folder) {
   check_usable_as_run(folder);
   RunFolder run(os::disk(), folder);
-  wait_until_free(run, tell_of_wait);
+  wait_until_free(run, tell_of_silence);
   if (!run.state().live_workers().empty()) stop_run(folder, true, tell_of_wait);
   os::disk().walk(folder, [](const std::string& found, const os::FileInfo&) { os::disk().remove(found); });
 }

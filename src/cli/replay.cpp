@@ -3,6 +3,7 @@
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "cli/rehearsal.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -16,7 +17,8 @@ class ReplayCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    const RunView view(locate_run(run_));
+    const auto opened = open_run_of(run_, trial_);
+    const RunView& view = *opened;
     Warnings ignored;
     const Row original = view.find(trial_, ignored);
     const Trial* trial = view.state().find(original.trial);

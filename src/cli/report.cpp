@@ -39,7 +39,7 @@ class ReportCommand final : public Subcommand {
     }
     file->commit(page);
     tell(fmt::format("Wrote {}: {}, {}.", out, count_of(findings.data.rows.size(), "trial"),
-                     format_bytes(static_cast<double>(page.size()))));
+                     format_size(page.size())));
     return ExitCode::ok;
   }
 

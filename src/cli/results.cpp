@@ -16,9 +16,7 @@ class ResultsCommand final : public Subcommand {
     const Format format = format_.get();
     const Dataset data = flags_.load(sources_, flags_.read_options());
     print_rows(data.rows, format, data.legend);
-    if (data.rows.empty()) {
-      tell_note(flags_.has_where() ? "no trial matches --where." : "there are no trials.");
-    }
+    if (data.rows.empty()) flags_.note_no_rows();
     return ExitCode::ok;
   }
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "cli/edit_news.h"
 #include "cli/session.h"
 #include "coordinator/ownership.h"
 #include "os/cgroup.h"
 #include "os/clock.h"
 #include "os/detach.h"
 #include "os/processes.h"
-#include "os/terminal.h"
 
 namespace onward {
 namespace {
@@ -36,10 +36,7 @@ class RunCommand final : public Subcommand {
 
     Intent intent(intent_flags_);
     RunFolder run(os::disk(), intent.run_folder);
-    wait_until_free(run, [](const ProcessId& owner) {
-      tell(fmt::format("The run belongs to pid {} on {}, which is silent. Taking over if that lasts {}.",
-                       owner.pid, owner.host, format_span(kSilenceOfTheDead)));
-    });
+    wait_until_free(run, tell_of_silence);
     intent.apply_to(run);
     const Survey found = quick_survey(intent.selection, run.state());
     for (const std::string& line : describe_edit(intent)) tell(line);
@@ -50,7 +47,7 @@ class RunCommand final : public Subcommand {
       os::make_room_for_memory_cgroups();
     Session session(intent, run, found, flags);
     if (detach_) {
-      const std::string folder = shell_quote(os::short_path(intent.run_folder));
+      const std::string folder = run.layout().as_argument();
       tell(
           fmt::format("Running in the background as pid {0}, logging to {1}.\nLook with 'onward status {2}', "
                       "or end it with 'onward stop {2}'.",

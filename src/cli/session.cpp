@@ -5,13 +5,12 @@
 #include <utility>
 
 #include "analysis/objective.h"
-#include "analysis/trial_rows.h"
 #include "base/unicode.h"
+#include "cli/epilogue.h"
 #include "coordinator/hooks.h"
 #include "os/clock.h"
 #include "os/terminal.h"
-#include "report/failure_list.h"
-#include "report/results_table.h"
+#include "report/labels.h"
 
 namespace onward {
 namespace {
@@ -152,13 +151,15 @@ ExitCode Session::run_trials() {
   close(code);
   if (flags_.is_rehearsal) return code;
   attach_points(intent_.spec, run_.state());
-  print_results();
-  print_summary(code);
+  const Epilogue epilogue{intent_, run_, survey_, score_, life_.scheduler(), news_, code};
+  epilogue.print_results(flags_.format, flags_.quiet);
+  epilogue.print_summary(os::now() - started_);
+  epilogue.advise();
   return code;
 }
 
 void Session::announce() const {
-  const std::string folder = os::short_path(intent_.run_folder);
+  const std::string& folder = run_.name();
   if (survey_.to_run == 0) {
     tell(fmt::format("Nothing to run in {}.", folder));
     return note_other_commit(run_.state());
@@ -240,89 +241,6 @@ ExitCode Session::exit_code() {
     return ExitCode::cannot_go_on;
   return score_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok
                                                                                    : ExitCode::trials_failed;
-}
-
-void Session::print_results() {
-  constexpr size_t kMostRowsInTable = 60;
-  const Halt halt = life_.scheduler().has_work_left() ? life_.scheduler().halt() : Halt::none;
-  if (flags_.format == Format::table &&
-      (halt == Halt::failure_streak || (halt == Halt::cluster && score_.finished().total() == 0))) {
-    return;
-  }
-  std::vector<Row> rows;
-  Warnings warnings;
-  bool has_more = false;
-  intent_.selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
-    const Trial* trial = run_.state().find(planned.id);
-    const bool fits = flags_.format != Format::table || rows.size() < kMostRowsInTable;
-    has_more = has_more || !fits;
-    // Rows that are not shown are still read for their warnings, as far as this start has come.
-    if (fits) {
-      rows.push_back(row_of(run_, {&planned, trial}, warnings));
-    } else if (trial && trial->latest() &&
-               (trial->latest()->facts.metrics_bytes > 0 || !trial->latest()->facts.note.empty())) {
-      row_of(run_, {&planned, trial}, warnings);
-    }
-    return fits || trial != nullptr;
-  });
-  Legend legend;
-  for (const Scenario& scenario : intent_.spec.scenarios) legend.add(scenario.analysis);
-  print_rows(rows, flags_.format, legend);
-  if (has_more) {
-    tell(
-        fmt::format("... and more rows: onward results {}", shell_quote(os::short_path(intent_.run_folder))));
-  }
-  tell_warnings(warnings.lines());
-  const bool has_repeats = std::ranges::any_of(intent_.selection.scenarios,
-                                               [](const Scenario* s) { return s->repeat > 1 && !s->pbt; });
-  if (has_repeats && flags_.format == Format::table && !flags_.quiet) {
-    tell(fmt::format("For each cell's statistics: onward summary {}", shell_quote(run_.name())));
-  }
-}
-
-void Session::print_summary(ExitCode code) {
-  const Scheduler& scheduler = life_.scheduler();
-  StatusCounts counts = score_.finished();
-  if (score_.is_exact()) counts[Status::pending] = score_.unfinished();
-  if (counts.total() == 0 && code == ExitCode::ok) {
-    return tell_warning("no trial is selected, so nothing ran.");
-  }
-  if (scheduler.halt() == Halt::failure_streak && scheduler.has_work_left()) {
-    tell_error(fmt::format("the first {} trials all failed alike within seconds, so the run has stopped.",
-                           FailureStreak::kLength));
-  }
-  os::write_err(describe_failures(run_, score_.bad_endings()));
-  tell(fmt::format("{} ({}).", counts.total() > 0 ? describe_counts(counts) : "Nothing finished",
-                   format_measured(to_seconds(os::now() - started_))));
-  for (const std::string& line : news_.at_the_end(intent_.selection)) tell(line);
-  advise(code);
-}
-
-void Session::advise(ExitCode code) {
-  const Scheduler& scheduler = life_.scheduler();
-  const Halt halt = scheduler.has_work_left() ? scheduler.halt() : Halt::none;
-  if (halt == Halt::failure_streak) {
-    return tell("After a fix, run again with --retry failed. To go on regardless, just run again.");
-  }
-  if (halt == Halt::cluster) return tell_error(scheduler.node_health()->verdict());
-  if (halt == Halt::stop) return tell("Stopped with work left. Run the same command again to resume.");
-  if (scheduler.stranded() > 0) {
-    return tell_error(
-        fmt::format("too few GPUs are left in use for {}. Check them with nvidia-smi, and run again.",
-                    count_of(scheduler.stranded(), "trial")));
-  }
-  if (halt == Halt::fail_fast) tell("Stopped by --fail-fast. Run again to go on with the rest.");
-  if (halt == Halt::none && survey_.beyond_limit > 0) {
-    tell("Reached --limit. Run again to go on with the rest.");
-  }
-  Strings retryable;
-  score_.finished().for_each_present([&](Status status, uint64_t /*count*/) {
-    if (is_bad_ending(status)) retryable.emplace_back(name_of(status));
-  });
-  if (!retryable.empty()) {
-    tell(fmt::format("To run what ended badly again, add --retry {}.", join(retryable, ",")));
-  }
-  if (code == ExitCode::ok && score_.finished()[Status::ok] == 0) tell_warning("no trial ended ok.");
 }
 
 }  // namespace onward

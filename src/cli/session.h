@@ -37,9 +37,6 @@ class Session {
   std::optional<std::string> set_up();
   void tell_of_halt();
   ExitCode exit_code();
-  void print_results();
-  void print_summary(ExitCode code);
-  void advise(ExitCode code);
 
   Intent& intent_;
   RunFolder& run_;

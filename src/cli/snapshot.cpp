@@ -7,17 +7,16 @@
 #include "core/pool.h"
 #include "core/selection.h"
 #include "os/clock.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
 namespace {
 
-Duration elapsed(const Trial& trial) {
-  return std::max(Duration(), os::time_of_day() - trial.attempts.back().facts.started_at);
-}
+Duration elapsed(const Trial& trial) { return trial.attempts.back().duration_at(os::time_of_day()); }
 
 const std::string& host_of(const State& state, const Trial& trial) {
-  return state.workers()[trial.attempts.back().worker].added.host();
+  return state.worker_of(trial.attempts.back()).host();
 }
 
 Value start_as_value(const RunStarted& start) {
@@ -48,6 +47,9 @@ Snapshot::Snapshot(const std::string& folder) : view(folder, true) {
   view.for_each(false, [&](TrialRef ref) {
     ++counts[ref.status()];
     note_wait(ref, reasons);
+    if (ref.trial && !is_finished(ref.status()) && ref.status() != Status::running &&
+        !ref.trial->checkpoints.empty())
+      ++resumable_;
     if (ref.trial) goodput_.add(view.state(), *ref.trial, now);
     if (const Attempt* attempt = is_bad_ending(ref.status()) ? ref.trial->latest() : nullptr) {
       by_end.emplace(attempt->facts.started_at + attempt->facts.duration(), ref.id());
@@ -67,10 +69,6 @@ void Snapshot::note_wait(TrialRef ref, const std::map<TrialId, std::string>& rea
 }
 
 Value Snapshot::as_value() const {
-  Fields by_status;
-  counts.for_each_present([&](Status status, uint64_t count) {
-    by_status.push_back({std::string(name_of(status)), Value::count(count)});
-  });
   std::vector<Value> running;
   for (const Trial* trial : view.state().running()) {
     Fields fields = fields_of(trial->def);
@@ -91,8 +89,9 @@ Value Snapshot::as_value() const {
   const ProcessId* owner = view.live_owner();
   return Value::map(
       {{"active", Value::boolean(owner != nullptr)},
-       {"counts", Value::map(std::move(by_status))},
+       {"counts", counts_as_value(counts)},
        {"total", Value::count(counts.total())},
+       {"resumable", Value::count(resumable_)},
        {"goodput", number_or_null(goodput_.share())},
        {"trial_time_s", Value::number(to_seconds(goodput_.total))},
        {"restarting_s", Value::number(to_seconds(goodput_.restarting))},
@@ -119,13 +118,15 @@ std::string Snapshot::standing() const {
 }
 
 std::string Snapshot::as_text() const {
-  std::string text = fmt::format("{}: {}\n", os::short_path(view.run().layout().root()), standing());
+  std::string text = fmt::format("{}: {}\n", view.run().name(), standing());
   text += fmt::format("{} of {} finished: {}\n", with_commas(counts.count_if(is_finished)),
                       count_of(counts.total(), "trial"), describe_counts(counts));
+  if (resumable_ > 0)
+    text += fmt::format("{} will go on from a checkpoint\n", count_of(resumable_, "waiting trial"));
   if (const auto share = goodput_.share()) {
     text += fmt::format("Goodput {:.0f}%: the work of {} was kept, of {} of trial time, with {}\n",
-                        std::floor(100 * *share), format_measured(to_seconds(goodput_.kept)),
-                        format_measured(to_seconds(goodput_.total)), count_of(goodput_.restarts, "restart"));
+                        std::floor(100 * *share), format_measured(goodput_.kept),
+                        format_measured(goodput_.total), count_of(goodput_.restarts, "restart"));
   }
   if (!view.state().starts().empty()) {
     const RunStarted& start = view.state().starts().back().record;
@@ -153,6 +154,14 @@ std::string Snapshot::as_text() const {
     text += fmt::format("  and {} more waiting; --format json has their reasons\n", with_commas(left_out));
   }
   return printable_lines(text);
+}
+
+Value counts_as_value(const StatusCounts& counts) {
+  Fields by_status;
+  counts.for_each_present([&](Status status, uint64_t count) {
+    by_status.push_back({std::string(name_of(status)), Value::count(count)});
+  });
+  return Value::map(std::move(by_status));
 }
 
 }  // namespace onward

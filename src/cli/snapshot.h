@@ -31,6 +31,10 @@ class Snapshot {
   // next.
   std::vector<WaitingTrial> waits_;
   Goodput goodput_;
+  uint64_t resumable_ = 0;  // pending or paused, with a checkpoint
 };
+
+// {"ok": 3, "running": 2}
+Value counts_as_value(const StatusCounts& counts);
 
 }  // namespace onward

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/compare.h"
+#include "analysis/dataset.h"
 #include "cli/options.h"
 
 namespace onward {
@@ -18,7 +18,6 @@ class SourceFlags {
     return {"SOURCE", "", "Run folders, their specs, or results files of other tools", &target};
   }
 
-  bool has_where() const { return where_.has_value(); }
   Strings key() const { return list_flag(key_); }
   // `metrics` may carry a direction. `by` is a parameter beside the key.
   ReadOptions read_options(const Strings& metrics = {}, const std::string& by = "") const;
@@ -30,6 +29,10 @@ class SourceFlags {
   // The same, for a command that needs at least one row.
   Dataset load_some(const Strings& arguments, const ReadOptions& options) const;
 
+  // For rows that turn out to be none.
+  void note_no_rows() const;
+  Error no_rows_in(const Strings& arguments) const;
+
  private:
   std::optional<std::string> where_;
   bool all_ = false;
@@ -38,26 +41,5 @@ class SourceFlags {
 };
 
 void tell_notes_and_warnings(const Dataset& data);
-
-// The metric to use when none is named. Throws if the rows have none of the usual ones.
-std::string usual_timing(const Dataset& data);
-
-// NAME, NAME:min or NAME:max.
-struct MetricFlag {
-  explicit MetricFlag(const std::string& text);
-
-  std::string name;
-  std::optional<Goal> goal;
-};
-
-// "10%" or "0.1".
-double parse_threshold(std::string_view text);
-// What to compare: the metrics that are `wanted`, else those with a goal, else the time.
-std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Dataset& after);
-
-// Both throw unless a row of some dataset has the name.
-void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets);
-void check_key_name(std::string_view flag, const std::string& name,
-                    std::initializer_list<const Dataset*> datasets);
 
 }  // namespace onward

@@ -1,3 +1,4 @@
+#include "cli/metric_flags.h"
 #include "cli/output.h"
 #include "cli/source_flags.h"
 #include "os/terminal.h"

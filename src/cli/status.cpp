@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "os/signals.h"
 #include "report/dashboard.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -20,6 +21,26 @@ Headcount headcount_of(const Snapshot& seen, Strings notes) {
   for (const Status status : {Status::running, Status::paused, Status::pending})
     headcount.finished[status] = 0;
   return headcount;
+}
+
+StatusCounts counts_across(const std::deque<Snapshot>& shards) {
+  StatusCounts counts;
+  for (const Snapshot& shard : shards) {
+    shard.counts.for_each_present([&](Status status, uint64_t count) { counts[status] += count; });
+  }
+  return counts;
+}
+
+Value shards_as_value(const std::deque<Snapshot>& shards) {
+  const StatusCounts counts = counts_across(shards);
+  std::vector<Value> each;
+  for (const Snapshot& shard : shards) each.push_back(shard.as_value());
+  const bool is_active =
+      std::ranges::any_of(shards, [](const Snapshot& shard) { return shard.view.live_owner(); });
+  return Value::map({{"active", Value::boolean(is_active)},
+                     {"counts", counts_as_value(counts)},
+                     {"total", Value::count(counts.total())},
+                     {"shards", Value::list(std::move(each))}});
 }
 
 // Until the run is no longer live. Where there is no terminal, it prints a line whenever the counts change.
@@ -56,7 +77,7 @@ ExitCode watch(const std::string& folder, Format format) {
       is_last ? region.leave(lines) : region.draw("", lines);
     } else if (const std::string line = title + "; " + describe_counts(seen.counts);
                line != std::exchange(told, line)) {
-      os::write_out((is_json(format) ? seen.as_value().to_json() : line) + "\n");
+      os::write_out((is_json(format) ? printable_json(seen.as_value().to_json()) : line) + "\n");
     }
     if (is_last) return signal == SIGINT ? ExitCode::interrupted : ExitCode::ok;
     os::Poller(std::array{signals.fd()}).wait_until(os::now() + rest);
@@ -77,18 +98,17 @@ class StatusCommand final : public Subcommand {
       throw bad_input("--watch takes the formats table, json and jsonl.");
     }
     if (watch_) return watch(locate_run(run_), format);
+    std::deque<Snapshot> shards;
+    for (const std::string& folder : locate_runs(run_)) shards.emplace_back(folder);
     if (format == Format::table) {
-      Strings shards;
-      for (const std::string& folder : locate_runs(run_)) shards.push_back(Snapshot(folder).as_text());
-      os::write_out(join(shards, "\n"));
-      return ExitCode::ok;
-    }
-    const Snapshot seen(locate_run(run_));
-    if (format_.is_json()) {
-      print_json(seen.as_value());
+      Strings texts;
+      for (const Snapshot& shard : shards) texts.push_back(shard.as_text());
+      os::write_out(join(texts, "\n"));
+    } else if (is_json(format)) {
+      print_json(shards.size() == 1 ? shards.front().as_value() : shards_as_value(shards));
     } else {
       Table table{{{"status"}, {"trials"}}};
-      seen.counts.for_each_present([&](Status status, uint64_t count) {
+      counts_across(shards).for_each_present([&](Status status, uint64_t count) {
         table.rows.push_back({Value::text(name_of(status)), Value::count(count)});
       });
       print_table(table, format);

@@ -1,4 +1,5 @@
 #include "analysis/doubts.h"
+#include "cli/metric_flags.h"
 #include "cli/output.h"
 #include "cli/source_flags.h"
 #include "report/results_table.h"
@@ -35,7 +36,7 @@ class SummaryCommand final : public Subcommand {
     const Dataset data = flags_.load(sources_, options);
     if (data.rows.empty()) {
       if (is_json(format)) print_json_list(0, {}, format);
-      tell_note(flags_.has_where() ? "no trial matches --where." : "there are no trials.");
+      flags_.note_no_rows();
       return ExitCode::ok;
     }
     for (const std::string& metric : options.roles.metrics) check_metric(metric, {&data});

@@ -2,6 +2,7 @@
 
 #include "analysis/run_view.h"
 #include "base/path.h"
+#include "base/shell_quote.h"
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "os/clock.h"

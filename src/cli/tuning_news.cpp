@@ -5,6 +5,7 @@
 
 #include "analysis/objective.h"
 #include "core/lineage.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -80,24 +81,21 @@ std::optional<std::string> TuningNews::best_of(const Selection& selection) const
   const Trial* best = nullptr;
   double best_value = 0;
   std::string metric;
-  selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+  selection.for_each([&](const PlannedTrial& planned) {
     const Trial* trial = run_.state().find(planned.id);
     const std::optional<Aim>& aim = planned.cell->scenario->analysis.objective;
     const double value = trial && trial->status == Status::ok
                              ? trial->tuning().score.value_or(Scored()).value.value_or(NAN)
                              : NAN;
     if (!aim || std::isnan(value) ||
-        (best &&
-         (aim->metric != metric || (aim->goal == Goal::min ? value >= best_value : value <= best_value)))) {
-      return true;
+        (best && (aim->metric != metric || aim->cost_of(value) >= aim->cost_of(best_value)))) {
+      return;
     }
     std::tie(best, best_value, metric) = std::tuple(trial, value, aim->metric);
-    return true;
   });
   if (!best) return std::nullopt;
-  return fmt::format(
-      "Best: {} {} in {}", metric, format_quantity(best_value, unit_in_name(metric)),
-      trial_label({best->def.id, best->def.scenario, best->present_params(), best->def.repeat}));
+  return fmt::format("Best: {} {} in {}", metric, format_quantity(best_value, Legend(spec_).unit_of(metric)),
+                     trial_label(best->present_def()));
 }
 
 Strings TuningNews::at_the_end(const Selection& selection) const {
@@ -108,10 +106,9 @@ Strings TuningNews::at_the_end(const Selection& selection) const {
     return lines;
   }
   Goodput members;
-  selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+  selection.for_each([&](const PlannedTrial& planned) {
     const Trial* trial = planned.cell->scenario->pbt ? run_.state().find(planned.id) : nullptr;
     if (trial) members.add(run_.state(), *trial, {});
-    return true;
   });
   if (members.restarts > 0) {
     const double share = to_seconds(members.restarting) / to_seconds(members.total);

@@ -1,13 +1,9 @@
-#include "base/path.h"
 #include "base/unicode.h"
-#include "cli/intent.h"
 #include "cli/locate.h"
 #include "cli/output.h"
-#include "core/mending.h"
-#include "os/clock.h"
+#include "cli/repair.h"
 #include "os/processes.h"
 #include "os/terminal.h"
-#include "report/results_table.h"
 #include "store/checkpoint_files.h"
 #include "store/salvage.h"
 
@@ -48,36 +44,6 @@ void check_files(const RunFolder& run, std::vector<Finding>& findings) {
   }
 }
 
-std::string worker_in_files(const RunLayout& layout, TrialId trial, uint32_t attempt) {
-  const std::string prefix = fmt::format("{}.{}.", to_string(trial), attempt);
-  for (const std::string& name : os::disk().list(layout.shard_dir(trial))) {
-    if (name.starts_with(prefix)) return std::string(split(name, '.')[2]);
-  }
-  return "";
-}
-
-// They went on purpose, and the records that said so are among the lost.
-void discard_deleted_checkpoints(const RunLayout& layout, Mender& mender) {
-  for (const Trial& trial : mender.ledger().state().trials()) {
-    for (const SavePtr& save : std::vector(trial.checkpoints)) {
-      if (!os::disk().inspect(layout.path_of(*save))) mender.take(Discarded{trial.def.id, save->path});
-    }
-  }
-}
-
-void check_unowned(const RunLayout& layout, const ProcessId& owner) {
-  Liveness liveness = os::liveness_of(owner);
-  if (liveness == Liveness::unknown) {
-    const auto before = os::disk().read_all(layout.heartbeat());
-    os::sleep_for(std::chrono::seconds(3));
-    if (os::disk().read_all(layout.heartbeat()) != before) liveness = Liveness::alive;
-  }
-  if (liveness == Liveness::alive) {
-    throw cannot_go_on("{} still owns the run. Let it end, or send it SIGTERM, and then repair.",
-                       owner.pid == 0 ? "a process" : fmt::format("pid {} on {}", owner.pid, owner.host));
-  }
-}
-
 class VerifyCommand final : public Subcommand {
  public:
   std::vector<Option> options() override {
@@ -102,9 +68,9 @@ class VerifyCommand final : public Subcommand {
     std::optional<RunFolder> run;
     try {
       const uint32_t heard = last_life_heard(os::disk(), layout);
-      const JournalEnd& end = run.emplace(os::disk(), layout.root()).journal_end();
-      if (heard > end.life || (end.life > 0 && end.length == 0))
-        throw cannot_go_on("its last segment is gone");
+      check_last_segment(run.emplace(os::disk(), layout.root()), heard);
+      const JournalEnd& end = run->journal_end();
+      if (end.life > 0 && end.length == 0) throw cannot_go_on("its last segment is empty");
       note_torn_tail(layout, end);
     } catch (const Error& error) {
       // This throws in its turn if the trouble is a newer format, or the disk.
@@ -119,10 +85,11 @@ class VerifyCommand final : public Subcommand {
       if (remnants.gaps.empty()) findings_.push_back({"journal", layout.journal_dir(), error.what()});
       if (!repair_) {
         is_damaged_ = true;
-        return news_.push_back(fmt::format("To save the rest: onward verify {} --repair",
-                                           shell_quote(os::short_path(layout.root()))));
+        return news_.push_back(
+            fmt::format("To save the rest: onward verify {} --repair", layout.as_argument()));
       }
-      repair(layout, remnants);
+      const auto spec = spec_ || os::disk().is_folder(run_) ? spec_ : std::optional(run_);
+      std::ranges::move(repair_journal(layout, remnants, spec), std::back_inserter(news_));
       run.emplace(os::disk(), layout.root());
     }
     const size_t earlier = findings_.size();
@@ -142,41 +109,6 @@ class VerifyCommand final : public Subcommand {
         fmt::format("The last {} of {} are torn, as by a power cut, and count for nothing. Trials that ended "
                     "there run again.",
                     count_of(size - end.length, "byte"), os::short_path(layout.segment(end.life))));
-  }
-
-  std::optional<SpecSource> spare_spec(const RunLayout& layout) const {
-    if (!spec_ && !present_spec(run_)) return std::nullopt;
-    const IntentFlags flags{.spec = spec_.value_or(run_), .dir = layout.root()};
-    Intent intent(flags, Intent::Notes::told_already);
-    intent.spec.set_hardware(intent.inventory.machine.accelerator_model);
-    return intent.spec.source;
-  }
-
-  void repair(const RunLayout& layout, const Remnants& remnants) {
-    if (remnants.owner) check_unowned(layout, *remnants.owner);
-    Mender mender([&](TrialId trial, uint32_t attempt) { return worker_in_files(layout, trial, attempt); },
-                  spare_spec(layout));
-    for (const Event& event : remnants.events) mender.take(event);
-    mender.finish();
-    discard_deleted_checkpoints(layout, mender);
-    mender.take(RunEnded{os::time_of_day(), static_cast<int>(ExitCode::work_left)});
-    const std::string kept = replace_journal(os::disk(), layout, remnants.last_life,
-                                             mender.ledger().unwritten(), os::this_process());
-    const auto finished = std::ranges::count_if(mender.ledger().state().trials(), &Trial::is_done);
-    news_.push_back(fmt::format(
-        "Saved {}, with the results of {}. 'onward run' runs any others again. The original is in {}.",
-        count_of(remnants.events.size() - mender.dropped(), "record"), count_of(finished, "trial"),
-        os::short_path(kept)));
-    if (mender.dropped() > 0) {
-      news_.push_back(fmt::format("Left out {} that depended on what is gone.",
-                                  count_of(mender.dropped(), "whole record")));
-    }
-    if (mender.cut_off() > 0) {
-      news_.push_back(
-          fmt::format("warning: {} may still be running, on workers of which there is no record. Let them "
-                      "end before 'onward run'.",
-                      count_of(mender.cut_off(), "trial")));
-    }
   }
 
   void print(Format format) const {

@@ -21,9 +21,7 @@ int keep(const RunHook& hook, const std::string& directory) {
   ProcessTree tree;
   os::Environment environment = os::Environment::inherited();
   environment.set("PWD", directory);
-  for (const auto& [name, value] : hook.variables) {
-    value ? environment.set(name, *value) : environment.unset(name);
-  }
+  environment.apply(hook.variables);
   // After Ctrl-C on `onward run | tee`, its first word would kill it.
   const int output =
       os::is_broken(os::Stream::err) ? os::Launch::kNowhere : static_cast<int>(os::Stream::err);

@@ -2,12 +2,20 @@
 
 #include "os/clock.h"
 #include "os/processes.h"
+#include "store/salvage.h"
 
 namespace onward {
 namespace {
 
 constexpr Duration kPoll = std::chrono::milliseconds(50);
 constexpr Duration kFewHeartbeats = std::chrono::seconds(3);
+
+// Otherwise the trials that ended in a deleted segment would run again without a word.
+void check_nothing_is_gone(RunFolder& run) {
+  const uint32_t heard = last_life_heard(run.files(), run.layout());
+  run.catch_up();
+  check_last_segment(run, heard);
+}
 
 Liveness watch_for(OwnerWatch& watch, Duration patience) {
   const Instant until = os::now() + patience;
@@ -42,6 +50,7 @@ Liveness OwnerWatch::check(Instant now) {
 }
 
 void wait_until_free(RunFolder& run, const OnWait& on_wait) {
+  check_nothing_is_gone(run);
   OwnerWatch watch(run, os::now());
   Liveness liveness = watch_for(watch, kFewHeartbeats);
   if (liveness == Liveness::unknown) on_wait(*run.journal_end().owner);
@@ -52,6 +61,14 @@ void wait_until_free(RunFolder& run, const OnWait& on_wait) {
 bool has_live_owner(RunFolder& run) {
   OwnerWatch watch(run, os::now());
   return watch_for(watch, kFewHeartbeats) == Liveness::alive;
+}
+
+bool shows_life(const RunLayout& layout, const ProcessId& owner) {
+  if (const Liveness liveness = os::liveness_of(owner); liveness != Liveness::unknown)
+    return liveness == Liveness::alive;
+  const auto before = os::disk().read_all(layout.heartbeat());
+  os::sleep_for(kFewHeartbeats);
+  return os::disk().read_all(layout.heartbeat()) != before;
 }
 
 }  // namespace onward

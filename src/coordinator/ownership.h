@@ -25,10 +25,13 @@ class OwnerWatch {
 // Called once, if a wait for the owner lasts more than a moment.
 using OnWait = std::function<void(const ProcessId& owner)>;
 
-// Returns once the run is free, or throws that it is in use.
+// Returns once the run is free, or throws that it is in use or has lost its last segment.
 void wait_until_free(RunFolder& run, const OnWait& on_wait);
 
 // For a reader, which gives an owner on another host only a few seconds to show life.
 bool has_live_owner(RunFolder& run);
+
+// The same for a run whose journal cannot be read.
+bool shows_life(const RunLayout& layout, const ProcessId& owner);
 
 }  // namespace onward

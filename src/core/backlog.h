@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/jobs.h"
+#include "core/ledger.h"
 #include "core/state.h"
 
 namespace onward {

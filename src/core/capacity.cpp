@@ -36,8 +36,7 @@ std::optional<std::string> Capacity::shortfall(const Needs& needs) const {
     return lack(describe_shares(needs.cpu_shares, "CPU"), std::to_string(cpu_limit));
   }
   if (needs.memory_bytes > memory_bytes) {
-    return lack(format_bytes(static_cast<double>(needs.memory_bytes)) + " of memory",
-                format_bytes(static_cast<double>(memory_bytes)));
+    return lack(format_size(needs.memory_bytes) + " of memory", format_size(memory_bytes));
   }
   return std::nullopt;
 }

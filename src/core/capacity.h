@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/variable.h"
 #include "spec/recipe.h"
 #include "spec/resources.h"
 

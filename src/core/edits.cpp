@@ -7,12 +7,9 @@
 namespace onward {
 namespace {
 
-template <class Visit>
-void for_each_trial(const Scenario& scenario, Shard shard, Visit visit) {
-  Selection{{&scenario}, shard}.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& trial) {
-    visit(trial);
-    return true;
-  });
+void for_each_trial(const Scenario& scenario, Shard shard,
+                    const std::function<void(const PlannedTrial&)>& visit) {
+  Selection{{&scenario}, shard}.for_each(visit);
 }
 
 std::string formula_of(const Grid& grid, const std::string& name) {

@@ -21,6 +21,8 @@ struct TrialDef {
   std::string scenario;
   std::string params;  // see pack_params
   uint32_t repeat = 0;
+
+  TrialDef with_params(const std::string& other) const { return {id, scenario, other, repeat}; }
 };
 
 // Written only when it differs from the one before.
@@ -75,6 +77,7 @@ struct WorkerAdded : Site {
   std::string worker;
   std::optional<Pilot> pilot;
 
+  Pilot as_pilot() const { return pilot.value_or(Pilot()); }
   bool is_queued() const { return pilot && process.pid == 0; }
 };
 

@@ -75,6 +75,7 @@ struct Facts {
   std::string evidence;      // the line that best explains a bad ending
   Seldom<std::string> note;  // something to know that did not decide the outcome
 
+  bool succeeded() const { return exit_code == 0 && killed == KillReason::none; }
   Duration duration() const { return wall.value_or(lasted); }
   // A shell tells of its child's signal by its exit code. 0 if there was none.
   int fatal_signal() const { return signal.value_or(exit_code > 128 ? exit_code.value_or(0) - 128 : 0); }

@@ -35,7 +35,7 @@ void Fleet::notice(const Event& event) {
   if (const auto* ended = std::get_if<Ended>(&event)) {
     const Trial& trial = *state_.find(ended->trial);
     forecast_.note_end(trial);
-    health_.note_end(*ended, state_.workers()[trial.attempts[ended->attempt - 1].worker].added);
+    health_.note_end(*ended, state_.worker_of(trial.attempts[ended->attempt - 1]));
   }
 }
 

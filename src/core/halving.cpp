@@ -15,13 +15,12 @@ Halving::Halving(const Spec& spec, const Ledger& ledger) : spec_(spec) {
     if (const auto* marked = std::get_if<Marked>(&event)) counted_.emplace(marked->trial, marked->mark.step);
   }
   const auto unjudged = counted_;
-  halved.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+  halved.for_each([&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
-    if (!trial) return true;
+    if (!trial) return;
     for (const Attempt& attempt : std::span(trial->attempts).subspan(trial->superseded)) {
       for (const Mark& mark : *attempt.marks) judge(*trial, mark);
     }
-    return true;
   });
   for (const auto& mark : unjudged) counted_.erase(mark);
 }
@@ -37,15 +36,15 @@ std::optional<std::string> Halving::judge(const Trial& trial, const Mark& mark) 
     return std::nullopt;
   }
   const Aim& aim = *scenario->analysis.objective;
-  const double sign = aim.goal == Goal::min ? 1 : -1;
+  const double cost = aim.cost_of(mark.value);
   Rung& rung = rung_for(*scenario, trial, mark.step);
   const auto cutoff = rung.cutoff(scenario->halving_factor);
-  rung.add(sign * mark.value);
+  rung.add(cost);
   const std::string seen =
       fmt::format("at step {} its {} was {}", mark.step, aim.metric, format_quantity(mark.value, ""));
   if (!std::isfinite(mark.value)) return seen;
-  if (!cutoff || sign * mark.value <= *cutoff) return std::nullopt;
-  return fmt::format("{}, and going on took {}", seen, format_quantity(sign * *cutoff, ""));
+  if (!cutoff || cost <= *cutoff) return std::nullopt;
+  return fmt::format("{}, and going on took {}", seen, format_quantity(aim.cost_of(*cutoff), ""));
 }
 
 }  // namespace onward

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "core/checkpoint.h"
+#include "core/ledger.h"
 #include "core/selection.h"
 #include "search/asha.h"
 

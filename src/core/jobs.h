@@ -3,7 +3,11 @@
 #include <optional>
 #include <string>
 
+#include "core/checkpoint.h"
+#include "core/events.h"
 #include "core/state.h"
+#include "spec/resources.h"
+#include "spec/spec.h"
 
 namespace onward {
 

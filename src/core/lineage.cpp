@@ -52,12 +52,9 @@ std::vector<Stage> schedule_of(const State& state, const Trial& trial) {
 void Goodput::add(const State& state, const Trial& trial, Timestamp now) {
   for (const Leg& leg : legs_of(state, trial)) {
     if (leg.trial != &trial || leg.number() <= trial.superseded) continue;
-    const Facts& facts = leg.attempt->facts;
-    const Duration duration = leg.attempt->status == Status::running
-                                  ? std::max(Duration(), now - facts.started_at)
-                                  : facts.duration();
+    const Duration duration = leg.attempt->duration_at(now);
     total += duration;
-    restarting += facts.start_up;
+    restarting += leg.attempt->facts.start_up;
     kept += leg.kept_time(duration);
     restarts += leg.number() > trial.superseded + 1 ? 1 : 0;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/units.h"
 #include "core/state.h"
 
 // Which of a trial's attempts its present weights owe something to.

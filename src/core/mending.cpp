@@ -7,11 +7,12 @@ namespace onward {
 
 void Mender::need_spec() {
   if (!ledger_.state().specs().empty()) return;
-  if (!spare_spec_) {
+  const std::optional<SpecSource> spare = spare_spec_();
+  if (!spare) {
     throw bad_input(
         "the journal has lost its record of the spec. Name the spec in place of the run, or with --spec.");
   }
-  ledger_.record(SpecRecorded{*spare_spec_});
+  ledger_.record(SpecRecorded{*spare});
 }
 
 void Mender::need_start() {
@@ -37,16 +38,12 @@ void Mender::abandon(const Trial& trial) {
 void Mender::for_each_planned(const std::function<void(const PlannedTrial&)>& visit) const {
   Spec spec = load_spec(ledger_.state().specs().back());
   attach_points(spec, ledger_.state());
-  Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
-    visit(planned);
-    return true;
-  });
+  Selection::everything(spec).for_each(visit);
 }
 
 std::optional<TrialDef> Mender::definition_of(TrialId id) {
   const State& state = ledger_.state();
-  if (const Trial* trial = state.find(id))
-    return TrialDef{id, trial->def.scenario, trial->present_params(), trial->def.repeat};
+  if (const Trial* trial = state.find(id)) return trial->present_def();
   if (!in_spec_.contains(id)) {
     for_each_planned([&](const PlannedTrial& planned) {
       if (!state.find(planned.id)) in_spec_[planned.id] = define_trial(planned);
@@ -93,15 +90,16 @@ void Mender::restore_points(const Suggested* next) {
 // A trial that ran under the last spec, but is not in it, shows that a later one is gone.
 void Mender::restore_last_spec() {
   const State& state = ledger_.state();
-  if (!spare_spec_ || spare_spec_->means_the_same_as(state.specs().back())) return;
+
   std::set<TrialId> strays;
   for (const Trial& trial : state.trials()) {
     if (trial.latest() && state.starts()[trial.latest()->start].spec + 1 == state.specs().size())
       strays.insert(trial.def.id);
   }
   for_each_planned([&](const PlannedTrial& planned) { strays.erase(planned.id); });
-  if (strays.empty()) return;
-  ledger_.record(SpecRecorded{*spare_spec_});
+  const std::optional<SpecSource> spare = strays.empty() ? std::nullopt : spare_spec_();
+  if (!spare || spare->means_the_same_as(state.specs().back())) return;
+  ledger_.record(SpecRecorded{*spare});
   ledger_.record(state.starts().back().record);
 }
 

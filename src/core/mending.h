@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/ledger.h"
 #include "core/selection.h"
 
 namespace onward {
@@ -13,8 +14,10 @@ class Mender {
   // The name of the worker in an attempt's files. Empty if it has none.
   using FindWorker = std::function<std::string(TrialId trial, uint32_t attempt)>;
 
-  // `spare_spec` stands in if the run's first or last is gone.
-  Mender(FindWorker find_worker, std::optional<SpecSource> spare_spec)
+  // Asked only if the run's first or last spec is gone.
+  using SpareSpec = std::function<std::optional<SpecSource>()>;
+
+  Mender(FindWorker find_worker, SpareSpec spare_spec)
       : find_worker_(std::move(find_worker)), spare_spec_(std::move(spare_spec)) {}
 
   void take(const Event& event);
@@ -40,7 +43,7 @@ class Mender {
   std::optional<TrialDef> definition_of(TrialId id);
 
   FindWorker find_worker_;
-  std::optional<SpecSource> spare_spec_;
+  SpareSpec spare_spec_;
   Ledger ledger_;
   std::set<std::string> invented_workers_;
   std::unordered_map<TrialId, TrialDef> in_spec_;

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "core/events.h"
+#include "spec/invoker.h"
 #include "spec/recipe.h"
 
 // What a coordinator and a worker tell each other. Both name an assignment by its ticket.

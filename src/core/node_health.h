@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/events.h"
 #include "core/state.h"
 
 namespace onward {

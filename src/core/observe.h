@@ -2,6 +2,9 @@
 
 #include <span>
 
+#include "core/ledger.h"
+#include "core/messages.h"
+#include "core/pilot.h"
 #include "core/state.h"
 
 // Turns what is learnt of a worker into events. Reports that were observed before change nothing.

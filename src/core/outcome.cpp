@@ -43,9 +43,8 @@ std::string spent_budget(const Trial& trial, const Tally& spent, Status status, 
       (facts.had_whole_job || spent.cuts + 1 >= kMostCuts)) {
     return fmt::format(
         "it can never fit in the time limit: with a job to itself, it neither finished nor saved a "
-        "checkpoint "
-        "in {}. Raise slurm.time, or {}",
-        format_measured(to_seconds(facts.duration())),
+        "checkpoint in {}. Raise slurm.time, or {}",
+        format_measured(facts.duration()),
         facts.could_save ? "have it save sooner" : "give the spec 'steps', so that it is asked to save");
   }
   if ((facts.could_save || given) && spent.attempts + 1 >= kMostLosses) {

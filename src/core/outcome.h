@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/capacity.h"
+#include "core/events.h"
 #include "core/state.h"
 
 namespace onward {

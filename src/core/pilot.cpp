@@ -41,7 +41,7 @@ std::string Shape::describe() const {
   Strings parts;
   if (gpus > 0) parts.push_back(count_of(gpus, "GPU"));
   if (cpus > 0) parts.push_back(count_of(cpus, "CPU"));
-  if (memory_mib > 0) parts.push_back(format_bytes(static_cast<double>(memory_mib * kMiB)));
+  if (memory_mib > 0) parts.push_back(format_size(memory_mib * kMiB));
   return count_of(nodes, "node") + (parts.empty() ? "" : " with " + join(parts, ", "));
 }
 

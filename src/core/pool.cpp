@@ -44,7 +44,7 @@ std::string describe_wait(Wait wait, const Needs& needs) {
     case Wait::cpus:
       return describe_shares(needs.cpu_shares, "CPU");
     case Wait::memory:
-      return format_bytes(static_cast<double>(needs.memory_bytes)) + " of memory";
+      return format_size(needs.memory_bytes) + " of memory";
     case Wait::gpus:
       return describe_shares(needs.gpu_shares.value_or(0), "GPU");
     case Wait::idle_device:

@@ -33,7 +33,7 @@ std::optional<double> Population::cost_of(const Trial& trial) const {
   const auto score =
       ledger_.state().maker_of(save).first == &trial ? ledger_.state().score_at(save) : std::nullopt;
   if (!score || !std::isfinite(*score)) return std::nullopt;
-  return scenario_.analysis.objective.value_or(Aim()).goal == Goal::min ? *score : -*score;
+  return scenario_.analysis.objective.value_or(Aim()).cost_of(*score);
 }
 
 int64_t Population::stop_step_for(const Trial* trial, bool others_wait) const {

@@ -2,6 +2,7 @@
 
 #include "core/backlog.h"
 #include "core/capacity.h"
+#include "core/ledger.h"
 #include "search/random.h"
 #include "spec/spec.h"
 

@@ -9,6 +9,7 @@
 #include "core/failure_streak.h"
 #include "core/fleet.h"
 #include "core/halving.h"
+#include "core/messages.h"
 #include "core/placement.h"
 #include "core/population.h"
 

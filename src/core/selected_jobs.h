@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "core/messages.h"
 #include "core/selection.h"
 #include "core/study.h"
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/suggest.h"
+
 namespace onward {
 
 Selection Selection::everything(const Spec& spec) {
@@ -32,8 +34,14 @@ uint64_t Selection::most_trials() const {
   return trials;
 }
 
-void Selection::for_each(TrialCursor::Order order,
-                         const std::function<bool(const PlannedTrial&)>& visit) const {
+void Selection::for_each(const std::function<void(const PlannedTrial&)>& visit) const {
+  walk(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    visit(planned);
+    return true;
+  });
+}
+
+void Selection::walk(TrialCursor::Order order, const std::function<bool(const PlannedTrial&)>& visit) const {
   for (TrialCursor cursor(scenarios, shard, order); !cursor.at_end();) {
     const auto trial = cursor.advance();
     if (trial && (!filter || filter(*trial)) && !visit(*trial)) return;
@@ -62,7 +70,7 @@ Survey survey(const Selection& selection, const State& state,
               const std::function<void(const PlannedTrial&)>& visit) {
   Survey found;
   const Skips skips(selection.scenarios, selection.capacity, state);
-  selection.for_each(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
+  selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
     const bool adopted = trial && trial->status == Status::running;
     if (adopted) found.adopted.insert(planned.id);

@@ -32,8 +32,9 @@ struct Selection {
   uint64_t most_trials() const;
   // The searches that have points yet to draw, unless the filter leaves out what they have drawn.
   std::vector<Study> open_studies(const State& state) const;
-  // Until `visit` returns false.
-  void for_each(TrialCursor::Order order, const std::function<bool(const PlannedTrial&)>& visit) const;
+  void for_each(const std::function<void(const PlannedTrial&)>& visit) const;  // in the spec's order
+                                                                               // Until `visit` returns false.
+  void walk(TrialCursor::Order order, const std::function<bool(const PlannedTrial&)>& visit) const;
 };
 
 TrialDef define_trial(const PlannedTrial& trial);

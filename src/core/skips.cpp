@@ -73,8 +73,7 @@ bool Skips::note_oom(const Trial& trial) {
   const Fields params = unpack_params(trial.def.params);
   // What ran out of memory with another command, on other hardware or with other resources says nothing of
   // today.
-  if (trial.def.id !=
-      trial_id(context_hash(*scenario), cell_hash(scenario->name, params_hash(params)), trial.def.repeat)) {
+  if (trial.def.id != trial_id(*scenario, params, trial.def.repeat)) {
     return false;
   }
   const std::vector<Gpu>& gpus = trial.latest()->grant().gpus;

@@ -1,7 +1,6 @@
 #include "core/state.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "base/error.h"
@@ -24,38 +23,6 @@ void redefine(Trial& trial, const TrialDef& def) {
 
 }  // namespace
 
-const Grant& Attempt::grant() const {
-  static const Grant nothing;
-  return held ? *held : nothing;
-}
-
-Tally Trial::tally() const {
-  Tally tally;
-  for (const Attempt& attempt : std::span(attempts).subspan(reopened_at)) {
-    if (attempt.status == Status::pending || attempt.status == Status::running) continue;
-    if (attempt.has_advanced()) tally.losses = tally.faults = tally.cuts = tally.attempts = 0;
-    tally.cuts += attempt.facts.killed == KillReason::time_limit && !attempt.has_advanced() ? 1 : 0;
-    tally.attempts += attempt.has_advanced() ? 0 : 1;
-    tally.fresh_starts += attempt.facts.started_over ? 1 : 0;
-    tally.failures += is_failure(attempt.status) ? 1 : 0;
-    tally.ooms += attempt.status == Status::oom ? 1 : 0;
-    tally.losses += is_loss(attempt.status, attempt.facts) ? 1 : 0;
-    tally.faults += is_fault(attempt.status, attempt.facts) ? 1 : 0;
-  }
-  return tally;
-}
-
-bool Trial::is_assigned() const {
-  return !attempts.empty() &&
-         (attempts.back().status == Status::pending || attempts.back().status == Status::running);
-}
-
-size_t Trial::launches() const {
-  return attempts.size() - (!attempts.empty() && attempts.back().status == Status::pending ? 1 : 0);
-}
-
-const Attempt* Trial::latest() const { return launches() > superseded ? &attempts[launches() - 1] : nullptr; }
-
 void State::apply(const Event& event) {
   std::visit([this](const auto& specific) { on(specific); }, event);
 }
@@ -76,7 +43,7 @@ std::vector<const Trial*> State::running() const {
 
 const std::string& State::accelerator_of(const Attempt& attempt) const {
   const std::string& granted = attempt.grant().accelerator_model;
-  return granted.empty() ? workers_[attempt.worker].added.accelerator_model : granted;
+  return granted.empty() ? worker_of(attempt).accelerator_model : granted;
 }
 
 std::pair<const Trial*, const Attempt*> State::maker_of(const Save& save) const {

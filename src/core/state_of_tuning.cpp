@@ -15,18 +15,6 @@ Tuning& tuning_of(Trial& trial) {
 
 }  // namespace
 
-const Tuning& Trial::tuning() const {
-  static const Tuning none;
-  return tuned ? *tuned : none;
-}
-
-const std::string& Trial::evidence() const {
-  if (const std::optional<Scored>& score = tuning().score; score && !score->evidence.empty()) {
-    return score->evidence;
-  }
-  return reason.empty() && latest() ? latest()->facts.evidence : *reason;
-}
-
 std::span<const Suggested> State::suggestions(uint64_t study) const {
   const auto found = suggestions_.find(study);
   return found == suggestions_.end() ? std::span<const Suggested>() : found->second;

@@ -109,7 +109,7 @@ uint64_t Study::undrawn(const State& state) const { return undrawn_in(*scenario_
 
 // A point counts by the mean of its repeats. One that ASHA stopped is worse than any that got further.
 std::vector<const Observation*> Study::observe(const State& state) {
-  const double sign = scenario_->analysis.objective.value_or(Aim()).goal == Goal::min ? 1 : -1;
+  const Aim aim = scenario_->analysis.objective.value_or(Aim());
   std::vector<const Observation*> observations;
   for (Member& member : members_) {
     Observation& seen = member.observation;
@@ -122,7 +122,7 @@ std::vector<const Observation*> Study::observe(const State& state) {
         seen.has_failed = trial && is_finished(trial->status) && trial->status != Status::cancelled;
         break;
       }
-      seen.cost += sign * *score->value;
+      seen.cost += aim.cost_of(*score->value);
       const std::vector<Mark>& marks = *trial->latest()->marks;
       if (trial->status == Status::stopped) {
         seen.tier += 1 / (marks.empty() ? 1 : 1 + static_cast<double>(marks.back().step));

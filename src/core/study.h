@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "core/ledger.h"
 #include "core/state.h"
 #include "search/tpe.h"
 #include "spec/cells.h"

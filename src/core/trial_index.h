@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/trial_id.h"
+#include "core/trial.h"
 
 namespace onward {
 

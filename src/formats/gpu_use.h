@@ -3,7 +3,6 @@
 #include <map>
 #include <optional>
 
-#include "base/csv.h"
 #include "formats/record.h"
 
 namespace onward {
@@ -40,9 +39,5 @@ class GpuUse {
   uint64_t utilization_samples_ = 0;
   Strings throttling_;
 };
-
-bool is_nvidia_smi(const Strings& columns);
-// `is_unfinished`: its last line has no line break.
-void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view file, Reading& reading);
 
 }  // namespace onward

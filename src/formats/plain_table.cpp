@@ -5,42 +5,9 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/number.h"
-#include "base/pattern.h"
 
 namespace onward {
 namespace {
-
-enum class Role { param, metric, field };
-
-constexpr std::string_view kRowFields =
-    "trial scenario repeat status attempts exit_code signal evidence host accelerator_model timestamp source "
-    "in_spec step";
-constexpr std::string_view kRepeatNames = "trial repeat run rep iteration seed date";
-
-bool names_error(const std::string& column) {
-  return is_one_of(lower(column), "error errors error_message error_messages exception");
-}
-
-// Rows of JSON objects can be shorter than the table has grown since.
-const Value& cell_at(const CsvRow& row, size_t column) {
-  static const Value nothing;
-  return column < row.cells.size() ? row.cells[column] : nothing;
-}
-
-bool is_unknown(const Value& cell) {
-  return cell.is(Value::Kind::null) ||
-         (cell.is(Value::Kind::text) &&
-          (cell.spelling().starts_with('#') ||
-           is_one_of(lower(cell.spelling()), "n/a na none - [n/a] oom error failed timeout")));
-}
-
-// Text such as nan and 007 is a number too, where a measurement is wanted. Other text is none.
-Value as_measurement(const Value& cell) {
-  if (!cell.is(Value::Kind::text)) return cell;
-  const auto number = parse_number(cell.spelling());
-  return number ? Value::number(*number) : Value();
-}
 
 // Undoes the apostrophe that keeps a spreadsheet from taking text for a formula.
 Value without_guard(const Value& cell) {
@@ -49,80 +16,6 @@ Value without_guard(const Value& cell) {
              ? Value::text(text.substr(1))
              : cell;
 }
-
-// Tells settings from measurements.
-class RoleGuess {
- public:
-  explicit RoleGuess(const CsvTable& table) : table_(table) {
-    for (size_t i = 0; i < table.columns.size(); ++i) {
-      if (is_numeric(i) && !is_one_of(lower(table.columns[i]), kRowFields)) last_numeric_ = i;
-    }
-  }
-
-  Role role_of(size_t column, const ColumnRoles& roles) const {
-    const Strings& columns = table_.columns;
-    const std::string& name = columns[column];
-    // In Onward's own CSV, the parameters stand between these two.
-    const bool is_ours = columns.size() > 2 && columns[0] == "trial" && columns[1] == "scenario";
-    const auto repeat = static_cast<size_t>(std::ranges::find(columns, "repeat") - columns.begin());
-    if (contains(roles.metrics, name)) return Role::metric;
-    const bool is_field = is_one_of(is_ours ? name : lower(name), kRowFields) ||
-                          (!is_ours && names_error(name) && !is_numeric(column));
-    if (is_field && (is_ours || !contains(roles.params, name))) return Role::field;
-    if (is_ours) return column < repeat ? Role::param : Role::metric;
-    if (contains(roles.params, name)) return Role::param;
-    if (is_one_of(lower(name), kRepeatNames)) return Role::field;
-    if (!is_numeric(column)) return Role::param;
-    return is_setting(column, roles.has_all_params) ? Role::param : Role::metric;
-  }
-
- private:
-  bool is_numeric(size_t column) const {
-    size_t numbers = 0;
-    size_t others = 0;
-    bool has_oom = false;
-    for (const CsvRow& row : table_.rows) {
-      const Value cell = as_measurement(cell_at(row, column));
-      const bool is_number =
-          (cell.is(Value::Kind::list) && !cell.children().empty() ? cell.children().front().value : cell)
-              .is(Value::Kind::number);
-      if (!is_unknown(cell_at(row, column))) ++(is_number ? numbers : others);
-      has_oom = has_oom || lower(cell_at(row, column).spelling()) == "oom";
-    }
-    return numbers >= others && (numbers > 0 || has_oom);
-  }
-
-  // Settings are whole or take few values, and are known even for a trial that failed.
-  bool is_setting(size_t column, bool must_repeat) const {
-    static const Pattern measure(
-        R"((?i)^epoch$|time($|[^a-z])|iterations|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
-    static const Pattern setting(
-        R"((?i)(^|[_ .])(batch|size|lr|learning.rate|gpus|threads|workers|rank|length|layers)$)");
-    const std::string& name = table_.columns[column];
-    if (measure.is_in(name)) return false;
-    if (setting.is_in(name)) return true;
-    if (column == last_numeric_) return false;
-    std::set<std::string> distinct;
-    bool is_whole = true;
-    bool has_failures = false;
-    bool outlasts_failure = false;
-    for (const CsvRow& row : table_.rows) {
-      const Value& cell = cell_at(row, column);
-      const bool failed = is_unknown(cell_at(row, last_numeric_));
-      has_failures = has_failures || failed;
-      if (is_unknown(cell)) continue;
-      if (cell.is(Value::Kind::list)) return false;
-      outlasts_failure = outlasts_failure || failed;
-      is_whole = is_whole && cell.as_integer();
-      distinct.insert(cell.canonical());
-    }
-    return (!has_failures || outlasts_failure) &&
-           (((is_whole || column == 0) && !must_repeat) || 2 * distinct.size() <= table_.rows.size());
-  }
-
-  const CsvTable& table_;
-  size_t last_numeric_ = 0;
-};
 
 void set_record_field(const std::string& column, const Value& cell, Record& record) {
   const std::string name = lower(column);
@@ -155,9 +48,8 @@ std::string curve_of(const CsvTable& table, const std::vector<Role>& role, const
   std::string key;
   for (size_t i = 0; i < role.size(); ++i) {
     const std::string name = lower(table.columns[i]);
-    const bool tells_apart =
-        role[i] == Role::field && name != "date" &&
-        (is_one_of(name, kRepeatNames) || is_one_of(name, "scenario host accelerator_model"));
+    const bool tells_apart = role[i] == Role::field && name != "date" &&
+                             (names_repeat(name) || is_one_of(name, "scenario host accelerator_model"));
     if (role[i] == Role::param || tells_apart) key.append(cell_at(row, i).canonical()).append(",");
   }
   return key;
@@ -186,7 +78,7 @@ void note_guess(const CsvTable& table, const std::vector<Role>& role, const Colu
   bool has_guessed = false;
   bool numbers_repeats = false;
   for (size_t i = 0; i < role.size(); ++i) {
-    numbers_repeats = numbers_repeats || is_one_of(lower(table.columns[i]), kRepeatNames);
+    numbers_repeats = numbers_repeats || names_repeat(table.columns[i]);
     if (role[i] != Role::param) continue;
     params.push_back(table.columns[i]);
     has_guessed = has_guessed || (!contains(roles.params, params.back()) &&
@@ -229,11 +121,8 @@ void add_as_row(const json::Node& object, CsvTable& table) {
 void read_plain_table(const CsvTable& table, const ColumnRoles& roles, std::string_view file,
                       Reading& reading) {
   const bool has_steps = contains(table.columns, "step") && !contains(roles.params, "step");
-  const RoleGuess guess(table);
-  std::vector<Role> role;
-  for (size_t i = 0; i < table.columns.size(); ++i) {
-    role.push_back(guess.role_of(i, {roles.params, roles.metrics, roles.has_all_params || has_steps}));
-  }
+  const std::vector<Role> role =
+      guess_roles(table, {roles.params, roles.metrics, roles.has_all_params || has_steps});
   if (std::ranges::find(role, Role::metric) == role.end()) {
     throw bad_input("{} has no column of numbers, so it is not a results file that Onward knows.", file);
   }

@@ -1,16 +1,10 @@
 #pragma once
 
 #include "base/csv.h"
+#include "formats/column_roles.h"
 #include "formats/record.h"
 
 namespace onward {
-
-// Which of a plain table's columns the user has named as what.
-struct ColumnRoles {
-  Strings params;
-  Strings metrics;
-  bool has_all_params = false;  // then another is guessed to be one only on strong signs
-};
 
 // JSON objects as rows. Nested names are joined with dots.
 void add_as_row(const json::Node& object, CsvTable& table);

@@ -8,6 +8,7 @@
 #include "formats/benchmark_files.h"
 #include "formats/dict_lines.h"
 #include "formats/gpu_use.h"
+#include "formats/nvidia_smi.h"
 #include "os/file_system.h"
 
 namespace onward {
@@ -81,6 +82,12 @@ bool read_known_object(const json::Node& object, std::optional<FileFormat> forma
   });
 }
 
+Error summary_as_source(std::string_view file) {
+  return bad_input(
+      "{} is from 'onward summary', which has statistics and no trials. Save 'onward results' instead.",
+      file);
+}
+
 // Whole files often lack their last line break too, so it takes a number that is much shorter than those
 // above it.
 bool ends_in_half_a_number(const CsvTable& table) {
@@ -152,9 +159,13 @@ Reading read_results_file(std::string_view text, std::string_view file, const Co
   std::optional<CsvTable> table;
   if (json_part(text).empty()) {
     table = read_table(text, file, std::nullopt, reading);
+    if (table && contains(table->columns, "statuses.ok")) throw summary_as_source(file);
   } else {
     for_each_object(text, file, reading.warnings, [&](const json::Node& object) {
       if (read_onward_row(object, reading) || read_known_object(object, std::nullopt, reading)) return;
+      if (object.find("statuses") && object.find("params") && object.find("metrics")) {
+        throw summary_as_source(file);
+      }
       add_as_row(object, table ? *table : table.emplace());
     });
   }

@@ -38,6 +38,10 @@ void Environment::unset(std::string_view name) {
   if (index < entries_.size()) entries_.erase(entries_.begin() + static_cast<ptrdiff_t>(index));
 }
 
+void Environment::apply(const std::vector<Variable>& variables) {
+  for (const auto& [name, value] : variables) value ? set(name, *value) : unset(name);
+}
+
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
   return value ? std::optional<std::string>(value) : std::nullopt;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/text.h"
+#include "base/variable.h"
 
 namespace onward::os {
 
@@ -16,6 +17,7 @@ class Environment {
   std::optional<std::string_view> get(std::string_view name) const;
   void set(std::string_view name, std::string_view value);
   void unset(std::string_view name);
+  void apply(const std::vector<Variable>& variables);
   const Strings& entries() const { return entries_; }  // NAME=value
 
  private:

@@ -163,6 +163,16 @@ uint64_t unevictable_bytes_of(const Process& process) {
   return (fair ? fair : kib_in("status", "RssAnon", "RssShmem")).value_or(0) * kKiB;
 }
 
+bool serves_file_system(const Process& process) {
+  const std::string folder = fmt::format("/proc/{}/fd", process.pid);
+  return std::ranges::any_of(list_kernel_folder(folder), [&](const std::string& fd) {
+    // By the link, since a look at the file itself would hang on a dead file server.
+    std::array<char, 16> target{};
+    const ssize_t length = readlink(fmt::format("{}/{}", folder, fd).c_str(), target.data(), target.size());
+    return std::string_view(target.data(), std::max<ssize_t>(length, 0)) == "/dev/fuse";
+  });
+}
+
 std::set<int> own_children() {
   const std::vector<int> children = Family().children_of(getpid());
   return {children.begin(), children.end()};

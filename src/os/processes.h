@@ -32,6 +32,9 @@ bool is_running(const Process& process);
 // Its fair share of the memory that is no file's, and so cannot be evicted. It is slow for a large process.
 uint64_t unevictable_bytes_of(const Process& process);
 
+// Through FUSE, as for the image of a container.
+bool serves_file_system(const Process& process);
+
 // Those not yet reaped too.
 std::set<int> own_children();
 Duration cpu_time_of_reaped();

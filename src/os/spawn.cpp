@@ -16,6 +16,7 @@
 #include <mutex>
 
 #include "base/path.h"
+#include "base/shell_quote.h"
 #include "os/clock.h"
 #include "os/fd.h"
 #include "os/signals.h"

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/unicode.h"
 #include "os/clock.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -33,9 +34,7 @@ std::string repeated(std::string_view glyph, size_t times) {
 }
 
 std::string describe_metric(const Spec& spec, const std::string& name, double value) {
-  const MetricRule* rule = spec.scenarios.front().analysis.rule_for(name);
-  const std::string_view unit = rule && !rule->unit.empty() ? rule->unit : unit_in_name(name);
-  return printable(name + " " + format_quantity(value, unit));
+  return printable(name + " " + format_quantity(value, Legend(spec).unit_of(name)));
 }
 
 // They wrap, since on a narrow terminal the failures would be the first to be cut off.
@@ -58,8 +57,7 @@ void add_counts(const Headcount& headcount, size_t running, size_t width, std::v
 // Its columns: id, parameters, time, step, metric, memory, place, last output.
 Strings running_row(const State& state, const Spec& spec, const Trial& trial, const Pulse& pulse) {
   const Attempt& attempt = trial.attempts.back();
-  const std::string label =
-      trial_label({trial.def.id, trial.def.scenario, trial.params_of(attempt), trial.def.repeat});
+  const std::string label = trial_label(trial.def.with_params(trial.params_of(attempt)));
   const std::string id = short_id(trial.def.id);
   const std::string length = attempt.stint.steps > 0 ? fmt::format("/{}", attempt.stint.steps) : "";
   Strings memory;
@@ -67,11 +65,11 @@ Strings running_row(const State& state, const Spec& spec, const Trial& trial, co
   if (pulse.gpu_memory_bytes) memory.push_back("GPU " + format_bytes(*pulse.gpu_memory_bytes));
   return {id,
           std::string(trim(label.substr(id.size()))),
-          whole_seconds(os::time_of_day() - attempt.facts.started_at),
+          whole_seconds(attempt.duration_at(os::time_of_day())),
           pulse.step ? fmt::format("step {}{}", spell_number(*pulse.step), length) : "",
           pulse.metric ? describe_metric(spec, pulse.metric->name, pulse.metric->value.as_number()) : "",
           join(memory, ", "),
-          printable(state.workers()[attempt.worker].added.node),
+          printable(state.worker_of(attempt).node),
           printable(pulse.last_output)};
 }
 

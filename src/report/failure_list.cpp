@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "core/failure_streak.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -18,8 +19,7 @@ struct Kind {
 
 std::string look_further(const RunFolder& run, const Trial& trial) {
   const Attempt& attempt = *trial.latest();
-  const std::string target =
-      fmt::format("{} {}", shell_quote(os::short_path(run.layout().root())), short_id(trial.def.id));
+  const std::string target = fmt::format("{} {}", run.layout().as_argument(), short_id(trial.def.id));
   if (attempt.facts.rank > 0) {
     return fmt::format("onward logs {} --rank {} --stderr", target, attempt.facts.rank);
   }
@@ -51,9 +51,8 @@ std::string describe_failures(const RunFolder& run, std::span<const TrialId> fai
     told += count;
   }
   if (told < failures.size()) {
-    text +=
-        fmt::format("For the other {}: onward results {} --where \"status != 'ok'\"\n",
-                    with_commas(failures.size() - told), shell_quote(os::short_path(run.layout().root())));
+    text += fmt::format("For the other {}: onward results {} --where \"status != 'ok'\"\n",
+                        with_commas(failures.size() - told), run.layout().as_argument());
   }
   return text;
 }

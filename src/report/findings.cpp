@@ -33,7 +33,7 @@ std::vector<size_t> Findings::ranking() const {
   // As for `best`, only an `ok` trial can win.
   std::vector<std::pair<int, double>> costs;
   for (const Row& row : data.rows) {
-    const double value = aim ? trial_value(row, aim->metric) * (aim->goal == Goal::min ? 1 : -1) : NAN;
+    const double value = aim ? aim->cost_of(trial_value(row, aim->metric)) : NAN;
     costs.push_back(std::isfinite(value) ? std::pair(row.status == Status::ok ? 0 : 1, value)
                                          : std::pair(2, 0.0));
   }

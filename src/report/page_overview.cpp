@@ -32,7 +32,7 @@ class OverviewWriter {
 
   std::string write() {
     out_.begin_object().key("title").string(findings_.title).key("version").string(version());
-    out_.key("time").number(to_seconds(findings_.time.time_since_epoch()));
+    out_.key("time").number(to_seconds(findings_.time));
     out_.key("is_tuning").boolean(findings_.is_tuning());
     if (findings_.aim) out_.key("aim").string(findings_.aim->metric);
     write_list("metrics", metrics_, &OverviewWriter::write_metric);
@@ -130,7 +130,7 @@ class OverviewWriter {
 
   void write_variant(const VariantSpeedups& variant) {
     out_.key("variant").string(variant.variant.spelling()).key("source").string(variant.source);
-    if (variant.time) out_.key("time").number(to_seconds(variant.time->time_since_epoch()));
+    if (variant.time) out_.key("time").number(to_seconds(*variant.time));
     out_.key("is_latest").boolean(variant.is_latest).key("is_baseline").boolean(variant.is_baseline);
     write_estimate("geomean", variant.geomean);
     write_list("workloads", variant.workloads, &OverviewWriter::write_workload);

@@ -27,7 +27,7 @@ void write_sources(const Dataset& data, json::Writer& out) {
   out.key("sources").begin_array();
   for (const Batch& batch : data.batches) {
     out.begin_object().key("name").string(batch.source).key("is_dated").boolean(batch.is_part_of_history);
-    if (batch.time) out.key("time").number(to_seconds(batch.time->time_since_epoch()));
+    if (batch.time) out.key("time").number(to_seconds(*batch.time));
     if (batch.run) write_run(*batch.run, out);
     out.end_object();
   }
@@ -39,7 +39,7 @@ void write_span(const Findings& findings, const Row& row, const Span& span, json
   out.begin_object().key("row").integer(&row - findings.data.rows.data());
   out.key("attempt").integer(span.number).key("status").string(name_of(attempt.status));
   out.key("place").string(span.place);
-  out.key("start").number(to_seconds(attempt.facts.started_at.time_since_epoch()));
+  out.key("start").number(to_seconds(attempt.facts.started_at));
   out.key("duration").number(to_seconds(span.duration));
   out.key("lost").number(to_seconds(span.duration - span.kept));
   if (!attempt.facts.evidence.empty()) out.key("evidence").string(attempt.facts.evidence);

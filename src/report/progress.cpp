@@ -5,6 +5,7 @@
 #include "base/unicode.h"
 #include "os/clock.h"
 #include "os/terminal.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -23,6 +24,7 @@ void Progress::say(std::string_view line) { gathered_.append(line).append("\n");
 void Progress::note(const Ended& ended) {
   const Facts& facts = ended.facts;
   const Trial& trial = *run_.state().find(ended.trial);
+  const Attempt& attempt = trial.attempts[ended.attempt - 1];
   const bool is_judged = trial.tuning().score && trial.attempts.size() == ended.attempt;
   const Status status = is_judged                         ? trial.status
                         : is_finished(ended.trial_status) ? ended.trial_status
@@ -32,15 +34,13 @@ void Progress::note(const Ended& ended) {
   const bool is_news =
       (ended.trial_status == Status::pending && facts.killed != KillReason::stop) || !facts.note.empty();
   if (style_ == Style::log || (style_ == Style::terminal && is_news && ++news_ <= kMostNewsOnTerminal)) {
-    std::string line =
-        fmt::format("[{}/{}{}] {} {}", with_commas(score_.finished().total()), score_.is_exact() ? "" : "≤",
-                    with_commas(score_.goal()), name_of(status),
-                    trial_label({trial.def.id, trial.def.scenario,
-                                 trial.params_of(trial.attempts[ended.attempt - 1]), trial.def.repeat}));
+    std::string line = fmt::format("[{}/{}{}] {} {}", with_commas(score_.finished().total()),
+                                   score_.is_exact() ? "" : "≤", with_commas(score_.goal()), name_of(status),
+                                   trial_label(trial.def.with_params(trial.params_of(attempt))));
     if (status == Status::paused) {
-      line += fmt::format(" at step {}", trial.attempts[ended.attempt - 1].highest_saved);
+      line += fmt::format(" at step {}", attempt.highest_saved);
     }
-    if (facts.wall) line += " in " + format_measured(to_seconds(*facts.wall));
+    if (facts.wall) line += " in " + format_measured(*facts.wall);
     if (!evidence.empty()) line += ": " + printable(evidence);
     if (!facts.note.empty()) line += " (" + printable(*facts.note) + ")";
     if (ended.trial_status == Status::pending && facts.killed != KillReason::stop) {
@@ -51,7 +51,7 @@ void Progress::note(const Ended& ended) {
     }
     say(line);
   }
-  if (!trial.attempts[ended.attempt - 1].grant().node.empty()) return;
+  if (!attempt.grant().node.empty()) return;
   for (const Gpu& gpu : ended.faulty_gpus) {
     say(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
                               gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",

@@ -35,7 +35,7 @@ std::vector<Fields> geomean_entries(const Speedups& speedups, bool history) {
     if (!variant.geomean || !(history || variant.is_latest)) continue;
     Fields& entry = entries.emplace_back(
         Fields{{"variant", variant.variant},
-               {"time", variant.time ? Value::number(to_seconds(variant.time->time_since_epoch())) : Value()},
+               {"time", variant.time ? Value::number(to_seconds(*variant.time)) : Value()},
                {"speedup", Value::number(variant.geomean->value)},
                {"stddev", Value::number(variant.geomean->error)}});
     for (const int percent : kPercentiles) {

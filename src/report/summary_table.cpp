@@ -4,6 +4,7 @@
 
 #include "analysis/statistics.h"
 #include "base/number.h"
+#include "report/labels.h"
 #include "report/results_table.h"
 
 namespace onward {

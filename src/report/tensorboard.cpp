@@ -10,7 +10,7 @@
 namespace onward {
 namespace {
 
-double start_time(const Attempt& attempt) { return to_seconds(attempt.facts.started_at.time_since_epoch()); }
+double start_time(const Attempt& attempt) { return to_seconds(attempt.facts.started_at); }
 
 std::string describe_start(const Course::Part& part, const Course::Part* before) {
   const Attempt& attempt = *part.attempt;

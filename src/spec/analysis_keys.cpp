@@ -154,4 +154,9 @@ AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& paramet
   return keys;
 }
 
+const Strings& builtin_metric_names() {
+  static const Strings names{"wall_s", "user_s", "system_s", "max_rss_bytes"};
+  return names;
+}
+
 }  // namespace onward

@@ -32,6 +32,9 @@ constexpr std::string_view kFileFormatNames =
 struct Aim {
   std::string metric;
   Goal goal = Goal::min;
+
+  // Lower is better. It is its own inverse.
+  double cost_of(double value) const { return goal == Goal::min ? value : -value; }
 };
 
 struct MetricRule {
@@ -70,5 +73,8 @@ struct AnalysisKeys {
 };
 
 AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& parameter_names);
+
+// What Onward itself measures of every attempt.
+const Strings& builtin_metric_names();
 
 }  // namespace onward

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/suggest.h"
 #include "base/version.h"
 #include "spec/cells.h"
+#include "spec/invoker.h"
 #include "spec/nodes.h"
 #include "spec/read_grid.h"
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "base/shell_quote.h"
 
 namespace onward {
 namespace {

@@ -34,4 +34,8 @@ TrialId trial_id(uint64_t context_hash, uint64_t cell_hash, uint32_t repeat) {
   return TrialId{Hasher().add(context_hash).add(cell_hash).add(repeat).digest()};
 }
 
+TrialId trial_id(const Scenario& scenario, const Fields& params, uint32_t repeat) {
+  return trial_id(context_hash(scenario), cell_hash(scenario.name, params_hash(params)), repeat);
+}
+
 }  // namespace onward

@@ -15,5 +15,6 @@ uint64_t cell_hash(std::string_view scenario, uint64_t params_hash);
 uint64_t context_hash(const Scenario& scenario);
 
 TrialId trial_id(uint64_t context_hash, uint64_t cell_hash, uint32_t repeat);
+TrialId trial_id(const Scenario& scenario, const Fields& params, uint32_t repeat);
 
 }  // namespace onward

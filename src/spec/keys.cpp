@@ -7,9 +7,8 @@ namespace {
 
 constexpr std::string_view kScenarioKeys =
     "command setup before after env params matrix table computed include exclude skip_if repeat warmup seed "
-    "identity "
-    "resources timeout stall_timeout grace retries oom classify telemetry metrics collect derive steps "
-    "checkpoints resume_args objective search asha pbt";
+    "identity resources timeout stall_timeout grace retries oom classify telemetry metrics collect derive "
+    "steps checkpoints resume_args objective search asha pbt";
 constexpr std::string_view kRunKeys = "scenarios parallel on_finish backend slurm";
 
 void check_against(const YamlNode& map, std::string_view own_keys) {

@@ -9,7 +9,7 @@ bool is_spec_key(std::string_view key);
 // The sections in which each key is a parameter's name.
 bool defines_parameters(std::string_view key);
 
-// Refuses keys that are unknown, out of place, or not supported by this version.
+// Refuses keys that are unknown or out of place.
 void check_spec_keys(const YamlNode& root);
 void check_scenario_keys(const YamlNode& scenario);
 

@@ -1,5 +1,6 @@
 #include "spec/nodes.h"
 
+#include "base/suggest.h"
 #include "base/unicode.h"
 
 namespace onward {
@@ -33,8 +34,7 @@ std::string read_text(const YamlNode& node, std::string_view key) {
 }
 
 size_t read_choice(const YamlNode& node, std::string_view key, std::string_view choices) {
-  const auto words = split_words(choices);
-  const Strings names(words.begin(), words.end());
+  const Strings names = words_of(choices);
   const std::string text = read_text(node, key);
   if (contains(names, text)) return std::ranges::find(names, text) - names.begin();
   throw node.place.error(fmt::format("'{}' cannot be '{}'. {}", key, text, suggest(text, names, "It takes")));

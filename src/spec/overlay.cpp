@@ -88,8 +88,7 @@ void apply_override(YamlNode& root, const std::string& assignment) {
   if (YamlNode trial_run = root; is_spec_key(key) && set_parameter(trial_run, key, value)) {
     throw bad_input(
         "--set {0}: '{0}' is both a parameter and a key of the spec. For the parameter, write --set "
-        "params.{0}=... "
-        "or --set matrix.{0}=[...]; to change the key, edit the spec.",
+        "params.{0}=... or --set matrix.{0}=[...]; to change the key, edit the spec.",
         key);
   }
   if (!is_spec_key(key.substr(0, key.find('.'))) && set_parameter(root, key, value)) return;

@@ -1,6 +1,7 @@
 #include "spec/read_failures.h"
 
 #include "base/pattern.h"
+#include "base/suggest.h"
 #include "spec/nodes.h"
 #include "spec/read_grid.h"
 

@@ -4,7 +4,9 @@
 #include <unordered_map>
 
 #include "base/csv.h"
+#include "base/suggest.h"
 #include "base/unicode.h"
+#include "spec/keys.h"
 #include "spec/nodes.h"
 
 namespace onward {
@@ -27,7 +29,7 @@ class ParameterReader {
           define(entry.key, entry.place, "search");
         }
       }
-      if (!is_one_of(section.key, "params matrix computed")) continue;
+      if (!defines_parameters(section.key)) continue;
       for (const YamlEntry& entry : read_map(section.node, section.key)) {
         define(entry.key, entry.place, section.key);
         if (section.key == "params") grid_.constants.push_back({entry.key, entry.node.value()});

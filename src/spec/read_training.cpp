@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/path.h"
+#include "base/suggest.h"
 #include "spec/nodes.h"
 
 namespace onward {
@@ -60,7 +61,7 @@ std::string score_of(const YamlNode& scheduler, const Aim& objective, const Anal
   const MetricRule* rule = keys.rule_for(objective.metric);
   if ((rule && rule->regex) ||
       std::ranges::find(keys.derive, objective.metric, &Derived::name) != keys.derive.end() ||
-      is_one_of(objective.metric, "wall_s user_s system_s max_rss_bytes")) {
+      contains(builtin_metric_names(), objective.metric)) {
     throw scheduler.place.error(
         fmt::format("ASHA and PBT need an objective that the trial appends to ONWARD_METRICS with its step, "
                     "which '{}' is not.",

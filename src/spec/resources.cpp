@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/suggest.h"
 #include "spec/nodes.h"
 
 namespace onward {

@@ -263,12 +263,9 @@ class Scanner {
 bool needs_shell_as_program(const Template& word) {
   constexpr std::string_view kBuiltins =
       ". : alias bg bind break builtin caller cd command compgen complete compopt continue declare dirs "
-      "disown echo "
-      "enable eval exec exit export fc fg getopts hash help history jobs kill let local logout mapfile popd "
-      "printf "
-      "pushd pwd read readarray readonly return set shift shopt source suspend test times trap type typeset "
-      "ulimit "
-      "umask unalias unset wait";
+      "disown echo enable eval exec exit export fc fg getopts hash help history jobs kill let local logout "
+      "mapfile popd printf pushd pwd read readarray readonly return set shift shopt source suspend test "
+      "times trap type typeset ulimit umask unalias unset wait";
   const std::string& start = word.literals.front();
   if (contains(join(word.literals, ""), "=")) return true;
   return word.placeholders.empty() && (is_shell_keyword(start) || is_one_of(start, kBuiltins));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/suggest.h"
 #include "base/unicode.h"
 #include "os/file_system.h"
 

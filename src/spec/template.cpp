@@ -41,8 +41,7 @@ Value value_for(const Placeholder& placeholder, const Template::Lookup& lookup) 
   Value value = lookup(placeholder.name);
   if (!placeholder.flag) return value;
   if (!value.is_true()) return Value::list({});
-  const auto words = split_words(*placeholder.flag);
-  return Value::list_of_text({words.begin(), words.end()});
+  return Value::list_of_text(words_of(*placeholder.flag));
 }
 
 std::string text_for(const Placeholder& placeholder, const Template::Lookup& lookup) {

@@ -57,8 +57,7 @@ std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const Ru
     const json::Node* writer = loose->find("version");
     throw cannot_go_on(
         "{} has run format {}, from Onward {}. This is Onward {}, which reads up to format {}: upgrade it.",
-        os::short_path(layout.root()), count_at(*loose, "format"), writer ? writer->text : "?", version(),
-        kRunFormat);
+        layout.name(), count_at(*loose, "format"), writer ? writer->text : "?", version(), kRunFormat);
   }
   const json::Node* record = open_record(document, *line);
   const auto header = record ? decode<Header>(*record) : std::nullopt;
@@ -66,7 +65,7 @@ std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const Ru
 }
 
 Error run_in_use(const RunLayout& layout, const ProcessId& owner) {
-  const std::string run = shell_quote(os::short_path(layout.root()));
+  const std::string run = layout.as_argument();
   return cannot_go_on(
       "{0} is in use by pid {1} on {2}. Look with 'onward status {0}', or end it with 'onward stop {0}'.",
       run, owner.pid, owner.host);
@@ -97,7 +96,7 @@ void JournalReader::catch_up(const Sink& sink) {
   while (end_.life > 0) {
     if (!files_.size(layout_.segment(end_.life))) {
       throw cannot_go_on("the journal is damaged: {} is missing. {}",
-                         os::short_path(layout_.segment(end_.life)), advice());
+                         os::short_path(layout_.segment(end_.life)), advice_on_damage(layout_));
     }
     const auto next = end_.life < last ? read_segment_header(files_, layout_, end_.life + 1) : std::nullopt;
     read_segment(next ? std::optional(next->seals_at) : std::nullopt, sink);
@@ -212,12 +211,12 @@ std::optional<uint64_t> JournalReader::synced_beyond(uint64_t offset) {
 
 Error JournalReader::damage(uint64_t from, uint64_t to, std::string_view what) const {
   return cannot_go_on("the journal is damaged at bytes {} to {} of {}: {}. {}", from, to,
-                      os::short_path(layout_.segment(end_.life)), what, advice());
+                      os::short_path(layout_.segment(end_.life)), what, advice_on_damage(layout_));
 }
 
-std::string JournalReader::advice() const {
+std::string advice_on_damage(const RunLayout& layout) {
   return fmt::format("Nothing was changed. To save the rest: onward verify {} --repair",
-                     shell_quote(os::short_path(layout_.root())));
+                     layout.as_argument());
 }
 
 }  // namespace onward

@@ -28,6 +28,7 @@ uint32_t last_life_among(const Strings& names, const RunLayout& layout);
 uint32_t first_life(os::FileSystem& files, const RunLayout& layout, uint32_t last);
 
 Error run_in_use(const RunLayout& layout, const ProcessId& owner);
+std::string advice_on_damage(const RunLayout& layout);
 
 // Replays a journal, and then whatever has been added since. It takes no lock and repairs nothing.
 // A torn tail is left unread; damage, or a newer format, throws.
@@ -41,7 +42,6 @@ class JournalReader {
   const JournalEnd& end() const { return end_; }
 
  private:
-  std::string advice() const;
   void read_in_bulk(uint64_t limit, const Sink& sink);
   template <class Decode>
   void apply(uint64_t sequence, uint64_t length, Decode decode_it, const Sink& sink);

@@ -69,8 +69,7 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
   LineReader beyond(files_, layout_.segment(end.life), end.length);
   if (const auto line = end.length > 0 ? beyond.next() : std::nullopt; line && open_record(document, *line)) {
     files_.remove(draft);
-    throw cannot_go_on("{} has changed since it was read, so its owner may live. Run again.",
-                       os::short_path(layout_.root()));
+    throw cannot_go_on("{} has changed since it was read, so its owner may live. Run again.", layout_.name());
   }
   publish_segment(files_, layout_, draft, life_);
   file_ = files_.open(layout_.segment(life_));
@@ -127,11 +126,10 @@ void JournalWriter::check_ownership() const {
   // Listed, because NFS would go on saying that the next is missing.
   const Strings segments = files_.list(layout_.journal_dir());
   if (last_life_among(segments, layout_) > life_) {
-    throw cannot_go_on("another process has taken over {}, so this one stops.",
-                       os::short_path(layout_.root()));
+    throw cannot_go_on("another process has taken over {}, so this one stops.", layout_.name());
   }
   if (!contains(segments, file_name_of(layout_.segment(life_)))) {
-    throw cannot_go_on("{} was moved or deleted while it ran.", os::short_path(layout_.root()));
+    throw cannot_go_on("{} was moved or deleted while it ran.", layout_.name());
   }
 }
 

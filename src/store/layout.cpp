@@ -2,7 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "base/shell_quote.h"
+#include "os/file_system.h"
+
 namespace onward {
+
+std::string RunLayout::name() const { return os::short_path(root_); }
+
+std::string RunLayout::as_argument() const { return shell_quote(name()); }
 
 std::string RunLayout::segment(uint32_t life) const {
   return fmt::format("{}/{:06}.jsonl", journal_dir(), life);

@@ -49,6 +49,10 @@ class RunLayout {
   explicit RunLayout(std::string root) : root_(std::move(root)) {}
 
   const std::string& root() const { return root_; }
+  // Its path for people, and the same quoted for a command that they may paste.
+  std::string name() const;
+  std::string as_argument() const;
+
   std::string journal_dir() const { return root_ + "/journal"; }
   std::string segment(uint32_t life) const;
   std::string heartbeat() const { return root_ + "/heartbeat"; }

@@ -16,8 +16,7 @@ std::map<std::string, std::string> RunFolder::collect(const WorkerWatch::Probe& 
 }
 
 AttemptFiles RunFolder::files_of(const Attempt& attempt) const {
-  return layout_.attempt(attempt.filed_trial, attempt.filed_number,
-                         state().workers()[attempt.worker].added.worker);
+  return layout_.attempt(attempt.filed_trial, attempt.filed_number, state().worker_of(attempt).worker);
 }
 
 }  // namespace onward

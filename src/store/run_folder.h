@@ -37,7 +37,7 @@ class RunFolder {
  private:
   os::FileSystem& files_;
   RunLayout layout_;
-  std::string name_ = os::short_path(layout_.root());
+  std::string name_ = layout_.name();
   JournalReader journal_;
   WorkerWatch workers_;
   Ledger ledger_;

@@ -81,6 +81,12 @@ uint32_t last_life_heard(os::FileSystem& files, const RunLayout& layout) {
   return static_cast<uint32_t>(parse_integer(heartbeat.substr(0, heartbeat.find(' '))).value_or(0));
 }
 
+void check_last_segment(const RunFolder& run, uint32_t heard) {
+  if (heard <= run.journal_end().life) return;
+  throw cannot_go_on("the journal is damaged: {} is missing. {}", os::short_path(run.layout().segment(heard)),
+                     advice_on_damage(run.layout()));
+}
+
 Remnants read_remnants(os::FileSystem& files, const RunLayout& layout) {
   return RemnantReader(files, layout).read();
 }

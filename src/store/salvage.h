@@ -21,6 +21,10 @@ struct Remnants {
 // By the heartbeat, which is the only sign of a last segment that is gone altogether.
 uint32_t last_life_heard(os::FileSystem& files, const RunLayout& layout);
 
+// Throws if that is later than the last of `run`. `heard` must be from before the run was
+// read.
+void check_last_segment(const RunFolder& run, uint32_t heard);
+
 // Every record that is whole, and that no seal has voided.
 Remnants read_remnants(os::FileSystem& files, const RunLayout& layout);
 

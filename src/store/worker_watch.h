@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "core/ledger.h"
 #include "core/state.h"
 #include "store/layout.h"
 #include "store/message_log.h"

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "base/number.h"
-#include "base/path.h"
-#include "base/pattern.h"
 #include "formats/lines.h"
 #include "formats/samples.h"
 #include "spec/spec.h"
@@ -17,18 +15,6 @@ std::optional<int64_t> step_in(const json::Node& line) {
   const auto number = step ? parse_number(step->text) : std::nullopt;
   return number && *number >= 0 && *number <= kMostSteps ? std::optional(static_cast<int64_t>(*number))
                                                          : std::nullopt;
-}
-
-// Its last integer; but not that of an extension such as .h5, nor a score's after the step.
-std::optional<int64_t> step_in_name(std::string_view name) {
-  static const Pattern labelled(R"(step[=_-]?(\d+))");
-  static const Pattern extension(R"(\.[a-z]+\d+$)");
-  static const Pattern integer(R"(\d+)");
-  std::optional<int64_t> step;
-  const auto take = [&](std::string_view digits) { step = parse_integer(digits); };
-  labelled.for_each_capture(name, take);
-  if (!step) integer.for_each_capture(extension.removed_from(name), take);
-  return step;
 }
 
 }  // namespace
@@ -85,48 +71,6 @@ void MetricsTail::read_line(std::string_view line, bool is_rank_zero, std::vecto
   rank_zero_announces_ = is_rank_zero;
   announced_step_ = step.value_or(first_step_ ? highest_step_ : announced_step_ + 1);
   found.push_back({std::string(path->text), announced_step_, step || first_step_});
-}
-
-bool FolderWatch::is_marked_complete(const std::string& name, When when) {
-  const std::string marker = join_path(join_path(folder_, name), rules_.complete_when);
-  const auto size = os::disk().size(marker);
-  if (!size) return false;
-  // The marker may itself be half written. JSON shows that; anything else must have stopped growing.
-  if (marker.ends_with(".json")) {
-    return json::Document().parse(os::disk().read_all(marker).value_or("")) != nullptr;
-  }
-  const auto [earlier, is_new] = marker_sizes_.emplace(name, *size);
-  return when != When::running || (!is_new && std::exchange(earlier->second, *size) == *size);
-}
-
-void FolderWatch::look(When when, std::vector<Announcement>& found) {
-  if (rules_.watch.empty()) return;
-  std::vector<Announcement> fresh;
-  for (const std::string& name : os::matching_paths(folder_, rules_.watch)) {
-    const auto step = announced_.contains(name) ? std::nullopt : step_in_name(name);
-    if (step) fresh.push_back({name, *step});
-  }
-  std::ranges::stable_sort(fresh, {}, &Announcement::step);
-  for (const Announcement& one : fresh) {
-    // With no marker, a checkpoint is whole once the script has gone on to the next, or has ended well.
-    const bool is_whole = rules_.complete_when.empty()
-                              ? one.step < fresh.back().step || when == When::succeeded
-                              : is_marked_complete(one.path, when);
-    if (!is_whole) continue;
-    announced_.insert(one.path);
-    found.push_back(one);
-  }
-}
-
-std::string FolderWatch::describe_misses() const {
-  const Strings names =
-      rules_.watch.empty() || !announced_.empty() ? Strings() : os::matching_paths(folder_, rules_.watch);
-  if (names.empty()) return "";
-  return fmt::format("'watch' found no whole checkpoint: {} {}", names.back(),
-                     !step_in_name(names.back()) ? "has no step in its name"
-                     : rules_.complete_when.empty()
-                         ? "has no later one after it, and there is no 'complete_when'"
-                         : "has no whole " + rules_.complete_when);
 }
 
 }  // namespace onward

@@ -2,11 +2,9 @@
 
 #include <map>
 #include <optional>
-#include <set>
 
 #include "base/json.h"
 #include "os/file_system.h"
-#include "spec/recipe.h"
 #include "store/layout.h"
 
 namespace onward {
@@ -52,26 +50,6 @@ class MetricsTail {
   std::optional<int64_t> first_step_;
   bool has_started_over_ = false;
   bool rank_zero_announces_ = false;
-};
-
-// Announces for a script that cannot: finds what `checkpoints.watch` matches, once it is whole.
-class FolderWatch {
- public:
-  enum class When { running, succeeded, ended_badly };
-
-  FolderWatch(const CheckpointRules& rules, std::string folder) : rules_(rules), folder_(std::move(folder)) {}
-
-  void look(When when, std::vector<Announcement>& found);
-  // Why nothing was announced though something matched. Empty otherwise.
-  std::string describe_misses() const;
-
- private:
-  bool is_marked_complete(const std::string& name, When when);
-
-  const CheckpointRules& rules_;
-  std::string folder_;
-  std::set<std::string> announced_;
-  std::map<std::string, uint64_t> marker_sizes_;
 };
 
 }  // namespace onward

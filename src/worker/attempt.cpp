@@ -13,8 +13,6 @@
 namespace onward {
 namespace {
 
-bool succeeded(const Facts& step) { return step.exit_code == 0 && step.killed == KillReason::none; }
-
 // Each rank's own share, where there are enough to go round.
 std::vector<uint32_t> cpus_of(const Grant& grant, uint32_t rank) {
   const size_t each = grant.cpus.size() / grant.needs.ranks_per_node();
@@ -69,14 +67,14 @@ Facts AttemptRunner::run(const Task& task) {
   std::string warmup_note;
   for (uint32_t number = 1; number <= order.warmup && warmup_note.empty(); ++number) {
     const Facts warmup = launch(task, files.warmup(number), true);
-    if (!succeeded(warmup)) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
+    if (!warmup.succeeded()) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
   }
   if (order.warmup > 0) {
     contact_.worker().warmed();
     contact_.ring();
   }
   Facts facts = launch(task, files, false);
-  if (succeeded(facts)) facts.add_note(warmup_note);
+  if (facts.succeeded()) facts.add_note(warmup_note);
   return facts;
 }
 
@@ -124,13 +122,10 @@ os::Environment AttemptRunner::environment_for(const Setting& setting,
   const Invoker& invoker = *setting.task.invoker;
   os::Environment environment = inherited_;
   environment.set("PWD", setting.task.directory);
-  for (const auto& variables :
-       {invoker.trial_variables(setting.context), gpu_variables(setting.task.order.grant),
-        invoker.spec_variables(setting.context), of_rank}) {
-    for (const auto& [name, value] : variables) {
-      value ? environment.set(name, *value) : environment.unset(name);
-    }
-  }
+  environment.apply(invoker.trial_variables(setting.context));
+  environment.apply(gpu_variables(setting.task.order.grant));
+  environment.apply(invoker.spec_variables(setting.context));
+  environment.apply(of_rank);
   return environment;
 }
 
@@ -146,7 +141,7 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is
       task, files, is_warmup ? nullptr : contact_.worker().choose_checkpoint(task.order, before_it));
   setting.make_files();
   Facts facts = run_hook(setting, task.invoker->before(), {});
-  if (succeeded(facts)) {
+  if (facts.succeeded()) {
     facts = run_command(setting, is_warmup).facts;
   } else {
     facts = {.exit_code = facts.exit_code,
@@ -158,7 +153,7 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is
   facts.add_note(*before_it.note);
   if (!contact_.worker().urge().force) {
     const Facts after = run_hook(setting, task.invoker->after(), {.heeds_urge = false});
-    if (!succeeded(after)) facts.add_note("after: " + after.evidence);
+    if (!after.succeeded()) facts.add_note("after: " + after.evidence);
   }
   // What the hooks started has lasted until now.
   tree_.spare(gpu_sampler_.pid() == 0 ? std::set<int>() : std::set{gpu_sampler_.pid()});
@@ -224,12 +219,12 @@ EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
   if (tracker) tracker->finish(facts);
   // Then it is for the first node to say why.
   if (!leads && facts.killed == KillReason::cancel) facts.killed = KillReason::none;
-  const bool kernel_killed = !succeeded(facts) && own_cgroup_ && os::oom_kills_in(*own_cgroup_) > oom_kills;
+  const bool kernel_killed = !facts.succeeded() && own_cgroup_ && os::oom_kills_in(*own_cgroup_) > oom_kills;
   const uint32_t suspicion =
       hold_inquest({recipe, setting.files, captures, exits, memory ? memory->describe_breach() : "",
                     kernel_killed, first_rank, grant.needs.world_size()},
                    facts, [this] { contact_.attend(); });
-  if (memory && succeeded(facts)) facts.add_note(memory->describe_unseen_peak(facts.max_rss_bytes));
+  if (memory && facts.succeeded()) facts.add_note(memory->describe_unseen_peak(facts.max_rss_bytes));
   if (followers) followers->finish(contact_, suspicion, facts);
   check_disk(facts);
   return {.facts = std::move(facts), .suspicion = suspicion};
@@ -271,7 +266,7 @@ Facts AttemptRunner::run_hook(const Setting& setting, const Command& hook, const
   const os::Environment environment = environment_for(setting, {});
   std::array launch{os::Launch{.environment = &environment, .stdout_fd = log.get(), .stderr_fd = log.get()}};
   run_step(setting, hook, launch, {timeout, recipe.grace}, watch, facts);
-  if (facts.wall && !succeeded(facts)) {
+  if (facts.wall && !facts.succeeded()) {
     facts.evidence = explain_hook({.timeout = timeout}, facts, setting.files.hooks_file());
   }
   return facts;

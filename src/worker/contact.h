@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "formats/column_roles.h"
 #include "os/fd.h"
 #include "os/signals.h"
 #include "worker/slurm_job.h"

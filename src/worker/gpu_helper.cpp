@@ -27,8 +27,7 @@ Value throttle_names(uint64_t reasons) {
 
 Fields sample_of(const os::Nvml& nvml, const std::string& uuid) {
   const os::GpuReading reading = nvml.read(uuid);
-  Fields sample{{"time", Value::number(to_seconds(os::time_of_day().time_since_epoch()))},
-                {"uuid", Value::text(uuid)}};
+  Fields sample{{"time", Value::number(to_seconds(os::time_of_day()))}, {"uuid", Value::text(uuid)}};
   const auto add = [&](const char* name, std::optional<uint64_t> value, double unit = 1) {
     if (value) sample.push_back({name, Value::number(static_cast<double>(*value) / unit)});
   };

@@ -125,8 +125,7 @@ VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& 
   if (has_doubtful_index) {
     result.warnings.emplace_back(
         "the GPUs are of different models, so CUDA's own numbering may differ from nvidia-smi's. The indexes "
-        "in "
-        "CUDA_VISIBLE_DEVICES are read as nvidia-smi's; to be certain, give UUIDs.");
+        "in CUDA_VISIBLE_DEVICES are read as nvidia-smi's; to be certain, give UUIDs.");
   }
   return result;
 }

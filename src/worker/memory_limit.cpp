@@ -15,8 +15,6 @@ constexpr uint64_t kBytesPerMicrosecond = 4096;
 // Sampling may take a fiftieth of a core, even where it is slow.
 constexpr int kRestPerWork = 50;
 
-std::string size_text(uint64_t bytes) { return format_bytes(static_cast<double>(bytes)); }
-
 }  // namespace
 
 MemoryLimit::MemoryLimit(uint64_t bytes, const std::string& name)
@@ -45,14 +43,15 @@ bool MemoryLimit::is_passed(const std::set<int>& spared) {
 }
 
 std::string MemoryLimit::describe_breach() const {
-  if (cgroup_) return fmt::format("the kernel killed it at its memory limit of {}", size_text(bytes_));
-  return fmt::format("it used {}, over its memory limit of {}", size_text(seen_bytes_), size_text(bytes_));
+  if (cgroup_) return fmt::format("the kernel killed it at its memory limit of {}", format_size(bytes_));
+  return fmt::format("it used {}, over its memory limit of {}", format_size(seen_bytes_),
+                     format_size(bytes_));
 }
 
 std::string MemoryLimit::describe_unseen_peak(uint64_t max_rss_bytes) const {
   if (cgroup_ || max_rss_bytes <= bytes_) return "";
   return fmt::format("it peaked at {}, over its memory limit, in mapped files or between two samples",
-                     size_text(max_rss_bytes));
+                     format_size(max_rss_bytes));
 }
 
 }  // namespace onward

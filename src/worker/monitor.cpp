@@ -69,12 +69,11 @@ void Monitor::sample() {
   }
   if (pids.empty()) return;
   if (!samples_) samples_ = os::open_to_append(files_.telemetry_file());
-  os::write_all(samples_.get(),
-                to_json({{"time", Value::number(to_seconds(os::time_of_day().time_since_epoch()))},
-                         {"cpu_s", Value::number(to_seconds(cpu_time))},
-                         {"rss_bytes", Value::count(rss_bytes)},
-                         {"pids", Value::list(std::move(pids))}}) +
-                    "\n");
+  os::write_all(samples_.get(), to_json({{"time", Value::number(to_seconds(os::time_of_day()))},
+                                         {"cpu_s", Value::number(to_seconds(cpu_time))},
+                                         {"rss_bytes", Value::count(rss_bytes)},
+                                         {"pids", Value::list(std::move(pids))}}) +
+                                    "\n");
 }
 
 }  // namespace onward

@@ -18,6 +18,7 @@ constexpr Duration kLeftoverGrace = milliseconds(1000);
 // The rank that fails first is not always the one that exits first, so the others get a moment to say why.
 constexpr Duration kPatienceWithPeers = milliseconds(500);
 constexpr Duration kBetweenKills = milliseconds(20);
+constexpr Duration kBetweenLooksAtServers = milliseconds(100);
 
 }  // namespace
 
@@ -51,6 +52,7 @@ void ProcessTree::sweep(Duration grace) {
   limits_.memory = nullptr;
   ending_ = true;
   timeout_at_ = kNever;
+  has_terminated_ = false;
   terminate_at_ = os::now() + kLeftoverPatience;
   kill_at_ = terminate_at_ + std::min(grace, kLeftoverGrace);
 }
@@ -73,15 +75,27 @@ void ProcessTree::begin_ending(KillReason reason, Duration grace, Duration patie
   exit_.killed = reason;
   ending_ = true;
   timeout_at_ = kNever;
+  has_terminated_ = false;
   terminate_at_ = os::now() + patience;
   kill_at_ = terminate_at_ + grace;
 }
 
-void ProcessTree::signal_all(std::initializer_list<int> signals) {
-  has_signalled_ = true;
+// Whatever serves a file system is told last, since the others may need that to save.
+void ProcessTree::terminate() {
+  std::vector<os::Process> servers;
+  std::vector<os::Process> others;
   for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
-    for (const int signal : signals) os::send_signal(process, signal);
+    (os::serves_file_system(process) ? servers : others).push_back(process);
   }
+  if (others.empty() || !std::exchange(has_terminated_, true)) {
+    for (const int signal : {SIGTERM, SIGCONT}) send_to(others.empty() ? servers : others, signal);
+  }
+  terminate_at_ = servers.empty() || others.empty() ? kNever : os::now() + kBetweenLooksAtServers;
+}
+
+void ProcessTree::send_to(const std::vector<os::Process>& processes, int signal) {
+  has_signalled_ = true;
+  for (const os::Process& process : processes) os::send_signal(process, signal);
 }
 
 bool ProcessTree::advance(const Urge& urge, Peers peers) {
@@ -99,12 +113,11 @@ bool ProcessTree::advance(const Urge& urge, Peers peers) {
   if (os::now() >= timeout_at_) begin_ending(KillReason::timeout, limits_.grace);
   if (urge.force || os::now() >= kill_at_) {
     // Again and again, because one may fork between the walk and the signal.
-    signal_all({SIGKILL});
+    send_to(os::descendants_of(os::own_pid(), spared_), SIGKILL);
     terminate_at_ = kNever;
     kill_at_ = os::now() + kBetweenKills;
   } else if (os::now() >= terminate_at_) {
-    signal_all({SIGTERM, SIGCONT});
-    terminate_at_ = kNever;
+    terminate();
   }
   return false;
 }

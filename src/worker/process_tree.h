@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/facts.h"
+#include "os/processes.h"
 #include "os/signals.h"
 #include "os/spawn.h"
 #include "worker/memory_limit.h"
@@ -68,12 +69,14 @@ class ProcessTree {
  private:
   void reap();
   void begin_ending(KillReason reason, Duration grace, Duration patience = {});
-  void signal_all(std::initializer_list<int> signals);
+  void terminate();
+  void send_to(const std::vector<os::Process>& processes, int signal);
 
   os::SignalQueue child_signals_;
   std::set<int> spared_;
   std::map<int, uint32_t> leaders_;  // the rank of each that has not ended, by pid
   bool has_signalled_ = false;
+  bool has_terminated_ = false;  // all but the servers of file systems, in this phase
   bool has_peers_ = false;
   Instant launched_at_{};
   Limits limits_;

@@ -4,7 +4,9 @@
 #include <string>
 
 #include "base/units.h"
+#include "base/variable.h"
 #include "spec/recipe.h"
+#include "spec/resources.h"
 
 namespace onward {
 

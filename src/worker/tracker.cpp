@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/shell_quote.h"
 #include "core/diagnosis.h"
 #include "store/checkpoint_files.h"
 
@@ -190,7 +191,7 @@ Urge Tracker::temper(const Urge& ordered) {
 }
 
 void Tracker::finish(Facts& facts) {
-  const bool succeeded = facts.exit_code == 0 && facts.killed == KillReason::none;
+  const bool succeeded = facts.succeeded();
   for (gather(succeeded ? FolderWatch::When::succeeded : FolderWatch::When::ended_badly); sealing_.valid();) {
     while (sealing_.wait_for(kLatestLook) == std::future_status::timeout) around_.keep_in_touch();
     commit_sealed();

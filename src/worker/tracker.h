@@ -3,6 +3,7 @@
 #include <future>
 
 #include "worker/announcements.h"
+#include "worker/folder_watch.h"
 #include "worker/worker.h"
 
 namespace onward {

@@ -5,10 +5,9 @@ import os
 import re
 import socket
 import subprocess
-import time
 
 import psutil
-from lab import PATIENCE_S, ROOT
+from lab import PATIENCE_S, ROOT, wait_for
 
 SCRIPT = ROOT / "scripts" / "slurm-local"
 CLAIMS = []
@@ -69,11 +68,7 @@ class Cluster:
     @staticmethod
     def wait_for(condition):
         """More slowly than the lab's, since each look is a request to Slurm."""
-        deadline = time.monotonic() + 2 * PATIENCE_S
-        while not (result := condition()):
-            assert time.monotonic() < deadline, "the condition never came true"
-            time.sleep(0.1)
-        return result
+        return wait_for(condition, 2 * PATIENCE_S, 0.1)
 
     def reset(self):
         with contextlib.suppress(psutil.NoSuchProcess):

@@ -88,3 +88,8 @@ def slurm(lab, running_cluster):
     yield running_cluster
     lab.kill_everything()
     running_cluster.reset()
+
+
+@pytest.fixture
+def on_slurm(lab, slurm):
+    lab.base = {"backend": "slurm"}

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import select
 import shutil
 import signal
@@ -21,17 +22,21 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 ONWARD = os.environ.get("ONWARD_BINARY", str(ROOT / "build" / "onward"))
 PATIENCE_S = 90
+APART = {"start_new_session": True}  # so that no signal to a process group can reach pytest
 
 # For specs with a parameter x. A trial signs a list when it starts, and a gated one then waits for its file.
 SIGN = "echo {{x}} >> launches"
 GATED = SIGN + "; until [ -e go-{{x}} -o -e go ]; do sleep 0.02; done"
 
+MEMBER = [sys.executable, "-S", str(Path(__file__).with_name("member.py"))]
+OOM_LINE = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
 
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_S
+
+def wait_for(condition, patience_s=PATIENCE_S, between_looks_s=0.01):
+    deadline = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
+        time.sleep(between_looks_s)
     return result
 
 
@@ -105,6 +110,12 @@ class Lab:
     def history(self, *fields, index=0):
         return [tuple(attempt[field] for field in fields) for attempt in self.show(index)["history"]]
 
+    def attempts(self, index=0):
+        return [status for (status,) in self.history("status", index=index)]
+
+    def commands(self):
+        return re.findall(r"(?m)^  ([a-z-]+)  ", self.onward("--help").stdout)
+
     def read(self, name):
         path = self.folder / name
         return path.read_text() if path.exists() else ""
@@ -118,7 +129,7 @@ class Lab:
     def onward(self, *arguments, code=0, text=True, **options):
         result = subprocess.run(
             [*self.prefix, ONWARD, *map(str, arguments)],
-            **{"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, **options},
+            **{"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, **APART, **options},
             capture_output=True,
             text=text,
             timeout=2 * PATIENCE_S,
@@ -142,7 +153,14 @@ class Lab:
         with open(self.folder / "background.log", "ab") as log:
             process = psutil.Popen(
                 [*self.prefix, ONWARD, *command, *flags],
-                **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "env": self.env, **options},
+                **{
+                    "stdin": subprocess.DEVNULL,
+                    "stdout": log,
+                    "stderr": log,
+                    "env": self.env,
+                    **APART,
+                    **options,
+                },
                 cwd=self.folder,
             )
         self.started.append(process)
@@ -208,10 +226,10 @@ class Lab:
                     found.append(process)
         return found
 
-    def workers(self):
+    def workers(self, role="worker"):
         def is_worker(process):
             with contextlib.suppress(psutil.Error):
-                return process.cmdline()[:2] == ["onward", "worker"]
+                return process.cmdline()[1:2] == [role]
 
         return list(filter(is_worker, self.processes()))
 

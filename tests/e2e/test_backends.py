@@ -2,10 +2,9 @@
 
 import json
 import sys
-from pathlib import Path
 
 import pytest
-from lab import GATED, SIGN, kill, wait_for
+from lab import GATED, MEMBER, SIGN, kill, wait_for
 
 
 @pytest.fixture(params=["local", pytest.param("slurm", marks=pytest.mark.slow)], autouse=True)
@@ -121,7 +120,7 @@ def test_tpe_draws_all_its_trials(lab):
 @pytest.mark.parametrize("sync", [True, False])
 def test_pbt_with_more_members_than_slots_advances_and_exploits(lab, sync):
     lab.spec(
-        command=[sys.executable, "-S", str(Path(__file__).with_name("member.py"))],
+        command=MEMBER,
         matrix={"lr": [0.005, 0.01, 0.05, 0.1]},
         params={"every": 10, "heeds": "checkpoint"},
         steps=40,

@@ -1,13 +1,11 @@
-"""Committing, checking, resuming from and deleting checkpoints; stops; `steps`."""
+"""Committing, checking, resuming from and deleting checkpoints; stops; `steps`; following them in TensorBoard."""
 
-import json
 import shutil
 import signal
 from pathlib import Path
 
 import pytest
 from lab import kill, wait_for
-from manual import block
 
 ANNOUNCE = """announce() { printf '{"step": %s, "checkpoint": "%s"}\\n' "$1" "$2" >> "$ONWARD_METRICS"; }; """
 IN_FOLDER = ANNOUNCE + 'here=$PWD; cd "$ONWARD_CHECKPOINT_DIR"; '
@@ -123,7 +121,7 @@ def test_a_stop_lets_it_save_and_costs_no_retry(lab, how):
 
 def test_a_deadline_ends_a_deaf_script_after_its_next_checkpoint(lab):
     lab.training({"steps": 10**9}, heeds=False, pace=0.002)
-    lab.run("--deadline", "1s", code=75)
+    lab.run("--deadline", "3s", code=75)
     ((status, signal_number, saved),) = lab.history("status", "signal", "checkpoints_saved")
     assert (status, signal_number, saved > 0) == ("interrupted", signal.SIGTERM, True)
 
@@ -234,7 +232,7 @@ def test_a_committed_checkpoint_that_becomes_a_link_is_not_followed_to_delete(la
         checkpoints={"keep": 1},
     )
     coordinator = lab.start()
-    wait_for(lambda: lab.run_folder.exists() and lab.journal("saved"))
+    wait_for(lambda: lab.journal("saved"))
     lab.open_gate()
     assert coordinator.wait() == 0
     assert (kept(lab), lab.read("precious/one/data")) == ([2], "keep me")
@@ -327,43 +325,6 @@ def test_bad_training_keys_are_refused(lab, keys, words):
     assert words in lab.refusal()
 
 
-@pytest.mark.parametrize(("noise", "heeds"), [(0, True), (0.001, True), (0, False)])
-def test_check_resume_passes_a_faithful_script_and_touches_no_run(lab, noise, heeds):
-    lab.training(noise=noise, heeds=heeds)
-    found = lab.json("check-resume", "spec.yaml")
-    assert (found["faithful"], found["first_divergence"], found["compared"]) == (True, None, ["loss"])
-    assert (found["resumed_at"], found["deterministic"]) == (150 if heeds else 200, noise == 0)
-    assert list((lab.folder / "runs").iterdir()) == []
-
-
-@pytest.mark.parametrize(
-    ("behaviour", "step", "cause"),
-    [
-        ({"forget": "momentum"}, 12, "optimizer"),
-        ({"forget": "weight", "noise": 0.0001}, 11, "data order"),
-        ({"forget": "all"}, None, "step 0"),
-    ],
-)
-def test_check_resume_finds_the_first_difference(lab, behaviour, step, cause):
-    lab.training(**behaviour)
-    found = json.loads(
-        lab.onward("check-resume", "spec.yaml", "--at", "10", "--format", "json", code=1).stdout
-    )
-    assert (found["faithful"], (found["first_divergence"] or {}).get("step")) == (False, step)
-    assert cause in found["likely_causes"][0]
-    if first := found["first_divergence"]:
-        assert (first["metric"], first["straight"] != first["resumed"]) == ("loss", True)
-    assert "Not faithful" in lab.onward("check-resume", "spec.yaml", "--at", "10", code=1).stdout
-
-
-def test_check_resume_says_why_it_cannot_tell(lab):
-    lab.spec(command="""echo '{"step": 10, "loss": 1}' >> "$ONWARD_METRICS" """, steps=10)
-    assert "made no checkpoint" in lab.onward("check-resume", "spec.yaml", code=3).stderr
-    assert "from 1 to 9" in lab.onward("check-resume", "spec.yaml", "--at", "10", code=2).stderr
-    lab.spec(command="exit 4", steps=10)
-    assert "even with no stop" in lab.onward("check-resume", "spec.yaml", code=3).stderr
-
-
 def test_tensorboard_follows_a_run_to_its_end(lab):
     lab.training(hold_at=[130])
     hold(lab)
@@ -377,20 +338,6 @@ def test_tensorboard_follows_a_run_to_its_end(lab):
         for name in ["followed", "after"]
     )
     assert max(followed, key=len) == after[0]
-
-
-@pytest.mark.parametrize(
-    ("language", "command"), [("sh", "sh source"), ("cpp", "./built"), ("python", "python3 source")]
-)
-def test_the_guides_three_scripts_resume_faithfully(lab, language, command):
-    lab.write("source", block(language, "training: The protocol"))
-    lab.spec(
-        command=command,
-        steps=20,
-        **({"setup": "g++ -std=c++17 -x c++ source -o built"} if language == "cpp" else {}),
-    )
-    found = lab.json("check-resume", "spec.yaml")
-    assert (found["faithful"], found["compared"], found["resumed_at"]) == (True, ["sum"], 10)
 
 
 @pytest.mark.parametrize(

@@ -20,17 +20,14 @@ SHELLS = {
 }
 
 
-def commands(lab):
-    return re.findall(r"^  ([\w-]+) ", lab.onward("--help").stdout, re.MULTILINE)
-
-
 def offered(lab, *words):
     return [line.split("\t")[0] for line in lab.onward("complete-words", *words).stdout.splitlines()]
 
 
 def test_every_command_and_flag_that_help_names_is_offered(lab):
-    assert offered(lab, "") == commands(lab)
-    for command in commands(lab):
+    assert {"run", "plan", "check-resume", "doctor"} <= set(lab.commands())
+    assert offered(lab, "") == lab.commands()
+    for command in lab.commands():
         usage, examples = lab.onward(command, "--help").stdout.split("Examples:\n")
         flags = re.findall(r"^  (?:-\w,)?(--[\w-]+)", usage, re.MULTILINE)
         assert sorted(offered(lab, command, "--")) == sorted(flags)

@@ -52,7 +52,7 @@ def test_after_everything_is_killed_only_the_unfinished_run_again(lab):
     lab.run()
     assert lab.status()["counts"] == {"ok": 10}
     assert collections.Counter(lab.launches()) == {str(x): 2 if x in (4, 5) else 1 for x in range(10)}
-    assert [attempt["status"] for attempt in lab.show(4)["history"]] == ["lost", "ok"]
+    assert lab.attempts(4) == ["lost", "ok"]
 
 
 def test_a_killed_workers_trial_is_ended_before_it_runs_again(lab):
@@ -69,7 +69,7 @@ def test_a_killed_workers_trial_is_ended_before_it_runs_again(lab):
     coordinator = lab.start(launched=1)
     kill(*coordinator.children())
     assert coordinator.wait() == 0
-    assert [attempt["status"] for attempt in lab.show()["history"]] == ["lost", "ok"]
+    assert lab.attempts() == ["lost", "ok"]
     assert lab.processes() == []
 
 
@@ -83,7 +83,7 @@ def test_a_trial_that_kills_its_worker_does_not_loop_for_ever(lab):
 def test_a_shutdown_that_reaches_the_worker_is_an_interruption_not_a_failure(lab):
     lab.spec(command="[ -e launches ] || { " + SIGN + "; kill $PPID $$; sleep 1000; }", params={"x": 1})
     lab.run()
-    assert [attempt["status"] for attempt in lab.show()["history"]] == ["interrupted", "ok"]
+    assert lab.attempts() == ["interrupted", "ok"]
 
 
 def test_a_closed_terminal_leaves_the_trials_running(lab):

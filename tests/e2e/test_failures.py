@@ -5,15 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from lab import GATED, SIGN, cannot_run, kill, wait_for
+from lab import GATED, OOM_LINE, SIGN, cannot_run, kill, wait_for
 
 PYTHON = shlex.quote(sys.executable)
-OOM_LINE = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
 OOM = f"{{ echo '{OOM_LINE}' >&2; exit 1; }}"
-
-
-def history(lab, index=0):
-    return [attempt["status"] for attempt in lab.show(index)["history"]]
 
 
 def test_an_oom_is_retried_once_recorded_and_passed_over(lab):
@@ -27,7 +22,7 @@ def test_an_oom_is_retried_once_recorded_and_passed_over(lab):
     ]
     lab.run()
     lab.run("--retry", "oom", "--set", "oom.retries=0")
-    assert history(lab) == ["oom"] * 3
+    assert lab.attempts() == ["oom"] * 3
 
 
 def test_a_trial_that_runs_out_only_beside_another_is_retried_alone(lab):
@@ -48,7 +43,7 @@ def test_a_trial_that_runs_out_only_beside_another_is_retried_alone(lab):
     wait_for(lambda: lab.status()["active"])
     lab.open_gate()
     assert second.wait() == 0
-    assert (lab.launches()[2:], history(lab)) == (["big", "b"], ["oom", "ok"])
+    assert (lab.launches()[2:], lab.attempts()) == (["big", "b"], ["oom", "ok"])
 
 
 def test_real_allocation_failures_are_oom_and_a_plain_kill_is_not(lab):
@@ -124,8 +119,9 @@ def test_a_gigabyte_of_progress_bar_then_an_oom(lab):
 
 
 def test_a_silent_trial_stalls_and_keeps_its_metrics(lab):
-    hang = """echo '{"loss": 0.5}' >> "$ONWARD_METRICS"; trap '' TERM; [ {{x}} = fine ] || sleep 1000"""
-    lab.spec(command=hang, matrix={"x": ["hangs", "fine"]}, stall_timeout="2s", grace="100ms")
+    hang = """echo '{"loss": 0.5}' >> "$ONWARD_METRICS"; trap '' TERM; sleep 1000"""
+    hangs = {"command": hang, "stall_timeout": "2s", "grace": "100ms"}
+    lab.spec(scenarios={"hangs": hangs, "fine": {"command": "true"}})
     lab.run(code=1)
     stalled, fine = lab.results()
     assert (stalled["status"], stalled["metrics"]["loss"], fine["status"]) == ("stalled", 0.5, "ok")
@@ -172,7 +168,7 @@ def test_the_order_of_judgement(lab):
     assert {row["scenario"]: (row["status"], row["evidence"]) for row in lab.results()} == {
         name: case[1:] for name, case in cases.items()
     }
-    assert (history(lab, 0), history(lab, 1)) == (["oom", "oom"], ["skipped"])
+    assert (lab.attempts(0), lab.attempts(1)) == (["oom", "oom"], ["skipped"])
     assert "Nothing to run" in lab.run(code=1).stderr
 
 
@@ -220,7 +216,7 @@ def test_a_port_in_use_is_retried_on_another_and_costs_no_retry(lab):
     )
     lab.spec(command=[sys.executable, "trial.py"])
     lab.run()
-    assert history(lab) == ["interrupted", "ok"]
+    assert lab.attempts() == ["interrupted", "ok"]
     assert lab.logs(0, "--attempt", "1") != lab.logs(0, "--attempt", "2")
 
 
@@ -232,7 +228,7 @@ def test_faults_back_off_while_others_run_and_end_with_their_budget(lab):
     coordinator = lab.start(launched=2)
     wait_for(lambda: lab.waits() == {"faulty": "the back-off after a fault"})
     assert coordinator.wait() == 1
-    assert (history(lab), lab.statuses()) == (["interrupted"] * 6, ["failed", "ok"])
+    assert (lab.attempts(), lab.statuses()) == (["interrupted"] * 6, ["failed", "ok"])
     assert lab.results()[0]["evidence"].startswith("6 faults of the infrastructure")
     starts = [
         record["started_at_us"] / 1e6 for record in lab.journal("ended") if record["trial"] == lab.trial(0)

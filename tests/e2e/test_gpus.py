@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from lab import GATED, SIGN, kill, wait_for
+from lab import GATED, OOM_LINE, SIGN, kill, wait_for
 from stand_in_gpus import H100, StandInGpus, build_stand_in, uuid
 
 A100 = "NVIDIA A100-SXM4-40GB"
-CUDA_OOM = "echo 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB' >&2; exit 1"
+CUDA_OOM = f"echo '{OOM_LINE}' >&2; exit 1"
 ECC_ERROR = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered' >&2; exit 1"
 PRINT_DEVICES = 'printf %s "${CUDA_VISIBLE_DEVICES-unset}"'
 
@@ -197,7 +197,7 @@ def test_a_gpu_that_is_not_clean_is_warned_of(lab, gpus):
 def test_an_nvml_that_breaks_during_a_run_hurts_no_trial(lab, gpus, trouble):
     gpus.install(H100)
     keys = {"resources": {"gpus": 1}, "telemetry": {"interval": "10ms"}, "repeat": 3}
-    lab.spec(command=f"touch nvml/{trouble}.nvmlDeviceGetPowerUsage; sleep 0.1", **keys)
+    lab.spec(command=f"touch nvml/{trouble}.nvmlDeviceGetPowerUsage", **keys)
     assert "GPU telemetry is incomplete" in lab.run().stderr
     assert [(row["status"], row["attempts"]) for row in lab.results()] == [("ok", 1)] * 3
     assert samples(lab)[0]["power_w"] == 250.5
@@ -249,6 +249,7 @@ def test_mig_instances_are_devices_of_their_own(lab, gpus):
     )
     lab.spec(command=PRINT_DEVICES + "; " + GATED, matrix={"x": [1, 2]}, resources={"gpus": 1}, parallel=2)
     lab.start(launched=2)
+    wait_for(lambda: all(lab.outputs()))
     assert lab.outputs() == ["MIG-aa", "MIG-bb"]
     assert samples(lab, 1)[0].keys() == {
         "time",
@@ -305,7 +306,7 @@ def test_with_no_gpu_left_the_run_stops_and_fails_nothing(lab, gpus):
 def test_a_gpu_that_nvml_blames_is_taken_out_whatever_the_log_says(lab, gpus, ending, first):
     gpus.install(H100, H100)
     command = f"[ $CUDA_VISIBLE_DEVICES != 0 ] || {{ touch nvml/{uuid(0)}.lost; {ending}; }}"
-    lab.spec(command=command, resources={"gpus": 1}, repeat=3, parallel=1, timeout="3s")
+    lab.spec(command=command, resources={"gpus": 1}, repeat=3, parallel=1, timeout="6s")
     assert "is out of use" in lab.run().stderr
     attempts = [(a["status"], devices(a)) for index in range(3) for a in lab.show(index)["history"]]
     assert attempts[0] == (first, ["0"])

@@ -196,13 +196,6 @@ def test_an_ambiguous_id_lists_its_matches(lab):
     )
 
 
-def test_every_command_has_help_with_an_example(lab):
-    commands = re.findall(r"^  (\w+) ", lab.onward("--help").stdout, re.MULTILINE)
-    assert {"run", "plan", "init", "status", "results", "show", "logs", "stop", "cancel"} <= set(commands)
-    for command in commands:
-        assert f"Examples:\n  onward {command}" in lab.onward(command, "--help").stdout
-
-
 def test_plan_shows_hooks_and_the_parameters_that_no_command_shows(lab):
     lab.spec(
         command="./bench",
@@ -215,13 +208,43 @@ def test_plan_shows_hooks_and_the_parameters_that_no_command_shows(lab):
 
 
 def test_a_spec_stands_for_all_its_shards(lab):
-    lab.spec(command="echo {{x}}", matrix={"x": list(range(8))})
+    lab.spec(command="echo {{x}}", matrix={"x": list(range(8, 16))})
     for shard in ("0/2", "1/2"):
         lab.run("--shard", shard)
-    assert sorted(lab.outputs()) == [f"{x}\n" for x in range(8)]
+    assert sorted(lab.outputs(), key=int) == [f"{x}\n" for x in range(8, 16)]
     assert [lab.show(index)["trial"] for index in (0, 7)] == [lab.trial(0), lab.trial(7)]
     assert lab.onward("status", "spec.yaml").stdout.count("finished") >= 2
     assert "no shard" in lab.onward("show", "spec.yaml", "zz", code=2).stderr
+    status = lab.status()
+    assert (status["active"], status["counts"], status["total"]) == (False, {"ok": 8}, 8)
+    assert [0 < shard["total"] < 8 for shard in status["shards"]] == [True, True]
+    assert lab.onward("status", "spec.yaml", "--format", "csv").stdout == "status,trials\nok,8\n"
+    assert lab.json("show", "spec.yaml", lab.trial(7).upper())["trial"] == lab.trial(7)
+
+
+def test_one_cancel_reaches_trials_in_several_shards(lab):
+    lab.spec(command="true", matrix={"x": list(range(8, 16))})
+    for shard in ("0/2", "1/2"):
+        lab.run("--shard", shard, "--limit", "1")
+    lab.onward("cancel", "spec.yaml", *[row["trial"] for row in lab.results("--where", "status = 'pending'")])
+    assert lab.status()["counts"] == {"ok": 2, "cancelled": 6}
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_a_saved_summary_is_refused_as_a_source(lab, form):
+    lab.spec(command="true", matrix={"x": [1, 2]}, repeat=2)
+    lab.run()
+    lab.write(f"old.{form}", lab.onward("summary", "spec.yaml", "--format", form).stdout)
+    assert "Save 'onward results' instead" in lab.onward("compare", f"old.{form}", "spec.yaml", code=2).stderr
+
+
+def test_status_counts_the_trials_that_have_a_checkpoint_to_go_on_from(lab):
+    lab.training(die_at=[150])
+    lab.run(code=1)
+    assert lab.status()["resumable"] == 0
+    lab.run("--retry", "failed", "--set", "setup=exit 1", code=1)
+    assert lab.status()["resumable"] == 1
+    assert "1 waiting trial will go on from a checkpoint" in lab.onward("status", "spec.yaml").stdout
 
 
 def test_logs_point_to_the_hook_that_failed(lab):

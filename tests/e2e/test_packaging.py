@@ -5,7 +5,7 @@ import subprocess
 import tarfile
 
 import pytest
-from lab import ROOT
+from lab import ROOT, cannot_run
 
 pytestmark = pytest.mark.slow
 
@@ -29,21 +29,8 @@ def test_the_tarball_has_all_that_a_user_needs(lab):
     licences = {
         path.stem for path in (top / "share/doc/onward/licences").iterdir() if path.stat().st_size > 500
     }
-    assert licences - {"abseil"} == {
-        *[
-            "boost",
-            "chart.js",
-            "cli11",
-            "fmt",
-            "protozero",
-            "rapidjson",
-            "re2",
-            "utf8proc",
-            "xxhash",
-            "yaml",
-            "zlib",
-        ]
-    }
+    linked = "boost chart.js cli11 fmt protozero rapidjson re2 utf8proc xxhash yaml zlib"
+    assert licences - {"abseil"} == set(linked.split())
     for path in ["bash-completion/completions/onward", "zsh/site-functions/_onward"]:
         assert "complete-words" in (top / "share" / path).read_text()
     assert (top / "share/onward/python/onward/__init__.py").exists()
@@ -51,7 +38,7 @@ def test_the_tarball_has_all_that_a_user_needs(lab):
     command = ["man", "--warnings", "--local-file", top / "share/man/man1/onward.1"]
     page = subprocess.run(command, capture_output=True, text=True, check=True)
     assert page.stderr == ""
-    for name in re.findall(r"(?m)^  ([a-z-]+)  ", lab.onward("--help").stdout):
+    for name in lab.commands():
         for word in [f"onward {name}", *re.findall(r"--[a-z-]+", lab.onward(name, "--help").stdout)]:
             assert word in page.stdout or word == "--help"
 
@@ -64,7 +51,10 @@ def configure(lab, fetch, prefix=()):
 
 
 def test_a_release_is_fetched_checked_and_used(lab):
-    assert configure(lab, "chart.js;esbuild") == (0, "")
+    code, message = configure(lab, "chart.js;esbuild")
+    if "could not be fetched" in message:
+        cannot_run(message)
+    assert (code, message) == (0, "")
     assert "downloads/esbuild-0.17.0/bin/esbuild" in lab.read("out/build.ninja")
     output_of("cmake", "--build", lab.folder / "out", "--target", "onward_page")
     fetched = lab.read("downloads/chart.js-3.9.1/dist/chart.min.js")

@@ -2,11 +2,10 @@
 
 import json
 import random
-import sys
 from pathlib import Path
 
 import pytest
-from lab import wait_for
+from lab import MEMBER, wait_for
 
 MUTATE = {"lr": {"log_uniform": [0.005, 0.1]}, "h0": {"uniform": [0, 1]}, "h1": {"uniform": [0, 1]}}
 RATES = [0.005, 0.01, 0.05, 0.1]
@@ -15,7 +14,7 @@ RATES = [0.005, 0.01, 0.05, 0.1]
 def population(lab, pbt, steps=40, keys=None, **params):
     lab.spec(
         **{
-            "command": [sys.executable, "-S", str(Path(__file__).with_name("member.py")), "{{lr}}"],
+            "command": [*MEMBER, "{{lr}}"],
             "matrix": {"lr": RATES},
             "params": params,
             "steps": steps,
@@ -156,15 +155,10 @@ def test_a_script_that_never_checkpoints_gets_an_error_and_no_loop(lab, heeds, w
 
 
 def test_with_a_slot_each_only_a_member_that_is_replaced_restarts(lab):
-    keys = {"matrix": {"lr": [0.1, 0.005]}, "parallel": 2}
-    population(lab, {"interval": 4, "quantile": 0.5}, 7, keys, every=4, hold=4)
     # The worse member must reach its ranking second, to have someone to take after.
-    lab.write(
-        "spec.yaml",
-        lab.read("spec.yaml").replace(
-            '"steps"', '"before": "[ {{lr}} != 0.005 ] || until [ -e second ]; do sleep 0.02; done", "steps"'
-        ),
-    )
+    before = "[ {{lr}} != 0.005 ] || until [ -e second ]; do sleep 0.02; done"
+    keys = {"matrix": {"lr": [0.1, 0.005]}, "parallel": 2, "before": before}
+    population(lab, {"interval": 4, "quantile": 0.5}, 7, keys, every=4, hold=4)
     coordinator = lab.start(launched=1)
     wait_for(lambda: lab.journal("ranked"))
     lab.write("second", "")
@@ -177,7 +171,7 @@ def test_with_a_slot_each_only_a_member_that_is_replaced_restarts(lab):
 def test_a_script_that_saves_only_when_asked_is_ranked_though_it_has_a_slot(lab):
     population(lab, {"interval": 4}, 10**6, {"parallel": 4}, pace=0.01)
     lab.start()
-    wait_for(lambda: lab.run_folder.exists() and lab.journal("exploited"))
+    wait_for(lambda: lab.journal("exploited"))
     lab.onward("stop", "spec.yaml")
     assert set(lab.statuses()) <= {"pending", "paused"}
 
@@ -222,7 +216,7 @@ def test_a_bad_member_that_is_always_ahead_is_replaced(lab):
         lab.write(f"closed-{name}", "")
     coordinator = lab.start()
     for count, name in enumerate(["50-1", "1-2", "50-2"], 1):
-        wait_for(lambda count=count: lab.run_folder.exists() and len(lab.journal("marked")) == count)
+        wait_for(lambda count=count: len(lab.journal("marked")) == count)
         (lab.folder / f"closed-{name}").unlink()
     wait_for(lambda: lab.journal("exploited"))
     for gate in lab.folder.glob("closed-*"):
@@ -264,7 +258,7 @@ def test_a_split_population_gets_a_warning(lab, flags):
 
 def test_nothing_is_ranked_before_the_burn_in(lab):
     lab.spec(
-        command=[sys.executable, "-S", str(Path(__file__).with_name("member.py"))],
+        command=MEMBER,
         matrix={"lr": [0.01, 0.02]},
         steps=12,
         objective={"metric": "q", "goal": "max"},

@@ -58,7 +58,7 @@ def test_digits_ends_with_the_same_weights_through_kills(digits):
     assert coordinator.wait() == 0
     assert weights(lab) == weights(lab, "undisturbed")
     assert lab.results()[0]["metrics"]["accuracy"] > 0.9
-    assert [status for (status,) in lab.history("status")] == ["failed", "lost", "lost", "ok"]
+    assert lab.attempts() == ["failed", "lost", "lost", "ok"]
     assert ([row["step"] for row in lab.steps()], lab.history("warnings")) == (
         list(range(1, 601)),
         [([],)] * 4,
@@ -129,7 +129,7 @@ def test_an_unedited_trainer_script_resumes(lab, torch):
         collect=[{"stream": "stdout", "format": "json"}],
     )
     coordinator = lab.start()
-    wait_for(lambda: lab.run_folder.exists() and lab.journal("saved"))
+    wait_for(lambda: lab.journal("saved"))
     kill(*lab.workers()[0].children())
     assert coordinator.wait() == 0
     (first, _), (second, start) = lab.history("status", "start_step")

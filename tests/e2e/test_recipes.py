@@ -1,11 +1,13 @@
 """The recipes of docs/recipes.md."""
 
 import http.server
+import subprocess
 import sys
 import threading
 import venv
 
 import pytest
+from lab import ROOT, cannot_run, wait_for
 from manual import block
 from stand_in_gpus import H100
 
@@ -36,11 +38,62 @@ def test_each_environment_runs_its_own_trial(lab):
     assert lab.outputs() == ["stable\n", "nightly\n"]
 
 
-def test_apptainer_is_given_the_folder(lab):
-    record_calls_of(lab, "apptainer")
+@pytest.fixture
+def apptainer(lab):
+    """Runs as a user with no privileges. The image is empty, and borrows the host's programs."""
+    programs = ROOT / "build" / "apptainer" / "bin"
+    if not (programs / "apptainer").exists():
+        cannot_run("Apptainer is not in build/apptainer; scripts/test --all puts it there, with micromamba")
+    lab.env.update(PATH=f"{programs}:{lab.env['PATH']}", HOME=str(lab.folder), APPTAINER_BIND="/usr")
+    lab.prefix = ["unshare", "--map-user=1000", "--map-group=1000"]
+    lab.write("image/opt/greeting", "from the image")
+    for name in ("bin", "lib", "lib64"):
+        (lab.folder / "image" / name).symlink_to(f"usr/{name}")
+    (lab.folder / "image/usr").mkdir()
+    (lab.folder / "image/opt/python").symlink_to("/usr/bin/python3")
+    subprocess.run(
+        ["apptainer", "-q", "build", "image.sif", "image"], cwd=lab.folder, env=lab.env, check=True
+    )
+    lab.env["APPTAINERENV_PREPEND_PATH"] = "/opt"
     lab.spec(recipe("Apptainer"))
-    lab.run()
-    assert lab.launches()[0] == f"exec --nv --bind {lab.folder} image.sif python train.py --lr 1e-4"
+
+
+@pytest.mark.slow
+def test_a_trial_in_apptainer_is_stopped_resumed_and_measured(lab, apptainer):
+    lab.write(
+        "train.py",
+        """
+        import json, os, signal, sys
+
+        def report(**values):
+            with open(os.environ["ONWARD_METRICS"], "a") as file:
+                print(json.dumps(values), file=file)
+
+        def save(*_):
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            with open(os.environ["ONWARD_CHECKPOINT_DIR"] + "/saved", "w") as file:
+                file.write(open("/opt/greeting").read())
+            report(step=1, checkpoint="saved")
+            sys.exit()
+
+        if "ONWARD_RESUME_FROM" not in os.environ:
+            signal.signal(signal.SIGTERM, save)
+            print(file=open("launches", "a"))
+            signal.pause()
+        ballast = b"x" * 2**28
+        print(open(os.environ["ONWARD_RESUME_FROM"]).read(), json.loads(os.environ["ONWARD_PARAMS"])["text"])
+        """,
+    )
+    flags = ["--limit", "1", "--set", "checkpoints.wait=0s", "--set", "params.text=$(echo code) `echo too`"]
+    coordinator = lab.start(*flags, launched=1)
+    coordinator.terminate()
+    assert coordinator.wait() == 75
+    wait_for(lambda: lab.processes() == [])
+    assert lab.history("checkpoints_saved") == [(1,)]
+    lab.run(*flags)
+    assert lab.history("status", "start_step") == [("interrupted", 0), ("ok", 1)]
+    assert lab.logs() == "from the image $(echo code) `echo too`\n"
+    assert lab.results()[0]["metrics"]["max_rss_bytes"] > 2**28
 
 
 def test_a_container_gets_the_trials_variables_and_is_removed(lab, gpus):

@@ -158,7 +158,7 @@ def test_only_what_is_declared_is_reserved_and_by_default_one_trial_runs_for_eac
     lab.spec(command="nproc; " + GATED, matrix={"x": [1, 2, 3]}, resources={"memory": "100M"})
     lab.start(launched=2, env={**lab.env, "OMP_NUM_THREADS": ""})
     assert lab.waits() == {3: "a free slot"}
-    assert lab.logs(0) == "2\n"
+    assert wait_for(lab.logs) == "2\n"
 
 
 @needs_two_cpus

@@ -45,7 +45,7 @@ def test_a_failure_is_done_with_a_full_record_until_it_is_retried(lab):
     lab.write("fixed", "")
     lab.run("--retry", "failed,timeout")
     assert lab.launches() == ["a", "b", "c", "b"]
-    assert [attempt["status"] for attempt in lab.show(1)["history"]] == ["failed", "ok"]
+    assert lab.attempts(1) == ["failed", "ok"]
     assert "no such kernel" in lab.logs(1, "--attempt", "1", "--stderr")
 
 

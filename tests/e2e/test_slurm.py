@@ -8,12 +8,7 @@ import pytest
 from lab import GATED, ONWARD, SIGN, kill, wait_for
 from stand_in_gpus import H100, uuid
 
-pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def on_slurm(lab, slurm):
-    lab.base = {"backend": "slurm"}
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("on_slurm")]
 
 
 def jobs_used(lab):

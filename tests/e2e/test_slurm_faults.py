@@ -6,12 +6,7 @@ import time
 import pytest
 from lab import GATED, SIGN, is_alive, kill, wait_for
 
-pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def on_slurm(lab, slurm):
-    lab.base = {"backend": "slurm"}
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("on_slurm")]
 
 
 def held_job(lab):

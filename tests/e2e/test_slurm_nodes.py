@@ -86,7 +86,7 @@ def test_a_timeout_and_the_memory_limit_hold_on_other_nodes(lab):
 def test_losing_another_node_is_an_interruption_and_gives_the_job_up(lab):
     lab.spec(command=GATED, params={"x": 1})
     coordinator = lab.start(launched=2)
-    kill(*[process for process in lab.processes() if process.cmdline()[1:2] == ["follow"]])
+    kill(*lab.workers("follow"))
     wait_for(lambda: len(lab.launches()) == 4)
     lab.open_gate()
     assert coordinator.wait() == 0

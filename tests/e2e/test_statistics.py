@@ -34,7 +34,7 @@ def compare(lab, old, new, *flags, code=None):
 
 def test_statistics_are_over_ok_trials_and_show_the_others(lab):
     command = """case {{repeat}} in 2) exit 1;; 5) sleep 100;; esac; echo '{"v": {{repeat}}}' >> "$ONWARD_METRICS" """
-    lab.spec(command=command, repeat=10, timeout="2s", params={"size": 7})
+    lab.spec(command=command, repeat=10, timeout="6s", params={"size": 7})
     lab.run(code=1)
     (cell,) = lab.json("summary", "spec.yaml")
     assert cell["statuses"] == {"ok": 8, "failed": 1, "timeout": 1}

@@ -23,7 +23,7 @@ def test_a_stop_is_polite_and_costs_no_retry(lab, how, code):
     assert lab.logs(0) == "polite\n"
     lab.open_gate()
     lab.run()
-    assert [attempt["status"] for attempt in lab.show(0)["history"]] == ["interrupted", "ok"]
+    assert lab.attempts(0) == ["interrupted", "ok"]
 
 
 def test_a_second_ctrl_c_kills(lab):

@@ -168,7 +168,7 @@ def test_a_timeout_ends_the_whole_tree_and_is_retried(lab):
         command="trap '' TERM; setsid sleep 1000 & sleep 1000", timeout="200ms", grace="100ms", retries=1
     )
     lab.run(code=1)
-    assert [attempt["status"] for attempt in lab.show()["history"]] == ["timeout", "timeout"]
+    assert lab.attempts() == ["timeout", "timeout"]
     assert lab.processes() == []
 
 

@@ -3,10 +3,9 @@
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
-from lab import GATED, ROOT, SIGN, cannot_run, kill, wait_for
+from lab import GATED, MEMBER, ROOT, SIGN, cannot_run, kill, wait_for
 
 LOUD = SIGN + """; echo out {{x}}; echo '{"y": {{x}} }' >> "$ONWARD_METRICS" """
 
@@ -100,7 +99,7 @@ def test_a_repair_never_brings_back_the_checkpoints_from_before_a_redo(lab):
 
 def test_a_repair_keeps_a_clones_parameters_and_misses_no_checkpoint_that_was_deleted(lab):
     lab.spec(
-        command=[sys.executable, "-S", str(ROOT / "tests" / "e2e" / "member.py")],
+        command=MEMBER,
         matrix={"lr": [0.01, 0.02, 0.03, 0.04]},
         steps=12,
         checkpoints={"keep": 1},
@@ -232,3 +231,35 @@ def test_a_run_of_format_1_opens_whole_and_resumes(lab):
         ("interrupted", 0),
         ("ok", 4),
     ]
+
+
+def test_a_run_that_has_lost_its_last_segment_says_so_and_reruns_nothing(lab):
+    lab.spec(command=SIGN, matrix={"x": [1, 2]})
+    lab.run("--limit", "1")
+    lab.run()
+    lab.segments()[-1].unlink()
+    assert "000002.jsonl is missing" in lab.run(code=3).stderr
+    assert lab.launches() == ["1", "2"]
+    lab.onward("verify", "spec.yaml", "--repair")
+    lab.run()
+    assert lab.launches() == ["1", "2", "2"]
+
+
+def test_a_repair_does_not_read_a_spec_that_the_journal_has(lab):
+    lab.spec(command=SIGN, matrix={"x": [1, 2, 3]})
+    lab.run()
+    lose_record(lab.segments()[0], "ended")
+    lab.spec("command: [half an edit")
+    lab.onward("verify", "spec.yaml", "--repair")
+    assert lab.json("status", "runs/spec")["counts"] == {"ok": 2, "pending": 1}
+
+
+def test_a_shard_that_has_lost_its_spec_is_still_that_shard(lab):
+    lab.spec(command=SIGN, matrix={"x": list(range(16))})
+    lab.run("--shard", "1/2")
+    launched = lab.launches()
+    assert 0 < len(launched) < 16
+    lose_record(lab.folder / "runs/spec.shard-1-of-2/journal/000001.jsonl", "spec")
+    lab.onward("verify", "spec.yaml", "--repair")
+    lab.run("--shard", "1/2")
+    assert lab.launches() == launched

@@ -127,7 +127,7 @@ void fuzz_journal(const std::string& input) {
   try {
     RunFolder(disk, layout.root()).state().running();
   } catch (const Error&) {
-    Mender mender([](TrialId, uint32_t) { return ""; }, SpecSource{.text = "command: x"});
+    Mender mender([](TrialId, uint32_t) { return ""; }, [] { return SpecSource{.text = "command: x"}; });
     for (const Event& event : read_remnants(disk, layout).events) mender.take(event);
     mender.finish();
   }

@@ -1,10 +1,13 @@
 // A stand-in for libnvidia-ml.so.1, built with NVIDIA's own nvml.h, so that each function here has the real
 // signature and structures. The machine that it shows is a folder, named by STAND_IN_NVML:
 //
-//   gpus          a line for each device: UUID, MiB of memory, model. MIG-... is an instance of the GPU above
-//   it. UUID.used     MiB in use                UUID.processes   lines of: pid, MiB UUID.ecc      uncorrected
-//   errors        UUID.lost        if it exists, the GPU has fallen off the bus hang.NAME, crash.NAME,
-//   fail.NAME        if it exists, the function NAME does that
+//   gpus            a line for each device: UUID, MiB of memory, model
+//                   (MIG-... is an instance of the GPU above it)
+//   UUID.used       MiB in use
+//   UUID.processes  lines of: pid, MiB
+//   UUID.ecc        uncorrected errors
+//   UUID.lost       if it exists, the GPU has fallen off the bus
+//   hang.NAME       if it exists, the function NAME hangs; likewise crash.NAME and fail.NAME
 //
 // Other readings are a fixed number plus the device's line number, so that no two are alike.
 // With OLD_DRIVER, it lacks the functions that NVML has gained since driver 470.

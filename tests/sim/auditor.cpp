@@ -42,7 +42,7 @@ void Auditor::check_remembered(const State& state) const {
 
 void Auditor::check_attempt(const State& state, const Trial& trial, const Attempt& attempt) const {
   const std::string id = to_string(trial.def.id);
-  const std::string& worker = state.workers()[attempt.worker].added.worker;
+  const std::string& worker = state.worker_of(attempt).worker;
   if (const uint64_t signature = attempt.facts.max_rss_bytes) {
     const Launch& launch = launches_[signature - 1];
     promise(launch.trial == trial.def.id && launch.attempt == attempt.filed_number && launch.worker == worker,
@@ -58,7 +58,7 @@ void Auditor::check_attempt(const State& state, const Trial& trial, const Attemp
 void Auditor::check_end(const State& state, const Selection& selection,
                         const std::set<Ticket>& tickets) const {
   check_remembered(state);
-  selection.for_each(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+  selection.walk(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
     const std::string id = to_string(planned.id);
     const Trial* trial = state.find(planned.id);
     promise(trial && is_finished(trial->status), "{} never finished", id);

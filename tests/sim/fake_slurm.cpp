@@ -16,7 +16,7 @@ void FakeSlurm::Client::submit(const WorkerAdded& worker, const Strings& /*exclu
   if (!is_unknown) answer_.out = std::to_string(slurm_.jobs.size());
   chance.tell("job {} is for {}{}", slurm_.jobs.size(), worker.worker,
               is_unknown ? ", but sbatch times out" : "");
-  slurm_.jobs.push_back({.name = worker.pilot.value_or(Pilot()).token,
+  slurm_.jobs.push_back({.name = worker.as_pilot().token,
                          .worker = worker.worker,
                          .changed_at = chance.now + chance.up_to(std::chrono::seconds(is_unknown ? 6 : 0))});
 }

@@ -47,7 +47,8 @@ TEST(Coordinator, ThroughRandomKillsEveryLaunchIsOnRecordAndOneOutcomeAccepted) 
 TEST(Coordinator, NoTrialStartsBeforeItsAssignmentIsDurable) {
   Rig rig = rig_of_many();
   rig.start_coordinator();
-  while (rig.launches.size() < kTrials) {
+  for (int step = 0; rig.launches.size() < kTrials; ++step) {
+    ASSERT_LT(step, Rig::kMostSteps);
     rig.step_coordinator();
     rig.step_workers();
     MemoryDisk after_power_cut = rig.disk;
@@ -74,7 +75,8 @@ TEST(Coordinator, FinishesAfterAPowerCutAtAnyStep) {
 TEST(Coordinator, ACancelledTrialThatWasQueuedAheadNeverStarts) {
   Rig rig = rig_of_many();
   rig.start_coordinator();
-  while (rig.state().workers().empty() || rig.state().workers()[0].open.size() < 8) {
+  for (int step = 0; rig.state().workers().empty() || rig.state().workers()[0].open.size() < 8; ++step) {
+    ASSERT_LT(step, Rig::kMostSteps);
     rig.step_workers();
     rig.step_coordinator();
   }

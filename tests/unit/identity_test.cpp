@@ -11,7 +11,7 @@ Strings visit(const std::string& text, TrialCursor::Order order,
               std::string (*describe)(const PlannedTrial&)) {
   const Spec spec = load_spec({.name = "spec.yaml", .text = text});
   Strings seen;
-  Selection::everything(spec).for_each(order, [&](const PlannedTrial& trial) {
+  Selection::everything(spec).walk(order, [&](const PlannedTrial& trial) {
     seen.push_back(describe(trial));
     return true;
   });

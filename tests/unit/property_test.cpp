@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/shell_quote.h"
 #include "core/mending.h"
 #include "os/errand.h"
 #include "rig.h"
@@ -26,7 +27,7 @@ class Property : public testing::Test {
   static TrialId id_of(const std::string& keys) {
     const Spec spec = load_spec({.name = "spec.yaml", .text = "command: x\n" + keys});
     TrialId id{};
-    Selection::everything(spec).for_each(TrialCursor::Order::spec, [&](const PlannedTrial& trial) {
+    Selection::everything(spec).walk(TrialCursor::Order::spec, [&](const PlannedTrial& trial) {
       id = trial.id;
       return false;
     });
@@ -121,7 +122,7 @@ TEST_F(Property, ARepairKeepsEveryOutcomeThatIsStillWrittenAndTheRunThenEnds) {
       std::fill_n(bytes.data() + from, std::min(bytes.size() - from, 1 + below(3000)), '\0');
     }
     const Remnants remnants = read_remnants(rig.disk, layout);
-    Mender mender([](TrialId, uint32_t) { return ""; }, SpecSource{.text = spec});
+    Mender mender([](TrialId, uint32_t) { return ""; }, [&] { return SpecSource{.text = spec}; });
     for (const Event& event : remnants.events) mender.take(event);
     mender.finish();
     replace_journal(rig.disk, layout, remnants.last_life, mender.ledger().unwritten(), {});

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "coordinator/coordinator.h"
+#include "coordinator/life.h"
 #include "core/selected_jobs.h"
 #include "memory_disk.h"
 #include "worker/worker.h"
@@ -13,10 +14,11 @@ namespace onward {
 // The real coordinator and the real worker logic, on a disk in memory, with trials that take one step each.
 class Rig final : public Backend {
  public:
-  explicit Rig(const std::string& spec_text, uint32_t parallel = 2)
+  static constexpr int kMostSteps = 100'000;
+
+  explicit Rig(const std::string& spec_text)
       : spec_(load_spec({.name = "spec.yaml", .text = spec_text})),
-        selection_(Selection::everything(spec_)),
-        parallel_(parallel) {}
+        selection_(Selection::everything(spec_)) {}
 
   // Also stands for a restart: any earlier coordinator is gone, and its workers notice.
   void start_coordinator() {
@@ -51,7 +53,7 @@ class Rig final : public Backend {
   }
 
   bool finish() {
-    for (int step = 0; step < 100'000 && !life_->coordinator.is_finished(now_); ++step) {
+    for (int step = 0; step < kMostSteps && !life_->coordinator.is_finished(now_); ++step) {
       step_coordinator();
       step_workers();
     }
@@ -86,8 +88,7 @@ class Rig final : public Backend {
         : run(rig.disk, "/run"),
           journal(rig.disk, run.layout(), run.journal_end(), {}),
           jobs(rig.selection_, run.ledger()),
-          scheduler(run.ledger(), jobs, {.parallel = rig.parallel_, .recipes = jobs.recipes("/")},
-                    journal.life()),
+          scheduler(run.ledger(), jobs, {.parallel = 2, .recipes = jobs.recipes("/")}, journal.life()),
           coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
       run.ledger().record(SpecRecorded{rig.spec_.source});
       run.ledger().record(RunStarted{});
@@ -102,7 +103,6 @@ class Rig final : public Backend {
 
   Spec spec_;
   Selection selection_;
-  uint32_t parallel_;
   Instant now_{};
   std::map<std::string, Member> workers_;
   std::unique_ptr<Life> life_;

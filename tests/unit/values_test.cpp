@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/number.h"
+#include "base/suggest.h"
 #include "base/unicode.h"
 #include "base/units.h"
 #include "base/value.h"

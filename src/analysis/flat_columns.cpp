@@ -1,0 +1,32 @@
+#include "analysis/flat_columns.h"
+
+#include <fmt/core.h>
+
+namespace onward {
+
+Value FlatColumn::of(const Row& row) const {
+  if (!section) return name == "in_spec" ? Value::boolean(row.in_spec) : row.field(name);
+  const Value* value = find_field(row.*section, name);
+  return value ? *value : Value();
+}
+
+std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows) {
+  const Strings params = names_in(rows, &Row::params);
+  std::vector<FlatColumn> columns;
+  for (const std::string& name : Row::field_names()) {
+    columns.push_back({name});
+    if (name != "scenario") continue;
+    for (const std::string& param : params) {
+      columns.push_back(
+          {param, &Row::params, contains(Row::field_names(), lower(param)) ? "params." + param : param});
+    }
+  }
+  if (!std::ranges::all_of(rows, &Row::in_spec)) columns.push_back({"in_spec"});
+  for (const std::string& metric : names_in(rows, &Row::metrics)) {
+    const bool is_taken = contains(Row::field_names(), lower(metric)) || contains(params, metric);
+    columns.push_back({metric, &Row::metrics, is_taken ? "metrics." + metric : metric});
+  }
+  return columns;
+}
+
+}  // namespace onward

@@ -1,0 +1,48 @@
+#include "cli/edit_news.h"
+
+namespace onward {
+
+Strings describe_edit(const Intent& intent) {
+  const EditEffect& edit = intent.edit;
+  Strings lines;
+  if (intent.kept > 0) {
+    lines.push_back(
+        fmt::format("Keeping the results of {} from before the edit.", count_of(intent.kept, "trial")));
+  }
+  if (const uint64_t continued = intent.extended - intent.extended_from_scratch; continued > 0) {
+    lines.push_back(
+        fmt::format("warning: 'steps' has risen, so {} will go on from the last checkpoint. A learning-rate "
+                    "schedule that depends on the total may change, and give other results than a run of "
+                    "that length from the start.",
+                    count_of(continued, "trial")));
+  }
+  if (intent.extended_from_scratch > 0) {
+    lines.push_back(
+        fmt::format("warning: 'steps' has risen, so {} with no checkpoint will start again from step 0.",
+                    count_of(intent.extended_from_scratch, "trial")));
+  }
+  if (intent.stopped_by_old_objective > 0) {
+    lines.push_back(
+        fmt::format("warning: ASHA stopped {} before the objective or the metrics changed. If other trials "
+                    "are now the promising ones, add --retry stopped.",
+                    count_of(intent.stopped_by_old_objective, "trial")));
+  }
+  if (edit.removed > 0) {
+    lines.push_back(
+        fmt::format("The spec no longer has {}; 'onward results --all' still shows what finished.",
+                    count_of(edit.removed, "finished trial")));
+  }
+  if (edit.outdated + edit.half_done > 0) {
+    Strings what;
+    if (edit.outdated > 0) what.push_back(count_of(edit.outdated, "finished trial"));
+    if (edit.half_done > 0)
+      what.push_back("the checkpoints of " + count_of(edit.half_done, "unfinished trial"));
+    lines.push_back(fmt::format("A change outdates {} ({} of work): {}.", join(what, " and "),
+                                format_measured(edit.outdated_work), join(edit.reasons, "; ")));
+    lines.push_back(fmt::format("The old results stay in the run, under 'onward results --all'.{}",
+                                edit.keepable ? " If they still hold, use --keep-results." : ""));
+  }
+  return lines;
+}
+
+}  // namespace onward

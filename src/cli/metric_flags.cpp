@@ -1,0 +1,103 @@
+#include "cli/metric_flags.h"
+
+#include "base/number.h"
+#include "base/shell_quote.h"
+#include "base/suggest.h"
+#include "cli/output.h"
+
+namespace onward {
+namespace {
+
+Strings names_across(std::initializer_list<const Dataset*> datasets, Fields Row::*section) {
+  Strings names;
+  for (const Dataset* data : datasets) {
+    for (const std::string& name : names_in(data->rows, section)) add_unique(names, name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string usual_timing(const Dataset& data) {
+  const Strings known = names_in(data.rows, &Row::metrics);
+  for (const char* name : {"wall_s", "real_time_s", "mean_s", "total_time"}) {
+    if (contains(known, name)) return name;
+  }
+  throw bad_input("say which metric with --metric. {}", suggest("", known, "The metrics are"));
+}
+
+MetricFlag::MetricFlag(const std::string& text) : name(text) {
+  if (!text.ends_with(":min") && !text.ends_with(":max")) return;
+  goal = text.ends_with(":min") ? Goal::min : Goal::max;
+  name.resize(name.size() - 4);
+}
+
+Aim MetricFlag::aim(const Legend& legend) const {
+  if (const auto known = goal ? goal : legend.goal_of(name)) return {name, *known};
+  throw bad_input(
+      "which way is better for '{0}'? Write --metric {0}:min or {0}:max, or give it a 'goal' in the spec.",
+      name);
+}
+
+double parse_threshold(std::string_view text) {
+  const bool is_percent = text.ends_with('%');
+  const double number = parse_number(trim(text.substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(-1);
+  if (!(number >= 0) || std::isinf(number) || (!is_percent && number >= 1)) {
+    throw bad_input("--threshold takes a share such as 10% or 0.1, not '{}'.", text);
+  }
+  return is_percent ? number / 100 : number;
+}
+
+Aim aim_named(const std::string& text, const Dataset& data) {
+  const MetricFlag metric(text);
+  check_metric(metric.name, {&data});
+  return metric.aim(data.legend);
+}
+
+std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Dataset& after) {
+  if (wanted.empty()) wanted = after.legend.with_goals();
+  if (wanted.empty()) wanted = before.legend.with_goals();
+  if (wanted.empty()) {
+    wanted = {usual_timing(before)};
+    Strings others = names_across({&before, &after}, &Row::metrics);
+    std::erase_if(others, [](const std::string& name) {
+      return is_one_of(name, "wall_s user_s system_s max_rss_bytes mean_user_s mean_system_s");
+    });
+    if (wanted[0] == "wall_s" && !others.empty()) {
+      tell_warning(
+          fmt::format("only wall_s is compared, since no metric has a goal here. For another, add --metric "
+                      "{}:min or :max.",
+                      shell_quote(others.front())));
+    }
+  }
+  std::vector<Aim> found;
+  for (const std::string& text : wanted) {
+    const MetricFlag metric(text);
+    check_metric(metric.name, {&before, &after});
+    const Legend& legend =
+        contains(after.legend.with_goals(), metric.name) || !before.legend.goal_of(metric.name)
+            ? after.legend
+            : before.legend;
+    found.push_back(metric.aim(legend));
+  }
+  return found;
+}
+
+void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets) {
+  const Strings known = names_across(datasets, &Row::metrics);
+  if (contains(known, name)) return;
+  throw bad_input("no trial has the metric '{}'. {}", name,
+                  contains(known, name.substr(0, name.rfind(':'))) ? "A direction is :min or :max."
+                                                                   : suggest(name, known, "The metrics are"));
+}
+
+void check_key_name(std::string_view flag, const std::string& name,
+                    std::initializer_list<const Dataset*> datasets) {
+  Strings known = names_across(datasets, &Row::params);
+  for (const char* field : {"scenario", "accelerator_model", "host", "source"}) add_unique(known, field);
+  if (!contains(known, name)) {
+    throw bad_input("{}: no trial has the parameter '{}'. {}", flag, name, suggest(name, known, "It takes"));
+  }
+}
+
+}  // namespace onward

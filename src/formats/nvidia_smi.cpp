@@ -1,0 +1,116 @@
+#include "formats/nvidia_smi.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/pattern.h"
+#include "base/unicode.h"
+#include "formats/gpu_use.h"
+
+namespace onward {
+namespace {
+
+// "memory.used [MiB]" is memory.used.
+std::string field_of(std::string_view column) { return lower(trim(column.substr(0, column.find('[')))); }
+
+// A row of nvidia-smi's CSV, by the names of its fields.
+class SmiRow {
+ public:
+  using Positions = std::map<std::string, size_t, std::less<>>;
+
+  SmiRow(const Positions& positions, const std::vector<Value>& cells)
+      : positions_(positions), cells_(cells) {}
+
+  // Of the first of the space-separated `fields` that is known. Text in brackets is not.
+  std::string text(std::string_view fields) const {
+    for (const std::string_view field : split_words(fields)) {
+      const auto position = positions_.find(field);
+      if (position == positions_.end() || cells_[position->second].is(Value::Kind::null)) continue;
+      std::string cell(trim(replace_all(cells_[position->second].spelling(), kNoBreakSpace, " ")));
+      if (!cell.starts_with('[') && cell != "N/A") return cell;
+    }
+    return "";
+  }
+
+  std::optional<double> number(std::string_view fields) const {
+    const std::string cell = replace_all(text(fields), ",", ".");
+    return parse_number(std::string_view(cell).substr(0, cell.find_first_of(" %W")));
+  }
+
+  // Memory is in whole MiB, so a mark before three digits is a spreadsheet's thousands separator.
+  std::optional<double> bytes(std::string_view fields) const {
+    static const Pattern not_digits(R"([., ']|MiB)");
+    static const Pattern grouped(R"(^\d+([., ']\d{3})* ?(MiB)?$)");
+    const std::string cell = text(fields);
+    const auto mib = grouped.is_in(cell) ? parse_number(not_digits.removed_from(cell)) : number(fields);
+    return mib ? std::optional(*mib * kMiB) : std::nullopt;
+  }
+
+ private:
+  const Positions& positions_;
+  const std::vector<Value>& cells_;
+};
+
+void add_smi_throttling(const SmiRow& row, GpuUse& use) {
+  for (const auto& [field, reason] : {std::pair("sw_power_cap", "power_cap"),
+                                      {"hw_slowdown", "hardware_slowdown"},
+                                      {"sw_thermal_slowdown", "software_thermal"},
+                                      {"hw_thermal_slowdown", "hardware_thermal"},
+                                      {"hw_power_brake_slowdown", "power_brake"}}) {
+    if (row.text(fmt::format("clocks_event_reasons.{0} clocks_throttle_reasons.{0}", field)) == "Active") {
+      use.add_throttling(reason);
+    }
+  }
+}
+
+}  // namespace
+
+bool is_nvidia_smi(const Strings& columns) {
+  return std::ranges::any_of(columns, [](const std::string& column) {
+    return is_one_of(field_of(column), "memory.used utilization.gpu power.draw");
+  });
+}
+
+void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view file, Reading& reading) {
+  if (!is_nvidia_smi(table.columns)) {
+    throw bad_input(
+        "{} has no column memory.used, utilization.gpu or power.draw. Run nvidia-smi with --query-gpu and "
+        "--format=csv, and keep its header.",
+        file);
+  }
+  if (table.rows.empty()) return reading.warnings.push_back(fmt::format("{} has no samples.", file));
+  SmiRow::Positions positions;
+  for (size_t i = 0; i < table.columns.size(); ++i) positions.emplace(field_of(table.columns[i]), i);
+
+  GpuUse use;
+  Strings models;
+  std::optional<Timestamp> last_time;
+  size_t place_in_query = 0;
+  for (const CsvRow& given : table.rows) {
+    std::vector<Value> cells = given.cells;
+    // A bare number at the very end may be the start of a longer one.
+    if (is_unfinished && &given == &table.rows.back() && cells.back().is(Value::Kind::number) &&
+        is_nvidia_smi({table.columns.back()})) {
+      cells.back() = {};
+      reading.warnings.push_back(
+          fmt::format("{}:{}: the line may be cut off, so its last value is left out.", file, given.line));
+    }
+    const SmiRow row(positions, cells);
+    const auto time = parse_timestamp(row.text("timestamp"));
+    // With no column that names the device, those of one query follow each other within moments.
+    constexpr Duration kOneQuery = std::chrono::milliseconds(9);
+    place_in_query = time && last_time && *time - *last_time <= kOneQuery ? place_in_query + 1 : 0;
+    last_time = time;
+    const std::string device = row.text("index uuid pci.bus_id serial");
+    use.add(device.empty() ? std::to_string(place_in_query) : device,
+            {time ? std::optional(to_seconds(*time)) : std::nullopt, row.bytes("memory.used"),
+             row.number("utilization.gpu"), row.number("power.draw power.draw.instant power.draw.average")});
+    add_smi_throttling(row, use);
+    if (const std::string model = row.text("name"); !model.empty()) add_unique(models, model);
+  }
+  std::ranges::sort(models);
+  use.report(reading.records.emplace_back(Record{.accelerator_model = join(models, " + ")}));
+}
+
+}  // namespace onward
