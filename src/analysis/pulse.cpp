@@ -35,8 +35,9 @@ Fields latest_numbers(const RunFolder& run, const std::string& path) {
     if (!object || object->kind != json::Kind::object) continue;
     for (const json::Node& field : *object) {
       const auto number = field.kind == json::Kind::number ? parse_number(field.text) : std::nullopt;
-      if (number && !find_field(numbers, field.key))
+      if (number && !find_field(numbers, field.key)) {
         numbers.push_back({std::string(field.key), Value::number(*number)});
+      }
     }
   }
   return numbers;
@@ -112,8 +113,9 @@ void Leader::catch_up(const RunFolder& run, const Spec& spec, const Aim& aim, Du
     if (os::now() > until) return;
     attempts_read_[i] = static_cast<uint32_t>(trial.attempts.size());
     const Scenario* scenario = spec.find_scenario(trial.def.scenario);
-    if (!scenario || trial.def.id != trial_id(*scenario, unpack_params(trial.def.params), trial.def.repeat))
+    if (!scenario || trial.def.id != trial_id(*scenario, unpack_params(trial.def.params), trial.def.repeat)) {
       continue;
+    }
     Warnings told_at_the_end;
     const Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, told_at_the_end);
     const Value* found = find_field(row.metrics, aim.metric);

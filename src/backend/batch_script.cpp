@@ -59,8 +59,9 @@ Strings BatchScript::options(const Shape& shape) const {
     options.push_back(
         fmt::format("--time={}", std::chrono::ceil<std::chrono::minutes>(*settings_.time).count()));
   }
-  if (!settings_.excluded_nodes.empty())
+  if (!settings_.excluded_nodes.empty()) {
     options.push_back("--exclude=" + join(settings_.excluded_nodes, ","));
+  }
   options.insert(options.end(), settings_.options.begin(), settings_.options.end());
   return options;
 }
@@ -71,8 +72,9 @@ std::string BatchScript::text(const Shape& shape) const {
   // A file that `setup` sources would otherwise see the argument.
   script += "readonly onward_worker=$1\nshift\n";
   script += fmt::format("cd {} || exit\n", shell_quote(directory_));
-  if (!settings_.setup.empty())
+  if (!settings_.setup.empty()) {
     script += fmt::format("eval {} || exit\n", single_quoted(trim(settings_.setup)));
+  }
   return script + fmt::format("exec {} pilot {} \"$onward_worker\" \"$SECONDS\" {} {} {}\n",
                               shell_quote(program_), shell_quote(layout_.root()),
                               whole_seconds(settings_.time.value_or(Duration())),

@@ -108,8 +108,9 @@ void SlurmBackend::note_submission(uint32_t worker, const os::Errand::Result& re
                       job.complaint));
   } else if (answer == SubmitAnswer::too_many_jobs && has_others) {
     next_submission_ = now + kLatestListing;
-    if (!std::exchange(has_told_of_limit_, true))
+    if (!std::exchange(has_told_of_limit_, true)) {
       tell_("warning: Slurm takes no more jobs for now: " + job.complaint);
+    }
   } else {
     job.is_over = true;
     job.ending = {Fate::refused, "",

@@ -35,8 +35,9 @@ Strings describe_edit(const Intent& intent) {
   if (edit.outdated + edit.half_done > 0) {
     Strings what;
     if (edit.outdated > 0) what.push_back(count_of(edit.outdated, "finished trial"));
-    if (edit.half_done > 0)
+    if (edit.half_done > 0) {
       what.push_back("the checkpoints of " + count_of(edit.half_done, "unfinished trial"));
+    }
     lines.push_back(fmt::format("A change outdates {} ({} of work): {}.", join(what, " and "),
                                 format_measured(edit.outdated_work), join(edit.reasons, "; ")));
     lines.push_back(fmt::format("The old results stay in the run, under 'onward results --all'.{}",

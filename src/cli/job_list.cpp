@@ -52,8 +52,9 @@ Strings JobList::as_lines() const {
                                    replace_all(lower(job.state), "_", " "));
     if (!job.nodes.empty()) line += " on " + job.nodes;
     if (!job.reason.empty()) line += ", because of " + job.reason;
-    if (job.time_left && job.state == "RUNNING")
+    if (job.time_left && job.state == "RUNNING") {
       line += fmt::format(", {} left", format_span(*job.time_left));
+    }
     lines.push_back(std::move(line));
   }
   return lines;

@@ -43,8 +43,9 @@ class RunCommand final : public Subcommand {
     if (intent.edit.outdated + intent.edit.half_done > 0 && !yes_) confirm("Run them again?");
 
     const auto limits_memory = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
-    if (!intent.script && std::ranges::any_of(found.with_work, limits_memory))
+    if (!intent.script && std::ranges::any_of(found.with_work, limits_memory)) {
       os::make_room_for_memory_cgroups();
+    }
     Session session(intent, run, found, flags);
     if (detach_) {
       const std::string folder = run.layout().as_argument();

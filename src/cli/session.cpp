@@ -81,8 +81,9 @@ void Session::note(const Event& event) {
   const NodeHealth* health = life_.scheduler().node_health();
   if (!health) return;
   const auto* gone = std::get_if<WorkerGone>(&event);
-  if (gone && gone->ending.fate == Fate::failed_to_start)
+  if (gone && gone->ending.fate == Fate::failed_to_start) {
     tell_of_jobs("warning: a job did not start: " + gone->ending.words);
+  }
   for (const auto& [node, fault] : health->excluded()) {
     if (told_nodes_.insert(node).second) {
       tell_of_jobs(fmt::format("warning: node {} is excluded until the next start: {}", node, fault));
@@ -237,8 +238,9 @@ ExitCode Session::exit_code() {
         life_.stop_cause() == StopCause::ctrl_c || life_.stop_cause() == StopCause::second_ctrl_c;
     return by_ctrl_c ? ExitCode::interrupted : ExitCode::work_left;
   }
-  if (scheduler.stranded() > 0 || (scheduler.halt() == Halt::cluster && scheduler.has_work_left()))
+  if (scheduler.stranded() > 0 || (scheduler.halt() == Halt::cluster && scheduler.has_work_left())) {
     return ExitCode::cannot_go_on;
+  }
   return score_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok
                                                                                    : ExitCode::trials_failed;
 }

@@ -48,8 +48,9 @@ Snapshot::Snapshot(const std::string& folder) : view(folder, true) {
     ++counts[ref.status()];
     note_wait(ref, reasons);
     if (ref.trial && !is_finished(ref.status()) && ref.status() != Status::running &&
-        !ref.trial->checkpoints.empty())
+        !ref.trial->checkpoints.empty()) {
       ++resumable_;
+    }
     if (ref.trial) goodput_.add(view.state(), *ref.trial, now);
     if (const Attempt* attempt = is_bad_ending(ref.status()) ? ref.trial->latest() : nullptr) {
       by_end.emplace(attempt->facts.started_at + attempt->facts.duration(), ref.id());
@@ -121,8 +122,9 @@ std::string Snapshot::as_text() const {
   std::string text = fmt::format("{}: {}\n", view.run().name(), standing());
   text += fmt::format("{} of {} finished: {}\n", with_commas(counts.count_if(is_finished)),
                       count_of(counts.total(), "trial"), describe_counts(counts));
-  if (resumable_ > 0)
+  if (resumable_ > 0) {
     text += fmt::format("{} will go on from a checkpoint\n", count_of(resumable_, "waiting trial"));
+  }
   if (const auto share = goodput_.share()) {
     text += fmt::format("Goodput {:.0f}%: the work of {} was kept, of {} of trial time, with {}\n",
                         std::floor(100 * *share), format_measured(goodput_.kept),

@@ -18,8 +18,9 @@ namespace {
 Headcount headcount_of(const Snapshot& seen, Strings notes) {
   Headcount headcount{seen.counts,      seen.counts.total(), true,
                       seen.bad_endings, seen.view.is_live(), std::move(notes)};
-  for (const Status status : {Status::running, Status::paused, Status::pending})
+  for (const Status status : {Status::running, Status::paused, Status::pending}) {
     headcount.finished[status] = 0;
+  }
   return headcount;
 }
 
@@ -70,8 +71,9 @@ ExitCode watch(const std::string& folder, Format format) {
             began + std::clamp<Duration>((began - first_look) / 2, std::chrono::seconds(1), kBetweenListings);
       }
       Strings notes{title};
-      for (const std::string& job : std::span(jobs).first(std::min<size_t>(jobs.size(), 4)))
+      for (const std::string& job : std::span(jobs).first(std::min<size_t>(jobs.size(), 4))) {
         notes.push_back(printable(job));
+      }
       const std::vector<Line> lines =
           dashboard.lines(seen.view.run(), *seen.view.spec(), headcount_of(seen, notes), region);
       is_last ? region.leave(lines) : region.draw("", lines);

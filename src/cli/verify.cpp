@@ -114,8 +114,9 @@ class VerifyCommand final : public Subcommand {
   void print(Format format) const {
     std::vector<Fields> rows;
     for (const auto& [kind, path, problem, trial, gap] : findings_) {
-      if (format == Format::table)
+      if (format == Format::table) {
         os::write_out(printable(fmt::format("{}: {}.", os::short_path(path), problem)) + "\n");
+      }
       rows.push_back({{"kind", Value::text(kind)},
                       {"path", Value::text(path)},
                       {"trial", trial ? Value::text(to_string(*trial)) : Value()},

@@ -78,8 +78,9 @@ void Coordinator::collect(Instant now) {
     scheduler_.notice(event, now);
     if (std::holds_alternative<Ended>(event)) deaths_in_a_row_ = 0;
     const auto* gone = std::get_if<WorkerGone>(&event);
-    if (gone && gone->died && gone->ending.fate == Fate::none && own_workers_.contains(gone->worker))
+    if (gone && gone->died && gone->ending.fate == Fate::none && own_workers_.contains(gone->worker)) {
       ++deaths_in_a_row_;
+    }
   }
   for (const auto& [worker, fault] : faults) {
     if (own_workers_.contains(worker)) throw cannot_go_on("{}", fault);

@@ -64,8 +64,9 @@ bool has_live_owner(RunFolder& run) {
 }
 
 bool shows_life(const RunLayout& layout, const ProcessId& owner) {
-  if (const Liveness liveness = os::liveness_of(owner); liveness != Liveness::unknown)
+  if (const Liveness liveness = os::liveness_of(owner); liveness != Liveness::unknown) {
     return liveness == Liveness::alive;
+  }
   const auto before = os::disk().read_all(layout.heartbeat());
   os::sleep_for(kFewHeartbeats);
   return os::disk().read_all(layout.heartbeat()) != before;

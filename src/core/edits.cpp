@@ -148,8 +148,9 @@ void for_each_keepable(const State& state, const Pair& pair, Shard shard, Visit 
     if (trial && (trial->is_done() || trial->is_assigned())) return;
     const auto old = by_key.extract(Pair::key_of(planned, ignored));
     // Progress under the new identity gives way only to a result.
-    if (old && (!trial || !is_half_done(*trial) || state.find(old.mapped())->is_done()))
+    if (old && (!trial || !is_half_done(*trial) || state.find(old.mapped())->is_done())) {
       visit(planned, old.mapped());
+    }
   });
 }
 
@@ -160,8 +161,9 @@ struct Work {
   void add(const Trial& trial) {
     ++trials;
     for (const Attempt& attempt : std::span(trial.attempts).subspan(trial.superseded)) {
-      if (&attempt == trial.latest() || attempt.has_advanced())
+      if (&attempt == trial.latest() || attempt.has_advanced()) {
         time += attempt.facts.wall.value_or(Duration());
+      }
     }
   }
   Duration share_of(uint64_t some) const {

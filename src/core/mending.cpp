@@ -93,8 +93,9 @@ void Mender::restore_last_spec() {
 
   std::set<TrialId> strays;
   for (const Trial& trial : state.trials()) {
-    if (trial.latest() && state.starts()[trial.latest()->start].spec + 1 == state.specs().size())
+    if (trial.latest() && state.starts()[trial.latest()->start].spec + 1 == state.specs().size()) {
       strays.insert(trial.def.id);
+    }
   }
   for_each_planned([&](const PlannedTrial& planned) { strays.erase(planned.id); });
   const std::optional<SpecSource> spare = strays.empty() ? std::nullopt : spare_spec_();

@@ -40,8 +40,9 @@ void NodeHealth::note_death(const Ending& ending) {
           fmt::format("{} jobs failed to start, so no more are submitted. The last: {}", most, ending.words));
     }
   }
-  if (ending.fate == Fate::failed_to_start || ending.fate == Fate::node_failed)
+  if (ending.fate == Fate::failed_to_start || ending.fate == Fate::node_failed) {
     strike(ending.node, ending.words);
+  }
 }
 
 }  // namespace onward

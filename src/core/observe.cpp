@@ -80,8 +80,9 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
                      release_unstarted(ledger, worker, kEveryTicket);
                    },
                    [&](const ArrivedReport& report) {
-                     if (worker.added.is_queued())
+                     if (worker.added.is_queued()) {
                        ledger.record(WorkerArrived{worker.added.worker, report.site});
+                     }
                    },
                    [](const HeartbeatReport&) {},
                },

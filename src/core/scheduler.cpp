@@ -204,8 +204,9 @@ std::vector<Vacancy> Scheduler::vacancies(Instant now) {
   Strings excluded;
   for (const auto& [node, fault] : fleet_->health().excluded()) excluded.push_back(node);
   std::vector<Vacancy> vacancies;
-  for (const Shape& shape : fleet_->plan(backlog_.waiting(), now).wanted)
+  for (const Shape& shape : fleet_->plan(backlog_.waiting(), now).wanted) {
     vacancies.push_back({shape, excluded});
+  }
   return vacancies;
 }
 

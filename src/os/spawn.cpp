@@ -101,11 +101,13 @@ int become_child(void* argument) {
   if (!setup.cpu_mask.empty()) {
     syscall(SYS_sched_setaffinity, 0, setup.cpu_mask.size() * sizeof(cpu_set_t), setup.cpu_mask.data());
   }
-  if (setup.launch.cgroup_entrance >= 0 && write(setup.launch.cgroup_entrance, "0", 1) != 1)
+  if (setup.launch.cgroup_entrance >= 0 && write(setup.launch.cgroup_entrance, "0", 1) != 1) {
     fail(Stage::cgroup, errno);
+  }
   for (int fd = 0; fd < 3; ++fd) syscall(SYS_dup3, setup.streams[fd], fd, 0);
-  if (!setup.launch.directory.empty() && syscall(SYS_chdir, setup.launch.directory.c_str()) != 0)
+  if (!setup.launch.directory.empty() && syscall(SYS_chdir, setup.launch.directory.c_str()) != 0) {
     fail(Stage::directory, errno);
+  }
   const uint64_t no_signals = 0;
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, nullptr, sizeof no_signals);
 
@@ -152,8 +154,9 @@ Spawned spawn(const Launch& launch) {
   const pid_t pid = clone(become_child, child_stack.data() + child_stack.size(), flags, &setup);
   if (pid < 0) throw system_error("start", "a process");
   const auto [seconds, nanoseconds] = setup.word.exec_at;
-  if (setup.word.error_number == 0)
+  if (setup.word.error_number == 0) {
     return {pid, Instant(std::chrono::seconds(seconds) + Duration(nanoseconds / 1000))};
+  }
   wait_for(pid);
   return {0, now(), refusal_of(launch, setup.word), setup.word.error_number == ENOENT ? 127 : 126};
 }

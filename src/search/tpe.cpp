@@ -65,8 +65,9 @@ class Mixture {
         if (random.unit() > widths_[d]) point[d] = centre;
         continue;
       }
-      do point[d] = centre + widths_[d] * random.normal();
-      while (point[d] < 0 || point[d] > 1);
+      do {
+        point[d] = centre + widths_[d] * random.normal();
+      } while (point[d] < 0 || point[d] > 1);
     }
     // A point is judged where it would really be tried.
     for (size_t d = 0; d < point.size(); ++d) {

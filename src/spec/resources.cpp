@@ -66,8 +66,9 @@ Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
   const auto is_fixed = [](const std::optional<Amount>& amount) {
     return !amount || amount->text.placeholders.empty();
   };
-  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_) && is_fixed(ranks_) && is_fixed(nodes_))
+  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_) && is_fixed(ranks_) && is_fixed(nodes_)) {
     needs_of({});
+  }
 }
 
 bool Resources::may_take_gpus() const {

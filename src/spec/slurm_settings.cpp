@@ -93,8 +93,9 @@ SlurmSettings read_slurm_settings(const YamlNode& node, Strings& notes) {
       node, "slurm",
       {"partition", "account", "time", "max_jobs", "idle", "gpu_type", "gpu_memory", "setup", "options"});
   SlurmSettings settings;
-  if (const YamlNode* value = given(node, "partition"))
+  if (const YamlNode* value = given(node, "partition")) {
     settings.partition = read_one_line(*value, "partition");
+  }
   if (const YamlNode* value = given(node, "account")) settings.account = read_one_line(*value, "account");
   if (const YamlNode* value = given(node, "time")) settings.time = read_time_limit(*value, notes);
   if (const YamlNode* value = given(node, "max_jobs")) {

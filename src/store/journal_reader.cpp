@@ -189,9 +189,10 @@ bool JournalReader::accept(std::string_view line, const Sink& sink) {
     return header.has_value();
   }
   const json::Node* record = open_record(document_, line);
-  if (record)
+  if (record) {
     apply(
         count_at(*record, "seq"), line.size() + 1, [&] { return decode<Event>(*record); }, sink);
+  }
   return record != nullptr;
 }
 

@@ -40,8 +40,9 @@ class RemnantReader {
       const json::Node* number = record->find("seq");
       const int64_t sequence = number ? parse_integer(number->text).value_or(0) : 0;
       const uint64_t from = lines.offset() - 1 - line->size() + start;
-      if (from > whole_to || (number && sequence != sequence_ + 1 && !is_after_gap_))
+      if (from > whole_to || (number && sequence != sequence_ + 1 && !is_after_gap_)) {
         note_gap({path, whole_to, from});
+      }
       whole_to = lines.offset();
       if (!number || sequence <= sequence_) continue;
       sequence_ = sequence;

@@ -30,8 +30,9 @@ void Contact::take_signals(Instant now) {
       forewarned_until_ = now + std::chrono::seconds(1);
       next_check_ = now;
     }
-    if (signal == SIGCONT && due_ != Instant() && now - due_ > std::chrono::seconds(1))
+    if (signal == SIGCONT && due_ != Instant() && now - due_ > std::chrono::seconds(1)) {
       worker_.note_suspension(now - due_);
+    }
     if (signal == SIGCONT || role_ == Role::follower) continue;
     worker_.interrupt({KillReason::shutdown});
     worker_.leave();

@@ -136,8 +136,9 @@ void Followers::finish(Contact& contact, uint32_t suspicion, Facts& facts) {
     };
     ending_of(facts) = ending_of(theirs);
   }
-  if (!std::ranges::all_of(nodes_, [](const Node& node) { return node.ended && node.ended->facts.wall; }))
+  if (!std::ranges::all_of(nodes_, [](const Node& node) { return node.ended && node.ended->facts.wall; })) {
     return;
+  }
   os::disk().remove(files_.orders_file());
   for (uint32_t node = 1; node <= nodes_.size(); ++node) os::disk().remove(files_.reports_file(node));
 }

@@ -215,8 +215,9 @@ uint32_t hold_inquest(const Remains& remains, Facts& facts, const std::function<
                        keep_in_touch);
     }
     if (!facts.declared) apply_rules(remains, facts, keep_in_touch);
-    if (facts.declared ? facts.declared == Status::oom : facts.exit_code != 0)
+    if (facts.declared ? facts.declared == Status::oom : facts.exit_code != 0) {
       suspicion = find_cause(remains, facts);
+    }
     if (!facts.declared && facts.exit_code == 0) {
       note_mention_of_oom(remains, "it recovered from out-of-memory: ", facts);
     }

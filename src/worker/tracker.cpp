@@ -185,8 +185,9 @@ Urge Tracker::temper(const Urge& ordered) {
       around_.catches_sigterm()) {
     end_at_ = std::min(end_at_, around_.now() + kTimeToSeeStopFile);
   }
-  if (ordered.reason != KillReason::none && !ordered.only_to_save && !(is_polite && could_save()))
+  if (ordered.reason != KillReason::none && !ordered.only_to_save && !(is_polite && could_save())) {
     return ordered;
+  }
   return around_.now() >= end_at_ ? Urge{asked_} : Urge{};
 }
 
