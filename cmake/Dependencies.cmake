@@ -128,6 +128,10 @@ onward_provide(chart.js ${CHART_JS} VERSION 3.9.1 PACKAGE libjs-chart.js LICENCE
   SHA256 111e0751796f087a51e94dfed910ccfb1278fd30e584a6e48514dba9ae7e72c6)
 if(source)
   set(CHART_JS ${source}/dist/chart.min.js)
+  # Chart.js has this inside it, and its release lacks the licence.
+  onward_provide(kurkle-color OFF VERSION 0.2.1 PACKAGE libjs-chart.js LICENCE LICENSE.md
+    URL https://registry.npmjs.org/@kurkle/color/-/color-0.2.1.tgz
+    SHA256 1e86a9f45a38119655f3ea6ae547ea0cf59c3e51018eb36da9e245594ea952aa)
 endif()
 
 find_program(ESBUILD esbuild)

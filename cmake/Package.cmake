@@ -12,17 +12,22 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
 onward_install_output(onward.1 ${ONWARD_SHARE}/man/man1 man-page)
 onward_install_output(onward ${ONWARD_SHARE}/bash-completion/completions completions bash)
 onward_install_output(_onward ${ONWARD_SHARE}/zsh/site-functions completions zsh)
-install(FILES LICENSE README.md DESTINATION ${ONWARD_SHARE}/doc/onward)
-install(DIRECTORY docs DESTINATION ${ONWARD_SHARE}/doc/onward)
+install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION ${ONWARD_SHARE}/doc/onward)
+install(DIRECTORY docs examples DESTINATION ${ONWARD_SHARE}/doc/onward REGEX "/(runs|__pycache__|matmul/matmul)$" EXCLUDE)
 
+# As a wheel's script, the binary itself lands on the PATH, with no Python in front of it.
+set(binaries bin)
 if(SKBUILD)
-  # As a wheel's script, the binary itself lands on the PATH, with no Python in front of it.
-  install(TARGETS onward DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  set(binaries ${SKBUILD_SCRIPTS_DIR})
+endif()
+install(TARGETS onward DESTINATION ${binaries})
+# conda's compiler adds a path into its own environment, where another machine must not look for libc.
+install(CODE "cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${binaries}\" onward OUTPUT_VARIABLE installed)")
+install(CODE [[file(RPATH_REMOVE FILE "$ENV{DESTDIR}${installed}")]])
+if(SKBUILD)
   return()
 endif()
-install(TARGETS onward DESTINATION bin)
-# conda's compiler adds a path into its own environment, where another machine must not look for libc.
-install(CODE [[file(RPATH_REMOVE FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/onward")]])
+
 install(DIRECTORY python/onward DESTINATION ${ONWARD_SHARE}/onward/python PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR TGZ)

@@ -36,12 +36,12 @@ class NamedTable {
 class DetailTables {
  public:
   DetailTables(Database& database, std::string_view sql)
-      : attempts_(
-            database, "attempts",
-            "trial attempt status superseded started_at wall_s user_s system_s max_rss_bytes exit_code "
-            "signal cause evidence note start_step end_step world_size resumed_from cloned_from "
-            "checkpoints_saved lost_s host accelerator_model git_commit git_dirty params resources source",
-            sql),
+      : attempts_(database, "attempts",
+                  "trial attempt status superseded started_at wall_s user_s system_s max_rss_bytes exit_code "
+                  "signal cause evidence note start_step end_step world_size resumed_from cloned_from "
+                  "checkpoints_saved lost_s host accelerator_model git_commit git_dirty params "
+                  "resources source job warnings",
+                  sql),
         metrics_(database, "metrics", "trial attempt name sample step value source", sql),
         telemetry_(
             database, "telemetry",

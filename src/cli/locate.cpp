@@ -35,12 +35,28 @@ std::string default_run_folder(const std::string& directory, const std::string& 
   return join_path(join_path(directory, "runs"), name + suffix);
 }
 
-std::optional<std::string> shard_in_name(const std::string& folder) {
-  std::optional<std::string> shard;
-  Pattern(R"(\.shard-(\d+-of-\d+)$)").for_each_capture(folder, [&](std::string_view text) {
-    shard = replace_all(text, "-of-", "/");
+std::optional<Shard> shard_in_name(const std::string& folder) {
+  static const Pattern suffix(R"(\.shard-(\d{1,6}-of-\d{1,6})$)");
+  std::optional<Shard> shard;
+  suffix.for_each_capture(folder, [&](std::string_view text) {
+    const auto number = [](std::string_view digits) {
+      return static_cast<uint32_t>(parse_integer(digits).value_or(0));
+    };
+    shard = {number(split(text, '-').front()), number(split(text, '-').back())};
   });
   return shard;
+}
+
+std::optional<std::string> doubt_about_shards(const std::string& spec, const Strings& folders) {
+  const uint32_t count = shard_in_name(folders.front()).value_or(Shard()).count;
+  for (const std::string& folder : folders) {
+    if (shard_in_name(folder).value_or(Shard()).count == count) continue;
+    return fmt::format("{} overlaps {}, so trials of {} count twice. Name the folders that you mean.",
+                       os::short_path(folder), os::short_path(folders.front()), spec);
+  }
+  if (folders.size() >= count) return std::nullopt;
+  return fmt::format("only {} of the {} shards of {} are here, so the others' trials are left out.",
+                     folders.size(), count, spec);
 }
 
 void check_usable_as_run(const std::string& folder) {
@@ -101,9 +117,8 @@ std::unique_ptr<RunView> open_run_of(const std::string& argument, const std::str
     auto view = std::make_unique<RunView>(folder, edition);
     if (folders.size() > 1 && !view->has(trial)) continue;
     if (found) {
-      throw bad_input(
-          "'{}' starts the ids of trials in both {} and {}. Give more of it, or name one of the two.", trial,
-          found->run().name(), view->run().name());
+      throw bad_input("both {} and {} have a trial whose id starts with '{}'. Name one of the two.",
+                      found->run().name(), view->run().name(), trial);
     }
     found = std::move(view);
   }

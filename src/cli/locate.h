@@ -14,8 +14,10 @@ std::string folder_of_spec(const std::string& spec_path);
 // runs/NAME under `directory`, and a folder of its own for a shard.
 std::string default_run_folder(const std::string& directory, const std::string& name, Shard shard);
 
-// "I/N", if the folder is named so.
-std::optional<std::string> shard_in_name(const std::string& folder);
+std::optional<Shard> shard_in_name(const std::string& folder);
+
+// Why the `folders` that a spec stands for are not each of its trials once.
+std::optional<std::string> doubt_about_shards(const std::string& spec, const Strings& folders);
 
 // Refuses a path that is neither a run nor a place where one could start without disturbing anything.
 void check_usable_as_run(const std::string& folder);

@@ -28,7 +28,9 @@ void discard_deleted_checkpoints(const RunLayout& layout, Mender& mender) {
 }
 
 SpecSource source_for(const RunLayout& layout, const std::string& spec) {
-  const IntentFlags flags{.spec = spec, .dir = layout.root(), .shard = shard_in_name(layout.root())};
+  const Shard shard = shard_in_name(layout.root()).value_or(Shard());
+  const IntentFlags flags{
+      .spec = spec, .dir = layout.root(), .shard = fmt::format("{}/{}", shard.index, shard.count)};
   Intent intent(flags, Intent::Notes::told_already);
   intent.spec.set_hardware(intent.inventory.machine.accelerator_model);
   return intent.spec.source;

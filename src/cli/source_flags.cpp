@@ -8,19 +8,13 @@
 namespace onward {
 namespace {
 
-void warn_of_overlapping_shards(const std::vector<Source>& sources, Dataset& data) {
-  std::map<std::string, std::string> spec_of;  // by a row's source
+void warn_of_shards(const std::vector<Source>& sources, Dataset& data) {
+  std::map<std::string, Strings> folders_by_spec;
   for (const Source& source : sources) {
-    if (source.spec) spec_of[os::short_path(source.path)] = source.spec->name;
+    if (source.spec) folders_by_spec[source.spec->name].push_back(source.path);
   }
-  if (spec_of.size() < 2) return;
-  std::set<std::pair<std::string_view, TrialId>> seen;
-  for (const Row& row : data.rows) {
-    const auto spec = spec_of.find(row.source);
-    if (spec == spec_of.end() || seen.emplace(spec->second, row.trial).second) continue;
-    data.warnings.add(
-        "overlap", fmt::format("{} overlaps another run of {}, so trial {} has a row from each.", row.source,
-                               spec->second, to_string(row.trial)));
+  for (const auto& [spec, folders] : folders_by_spec) {
+    if (const auto doubt = doubt_about_shards(spec, folders)) data.warnings.add(*doubt, *doubt);
   }
 }
 
@@ -37,7 +31,7 @@ ReadOptions SourceFlags::read_options(const Strings& metrics, const std::string&
 
 Dataset SourceFlags::read(const std::vector<Source>& sources, const ReadOptions& options) const {
   Dataset data = Dataset::read(sources, options);
-  warn_of_overlapping_shards(sources, data);
+  warn_of_shards(sources, data);
   if (where_ && !data.rows.empty()) {
     const Expression wanted = row_expression("--where", *where_, {}, data.rows);
     std::erase_if(data.rows, [&](const Row& row) { return !row.satisfies(wanted); });

@@ -38,10 +38,13 @@ Value shards_as_value(const std::deque<Snapshot>& shards) {
   for (const Snapshot& shard : shards) each.push_back(shard.as_value());
   const bool is_active =
       std::ranges::any_of(shards, [](const Snapshot& shard) { return shard.view.live_owner(); });
-  return Value::map({{"active", Value::boolean(is_active)},
-                     {"counts", counts_as_value(counts)},
-                     {"total", Value::count(counts.total())},
-                     {"shards", Value::list(std::move(each))}});
+  // A lone shard's fields are also those of the whole.
+  Fields fields = each.size() == 1 ? each.front().children()
+                                   : Fields{{"active", Value::boolean(is_active)},
+                                            {"counts", counts_as_value(counts)},
+                                            {"total", Value::count(counts.total())}};
+  fields.push_back({"shards", Value::list(std::move(each))});
+  return Value::map(std::move(fields));
 }
 
 // Until the run is no longer live. Where there is no terminal, it prints a line whenever the counts change.
@@ -101,13 +104,15 @@ class StatusCommand final : public Subcommand {
     }
     if (watch_) return watch(locate_run(run_), format);
     std::deque<Snapshot> shards;
-    for (const std::string& folder : locate_runs(run_)) shards.emplace_back(folder);
+    const Strings folders = locate_runs(run_);
+    for (const std::string& folder : folders) shards.emplace_back(folder);
+    const bool names_shards = !os::disk().is_folder(run_) && shard_in_name(folders.back());
     if (format == Format::table) {
       Strings texts;
       for (const Snapshot& shard : shards) texts.push_back(shard.as_text());
       os::write_out(join(texts, "\n"));
     } else if (is_json(format)) {
-      print_json(shards.size() == 1 ? shards.front().as_value() : shards_as_value(shards));
+      print_json(names_shards ? shards_as_value(shards) : shards.front().as_value());
     } else {
       Table table{{{"status"}, {"trials"}}};
       counts_across(shards).for_each_present([&](Status status, uint64_t count) {
@@ -115,6 +120,8 @@ class StatusCommand final : public Subcommand {
       });
       print_table(table, format);
     }
+    if (const auto doubt = names_shards ? doubt_about_shards(run_, folders) : std::nullopt)
+      tell_warning(*doubt);
     return ExitCode::ok;
   }
 

@@ -10,13 +10,6 @@ namespace {
 constexpr Duration kPoll = std::chrono::milliseconds(50);
 constexpr Duration kFewHeartbeats = std::chrono::seconds(3);
 
-// Otherwise the trials that ended in a deleted segment would run again without a word.
-void check_nothing_is_gone(RunFolder& run) {
-  const uint32_t heard = last_life_heard(run.files(), run.layout());
-  run.catch_up();
-  check_last_segment(run, heard);
-}
-
 Liveness watch_for(OwnerWatch& watch, Duration patience) {
   const Instant until = os::now() + patience;
   Liveness liveness = watch.check(os::now());
@@ -49,13 +42,19 @@ Liveness OwnerWatch::check(Instant now) {
   return check(now);
 }
 
+void check_nothing_is_gone(RunFolder& run) {
+  const uint32_t heard = last_life_heard(run.files(), run.layout());
+  run.catch_up();
+  check_last_segment(run, heard);
+}
+
 void wait_until_free(RunFolder& run, const OnWait& on_wait) {
-  check_nothing_is_gone(run);
   OwnerWatch watch(run, os::now());
   Liveness liveness = watch_for(watch, kFewHeartbeats);
   if (liveness == Liveness::unknown) on_wait(*run.journal_end().owner);
   while (liveness == Liveness::unknown) liveness = watch_for(watch, kSilenceOfTheDead);
   if (liveness == Liveness::alive) throw run_in_use(run.layout(), *run.journal_end().owner);
+  check_nothing_is_gone(run);
 }
 
 bool has_live_owner(RunFolder& run) {

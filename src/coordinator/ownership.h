@@ -25,6 +25,10 @@ class OwnerWatch {
 // Called once, if a wait for the owner lasts more than a moment.
 using OnWait = std::function<void(const ProcessId& owner)>;
 
+// For whoever is about to own the run. A new segment would hide that the last is deleted, and the trials that
+// ended there would run again without a word.
+void check_nothing_is_gone(RunFolder& run);
+
 // Returns once the run is free, or throws that it is in use or has lost its last segment.
 void wait_until_free(RunFolder& run, const OnWait& on_wait);
 

@@ -41,7 +41,7 @@ std::optional<Stat> stat_of(int pid) {
   const std::string text = read_kernel_file(fmt::format("/proc/{}/stat", pid));
   // The name, in brackets, may hold anything. Field 3 of proc(5) is the first after it.
   const auto words = split_words(std::string_view(text).substr(text.rfind(')') + 1));
-  if (words.size() < 20) return std::nullopt;
+  if (words.size() < 22) return std::nullopt;
   const auto field = [&](size_t number) { return parse_integer(words[number - 3]).value_or(0); };
   // A process whose main thread has ended looks like a zombie while its other threads run.
   const bool ended = is_one_of(words[0], "Z X") && field(20) <= 1;

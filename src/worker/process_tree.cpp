@@ -52,9 +52,7 @@ void ProcessTree::sweep(Duration grace) {
   limits_.memory = nullptr;
   ending_ = true;
   timeout_at_ = kNever;
-  has_terminated_ = false;
-  terminate_at_ = os::now() + kLeftoverPatience;
-  kill_at_ = terminate_at_ + std::min(grace, kLeftoverGrace);
+  plan_signals(kLeftoverPatience, std::min(grace, kLeftoverGrace));
 }
 
 void ProcessTree::reap() {
@@ -75,8 +73,13 @@ void ProcessTree::begin_ending(KillReason reason, Duration grace, Duration patie
   exit_.killed = reason;
   ending_ = true;
   timeout_at_ = kNever;
+  plan_signals(patience, grace);
+}
+
+void ProcessTree::plan_signals(Duration patience, Duration grace) {
   has_terminated_ = false;
   terminate_at_ = os::now() + patience;
+  terminate_servers_at_ = terminate_at_ + grace * 3 / 4;
   kill_at_ = terminate_at_ + grace;
 }
 
@@ -87,10 +90,13 @@ void ProcessTree::terminate() {
   for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
     (os::serves_file_system(process) ? servers : others).push_back(process);
   }
-  if (others.empty() || !std::exchange(has_terminated_, true)) {
-    for (const int signal : {SIGTERM, SIGCONT}) send_to(others.empty() ? servers : others, signal);
-  }
-  terminate_at_ = servers.empty() || others.empty() ? kNever : os::now() + kBetweenLooksAtServers;
+  const auto tell = [this](const std::vector<os::Process>& processes) {
+    for (const int signal : {SIGTERM, SIGCONT}) send_to(processes, signal);
+  };
+  if (!std::exchange(has_terminated_, true)) tell(others);
+  const bool servers_wait = !servers.empty() && !others.empty() && os::now() < terminate_servers_at_;
+  if (!servers_wait) tell(servers);
+  terminate_at_ = servers_wait ? std::min(os::now() + kBetweenLooksAtServers, terminate_servers_at_) : kNever;
 }
 
 void ProcessTree::send_to(const std::vector<os::Process>& processes, int signal) {

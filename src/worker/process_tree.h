@@ -69,6 +69,7 @@ class ProcessTree {
  private:
   void reap();
   void begin_ending(KillReason reason, Duration grace, Duration patience = {});
+  void plan_signals(Duration patience, Duration grace);
   void terminate();
   void send_to(const std::vector<os::Process>& processes, int signal);
 
@@ -83,6 +84,7 @@ class ProcessTree {
   std::atomic<bool> ending_ = false;
   Instant timeout_at_ = kNever;
   Instant terminate_at_ = kNever;
+  Instant terminate_servers_at_ = kNever;  // at the latest
   Instant kill_at_ = kNever;
   LeaderExit exit_;
   os::Usage usage_;

@@ -25,7 +25,7 @@ ELSEWHERE = {
     "commands: Completions": "test_completions.py",
     "report: Serving": "it is ssh's own, and needs a login node",
     "slurm: Inside your own job": "test_slurm_nodes.py",
-    "training: The protocol": "test_checkpoints.py",
+    "training: The protocol": "test_check_resume.py",
 }
 # Flags that make `onward run` of an example short.
 EXAMPLES = {

@@ -222,6 +222,19 @@ def test_a_spec_stands_for_all_its_shards(lab):
     assert lab.json("show", "spec.yaml", lab.trial(7).upper())["trial"] == lab.trial(7)
 
 
+@pytest.mark.parametrize("command", ["status", "summary"])
+def test_shards_that_are_missing_or_overlap_are_warned_of(lab, command):
+    lab.spec(command="true", matrix={"x": list(range(8, 16))})
+    lab.run("--shard", "0/2")
+    assert len(lab.status()["shards"]) == 1
+    assert "only 1 of the 2 shards" in lab.onward(command, "spec.yaml").stderr
+    assert "shards" not in lab.onward(command, "runs/spec.shard-0-of-2").stderr
+    lab.run("--shard", "1/2")
+    assert "shards" not in lab.onward(command, "spec.yaml").stderr
+    lab.run()
+    assert "count twice" in lab.onward(command, "spec.yaml").stderr
+
+
 def test_one_cancel_reaches_trials_in_several_shards(lab):
     lab.spec(command="true", matrix={"x": list(range(8, 16))})
     for shard in ("0/2", "1/2"):

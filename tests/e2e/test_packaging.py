@@ -34,6 +34,11 @@ def test_the_tarball_has_all_that_a_user_needs(lab):
     for path in ["bash-completion/completions/onward", "zsh/site-functions/_onward"]:
         assert "complete-words" in (top / "share" / path).read_text()
     assert (top / "share/onward/python/onward/__init__.py").exists()
+    manual = top / "share/doc/onward"
+    assert (manual / "examples/digits/train.py").exists()
+    for page in manual.rglob("*.md"):
+        for path in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / path).exists(), f"{page.name}: {path}"
 
     command = ["man", "--warnings", "--local-file", top / "share/man/man1/onward.1"]
     page = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -59,6 +64,7 @@ def test_a_release_is_fetched_checked_and_used(lab):
     output_of("cmake", "--build", lab.folder / "out", "--target", "onward_page")
     fetched = lab.read("downloads/chart.js-3.9.1/dist/chart.min.js")
     assert fetched[:10_000] in lab.read("out/web/page.cpp")
+    assert "kurkle-color.txt" in lab.read("out/cmake_install.cmake")
 
 
 def test_what_cannot_be_fetched_is_named_with_its_package(lab):

@@ -233,6 +233,8 @@ def test_sql_has_four_tables_and_only_reads(lab):
         return [list(row.values()) for row in lab.json("sql", "spec.yaml", query)]
 
     assert ask('select "group", loss, status, "a""b" from trials') == [[1, 1, "ok", 1], [3, 3, "ok", 1]]
+    columns = lab.json("sql", "spec.yaml", "select * from attempts")[0].keys()
+    assert lab.show()["history"][0].keys() - columns == {"metrics", "files"}
     assert ask("select status, count(*), min(wall_s) > 0 from attempts group by 1") == [
         ["failed", 2, 1],
         ["ok", 2, 1],

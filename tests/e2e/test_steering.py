@@ -188,4 +188,4 @@ def test_stop_reaches_a_suspended_shard_beside_an_unsharded_run(lab):
     shard.suspend()
     lab.onward("stop", "spec.yaml")
     assert shard.wait() == 75
-    assert "has a row from each" in lab.onward("results", "spec.yaml").stderr
+    assert "count twice" in lab.onward("results", "spec.yaml").stderr

@@ -1,12 +1,13 @@
 """What a trial sees, and what is recorded of it."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
 
 import pytest
-from lab import GATED, SIGN, Terminal, kill, wait_for
+from lab import GATED, SIGN, Terminal, cannot_run, kill, wait_for
 
 PYTHON = sys.executable
 AWKWARD = [
@@ -359,3 +360,23 @@ def test_pythonunbuffered_is_left_as_the_user_set_it(lab):
     lab.spec(command='echo "[$PYTHONUNBUFFERED]"')
     lab.run()
     assert lab.outputs() == ["[]\n"]
+
+
+def test_what_serves_a_mount_is_told_last_but_before_it_is_killed(lab):
+    if not os.access("/dev/fuse", os.R_OK):
+        cannot_run("/dev/fuse cannot be opened")
+    lab.write(
+        "server.py",
+        """
+        import signal, sys
+        device = open("/dev/fuse")
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(print("server", file=open("told", "a"))))
+        print(file=open("launches", "a"))
+        signal.pause()
+        """,
+    )
+    wrapper = "trap 'echo wrapper >> told' TERM; python3 server.py & wait; wait"
+    lab.spec(command=wrapper, grace="8s")
+    lab.start(launched=1)
+    lab.onward("stop", "spec.yaml")
+    assert lab.read("told") == "wrapper\nserver\n"

@@ -238,7 +238,8 @@ def test_a_run_that_has_lost_its_last_segment_says_so_and_reruns_nothing(lab):
     lab.run("--limit", "1")
     lab.run()
     lab.segments()[-1].unlink()
-    assert "000002.jsonl is missing" in lab.run(code=3).stderr
+    for command in (["run", "spec.yaml"], ["cancel", "spec.yaml", lab.trial(1)], ["clean", "spec.yaml"]):
+        assert "000002.jsonl is missing" in lab.onward(*command, code=3).stderr
     assert lab.launches() == ["1", "2"]
     lab.onward("verify", "spec.yaml", "--repair")
     lab.run()

@@ -90,5 +90,6 @@ export const shortened = (text, most) => (text.length > most ? `${text.slice(0, 
  */
 export function parameter(spelling) {
   if (spelling === undefined) return "–";
-  return /^-?\d+\.0*[1-9]\d{12,}(e-?\d+)?$/.test(spelling) ? plain(Number(spelling), 8) : spelling || '""';
+  const digits = /^-?(\d+\.\d+)(e-?\d+)?$/.exec(spelling)?.[1].replace(".", "").replace(/^0+/, "") ?? "";
+  return digits.length >= 15 ? plain(Number(spelling), 8) : spelling || '""';
 }
