@@ -9,12 +9,14 @@ Strings describe_edit(const Intent& intent) {
     lines.push_back(
         fmt::format("Keeping the results of {} from before the edit.", count_of(intent.kept, "trial")));
   }
-  if (const uint64_t continued = intent.extended - intent.extended_from_scratch; continued > 0) {
-    lines.push_back(
-        fmt::format("warning: 'steps' has risen, so {} will go on from the last checkpoint. A learning-rate "
-                    "schedule that depends on the total may change, and give other results than a run of "
-                    "that length from the start.",
-                    count_of(continued, "trial")));
+  if (const uint64_t continued =
+          intent.extended - intent.extended_from_scratch + intent.resumed_to_other_length;
+      continued > 0) {
+    lines.push_back(fmt::format(
+        "warning: 'steps' has changed, and {} will go on from the last checkpoint. A learning-rate "
+        "schedule that depends on the total may change, and give other results than a run of "
+        "that length from the start.",
+        count_of(continued, "trial")));
   }
   if (intent.extended_from_scratch > 0) {
     lines.push_back(

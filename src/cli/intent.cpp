@@ -234,9 +234,12 @@ void Intent::extend(RunFolder& run) {
   selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     const int64_t steps = planned.cell->scenario->steps;
-    if (!trial || !(trial->is_assigned() || (trial->status == Status::ok && trial->latest()))) return true;
-    const int64_t had = trial->attempts.back().stint.steps;
-    if (had == 0 || had >= steps) return true;
+    const int64_t had = trial && !trial->attempts.empty() ? trial->attempts.back().stint.steps : 0;
+    if (had == 0 || had == steps) return true;
+    const bool waits = !trial->is_assigned() && !is_finished(trial->status);
+    resumed_to_other_length += waits && !trial->checkpoints.empty() ? 1 : 0;
+    if (had > steps || !(trial->is_assigned() || (trial->status == Status::ok && trial->latest())))
+      return true;
     extended_from_scratch += trial->checkpoints.empty() && !trial->is_assigned() ? 1 : 0;
     run.ledger().record(Extended{planned.id, steps});
     return ++extended < selection.limit;

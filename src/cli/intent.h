@@ -60,6 +60,7 @@ class Intent {
   uint64_t reopened = 0;
   uint64_t extended = 0;  // by a rise of `steps`
   uint64_t extended_from_scratch = 0;
+  uint64_t resumed_to_other_length = 0;  // half-done, under other `steps`
   uint64_t stopped_by_old_objective = 0;
 
  private:

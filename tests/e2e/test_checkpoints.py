@@ -380,3 +380,12 @@ def test_a_save_that_fails_at_a_stop_is_not_hidden_and_clean_spares_a_final_mode
     lab.run()
     lab.onward("clean", "spec.yaml")
     assert on_disk(lab) == ["model"]
+
+
+@pytest.mark.parametrize(("steps", "is_warned_of"), [(250, True), (300, False), (400, True)])
+def test_a_half_done_trial_is_not_given_another_length_silently(lab, steps, is_warned_of):
+    lab.training(die_at=[150])
+    lab.run(code=1)
+    told = lab.run("--retry", "failed", "--set", f"steps={steps}").stderr
+    assert ("'steps' has changed, and 1 trial will go on" in told) == is_warned_of
+    assert lab.history("start_step", "end_step")[-1] == (100, steps)
