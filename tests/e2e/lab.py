@@ -254,7 +254,8 @@ class Terminal:
         self.master, slave = pty.openpty()
         termios.tcsetwinsize(slave, (24, columns))
         self.process = psutil.Popen(
-            ["setsid", "--ctty", ONWARD, *arguments],
+            # Under nohup, the tests would hand down a SIGHUP that is ignored.
+            ["env", "--default-signal", "setsid", "--ctty", ONWARD, *arguments],
             cwd=lab.folder,
             env={**lab.env, "TERM": "xterm"},
             stdin=slave,
