@@ -108,6 +108,9 @@ void Mender::prepare_for(const Assigned& assigned) {
   need_start();
   const State& state = ledger_.state();
   const TrialId id = assigned.trial.id;
+  const auto attempts = [&] { return state.find(id) ? state.find(id)->attempts.size() : 0; };
+  if (assigned.attempt > attempts() + kMostRetries)
+    throw cannot_go_on("too many attempts would have to be made up.");
   if (!state.live_workers().contains(assigned.worker)) {
     ledger_.record(WorkerAdded{{}, assigned.worker});
     invented_workers_.insert(assigned.worker);
@@ -116,7 +119,6 @@ void Mender::prepare_for(const Assigned& assigned) {
     trial->attempts.size() == assigned.attempt ? ledger_.record(Released{id}) : lose(*trial);
   }
   if (const Trial* trial = state.find(id)) reopen_for(assigned, *trial);
-  const auto attempts = [&] { return state.find(id) ? state.find(id)->attempts.size() : 0; };
   while (attempts() + 1 < assigned.attempt) {
     ledger_.record(Assigned{assigned.trial, static_cast<uint32_t>(attempts() + 1), assigned.worker});
     lose(*state.find(id));

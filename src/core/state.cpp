@@ -15,8 +15,8 @@ void require(bool holds, TrialId trial, std::string_view otherwise) {
 
 // Its attempts keep the parameters that they had, spelling and all.
 void redefine(Trial& trial, const TrialDef& def) {
-  for (Attempt& attempt : trial.attempts) {
-    if (trial.def.params != def.params) attempt.own_params = trial.params_of(attempt);
+  if (trial.def.params != def.params) {
+    for (Attempt& attempt : trial.attempts) attempt.own_params = trial.params_of(attempt);
   }
   trial.def = def;
 }

@@ -140,5 +140,14 @@ TEST_F(Property, ARepairKeepsEveryOutcomeThatIsStillWrittenAndTheRunThenEnds) {
   }
 }
 
+TEST(Repair, DropsAnAttemptWhoseNumberIsAbsurd) {
+  Mender mender([](TrialId, uint32_t) { return ""; }, [] { return SpecSource{.text = "command: x"}; });
+  mender.take(Assigned{{TrialId{1}, "", "{}"}, 4'000'000'000, "w1-1"});
+  mender.take(Assigned{{TrialId{2}, "", "{}"}, 3, "w1-1"});
+  EXPECT_EQ(mender.dropped(), 1);
+  EXPECT_EQ(mender.ledger().state().find(TrialId{1}), nullptr);
+  EXPECT_EQ(mender.ledger().state().find(TrialId{2})->attempts.size(), 3);
+}
+
 }  // namespace
 }  // namespace onward
