@@ -47,12 +47,15 @@ def test_after_everything_is_killed_only_the_unfinished_run_again(lab):
     lab.start(launched=6)
     lab.kill_everything()
     assert lab.status()["counts"] == {"ok": 4, "pending": 6}
+    # Short trials are queued ahead, so these need not be the next two.
+    cut_short = {int(x) for x in lab.launches()} - set(range(4))
+    assert len(cut_short) == 2
 
     lab.open_gate()
     lab.run()
     assert lab.status()["counts"] == {"ok": 10}
-    assert collections.Counter(lab.launches()) == {str(x): 2 if x in (4, 5) else 1 for x in range(10)}
-    assert lab.attempts(4) == ["lost", "ok"]
+    assert collections.Counter(lab.launches()) == {str(x): 2 if x in cut_short else 1 for x in range(10)}
+    assert lab.attempts(min(cut_short)) == ["lost", "ok"]
 
 
 def test_a_killed_workers_trial_is_ended_before_it_runs_again(lab):
