@@ -238,8 +238,9 @@ void Intent::extend(RunFolder& run) {
     if (had == 0 || had == steps) return true;
     const bool waits = !trial->is_assigned() && !is_finished(trial->status);
     resumed_to_other_length += waits && !trial->checkpoints.empty() ? 1 : 0;
-    if (had > steps || !(trial->is_assigned() || (trial->status == Status::ok && trial->latest())))
+    if (had > steps || !(trial->is_assigned() || (trial->status == Status::ok && trial->latest()))) {
       return true;
+    }
     extended_from_scratch += trial->checkpoints.empty() && !trial->is_assigned() ? 1 : 0;
     run.ledger().record(Extended{planned.id, steps});
     return ++extended < selection.limit;

@@ -120,8 +120,9 @@ class StatusCommand final : public Subcommand {
       });
       print_table(table, format);
     }
-    if (const auto doubt = names_shards ? doubt_about_shards(run_, folders) : std::nullopt)
+    if (const auto doubt = names_shards ? doubt_about_shards(run_, folders) : std::nullopt) {
       tell_warning(*doubt);
+    }
     return ExitCode::ok;
   }
 

@@ -109,8 +109,9 @@ void Mender::prepare_for(const Assigned& assigned) {
   const State& state = ledger_.state();
   const TrialId id = assigned.trial.id;
   const auto attempts = [&] { return state.find(id) ? state.find(id)->attempts.size() : 0; };
-  if (assigned.attempt > attempts() + kMostRetries)
+  if (assigned.attempt > attempts() + kMostRetries) {
     throw cannot_go_on("too many attempts would have to be made up.");
+  }
   if (!state.live_workers().contains(assigned.worker)) {
     ledger_.record(WorkerAdded{{}, assigned.worker});
     invented_workers_.insert(assigned.worker);
