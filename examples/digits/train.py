@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import zlib
 
 import onward
@@ -75,6 +76,9 @@ def main() -> None:
         if stopping:
             break
     dist.destroy_process_group()
+    # A thread of Gloo's can abort the process while Python shuts down, after all the work is done.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":
