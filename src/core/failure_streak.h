@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/state.h"
@@ -29,7 +30,12 @@ class FailureStreak {
   std::string likeness_;
 };
 
-// The same for failures that differ only in numbers and in the trials' own parameters.
+// Returns a key that is equal for lines that differ only in pids, addresses, sizes, times and temporary
+// names. Names, versions and error codes are part of the key.
+std::string evidence_likeness(std::string_view evidence);
+
+// Returns a key that is equal for trials that ended in the same way, with evidence that is alike apart from
+// their own parameters.
 std::string failure_likeness(const Trial& trial);
 
 }  // namespace onward
