@@ -4,123 +4,37 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 
 #include "base/text.h"
 #include "base/unicode.h"
+#include "core/log_ending.h"
+#include "core/out_of_memory.h"
 #include "core/signatures.h"
 
 namespace onward {
 namespace {
 
-// After this many ordinary lines, an error is one that the trial survived.
-constexpr size_t kLinesOfMovingOn = 100;
-
 // Buffers and pipes blur the order of two streams, so only what comes this much later is known to be later.
 constexpr Duration kClearlyLater = std::chrono::milliseconds(500);
 
-bool reads_like_error(std::string_view line) {
-  constexpr std::array kMarks{"error", "exception", "fatal",   "panic",  "assert",
-                              "abort", "not found", "no such", "denied", "fail"};
-  const std::string lowered = lower(line);
-  return std::ranges::any_of(kMarks, [&](std::string_view mark) { return contains(lowered, mark); });
-}
-
-// The end of one stream, from where the trial last did a stretch of ordinary work.
-class LogEnding {
- public:
-  struct Line {
-    std::string_view text;
-    Signature signature;
-    Instant at;
-  };
-
-  explicit LogEnding(const Log& log, Instant since = Instant::min()) {
-    std::vector<Line> lines;
-    for (auto piece = log.rbegin(); piece != log.rend() && piece->at >= since; ++piece) {
-      take_from_end(*piece, lines);
-    }
-    std::for_each(lines.rbegin(), lines.rend(), [this](const Line& line) { read(line); });
-    summary_ = summary_of(lines);
-  }
-
-  // Whether it shows the trial to be past whatever came before it.
-  bool moves_on() const { return ordinary_ > kLinesOfMovingOn || has_recovered_ || root_cause_; }
-  const std::optional<Line>& root_cause() const { return root_cause_; }
-  const std::optional<Line>& fault() const { return fault_; }
-  // With neither: the last line that reads like an error, or else the last of all.
-  std::string_view summary() const { return summary_; }
-
- private:
-  void take_from_end(const LogPiece& piece, std::vector<Line>& last_first) {
-    if (ordinary_ > kLinesOfMovingOn) return;
-    std::string_view rest = texts_.emplace_back(as_plain_lines(piece.text));
-    while (!rest.empty() && ordinary_ <= kLinesOfMovingOn) {
-      const size_t start = rest.rfind('\n') + 1;
-      const std::string_view text = rest.substr(start, rest.find_last_not_of(" \t") + 1 - start);
-      const bool is_blank = trim(rest.substr(start)).empty();
-      rest = rest.substr(0, start == 0 ? 0 : start - 1);
-      if (is_blank) continue;
-      last_first.push_back({text, signature_of(text), piece.at});
-      if (last_first.back().signature.meaning == Meaning::ordinary) ++ordinary_;
-    }
-  }
-
-  static std::string_view summary_of(const std::vector<Line>& last_first) {
-    constexpr size_t kLinesConsidered = 8;
-    for (size_t i = 0; i < std::min(kLinesConsidered, last_first.size()); ++i) {
-      if (last_first[i].signature.meaning == Meaning::recovery) break;
-      if (reads_like_error(last_first[i].text)) return last_first[i].text;
-    }
-    return last_first.empty() ? "" : last_first.front().text;
-  }
-
-  void read(const Line& line) {
-    switch (line.signature.meaning) {
-      case Meaning::recovery:
-        root_cause_ = fault_ = std::nullopt;
-        has_recovered_ = true;
-        is_chained_ = false;
-        break;
-      case Meaning::chain:
-        is_chained_ = true;
-        break;
-      case Meaning::fault:
-        if (!fault_) fault_ = line;
-        [[fallthrough]];
-      case Meaning::follow_on:
-        is_chained_ = false;
-        break;
-      case Meaning::root_cause:
-      case Meaning::weak_root_cause:
-      case Meaning::device_assertion:
-        if (!follows_from_root_cause(line)) root_cause_ = line;
-        is_chained_ = false;
-        break;
-      case Meaning::ordinary:
-      case Meaning::detail:
-        break;
-    }
-  }
-
-  bool follows_from_root_cause(const Line& line) const {
-    if (!root_cause_) return false;
-    const Signature& root = root_cause_->signature;
-    if (root.from_outside) return !line.signature.from_outside;
-    if (root.meaning == Meaning::device_assertion) {
-      return line.signature.meaning == Meaning::weak_root_cause || line.signature.cause == Cause::none;
-    }
-    return is_chained_ && root.cause != Cause::none && line.signature.cause == Cause::none;
-  }
-
-  std::deque<std::string> texts_;
-  size_t ordinary_ = 0;
-  bool has_recovered_ = false;
-  std::optional<Line> root_cause_;
-  std::optional<Line> fault_;
-  bool is_chained_ = false;
-  std::string_view summary_;
+// One stream's ending, with the other stream, which may show that the trial outlived an error.
+struct Stream {
+  const LogEnding& ending;
+  const LogEnding& other_ending;
+  const Log& other_log;
 };
+
+// Returns the line that explains the failure, given that `found` does so as far as its own stream shows.
+std::optional<LogLine> check_against_other_stream(const LogLine& found, const Stream& stream) {
+  if (found.signature.from_outside) return found;
+  const LogEnding later(stream.other_log, found.at + kClearlyLater);
+  const std::optional<LogLine>& wrapper = stream.ending.wrapper_error();
+  if (wrapper && later.has_progress()) return wrapper;
+  if (later.moves_on()) return std::nullopt;
+  // A handler that announced a recovery had dealt with the error, so its own error is a new one.
+  const bool has_recovered = stream.ending.has_recovered() || stream.other_ending.has_recovered();
+  return has_recovered && stream.ending.handler_error() ? stream.ending.handler_error() : found;
+}
 
 }  // namespace
 
@@ -143,18 +57,25 @@ std::string tidy_line(std::string_view line) {
 Diagnosis diagnose(const Log& stderr_tail, const Log& stdout_tail, bool crashed) {
   const LogEnding err(stderr_tail);
   const LogEnding out(stdout_tail);
+  const Stream errors{err, out, stdout_tail};
+  const Stream output{out, err, stderr_tail};
+  std::array candidates{std::pair(err.root_cause(), &errors), std::pair(out.root_cause(), &output),
+                        std::pair(err.fault(), &errors), std::pair(out.fault(), &output)};
+  // A server often logs its error to stdout, while its parent's vague one goes to stderr.
+  if (err.root_cause() && !err.has_specific_error() && out.has_specific_error() && out.is_error_recent()) {
+    std::swap(candidates[0], candidates[1]);
+  }
   bool has_moved_on = false;
-  for (const auto& [found, other] : {std::pair(err.root_cause(), &stdout_tail),
-                                     {out.root_cause(), &stderr_tail},
-                                     {err.fault(), &stdout_tail},
-                                     {out.fault(), &stderr_tail}}) {
-    if (!found) continue;
-    const Signature& signature = found->signature;
-    if (!signature.from_outside && LogEnding(*other, found->at + kClearlyLater).moves_on()) {
-      has_moved_on = has_moved_on || other == &stdout_tail;
+  for (const auto& [candidate, stream] : candidates) {
+    if (!candidate) continue;
+    const std::optional<LogLine> found = check_against_other_stream(*candidate, *stream);
+    if (!found) {
+      has_moved_on = has_moved_on || stream == &errors;
       continue;
     }
-    const bool explains = !crashed || signature.from_outside || signature.cause == Cause::shared_memory;
+    const Signature& signature = found->signature;
+    const bool explains = !crashed || signature.from_outside || signature.cause == Cause::shared_memory ||
+                          err.has_killed_itself() || out.has_killed_itself();
     return {explains ? signature.cause : Cause::none, tidy_line(found->text),
             signature.meaning != Meaning::fault};
   }

@@ -3,32 +3,52 @@
 #include <string_view>
 
 #include "core/facts.h"
+#include "core/out_of_memory.h"
 
 // What single lines of a log mean. docs/failures.md lists them.
 namespace onward {
 
 enum class Meaning : uint8_t {
-  ordinary,   // the trial getting on with its work
-  detail,     // part of a traceback or a report, or something that only looks like a failure
+  // Lines that report no error.
+  ordinary,
+  progress,   // a step or an epoch, which shows that the trial is still at work
+  detail,     // part of a report, or something that only looks like a failure
+  frame,      // a frame of a Python traceback
+  hint,       // advice, or a report's boilerplate, which is never evidence
+  complaint,  // words of trouble, in no form that is known to end a program
   recovery,   // the trial is past what came before
-  chain,      // the next error was raised while the last was handled
-  follow_on,  // a launcher or a peer telling of another's failure
-  fault,      // of the infrastructure, though often the result of another's failure
+
+  // Lines that introduce the next error.
+  heading,   // the next line is its message
+  rethrow,   // it wraps the last error
+  handling,  // it was raised while the last error was handled
+  cleanup,   // it was raised while the program shut down
+
+  // Lines that tell of another process's failure.
+  follow_on,  // from a launcher or a peer
+  self_kill,  // from a parent that now kills itself
+  fault,      // from the infrastructure, which may also be the one that failed
+
+  // Errors.
   root_cause,
+  vague_error,      // says what failed but not why, as a wrapper does
+  warning,          // an out-of-memory that was logged as a warning
   weak_root_cause,  // a library failing to allocate, as it also does once the device is broken
-  device_assertion,
+  device_error,     // a kernel's bug, after which every call to the device fails
 };
 
 struct Signature {
   Meaning meaning = Meaning::ordinary;
   Cause cause = Cause::none;
-  bool from_outside = false;  // the kernel or the scheduler says so, not the trial
+  bool from_outside = false;      // the kernel or the scheduler says so, not the trial
+  bool is_cause_assumed = false;  // memory ran out, but the line does not say which
 };
 
 // `line` has no colour codes.
 Signature signature_of(std::string_view line);
 
-// A quick test, which is false for most logs, of whether any line could tell of out-of-memory.
-bool may_mention_oom(std::string_view text);
+// Whether `line` has the form of a Python exception of any name. Only its place after the frames of a
+// traceback tells it from ordinary output.
+bool has_form_of_exception(std::string_view line);
 
 }  // namespace onward
