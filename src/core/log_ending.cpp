@@ -80,15 +80,17 @@ Meaning LogEnding::meaning_in_context(const LogLine& line) const {
   // A line that says nothing by itself is an error where it ends a traceback or follows a heading.
   const bool is_plain =
       is_ordinary_output(meaning) || meaning == Meaning::complaint || meaning == Meaning::detail;
-  const bool is_error = is_plain && (introduction_ == Meaning::heading ||
-                                     (is_in_traceback_ && has_form_of_exception(line.text)));
-  return is_error ? Meaning::root_cause : meaning;
+  if (!is_plain) return meaning;
+  // NCCL's heading comes after its own error, which may follow from another rank's.
+  if (introduction_ == Meaning::heading) return follow_on_.empty() ? Meaning::root_cause : Meaning::complaint;
+  return is_in_traceback_ && has_form_of_exception(line.text) ? Meaning::root_cause : meaning;
 }
 
 void LogEnding::read(LogLine line) {
   const Meaning meaning = line.signature.meaning = meaning_in_context(line);
   is_in_traceback_ = meaning == Meaning::frame ||
                      (is_in_traceback_ && (meaning == Meaning::detail || meaning == Meaning::hint));
+  if (introduction_ == Meaning::heading) introduction_ = Meaning::ordinary;
   note_for_summary(line);
   note_ranks(line);
   const bool is_root_cause_final = root_cause_ && root_cause_->signature.from_outside;

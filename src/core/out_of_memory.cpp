@@ -16,8 +16,13 @@ constexpr std::string_view kNoShortage =
     R"(|if|whether|in case|avoids?|avoiding|prevents?|without|expected)\b([^.:]|[.:]\S)*)"
     // A denial, a setting or a counter.
     R"(|\b(no|not|never)( an?| run| ran)? (\w+ )?out.of.memory|[\w-]*(out.?of.?memory|oomkilled)\w*["']? ?[=:] ?(true|false|none|0)\b)"
+    R"(|out.of.memory (errors|retries|events|count)[=:] ?\d)"
     // A limit that more memory does not lift.
     R"(|cannot allocate memory in static TLS|allocat\w+ (\w+ )?shared memory|unable to create (new )?native thread)";
+
+// An allocation that failed for another reason, such as a size that overflowed.
+constexpr std::string_view kOtherReason =
+    R"((?i)allocate( -\d|[^:]*: [^:]*\b(invalid|negative|unsupported|not (supported|permitted)|denied)\b))";
 
 // These say that memory ran out wherever they stand.
 constexpr std::string_view kStatedShortage =
@@ -28,7 +33,8 @@ constexpr std::string_view kStatedShortage =
     R"(|(?i:(fail(ed|ure)?|unable|cannot|can't|could ?n[o']t|error)( to| while| when)? (\w+ )?(re|m|c)?alloc(ate|ating)?\b)"
     R"([^:;]*(\b(memory|buffer|tensor|vector of size|array|heap)\b|\d ?(bytes|[KMGT]i?B)\b))"
     R"(|(memory|buffer) allocation( of [\w. ]+)? (has )?fail|\b(m|c|re)alloc(\(\w*\)| of size \d+)? failed($|[.:,]| for))"
-    R"(|Failed to CUDA (host )?[cm]?alloc|memory exhausted|OOM when allocating|insufficient memory for the Java)"
+    R"(|Failed to CUDA (host )?[cm]?alloc|memory (\w+ )?failed to allocate|memory exhausted|OOM when allocating)"
+    R"(|insufficient memory for the Java|not reserve enough space for .*heap)"
     R"(|(CUDA|HIP|XPU|NPU|MPS backend|GPU|heap) out of memory|out of memory (allocating|(while |when )?trying to allocate))"
     R"(|(^|: +|\(|')out of (\w+ )?memory\b))"
     // A server whose cache does not fit, and a search for a batch size that found none.
@@ -51,15 +57,16 @@ constexpr std::string_view kDeviceMemory =
     R"((?i)cuda|\b(gpus?|hip|xpu|npu|tpu|mps|hbm|vram|rocm|metal|sycl|opencl|nccl|rmm|device)\b|gpu_?memory|GPU_\d|device_?memory)"
     R"(|vulkan|\b(rocm|sycl)\d|thrust|parallel_for|RESOURCE.?EXHAUSTED|OOM when allocating|tensorrt|\btactic\b|Error Code \d+: OutOfMemory)"
     R"(|(?-i:\b(hip|cu|vk)[A-Z])|cupy|torch\.OutOfMemoryError|(^|\s)OutOfMemoryError($|:)|for requested buffer|^failed to allocate memory$)"
-    R"(|KV cache memory|in KV cache|cache blocks|executable batch size|(prefill|decode) out of memory|alloc_req_slots|RuntimeError: Not enough memory\.)";
+    R"(|KV cache memory|in KV cache|cache blocks|executable batch size|prefill|decode out of|alloc_req_slots|RuntimeError: Not enough memory\.)";
 
 }  // namespace
 
 std::optional<MemoryShortage> memory_shortage_in(std::string_view line) {
   if (!may_mention_oom(line)) return std::nullopt;
-  static const Pattern no_shortage(kNoShortage), stated(kStatedShortage), plain(kPlainShortage),
-      reports_error(kReportsError), host(kHostMemory), device(kDeviceMemory);
+  static const Pattern no_shortage(kNoShortage), other_reason(kOtherReason), stated(kStatedShortage),
+      plain(kPlainShortage), reports_error(kReportsError), host(kHostMemory), device(kDeviceMemory);
   const std::string told = no_shortage.removed_from(line);
+  if (other_reason.is_in(told)) return std::nullopt;
   if (!stated.is_in(told) && !(plain.is_in(told) && reports_error.is_in(told))) return std::nullopt;
   if (host.is_in(told)) return MemoryShortage{Cause::host_memory, false};
   if (device.is_in(told)) return MemoryShortage{Cause::device_memory, false};
@@ -67,8 +74,8 @@ std::optional<MemoryShortage> memory_shortage_in(std::string_view line) {
 }
 
 bool may_mention_oom(std::string_view text) {
-  constexpr std::array kParts{"memory", "alloc", "oom",    "enomem",
-                              "vram",   "cache", "trying", "executable batch"};
+  constexpr std::array kParts{"memory", "alloc", "oom",    "enomem",          "vram",
+                              "heap",   "cache", "trying", "executable batch"};
   const std::string lowered = lower(text);
   return std::ranges::any_of(kParts, [&](std::string_view part) { return contains(lowered, part); });
 }

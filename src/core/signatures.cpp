@@ -46,7 +46,7 @@ constexpr std::array kEntriesBeforeMemory{
     Entry{{Meaning::handling}, R"(During handling of the above exception)"},
     Entry{{Meaning::rethrow}, R"(was the direct cause of the following)"},
     Entry{{Meaning::cleanup}, R"(Exception ignored (in|on|while)|Error in (atexit|sys\.excepthook))"},
-    Entry{{Meaning::heading}, R"(panicked at \S+:$)"},
+    Entry{{Meaning::heading}, R"(panicked at \S+:$|^Last error:$)"},
     Entry{
         {Meaning::root_cause, Cause::host_memory, true},
         R"(Detected \d+ oom.kill event|task \d+: Out Of Memory|[Ee]xceeded (job |step )?memory limit|Out of memory: Kill(ed)? process|OOMKilled($|[^"=:]))"},
@@ -90,14 +90,24 @@ constexpr std::array kEntriesAfterMemory{
         R"(ChildFailedError|CalledProcessError|Process(Raised|Exited)Exception|SignalException|DistBackendError|TuneError)"
         R"(|nccl(UnhandledCuda|System|Internal)Error|NCCL [Ee]rror|watchdog thread terminated|WorkerProc .*failed)"
         R"(|BrokenPipeError|BrokenProcessPool|EOFError$|CancelledError|PoisonError|DataLoader worker .*killed by signal|Engine ?[Cc]ore .*failed)"
-        R"(|EngineDeadError|Caught \w+ in (DataLoader|replica)|^(srun|slurmstepd|make(\[\d+\])?|ninja|mpirun): |terminate called|Aborted|job has been aborted|SIGABRT)"
+        R"(|EngineDeadError|Caught \w+ in (DataLoader|replica|pin memory)|^(srun|slurmstepd|make(\[\d+\])?|ninja|mpirun): |terminate called|Aborted|job has been aborted|SIGABRT)"
         R"(|MPI_A(BORT|bort)|errorcode|^\S+ FAILED$|^Failures:$|first observed failure|^FAILED \S+::|Error executing job with overrides|Signal 15 \(SIGTERM\))"
         R"(|(?i:exit(ed|s)?( with)?( non-zero)?( exit| return)? ?(code|status))"
         // The line says that another process died, or that the cause is elsewhere in the log.
-        R"(|\b(worker|process|actor|child|engine|server)\b.*\b(died|is dead|(exited|terminated) (unexpectedly|abruptly)|unexpectedly (exit|terminat)))"
+        R"(|\b(worker|thread|process|actor|child|engine|server)\b.*\b(died|is dead|(exited|terminated) (unexpectedly|abruptly)|unexpectedly (exit|terminat)))"
+        R"(|(on|in) (one of the|another) (rank|process|worker))"
         R"(|\b(see|check|look at) [\w ]*(above|root cause)|(due to|because of) [\w ]*(previous|above|earlier) (error|exception)))"},
-    // A metric that is called an error.
-    Entry{{Meaning::ordinary}, R"((?i)errors?( rate)?[ :=]+\d*\.\d+($|[ ,%e]))"},
+    // A tracker's closing summary, which looks like progress.
+    Entry{{Meaning::hint}, R"(^wandb: )"},
+    // A metric that is called an error, or a count of none.
+    Entry{{Meaning::ordinary}, R"((?i)errors?( rate)?[ :=]+\d*\.\d+($|[ ,%e])|\b(errors|failures)[:=] ?0$)"},
+    // A loader's reason, or a device that is missing, as it seems to be once it has failed to start.
+    Entry{
+        {Meaning::vague_error},
+        R"(^\S+: error (while )?loading [\w ]+: |Error: .*(no supported devices|Unable to initialize backend))"},
+    // A client whose server has gone.
+    Entry{{Meaning::vague_error},
+          R"((Connect(ion(Refused)?|or)?|Disconnected|RemoteProtocol)Error: |RemoteDisconnected: )"},
     // An error of a general type that names a task, and at most its file, but no reason.
     Entry{
         {Meaning::vague_error},
@@ -107,10 +117,8 @@ constexpr std::array kEntriesAfterMemory{
     Entry{
         {Meaning::root_cause},
         R"((^|[\s.:])(([A-Z]\w*)?(Error|Exception)|StopIteration|KeyboardInterrupt)(: |$)|Segmentation fault|Illegal instruction)"
-        R"(|Bus error|Floating point exception|panicked at|^panic: |Assertion .* failed|what\(\): |Check failed: )"
+        R"(|Bus error|Floating point exception|panicked at|^panic: |ERROR: \w+Sanitizer: |Assertion .* failed|what\(\): |Check failed: )"
         R"(|^(free|malloc|realloc|munmap_chunk)\(\): |double free or corruption|stack smashing|^(\S+: )?(?i:error|fatal( error)?): )"},
-    // A reason in a loader's words, which ends the program only if nothing before it has.
-    Entry{{Meaning::vague_error}, R"(^\S+: error (while )?loading [\w ]+: )"},
     Entry{
         {Meaning::hint},
         R"(^[[:punct:]\s─-╿]*$|^Extension modules: |^Traceback |^Exception raised from |\(most recent call first\)|\b(may|might) be\b)"
@@ -155,7 +163,7 @@ std::optional<Signature> signature_of_shortage(std::string_view line, std::strin
   if (!shortage) return std::nullopt;
   // NCCL logs its fatal errors as `NCCL WARN`, which is left out here.
   static const Pattern info(R"((^|[\s\[])(I(\d{4})?[ \]]|INFO\b|DEBUG\b).*failed to allocate)"),
-      warning(R"((^|[\s\[])W(\d{4})?[ \]:]|(?i:warning\b)|(^|\[|=)WARN\b)");
+      warning(R"((^|[\s\[])W(\d{4})?[ \]:]|(?i:warning\b.*(memory|alloc))|(^|\[|=)WARN\b)");
   if (info.is_in(line)) return Signature{Meaning::detail};
   return Signature{warning.is_in(line) ? Meaning::warning : Meaning::root_cause, shortage->cause, false,
                    shortage->is_assumed};

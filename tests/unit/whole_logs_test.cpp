@@ -93,7 +93,12 @@ TEST(WholeLogs, AVagueErrorDoesNotHideItsCause) {
         "ValueError: Failed to load model from file: /models/a.gguf",
         "panic: unable to load model: /models/blobs/sha256-9801", "main: error: unable to load model",
         "RuntimeError: Engine process failed to start. See stack trace for the root cause.",
-        "RuntimeError: llama_decode returned -2", "RuntimeError: Server process terminated unexpectedly",
+        "RuntimeError: llama_decode returned -2", "aiohttp.ServerDisconnectedError: Server disconnected",
+        "HorovodInternalError: Horovod has been shut down. This was caused by an exception on one of the "
+        "ranks.",
+        "wandb: Run summary:\nwandb: epoch 3\nwandb: ERROR failed to upload",
+        "RuntimeError: Pin memory thread exited unexpectedly",
+        "RuntimeError: Server process terminated unexpectedly",
         "ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task.",
         "XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed. Look at the errors above "
         "for more details."}) {
@@ -104,6 +109,20 @@ TEST(WholeLogs, AVagueErrorDoesNotHideItsCause) {
                                   "ValueError: Failed to load model from file: a.gguf");
   expect_verdict(Cause::network, ">>>" + kPeerReset + "RuntimeError: Failed to initialize the process group");
   expect_verdict(Cause::none, "loading\n>>>ValueError: Failed to create llama_context");
+}
+
+TEST(WholeLogs, AFailureToStartADeviceKeepsItsReason) {
+  expect_verdict(Cause::device_memory,
+                 ">>>E0312 09:14:07.55 41 platform_util.cc:279] Failed to create stream executor for device "
+                 "CUDA:0: : CUDA_ERROR_OUT_OF_MEMORY: out of memory\n" +
+                     kFrames +
+                     "jax.errors.JaxRuntimeError: INTERNAL: no supported devices found for platform CUDA\n");
+  const std::string nccl_error =
+      "[rank0]: torch.distributed.DistBackendError: NCCL error in: NCCLUtils.cpp:93\n[rank0]: Last error:\n";
+  expect_verdict(Cause::none, nccl_error + ">>>[rank0]: Duplicate GPU detected : rank 0 and rank 1\n" +
+                                  torchrun_report(0, 1));
+  expect_verdict(Cause::network,
+                 ">>>" + kPeerReset + nccl_error + "[rank0]: socketPollConnect: no route to host\n");
 }
 
 TEST(WholeLogs, ATracebackIsReadThroughItsPrefix) {
@@ -163,6 +182,8 @@ TEST(WholeLogs, TheDevicesMemory) {
   expect_verdicts(
       Cause::device_memory,
       {">>>RuntimeError: CUDA driver error: out of memory",
+       ">>>Kokkos ERROR: HIP memory space failed to allocate",
+       ">>>Error: Warmup(Generation(\"Not enough memory to handle 1024 prefill tokens.\"))",
        ">>>RuntimeError: Triton Error [CUDA]: out of memory",
        ">>>RuntimeError: Native API failed. Native API returns: 39 (UR_RESULT_ERROR_OUT_OF_DEVICE_MEMORY)",
        ">>>RuntimeError: NVML_SUCCESS == r INTERNAL ASSERT FAILED at "
@@ -206,6 +227,8 @@ TEST(WholeLogs, TheHostsMemory) {
        ">>>RuntimeError: Native API returns: 38 (UR_RESULT_ERROR_OUT_OF_HOST_MEMORY)",
        ">>>OSError: [Errno 12] Cannot allocate memory: '/usr/local/cuda/bin/nvcc'",
        ">>>ERROR: LoadError: OutOfMemoryError()",
+       "Error occurred during initialization of VM\n>>>Could not reserve enough space for 8388608KB object "
+       "heap",
        R"(ggml_backend_cpu_buffer_type_alloc_buffer: failed to allocate buffer of size 437944320
 >>>llama_model_load: error loading model: unable to allocate CPU buffer)"});
 }
@@ -214,7 +237,10 @@ TEST(WholeLogs, ABugThatMentionsMemoryIsNotOutOfMemory) {
   expect_verdicts(
       Cause::none,
       {">>>ImportError: libgomp.so.1: cannot allocate memory in static TLS block",
-       ">>>KeyError: 'CUDA out of memory'",
+       ">>>KeyError: 'CUDA out of memory'", ">>>RuntimeError: Failed to allocate buffer: invalid argument",
+       "CUDA out of memory errors: 0\n>>>the score is too low",
+       ">>>ERROR on proc 1: Failed to allocate -156019200 bytes for array x",
+       ">>>==41==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000014\n==41==ABORTING",
        ">>>FileNotFoundError: [Errno 2] No such file or directory: 'logs/CUDA out of memory.txt'",
        ">>>RuntimeError: the kernel gave no result, possibly because the GPU is out of memory",
        ">>>RuntimeError: the shapes differ; this is not an out of memory error",
