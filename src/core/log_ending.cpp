@@ -172,8 +172,9 @@ bool LogEnding::follows_from_root_cause(const LogLine& line) const {
   }
   if (root.meaning == Meaning::warning) return false;
   // Of two reports of one shortage, the one that says which memory it was is kept.
-  if (next.is_cause_assumed)
+  if (next.is_cause_assumed) {
     return is_out_of_memory(root.cause) && !root.is_cause_assumed && is_error_recent();
+  }
   const bool is_chained = introduction_ == Meaning::rethrow || introduction_ == Meaning::handling;
   return is_chained && root.cause != Cause::none && next.cause == Cause::none;
 }

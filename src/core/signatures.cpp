@@ -90,9 +90,10 @@ constexpr std::array kEntriesAfterMemory{
         R"(ChildFailedError|CalledProcessError|Process(Raised|Exited)Exception|SignalException|DistBackendError|TuneError)"
         R"(|nccl(UnhandledCuda|System|Internal)Error|NCCL [Ee]rror|watchdog thread terminated|WorkerProc .*failed)"
         R"(|BrokenPipeError|BrokenProcessPool|EOFError$|CancelledError|PoisonError|DataLoader worker .*killed by signal|Engine ?[Cc]ore .*failed)"
-        R"(|EngineDeadError|Caught \w+ in (DataLoader|replica|pin memory)|^(srun|slurmstepd|make(\[\d+\])?|ninja|mpirun): |terminate called|Aborted|job has been aborted|SIGABRT)"
+        R"(|EngineDeadError|Caught \w+ in (DataLoader|replica|pin memory))"
+        R"(|^((srun|slurmstepd): (error|Job step aborted)|make(\[\d+\])?: \*|ninja: build stopped|mpirun: )|terminate called|Aborted|job has been aborted|SIGABRT)"
         R"(|MPI_A(BORT|bort)|errorcode|^\S+ FAILED$|^Failures:$|first observed failure|^FAILED \S+::|Error executing job with overrides|Signal 15 \(SIGTERM\))"
-        R"(|(?i:exit(ed|s)?( with)?( non-zero)?( exit| return)? ?(code|status))"
+        R"(|(?i:exit(ed|s)?( with)?( non-zero)?( exit| return)? ?(code|status)\W*([^0\W]|$))"
         // The line says that another process died, or that the cause is elsewhere in the log.
         R"(|\b(worker|thread|process|actor|child|engine|server)\b.*\b(died|is dead|(exited|terminated) (unexpectedly|abruptly)|unexpectedly (exit|terminat)))"
         R"(|(on|in) (one of the|another) (rank|process|worker))"

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "core/diagnosis.h"
@@ -103,7 +104,7 @@ TEST(WholeLogs, AVagueErrorDoesNotHideItsCause) {
         "XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed. Look at the errors above "
         "for more details."}) {
     expect_verdict(Cause::device_memory, cuda_malloc + kFrames + wrapper);
-    expect_verdict(Cause::none, kFrames + ">>>KeyError: 'rope_theta'\n" + kFrames + wrapper);
+    expect_verdict(Cause::none, fmt::format("{0}>>>KeyError: 'rope_theta'\n{0}{1}", kFrames, wrapper));
   }
   expect_verdict(Cause::none, ">>>llama_model_load: error loading model: unknown architecture\n" + kFrames +
                                   "ValueError: Failed to load model from file: a.gguf");
@@ -125,11 +126,20 @@ TEST(WholeLogs, AFailureToStartADeviceKeepsItsReason) {
                  ">>>" + kPeerReset + nccl_error + "[rank0]: socketPollConnect: no route to host\n");
 }
 
+TEST(WholeLogs, ALaunchersWordIsTheEvidenceOnlyIfNothingElseIs) {
+  expect_verdicts(
+      Cause::none,
+      {"make: Entering directory '/srv'\nsetup exited with code 0\n./bench\n>>>make: *** [Makefile:4: run] "
+       "Error 1",
+       ">>>sh: 1: ./bench: not found\nmake: *** [Makefile:4: run] Error 127",
+       "srun: job 41 queued and waiting for resources\n>>>srun: error: n1: task 0: Exited with exit code 1"});
+}
+
 TEST(WholeLogs, ATracebackIsReadThroughItsPrefix) {
   for (const std::string prefix :
        {"(APIServer pid=42) ", "(EngineCore_0 pid=43) ERROR 08-26 09:12:15 [core.py:700] ",
         "ERROR 04-15 00:31:11 worker_base.py:574] ", "3: ", "[rank1]: "}) {
-    std::string log = ">>>" + prefix + kTorchOom;
+    std::string log = fmt::format(">>>{}{}", prefix, kTorchOom);
     for (int i = 0; i < 80; ++i) {
       log += fmt::format("{0}  File \"/srv/engine.py\", line 7, in start\n{0}    self.start()\n{0}    ^^^^\n",
                          prefix);
