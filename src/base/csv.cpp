@@ -1,9 +1,10 @@
 #include "base/csv.h"
 
 #include <algorithm>
-#include <map>
+#include <unordered_map>
+#include <unordered_set>
 
-#include "base/csv_records.h"
+#include "base/csv_layout.h"
 #include "base/error.h"
 #include "base/number.h"
 #include "base/unicode.h"
@@ -11,64 +12,7 @@
 namespace onward {
 namespace {
 
-constexpr size_t kSampledRecords = 50;
-
-bool is_comment(const CsvRecord& record) {
-  return record.cells.front().starts_with("# ") || record.cells.front().starts_with("sep=");
-}
-
-// How many of the first records `separator` splits into the same number of cells.
-size_t agreeing_records(std::string_view text, char separator) {
-  std::map<size_t, size_t> seen;
-  size_t sampled = 0;
-  try {
-    CsvRecords records(text, separator, "");
-    for (std::optional<CsvRecord> record; sampled < kSampledRecords && (record = records.next()); ++sampled) {
-      if (record->cells.size() > 1 && !is_comment(*record)) ++seen[record->cells.size()];
-    }
-  } catch (const Error&) {
-    // Quotes make no sense with this separator from here on; what came before still counts.
-  }
-  size_t most = 0;
-  for (const auto& [width, count] : seen) most = std::max(most, count);
-  return most;
-}
-
-char guess_separator(std::string_view text) {
-  if (text.starts_with("sep=") && text.size() > 5 && text[5] == '\n') return text[4];
-  char best = ',';
-  size_t most = 0;
-  // On a tie the comma loses: it is the one that also appears inside numbers.
-  for (const char separator : {'\t', ';', ','}) {
-    const size_t count = agreeing_records(text, separator);
-    if (count > most) {
-      most = count;
-      best = separator;
-    }
-  }
-  return best;
-}
-
-bool names_columns(const CsvRecord& record) {
-  return record.filled() > 1 &&
-         std::ranges::none_of(record.cells, [](const std::string& cell) { return spells_number(cell); });
-}
-
-// Lines of a single cell, or of fewer cells, above a line of names are a title.
-size_t header_index(const std::vector<CsvRecord>& records) {
-  size_t first = 0;
-  while (first + 1 < records.size() && is_comment(records[first])) ++first;
-  constexpr size_t kLongestTitle = 5;
-  for (size_t i = first; i < std::min(records.size(), first + kLongestTitle + 1); ++i) {
-    const bool is_narrower_than_names = i + 1 < records.size() &&
-                                        records[i].cells.size() < records[i + 1].filled() &&
-                                        names_columns(records[i + 1]);
-    if (records[i].filled() > 1 && !is_narrower_than_names) {
-      return i == first || names_columns(records[i]) ? i : first;
-    }
-  }
-  return first;
-}
+constexpr size_t kNoColumn = SIZE_MAX;
 
 bool is_grouped_by(std::string_view cell, std::string_view mark) {
   if (!contains(cell, mark) || cell.starts_with('0')) return false;
@@ -88,35 +32,27 @@ bool has_decimal_comma(std::string_view cell) {
 
 class Reader {
  public:
-  Reader(std::string_view text, std::string_view file) : file_(file), separator_(guess_separator(text)) {
-    CsvRecords records(text, separator_, file);
-    while (auto record = records.next()) records_.push_back(std::move(*record));
-    if (records_.empty()) throw bad_input("{} is empty. Its first line should name the columns.", file);
-  }
+  Reader(CsvLayout layout, std::string_view file, BadRows bad_rows)
+      : file_(file), bad_rows_(bad_rows), separator_(layout.separator), layout_(std::move(layout)) {}
 
-  CsvTable read(BadRows bad_rows) {
-    const size_t header = header_index(records_);
-    if (header > 0 && !is_comment(records_[header - 1])) {
-      note(records_[header].line, "this line names the columns; what is above it is taken for a title.");
+  CsvTable read() {
+    if (layout_.has_title) {
+      note(layout_.header.line, "this line names the columns; what is above it is taken for a title.");
     }
-    read_header(records_[header]);
-    records_.erase(records_.begin(), records_.begin() + static_cast<ptrdiff_t>(header) + 1);
-    std::erase_if(records_, [&](const CsvRecord& record) { return is_not_data(record); });
-    std::erase_if(records_, [&](const CsvRecord& record) {
-      const auto flaw = flaw_in_shape(record);
-      if (flaw && bad_rows == BadRows::refused) throw Error(*flaw);
-      if (flaw) table_.bad_rows.emplace_back(flaw->what());
-      return flaw.has_value();
-    });
-    for (const size_t column : kept_) settle_numbers(column);
-    if (!records_.empty() &&
-        is_one_of(lower(records_.back().cells[kept_.front()]), "total totals sum average")) {
+    settle_index();
+    read_header(layout_.header);
+    for (CsvRecord& record : layout_.records) take_record(record);
+    if (table_.bad_rows.size() > records_.size()) throw bad_input("{}", table_.bad_rows.front());
+    for (CsvRecord& record : records_) record.cells.resize(table_.columns.size());
+    for (size_t column = 0; column < table_.columns.size(); ++column) settle_numbers(column);
+    if (!records_.empty() && is_one_of(lower(records_.back().cells.front()), "total totals sum average")) {
       note(records_.back().line, "this looks like a row of totals, but is read like any other.");
     }
     for (const CsvRecord& record : records_) {
       CsvRow& row = table_.rows.emplace_back(CsvRow{record.line, {}});
-      for (const size_t column : kept_) row.cells.push_back(Value::infer(record.cells[column]));
+      for (const std::string& cell : record.cells) row.cells.push_back(Value::infer(cell));
     }
+    for (size_t column = 0; column < table_.columns.size(); ++column) keep_quoted_cells_apart(column);
     return std::move(table_);
   }
 
@@ -128,8 +64,34 @@ class Reader {
     table_.notes.push_back(fmt::format("{}:{}: {}", file_, line, message));
   }
 
+  // pandas and R write a first column with no name. Row numbers are dropped, and labels get a name.
+  void settle_index() {
+    CsvRecord& header = layout_.header;
+    if (!header.cells.front().empty()) return;
+    std::optional<int64_t> previous;
+    const CsvRecord* out_of_order = nullptr;
+    for (const CsvRecord& record : layout_.records) {
+      if (record.cells.front().empty() || is_comment(record)) continue;
+      const auto number = parse_integer(record.cells.front());
+      if (!number && !contains(header.cells, "index")) {
+        header.cells.front() = "index";
+        return note(header.line, "the first column has no name, and is called 'index'.");
+      }
+      if (!number) return;
+      if (!out_of_order && *number > previous.value_or(0) + 1) out_of_order = &record;
+      previous = number;
+    }
+    has_row_numbers_ = true;
+    if (!out_of_order) return;
+    note(out_of_order->line, fmt::format("{} is taken for a row's number, and is left out, because the first "
+                                         "column has no name. To keep that column, name it.",
+                                         out_of_order->cells.front()));
+  }
+
   void read_header(const CsvRecord& header) {
     header_ = header.cells;
+    targets_.assign(header_.size(), kNoColumn);
+    std::unordered_set<std::string_view> seen;
     for (size_t i = 0; i < header_.size(); ++i) {
       const std::string_view name = trim(header_[i]);
       if (name.empty()) continue;
@@ -137,35 +99,93 @@ class Reader {
         throw error(header.line,
                     fmt::format("the first line should name the columns, but it holds {}.", name));
       }
-      if (contains(table_.columns, name)) {
+      if (!seen.insert(name).second)
         throw error(header.line, fmt::format("two columns are named '{}'.", name));
-      }
-      table_.columns.emplace_back(name);
-      kept_.push_back(i);
+      const auto [position, is_new] = positions_.emplace(name, table_.columns.size());
+      if (is_new) table_.columns.emplace_back(name);
+      targets_[i] = position->second;
     }
-    if (kept_.empty()) throw error(header.line, "the first line should name the columns, but it is blank.");
+    if (seen.empty()) throw error(header.line, "the first line should name the columns, but it is blank.");
+    while (targets_.back() == kNoColumn) targets_.pop_back();
   }
 
-  bool is_not_data(const CsvRecord& record) {
-    if (record.cells != header_) return kept_.size() > 1 && record.filled() == 1 && is_comment(record);
-    note(record.line, "the column names again; passed over.");
-    return true;
+  // A logger that is resumed writes its header again, perhaps with other columns or in another order. Such a
+  // line has no number, and names a column that has held numbers.
+  bool is_new_header(const Strings& cells) const {
+    return std::ranges::none_of(cells, spells_number) &&
+           std::ranges::any_of(cells, [&](const std::string& cell) {
+             const auto position = positions_.find(cell);
+             return position != positions_.end() && numeric_.contains(position->second);
+           });
+  }
+
+  void take_record(CsvRecord& record) {
+    if (is_comment(record) && (table_.columns.size() > 1 || !record.is_quoted(0))) {
+      if (!layout_.has_commented_header) return;
+      const CsvRecord header{record.line, names_in_comment(record)};
+      if (header.cells.size() > 1 && is_new_header(header.cells)) read_header(header);
+    } else if (record.cells == header_) {
+      note(record.line, "the column names again; passed over.");
+    } else if (is_new_header(record.cells)) {
+      note(record.line, "this line names the columns anew, for the rows below it.");
+      read_header(record);
+    } else if (const auto flaw = flaw_in_shape(record)) {
+      if (bad_rows_ == BadRows::refused) throw Error(*flaw);
+      table_.bad_rows.emplace_back(flaw->what());
+    } else {
+      add_in_column_order(record);
+    }
   }
 
   std::optional<Error> flaw_in_shape(const CsvRecord& record) const {
-    if (record.cells.size() <= kept_.back()) {
+    if (record.cells.size() < targets_.size()) {
+      Strings names = header_;
+      std::erase(names, "");
       return error(
           record.line,
           fmt::format("this row has {}, but there are {}: {}.", count_of(record.cells.size(), "cell"),
-                      count_of(kept_.size(), "column"), shortened(join(table_.columns, ", "), 200)));
+                      count_of(targets_.size(), "column"), shortened(join(names, ", "), 200)));
     }
-    for (size_t i = 0; i < record.cells.size(); ++i) {
-      if (record.cells[i].empty() || std::ranges::binary_search(kept_, i)) continue;
+    for (size_t i = has_row_numbers_ ? 1 : 0; i < record.cells.size(); ++i) {
+      if (record.cells[i].empty() || (i < targets_.size() && targets_[i] != kNoColumn)) continue;
       return error(record.line, fmt::format("'{}' is in column {}, which has no name. Name or delete that "
                                             "column, or quote a cell that holds a '{}'.",
                                             record.cells[i], i + 1, separator_));
     }
     return std::nullopt;
+  }
+
+  void add_in_column_order(CsvRecord& given) {
+    CsvRecord& record = records_.emplace_back(CsvRecord{given.line, Strings(table_.columns.size())});
+    if (!given.quoted.empty()) record.quoted.resize(record.cells.size());
+    for (size_t i = 0; i < targets_.size(); ++i) {
+      const size_t column = targets_[i];
+      if (column == kNoColumn) continue;
+      if (given.is_quoted(i)) record.quoted[column] = true;
+      record.cells[column] = std::move(given.cells[i]);
+      if (!numeric_.contains(column) && spells_number(record.cells[column])) numeric_.insert(column);
+    }
+    given = {};
+  }
+
+  // Many programs quote every cell, so quotes alone do not make a number text. They do in a column where
+  // "3.10" and "3.1" would otherwise be one value.
+  void keep_quoted_cells_apart(size_t column) {
+    const auto is_quoted = [&](const CsvRecord& record) {
+      return record.is_quoted(column) && !record.cells[column].empty();
+    };
+    if (std::ranges::none_of(records_, is_quoted)) return;
+    std::unordered_map<std::string, const CsvRecord*> first_with_value;
+    bool has_clash = false;
+    for (size_t i = 0; i < records_.size() && !has_clash; ++i) {
+      const CsvRecord& record = records_[i];
+      const CsvRecord& first =
+          *first_with_value.emplace(table_.rows[i].cells[column].canonical(), &record).first->second;
+      has_clash = first.cells[column] != record.cells[column] && (is_quoted(first) || is_quoted(record));
+    }
+    for (size_t i = 0; i < records_.size() && has_clash; ++i) {
+      if (is_quoted(records_[i])) table_.rows[i].cells[column] = Value::text(records_[i].cells[column]);
+    }
   }
 
   template <class Test>
@@ -184,7 +204,7 @@ class Reader {
       return;
     }
     note(stray.line, fmt::format("'{}' is text, though most of the column '{}' is numbers.",
-                                 stray.cells[column], trim(header_[column])));
+                                 stray.cells[column], table_.columns[column]));
   }
 
   // Converts a column's decimal commas, and speaks up wherever a number could be read in two ways.
@@ -195,6 +215,8 @@ class Reader {
              is_grouped_by(cell, separator_ == ';' ? "." : ",");
     };
     const auto other_text = [&](std::string_view cell) {
+      // Among results these stand for a missing number, and must not keep the rest from being numbers.
+      if (bad_rows_ == BadRows::left_out && is_one_of(lower(cell), "nan inf -inf n/a na - oom")) return false;
       return !cell.empty() && !spells_number(cell) && !has_decimal_comma(cell) && !grouped(cell);
     };
     if (const CsvRecord* text = first_where(column, other_text)) return note_stray_text(*text, column);
@@ -218,23 +240,29 @@ class Reader {
     } else if (comma) {
       note(comma->line,
            fmt::format("{} is read as {}, and so are the other decimal commas of '{}'.", comma->cells[column],
-                       replace_all(comma->cells[column], ",", "."), trim(header_[column])));
+                       replace_all(comma->cells[column], ",", "."), table_.columns[column]));
       for (CsvRecord& record : records_) record.cells[column] = replace_all(record.cells[column], ",", ".");
     }
   }
 
   std::string_view file_;
+  BadRows bad_rows_;
   char separator_;
-  std::vector<CsvRecord> records_;
-  Strings header_;
-  std::vector<size_t> kept_;  // the columns that have a name
+  CsvLayout layout_;
+  bool has_row_numbers_ = false;
+  Strings header_;                                     // the latest
+  std::vector<size_t> targets_;                        // for each cell of the header, its column in the table
+  std::unordered_map<std::string, size_t> positions_;  // of the table's columns
+  std::unordered_set<size_t> numeric_;                 // the columns that have held a number
+  std::vector<CsvRecord> records_;  // the rows, with a cell for each of the table's columns
   CsvTable table_;
 };
 
 }  // namespace
 
-CsvTable read_csv(std::string_view text, std::string_view file, BadRows bad_rows) {
-  return Reader(text, file).read(bad_rows);
+CsvTable read_csv(std::string_view text, std::string_view file, BadRows bad_rows,
+                  const ColumnHint& is_needed) {
+  return Reader(find_csv_layout(text, file, is_needed), file, bad_rows).read();
 }
 
 }  // namespace onward

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,9 +24,13 @@ struct CsvTable {
 
 enum class BadRows { refused, left_out };
 
-// Reads a table as people and spreadsheets save it: with commas, semicolons or tabs, decimal commas, a title,
-// empty rows and columns, and spaces around cells. `text` is decoded already; errors name `file` and the
-// line.
-CsvTable read_csv(std::string_view text, std::string_view file, BadRows bad_rows = BadRows::refused);
+// Whether the caller is known to need a column of this name.
+using ColumnHint = std::function<bool(std::string_view name)>;
+
+// Reads a table as people, spreadsheets, pandas and numpy save it: with commas, semicolons or tabs, decimal
+// commas, a title, an index column, empty rows and columns, and spaces around cells. `text` is decoded
+// already; errors name `file` and the line. A table in which most rows are bad is always refused.
+CsvTable read_csv(std::string_view text, std::string_view file, BadRows bad_rows = BadRows::refused,
+                  const ColumnHint& is_needed = {});
 
 }  // namespace onward

@@ -15,7 +15,7 @@ std::optional<CsvRecord> CsvRecords::next() {
   while (!rest_.empty()) {
     CsvRecord record{line_, {}};
     for (bool more = true; more;) {
-      record.cells.push_back(take_cell());
+      take_cell(record);
       more = rest_.starts_with(separator_);
       if (!rest_.empty()) rest_.remove_prefix(1);
     }
@@ -32,14 +32,18 @@ void CsvRecords::skip_padding() {
   }
 }
 
-std::string CsvRecords::take_cell() {
+void CsvRecords::take_cell(CsvRecord& record) {
   skip_padding();
-  if (rest_.starts_with('"')) return take_quoted_cell();
+  if (rest_.starts_with('"')) {
+    record.quoted.resize(record.cells.size());
+    record.quoted.push_back(true);
+    return record.cells.push_back(take_quoted_cell());
+  }
   const size_t end = std::min(rest_.find_first_of(std::string{separator_, '\n'}), rest_.size());
   std::string_view cell = trim(rest_.substr(0, end));
   while (cell.ends_with(kNoBreakSpace)) cell = trim(cell.substr(0, cell.size() - kNoBreakSpace.size()));
   rest_.remove_prefix(end);
-  return std::string(cell);
+  record.cells.emplace_back(cell);
 }
 
 std::string CsvRecords::take_quoted_cell() {

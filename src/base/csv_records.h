@@ -10,8 +10,10 @@ namespace onward {
 struct CsvRecord {
   size_t line = 0;
   Strings cells;
+  std::vector<bool> quoted;  // ends at the last cell that was in quotes
 
   size_t filled() const;
+  bool is_quoted(size_t cell) const { return cell < quoted.size() && quoted[cell]; }
 };
 
 // Splits text into records by RFC 4180's quoting, passing over empty ones and spaces around cells.
@@ -23,7 +25,7 @@ class CsvRecords {
   std::optional<CsvRecord> next();
 
  private:
-  std::string take_cell();
+  void take_cell(CsvRecord& record);
   std::string take_quoted_cell();
   void skip_padding();
 

@@ -1,25 +1,28 @@
 #include <fmt/core.h>
 
+#include "base/number.h"
 #include "base/unicode.h"
 #include "report/table.h"
 
 namespace onward {
 namespace {
 
-std::string csv_text(std::string text) {
+std::string csv_text(std::string text, bool is_always_quoted = false) {
   // The apostrophe makes a spreadsheet take it for text and not for a formula.
   const std::string_view start = trim(text).substr(0, 1);
   if ((!start.empty() && contains("=+-@", start)) || text.starts_with('\t') || text.starts_with('\r')) {
     text.insert(0, "'");
   }
-  const bool needs_quotes = text.empty() || text.find_first_of(",;\t\"\r\n") != std::string::npos ||
+  const bool needs_quotes = is_always_quoted || text.empty() || text.starts_with("# ") ||
+                            text.find_first_of(",;\t\"\r\n") != std::string::npos ||
                             trim(text).size() < text.size();
   return needs_quotes ? "\"" + replace_all(text, "\"", "\"\"") + "\"" : text;
 }
 
 std::string csv_cell(const Value& value) {
   if (value.is(Value::Kind::null)) return "";
-  if (value.is(Value::Kind::text)) return csv_text(value.spelling());
+  // Quotes keep the texts 3.1 and 3.10 apart when Onward reads the file again.
+  if (value.is(Value::Kind::text)) return csv_text(value.spelling(), spells_number(value.spelling()));
   if (!value.is(Value::Kind::number)) return csv_text(value.to_json());
   return replace_all(value.to_json(), "\"", "");
 }

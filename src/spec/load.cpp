@@ -105,10 +105,7 @@ class Loader {
       scenario.retries.failure = read_count(*value, "retries", 0, kMostRetries);
     }
 
-    const auto tables = [this](const YamlNode& path) -> const std::string& {
-      return fetch(spec_.source.tables, path, &SpecFolder::table);
-    };
-    scenario.grid = read_parameters(node, tables, spec_.notes);
+    scenario.grid = read_parameters(node, tables_, spec_.notes);
     for (const std::string& name : scenario.grid.names) add_unique(spec_.parameter_names, name);
     for (const Fields& cell : scenario.grid.include) {
       for (const Field& param : cell) add_unique(spec_.parameter_names, param.name);
@@ -145,7 +142,7 @@ class Loader {
       if (const YamlNode* files = given(*node, "files")) {
         for (const YamlNode* file : read_items(*files)) {
           const std::string pattern = read_text(*file, "files");
-          scenario.file_hashes[pattern] = fetch(spec_.source.file_hashes, *file, &SpecFolder::hash_of);
+          scenario.file_hashes[pattern] = hash_of(*file);
         }
       }
     }
@@ -153,14 +150,14 @@ class Loader {
     if (has_hardware) scenario.hardware = spec_.source.hardware;
   }
 
-  // What the source holds for `path`, read from the spec's folder if this is the first time.
-  const std::string& fetch(std::map<std::string, std::string>& held, const YamlNode& path,
-                           std::string (SpecFolder::*read)(const std::string&) const) const {
-    if (!held.contains(path.text)) {
-      if (!folder_) throw cannot_go_on("the run's record of its spec lacks {}.", path.text);
-      held[path.text] = at_node(path, [&] { return (folder_->*read)(path.text); });
+  // The hash that the source holds, made from the spec's folder if this is the first time.
+  const std::string& hash_of(const YamlNode& pattern) {
+    std::map<std::string, std::string>& held = spec_.source.file_hashes;
+    if (!held.contains(pattern.text)) {
+      if (!folder_) throw cannot_go_on("the run's record of its spec lacks {}.", pattern.text);
+      held[pattern.text] = at_node(pattern, [&] { return folder_->hash_of(pattern.text); });
     }
-    return held[path.text];
+    return held[pattern.text];
   }
 
   void finish_scenario(const YamlNode& node, Scenario& scenario) {
@@ -224,6 +221,7 @@ class Loader {
 
   const SpecFolder* folder_;
   Spec spec_;
+  Tables tables_{spec_.source, folder_, spec_.notes};
   uint64_t trials_ = 0;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "base/csv.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
 #include "spec/keys.h"
@@ -16,7 +15,7 @@ constexpr size_t kMostParameters = 1000;
 
 class ParameterReader {
  public:
-  ParameterReader(const TableSource& tables, Strings& notes) : tables_(tables), notes_(notes) {}
+  ParameterReader(Tables& tables, Strings& notes) : tables_(tables), notes_(notes) {}
 
   Grid read(const YamlNode& scenario) {
     for (const YamlEntry& section : scenario.entries) {
@@ -91,31 +90,9 @@ class ParameterReader {
   }
 
   void read_table(const YamlNode& node) {
-    const std::string path = read_text(node, "table");
-    CsvTable table = read_csv(tables_(node), path);
-    if (table.rows.empty()) throw node.place.error(fmt::format("{} has column names but no rows.", path));
-    for (const std::string& column : table.columns) define(column, node.place, "table");
-    notes_.insert(notes_.end(), table.notes.begin(), table.notes.end());
-
-    Dimension& dimension = grid_.dimensions.emplace_back(Dimension{table.columns});
-    std::unordered_map<std::string, const CsvRow*> seen;
-    Strings repeats;
-    for (const CsvRow& row : table.rows) {
-      const auto [earlier, is_new] = seen.emplace(Value::list(row.cells).canonical(), &row);
-      if (is_new) {
-        dimension.values.insert(dimension.values.end(), row.cells.begin(), row.cells.end());
-        continue;
-      }
-      const bool same_spelling =
-          std::ranges::equal(row.cells, earlier->second->cells, {}, &Value::spelling, &Value::spelling);
-      repeats.push_back(fmt::format(
-          "{}:{}: this row repeats line {}{}, and runs once.", path, row.line, earlier->second->line,
-          same_spelling ? "" : " (equal numbers are the same value, however they are spelled)"));
-    }
-    if (repeats.size() > 1) {
-      repeats.front() += fmt::format(" So do {} more.", with_commas(repeats.size() - 1));
-    }
-    if (!repeats.empty()) notes_.push_back(repeats.front());
+    const Dimension& table = tables_.at(node);
+    for (const std::string& column : table.names) define(column, node.place, "table");
+    grid_.dimensions.push_back(table);
   }
 
   void read_include(const YamlNode& node) {
@@ -126,7 +103,7 @@ class ParameterReader {
     }
   }
 
-  const TableSource& tables_;
+  Tables& tables_;
   Strings& notes_;
   std::unordered_map<std::string, std::string> sections_;
   Grid grid_;
@@ -157,7 +134,7 @@ Rule read_match(const YamlNode& node, std::string_view key, const Strings& known
 
 }  // namespace
 
-Grid read_parameters(const YamlNode& scenario, const TableSource& tables, Strings& notes) {
+Grid read_parameters(const YamlNode& scenario, Tables& tables, Strings& notes) {
   return ParameterReader(tables, notes).read(scenario);
 }
 

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "spec/spec.h"
+#include "spec/tables.h"
 
 namespace onward {
 
-using TableSource = std::function<const std::string&(const YamlNode& path)>;
-
 // Reads `params`, `matrix`, `table`, `include`, and the names under `computed`.
-Grid read_parameters(const YamlNode& scenario, const TableSource& tables, Strings& notes);
+Grid read_parameters(const YamlNode& scenario, Tables& tables, Strings& notes);
 
 // Expressions come second, because they may name the parameters of any scenario: `known`.
 void read_computed(const YamlNode& scenario, const Strings& known, Grid& grid);

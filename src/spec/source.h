@@ -25,6 +25,8 @@ struct SpecSource {
   std::map<std::string, std::string> file_hashes;  // by the pattern in identity.files
   std::string hardware;                            // only if it is part of identity
   Shard shard;
+  // The columns and cells of each table, as JSON. Runs of version 0.1.0 have only the text.
+  std::map<std::string, std::string> parsed_tables;
 
   bool means_the_same_as(const SpecSource& other) const {
     return text == other.text && overrides == other.overrides && tables == other.tables &&

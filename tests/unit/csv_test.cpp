@@ -18,7 +18,9 @@ TEST(Csv, EveryWayOfSavingATableReadsAlike) {
         " a , b \n\n x ,1.5\n,\ny, 2\n\n", "\"a\",\"b\"\n\"x\",\"1.5\"\n\"y\",\"2\"\n",
         "Shapes\na,b\nx,1.5\ny,2\n", "Shapes, 2026\n\na;b\nx;1,5\ny;2\n", "Shapes,\n,\na,b\nx,1.5\ny,2\n",
         "sep=;\na;b\nx;1,5\ny;2\n", "# made by hand\na,b\nx,1.5\n# more\ny,2\n", ",a,b,\n,x,1.5,\n,y,2,\n",
-        "a,b\nx,1.5\na,b\ny,2\n"}) {
+        "a,b\nx,1.5\na,b\ny,2\n", ",a,b\n0,x,1.5\n1,y,2\n",
+        "\"\",\"a\",\"b\"\n\"1\",\"x\",1.5\n\"2\",\"y\",2\n", "# a,b\nx,1.5\ny,2\n",
+        "# monday\n# a b\nx,1.5\ny,2\n# end\n", "a,b\nx,1.5\nb,a\n2,y\n", "a,b\nx,1.5\n# z,3\ny,2\n"}) {
     EXPECT_EQ(read(text), R"(a|b ["x",1.5] ["y",2])") << text;
   }
 }
@@ -26,6 +28,39 @@ TEST(Csv, EveryWayOfSavingATableReadsAlike) {
 TEST(Csv, ATitleMayHoldTheSeparator) {
   EXPECT_EQ(read("Shapes, v2\nm,n,k\n1,2,3"), "m|n|k [1,2,3]");
   EXPECT_FALSE(read_csv("Shapes, v2\nm,n\n1,2", "t.csv").notes.empty());
+}
+
+TEST(Csv, ReadsWhatNumpyAndPandasWrite) {
+  EXPECT_EQ(read("# a b\n1.0e+00 2.5e+00\n3.0e+00   4\n"), "a|b [1.0e+00,2.5e+00] [3.0e+00,4]");
+  EXPECT_EQ(read("# a\n1.5\n2\n# end\n"), "a [1.5] [2]");
+  EXPECT_EQ(read(",a\nbert,1\ngpt,2\n"), R"(index|a ["bert",1] ["gpt",2])");
+  EXPECT_EQ(read_csv(",a\n0,1\n1,2\n0,3\n", "t.csv").notes, Strings{});
+  EXPECT_EQ(read_csv(",a\n8,1\n16,2\n", "t.csv").notes.size(), 1U);
+}
+
+TEST(Csv, ALaterHeaderMayAddColumns) {
+  EXPECT_EQ(read("step,loss\n1,4\nstep,val,loss\n2,9,3\n"), "step|loss|val [1,4,null] [2,3,9]");
+  EXPECT_EQ(read("a,b\nx,y\nb,a\n"), R"(a|b ["x","y"] ["b","a"])");
+}
+
+TEST(Csv, TellsTheOnlyColumnFromATitle) {
+  EXPECT_EQ(read("arch\nsm_80;sm_86\nsm_89;sm_90\n"), R"(arch ["sm_80;sm_86"] ["sm_89;sm_90"])");
+  EXPECT_EQ(read("arch\nsm_75\nsm_80;sm_86\n"), R"(arch ["sm_75"] ["sm_80;sm_86"])");
+  EXPECT_EQ(read("flags\n-O2,-g\n-O3,-s\n"), R"(flags ["-O2,-g"] ["-O3,-s"])");
+  constexpr std::string_view kEither = "tags\nred;green\nblue;black\n";
+  EXPECT_TRUE(fails_with("t.csv:1: 'tags' may be a title", [&] { read(kEither); }));
+  const auto columns_needing = [&](std::string_view needed) {
+    return read_csv(kEither, "t.csv", BadRows::refused, [&](std::string_view name) { return name == needed; })
+        .columns;
+  };
+  EXPECT_EQ(columns_needing("tags"), Strings{"tags"});
+  EXPECT_EQ(columns_needing("green"), (Strings{"red", "green"}));
+}
+
+TEST(Csv, QuotesKeepEqualNumbersApart) {
+  EXPECT_EQ(read("v,n\n\"3.10\",\"1\"\n\"3.1\",\"2\"\n\"3.9\",\"2\"\n"),
+            R"(v|n ["3.10",1] ["3.1",2] ["3.9",2])");
+  EXPECT_EQ(read("v\n\"3.10\"\n3.1\n"), R"(v ["3.10"] [3.1])");
 }
 
 TEST(Csv, KeepsWhatIsInsideQuotes) {
