@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/doubts.h"
+#include "base/shell_quote.h"
 
 namespace onward {
 namespace {
@@ -129,6 +130,7 @@ Difference difference_of(const Group* before, const Group* after, Fields key, co
     found.reason = trouble;
     return found;
   }
+  if (found.before && found.after) check_same_unit(*before, *after);
   const double share_before = share_in_trouble(*before, found.before);
   const double share_more = share_in_trouble(*after, found.after) - share_before;
   if (found.before && share_more > 0) {
@@ -150,6 +152,40 @@ Difference difference_of(const Group* before, const Group* after, Fields key, co
     found.p_value = p_value_of_difference(*found.before, *found.after);
   }
   return found;
+}
+
+// Load generators print a time of 0, and exit with 0, when every request has failed.
+void warn_of_zero_times(const Legend& legend, Comparison& result) {
+  static const Pattern unit_in_brackets(R"([(\[][nuµm]?s[)\]]$)");
+  Warnings zeros;
+  for (const Difference& difference : result.differences) {
+    const std::string& metric = difference.aim.metric;
+    if (difference.aim.goal != Goal::min || !difference.before || !difference.after ||
+        difference.before->min <= 0 || difference.after->min != 0 ||
+        !(legend.is_timing(metric) || unit_in_brackets.is_in(metric))) {
+      continue;
+    }
+    const std::string quoted = std::ranges::all_of(metric, is_name_char) ? metric : json::quoted(metric);
+    zeros.add(metric, fmt::format("{} fell to exactly 0{}{}, which usually means that nothing was measured. "
+                                  "To count that as a failure, add --require {}.",
+                                  metric, difference.key.empty() ? "" : " for ",
+                                  describe_params(difference.key), shell_quote(quoted + " > 0")));
+  }
+  std::ranges::copy(zeros.lines("other cell"), std::back_inserter(result.warnings));
+}
+
+// A cell whose unit has changed has another key, and would pass as one that is removed and one that is added.
+void check_units(const Side& before, const Side& after, Strings key) {
+  const Strings units = unit_params(after.groups.front());
+  if (std::erase_if(key, [&](const std::string& name) { return contains(units, name); }) == 0) return;
+  std::unordered_map<std::string, const Group*> only_old;
+  for (const auto& [canonical, group] : before.by_key) {
+    if (!after.by_key.contains(canonical)) only_old.emplace(canonical_key(group->values_of(key)), group);
+  }
+  for (const auto& [canonical, group] : after.by_key) {
+    const auto old = only_old.find(canonical_key(group->values_of(key)));
+    if (old != only_old.end() && !before.by_key.contains(canonical)) check_same_unit(*old->second, *group);
+  }
 }
 
 void judge(Comparison& result) {
@@ -209,6 +245,7 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
   old_side.index(result.key);
   new_side.index(result.key);
   pair_failures_loosely(old_side, new_side, result.key);
+  check_units(old_side, new_side, result.key);
 
   for (const Side* side : {&old_side, &new_side}) {
     for (const Group& group : side->groups) {
@@ -237,6 +274,7 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
                         ? " If the added ones are the same cells, leave out of --key what differs."
                         : ""));
   }
+  warn_of_zero_times(after.legend, result);
   warn_of_constants(old_side, new_side, result);
   if (const Strings was = old_side.models(), now = new_side.models();
       was != now && !was.empty() && !now.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/requirements.h"
 #include "formats/readers.h"
 #include "os/parallel.h"
 #include "spec/identity.h"
@@ -83,7 +84,10 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
   Reading reading = read_results_file(read_results_text(source.path), source.path, options.roles);
   data.notes.insert(data.notes.end(), reading.notes.begin(), reading.notes.end());
   for (const std::string& warning : reading.warnings) data.warnings.add(warning, warning);
-  for (const std::string& metric : reading.in_seconds) data.legend.set_unit(metric, "s");
+  for (const std::string& advice : reading.advice_on_rows) {
+    if (options.requirements.empty()) data.warnings.add(advice, advice);
+  }
+  for (const auto& [metric, unit] : reading.units) data.legend.set_unit_from_file(metric, unit);
   AnalysisKeys keys;
   apply_discard(options, keys);
 
@@ -122,6 +126,7 @@ Dataset Dataset::read(const std::vector<Source>& sources, const ReadOptions& opt
   for (const Source& source : sources) {
     source.is_run ? add_run(source, options, data) : add_file(source, options, data);
   }
+  apply_requirements(options.requirements, data.rows);
   if (sources.size() == 1) return data;
   for (Row& row : data.rows) row.source = data.batches[row.batch].source;
   return data;

@@ -29,6 +29,7 @@ struct ReadOptions {
   bool all = false;  // also the trials that edits took out
   ColumnRoles roles;
   std::optional<uint32_t> discard;  // for roles.metrics, whatever a spec says
+  Strings requirements;             // see apply_requirements
   // For whoever needs more than rows.
   bool keep_runs = false;  // open, and asked whether they are active
   std::function<void(const RunView&, TrialRef)> on_trial;

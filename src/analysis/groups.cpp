@@ -6,6 +6,7 @@
 
 #include "analysis/statistics.h"
 #include "base/shell_quote.h"
+#include "formats/cell_values.h"
 #include "spec/identity.h"
 
 namespace onward {
@@ -105,7 +106,26 @@ Strings varying_names(const std::vector<Group>& groups) {
 std::string canonical_key(const Fields& values) {
   std::string key;
   for (const Field& field : values) key.append(field.value.canonical()).append(",");
-  return key;
+  return without_addresses(key);
+}
+
+Strings unit_params(const Group& group) {
+  Strings names;
+  // A run's parameter is a setting, whatever its name.
+  if (group.example->circumstances.context != 0) return names;
+  for (const auto& [name, value] : group.example->params) {
+    if (value.is(Value::Kind::text) && names_unit(name) && is_unit(value.spelling())) names.push_back(name);
+  }
+  return names;
+}
+
+void check_same_unit(const Group& one, const Group& other) {
+  for (const std::string& name : unit_params(one)) {
+    const std::string unit = other.example->lookup(name).spelling();
+    if (!is_unit(unit) || unit == one.example->lookup(name).spelling()) continue;
+    throw bad_input("{} cannot be compared with {}, because their units differ. Save both in one unit.",
+                    one.label(), other.label());
+  }
 }
 
 Error ambiguous_key(const Group& one, const Group& other, const Strings& key) {

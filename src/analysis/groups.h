@@ -31,8 +31,12 @@ std::vector<Group> group_rows(const Dataset& data, Batches batches, const String
 
 // The names among `scenario`, the parameters and `accelerator_model` in which the groups differ.
 Strings varying_names(const std::vector<Group>& groups);
-// Equal for equal values.
+// Equal for equal values, whatever addresses of Python objects they hold.
 std::string canonical_key(const Fields& values);
+// The parameters that hold the units of a table's values, as JMH's Unit does.
+Strings unit_params(const Group& group);
+// Throws if the values of two groups that are about to be compared are in different units.
+void check_same_unit(const Group& one, const Group& other);
 // For two groups that a key should have told apart.
 Error ambiguous_key(const Group& one, const Group& other, const Strings& key);
 

@@ -20,6 +20,11 @@ void Legend::add(const AnalysisKeys& keys) {
   }
 }
 
+void Legend::set_unit_from_file(const std::string& metric, const std::string& unit) {
+  std::string& known = units_.emplace(metric, unit).first->second;
+  if (known != unit) known.clear();
+}
+
 std::string Legend::unit_of(const std::string& metric) const {
   const auto given = units_.find(metric);
   return given == units_.end() ? std::string(unit_in_name(metric)) : given->second;
@@ -31,8 +36,10 @@ std::optional<Goal> Legend::goal_of(const std::string& metric) const {
   static const Pattern less_is_better(R"((?i)time$|latency|loss$|(^|_)mem(ory)?(_|$))");
   if (const auto given = goals_.find(metric); given != goals_.end()) return given->second;
   const std::string unit = unit_of(metric);
-  if (more_is_better.is_in(metric) || unit.ends_with("/s")) return Goal::max;
-  if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J")) return Goal::min;
+  if (more_is_better.is_in(metric) || unit.ends_with("/s") || unit.starts_with("ops/")) return Goal::max;
+  if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J") ||
+      unit.ends_with("/op"))
+    return Goal::min;
   return std::nullopt;
 }
 

@@ -13,6 +13,8 @@ class Legend {
 
   void add(const AnalysisKeys& keys);
   void set_unit(const std::string& metric, const std::string& unit) { units_.emplace(metric, unit); }
+  // A metric about whose unit two files disagree has none.
+  void set_unit_from_file(const std::string& metric, const std::string& unit);
 
   // By a spec, or else by the name.
   std::string unit_of(const std::string& metric) const;

@@ -44,9 +44,7 @@ class RawFiles {
     for (const LogStream stream : {LogStream::out, LogStream::err}) {
       guarded([&] { match_patterns(keys, stream); });
     }
-    for (const Series& matched : matches_.all()) {
-      if (Series* series = record_.samples.series_for(matched.name)) *series = matched;
-    }
+    record_.samples.replace_from(matches_);
     if (record_.samples.has_too_many_names()) {
       warn("names", fmt::format(" reports more metrics than the limit of {}; the rest are left out.",
                                 with_commas(kMostMetricNames)));
@@ -110,6 +108,7 @@ class RawFiles {
         if (const json::Node* sample = document.parse(line.text)) use.add_telemetry(*sample);
       });
     }
+    record_.samples.begin_line();
     use.report(record_);
   }
 
@@ -138,11 +137,16 @@ class RawFiles {
     scan(stream, [&](std::string_view block) {
       for (const MetricRule& rule : keys.metrics) {
         if (!applies(rule)) continue;
+        size_t line_end = 0;
         rule.regex->for_each_capture(block, [&](std::string_view text) {
+          const auto at = static_cast<size_t>(text.data() - block.data());
+          if (at >= line_end) line_end = std::min(block.find('\n', at), block.size());
+          matches_.begin_line(scanned_bytes_ + line_end);
           const auto number = number_in_prose(text);
           number ? matches_.add(rule.name, *number) : matches_.add(rule.name, Value::text(text));
         });
       }
+      scanned_bytes_ += block.size() + 1;
     });
   }
 
@@ -203,6 +207,7 @@ class RawFiles {
   Warnings& warnings_;
   Record record_;
   Samples matches_;
+  uint64_t scanned_bytes_ = 0;  // for matches, whose lines are numbered by where they end
 };
 
 }  // namespace

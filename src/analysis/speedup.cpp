@@ -215,6 +215,7 @@ class SpeedupAnalysis {
                                        why, own ? advice : ""));
         continue;
       }
+      check_same_unit(*group, *baseline->second);
       const double ratio = question_.goal == Goal::min ? base->value / own->value : own->value / base->value;
       by_workload[position->second].push_back(
           {ratio, ratio * std::hypot(own->error / own->value, base->error / base->value)});

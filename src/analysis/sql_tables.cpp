@@ -1,5 +1,6 @@
 #include "analysis/sql_tables.h"
 
+#include "analysis/course.h"
 #include "analysis/flat_columns.h"
 #include "formats/lines.h"
 
@@ -42,7 +43,7 @@ class DetailTables {
                   "checkpoints_saved lost_s host accelerator_model git_commit git_dirty params "
                   "resources source job warnings",
                   sql),
-        metrics_(database, "metrics", "trial attempt name sample step value source", sql),
+        metrics_(database, "metrics", "trial attempt name sample step value source superseded", sql),
         telemetry_(
             database, "telemetry",
             "trial attempt time cpu_s rss_bytes pids uuid memory_used_bytes memory_total_bytes "
@@ -61,22 +62,25 @@ class DetailTables {
         attempts_.insert(owner, attempt);
       }
     }
-    for (size_t i = 0; i < ref.trial->launches(); ++i) {
-      const Attempt& attempt = ref.trial->attempts[i];
+    if (metrics_.is_wanted()) {
       Warnings told_already;
-      if (metrics_.is_wanted()) {
-        add_samples(ref.id(), i + 1, run.name(),
-                    read_raw_files(run, ref.id(), attempt, ref.analysis_keys(), told_already).samples);
+      const Course course(run, *ref.trial, ref.analysis_keys(), told_already);
+      for (const Course::Part& part : course.parts()) {
+        if (part.trial != ref.trial) continue;
+        add_samples(ref.id(), part.number(), run.name(), part.raw.samples,
+                    [&](const Series& series, double step) { return course.is_kept(part, series, step); });
       }
-      if (telemetry_.is_wanted()) {
-        add_telemetry(run, attempt, {owner[0], owner[1], {"attempt", Value::count(i + 1)}});
-      }
+    }
+    for (size_t i = 0; i < ref.trial->launches() && telemetry_.is_wanted(); ++i) {
+      add_telemetry(run, ref.trial->attempts[i], {owner[0], owner[1], {"attempt", Value::count(i + 1)}});
     }
   }
 
-  void add_samples(TrialId trial, size_t attempt, const std::string& source, const Samples& samples) const {
+  template <class IsKept>
+  void add_samples(TrialId trial, size_t attempt, const std::string& source, const Samples& samples,
+                   IsKept is_kept) const {
     if (!metrics_.is_wanted()) return;
-    std::array<Value, 7> row{
+    std::array<Value, 8> row{
         Value::text(to_string(trial)), Value::count(attempt), {}, {}, {}, {}, Value::text(source)};
     for (const Series& series : samples.all()) {
       row[2] = Value::text(series.name);
@@ -84,6 +88,7 @@ class DetailTables {
         row[3] = Value::count(i);
         row[4] = series.points.empty() ? Value() : Value::number(series.points[i].step);
         row[5] = series.points.empty() ? series.last_other : Value::number(series.points[i].value);
+        row[7] = Value::boolean(!is_kept(series, series.points.empty() ? kNoStep : series.points[i].step));
         metrics_.insert(row);
       }
     }
@@ -133,7 +138,7 @@ Database::Answer query_sources(const std::vector<Source>& sources, std::string_v
   const DetailTables details(database, sql);
   options.on_trial = [&](const RunView& view, TrialRef ref) { details.add_trial(view.run(), ref); };
   options.on_record = [&](const Source& source, const Row& row, const Samples& samples) {
-    details.add_samples(row.trial, 1, source.path, samples);
+    details.add_samples(row.trial, 1, source.path, samples, [](const Series&, double) { return true; });
   };
   data = Dataset::read(sources, options);
   for (Row& row : data.rows) row.source = data.batches[row.batch].source;

@@ -4,33 +4,58 @@
 #include <cmath>
 
 namespace onward {
+namespace {
+
+struct RowBuilder {
+  // One attempt's metrics come one after another, so only a later attempt has to search the row for a name.
+  void set(size_t part, const std::string& name, Value value) {
+    if (fields.back().name == name) {
+      fields.back().value = std::move(value);
+    } else if (part == first_part && name != "step") {
+      fields.push_back({name, std::move(value)});
+    } else {
+      set_field(fields, name, std::move(value));
+    }
+  }
+
+  Fields fields;
+  size_t first_part = 0;
+};
+
+}  // namespace
 
 std::vector<Fields> step_rows(const Course& course, bool all) {
   const bool has_steps = std::ranges::any_of(course.parts(), [](const Course::Part& part) {
     return std::ranges::any_of(part.raw.samples.all(), [](const Series& s) { return !curve_of(s).empty(); });
   });
-  // By step, or by attempt and sample; then the superseded ones first, oldest first.
-  std::map<std::tuple<double, bool, size_t>, Fields> rows;
+  // With steps: by step, the superseded rows first and of those the oldest. Without: by attempt, line and
+  // item.
+  std::map<std::tuple<double, uint64_t, uint64_t>, RowBuilder> rows;
   for (size_t index = 0; index < course.parts().size(); ++index) {
     const Course::Part& part = course.parts()[index];
     for (const Series& series : part.raw.samples.all()) {
       const std::string name =
           is_one_of(series.name, "attempt superseded") ? "metrics." + series.name : series.name;
+      uint64_t item = 0;
       for (size_t sample = 0; sample < series.points.size(); ++sample) {
-        const auto [step, value] = series.points[sample];
-        const bool is_kept = course.is_kept(part, series, step);
-        if ((has_steps && std::isnan(step)) || !(is_kept || all)) continue;
-        Fields& row = rows[has_steps ? std::tuple(step, is_kept, is_kept ? 0 : index)
-                                     : std::tuple(static_cast<double>(index), is_kept, sample)];
-        set_field(row, "step", has_steps ? Value::number(step) : Value());
-        set_field(row, "attempt", Value::count(part.number()));
-        if (all) set_field(row, "superseded", Value::boolean(!is_kept));
-        set_field(row, name, Value::number(value));
+        const Series::Point& point = series.points[sample];
+        const bool is_kept = course.is_kept(part, series, point.step);
+        if ((has_steps && std::isnan(point.step)) || !(is_kept || all)) continue;
+        if (!has_steps) item = sample > 0 && series.lines[sample] == series.lines[sample - 1] ? item + 1 : 0;
+        RowBuilder& row = has_steps ? rows[{point.step, is_kept, is_kept ? 0 : index}]
+                                    : rows[{static_cast<double>(index), series.lines[sample], item}];
+        if (row.fields.empty()) {
+          row.fields = {{"step", has_steps ? Value::number(point.step) : Value()}, {"attempt", {}}};
+          if (all) row.fields.push_back({"superseded", Value::boolean(!is_kept)});
+          row.first_part = index;
+        }
+        row.fields[1].value = Value::count(part.number());
+        row.set(index, name, Value::number(point.value));
       }
     }
   }
   std::vector<Fields> ordered;
-  for (auto& [place, row] : rows) ordered.push_back(std::move(row));
+  for (auto& [place, row] : rows) ordered.push_back(std::move(row.fields));
   return ordered;
 }
 

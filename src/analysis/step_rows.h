@@ -5,7 +5,7 @@
 namespace onward {
 
 // A row for each step: `step`, `attempt` and the values. With `all`, superseded rows too, and a field that
-// says which. A trial that reports no steps gets a row for each sample.
+// says which. A trial that reports no steps gets a row for each line, and for each item of a list.
 std::vector<Fields> step_rows(const Course& course, bool all);
 
 }  // namespace onward

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/text.h"
 
 namespace onward::json {
 namespace {
@@ -67,6 +68,29 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
 };
 // NOLINTEND(readability-identifier-naming)
 
+// Respells C's nan and inf as RapidJSON's NaN and Inf, which are as long. Returns whether there were any.
+bool respell_non_finite(std::string& text) {
+  bool found = false;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (in_string && text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      in_string = !in_string;
+    } else if (!in_string && is_letter(text[at])) {
+      const size_t length =
+          std::find_if_not(text.data() + at, text.data() + text.size(), is_letter) - &text[at];
+      const std::string_view word(&text[at], length);
+      if (is_one_of(word, "nan NAN inf INF")) {
+        text.replace(at, length, lower(word) == "nan" ? "NaN" : "Inf");
+        found = true;
+      }
+      at += length - 1;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 const Node* Node::find(std::string_view name) const {
@@ -77,9 +101,15 @@ const Node* Node::find(std::string_view name) const {
 }
 
 const Node* Document::parse(std::string_view source) {
+  scratch_.assign(source);
+  if (const Node* root = parse_scratch(source)) return root;
+  scratch_.assign(source);
+  return respell_non_finite(scratch_) ? parse_scratch(source) : nullptr;
+}
+
+const Node* Document::parse_scratch(std::string_view source) {
   constexpr unsigned kFlags =
       rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
-  scratch_.assign(source);
   nodes_.clear();
   rapidjson::InsituStringStream stream(scratch_.data());
   Builder builder(nodes_, source, stream);

@@ -32,13 +32,15 @@ struct Node {
   const Node* find(std::string_view name) const;
 };
 
-// Parses JSON, and the bare NaN and Infinity that Python writes. Reusing one avoids allocations.
+// Parses JSON, with the bare NaN and Infinity of Python, and C's nan and inf. Reusing one avoids allocations.
 class Document {
  public:
   // Null if `source` is malformed. The result lasts as long as `source`, and until the next call.
   const Node* parse(std::string_view source);
 
  private:
+  const Node* parse_scratch(std::string_view source);
+
   std::string scratch_;
   std::vector<Node> nodes_;
 };

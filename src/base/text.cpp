@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <unordered_set>
 
 namespace onward {
-namespace {}  // namespace
 
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
@@ -74,6 +74,15 @@ bool contains(const Strings& list, std::string_view item) {
 
 void add_unique(Strings& list, std::string_view item) {
   if (!contains(list, item)) list.emplace_back(item);
+}
+
+Strings without_duplicates(const Strings& list) {
+  Strings kept;
+  std::unordered_set<std::string_view> seen;
+  for (const std::string& item : list) {
+    if (seen.insert(item).second) kept.push_back(item);
+  }
+  return kept;
 }
 
 bool is_one_of(std::string_view word, std::string_view words) {

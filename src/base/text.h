@@ -25,6 +25,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Strings& list, std::string_view item);
 void add_unique(Strings& list, std::string_view item);
+// Keeps the first of equal items, in their order. For long lists, where add_unique would be slow.
+Strings without_duplicates(const Strings& list);
 
 // Whether `word` is one of the space-separated `words`.
 bool is_one_of(std::string_view word, std::string_view words);

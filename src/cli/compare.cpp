@@ -19,6 +19,7 @@ class CompareCommand final : public Subcommand {
             {"--strict", "", "Also fail on what is inconclusive", &strict_},
             flags_.discard_option(),
             flags_.where_option(),
+            flags_.require_option(),
             format_.option()};
   }
 

@@ -54,7 +54,7 @@ class MetricsCommand final : public Subcommand {
 
 CommandInfo metrics_command() {
   return {"metrics",
-          "Print a trial's metrics, one row for each step",
+          "Print a trial's metrics, one row for each step or line",
           {"onward metrics train.yaml 9f2c41d0 --format csv"},
           std::make_unique<MetricsCommand>()};
 }

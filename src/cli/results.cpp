@@ -7,7 +7,10 @@ namespace {
 class ResultsCommand final : public Subcommand {
  public:
   std::vector<Option> options() override {
-    return {SourceFlags::argument(sources_), flags_.where_option(), flags_.all_option(),
+    return {SourceFlags::argument(sources_),
+            flags_.where_option(),
+            flags_.require_option(),
+            flags_.all_option(),
             flags_.key_option("The columns of numbers that are parameters, in a plain table"),
             format_.option()};
   }

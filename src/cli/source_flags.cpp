@@ -22,6 +22,7 @@ void warn_of_shards(const std::vector<Source>& sources, Dataset& data) {
 
 ReadOptions SourceFlags::read_options(const Strings& metrics, const std::string& by) const {
   ReadOptions options{all_, {key(), {}, !key_.empty()}};
+  options.requirements = requirements_;
   if (!by.empty()) options.roles.params.push_back(by);
   for (const std::string& metric : metrics) options.roles.metrics.push_back(MetricFlag(metric).name);
   if (discard_ && metrics.empty()) throw bad_input("--discard needs --metric, to say whose samples to drop.");

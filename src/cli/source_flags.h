@@ -11,6 +11,10 @@ class SourceFlags {
   Option where_option() { return {"--where", "EXPR", "Only the rows for which EXPR holds", &where_}; }
   Option all_option() { return {"--all", "", "Also the trials that an edit took out of the spec", &all_}; }
   Option key_option(std::string help) { return {"--key", "A,B", std::move(help), &key_}; }
+  Option require_option() {
+    return {"--require", "A,B|EXPR", "An ok row counts as failed unless it has these metrics, or EXPR holds",
+            &requirements_};
+  }
   Option discard_option() {
     return {"--discard", "N", "Drop the first N samples of the metric in each trial", &discard_};
   }
@@ -37,6 +41,7 @@ class SourceFlags {
   std::optional<std::string> where_;
   bool all_ = false;
   Strings key_;
+  Strings requirements_;
   std::optional<std::string> discard_;
 };
 

@@ -21,6 +21,7 @@ class SpeedupCommand final : public Subcommand {
          &baseline_at_, "oldest latest"},
         {"--history", "", "The geometric means of every date, not only the latest", &history_},
         flags_.where_option(),
+        flags_.require_option(),
         flags_.all_option(),
         format_.option()};
   }

@@ -25,6 +25,7 @@ class SummaryCommand final : public Subcommand {
             {"--metric", "NAME", "Only these metrics, with all their statistics", &metrics_},
             flags_.discard_option(),
             flags_.where_option(),
+            flags_.require_option(),
             flags_.all_option(),
             flags_.key_option("The columns of numbers that are parameters, in a plain table"),
             format_.option()};

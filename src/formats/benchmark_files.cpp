@@ -1,21 +1,13 @@
 #include "formats/benchmark_files.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
+#include "formats/cell_values.h"
 
 namespace onward {
 namespace {
-
-const json::Node* list_at(const json::Node& object, std::string_view key) {
-  const json::Node* list = object.find(key);
-  return list && list->kind == json::Kind::array ? list : nullptr;
-}
-
-Fields items_at(const json::Node& object, std::string_view key) {
-  const json::Node* list = list_at(object, key);
-  return list ? Value::from_json(*list).children() : Fields();
-}
 
 void add_number(Record& record, std::string_view name, std::optional<double> number, double scale = 1) {
   if (number) record.samples.add(name, *number * scale);
@@ -36,37 +28,40 @@ void add_google_figures(const json::Node& run, Record& record) {
   }
 }
 
-}  // namespace
-
-// Each run of a command is a repeat.
-bool read_hyperfine(const json::Node& document, Reading& reading) {
-  const json::Node* results = list_at(document, "results");
-  if (!results || (results->size > 1 && !list_at(*results->begin(), "times"))) return false;
-  for (const json::Node& result : *results) {
-    Fields params{{"command", Value::text(text_at(&result, "command"))}};
-    for (const Field& param : fields_at(&result, "parameters")) {
-      set_field(params, param.name, Value::infer(param.value.spelling()));
-    }
-    const Fields times = items_at(result, "times");
-    const Fields codes = items_at(result, "exit_codes");
-    const Fields memory = items_at(result, "memory_usage_byte");
-    for (size_t i = 0; i < times.size(); ++i) {
-      Record& record = reading.records.emplace_back(Record{.params = params});
-      record.samples.add("wall_s", Value::infer(times[i].value.spelling()));
-      if (i < memory.size() && memory[i].value.is_true()) {
-        record.samples.add("max_rss_bytes", memory[i].value);
-      }
-      add_number(record, "mean_user_s", number_at(&result, "user"));
-      add_number(record, "mean_system_s", number_at(&result, "system"));
-      if (i >= codes.size()) continue;
-      record.exit_code = parse_integer(codes[i].value.spelling());
-      if (record.exit_code != 0) {
-        record.fail(record.exit_code ? fmt::format("exit code {}", *record.exit_code) : "killed by a signal");
-      }
-    }
+// pytest-benchmark saves an object as its repr, whose address differs in every run. The test's id stands in
+// for it: the parameter's own part of the id if that can be told, or else the whole.
+Fields stable_params(Fields params, const std::string& id) {
+  const auto parts = split(id, '-');
+  bool has_own_parts = parts.size() == params.size();
+  for (size_t i = 0; i < params.size() && has_own_parts; ++i) {
+    const std::string text = params[i].value.spelling();
+    has_own_parts = text == parts[i] || contains(text, "UNSERIALIZABLE[");
   }
-  return true;
+  for (size_t i = 0; i < params.size() && !id.empty(); ++i) {
+    const std::string text = params[i].value.spelling();
+    if (without_addresses(text) != text) params[i].value = Value::text(has_own_parts ? parts[i] : id);
+  }
+  return params;
 }
+
+// With --verify the runner times nothing, and only `verification_code` says how the model did.
+void judge_xla_line(const json::Node& line, const json::Node& metrics, Record& record) {
+  const std::string error = text_at(&metrics, "error");
+  const std::string code = text_at(&line, "verification_code");
+  const bool skipped_verification = is_one_of(code, "VERIFIER_SKIPPED SKIP_VERIFICATION");
+  const bool is_timed = !text_at(&metrics, "total_time").empty();
+  if (error == "SKIP" || (error.empty() && skipped_verification && !is_timed)) {
+    record.status = Status::skipped;
+  } else if (!error.empty()) {
+    record.fail(error);
+  } else if (!code.empty() && code != "PASS" && !skipped_verification) {
+    record.fail("its verification_code is " + code);
+  } else if (code.empty() && !is_timed) {
+    record.fail("it has no total_time");
+  }
+}
+
+}  // namespace
 
 bool read_google_benchmark(const json::Node& document, Reading& reading) {
   const json::Node* runs = list_at(document, "benchmarks");
@@ -102,7 +97,7 @@ bool read_pytest_benchmark(const json::Node& document, Reading& reading) {
   const json::Node* machine = document.find("machine_info");
   if (!tests || !(machine || (tests->size > 1 && (*tests->begin()).find("stats")))) return false;
   for (const json::Node& test : *tests) {
-    const Fields params = fields_at(&test, "params");
+    const Fields params = stable_params(fields_at(&test, "params"), text_at(&test, "param"));
     const std::string name = text_at(&test, "name");
     const std::string full_name = text_at(&test, "fullname");
     Record& record = reading.records.emplace_back(
@@ -139,14 +134,10 @@ bool read_pytorch_xla(const json::Node& line, Reading& reading) {
   if (const auto seconds = number_at(&line, "timestamp"); seconds && std::abs(*seconds) < 1e11) {
     record.timestamp = Timestamp(Duration(std::llround(*seconds * 1e6)));
   }
-  if (const std::string error = text_at(metrics, "error"); error == "SKIP") {
-    record.status = Status::skipped;
-  } else if (!error.empty() || text_at(metrics, "total_time").empty()) {
-    record.fail(error.empty() ? "it has no total_time" : error);
-  }
+  judge_xla_line(line, *metrics, record);
   for (const auto& [name, value] : fields_at(&line, "metrics")) {
     if (name != "error") record.samples.add(name, value);
-    if (name.ends_with("_time")) add_unique(reading.in_seconds, name);
+    if (name.ends_with("_time")) reading.units[name] = "s";
   }
   return true;
 }
@@ -160,7 +151,7 @@ bool read_hf_trainer(const json::Node& document, Reading& reading) {
   }
   for (const char* key : {"global_step", "best_metric"}) add_number(record, key, number_at(&document, key));
   for (const Series& series : record.samples.all()) {
-    if (series.name.ends_with("_runtime")) reading.in_seconds.push_back(series.name);
+    if (series.name.ends_with("_runtime")) reading.units[series.name] = "s";
   }
   return true;
 }

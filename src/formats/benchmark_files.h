@@ -6,7 +6,6 @@
 // returns false if that is not of its kind.
 namespace onward {
 
-bool read_hyperfine(const json::Node& document, Reading& reading);
 bool read_google_benchmark(const json::Node& document, Reading& reading);
 bool read_pytest_benchmark(const json::Node& document, Reading& reading);
 bool read_pytorch_xla(const json::Node& line, Reading& reading);

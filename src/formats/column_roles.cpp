@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "base/number.h"
 #include "base/pattern.h"
+#include "base/units.h"
+#include "formats/cell_values.h"
 
 namespace onward {
 namespace {
@@ -13,42 +14,108 @@ constexpr std::string_view kRowFields =
     "trial scenario repeat status attempts exit_code signal evidence host accelerator_model timestamp source "
     "in_spec step";
 
+// A tool whose columns are fixed, so that nothing needs to be guessed. Its other columns of numbers are
+// metrics.
+struct KnownTool {
+  std::string_view signature;  // columns that each of its tables has
+  Pattern params;
+  Pattern ignored;
+};
+
+const KnownTool* tool_that_wrote(const CsvTable& table) {
+  // Optuna's trials_dataframe, JMH's CSV and JSON, and GNU parallel's joblog.
+  static const std::array<KnownTool, 4> tools{
+      {{"number state", Pattern("^params_"), Pattern("^(number$|datetime_|system_attrs_)")},
+       {"Benchmark Mode Score", Pattern("^(Param: |(Benchmark|Mode|Threads|Unit)$)"), Pattern("^$")},
+       {"jmhVersion primaryMetric.score",
+        Pattern(R"(^(params\.|(benchmark|mode|threads|primaryMetric.scoreUnit)$))"),
+        Pattern("^(jmhVersion|jdkVersion|forks|warmup|measurement)")},
+       {"Seq JobRuntime Exitval", Pattern("^Command$"), Pattern("^(Seq|Starttime)$")}}};
+  const auto found = std::ranges::find_if(tools, [&](const KnownTool& tool) {
+    return std::ranges::all_of(split_words(tool.signature),
+                               [&](std::string_view name) { return contains(table.columns, name); }) &&
+           std::ranges::any_of(table.columns,
+                               [&](const std::string& name) { return tool.params.is_in(name); });
+  });
+  return found == tools.end() ? nullptr : &*found;
+}
+
 // Tells settings from measurements.
 class RoleGuess {
  public:
-  explicit RoleGuess(const CsvTable& table) : table_(table) {
-    for (size_t i = 0; i < table.columns.size(); ++i) {
-      if (is_numeric(i) && !is_one_of(lower(table.columns[i]), kRowFields)) last_numeric_ = i;
+  explicit RoleGuess(const CsvTable& table)
+      : table_(table),
+        tool_(tool_that_wrote(table)),
+        is_ours_(table.columns.size() > 2 && table.columns[0] == "trial" && table.columns[1] == "scenario"),
+        repeat_(std::ranges::find(table.columns, "repeat") - table.columns.begin()) {
+    for (size_t i = table.columns.size(); i-- > 0 && last_numeric_ == 0;) {
+      if (is_numeric(i) && !role_by_name(i)) last_numeric_ = i;
     }
   }
 
   Role role_of(size_t column, const ColumnRoles& roles) const {
-    const Strings& columns = table_.columns;
-    const std::string& name = columns[column];
-    // In Onward's own CSV, the parameters stand between these two.
-    const bool is_ours = columns.size() > 2 && columns[0] == "trial" && columns[1] == "scenario";
-    const auto repeat = static_cast<size_t>(std::ranges::find(columns, "repeat") - columns.begin());
+    const std::string& name = table_.columns[column];
     if (contains(roles.metrics, name)) return Role::metric;
-    const bool is_field = is_one_of(is_ours ? name : lower(name), kRowFields) ||
-                          (!is_ours && names_error(name) && !is_numeric(column));
-    if (is_field && (is_ours || !contains(roles.params, name))) return Role::field;
-    if (is_ours) return column < repeat ? Role::param : Role::metric;
+    if (is_ours_) {
+      if (is_one_of(name, "status exit_code")) return name == "status" ? Role::status : Role::exit_code;
+      // In Onward's own CSV, the parameters stand between `scenario` and `repeat`.
+      return is_one_of(name, kRowFields) ? Role::field : column < repeat_ ? Role::param : Role::metric;
+    }
     if (contains(roles.params, name)) return Role::param;
+    if (const auto role = role_by_name(column)) return *role;
     if (names_repeat(name)) return Role::field;
-    if (!is_numeric(column)) return Role::param;
-    return is_setting(column, roles.has_all_params) ? Role::param : Role::metric;
+    if (!is_numeric(column)) return tool_ ? Role::ignored : Role::param;
+    return !tool_ && is_setting(column, roles.has_all_params) ? Role::param : Role::metric;
   }
 
  private:
+  // For a column with a known meaning. Where its name has other uses too, its cells must agree.
+  std::optional<Role> role_by_name(size_t column) const {
+    static const Pattern exit_code(R"((?i)^((exit|return|ret)[_ ]?code|exit[_ ]?(status|val|value)|rc)$)");
+    static const Pattern moment(R"((?i)time|date|start|end|_at$)");
+    static const Pattern saved_index(R"(^Unnamed: 0(\.\d+)?$)");
+    const std::string& name = table_.columns[column];
+    const std::string lowered = lower(name);
+    if (tool_ ? tool_->params.is_in(name) : names_param(name)) return Role::param;
+    if (tool_ && tool_->ignored.is_in(name)) return Role::ignored;
+    if (exit_code.is_in(name)) return Role::exit_code;
+    if (lowered == "status") return Role::status;
+    if (is_one_of(lowered, kRowFields) || (names_error(name) && !is_numeric(column))) return Role::field;
+    const auto is_status = [](const Value& cell) { return status_in_word(cell.spelling()).has_value(); };
+    const auto is_truth = [](const Value& cell) { return cell.is(Value::Kind::boolean); };
+    const auto is_time_of_day = [](const Value& cell) {
+      return contains(cell.spelling(), ":") && parse_timestamp(cell.spelling());
+    };
+    if ((is_one_of(lowered, "state result outcome") && holds_mostly(column, is_status)) ||
+        (is_one_of(lowered, "success succeeded passed ok") && holds_mostly(column, is_truth))) {
+      return Role::status;
+    }
+    if ((saved_index.is_in(name) && is_numeric(column)) ||
+        (!names_repeat(name) && moment.is_in(name) && holds_mostly(column, is_time_of_day))) {
+      return Role::ignored;
+    }
+    return std::nullopt;
+  }
+
+  template <class Test>
+  bool holds_mostly(size_t column, Test test) const {
+    int64_t lead = 0;
+    for (const CsvRow& row : table_.rows) {
+      if (const Value& cell = cell_at(row, column); !cell.is(Value::Kind::null)) lead += test(cell) ? 1 : -1;
+    }
+    return lead > 0;
+  }
+
   bool is_numeric(size_t column) const {
     size_t numbers = 0;
     size_t others = 0;
     bool has_oom = false;
     for (const CsvRow& row : table_.rows) {
       const Value cell = as_measurement(cell_at(row, column));
-      const bool is_number =
-          (cell.is(Value::Kind::list) && !cell.children().empty() ? cell.children().front().value : cell)
-              .is(Value::Kind::number);
+      const Value* first = &cell;
+      while (first->is(Value::Kind::list) && !first->children().empty())
+        first = &first->children().front().value;
+      const bool is_number = first->is(Value::Kind::number);
       if (!is_unknown(cell_at(row, column))) ++(is_number ? numbers : others);
       has_oom = has_oom || lower(cell_at(row, column).spelling()) == "oom";
     }
@@ -58,7 +125,7 @@ class RoleGuess {
   // Settings are whole or take few values, and are known even for a trial that failed.
   bool is_setting(size_t column, bool must_repeat) const {
     static const Pattern measure(
-        R"((?i)^epoch$|time($|[^a-z])|iterations|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
+        R"((?i)^metrics?[._/]|^epoch$|time($|[^a-z])|iterations|loss|mem|acc(uracy|$)|score|latency|throughput|flops|per.s|/s|bytes|[_ (\[]([mun]?s|sec\w*|[kmg]i?b)\W?$)");
     static const Pattern setting(
         R"((?i)(^|[_ .])(batch|size|lr|learning.rate|gpus|threads|workers|rank|length|layers)$)");
     const std::string& name = table_.columns[column];
@@ -84,6 +151,9 @@ class RoleGuess {
   }
 
   const CsvTable& table_;
+  const KnownTool* tool_;
+  bool is_ours_;
+  size_t repeat_;
   size_t last_numeric_ = 0;
 };
 
@@ -104,22 +174,17 @@ bool names_error(const std::string& column) {
   return is_one_of(lower(column), "error errors error_message error_messages exception");
 }
 
-const Value& cell_at(const CsvRow& row, size_t column) {
-  static const Value nothing;
-  return column < row.cells.size() ? row.cells[column] : nothing;
+bool names_param(const std::string& column) {
+  static const Pattern prefix(R"((?i)^((params?|parameters?|hparams?)([._/]|: )|config[./]))");
+  // These count a model's weights.
+  static const Pattern size_of_model(
+      R"((?i)^[a-z]+_(count|total|num|size|bytes|[mb]|[kmg]i?b|[mb]illions?|trainable|norm)$)");
+  return prefix.is_in(column) && !size_of_model.is_in(column);
 }
 
-bool is_unknown(const Value& cell) {
-  return cell.is(Value::Kind::null) ||
-         (cell.is(Value::Kind::text) &&
-          (cell.spelling().starts_with('#') ||
-           is_one_of(lower(cell.spelling()), "n/a na none - [n/a] oom error failed timeout")));
-}
-
-Value as_measurement(const Value& cell) {
-  if (!cell.is(Value::Kind::text)) return cell;
-  const auto number = parse_number(cell.spelling());
-  return number ? Value::number(*number) : Value();
+bool names_unit(const std::string& column) {
+  static const Pattern unit(R"((?i)(^|[_. ]|score)units?$)");
+  return unit.is_in(column);
 }
 
 }  // namespace onward

@@ -4,10 +4,13 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/name_index.h"
 #include "base/unicode.h"
 #include "formats/benchmark_files.h"
 #include "formats/dict_lines.h"
 #include "formats/gpu_use.h"
+#include "formats/hyperfine.h"
+#include "formats/json_rows.h"
 #include "formats/nvidia_smi.h"
 #include "os/file_system.h"
 
@@ -20,7 +23,7 @@ using ObjectVisitor = std::function<void(const json::Node&)>;
 std::string_view json_part(std::string_view text) {
   const std::string_view start = trim(text);
   if (start.starts_with('{') ||
-      (start.starts_with('[') && contains("{]", trim(start.substr(1)).substr(0, 1)))) {
+      (start.starts_with('[') && contains("{[]", trim(start.substr(1)).substr(0, 1)))) {
     return start;
   }
   const size_t at = text.find("\n{");
@@ -42,9 +45,11 @@ void for_each_object(std::string_view text, std::string_view file, Strings& warn
   const json::Node* root = document.parse(part);
   if (root && root->kind == json::Kind::object) return visit(*root);
   if (root) {
-    for (const json::Node& item : *root) {
-      if (item.kind == json::Kind::object) visit(item);
-    }
+    uint64_t others = 0;
+    for (const json::Node& item : *root) item.kind == json::Kind::object ? visit(item) : void(++others);
+    if (others == 0) return;
+    warnings.push_back(fmt::format("{}: left out {} of the array, since only an object names its values.",
+                                   file, count_of(others, "item")));
     return;
   }
   // The lines of a document that is cut off may look like objects, but are not its records.
@@ -71,15 +76,20 @@ void for_each_object(std::string_view text, std::string_view file, Strings& warn
 }
 
 // Tries the reader of `format`, or with none each in turn.
-bool read_known_object(const json::Node& object, std::optional<FileFormat> format, Reading& reading) {
+bool read_known_object(const json::Node& object, std::string_view file, std::optional<FileFormat> format,
+                       Reading& reading) {
   constexpr std::array kReaders{std::pair(FileFormat::pytorch_xla, &read_pytorch_xla),
                                 std::pair(FileFormat::hyperfine, &read_hyperfine),
                                 std::pair(FileFormat::google_benchmark, &read_google_benchmark),
                                 std::pair(FileFormat::pytest_benchmark, &read_pytest_benchmark),
                                 std::pair(FileFormat::hf_trainer, &read_hf_trainer)};
-  return std::ranges::any_of(kReaders, [&](const auto& reader) {
-    return format.value_or(reader.first) == reader.first && reader.second(object, reading);
-  });
+  try {
+    return std::ranges::any_of(kReaders, [&](const auto& reader) {
+      return format.value_or(reader.first) == reader.first && reader.second(object, reading);
+    });
+  } catch (const Error& error) {
+    throw bad_input("{}: {}", file, error.what());
+  }
 }
 
 Error summary_as_source(std::string_view file) {
@@ -97,10 +107,27 @@ bool ends_in_half_a_number(const CsvTable& table) {
                      [&](const CsvRow& row) { return row.cells.back().spelling().size() >= length + 2; });
 }
 
+// GNU parallel's --joblog has tabs and no quoting, so its last column, the command, may hold tabs and quotes.
+std::string with_quoted_commands(std::string_view joblog) {
+  constexpr int kColumnsBeforeCommand = 8;
+  std::string text;
+  for (std::string_view line : split(joblog, '\n')) {
+    int columns = 0;
+    for (; columns < kColumnsBeforeCommand && contains(line, "\t"); ++columns)
+      text += take_front(line, line.find('\t') + 1);
+    text += columns == kColumnsBeforeCommand ? "\"" + replace_all(line, "\"", "\"\"") + "\"\n"
+                                             : std::string(line) + "\n";
+  }
+  return text;
+}
+
 // The table, unless it was nvidia-smi's and has been read.
 std::optional<CsvTable> read_table(std::string_view text, std::string_view file,
                                    std::optional<FileFormat> format, Reading& reading) {
-  CsvTable table = read_csv(text, file, BadRows::left_out);
+  const bool is_joblog =
+      text.starts_with("Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand\n");
+  CsvTable table = read_csv(is_joblog ? with_quoted_commands(text) : text, file, BadRows::left_out);
+  if (is_joblog) reading.units["JobRuntime"] = "s";
   if (const size_t count = table.bad_rows.size(); count > 0) {
     reading.warnings.push_back(
         fmt::format("{} It is left out{}.", table.bad_rows.front(),
@@ -120,10 +147,12 @@ std::optional<CsvTable> read_table(std::string_view text, std::string_view file,
 
 // The benchmarks of one file are told apart by the values of the parameters in which they differ.
 void merge_records(const Reading& reading, Record& trial) {
+  if (reading.records.empty()) return;
   std::set<std::string> varying;
+  const FieldIndex first_params(reading.records.front().params);
   for (const Record& record : reading.records) {
     for (const auto& [name, value] : record.params) {
-      const Value* first = find_field(reading.records.front().params, name);
+      const Value* first = first_params.find(name);
       if (!first || first->canonical() != value.canonical()) varying.insert(name);
     }
   }
@@ -161,22 +190,27 @@ Reading read_results_file(std::string_view text, std::string_view file, const Co
     table = read_table(text, file, std::nullopt, reading);
     if (table && contains(table->columns, "statuses.ok")) throw summary_as_source(file);
   } else {
+    JsonRows rows;
     for_each_object(text, file, reading.warnings, [&](const json::Node& object) {
-      if (read_onward_row(object, reading) || read_known_object(object, std::nullopt, reading)) return;
+      if (read_onward_row(object, reading) || read_known_object(object, file, std::nullopt, reading)) return;
       if (object.find("statuses") && object.find("params") && object.find("metrics")) {
         throw summary_as_source(file);
       }
-      add_as_row(object, table ? *table : table.emplace());
+      rows.add(object);
     });
+    if (reading.records.empty()) {
+      table = rows.take(file, roles.metrics);
+    } else if (rows.size() > 0) {
+      reading.warnings.push_back(
+          fmt::format("{}: left out {} of another kind than the rest.", file, count_of(rows.size(), "line")));
+    }
   }
-  if (!table || table->rows.empty()) return reading;
-  if (reading.records.empty()) {
+  if (table && !table->rows.empty()) {
     reading.notes = table->notes;
-    read_plain_table(*table, roles, file, reading);
-  } else {
-    reading.warnings.push_back(fmt::format("{}: left out {} of another kind than the rest.", file,
-                                           count_of(table->rows.size(), "line")));
+    read_plain_table(std::move(*table), roles, file, reading);
   }
+  // A file in which nothing could be read must not pass for one with no trials.
+  if (reading.records.empty() && !reading.warnings.empty()) throw bad_input("{}", reading.warnings.front());
   return reading;
 }
 
@@ -188,9 +222,15 @@ Strings collect_file(std::string_view text, std::string_view file, std::optional
     if (const auto table = read_table(text, file, format, reading)) add_columns(*table, trial.samples);
   } else {
     for_each_object(text, file, reading.warnings, [&](const json::Node& object) {
-      if (!read_known_object(object, format, reading) &&
-          format.value_or(FileFormat::json) == FileFormat::json) {
-        trial.samples.add_line(object);
+      if (read_known_object(object, file, format, reading) ||
+          format.value_or(FileFormat::json) != FileFormat::json)
+        return;
+      trial.samples.add_line(object);
+      if (const std::string list = format ? "" : list_of_benchmarks_in(object); !list.empty()) {
+        add_unique(reading.warnings, fmt::format("{} is JSON in a shape that Onward does not know, so the "
+                                                 "items of its list '{}' count as samples of one "
+                                                 "thing. If that is right, add 'format: json'.",
+                                                 file, list));
       }
     });
     if (format > FileFormat::nvidia_smi && reading.records.empty() && reading.warnings.empty()) {

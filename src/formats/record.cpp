@@ -1,5 +1,7 @@
 #include "formats/record.h"
 
+#include <fmt/core.h>
+
 #include "base/number.h"
 #include "core/diagnosis.h"
 
@@ -9,6 +11,16 @@ void Record::fail(std::string_view message) {
   const Diagnosis diagnosis = diagnose({{std::string(message)}}, {}, false);
   status = is_out_of_memory(diagnosis.cause) ? Status::oom : Status::failed;
   evidence = diagnosis.line;
+}
+
+void Record::exit_with(std::optional<int> code) {
+  exit_code = code;
+  if (code != 0) fail(code ? fmt::format("exit code {}", *code) : "killed by a signal");
+}
+
+const json::Node* list_at(const json::Node& object, std::string_view key) {
+  const json::Node* list = object.find(key);
+  return list && list->kind == json::Kind::array ? list : nullptr;
 }
 
 std::string text_at(const json::Node* object, std::string_view key) {

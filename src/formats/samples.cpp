@@ -47,6 +47,7 @@ void Samples::add(std::string_view name, double value, double step) {
   Series* series = series_for(name);
   if (!series) return;
   series->points.push_back({step, value});
+  if (std::isnan(step)) series->lines.push_back(line_);
   if (!series->last_other.is(Value::Kind::null)) series->last_other = {};
 }
 
@@ -85,9 +86,25 @@ void Samples::add_line(const json::Node& object) {
       given && given->kind == json::Kind::number ? parse_number(given->text).value_or(kNoStep) : kNoStep;
   if (!std::isnan(step)) last_step_ = step;
   expected_ = 0;
+  begin_line();
   for (const json::Node& field : object) {
     if (!is_protocol_key(field.key)) add_node(field.key, field, step);
   }
+}
+
+void Samples::add_lines(const Series& from, Series& into) const {
+  for (const uint64_t line : from.lines) into.lines.push_back(last_line_ + 1 + line);
+}
+
+void Samples::replace_from(const Samples& other) {
+  for (const Series& from : other.series_) {
+    Series* into = series_for(from.name);
+    if (!into) continue;
+    *into = from;
+    into->lines.clear();
+    add_lines(from, *into);
+  }
+  last_line_ += other.last_line_ + 1;
 }
 
 void Samples::append(const Samples& other, const std::string& prefix, bool as_repeats) {
@@ -95,10 +112,12 @@ void Samples::append(const Samples& other, const std::string& prefix, bool as_re
     Series* into = series_for(prefix + from.name);
     if (!into) continue;
     into->points.insert(into->points.end(), from.points.begin(), from.points.end());
+    add_lines(from, *into);
     into->last_other = from.last_other;
     into->is_list = into->is_list || from.is_list || as_repeats;
     into->is_averaged = into->is_averaged || from.is_averaged || as_repeats;
   }
+  last_line_ += other.last_line_ + 1;
   if (!std::isnan(other.last_step_)) last_step_ = other.last_step_;
   has_too_many_names_ = has_too_many_names_ || other.has_too_many_names_;
 }
@@ -113,7 +132,11 @@ void Samples::fill_in_from(const Samples& other) {
   for (const Series& from : other.series_) {
     const bool is_new = !find(from.name);
     Series* into = series_for(from.name);
-    if (into && is_new) *into = from;
+    if (into && is_new) {
+      *into = from;
+      into->lines.clear();
+      add_lines(from, *into);
+    }
     if (!into || is_new || std::ranges::any_of(into->points, [](const Series::Point& point) {
           return std::isnan(point.step);
         })) {
@@ -127,6 +150,7 @@ void Samples::fill_in_from(const Samples& other) {
     });
     if (into->points.size() > had) std::ranges::stable_sort(into->points, {}, &Series::Point::step);
   }
+  last_line_ += other.last_line_ + 1;
   last_step_ = std::fmax(last_step_, other.last_step_);
 }
 
