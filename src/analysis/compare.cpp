@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/doubts.h"
 #include "base/shell_quote.h"
@@ -45,27 +46,31 @@ struct Side {
 // A constant that differs between the two, such as a version, is what is being compared.
 Strings usual_key(const Side& before, const Side& after) {
   Strings key = varying_names(before.groups);
-  for (const std::string& name : varying_names(after.groups)) add_unique(key, name);
+  for (const std::string& name : varying_names(after.groups)) key.push_back(name);
+  key = without_duplicates(key);
   // The columns of two tables may have been guessed differently.
   for (const Side* side : {&before, &after}) {
-    const Strings params = names_in(side->data.rows, &Row::params);
-    const Strings metrics = names_in(side->data.rows, &Row::metrics);
-    std::erase_if(
-        key, [&](const std::string& name) { return contains(metrics, name) && !contains(params, name); });
+    const Strings names = names_in(side->data.rows, &Row::metrics);
+    std::set<std::string_view> only_metrics(names.begin(), names.end());
+    for (const std::string& param : names_in(side->data.rows, &Row::params)) only_metrics.erase(param);
+    std::erase_if(key, [&](const std::string& name) { return only_metrics.contains(name); });
   }
   if (!key.empty()) return key;
   // But with one cell on each side, that would pair anything.
+  const FieldIndex old_params(before.groups.front().example->params);
   for (const Field& param : after.groups.front().example->params) {
-    if (find_field(before.groups.front().example->params, param.name)) key.push_back(param.name);
+    if (old_params.find(param.name)) key.push_back(param.name);
   }
   return key;
 }
 
 void warn_of_constants(const Side& before, const Side& after, Comparison& result) {
-  const Strings varying = usual_key(before, after);
+  const Strings key = usual_key(before, after);
+  const std::set<std::string_view> varying(key.begin(), key.end());
+  const FieldIndex old_params(before.groups.front().example->params);
   for (const Field& param : after.groups.front().example->params) {
-    const Value* was = find_field(before.groups.front().example->params, param.name);
-    if (contains(varying, param.name) || !was || was->canonical() == param.value.canonical()) continue;
+    const Value* was = old_params.find(param.name);
+    if (varying.contains(param.name) || !was || was->canonical() == param.value.canonical()) continue;
     result.warnings.push_back(
         fmt::format("{} was {} and is now {}.", param.name, was->to_json(), param.value.to_json()));
   }
@@ -78,7 +83,8 @@ std::optional<Statistics> measured(const Group* group, const std::string& metric
 
 // Why some trial of the group gave no value though it should have. Empty if none did.
 std::string trouble_of(const Group& group, const std::string& metric) {
-  for (const Row* row : group.rows) {
+  for (const IndexedRow& indexed : group.indexed) {
+    const Row* row = indexed.row;
     if (is_bad_ending(row->status)) {
       const std::string share = group.rows.size() > 1
                                     ? fmt::format("{} of {} ", group.statuses[row->status], group.rows.size())
@@ -86,7 +92,7 @@ std::string trouble_of(const Group& group, const std::string& metric) {
       return fmt::format("{}{}{}{}", share, name_of(row->status), row->evidence.empty() ? "" : ": ",
                          row->evidence);
     }
-    if (row->status == Status::ok && !std::isfinite(trial_value(*row, metric))) {
+    if (row->status == Status::ok && !std::isfinite(trial_value(indexed, metric))) {
       return "ok, but with no finite " + metric;
     }
   }
@@ -100,6 +106,8 @@ double share_in_trouble(const Group& group, const std::optional<Statistics>& val
 
 // A row that failed may not know all its parameters, such as a batch size that the benchmark chooses.
 void pair_failures_loosely(const Side& before, Side& after, const Strings& key) {
+  // For each set of known names, the keys of the old cells by their values of those.
+  std::map<Strings, std::unordered_map<std::string, Strings>> candidates;
   for (const auto& entry : std::map(after.by_key.begin(), after.by_key.end())) {
     const std::string& canonical = entry.first;
     const Group* group = entry.second;
@@ -108,13 +116,14 @@ void pair_failures_loosely(const Side& before, Side& after, const Strings& key) 
       continue;
     }
     Strings known = key;
-    std::erase_if(
-        known, [&](const std::string& name) { return group->example->lookup(name).is(Value::Kind::null); });
-    for (const auto& [other, old] : before.by_key) {
-      if (after.by_key.contains(other) ||
-          canonical_key(old->values_of(known)) != canonical_key(group->values_of(known))) {
-        continue;
-      }
+    std::erase_if(known, [&](const std::string& name) { return group->lookup(name).is(Value::Kind::null); });
+    const auto [by_values, is_new] = candidates.try_emplace(known);
+    if (is_new) {
+      for (const auto& [other, old] : before.by_key)
+        by_values->second[canonical_key(old->values_of(known))].push_back(other);
+    }
+    for (const std::string& other : by_values->second[canonical_key(group->values_of(known))]) {
+      if (after.by_key.contains(other)) continue;
       after.by_key.erase(canonical);
       after.by_key[other] = group;
     }

@@ -45,19 +45,12 @@ bool check_spread(const Group& group, const std::string& metric, const Legend& l
 }
 
 void check_values(const Group& group, const std::string& metric, Warnings& doubts) {
-  const auto is_not_finite = [&](const Row* row) {
-    const Value* value = row->status == Status::ok ? find_field(row->metrics, metric) : nullptr;
-    return value && value->is(Value::Kind::number) && !std::isfinite(trial_value(*row, metric));
-  };
-  const auto wastes_samples = [&](const SampleList& list) {
-    return list.metric == metric && !list.is_averaged;
-  };
-  if (group.statuses[Status::ok] > 1 && std::ranges::any_of(group.example->lists, wastes_samples)) {
+  if (group.statuses[Status::ok] > 1 && group.has_unused_samples(metric)) {
     doubts.add("last", fmt::format("{} has a list of samples of {} in each trial, of which only the last "
                                    "counts. 'reduce: mean' in the spec, or --discard 0, uses them all.",
                                    name_cell(group), metric));
   }
-  if (const auto count = std::ranges::count_if(group.rows, is_not_finite); count > 0) {
+  if (const uint64_t count = group.count_not_finite(metric); count > 0) {
     doubts.add("finite " + metric,
                fmt::format("{} has {} whose {} is NaN or infinite, left out of its statistics.",
                            name_cell(group), count_of(count, "trial"), metric));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 
 #include "analysis/statistics.h"
 #include "base/suggest.h"
@@ -38,8 +39,8 @@ class Figures {
       if (rule.from == rule.name) continue;
       if (const Series* series = samples_.find(rule.from)) {
         add_reduced(rule.name, *series, rule);
-      } else if (const Value* value = find_field(row_.metrics, rule.from)) {
-        set_field(row_.metrics, rule.name, Value(*value));
+      } else if (const Value* value = find_metric(rule.from)) {
+        set_metric(rule.name, *value);
       }
     }
     for (const Derived& derived : keys.derive) add_derived(derived);
@@ -54,7 +55,28 @@ class Figures {
     }
   }
 
-  std::string suggestion(const std::string& name) const {
+  // The row's metrics only grow, so the index of a long list of them need only catch up.
+  Value* find_metric(const std::string& name) {
+    constexpr size_t kMaxScanned = 32;
+    Fields& metrics = row_.metrics;
+    if (metrics.size() <= kMaxScanned) {
+      const auto found = std::ranges::find(metrics, name, &Field::name);
+      return found == metrics.end() ? nullptr : &found->value;
+    }
+    for (; indexed_ < metrics.size(); ++indexed_) positions_.emplace(metrics[indexed_].name, indexed_);
+    const auto found = positions_.find(name);
+    return found == positions_.end() ? nullptr : &metrics[found->second].value;
+  }
+
+  void set_metric(const std::string& name, Value value) {
+    Value* known = find_metric(name);
+    (known ? *known : row_.metrics.emplace_back(Field{name}).value) = std::move(value);
+  }
+
+  // Each compares the name with all the others, so a row gets only a few.
+  std::string suggestion(const std::string& name) {
+    constexpr size_t kMaxSuggestions = 10;
+    if (row_.status != Status::ok || ++suggestions_ > kMaxSuggestions) return "";
     Strings names;
     for (const Fields* fields : {&row_.metrics, &row_.params}) {
       for (const Field& field : *fields) names.push_back(field.name);
@@ -112,14 +134,17 @@ class Figures {
 
   void add_derived(const Derived& derived) {
     for (const std::string& name : derived.metrics_used) {
-      if (find_field(row_.metrics, name) || contains(Row::field_names(), name)) continue;
+      if (find_metric(name) || contains(Row::field_names(), name)) continue;
       warn("derive " + name,
            fmt::format("has no '{}' to derive '{}' from. {}", name, derived.name, suggestion(name)));
     }
     bool has_text = false;
     try {
       Value value = derived.expression.evaluate([&](const std::string& name) {
-        Value input = row_.lookup(name);
+        const bool is_metric = contains(derived.metrics_used, name) && !contains(Row::field_names(), name) &&
+                               !find_field(row_.params, name);
+        const Value* metric = is_metric ? find_metric(name) : nullptr;
+        Value input = metric ? *metric : is_metric ? Value() : row_.lookup(name);
         // SQLite would take it for 0.
         const Series* series = samples_.find(name);
         has_text =
@@ -130,14 +155,14 @@ class Figures {
           derived.expression.text().find('\'') == std::string::npos) {
         return warn("text " + derived.name, fmt::format("has text where '{}' needs a number.", derived.name));
       }
-      if (!value.is(Value::Kind::null)) set_field(row_.metrics, derived.name, std::move(value));
+      if (!value.is(Value::Kind::null)) set_metric(derived.name, std::move(value));
     } catch (const Error& error) {
       warn("formula " + derived.name, fmt::format("has no '{}': {}", derived.name, error.what()));
     }
   }
 
   void check_presence(const MetricRule& rule) {
-    if (find_field(row_.metrics, rule.name) || samples_.find(rule.from)) return;
+    if (samples_.find(rule.from) || find_metric(rule.name)) return;
     warn("absent " + rule.name,
          rule.regex ? fmt::format("has no '{}': its regex matches nothing in the output.", rule.name)
                     : fmt::format("has no '{}'. {}", rule.from, suggestion(rule.from)));
@@ -146,6 +171,9 @@ class Figures {
   const Samples& samples_;
   Row& row_;
   Warnings& warnings_;
+  std::unordered_map<std::string, size_t> positions_;  // of the row's first `indexed_` metrics
+  size_t indexed_ = 0;
+  size_t suggestions_ = 0;
 };
 
 }  // namespace

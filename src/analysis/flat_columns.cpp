@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <unordered_set>
+
 namespace onward {
 
-Value FlatColumn::of(const Row& row) const {
+Value FlatColumn::of(const IndexedRow& indexed) const {
+  const Row& row = *indexed.row;
   if (!section) return name == "in_spec" ? Value::boolean(row.in_spec) : row.field(name);
-  const Value* value = find_field(row.*section, name);
+  const Value* value = (section == &Row::params ? indexed.params : indexed.metrics).find(name);
   return value ? *value : Value();
 }
 
@@ -22,8 +25,9 @@ std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows) {
     }
   }
   if (!std::ranges::all_of(rows, &Row::in_spec)) columns.push_back({"in_spec"});
+  const std::unordered_set<std::string_view> param_names(params.begin(), params.end());
   for (const std::string& metric : names_in(rows, &Row::metrics)) {
-    const bool is_taken = contains(Row::field_names(), lower(metric)) || contains(params, metric);
+    const bool is_taken = contains(Row::field_names(), lower(metric)) || param_names.contains(metric);
     columns.push_back({metric, &Row::metrics, is_taken ? "metrics." + metric : metric});
   }
   return columns;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analysis/row.h"
+#include "analysis/indexed_row.h"
 
 namespace onward {
 
@@ -12,7 +12,7 @@ struct FlatColumn {
   Fields Row::*section = nullptr;  // null for a field
   std::string heading = name;      // with the section in front, if another column has the name
 
-  Value of(const Row& row) const;
+  Value of(const IndexedRow& indexed) const;
 };
 
 std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows);

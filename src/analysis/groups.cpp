@@ -12,11 +12,6 @@
 namespace onward {
 namespace {
 
-const SampleList* list_of(const Row& row, const std::string& metric) {
-  const auto found = std::ranges::find(row.lists, metric, &SampleList::metric);
-  return found == row.lists.end() ? nullptr : &*found;
-}
-
 // A skipped trial has its machine's model, which says nothing of where it would have run.
 bool has_run(const Row& row) { return row.attempts > 0 && !row.accelerator_model.empty(); }
 
@@ -27,10 +22,15 @@ double trial_value(const Row& row, const std::string& metric) {
   return value ? value->as_number() : NAN;
 }
 
+double trial_value(const IndexedRow& row, const std::string& metric) {
+  const Value* value = row.metrics.find(metric);
+  return value ? value->as_number() : NAN;
+}
+
 std::vector<double> Group::trial_values(const std::string& metric) const {
   std::vector<double> values;
-  for (const Row* row : rows) {
-    const double value = row->status == Status::ok ? trial_value(*row, metric) : NAN;
+  for (const IndexedRow& each : indexed) {
+    const double value = each.row->status == Status::ok ? trial_value(each, metric) : NAN;
     if (std::isfinite(value)) values.push_back(value);
   }
   return values;
@@ -39,13 +39,26 @@ std::vector<double> Group::trial_values(const std::string& metric) const {
 std::vector<double> Group::observations(const std::string& metric) const {
   std::vector<double> values = trial_values(metric);
   if (values.size() != 1 || statuses[Status::ok] != 1) return values;
-  const SampleList* list = list_of(**std::ranges::find(rows, Status::ok, &Row::status), metric);
+  const SampleList* list =
+      indexed[std::ranges::find(rows, Status::ok, &Row::status) - rows.begin()].lists.find(metric);
   return list && std::isfinite(mean_of(list->values)) ? list->values : values;
+}
+
+uint64_t Group::count_not_finite(const std::string& metric) const {
+  return std::ranges::count_if(indexed, [&](const IndexedRow& each) {
+    const Value* value = each.row->status == Status::ok ? each.metrics.find(metric) : nullptr;
+    return value && value->is(Value::Kind::number) && !std::isfinite(value->as_number());
+  });
+}
+
+bool Group::has_unused_samples(const std::string& metric) const {
+  const SampleList* list = indexed[example_position].lists.find(metric);
+  return list && !list->is_averaged;
 }
 
 Fields Group::values_of(const Strings& names) const {
   Fields values;
-  for (const std::string& name : names) values.push_back({name, example->lookup(name)});
+  for (const std::string& name : names) values.push_back({name, lookup(name)});
   return values;
 }
 
@@ -79,7 +92,13 @@ std::vector<Group> group_rows(const Dataset& data, Batches batches, const String
     Group& group = groups[*position];
     group.rows.push_back(&row);
     ++group.statuses[row.status];
-    if (has_run(row) && !has_run(*group.example)) group.example = &row;
+    if (!has_run(row) || has_run(*group.example)) continue;
+    group.example = &row;
+    group.example_position = group.rows.size() - 1;
+  }
+  for (Group& group : groups) {
+    group.indexed.reserve(group.rows.size());
+    for (const Row* row : group.rows) group.indexed.emplace_back(*row);
   }
   return groups;
 }
@@ -95,9 +114,9 @@ Strings varying_names(const std::vector<Group>& groups) {
     if (has_run(*group.example)) add_unique(models, group.example->accelerator_model);
   }
   std::erase_if(names, [&](const std::string& name) {
-    const std::string first = groups.empty() ? "" : groups.front().example->lookup(name).canonical();
-    return std::ranges::all_of(
-        groups, [&](const Group& group) { return group.example->lookup(name).canonical() == first; });
+    const std::string first = groups.empty() ? "" : groups.front().lookup(name).canonical();
+    return std::ranges::all_of(groups,
+                               [&](const Group& group) { return group.lookup(name).canonical() == first; });
   });
   if (models.size() > 1) names.emplace_back("accelerator_model");
   return names;

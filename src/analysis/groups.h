@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/dataset.h"
+#include "analysis/indexed_row.h"
 
 namespace onward {
 
@@ -9,11 +10,20 @@ struct Group {
   std::vector<const Row*> rows;
   const Row* example = nullptr;  // one that has run, if any has
   StatusCounts statuses;
+  std::vector<IndexedRow> indexed;  // `rows` again
+  size_t example_position = 0;
+
+  // In the example.
+  Value lookup(const std::string& name) const { return indexed[example_position].lookup(name); }
 
   // A finite value for each `ok` trial that has one.
   std::vector<double> trial_values(const std::string& metric) const;
   // The same, but the samples themselves where one trial is all that there is.
   std::vector<double> observations(const std::string& metric) const;
+  // How many `ok` trials have NaN or an infinity.
+  uint64_t count_not_finite(const std::string& metric) const;
+  // Whether the example has a list of samples of which only the last counts.
+  bool has_unused_samples(const std::string& metric) const;
 
   Fields values_of(const Strings& names) const;
   // "lora model=bert batch=8"
@@ -22,6 +32,7 @@ struct Group {
 
 // NaN if it has no number.
 double trial_value(const Row& row, const std::string& metric);
+double trial_value(const IndexedRow& row, const std::string& metric);
 
 enum class Batches { pooled, apart };
 

@@ -121,8 +121,10 @@ class SpeedupAnalysis {
     std::map<std::string, size_t> latest;
     for (auto next = groups_.begin(); next != groups_.end();) {
       std::vector<Snapshot> fresh;  // of one batch
+      std::map<std::string, size_t> positions;
       const uint32_t batch = next->example->batch;
-      for (; next != groups_.end() && next->example->batch == batch; ++next) add_to_its_variant(*next, fresh);
+      for (; next != groups_.end() && next->example->batch == batch; ++next)
+        add_to_its_variant(*next, fresh, positions);
       for (Snapshot& snapshot : fresh) {
         const auto [position, is_first] = latest.emplace(snapshot.variant.canonical(), snapshots_.size());
         if (!is_first && joins(snapshot, snapshots_[position->second])) {
@@ -137,11 +139,12 @@ class SpeedupAnalysis {
     }
   }
 
-  void add_to_its_variant(const Group& group, std::vector<Snapshot>& snapshots) const {
+  void add_to_its_variant(const Group& group, std::vector<Snapshot>& snapshots,
+                          std::map<std::string, size_t>& positions) const {
     const Value variant = variant_of(group);
-    auto snapshot = std::ranges::find(snapshots, variant.canonical(),
-                                      [](const Snapshot& s) { return s.variant.canonical(); });
-    if (snapshot == snapshots.end()) snapshot = snapshots.insert(snapshot, {variant});
+    const size_t position = positions.emplace(variant.canonical(), snapshots.size()).first->second;
+    Snapshot* snapshot =
+        position < snapshots.size() ? &snapshots[position] : &snapshots.emplace_back(Snapshot{variant});
     const auto [other, is_new] = snapshot->by_key.emplace(key_of(group), &group);
     if (!is_new) throw ambiguous_key(*other->second, group, result_.key);
     snapshot->groups.push_back(&group);
@@ -171,7 +174,7 @@ class SpeedupAnalysis {
     Strings variants;
     bool is_there = false;
     for (const Snapshot& snapshot : snapshots_) {
-      add_unique(variants, snapshot.variant.spelling());
+      variants.push_back(snapshot.variant.spelling());
       if (!is_baseline(snapshot.variant)) continue;
       is_there = true;
       for (const auto& [key, group] : snapshot.by_key) {
@@ -180,7 +183,7 @@ class SpeedupAnalysis {
     }
     if (!is_there) {
       throw bad_input("no row has {} = {}. {}", question_.by, question_.baseline,
-                      suggest(question_.baseline, variants, "Its values are"));
+                      suggest(question_.baseline, without_duplicates(variants), "Its values are"));
     }
     if (baselines_.empty()) {
       throw bad_input("no ok trial with {} = {} has a {} above zero.", question_.by, question_.baseline,
@@ -241,9 +244,9 @@ class SpeedupAnalysis {
     Strings better = result_.key;
     std::erase_if(better, [&](const std::string& name) {
       return std::ranges::all_of(snapshots_, [&](const Snapshot& snapshot) {
-        const std::string first = snapshot.groups.front()->example->lookup(name).canonical();
-        return std::ranges::all_of(
-            snapshot.groups, [&](const Group* g) { return g->example->lookup(name).canonical() == first; });
+        const std::string first = snapshot.groups.front()->lookup(name).canonical();
+        return std::ranges::all_of(snapshot.groups,
+                                   [&](const Group* g) { return g->lookup(name).canonical() == first; });
       });
     });
     if (better == result_.key || snapshots_.size() < 2) return "";

@@ -124,7 +124,8 @@ void add_trials(Database& database, Dataset& data) {
   std::vector<Value> values;
   for (const Row& row : data.rows) {
     values.clear();
-    for (const FlatColumn& column : columns) values.push_back(column.of(row));
+    const IndexedRow indexed(row);
+    for (const FlatColumn& column : columns) values.push_back(column.of(indexed));
     values.insert(values.end(), {Value::map(row.params), Value::map(row.metrics)});
     insert(values);
   }

@@ -12,10 +12,10 @@ Expression row_expression(std::string_view flag, const std::string& text, String
   Strings known = std::move(parameters);
   for (const Strings& names : {names_in(rows, &Row::params), Row::field_names(), builtin_metric_names(),
                                names_in(rows, &Row::metrics)}) {
-    for (const std::string& name : names) add_unique(known, name);
+    known.insert(known.end(), names.begin(), names.end());
   }
   try {
-    return {text, known};
+    return {text, without_duplicates(known)};
   } catch (const Error& error) {
     throw bad_input("{}: {}", flag, error.what());
   }

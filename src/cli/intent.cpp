@@ -12,6 +12,7 @@
 #include "cli/output.h"
 #include "os/clock.h"
 #include "os/environment.h"
+#include "spec/tables.h"
 #include "worker/slurm_job.h"
 
 namespace onward {
@@ -183,6 +184,7 @@ void Intent::apply_to(RunFolder& run) {
         os::short_path(run_folder),
         held.count == 1 ? "a run with no shards" : fmt::format("shard {}/{}", held.index, held.count));
   }
+  if (!earlier.empty()) tell_warnings(keep_recorded_tables(spec, earlier.back()));
   run.collect(probe_locally, os::now());
   settle_hardware(run.state());
   attach_points(spec, run.state());

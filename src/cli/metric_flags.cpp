@@ -1,5 +1,7 @@
 #include "cli/metric_flags.h"
 
+#include <set>
+
 #include "base/number.h"
 #include "base/shell_quote.h"
 #include "base/suggest.h"
@@ -11,9 +13,9 @@ namespace {
 Strings names_across(std::initializer_list<const Dataset*> datasets, Fields Row::*section) {
   Strings names;
   for (const Dataset* data : datasets) {
-    for (const std::string& name : names_in(data->rows, section)) add_unique(names, name);
+    for (const std::string& name : names_in(data->rows, section)) names.push_back(name);
   }
-  return names;
+  return without_duplicates(names);
 }
 
 }  // namespace
@@ -70,14 +72,17 @@ std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Da
                       shell_quote(others.front())));
     }
   }
+  const Strings names = names_across({&before, &after}, &Row::metrics);
+  const std::set<std::string_view> known(names.begin(), names.end());
+  const std::set<std::string_view> with_new_goals(after.legend.with_goals().begin(),
+                                                  after.legend.with_goals().end());
   std::vector<Aim> found;
   for (const std::string& text : wanted) {
     const MetricFlag metric(text);
-    check_metric(metric.name, {&before, &after});
-    const Legend& legend =
-        contains(after.legend.with_goals(), metric.name) || !before.legend.goal_of(metric.name)
-            ? after.legend
-            : before.legend;
+    if (!known.contains(metric.name)) check_metric(metric.name, {&before, &after});
+    const Legend& legend = with_new_goals.contains(metric.name) || !before.legend.goal_of(metric.name)
+                               ? after.legend
+                               : before.legend;
     found.push_back(metric.aim(legend));
   }
   return found;

@@ -1,4 +1,5 @@
 #include "analysis/trial_rows.h"
+#include "base/name_index.h"
 #include "base/shell_quote.h"
 #include "base/unicode.h"
 #include "cli/edit_news.h"
@@ -71,9 +72,15 @@ std::string unseen_params(const Addition& addition, const Spec& spec) {
   const Scenario& scenario = *spec.find_scenario(addition.trial.scenario);
   const std::string shown = join(addition.argv, " ") + " " + join(addition.before, " ");
   Fields params = unpack_params(addition.trial.params);
+  const FieldIndex constants(scenario.grid.constants);
+  size_t last_found = 0;  // {{args}} shows them in order, so the search starts here
+  const auto is_shown = [&](const Field& item) {
+    const size_t at = shown.find(item.value.spelling(), last_found);
+    if (at != std::string::npos) last_found = at;
+    return at != std::string::npos || contains(shown, item.value.spelling());
+  };
   std::erase_if(params, [&](const Field& param) {
-    const auto is_shown = [&](const Field& item) { return contains(shown, item.value.spelling()); };
-    return find_field(scenario.grid.constants, param.name) || is_shown(param) ||
+    return constants.find(param.name) || is_shown(param) ||
            (param.value.is(Value::Kind::list) && std::ranges::all_of(param.value.children(), is_shown));
   });
   return describe_params(params);

@@ -1,3 +1,5 @@
+#include <unordered_set>
+
 #include "analysis/doubts.h"
 #include "cli/metric_flags.h"
 #include "cli/output.h"
@@ -9,12 +11,15 @@ namespace onward {
 namespace {
 
 Strings numeric_metrics(const std::vector<Row>& rows) {
+  std::unordered_set<std::string_view> numeric;
+  for (const Row& row : rows) {
+    if (row.status != Status::ok) continue;
+    for (const auto& [name, value] : row.metrics) {
+      if (!numeric.contains(name) && !std::isnan(value.as_number())) numeric.insert(name);
+    }
+  }
   Strings names = names_in(rows, &Row::metrics);
-  std::erase_if(names, [&](const std::string& name) {
-    return std::ranges::none_of(rows, [&](const Row& row) {
-      return row.status == Status::ok && !std::isnan(trial_value(row, name));
-    });
-  });
+  std::erase_if(names, [&](const std::string& name) { return !numeric.contains(name); });
   return names;
 }
 

@@ -1,6 +1,7 @@
 #include "core/selection.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/suggest.h"
 
@@ -69,6 +70,10 @@ std::vector<Study> Selection::open_studies(const State& state) const {
 Survey survey(const Selection& selection, const State& state,
               const std::function<void(const PlannedTrial&)>& visit) {
   Survey found;
+  std::unordered_set<const Scenario*> with_work;
+  const auto note_work = [&](const Scenario* scenario) {
+    if (with_work.insert(scenario).second) found.with_work.push_back(scenario);
+  };
   const Skips skips(selection.scenarios, selection.capacity, state);
   selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
@@ -83,10 +88,7 @@ Survey survey(const Selection& selection, const State& state,
       ++found.beyond_limit;
     } else {
       ++found.to_run;
-      const Scenario* scenario = planned.cell->scenario;
-      if (!adopted && std::ranges::find(found.with_work, scenario) == found.with_work.end()) {
-        found.with_work.push_back(scenario);
-      }
+      if (!adopted) note_work(planned.cell->scenario);
       if (visit) visit(planned);
     }
     return true;
@@ -97,9 +99,7 @@ Survey survey(const Selection& selection, const State& state,
     found.to_run += taken;
     found.to_draw += taken;
     found.beyond_limit += undrawn - taken;
-    if (taken > 0 && std::ranges::find(found.with_work, &study.scenario()) == found.with_work.end()) {
-      found.with_work.push_back(&study.scenario());
-    }
+    if (taken > 0) note_work(&study.scenario());
   }
   return found;
 }

@@ -25,12 +25,15 @@ Table brief_comparison(const Comparison& comparison, std::span<const Difference*
       comparison.differences, [&](const Difference& d) { return d.aim.metric != first_metric; });
   const bool has_tests =
       std::ranges::any_of(shown, [](const Difference* d) { return d->p_value.has_value(); });
-  Fields shared = shown.size() > 1 ? shown.front()->key : Fields();
-  std::erase_if(shared, [&](const Field& part) {
-    return std::ranges::any_of(shown, [&](const Difference* d) {
-      return find_field(d->key, part.name)->canonical() != part.value.canonical();
-    });
-  });
+  // Every key has the same names in the same order.
+  Fields shared;
+  std::vector<size_t> varying;
+  for (size_t i = 0; i < comparison.key.size(); ++i) {
+    const bool is_shared = shown.size() > 1 && std::ranges::all_of(shown, [&](const Difference* d) {
+                             return d->key[i].value.canonical() == shown.front()->key[i].value.canonical();
+                           });
+    is_shared ? shared.push_back(shown.front()->key[i]) : varying.push_back(i);
+  }
   // The figures come before the key, which may be wide.
   std::vector<Fields> lines;
   for (const Difference* difference : shown) {
@@ -49,10 +52,10 @@ Table brief_comparison(const Comparison& comparison, std::span<const Difference*
       line.push_back(
           {"p", difference->p_value ? Value::text(fmt::format("{:.2g}", *difference->p_value)) : Value()});
     }
-    for (const auto& [name, value] : difference->key) {
-      if (!find_field(shared, name)) {
-        line.push_back({find_field(line, name) || name == "why" ? "key." + name : name, value});
-      }
+    const Fields figures = line;
+    for (const size_t i : varying) {
+      const auto& [name, value] = difference->key[i];
+      line.push_back({find_field(figures, name) || name == "why" ? "key." + name : name, value});
     }
     if (!difference->reason.empty()) line.push_back({"why", Value::text(difference->reason)});
   }

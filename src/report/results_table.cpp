@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "analysis/flat_columns.h"
 #include "report/labels.h"
@@ -11,9 +12,9 @@ namespace onward {
 namespace {
 
 // Whether the rows differ in it; with `among_known`, apart from those in which it is null.
-bool varies(const std::vector<Row>& rows, const FlatColumn& column, bool among_known = false) {
+bool varies(const std::vector<IndexedRow>& rows, const FlatColumn& column, bool among_known = false) {
   std::optional<std::string> first;
-  return std::ranges::any_of(rows, [&](const Row& row) {
+  return std::ranges::any_of(rows, [&](const IndexedRow& row) {
     const Value value = column.of(row);
     if (among_known && value.is(Value::Kind::null)) return false;
     if (!first) first = value.canonical();
@@ -21,12 +22,15 @@ bool varies(const std::vector<Row>& rows, const FlatColumn& column, bool among_k
   });
 }
 
-Table table_of(const std::vector<Row>& rows, const std::vector<FlatColumn>& columns, const Legend& legend) {
+std::vector<IndexedRow> with_indexes(const std::vector<Row>& rows) { return {rows.begin(), rows.end()}; }
+
+Table table_of(const std::vector<IndexedRow>& rows, const std::vector<FlatColumn>& columns,
+               const Legend& legend) {
   Table table;
   for (const FlatColumn& column : columns) {
     table.columns.push_back({column.heading, column.section == &Row::metrics, legend.unit_of(column.name)});
   }
-  for (const Row& row : rows) {
+  for (const IndexedRow& row : rows) {
     std::vector<Value>& cells = table.rows.emplace_back();
     cells.reserve(columns.size());
     for (const FlatColumn& column : columns) cells.push_back(column.of(row));
@@ -36,7 +40,9 @@ Table table_of(const std::vector<Row>& rows, const std::vector<FlatColumn>& colu
 
 }  // namespace
 
-Table full_table(const std::vector<Row>& rows) { return table_of(rows, flat_columns(rows), {}); }
+Table full_table(const std::vector<Row>& rows) {
+  return table_of(with_indexes(rows), flat_columns(rows), {});
+}
 
 Strings by_interest(Strings metrics) {
   std::erase_if(metrics, [](const std::string& name) {
@@ -50,29 +56,31 @@ Strings by_interest(Strings metrics) {
 
 Table brief_table(const std::vector<Row>& rows, const Legend& legend) {
   const std::vector<FlatColumn> all = flat_columns(rows);
+  const std::vector<IndexedRow> indexed = with_indexes(rows);
   std::vector<FlatColumn> shown{{"trial"}, {"status"}};
   const auto show_if = [&](const char* field, bool (*matters)(const Row&)) {
     if (std::ranges::any_of(rows, matters)) shown.push_back({field});
   };
   show_if("in_spec", [](const Row& row) { return !row.in_spec; });
-  if (varies(rows, {"source"})) shown.push_back({"source"});
+  if (varies(indexed, {"source"})) shown.push_back({"source"});
   show_if("scenario", [](const Row& row) { return !row.scenario.empty(); });
   Fields shared;
+  std::unordered_map<std::string_view, const FlatColumn*> metrics;
   for (const FlatColumn& column : all) {
+    if (column.section == &Row::metrics) metrics.emplace(column.name, &column);
     if (column.section != &Row::params) continue;
-    rows.size() == 1 || varies(rows, column) ? shown.push_back(column)
-                                             : shared.push_back({column.name, column.of(rows.front())});
+    rows.size() == 1 || varies(indexed, column) ? shown.push_back(column)
+                                                : shared.push_back({column.name, column.of(indexed.front())});
   }
   show_if("repeat", [](const Row& row) { return row.repeat > 0; });
   show_if("attempts", [](const Row& row) { return row.attempts > 1; });
-  if (varies(rows, {"accelerator_model"}, true)) shown.push_back({"accelerator_model"});
+  if (varies(indexed, {"accelerator_model"}, true)) shown.push_back({"accelerator_model"});
   for (const std::string& metric : by_interest(names_in(rows, &Row::metrics))) {
-    shown.push_back(*std::ranges::find_if(
-        all, [&](const FlatColumn& c) { return c.section == &Row::metrics && c.name == metric; }));
+    shown.push_back(*metrics.at(metric));
   }
   show_if("evidence", [](const Row& row) { return !row.evidence.empty(); });
 
-  Table table = table_of(rows, shown, legend);
+  Table table = table_of(indexed, shown, legend);
   for (size_t i = 0; i < rows.size(); ++i) table.rows[i].front() = Value::text(short_id(rows[i].trial));
   table.heading = describe_params(shared);
   return table;

@@ -1,6 +1,7 @@
 #include "report/summary_table.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/statistics.h"
 #include "base/number.h"
@@ -53,7 +54,7 @@ class CellColumns {
 
   std::vector<Value> of(const Group& group) const {
     std::vector<Value> cells;
-    for (const std::string& name : names_) cells.push_back(group.example->lookup(name));
+    for (const std::string& name : names_) cells.push_back(group.lookup(name));
     if (has_dates_) cells.push_back(group.example->field("timestamp"));
     if (has_dropped_) cells.push_back(Value::boolean(group.example->in_spec));
     return cells;
@@ -67,9 +68,10 @@ class CellColumns {
 };
 
 std::string heading_of(const std::vector<Group>& groups, const Strings& varying) {
+  const std::set<std::string_view> is_varying(varying.begin(), varying.end());
   Fields shared = groups.front().example->params;
   std::erase_if(shared, [&](const Field& param) {
-    return contains(varying, param.name) || param.value.is(Value::Kind::null);
+    return is_varying.contains(param.name) || param.value.is(Value::Kind::null);
   });
   const Row& example = *groups.front().example;
   std::string heading =
@@ -114,10 +116,10 @@ std::string Summary::as_json(const Group& group) const {
 }
 
 Table Summary::full_table() const {
-  Strings names{"scenario"};
-  for (const std::string& param : names_in(data.rows, &Row::params)) add_unique(names, param);
-  add_unique(names, "accelerator_model");
-  const CellColumns cell(*this, names);
+  Strings names = names_in(data.rows, &Row::params);
+  names.insert(names.begin(), "scenario");
+  names.emplace_back("accelerator_model");
+  const CellColumns cell(*this, without_duplicates(names));
   Table table{cell.columns()};
   StatusCounts present;
   for (const Row& row : data.rows) ++present[row.status];

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "base/unicode.h"
@@ -65,23 +64,25 @@ void fit(std::vector<size_t>& widths, const Table& table, const Cells& cells, si
   }
   const size_t first_measure =
       std::ranges::find_if(table.columns, &Column::is_measure) - table.columns.begin();
-  const auto total = [&] {
-    return std::accumulate(widths.begin(), widths.end(), size_t{0},
-                           [](size_t sum, size_t width) { return sum + (width > 0 ? width + kGap : 0); });
-  };
   const std::vector<size_t> wanted = widths;
   const auto narrowest = [&](size_t i) {
     return std::min(wanted[i], table.columns[i].is_measure && cells.numeric[i] ? wanted[i] : least[i]);
   };
-  for (size_t i = 0; i < widths.size(); ++i) widths[i] = narrowest(i);
-  for (size_t i = widths.size(); i-- > 1 && total() > limit + kGap;) {
-    if (i != first_measure) widths[i] = 0;
+  size_t total = 0;
+  for (size_t i = 0; i < widths.size(); ++i) {
+    widths[i] = narrowest(i);
+    total += widths[i] > 0 ? widths[i] + kGap : 0;
   }
-  if (total() > limit + kGap && first_measure > 0 && first_measure < widths.size()) widths[first_measure] = 0;
+  const auto leave_out = [&](size_t i) { total -= widths[i] > 0 ? std::exchange(widths[i], 0) + kGap : 0; };
+  for (size_t i = widths.size(); i-- > 1 && total > limit + kGap;) {
+    if (i != first_measure) leave_out(i);
+  }
+  if (total > limit + kGap && first_measure > 0 && first_measure < widths.size()) leave_out(first_measure);
   for (bool has_grown = true; std::exchange(has_grown, false);) {
-    for (size_t i = 0; i < widths.size() && total() < limit + kGap; ++i) {
+    for (size_t i = 0; i < widths.size() && total < limit + kGap; ++i) {
       if (widths[i] == 0 || widths[i] == wanted[i]) continue;
       ++widths[i];
+      ++total;
       has_grown = true;
     }
   }

@@ -1,8 +1,10 @@
 #include "spec/analysis_keys.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/hash.h"
+#include "base/name_index.h"
 #include "base/path.h"
 #include "spec/nodes.h"
 
@@ -84,58 +86,61 @@ Collector read_collector(const YamlNode& node) {
 
 class DeriveReader {
  public:
-  DeriveReader(const YamlNode& node, Strings known) : node_(node), known_(std::move(known)) {
+  DeriveReader(const YamlNode& node, Strings known)
+      : formulas_(read_map(node, "derive")), by_name_(formulas_), known_(std::move(known)) {
     known_.insert(known_.end(), {"scenario", "repeat", "status"});
   }
 
   std::vector<Derived> read() {
-    for (const YamlEntry& entry : read_map(node_, "derive")) visit(entry.key, entry.node);
+    for (const YamlEntry& entry : formulas_) visit(entry.key, entry.node);
     return std::move(ordered_);
   }
 
  private:
   void visit(const std::string& name, const YamlNode& formula) {
-    if (std::ranges::find(ordered_, name, &Derived::name) != ordered_.end()) return;
+    if (finished_.contains(name)) return;
     if (contains(known_, name)) {
       throw formula.place.error(
           fmt::format("'{}' is a parameter or a field already. Use another name.", name));
     }
-    if (contains(begun_, name)) {
+    if (!begun_.insert(name).second) {
       throw formula.place.error(fmt::format("'{}' is derived from itself. Use another name.", name));
     }
-    begun_.push_back(name);
     const std::string text = read_text(formula, name);
     Derived derived{name,
                     at_node(formula, [&] { return Expression(text, known_, Expression::Others::allowed); })};
     for (const std::string& used : derived.expression.names()) {
       if (!contains(known_, used)) derived.metrics_used.push_back(used);
-      if (const YamlNode* input = node_.find(used)) visit(used, *input);
+      if (const YamlEntry* input = by_name_.find(used)) visit(used, input->node);
     }
+    finished_.insert(name);
     ordered_.push_back(std::move(derived));
   }
 
-  const YamlNode& node_;
+  const std::vector<YamlEntry>& formulas_;
+  NameIndex<YamlEntry, &YamlEntry::key> by_name_;
   Strings known_;
-  Strings begun_;
+  std::set<std::string> begun_;
+  std::set<std::string> finished_;
   std::vector<Derived> ordered_;
 };
 
 }  // namespace
 
 const MetricRule* AnalysisKeys::rule_for(std::string_view metric) const {
-  const auto found = std::ranges::find(metrics, metric, &MetricRule::name);
-  return found == metrics.end() ? nullptr : &*found;
+  const auto found = rule_positions.find(metric);
+  return found == rule_positions.end() ? nullptr : &metrics[found->second];
 }
 
 MetricRule& AnalysisKeys::rule(const std::string& metric) {
-  const auto found = std::ranges::find(metrics, metric, &MetricRule::name);
-  return found == metrics.end() ? metrics.emplace_back(MetricRule{metric, metric}) : *found;
+  const auto [position, is_new] = rule_positions.emplace(metric, metrics.size());
+  return is_new ? metrics.emplace_back(MetricRule{metric, metric}) : metrics[position->second];
 }
 
 AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& parameter_names) {
   AnalysisKeys keys;
   if (const YamlNode* metrics = given(scenario, "metrics")) {
-    for (const YamlEntry& entry : read_map(*metrics, "metrics")) keys.metrics.push_back(read_metric(entry));
+    for (const YamlEntry& entry : read_map(*metrics, "metrics")) keys.rule(entry.key) = read_metric(entry);
   }
   if (const YamlNode* collect = given(scenario, "collect")) {
     for (const YamlNode* item : read_items(*collect)) keys.collect.push_back(read_collector(*item));

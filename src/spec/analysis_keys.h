@@ -61,11 +61,12 @@ struct Derived {
 };
 
 struct AnalysisKeys {
-  std::vector<MetricRule> metrics;
+  std::vector<MetricRule> metrics;  // added only by rule()
   std::vector<Collector> collect;
   std::vector<Derived> derive;  // each after those that it uses
   std::optional<Aim> objective;
   uint64_t fingerprint = 0;  // of all that the objective's value depends on; 0 if there is none
+  std::map<std::string, size_t, std::less<>> rule_positions;  // in `metrics`
 
   const MetricRule* rule_for(std::string_view metric) const;
   // The rule, made if there is none.

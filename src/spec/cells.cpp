@@ -8,23 +8,6 @@
 namespace onward {
 namespace {
 
-const Rule* first_holding(const std::vector<Rule>& rules, const Expression::Lookup& lookup) {
-  const auto has_listed_value = [&](const auto& entry) {
-    return contains(entry.second, lookup(entry.first).canonical());
-  };
-  for (const Rule& rule : rules) {
-    if (rule.formula ? rule.formula->evaluate(lookup).is_true()
-                     : std::ranges::all_of(rule.canonical_values, has_listed_value)) {
-      return &rule;
-    }
-  }
-  return nullptr;
-}
-
-size_t position_of(const Grid& grid, std::string_view name) {
-  return std::find(grid.names.begin(), grid.names.end(), name) - grid.names.begin();
-}
-
 Value compute(const Computed& computed, const Cell& cell) {
   return computed.formula.evaluate([&](const std::string& name) { return cell.lookup(name); });
 }
@@ -34,13 +17,16 @@ Value compute(const Computed& computed, const Cell& cell) {
 TrialId Cell::trial(uint32_t repeat) const { return trial_id(context_hash, hash, repeat); }
 
 Value Cell::lookup(const std::string& name) const {
+  // Only an included cell may have its parameters in other places than the grid's.
+  const size_t position = scenario->grid.position_of(name);
+  if (position < params.size() && params[position].name == name) return params[position].value;
   if (const Value* param = find_field(params, name)) return *param;
   return name == "scenario" && !scenario->name.empty() ? Value::text(scenario->name) : Value();
 }
 
 const Rule* Cell::skip_rule(uint32_t repeat, std::optional<uint64_t> gpu_memory_bytes) const {
   if (scenario->skip_if.empty()) return nullptr;
-  return first_holding(scenario->skip_if, [&](const std::string& name) {
+  return scenario->skip_if.first_holding([&](const std::string& name) {
     if (name == "repeat" && !find_field(params, name)) return Value::integer(repeat);
     if (name == kGpuMemoryName && gpu_memory_bytes && !find_field(params, name)) {
       return Value::count(*gpu_memory_bytes);
@@ -50,19 +36,25 @@ const Rule* Cell::skip_rule(uint32_t repeat, std::optional<uint64_t> gpu_memory_
 }
 
 bool Cell::is_excluded() const {
-  return first_holding(scenario->grid.exclude, [this](const std::string& name) { return lookup(name); }) !=
+  return scenario->grid.exclude.first_holding([this](const std::string& name) { return lookup(name); }) !=
          nullptr;
 }
 
 Cell make_cell(const Scenario& scenario, const Fields& given) {
   const Grid& grid = scenario.grid;
-  Cell cell{&scenario, grid.constants, 0, context_hash(scenario)};
-  for (const Field& param : given) set_field(cell.params, param.name, param.value);
-  for (const Computed& computed : grid.computed) {
-    if (!find_field(given, computed.name)) cell.params.push_back({computed.name, compute(computed, cell)});
+  // It starts with a nameless place for each of the grid's parameters.
+  Cell cell{&scenario, Fields(grid.names.size()), 0, context_hash(scenario)};
+  for (const Fields* params : {&grid.constants, &given}) {
+    for (const Field& param : *params) {
+      const size_t position = grid.position_of(param.name);
+      (position < grid.names.size() ? cell.params[position] : cell.params.emplace_back()) = param;
+    }
   }
-  std::ranges::stable_sort(cell.params, {},
-                           [&](const Field& param) { return position_of(grid, param.name); });
+  for (const Computed& computed : grid.computed) {
+    Field& param = cell.params[grid.position_of(computed.name)];
+    if (param.name.empty()) param = {computed.name, compute(computed, cell)};
+  }
+  std::erase_if(cell.params, [](const Field& param) { return param.name.empty(); });
   cell.hash = cell_hash(scenario.name, params_hash(cell.params));
   return cell;
 }
@@ -75,10 +67,10 @@ CellCursor::CellCursor(const Scenario& scenario, Shard shard)
       rows_(grid_->dimensions.size()),
       hashes_(grid_->names.size()) {
   for (const std::string& name : grid_->names) cell_.params.push_back({name, {}});
-  for (const Field& constant : grid_->constants) set(position_of(*grid_, constant.name), constant.value);
+  for (const Field& constant : grid_->constants) set(grid_->position_of(constant.name), constant.value);
   for (const Dimension& dimension : grid_->dimensions) {
     std::vector<size_t>& positions = positions_.emplace_back();
-    for (const std::string& name : dimension.names) positions.push_back(position_of(*grid_, name));
+    for (const std::string& name : dimension.names) positions.push_back(grid_->position_of(name));
   }
   for (const Fields& given : grid_->include) included_left_.insert(make_cell(scenario, given).hash);
 }
@@ -100,7 +92,7 @@ bool CellCursor::cross() {
     if (rows_[d] != 0) break;
   }
   for (const Computed& computed : grid_->computed) {
-    set(position_of(*grid_, computed.name), compute(computed, cell_));
+    set(grid_->position_of(computed.name), compute(computed, cell_));
   }
   if (cell_.is_excluded()) return false;
   cell_.hash = cell_hash(cell_.scenario->name, std::accumulate(hashes_.begin(), hashes_.end(), uint64_t{0}));

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <set>
+#include <unordered_set>
 
 #include "base/hash.h"
 #include "base/unicode.h"
@@ -38,9 +40,7 @@ class Loader {
     note_idle_exclusions(variants);
     note_no_break_space(root.place);
 
-    Strings notes;  // scenarios repeat what they inherit
-    for (const std::string& note : spec_.notes) add_unique(notes, note);
-    spec_.notes = std::move(notes);
+    spec_.notes = without_duplicates(spec_.notes);  // scenarios repeat what they inherit
     return std::move(spec_);
   }
 
@@ -105,10 +105,10 @@ class Loader {
       scenario.retries.failure = read_count(*value, "retries", 0, kMostRetries);
     }
 
-    scenario.grid = read_parameters(node, tables_, spec_.notes);
-    for (const std::string& name : scenario.grid.names) add_unique(spec_.parameter_names, name);
+    scenario.grid = read_parameters(node, tables_, inherited_, spec_.notes);
+    for (const std::string& name : scenario.grid.names) add_parameter_name(name);
     for (const Fields& cell : scenario.grid.include) {
-      for (const Field& param : cell) add_unique(spec_.parameter_names, param.name);
+      for (const Field& param : cell) add_parameter_name(param.name);
     }
     if ((trials_ += scenario.most_trials()) > kMostTrials) {
       const YamlNode* matrix = given(node, "matrix");
@@ -117,6 +117,10 @@ class Loader {
               "cells times repeats come to more than the limit of {} trials. Shorten or drop an axis.",
               with_commas(kMostTrials)));
     }
+  }
+
+  void add_parameter_name(const std::string& name) {
+    if (parameter_names_.insert(name).second) spec_.parameter_names.push_back(name);
   }
 
   void read_resources(const YamlNode& node, Scenario& scenario) {
@@ -164,7 +168,7 @@ class Loader {
     Strings known = spec_.parameter_names;
     add_unique(known, "scenario");
     read_computed(node, known, scenario.grid);
-    scenario.grid.exclude = read_rules(node, "exclude", known);
+    scenario.grid.exclude = read_rules(node, "exclude", known, inherited_);
     // They bound a search's space as much as its ranges do.
     if (const YamlNode* exclude = given(node, "exclude"); exclude && scenario.grid.search) {
       uint64_t& fingerprint = scenario.grid.search->fingerprint;
@@ -172,7 +176,7 @@ class Loader {
     }
     add_unique(known, "repeat");
     add_unique(known, kGpuMemoryName);
-    scenario.skip_if = read_rules(node, "skip_if", known);
+    scenario.skip_if = read_rules(node, "skip_if", known, inherited_);
     read_resources(node, scenario);
     read_identity(node, scenario);
     read_failure_keys(node, spec_.parameter_names, scenario);
@@ -195,23 +199,33 @@ class Loader {
     spec_.notes.push_back(place.label() + ": " + std::string(kNoBreakSpaceHint));
   }
 
-  bool may_have(const std::string& name, const Value& value) const {
-    const std::string wanted = value.canonical();
-    return std::ranges::any_of(spec_.scenarios, [&](const Scenario& scenario) {
+  // The canonical values that a parameter has in any scenario. Empty if some scenario does not list them.
+  std::unordered_set<std::string> possible_values(const std::string& name) const {
+    std::unordered_set<std::string> possible;
+    std::unordered_set<const Value*>
+        seen_lists;  // by their last value, which scenarios that inherit one share
+    for (const Scenario& scenario : spec_.scenarios) {
       const std::vector<const Value*> values = listed_values(scenario.grid, name);
-      return values.empty() ||
-             std::ranges::any_of(values, [&](const Value* v) { return v->canonical() == wanted; });
-    });
+      if (values.empty()) return {};
+      if (!seen_lists.insert(values.back()).second) continue;
+      for (const Value* value : values) possible.insert(value->canonical());
+    }
+    return possible;
   }
 
   // A misspelt value would silently exclude nothing.
   void note_idle_exclusions(const std::vector<YamlEntry>& variants) {
+    std::map<std::string, std::unordered_set<std::string>> possible;
+    std::set<const void*> checked;
     for (const YamlEntry& variant : variants) {
       const YamlNode* exclude = given(variant.node, "exclude");
-      if (!exclude) continue;
+      if (!exclude || !checked.insert(exclude->entries.identity()).second) continue;
       for (const YamlNode* rule : read_items(*exclude)) {
         for (const YamlEntry& entry : rule->entries) {
-          if (!entry.node.is_scalar() || may_have(entry.key, entry.node.value())) continue;
+          if (!entry.node.is_scalar()) continue;
+          if (!possible.contains(entry.key)) possible[entry.key] = possible_values(entry.key);
+          const std::unordered_set<std::string>& values = possible[entry.key];
+          if (values.empty() || values.contains(entry.node.value().canonical())) continue;
           spec_.notes.push_back(fmt::format("{}: {} is never {}, so this excludes nothing.",
                                             entry.place.label(), entry.key, entry.node.value().to_json()));
         }
@@ -222,6 +236,8 @@ class Loader {
   const SpecFolder* folder_;
   Spec spec_;
   Tables tables_{spec_.source, folder_, spec_.notes};
+  InheritedLists inherited_;
+  std::unordered_set<std::string> parameter_names_;
   uint64_t trials_ = 0;
 };
 

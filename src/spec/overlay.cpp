@@ -9,11 +9,11 @@ namespace {
 YamlNode& child(YamlNode& map, std::string_view key, const Place& place) {
   if (!map.is_map()) map = {.kind = YamlNode::Kind::map, .place = place};
   if (YamlNode* existing = map.find(key)) return *existing;
-  return map.entries.emplace_back(YamlEntry{std::string(key), place, {.place = place}}).node;
+  return map.entries.edit().emplace_back(YamlEntry{std::string(key), place, {.place = place}}).node;
 }
 
 void forget_parameter(YamlNode& root, std::string_view name, std::string_view except_section) {
-  for (YamlEntry& section : root.entries) {
+  for (YamlEntry& section : root.entries.edit()) {
     if (defines_parameters(section.key) && section.key != except_section) section.node.erase(name);
   }
 }
@@ -32,7 +32,8 @@ bool set_parameter(YamlNode& root, std::string_view name, const YamlNode& value)
     child(child(root, section, value.place), name, value.place) = value;
   }
   if (YamlNode* scenarios = root.find("scenarios")) {
-    for (YamlEntry& scenario : scenarios->entries) found = set_parameter(scenario.node, name, value) || found;
+    for (YamlEntry& scenario : scenarios->entries.edit())
+      found = set_parameter(scenario.node, name, value) || found;
   }
   return found;
 }
@@ -94,14 +95,14 @@ void apply_override(YamlNode& root, const std::string& assignment) {
   if (!is_spec_key(key.substr(0, key.find('.'))) && set_parameter(root, key, value)) return;
   set_path(root, key, value);
   if (YamlNode* scenarios = root.find("scenarios")) {
-    for (YamlEntry& scenario : scenarios->entries) unset_path(scenario.node, key);
+    for (YamlEntry& scenario : scenarios->entries.edit()) unset_path(scenario.node, key);
   }
 }
 
 YamlNode merge_scenario(const YamlNode& base, const YamlNode& scenario) {
   YamlNode merged{.kind = YamlNode::Kind::map, .place = scenario.place};
   for (const YamlEntry& entry : base.entries) {
-    if (entry.key != "scenarios") merged.entries.push_back(entry);
+    if (entry.key != "scenarios") merged.entries.edit().push_back(entry);
   }
   for (const YamlEntry& section : scenario.entries) {
     if (!defines_parameters(section.key)) continue;

@@ -1,8 +1,10 @@
 #include "spec/read_grid.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
+#include "base/name_index.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
 #include "spec/keys.h"
@@ -15,7 +17,8 @@ constexpr size_t kMostParameters = 1000;
 
 class ParameterReader {
  public:
-  ParameterReader(Tables& tables, Strings& notes) : tables_(tables), notes_(notes) {}
+  ParameterReader(Tables& tables, InheritedLists& inherited, Strings& notes)
+      : tables_(tables), inherited_(inherited), notes_(notes) {}
 
   Grid read(const YamlNode& scenario) {
     for (const YamlEntry& section : scenario.entries) {
@@ -59,6 +62,7 @@ class ParameterReader {
       throw place.error(
           fmt::format("there are more parameters than the limit of {}.", with_commas(kMostParameters)));
     }
+    grid_.positions.emplace(name, grid_.names.size());
     grid_.names.push_back(name);
   }
 
@@ -72,13 +76,20 @@ class ParameterReader {
       notes_.push_back(fmt::format("{}: '{}' is one value. For several, write [{}].", node.place.label(),
                                    node.text, node.text));
     }
-    Dimension& dimension = grid_.dimensions.emplace_back(Dimension{{axis.key}});
+    SharedVector<Value> single;
+    SharedVector<Value>& values = node.is_list() ? inherited_.axes[node.entries.identity()] : single;
+    if (values.empty()) values = read_distinct_values(axis);
+    grid_.dimensions.push_back({{axis.key}, values});
+  }
+
+  static std::vector<Value> read_distinct_values(const YamlEntry& axis) {
+    std::vector<Value> values;
     std::unordered_map<std::string, size_t> seen;
-    for (const YamlNode* item : read_items(node)) {
-      const Value& value = dimension.values.emplace_back(item->value());
-      const auto [earlier, is_new] = seen.emplace(value.canonical(), dimension.values.size() - 1);
+    for (const YamlNode* item : read_items(axis.node)) {
+      const Value& value = values.emplace_back(item->value());
+      const auto [earlier, is_new] = seen.emplace(value.canonical(), values.size() - 1);
       if (is_new) continue;
-      const std::string first = dimension.values[earlier->second].spelling();
+      const std::string first = values[earlier->second].spelling();
       if (first == value.spelling()) {
         throw item->place.error(
             fmt::format("'{}' has {} twice. To run a cell more than once, use 'repeat'.", axis.key, first));
@@ -87,6 +98,7 @@ class ParameterReader {
           R"(in '{0}', {1} and {2} are the same value. If they are text, put them in quotes: "{1}", "{2}".)",
           axis.key, first, value.spelling()));
     }
+    return values;
   }
 
   void read_table(const YamlNode& node) {
@@ -104,6 +116,7 @@ class ParameterReader {
   }
 
   Tables& tables_;
+  InheritedLists& inherited_;
   Strings& notes_;
   std::unordered_map<std::string, std::string> sections_;
   Grid grid_;
@@ -128,14 +141,15 @@ Rule read_match(const YamlNode& node, std::string_view key, const Strings& known
     values.push_back(entry.node.value().canonical());
     if (!entry.node.is_list()) continue;
     for (const YamlEntry& choice : entry.node.entries) values.push_back(choice.node.value().canonical());
+    std::ranges::sort(values);
   }
   return rule;
 }
 
 }  // namespace
 
-Grid read_parameters(const YamlNode& scenario, Tables& tables, Strings& notes) {
-  return ParameterReader(tables, notes).read(scenario);
+Grid read_parameters(const YamlNode& scenario, Tables& tables, InheritedLists& inherited, Strings& notes) {
+  return ParameterReader(tables, inherited, notes).read(scenario);
 }
 
 void read_computed(const YamlNode& scenario, const Strings& known, Grid& grid) {
@@ -146,31 +160,47 @@ void read_computed(const YamlNode& scenario, const Strings& known, Grid& grid) {
     waiting.push_back({entry.key, read_formula(entry.node, entry.key, known)});
   }
 
-  const auto is_ready = [&](const Computed& computed) {
-    return std::ranges::none_of(waiting, [&](const Computed& other) {
-      return contains(computed.formula.expression.names(), other.name);
-    });
-  };
-  while (!waiting.empty()) {
-    const auto next = std::ranges::find_if(waiting, is_ready);
-    if (next == waiting.end()) {
-      throw waiting.front().formula.place.error(
-          fmt::format("'{}' cannot be computed: its inputs depend on themselves.", waiting.front().name));
+  // Each goes after those that it uses, and otherwise as early as the spec has it.
+  const NameIndex<Computed> by_name(waiting);
+  std::vector<size_t> inputs_left(waiting.size());
+  std::vector<std::vector<size_t>> users(waiting.size());
+  std::set<size_t> ready;
+  for (size_t i = 0; i < waiting.size(); ++i) {
+    for (const std::string& name : waiting[i].formula.expression.names()) {
+      const Computed* input = by_name.find(name);
+      if (!input) continue;
+      users[input - waiting.data()].push_back(i);
+      ++inputs_left[i];
     }
-    grid.computed.push_back(std::move(*next));
-    waiting.erase(next);
+    if (inputs_left[i] == 0) ready.insert(i);
+  }
+  while (!ready.empty()) {
+    const size_t next = ready.extract(ready.begin()).value();
+    grid.computed.push_back(waiting[next]);
+    for (const size_t user : users[next]) {
+      if (--inputs_left[user] == 0) ready.insert(user);
+    }
+  }
+  for (size_t i = 0; i < waiting.size(); ++i) {
+    if (inputs_left[i] == 0) continue;
+    throw waiting[i].formula.place.error(
+        fmt::format("'{}' cannot be computed: its inputs depend on themselves.", waiting[i].name));
   }
 }
 
-std::vector<Rule> read_rules(const YamlNode& scenario, std::string_view key, const Strings& known) {
+Rules read_rules(const YamlNode& scenario, const std::string& key, const Strings& known,
+                 InheritedLists& inherited) {
   const YamlNode* section = given(scenario, key);
-  if (!section) return {};
-  std::vector<Rule> rules;
+  if (!section) return Rules();
+  const std::pair identity(key, section->entries.identity());
+  if (const auto found = inherited.rules.find(identity); found != inherited.rules.end()) return found->second;
+  std::vector<Rule> list;
   for (const YamlNode* item : read_items(*section)) {
-    rules.push_back(item->is_map()
-                        ? read_match(*item, key, known)
-                        : Rule{read_formula(*item, key, known), {}, std::string(trim(item->text))});
+    list.push_back(item->is_map() ? read_match(*item, key, known)
+                                  : Rule{read_formula(*item, key, known), {}, std::string(trim(item->text))});
   }
+  Rules rules(std::move(list));
+  if (!section->entries.empty()) inherited.rules.emplace(identity, rules);
   return rules;
 }
 

@@ -4,12 +4,9 @@
 
 namespace onward {
 
-Value Formula::evaluate(const Expression::Lookup& lookup) const {
-  try {
-    return expression.evaluate(lookup);
-  } catch (const Error& error) {
-    throw place.error(error.what());
-  }
+size_t Grid::position_of(const std::string& name) const {
+  const auto found = positions.find(name);
+  return found == positions.end() ? names.size() : found->second;
 }
 
 const Domain* Grid::domain_of(std::string_view name) const {
@@ -32,7 +29,7 @@ bool Spec::skips_by_gpu_memory() const {
   };
   return !contains(parameter_names, kGpuMemoryName) &&
          std::ranges::any_of(scenarios, [&](const Scenario& scenario) {
-           return std::ranges::any_of(scenario.skip_if, uses_it);
+           return std::ranges::any_of(scenario.skip_if.all(), uses_it);
          });
 }
 

@@ -9,6 +9,7 @@
 #include "spec/analysis_keys.h"
 #include "spec/recipe.h"
 #include "spec/resources.h"
+#include "spec/rules.h"
 #include "spec/slurm_settings.h"
 #include "spec/source.h"
 #include "spec/tuning.h"
@@ -28,17 +29,9 @@ constexpr std::string_view kGpuMemoryName = "gpu_memory_bytes";
 // One thing that a grid crosses with the others: a matrix axis, or a table with a name for each column.
 struct Dimension {
   Strings names;
-  std::vector<Value> values;  // row after row
+  SharedVector<Value> values;  // row after row
 
   size_t rows() const { return values.size() / names.size(); }
-};
-
-// An expression, and where it stands in the spec.
-struct Formula {
-  Expression expression;
-  Place place;
-
-  Value evaluate(const Expression::Lookup& lookup) const;
 };
 
 struct Computed {
@@ -46,25 +39,20 @@ struct Computed {
   Formula formula;
 };
 
-// Holds for a cell by a formula, or else if the cell has one of the listed values for every name.
-struct Rule {
-  std::optional<Formula> formula;
-  std::map<std::string, Strings> canonical_values;
-  std::string text;
-};
-
 // Which cells a scenario has.
 struct Grid {
   Strings names;  // of all parameters but those that only an `include` has, in the spec's order
+  std::unordered_map<std::string, size_t> positions;  // in `names`
   Fields constants;
   std::vector<Dimension> dimensions;  // the last one varies fastest
   std::vector<Computed> computed;     // each after those that it uses
   std::vector<Fields> include;
-  std::vector<Rule> exclude;
+  Rules exclude;
   // A search has no crossed cells. Each point that is drawn for a cell of the matrix is added to `include`.
   std::optional<Search> search;
   size_t listed_includes = 0;
 
+  size_t position_of(const std::string& name) const;     // past the last, if `names` lacks it
   const Domain* domain_of(std::string_view name) const;  // in the search
   // Before exclusions. A grid of nothing but `include` has only those cells.
   uint64_t matrix_cells() const;
@@ -82,7 +70,7 @@ struct Scenario {
   std::string name;
   bool optional = false;
   Grid grid;
-  std::vector<Rule> skip_if;
+  Rules skip_if;
   Recipe recipe;
   CommandText setup;
   uint32_t repeat = 1;

@@ -115,12 +115,12 @@ class Parser {
     const bool flow = is_map ? event_.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
                              : event_.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
     YamlNode node{.kind = is_map ? YamlNode::Kind::map : YamlNode::Kind::list, .place = here()};
-    std::unordered_map<std::string, size_t> key_lines;
+    KeyLines key_lines;
     std::vector<YamlNode> merged;
     while (advance() != (is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
       YamlNode first = take_node(depth + 1, flow);
       if (!is_map) {
-        node.entries.push_back({"", first.place, std::move(first)});
+        node.entries.edit().push_back({"", first.place, std::move(first)});
         continue;
       }
       if (!first.is_scalar()) throw unquoted_placeholder_error(first.place);
@@ -135,20 +135,22 @@ class Parser {
       if (first.plain && first.text == "<<") {
         merged.push_back(std::move(value));
       } else {
-        node.entries.push_back({std::move(first.text), first.place, std::move(value)});
+        node.entries.edit().push_back({std::move(first.text), first.place, std::move(value)});
       }
     }
-    for (const YamlNode& defaults : merged) merge_into(node, defaults);
+    for (const YamlNode& defaults : merged) merge_into(node, defaults, key_lines);
     return node;
   }
 
-  static void merge_into(YamlNode& map, const YamlNode& defaults) {
+  using KeyLines = std::unordered_map<std::string, size_t>;
+
+  static void merge_into(YamlNode& map, const YamlNode& defaults, KeyLines& taken) {
     if (defaults.is_scalar()) throw defaults.place.error("'<<' takes a map, or a list of maps.");
     for (const YamlEntry& entry : defaults.entries) {
       if (defaults.is_list()) {
-        merge_into(map, entry.node);
-      } else if (!map.find(entry.key)) {
-        map.entries.push_back(entry);
+        merge_into(map, entry.node, taken);
+      } else if (taken.emplace(entry.key, entry.place.line).second) {
+        map.entries.edit().push_back(entry);
       }
     }
   }
@@ -212,11 +214,13 @@ const YamlNode* YamlNode::find(std::string_view key) const {
 }
 
 YamlNode* YamlNode::find(std::string_view key) {
+  if (!entries.empty()) entries.edit();  // the caller may change what is found
   return const_cast<YamlNode*>(std::as_const(*this).find(key));
 }
 
 void YamlNode::erase(std::string_view key) {
-  std::erase_if(entries, [&](const YamlEntry& entry) { return entry.key == key; });
+  if (!std::as_const(*this).find(key)) return;
+  std::erase_if(entries.edit(), [&](const YamlEntry& entry) { return entry.key == key; });
 }
 
 Value YamlNode::value() const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/shared_vector.h"
 #include "base/value.h"
 
 namespace onward {
@@ -36,7 +37,7 @@ struct YamlNode {
   Kind kind = Kind::scalar;
   bool plain = true;  // an unquoted scalar, whose spelling gives its type
   std::string text;
-  std::vector<YamlEntry> entries;
+  SharedVector<YamlEntry> entries;
   Place place;
 
   bool is_scalar() const { return kind == Kind::scalar; }

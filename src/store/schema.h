@@ -203,6 +203,7 @@ ONWARD_RECORD(SpecRecorded, "spec") {
   field("text", it.source.text);
   field("overrides", it.source.overrides);
   field("tables", it.source.tables);
+  field("parsed_tables", it.source.parsed_tables);
   field("file_hashes", it.source.file_hashes);
   field("hardware", it.source.hardware);
   field("shard", it.source.shard);

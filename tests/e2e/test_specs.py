@@ -36,6 +36,37 @@ def test_matrix_table_computed_include_and_exclude_together(lab):
     assert lab.outputs() == ["0.5\n", "4\n", "1.5\n"]
 
 
+def test_of_many_rules_the_first_that_holds_decides(lab):
+    wide = {"x": list(range(2, 40)), "y": list(range(2, 40))}  # too many combinations to be hashed
+    lab.spec(
+        command="true",
+        matrix={"x": [1, 2, 3], "y": [1, 2]},
+        exclude=[{"x": x, "y": 1.0} for x in range(3, 100)],
+        skip_if=[{"x": 3}, wide, "x = 2", {"x": [1, 2], "y": 1}],
+    )
+    lab.run()
+    assert [(*row["params"].values(), (row["evidence"] or "")[9:14]) for row in lab.results()] == [
+        (1, 1, "x=1,2"),
+        (1, 2, ""),
+        (2, 1, "x = 2"),
+        (2, 2, "x=2,3"),
+        (3, 2, "x=3"),
+    ]
+
+
+def test_a_scenarios_changes_do_not_reach_what_it_shares_with_others(lab):
+    lab.spec("""
+        command: "true"
+        matrix: {x: &values [1, 2], y: *values}
+        exclude: [{x: 2}]
+        scenarios:
+          a: {params: {y: 7}}
+          b: {matrix: {x: [3]}, exclude: [{y: 1}]}
+          c: {}
+        """)
+    assert [(cell["x"], cell["y"]) for cell in cells(lab)] == [(1, 7), (3, 2), (1, 1), (1, 2)]
+
+
 def test_scenarios_merge_over_a_base_that_does_not_run(lab):
     lab.spec("""
         command: echo {{rank}} $A $B

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+
+#include "base/expression.h"
+#include "spec/yaml.h"
+
+namespace onward {
+
+// An expression, and where it stands in the spec.
+struct Formula {
+  Expression expression;
+  Place place;
+
+  Value evaluate(const Expression::Lookup& lookup) const;
+};
+
+// Holds for a cell by a formula, or else if the cell has one of the listed values for every name.
+struct Rule {
+  std::optional<Formula> formula;
+  std::map<std::string, Strings> canonical_values;  // each list is sorted
+  std::string text;
+};
+
+// The entries of `exclude` or `skip_if`. Those that list values are found by hashing, so that a cell costs
+// about the same however many there are. Copies share the rules.
+class Rules {
+ public:
+  explicit Rules(std::vector<Rule> rules = {});
+
+  const std::vector<Rule>& all() const { return index_->rules; }
+  bool empty() const { return all().empty(); }
+  const Rule* first_holding(const Expression::Lookup& lookup) const;
+
+ private:
+  struct Index {
+    std::vector<Rule> rules;
+    // For each set of names, the first rule that lists each combination of their values.
+    std::map<Strings, std::unordered_map<std::string, size_t>> by_values;
+    std::vector<size_t> others;  // formulas, and rules with too many combinations to list
+  };
+
+  std::shared_ptr<const Index> index_;
+};
+
+}  // namespace onward
