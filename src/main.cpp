@@ -2,11 +2,13 @@
 
 #include "cli/dispatch.h"
 #include "os/processes.h"
+#include "os/signals.h"
 #include "worker/gpu_helper.h"
 #include "worker/serve.h"
 
 int main(int argc, char** argv) {
   onward::os::fill_standard_streams();
+  onward::os::keep_exit_statuses();
   // Ahead of all else, because the memory that a worker allocates is the floor of its trials' peak.
   if (const auto code = onward::serve({argv + 1, argv + argc})) return *code;
   if (argc == 3 && std::string_view(argv[1]) == "gpus") {

@@ -33,18 +33,22 @@ Course::Course(const RunFolder& run, const Trial& trial, const AnalysisKeys& key
     parts_.push_back({leg, read_raw_files(run, leg.trial->def.id, *leg.attempt, keys,
                                           leg.is_head ? warnings : of_the_past)});
   }
+  std::unordered_map<const Attempt*, Part*> by_attempt;
+  for (Part& part : parts_) by_attempt[part.attempt] = &part;
+  for (Part& part : parts_) {
+    const Save* save = part.attempt->resumed_from();
+    if (!save) continue;
+    resumed_from_[save].push_back(&part);
+    const auto maker = by_attempt.find(state_.maker_of(*save).second);
+    if (maker == by_attempt.end()) continue;
+    part.maker = maker->second;
+    if (part.is_kept()) maker->second->next = &part;
+  }
   const auto head = std::ranges::find_if(parts_, &Leg::is_head);
-  for (const Part* part = head == parts_.end() ? nullptr : &*head; part; part = maker_of(*part)) {
+  for (const Part* part = head == parts_.end() ? nullptr : &*head; part; part = part->maker) {
     kept_.push_back(part);
   }
   std::ranges::reverse(kept_);
-}
-
-const Course::Part* Course::maker_of(const Part& part) const {
-  const Save* save = part.attempt->resumed_from();
-  const auto found =
-      save ? std::ranges::find(parts_, state_.maker_of(*save).second, &Leg::attempt) : parts_.end();
-  return found == parts_.end() ? nullptr : &*found;
 }
 
 bool Course::is_kept(const Part& part, const Series& series, double step) const {
@@ -52,7 +56,7 @@ bool Course::is_kept(const Part& part, const Series& series, double step) const 
   const auto last = static_cast<double>(part.handed_on->step);
   if (step != last) return !(step > last);
   // A script that counts from 0 reports its checkpoint's step again.
-  const Series* next = (*(std::ranges::find(kept_, &part) + 1))->raw.samples.find(series.name);
+  const Series* next = part.next->raw.samples.find(series.name);
   return !next || next->points.empty() || next->points.front().step != last;
 }
 
@@ -77,9 +81,11 @@ Samples Course::kept_samples() const {
 // it.
 std::optional<std::string> Course::mismatch_in(const Part& part, const Series& series) const {
   const Save* save = part.attempt->resumed_from();
-  for (const Part& earlier : std::span(parts_.data(), &part)) {
-    const bool shares_start = &earlier == maker_of(part) || earlier.attempt->resumed_from() == save;
-    const Series* before = shares_start && earlier.trial == part.trial && earlier.params() == part.params()
+  std::vector<const Part*> same_start = resumed_from_.at(save);
+  if (part.maker) same_start.insert(same_start.begin(), part.maker);
+  for (const Part* other : same_start) {
+    const Part& earlier = *other;
+    const Series* before = other < &part && earlier.trial == part.trial && earlier.params() == part.params()
                                ? earlier.raw.samples.find(series.name)
                                : nullptr;
     if (!before) continue;
@@ -102,7 +108,7 @@ std::optional<std::string> Course::jump_in(const Part& part, const Series& serie
   constexpr size_t kFewestBefore = 5;
   constexpr size_t kAfter = 3;
   constexpr double kFarBeyond = 5;
-  const Part* maker = maker_of(part);
+  const Part* maker = part.maker;
   const Series* earlier =
       maker && maker->params() == part.params() ? maker->raw.samples.find(series.name) : nullptr;
   if (!earlier) return std::nullopt;
@@ -132,7 +138,7 @@ std::optional<std::string> Course::jump_in(const Part& part, const Series& serie
 
 Strings Course::doubts_about(const Part& part) const {
   if (!part.attempt->resumed_from()) return {};
-  const Part* maker = maker_of(part);
+  const Part* maker = part.maker;
   const uint32_t world_size = part.attempt->grant().needs.world_size();
   std::string change;
   if (maker && maker->attempt->grant().needs.world_size() != world_size) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include "analysis/figures.h"
 #include "analysis/legend.h"
@@ -17,6 +18,8 @@ class Course {
  public:
   struct Part : Leg {
     Record raw;
+    const Part* maker = nullptr;  // of the checkpoint that it resumed from
+    const Part* next = nullptr;   // the kept part that built on it
   };
 
   // Only the latest attempt's files are warned about.
@@ -31,13 +34,13 @@ class Course {
   Strings doubts_about(const Part& part) const;
 
  private:
-  const Part* maker_of(const Part& part) const;
   std::optional<std::string> mismatch_in(const Part& part, const Series& series) const;
   std::optional<std::string> jump_in(const Part& part, const Series& series) const;
 
   const State& state_;
   Legend legend_;
   std::vector<Part> parts_;
+  std::unordered_map<const Save*, std::vector<const Part*>> resumed_from_;
   std::vector<const Part*> kept_;  // in the order in which each built on the last
 };
 

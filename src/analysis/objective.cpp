@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/unicode.h"
+#include "formats/divergence.h"
 
 namespace onward {
 namespace {
@@ -30,27 +31,6 @@ double last_value(const RunFolder& run, const Trial& trial, const AnalysisKeys& 
 }
 
 }  // namespace
-
-std::optional<Aim> aim_of(const Spec& spec) {
-  for (const Scenario& scenario : spec.scenarios) {
-    if (scenario.analysis.objective) return scenario.analysis.objective;
-    for (const MetricRule& rule : scenario.analysis.metrics) {
-      if (rule.goal) return Aim{rule.name, *rule.goal};
-    }
-  }
-  return std::nullopt;
-}
-
-const Row* best_row(const std::vector<Row>& rows, const Aim& aim) {
-  const auto cost = [&](const Row& row) { return aim.cost_of(trial_value(row, aim.metric)); };
-  const Row* best = nullptr;
-  for (const Row& row : rows) {
-    if (row.status == Status::ok && std::isfinite(cost(row)) && (!best || cost(row) < cost(*best))) {
-      best = &row;
-    }
-  }
-  return best;
-}
 
 std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const Trial& trial) {
   const Scenario* scenario = spec.find_scenario(trial.def.scenario);
@@ -87,6 +67,9 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
     return judge(Status::diverged,
                  fmt::format("its last {} is {}", metric,
                              format_quantity(has_diverged ? attempt->marks->back().value : last, "")));
+  }
+  if (const auto sign = can_diverge ? hidden_divergence(row.metrics) : std::nullopt) {
+    return judge(Status::diverged, *sign);
   }
   if (scored.status == Status::ok && !has_number) return judge(Status::failed, never_reported(row, metric));
   if (scored.status == Status::ok && scenario->pbt && std::ranges::none_of(trial.attempts, &Attempt::saves)) {

@@ -101,30 +101,36 @@ WorkDone work_done(const State& state, const std::map<TrialId, double>& steps) {
 void Leader::catch_up(const RunFolder& run, const Spec& spec, const Aim& aim, Duration budget) {
   const Instant until = os::now() + budget;
   const std::deque<Trial>& trials = run.state().trials();
-  if (best_) {
-    const Trial* holder = run.state().find(best_->trial.id);
-    if (!holder || holder->status != Status::ok) *this = {};
+  if (!ranking_ || starts_ != run.state().starts().size()) {
+    // Only a new start can take a result back.
+    *this = {};
+    ranking_.emplace(aim, Legend(spec));
+    starts_ = run.state().starts().size();
   }
-  attempts_read_.resize(trials.size());
-  has_read_all_ = false;
+  bool has_news = false;
+  is_read_.resize(trials.size());
+  has_read_all_ = true;
   for (size_t i = 0; i < trials.size(); ++i) {
     const Trial& trial = trials[i];
-    if (trial.status != Status::ok || attempts_read_[i] == trial.attempts.size()) continue;
-    if (os::now() > until) return;
-    attempts_read_[i] = static_cast<uint32_t>(trial.attempts.size());
+    if (trial.status != Status::ok || is_read_[i]) continue;
+    if (os::now() > until) {
+      has_read_all_ = false;
+      break;
+    }
+    is_read_[i] = true;
     const Scenario* scenario = spec.find_scenario(trial.def.scenario);
     if (!scenario || trial.def.id != trial_id(*scenario, unpack_params(trial.def.params), trial.def.repeat)) {
       continue;
     }
     Warnings told_at_the_end;
-    const Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, told_at_the_end);
-    const Value* found = find_field(row.metrics, aim.metric);
-    const double value = found && found->is(Value::Kind::number) ? found->as_number() : NAN;
-    if (std::isfinite(value) && (!best_ || aim.cost_of(value) < aim.cost_of(best_->value))) {
-      best_ = {trial.present_def(), value};
-    }
+    Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, told_at_the_end);
+    row.is_member = scenario->pbt.has_value();
+    ranking_->add(row, i);
+    has_news = true;
   }
-  has_read_all_ = true;
+  if (!has_news) return;
+  for (const CellStanding& winner : ranking_->standings(1))
+    best_ = {trials[winner.rows.front()].present_def(), winner};
 }
 
 }  // namespace onward

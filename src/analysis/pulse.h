@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/ranking.h"
 #include "analysis/trial_rows.h"
 
 // What can be told of a live run cheaply enough to tell it several times a second.
@@ -26,12 +27,12 @@ struct WorkDone {
 // `steps` has those of the running trials.
 WorkDone work_done(const State& state, const std::map<TrialId, double>& steps);
 
-// The best trial so far. It reads each trial once, and only so many at a time.
+// The best cell so far. It reads each trial once, and only so many at a time.
 class Leader {
  public:
   struct Entry {
     TrialDef trial;
-    double value = 0;
+    CellStanding standing;
   };
 
   void catch_up(const RunFolder& run, const Spec& spec, const Aim& aim, Duration budget);
@@ -39,7 +40,9 @@ class Leader {
   bool has_read_all() const { return has_read_all_; }
 
  private:
-  std::vector<uint32_t> attempts_read_;  // by position in State::trials
+  std::optional<Ranking> ranking_;
+  size_t starts_ = 0;
+  std::vector<bool> is_read_;  // by position in State::trials
   std::optional<Entry> best_;
   bool has_read_all_ = false;
 };

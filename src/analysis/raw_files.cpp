@@ -32,6 +32,7 @@ class RawFiles {
         rank_(rank),
         written_(rank == 0 ? attempt.facts : kUnknownLengths),
         files_(run.files_of(attempt).rank(rank)),
+        may_hooks_have_added_metrics_(run.may_hooks_have_added_metrics(attempt)),
         warnings_(warnings) {}
 
   Record read(const AnalysisKeys& keys) {
@@ -72,6 +73,12 @@ class RawFiles {
   }
 
   void check_length(std::string_view what, const std::string& path, uint64_t written, uint64_t found) {
+    if (found > written && written_.wall && !(what == "metrics" && may_hooks_have_added_metrics_)) {
+      warn("grown", fmt::format(" wrote {} of {}, but {} has since grown to {}. To run it again: --redo "
+                                "\"trial = '{}'\".",
+                                count_of(written, "byte"), what, os::short_path(path), with_commas(found),
+                                to_string(trial_)));
+    }
     if (found >= written) return;
     warn("cut",
          fmt::format(" wrote {} of {}, but {} holds only {}. To run it again: --redo \"trial = '{}'\".",
@@ -204,6 +211,7 @@ class RawFiles {
   uint32_t rank_;
   const Facts& written_;
   AttemptFiles files_;
+  bool may_hooks_have_added_metrics_;
   Warnings& warnings_;
   Record record_;
   Samples matches_;

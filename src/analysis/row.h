@@ -48,6 +48,7 @@ struct Row {
 
   uint32_t batch = 0;  // in Dataset::batches
   std::vector<SampleList> lists;
+  bool is_member = false;   // of a population under PBT
   bool has_curves = false;  // some metric has several samples
   Circumstances circumstances;
 

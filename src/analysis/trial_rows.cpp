@@ -3,6 +3,7 @@
 #include "analysis/course.h"
 #include "analysis/figures.h"
 #include "analysis/raw_files.h"
+#include "formats/divergence.h"
 
 namespace onward {
 namespace {
@@ -91,6 +92,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.scenario = ref.planned ? ref.planned->cell->scenario->name : ref.trial->def.scenario;
   row.params = ref.planned ? ref.planned->cell->params : unpack_params(ref.trial->def.params);
   row.repeat = ref.planned ? ref.planned->repeat : ref.trial->def.repeat;
+  row.is_member = ref.planned && ref.planned->cell->scenario->pbt;
   if (!ref.trial) return row;
 
   const State& state = run.state();
@@ -116,7 +118,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   }
   row.timestamp = attempt->facts.started_at;
   row.circumstances = {
-      .commit = state.starts()[attempt->start].record.describe_commit(),
+      .commit = state.git_of(*attempt).describe_commit(),
       .needs = attempt->grant().needs,
       .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
       .was_resumed = attempt->resumed_from() != nullptr};
@@ -131,6 +133,10 @@ void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& k
                    : read_raw_files(run, row.trial, *trial->latest(), keys, warnings);
   row.metrics = measurements_of(trial->latest()->facts, raw.samples.all().size() + keys.derive.size());
   add_figures(raw.samples, keys, row, warnings);
+  if (const auto sign = row.status == Status::ok ? hidden_divergence(row.metrics) : std::nullopt) {
+    warnings.add("diverged", fmt::format("trial {} has diverged, and cannot be the best: {}.",
+                                         to_string(row.trial), *sign));
+  }
   row.circumstances.throttling = std::move(raw.throttling);
 }
 
@@ -153,7 +159,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const C
     const Trial* maker = attempt.given ? run.state().maker_of(*attempt.given).first : nullptr;
     const Facts& facts = attempt.facts;
     const WorkerAdded& worker = run.state().worker_of(attempt);
-    const RunStarted& start = run.state().starts()[attempt.start].record;
+    const GitState& git = run.state().git_of(attempt);
     const AttemptFiles files = run.files_of(attempt);
     history.push_back(
         {{"attempt", Value::count(part.number())},
@@ -179,8 +185,8 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const C
          {"job", text_or_null(worker.job)},
          {"accelerator_model", Value::text(run.state().accelerator_of(attempt))},
          {"resources", resources_of(attempt.grant())},
-         {"git_commit", text_or_null(start.git_commit.value_or(""))},
-         {"git_dirty", start.git_dirty ? Value::boolean(*start.git_dirty) : Value()},
+         {"git_commit", text_or_null(git.git_commit.value_or(""))},
+         {"git_dirty", git.git_dirty ? Value::boolean(*git.git_dirty) : Value()},
          {"metrics", Value::map(measurements_of(facts))},
          {"files", Value::map({{"stdout", path_if_present(run, files.stdout_file())},
                                {"stderr", path_if_present(run, files.stderr_file())},

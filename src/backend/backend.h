@@ -23,6 +23,8 @@ class Backend {
   virtual Vitals probe(const WorkerState& worker) = 0;
   // A hint that there are new orders.
   virtual void ring(const WorkerAdded& worker) = 0;
+  // Continues a worker that a signal has stopped, since it could not otherwise obey.
+  virtual void resume(const WorkerAdded& /*worker*/) {}
   // Ends what a dead worker's trial has left running.
   virtual void clean_up_after(const WorkerAdded& worker) = 0;
 };

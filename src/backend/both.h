@@ -16,6 +16,7 @@ class BothBackends final : public Backend {
   bool is_tidying(Instant now) const override { return slurm_.is_tidying(now); }
   Vitals probe(const WorkerState& worker) override { return of(worker.added).probe(worker); }
   void ring(const WorkerAdded& worker) override { of(worker).ring(worker); }
+  void resume(const WorkerAdded& worker) override { of(worker).resume(worker); }
   void clean_up_after(const WorkerAdded& worker) override { of(worker).clean_up_after(worker); }
 
  private:

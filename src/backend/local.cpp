@@ -23,7 +23,8 @@ WorkerAdded LocalBackend::add_worker(const std::string& name, const Vacancy& /*v
   if (worker.pid == 0) throw cannot_go_on("cannot start a worker: {}.", worker.refusal);
   doorbells_[name] = std::move(ours);
   const SlurmJob job = SlurmJob::around_us().value_or(SlurmJob());
-  return {{os::identify(worker.pid), accelerator_model_, job.id, job.node}, name};
+  return {
+      {os::identify(worker.pid), accelerator_model_, job.id, job.node}, name, std::nullopt, layout_.root()};
 }
 
 // A pilot's end is left to Slurm to tell, which knows why.
@@ -42,6 +43,13 @@ Vitals LocalBackend::probe(const WorkerState& worker) {
 
 void LocalBackend::ring(const WorkerAdded& worker) {
   if (const auto own = doorbells_.find(worker.worker); own != doorbells_.end()) own->second.ring();
+}
+
+void LocalBackend::resume(const WorkerAdded& worker) {
+  const os::Process process{worker.process.pid, worker.process.start_ticks};
+  if (os::liveness_of(worker.process) == Liveness::alive && os::is_stopped(process)) {
+    os::send_signal(process, SIGCONT);
+  }
 }
 
 void LocalBackend::clean_up_after(const WorkerAdded& worker) {

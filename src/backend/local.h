@@ -17,6 +17,7 @@ class LocalBackend final : public Backend {
   WorkerAdded add_worker(const std::string& name, const Vacancy& vacancy) override;
   Vitals probe(const WorkerState& worker) override;
   void ring(const WorkerAdded& worker) override;
+  void resume(const WorkerAdded& worker) override;
   void clean_up_after(const WorkerAdded& worker) override;
 
   // Until a worker rings or ends, `other_fd` is readable, or the deadline.

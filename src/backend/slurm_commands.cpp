@@ -4,6 +4,7 @@
 
 #include "base/pattern.h"
 #include "spec/slurm_settings.h"
+#include "store/copies.h"
 
 namespace onward {
 namespace {
@@ -87,9 +88,7 @@ std::vector<ListedJob> parse_listing(std::string_view text) {
 }
 
 bool is_own_job(const RunFolder& run, const Pilot& pilot) {
-  os::FileSystem& disk = run.files();
-  return disk.resolve(pilot.folder) == run.layout().root() ||
-         !disk.is_folder(RunLayout(pilot.folder).journal_dir());
+  return !is_copy_of(run.files(), run.layout(), pilot.folder);
 }
 
 const ListedJob* find_job(const std::vector<ListedJob>& jobs, const std::string& token,

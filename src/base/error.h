@@ -20,11 +20,15 @@ enum class ExitCode {
 // The one way to report an error: a message for the user, and the exit code that it earns.
 class Error : public std::runtime_error {
  public:
-  Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(ExitCode code, const std::string& message, int error_number = 0)
+      : std::runtime_error(message), code_(code), error_number_(error_number) {}
   ExitCode code() const { return code_; }
+  // The errno of the system call that failed, or 0.
+  int error_number() const { return error_number_; }
 
  private:
   ExitCode code_;
+  int error_number_;
 };
 
 template <class... Args>

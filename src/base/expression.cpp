@@ -142,6 +142,18 @@ int refuse_unrepeatable(void* /*context*/, int action, const char* /*unused*/, c
   return action == SQLITE_FUNCTION && is_one_of(function, kUnrepeatable) ? SQLITE_DENY : SQLITE_OK;
 }
 
+// All expressions share one connection, and `serve` has several threads, so every use holds this lock. It is
+// recursive since a lookup may evaluate another expression.
+std::unique_lock<std::recursive_mutex> lock_database() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
+void finalize_statement(sqlite3_stmt* statement) {
+  const auto lock = lock_database();
+  sqlite3_finalize(statement);
+}
+
 sqlite3* database() {
   static sqlite3* const shared = [] {
     sqlite3* opened = nullptr;
@@ -161,6 +173,7 @@ sqlite3* database() {
 Expression::Expression(std::string_view text, const Strings& known, Others others) : text_(trim(text)) {
   try {
     const std::string sql = "select (" + Translator(text_, known, others, names_).translate() + ")";
+    const auto lock = lock_database();
     sqlite3_stmt* statement = nullptr;
     if (sqlite3_prepare_v2(database(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) {
       std::string cause = sqlite3_errmsg(database());
@@ -170,15 +183,14 @@ Expression::Expression(std::string_view text, const Strings& known, Others other
       throw bad_input("{}.",
                       replace_all(cause, "not authorized to use function", "a result would vary with"));
     }
-    statement_.reset(statement, sqlite3_finalize);
+    statement_.reset(statement, finalize_statement);
   } catch (const Error& error) {
     throw bad_input("bad expression \"{}\": {}", text_, error.what());
   }
 }
 
 Value Expression::evaluate(const Lookup& lookup) const {
-  static std::recursive_mutex one_connection;
-  const std::lock_guard lock(one_connection);
+  const auto lock = lock_database();
   sqlite3_stmt* statement = statement_.get();
   sqlite3_reset(statement);
   for (size_t i = 0; i < names_.size(); ++i) {

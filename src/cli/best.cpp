@@ -1,14 +1,70 @@
-#include "analysis/objective.h"
+#include "analysis/best_checkpoints.h"
+#include "analysis/groups.h"
 #include "base/unicode.h"
 #include "cli/locate.h"
 #include "cli/metric_flags.h"
 #include "cli/output.h"
 #include "cli/source_flags.h"
 #include "os/terminal.h"
+#include "report/labels.h"
 #include "report/results_table.h"
+#include "report/winner.h"
 
 namespace onward {
 namespace {
+
+// The checkpoint that goes with the winner's row.
+struct WinningCheckpoint {
+  std::string path;  // empty if there is none
+  int64_t step = 0;
+  std::string caveat;
+};
+
+Fields fields_of_winner(const CellStanding& winner, const WinningCheckpoint& checkpoint) {
+  const Statistics& found = winner.statistics;
+  const auto bound = [&](double sign) {
+    return found.margin() ? Value::number(found.mean + sign * found.margin().value_or(0)) : Value();
+  };
+  return {{"checkpoint", text_or_null(checkpoint.path)},
+          {"checkpoint_step", checkpoint.path.empty() ? Value() : Value::integer(checkpoint.step)},
+          {"n", Value::count(found.n)},
+          {"mean", Value::number(found.mean)},
+          {"ci_low", bound(-1)},
+          {"ci_high", bound(1)}};
+}
+
+void print_for_people(const Row& row, const CellStanding& winner, const WinningCheckpoint& checkpoint,
+                      const Aim& aim, const Legend& legend, Format format) {
+  Table table = brief_table({row}, legend);
+  table.heading =
+      fmt::format("The {} {}", aim.goal == Goal::min ? "lowest" : "highest",
+                  winner.statistics.n < 2 ? aim.metric : "mean, " + describe_score(winner, aim, legend));
+  if (winner.rows.size() > 1) table.heading += ", and the best of those repeats";
+  print_table(table, format);
+  if (checkpoint.path.empty()) return;
+  const std::string path = printable(os::short_path(checkpoint.path));
+  os::write_out(format == Format::table ? "checkpoint: " + path + "\n"
+                                        : "\ncheckpoint: " + markdown_escaped(path) + "\n");
+}
+
+void tell_of_other_scenarios(const RunView& view, const Dataset& data, const std::string& winning) {
+  std::map<std::string, Ranking> rankings;
+  for (const Scenario& scenario : view.spec()->scenarios) {
+    const auto aim = aim_of(scenario);
+    if (aim && scenario.name != winning) rankings.emplace(scenario.name, Ranking(*aim, data.legend));
+  }
+  for (size_t i = 0; i < data.rows.size(); ++i) {
+    if (const auto ranking = rankings.find(data.rows[i].scenario); ranking != rankings.end())
+      ranking->second.add(data.rows[i], i);
+  }
+  for (const auto& [name, ranking] : rankings) {
+    for (const CellStanding& best : ranking.standings(1)) {
+      tell_note(fmt::format("the best of {} is {}, with {}. --where chooses a scenario.", name,
+                            short_id(data.rows[best.rows.front()].trial),
+                            describe_score(best, ranking.aim(), data.legend)));
+    }
+  }
+}
 
 class BestCommand final : public Subcommand {
  public:
@@ -23,50 +79,65 @@ class BestCommand final : public Subcommand {
     const Format format = format_.get();
     const Strings folders = locate_runs(run_);
     const Dataset data = flags_.load({run_}, flags_.read_options());
-    const Aim aim = aim_for(folders.front(), data);
-    const Row* best = best_row(data.rows, aim);
-    if (!best) {
+    const RunView first(folders.front(), present_spec(run_));
+    const Aim aim = aim_for(first, data);
+    const std::vector<CellStanding> standings = rank_rows(data.rows, aim, data.legend);
+    if (standings.empty()) {
       throw Error(ExitCode::trials_failed,
                   fmt::format("no trial has ended ok with a finite '{}'.", aim.metric));
     }
+    const CellStanding& winner = standings.front();
+    const Row& row = data.rows[winner.rows.front()];
+    const WinningCheckpoint found = find_checkpoint(folders, first, row, aim);
+    Strings doubts = doubts_about_winner(standings, aim, data.legend, [&](size_t i) { return data.rows[i]; });
+    if (!found.caveat.empty()) doubts.push_back(found.caveat);
 
-    Value checkpoint;
-    for (const std::string& folder : folders) {
-      const RunView view(folder);
-      const Trial* trial = view.state().find(best->trial);
-      if (trial && !trial->checkpoints.empty()) {
-        checkpoint = Value::text(view.run().layout().path_of(*trial->checkpoints.back()));
-      }
-    }
     if (is_json(format)) {
-      Fields fields = best->to_fields();
-      fields.push_back({"checkpoint", checkpoint});
+      Fields fields = row.to_fields();
+      std::ranges::move(fields_of_winner(winner, found), std::back_inserter(fields));
+      fields.push_back({"warnings", Value::list_of_text(doubts)});
       print_json(Value::map(std::move(fields)));
-      return ExitCode::ok;
-    }
-    Table table = format == Format::csv ? full_table({*best}) : brief_table({*best}, data.legend);
-    if (format == Format::csv) {
-      table.columns.push_back({"checkpoint"});
-      table.rows.front().push_back(checkpoint);
+    } else if (format == Format::csv) {
+      Table table = full_table({row});
+      for (const auto& [name, value] : fields_of_winner(winner, found)) {
+        table.columns.push_back({name});
+        table.rows.front().push_back(value);
+      }
+      print_table(table, format);
     } else {
-      table.heading = fmt::format("The {} {}", aim.goal == Goal::min ? "lowest" : "highest", aim.metric);
+      print_for_people(row, winner, found, aim, data.legend, format);
     }
-    print_table(table, format);
-    if (format != Format::csv && checkpoint.is(Value::Kind::text)) {
-      const std::string path = printable(os::short_path(checkpoint.spelling()));
-      os::write_out(format == Format::table ? "checkpoint: " + path + "\n"
-                                            : "\ncheckpoint: " + markdown_escaped(path) + "\n");
-    }
+    tell_warnings(doubts);
+    if (!metric_ && first.spec()) tell_of_other_scenarios(first, data, row.scenario);
     return ExitCode::ok;
   }
 
  private:
-  Aim aim_for(const std::string& folder, const Dataset& data) const {
+  // Under --where, that of the scenarios that are left.
+  Aim aim_for(const RunView& view, const Dataset& data) const {
     if (metric_) return aim_named(*metric_, data);
-    const RunView view(folder, present_spec(run_));
+    for (const Row& row : data.rows) {
+      const Scenario* scenario = view.spec() ? view.spec()->find_scenario(row.scenario) : nullptr;
+      if (auto aim = scenario ? aim_of(*scenario) : std::nullopt) return *aim;
+    }
     if (const auto aim = view.spec() ? aim_of(*view.spec()) : std::nullopt) return *aim;
     throw bad_input(
         "say what is best: with an 'objective' in the spec, or with --metric NAME:min or NAME:max.");
+  }
+
+  WinningCheckpoint find_checkpoint(const Strings& folders, const RunView& first, const Row& row,
+                                    const Aim& aim) const {
+    for (const std::string& folder : folders) {
+      std::optional<RunView> other;
+      const RunView& view = folder == folders.front() ? first : other.emplace(folder, present_spec(run_));
+      const Trial* trial = view.state().find(row.trial);
+      if (!trial) continue;
+      const auto [save, caveat] = checkpoint_behind(view.run(), *trial, view.keys_for(row.scenario),
+                                                    aim.metric, trial_value(row, aim.metric));
+      return save ? WinningCheckpoint{view.run().layout().path_of(*save), save->step, caveat}
+                  : WinningCheckpoint{.caveat = caveat};
+    }
+    return {};
   }
 
   std::string run_;

@@ -10,6 +10,7 @@
 #include "cli/man_page.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "os/limits.h"
 #include "os/terminal.h"
 
 namespace onward {
@@ -140,7 +141,7 @@ int dispatch(Strings arguments) {
     tell_error(error.what());
     return static_cast<int>(error.code());
   } catch (const std::exception& error) {
-    tell_error(fmt::format("unexpected failure: {}", error.what()));
+    tell_error(os::describe_exception(error));
     return static_cast<int>(ExitCode::cannot_go_on);
   }
 }

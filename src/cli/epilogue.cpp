@@ -63,7 +63,18 @@ void Epilogue::advise() const {
     return tell("After a fix, run again with --retry failed. To go on regardless, just run again.");
   }
   if (halt == Halt::cluster) return tell_error(scheduler.node_health()->verdict());
+  if (halt == Halt::changed_files) {
+    return tell_error(
+        "a file of identity.files changed, so nothing more was started. Put it back and run again to finish, "
+        "or run again as it is to measure the new content.");
+  }
   if (halt == Halt::stop) return tell("Stopped with work left. Run the same command again to resume.");
+  if (scheduler.stranded_by_filled_gpus() > 0) {
+    return tell_error(fmt::format(
+        "other processes had filled the GPU on which {} ran out of memory, so that is no result. Run again "
+        "when it is free, or accept such results with --set oom.needs_clean_gpu=false.",
+        count_of(scheduler.stranded_by_filled_gpus(), "trial")));
+  }
   if (scheduler.stranded() > 0) {
     return tell_error(
         fmt::format("too few GPUs are left in use for {}. Check them with nvidia-smi, and run again.",

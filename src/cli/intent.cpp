@@ -6,6 +6,8 @@
 #include "backend/local.h"
 #include "base/path.h"
 #include "base/suggest.h"
+#include "base/unicode.h"
+#include "base/version.h"
 #include "cli/filters.h"
 #include "cli/locate.h"
 #include "cli/one_line.h"
@@ -49,6 +51,33 @@ bool any_scenario(const Selection& selection, bool (Resources::*test)() const) {
                              [&](const Scenario* scenario) { return (scenario->resources.*test)(); });
 }
 
+// A commit is no part of identity, so a CI job that finds an old run would report its results as new.
+void warn_of_other_commits(const Selection& selection, const State& state) {
+  const GitState& now = state.git_states().back();
+  const auto is_other = [&](const GitState& git) {
+    return git.git_commit && git.git_commit != now.git_commit;
+  };
+  if (!now.git_commit || std::ranges::none_of(state.git_states(), is_other)) return;
+  uint64_t results = 0;
+  uint64_t others = 0;
+  std::set<std::string> commits;
+  selection.for_each([&](const PlannedTrial& planned) {
+    const Trial* trial = state.find(planned.id);
+    if (!trial || !trial->is_done() || !trial->latest()) return;
+    ++results;
+    if (!is_other(state.git_of(*trial->latest()))) return;
+    ++others;
+    commits.insert(state.git_of(*trial->latest()).describe_commit());
+  });
+  if (others == 0) return;
+  tell_warning(fmt::format(
+      "{} from commit {}, and {} from {}. To measure this one, add --dir or --redo true.",
+      others == results ? "the results are"
+                        : fmt::format("{} of the {} results {}", others, results, others == 1 ? "is" : "are"),
+      shortened(join({commits.begin(), commits.end()}, " or "), 100), others == results ? "none" : "not",
+      now.describe_commit()));
+}
+
 }  // namespace
 
 std::vector<Option> IntentFlags::options() {
@@ -70,9 +99,11 @@ std::vector<Option> IntentFlags::options() {
       {"--backend", "NAME", "Where trials run: local or slurm", &backend, "local slurm"}};
 }
 
-Intent::Intent(const IntentFlags& flags, Notes notes) : flags_(flags), retried_(parse_retried(flags.retry)) {
+Intent::Intent(const IntentFlags& flags, Notes notes)
+    : flags_(flags), notes_(notes), retried_(parse_retried(flags.retry)) {
   SpecSource source = read_source();
-  provenance_ = std::make_unique<Provenance>(directory);
+  // Git takes as long as all the rest of a start, so it is asked early.
+  git_.emplace(directory);
   const SpecFolder folder(directory);
   spec = load_spec(std::move(source), &folder);
   selection = Selection::named(spec, list_flag(flags.scenarios));
@@ -198,12 +229,15 @@ void Intent::apply_to(RunFolder& run) {
   if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
     run.ledger().record(SpecRecorded{spec.source});
   }
-  run.ledger().record(provenance_->describe_start(inventory, list_flag(flags_.scenarios)));
+  run.ledger().record(RunStarted{git_->answer().value_or(GitState()), os::time_of_day(),
+                                 std::string(version()), directory, list_flag(flags_.scenarios),
+                                 inventory.machine, inventory.capacity});
   score_afresh(run);
   draw_ahead(run);
   if (flags_.where) selection.filter = trial_filter("--where", *flags_.where, spec, run);
   if (flags_.redo || !retried_.empty()) reopen(run);
   extend(run);
+  if (notes_ == Notes::tell) warn_of_other_commits(selection, run.state());
 }
 
 void Intent::score_afresh(RunFolder& run) {

@@ -4,7 +4,7 @@
 
 #include "backend/batch_script.h"
 #include "cli/options.h"
-#include "coordinator/provenance.h"
+#include "coordinator/git_query.h"
 #include "core/edits.h"
 #include "store/run_folder.h"
 #include "worker/inventory.h"
@@ -75,8 +75,9 @@ class Intent {
   void warn_of_machine() const;
 
   const IntentFlags& flags_;
+  Notes notes_;
   std::vector<Status> retried_;
-  std::unique_ptr<Provenance> provenance_;
+  std::optional<GitQuery> git_;
 };
 
 }  // namespace onward

@@ -90,14 +90,12 @@ std::string unseen_params(const Addition& addition, const Spec& spec) {
 void warn_of_mixed_origins(const Intent& intent, const State& state) {
   uint64_t with_other_resources = 0;
   Strings commits;
-  const auto add_commit = [&](const RunStarted& start) {
-    if (start.git_commit) add_unique(commits, start.describe_commit());
-  };
   if (state.trials().empty()) return;
   intent.selection.for_each([&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
     const Attempt* attempt = trial && trial->is_done() ? trial->latest() : nullptr;
-    add_commit(state.starts()[attempt ? attempt->start : state.starts().size() - 1].record);
+    const GitState& git = attempt ? state.git_of(*attempt) : state.git_states().back();
+    if (git.git_commit) add_unique(commits, git.describe_commit());
     if (attempt &&
         attempt->grant().needs != planned.cell->scenario->resources.needs_of(planned.cell->params)) {
       ++with_other_resources;

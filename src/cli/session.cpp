@@ -4,19 +4,33 @@
 #include <iterator>
 #include <utility>
 
+#include "analysis/best_checkpoints.h"
 #include "analysis/objective.h"
 #include "base/unicode.h"
 #include "cli/epilogue.h"
 #include "coordinator/hooks.h"
 #include "os/clock.h"
+#include "os/limits.h"
 #include "os/terminal.h"
 #include "report/labels.h"
 
 namespace onward {
 namespace {
 
+// The search reads a trial's raw files, which grow, so for running trials it may take a twentieth of the
+// time.
+Retention::FindBest paced_search_for_best(const RunFolder& run, const Spec& spec) {
+  return [&run, &spec, next = Instant()](const Trial& trial) mutable -> std::optional<Strings> {
+    const Instant start = os::now();
+    if (start < next && trial.is_assigned()) return std::nullopt;
+    Strings paths = checkpoints_to_spare(run, spec, trial);
+    next = start + 20 * (os::now() - start);
+    return paths;
+  };
+}
+
 Policy policy_for(const Intent& intent, const Survey& survey, const SessionFlags& flags,
-                  const SelectedJobs& jobs, const RunFolder& run) {
+                  const SelectedJobs& jobs, const RunFolder& run, CodeWatch& code) {
   return {.parallel = intent.parallel,
           .limit = intent.selection.limit,
           .fail_fast = flags.fail_fast,
@@ -27,29 +41,15 @@ Policy policy_for(const Intent& intent, const Survey& survey, const SessionFlags
                                  : std::nullopt,
           .recipes = jobs.recipes(intent.directory),
           .spec = &intent.spec,
-          .score = [&run, &intent](const Trial& trial) { return score_trial(run, intent.spec, trial); }};
+          .score = [&run, &intent](const Trial& trial) { return score_trial(run, intent.spec, trial); },
+          .find_best_checkpoints = paced_search_for_best(run, intent.spec),
+          .may_launch = [&code] { return code.check(os::now()); }};
 }
 
 Progress::Style style_for(const SessionFlags& flags) {
   if (flags.quiet) return Progress::Style::quiet;
   return !flags.detaches && LiveRegion::suits(os::Stream::err) ? Progress::Style::terminal
                                                                : Progress::Style::log;
-}
-
-// A commit is no part of identity, so a CI job that finds an old run would report its results as new.
-void note_other_commit(const State& state) {
-  const RunStarted& now = state.starts().back().record;
-  const RunStarted* other = nullptr;
-  for (const Trial& trial : state.trials()) {
-    if (!trial.latest()) continue;
-    const RunStarted& start = state.starts()[trial.latest()->start].record;
-    if (start.git_commit == now.git_commit) return;
-    if (start.git_commit) other = &start;
-  }
-  if (!other || !now.git_commit) return;
-  tell_warning(fmt::format(
-      "the results are from commit {}, and none from {}. To measure this one, add --dir or --redo true.",
-      other->describe_commit(), now.describe_commit()));
 }
 
 }  // namespace
@@ -64,7 +64,8 @@ Session::Session(Intent& intent, RunFolder& run, const Survey& survey, const Ses
       score_(run.state(), survey),
       progress_(run, intent.spec, score_, style_for(flags)),
       news_(run, intent.spec),
-      life_(run, jobs_, policy_for(intent, survey, flags, jobs_, run),
+      code_(run.ledger(), survey.with_work),
+      life_(run, jobs_, policy_for(intent, survey, flags, jobs_, run, code_),
             {intent.inventory.machine.accelerator_model, intent.script ? &*intent.script : nullptr,
              [this](const Event& event) { note(event); },
              [this](const std::string& news) { tell_of_jobs(news); }}) {
@@ -77,6 +78,11 @@ void Session::note(const Event& event) {
   if (!is_counting_) return;
   score_.note(event);
   if (const auto* ended = std::get_if<Ended>(&event)) progress_.note(*ended);
+  if (const auto* changed = std::get_if<GitChanged>(&event)) {
+    life_.scheduler().withdraw_queued();
+    progress_.say(printable(fmt::format("warning: the code has changed, and trials now start from commit {}.",
+                                        changed->describe_commit())));
+  }
   for (const std::string& line : news_.about(event)) progress_.say(printable(line));
   const NodeHealth* health = life_.scheduler().node_health();
   if (!health) return;
@@ -103,13 +109,13 @@ ExitCode Session::run() {
   ExitCode code = ExitCode::cannot_go_on;
   try {
     code = run_trials();
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     progress_.pause();
-    tell_error(error.what());
-    if (run_.files().is_folder(run_.layout().journal_dir())) {
-      tell("Finished work is safe, and running trials carry on. Run again to resume.");
+    tell_error(os::describe_exception(error));
+    if (life_.has_run_folder()) {
+      tell("Finished work is safe. Run again to resume, and to adopt any trial that is still running.");
     }
-    code = error.code();
+    if (const auto* own = dynamic_cast<const Error*>(&error)) code = own->code();
   }
   const Spec& spec = intent_.spec;
   if (spec.on_finish.empty()) return code;
@@ -143,6 +149,7 @@ ExitCode Session::run_trials() {
       progress_.say("This Slurm job is near its time limit.");
       life_.scheduler().stop({});
     }
+    watch_code();
     tell_of_halt();
     progress_.flush(os::now());
     return life_.coordinator().is_finished(os::now());
@@ -162,8 +169,7 @@ ExitCode Session::run_trials() {
 void Session::announce() const {
   const std::string& folder = run_.name();
   if (survey_.to_run == 0) {
-    tell(fmt::format("Nothing to run in {}.", folder));
-    return note_other_commit(run_.state());
+    return tell(fmt::format("Nothing to run in {}.", folder));
   }
   std::string line = fmt::format("Running {}{} in {}", survey_.is_exact ? "" : "at most ",
                                  count_of(survey_.to_run, "trial"), folder);
@@ -209,8 +215,21 @@ std::optional<std::string> Session::set_up() {
       return failure;
     }
   }
+  if (!done.empty()) code_.accept_files();
   life_.scheduler().hold_launches(false);
   return std::nullopt;
+}
+
+// The scheduler has the code checked before each launch. Queued trials start with no word from it.
+void Session::watch_code() {
+  Scheduler& scheduler = life_.scheduler();
+  if (code_.is_asking() || scheduler.has_queued()) code_.check(os::now());
+  if (code_.changed_file().empty() || scheduler.halt() != Halt::none) return;
+  scheduler.halt_for_changed_files();
+  progress_.say(
+      printable(fmt::format("warning: {} has changed. It is in identity.files, so a trial that started now "
+                            "would be filed under its old content.",
+                            code_.changed_file())));
 }
 
 void Session::tell_of_halt() {
@@ -238,7 +257,8 @@ ExitCode Session::exit_code() {
         life_.stop_cause() == StopCause::ctrl_c || life_.stop_cause() == StopCause::second_ctrl_c;
     return by_ctrl_c ? ExitCode::interrupted : ExitCode::work_left;
   }
-  if (scheduler.stranded() > 0 || (scheduler.halt() == Halt::cluster && scheduler.has_work_left())) {
+  const bool is_blocked = scheduler.halt() == Halt::cluster || scheduler.halt() == Halt::changed_files;
+  if (scheduler.stranded() > 0 || (is_blocked && scheduler.has_work_left())) {
     return ExitCode::cannot_go_on;
   }
   return score_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok

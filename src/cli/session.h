@@ -4,6 +4,7 @@
 #include "cli/job_limit.h"
 #include "cli/output.h"
 #include "cli/tuning_news.h"
+#include "coordinator/code_watch.h"
 #include "coordinator/life.h"
 #include "core/selected_jobs.h"
 #include "report/progress.h"
@@ -35,6 +36,7 @@ class Session {
   void announce() const;
   void warn_of_occupied_gpus() const;
   std::optional<std::string> set_up();
+  void watch_code();
   void tell_of_halt();
   ExitCode exit_code();
 
@@ -47,6 +49,7 @@ class Session {
   Scoreboard score_;
   Progress progress_;
   TuningNews news_;
+  CodeWatch code_;
   bool is_counting_ = false;  // events from before the survey are in it already
   Life life_;
   Halt told_halt_ = Halt::none;

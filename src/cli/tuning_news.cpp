@@ -3,10 +3,11 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/objective.h"
+#include "analysis/trial_rows.h"
+#include "base/unicode.h"
 #include "core/lineage.h"
 #include "report/labels.h"
-#include "report/results_table.h"
+#include "report/winner.h"
 
 namespace onward {
 
@@ -77,25 +78,50 @@ Strings TuningNews::about(const Event& event) {
                       short_id(trial->def.id), scenario->recipe.score, scenario->recipe.rungs.front())};
 }
 
-std::optional<std::string> TuningNews::best_of(const Selection& selection) const {
-  const Trial* best = nullptr;
-  double best_value = 0;
-  std::string metric;
+// First the winner of all the selected trials, as `best` names it, and then that of each other scenario.
+Strings TuningNews::about_winners(const Selection& selection) const {
+  const auto with_objective = std::ranges::find_if(
+      selection.scenarios, [](const Scenario* s) { return s->analysis.objective.has_value(); });
+  if (with_objective == selection.scenarios.end()) return {};
+  const Legend legend(spec_);
+  Ranking overall(aim_of(**with_objective).value_or(Aim()), legend);
+  std::map<std::string, Ranking> by_scenario;
+  for (const Scenario* scenario : selection.scenarios) {
+    const auto aim = aim_of(*scenario);
+    if (aim && selection.scenarios.size() > 1) by_scenario.emplace(scenario->name, Ranking(*aim, legend));
+  }
+  std::vector<const Trial*> trials;
+  Warnings told_with_the_results;
   selection.for_each([&](const PlannedTrial& planned) {
-    const Trial* trial = run_.state().find(planned.id);
-    const std::optional<Aim>& aim = planned.cell->scenario->analysis.objective;
-    const double value = trial && trial->status == Status::ok
-                             ? trial->tuning().score.value_or(Scored()).value.value_or(NAN)
-                             : NAN;
-    if (!aim || std::isnan(value) ||
-        (best && (aim->metric != metric || aim->cost_of(value) >= aim->cost_of(best_value)))) {
-      return;
-    }
-    std::tie(best, best_value, metric) = std::tuple(trial, value, aim->metric);
+    const Row row =
+        row_of(run_, {&planned, trials.emplace_back(run_.state().find(planned.id))}, told_with_the_results);
+    overall.add(row, trials.size() - 1);
+    if (const auto own = by_scenario.find(row.scenario); own != by_scenario.end())
+      own->second.add(row, trials.size() - 1);
   });
-  if (!best) return std::nullopt;
-  return fmt::format("Best: {} {} in {}", metric, format_quantity(best_value, Legend(spec_).unit_of(metric)),
-                     trial_label(best->present_def()));
+
+  const auto describe = [&](const CellStanding& best, const Aim& aim) {
+    return printable(describe_score(best, aim, legend)) + " in " +
+           trial_label(trials[best.rows.front()]->present_def());
+  };
+  const auto row_at = [&](size_t i) {
+    const Scenario& scenario = *spec_.find_scenario(trials[i]->def.scenario);
+    Row row = row_of(run_, {nullptr, trials[i], &scenario.analysis}, told_with_the_results);
+    row.is_member = scenario.pbt.has_value();
+    return row;
+  };
+  Strings lines;
+  if (const std::vector<CellStanding> standings = overall.standings(); !standings.empty()) {
+    lines.push_back("Best: " + describe(standings.front(), overall.aim()));
+    for (const std::string& doubt : doubts_about_winner(standings, overall.aim(), legend, row_at))
+      lines.push_back("warning: " + doubt);
+    by_scenario.erase(trials[standings.front().rows.front()]->def.scenario);
+  }
+  for (const auto& [name, ranking] : by_scenario) {
+    for (const CellStanding& best : ranking.standings(1))
+      lines.push_back(fmt::format("Best of {}: {}", name, describe(best, ranking.aim())));
+  }
+  return lines;
 }
 
 Strings TuningNews::at_the_end(const Selection& selection) const {
@@ -125,7 +151,7 @@ Strings TuningNews::at_the_end(const Selection& selection) const {
     }
     lines.push_back(fmt::format("note: the search found no new point after {}.", count_of(cells, "cell")));
   }
-  if (const auto best = best_of(selection)) lines.push_back(*best);
+  std::ranges::move(about_winners(selection), std::back_inserter(lines));
   return lines;
 }
 

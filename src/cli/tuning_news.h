@@ -16,7 +16,7 @@ class TuningNews {
 
  private:
   Strings about_ranking(const Ranked& ranked);
-  std::optional<std::string> best_of(const Selection& selection) const;
+  Strings about_winners(const Selection& selection) const;
 
   const RunFolder& run_;
   const Spec& spec_;

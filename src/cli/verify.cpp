@@ -18,21 +18,33 @@ struct Finding {
   std::optional<Gap> gap;
 };
 
+void check_lengths(const RunFolder& run, const Trial& trial, const Attempt& attempt,
+                   std::vector<Finding>& findings) {
+  // Only a worker that saw the command end knows the lengths.
+  if (!attempt.facts.wall) return;
+  const AttemptFiles files = run.files_of(attempt);
+  for (const auto& [path, written] : {std::pair(files.stdout_file(), attempt.facts.stdout_bytes),
+                                      std::pair(files.stderr_file(), attempt.facts.stderr_bytes),
+                                      std::pair(files.metrics_file(), attempt.facts.metrics_bytes)}) {
+    const uint64_t found = run.files().size(path).value_or(0);
+    if (found == written ||
+        (found > written && path == files.metrics_file() && run.may_hooks_have_added_metrics(attempt)))
+      continue;
+    const std::string problem =
+        found < written ? fmt::format("it has {} of its {}", with_commas(found), count_of(written, "byte"))
+                        : fmt::format("it grew from {} to {} after its attempt ended", with_commas(written),
+                                      count_of(found, "byte"));
+    findings.push_back(
+        {"raw_file", path,
+         fmt::format("{}. To run the trial again: --redo \"trial = '{}'\"", problem, to_string(trial.def.id)),
+         trial.def.id});
+  }
+}
+
 void check_files(const RunFolder& run, std::vector<Finding>& findings) {
   for (const Trial& trial : run.state().trials()) {
     for (const Attempt& attempt : std::span(trial.attempts).subspan(trial.superseded)) {
-      const AttemptFiles files = run.files_of(attempt);
-      for (const auto& [path, written] : {std::pair(files.stdout_file(), attempt.facts.stdout_bytes),
-                                          std::pair(files.stderr_file(), attempt.facts.stderr_bytes),
-                                          std::pair(files.metrics_file(), attempt.facts.metrics_bytes)}) {
-        const uint64_t found = written == 0 ? 0 : run.files().size(path).value_or(0);
-        if (found >= written) continue;
-        findings.push_back(
-            {"raw_file", path,
-             fmt::format("it has {} of its {}. To run the trial again: --redo \"trial = '{}'\"",
-                         with_commas(found), count_of(written, "byte"), to_string(trial.def.id)),
-             trial.def.id});
-      }
+      check_lengths(run, trial, attempt, findings);
     }
     // A running trial's come and go.
     for (const SavePtr& save : trial.is_assigned() ? std::vector<SavePtr>() : trial.checkpoints) {
@@ -98,7 +110,7 @@ class VerifyCommand final : public Subcommand {
         fmt::format("{}: the journal is sound, with {}; {}.", run->name(),
                     count_of(run->journal_end().sequence, "record"),
                     findings_.size() == earlier
-                        ? "so are the checkpoints, and the raw files have their full lengths"
+                        ? "so are the checkpoints, and the raw files have their recorded lengths"
                         : "but " + count_of(findings_.size() - earlier, "file") + " cannot be mended"));
   }
 

@@ -5,6 +5,7 @@
 
 #include "base/overloaded.h"
 #include "store/checkpoint_files.h"
+#include "store/copies.h"
 #include "store/requests.h"
 
 namespace onward {
@@ -63,6 +64,7 @@ void Coordinator::post_waits(Instant now) {
   next_notice_ = now + kBetweenNotices;
   std::vector<Waiting> waits = scheduler_.waits(now);
   if (waits == posted_waits_) return;
+  journal_.check_ownership();
   std::string lines;
   for (const Waiting& waiting : waits) append_message(lines, Notice(waiting));
   run_.files().overwrite(run_.layout().waiting(), lines);
@@ -83,7 +85,10 @@ void Coordinator::collect(Instant now) {
     }
   }
   for (const auto& [worker, fault] : faults) {
-    if (own_workers_.contains(worker)) throw cannot_go_on("{}", fault);
+    if (!own_workers_.contains(worker)) continue;
+    // A run folder that has gone explains any fault.
+    journal_.check_ownership();
+    throw cannot_go_on("{}", fault);
   }
   if (deaths_in_a_row_ > kMostDeathsInARow * scheduler_.parallel()) {
     throw cannot_go_on(
@@ -93,6 +98,7 @@ void Coordinator::collect(Instant now) {
 
 bool Coordinator::take_requests() {
   const std::vector<PostedRequest> posted = posted_requests(run_.files(), run_.layout());
+  if (!posted.empty()) journal_.check_ownership();
   for (const auto& [path, request] : posted) {
     std::visit(Overloaded{
                    [&](const StopRequest& stop) {
@@ -108,8 +114,12 @@ bool Coordinator::take_requests() {
 
 bool Coordinator::add_workers(Instant now) {
   const std::vector<Vacancy> vacancies = scheduler_.vacancies(now);
+  if (!vacancies.empty()) journal_.check_ownership();
   for (const Vacancy& vacancy : vacancies) {
-    const std::string name = fmt::format("w{}-{}", journal_.life(), own_workers_.size() + 1);
+    // The name is part of every path that the worker and its trials write. With the token, one that outlives
+    // a deleted run cannot reach the files of a new run in the same place.
+    const std::string name =
+        fmt::format("w{}-{}-{}", journal_.life(), own_workers_.size() + 1, journal_.token());
     // Both exist before anyone looks for them, because NFS remembers that a file was missing.
     run_.files().overwrite(run_.layout().orders(name), "");
     run_.files().overwrite(run_.layout().reports(name), "");
@@ -137,14 +147,15 @@ void Coordinator::commit(bool must_be_durable, Instant now) {
     if (!gone) continue;
     // Before its death is journaled, since after that no later coordinator would look.
     const WorkerState& worker = worker_named(gone->worker);
-    if (gone->died) backend_.clean_up_after(worker.added);
+    const bool is_ours = !is_copy_of(run_.files(), run_.layout(), worker.added.folder);
+    if (gone->died && is_ours) backend_.clean_up_after(worker.added);
     // A worker that was only presumed dead may yet report, and that is kept though it is not accepted. Slurm
     // too may be wrong.
     const auto may_live = [&] {
       return worker.added.pilot ? !worker.added.is_queued()
                                 : backend_.probe(worker).liveness != Liveness::dead;
     };
-    if (gone->died && may_live()) continue;
+    if (gone->died && is_ours && may_live()) continue;
     spent_files_.push_back(run_.layout().orders(gone->worker));
     spent_files_.push_back(run_.layout().reports(gone->worker));
     if (worker.added.pilot) spent_files_.push_back(run_.layout().claim(gone->worker));
@@ -173,7 +184,13 @@ void Coordinator::delete_discarded() {
 
 void Coordinator::send(const std::vector<Dispatch>& orders) {
   std::map<uint32_t, std::string> batches;
-  for (const auto& [worker, order] : orders) append_message(batches[worker], order);
+  std::set<uint32_t> told_to_end;
+  for (const auto& [worker, order] : orders) {
+    append_message(batches[worker], order);
+    if (std::holds_alternative<LeaveOrder>(order) || std::holds_alternative<CancelOrder>(order)) {
+      told_to_end.insert(worker);
+    }
+  }
   for (const auto& [index, lines] : batches) {
     const WorkerState& worker = run_.state().workers()[index];
     if (worker.gone) continue;
@@ -181,6 +198,7 @@ void Coordinator::send(const std::vector<Dispatch>& orders) {
     const std::string_view fresh_line = own_workers_.contains(worker.added.worker) ? "" : "\n";
     run_.files().open(run_.layout().orders(worker.added.worker))->append(std::string(fresh_line) + lines);
     backend_.ring(worker.added);
+    if (told_to_end.contains(index)) backend_.resume(worker.added);
   }
 }
 
@@ -191,6 +209,7 @@ bool Coordinator::is_finished(Instant now) {
 }
 
 void Coordinator::close(Timestamp at, ExitCode code) {
+  journal_.check_ownership();
   run_.files().remove(run_.layout().waiting());
   // Synced first, so that the last record vouches for all the others.
   commit_now();

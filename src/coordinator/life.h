@@ -31,6 +31,9 @@ class Life {
   // Frees the run. Returns the jobs that Slurm could not be told to end.
   Strings close(ExitCode code);
 
+  // False once the run folder has been moved or deleted.
+  bool has_run_folder() const { return journal_.is_in_place(); }
+
   Scheduler& scheduler() { return scheduler_; }
   Coordinator& coordinator() { return coordinator_; }
   os::SignalQueue& signals() { return signals_; }

@@ -56,6 +56,13 @@ void Backlog::strand(uint64_t place) {
   ++stranded_;
 }
 
+bool Backlog::strand(TrialId id) {
+  const auto place = places_.find(id);
+  if (place == places_.end() || !waiting_.contains(place->second)) return false;
+  strand(uint64_t{place->second});
+  return true;
+}
+
 void Backlog::settle(TrialId id) {
   const Trial& trial = *ledger_.state().find(id);
   if (trial.is_assigned()) return;

@@ -32,6 +32,8 @@ class Backlog {
   const Job& take(uint64_t place);
   // Leaves a waiting job pending, for a later start.
   void strand(uint64_t place);
+  // The same for a trial that has just come back from a worker, if it is waiting.
+  bool strand(TrialId id);
   uint64_t stranded() const { return stranded_; }
 
   // Call it when the trial has left a worker, was cancelled, or has changed. It records nothing.

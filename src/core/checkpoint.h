@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/units.h"
+#include "spec/spec.h"
 
 namespace onward {
 
@@ -34,6 +35,7 @@ struct Stint {
   int64_t stop_step = 0;  // where to pause; 0: nowhere
   uint32_t keep = 0;      // 0: the default
 
+  uint32_t latest_to_keep() const { return keep == 0 ? kKeepByDefault : keep; }
   bool empty() const { return steps == 0 && stop_step == 0 && keep == 0; }
 };
 

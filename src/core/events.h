@@ -39,20 +39,30 @@ struct Machine {
   std::string accelerator_model;
 };
 
-struct RunStarted {
+// The state of the git repository in which trials start. Both fields are absent outside one.
+struct GitState {
+  std::optional<std::string> git_commit;
+  std::optional<bool> git_dirty;
+
+  bool operator==(const GitState&) const = default;
+  // Empty outside a repository.
+  std::string describe_commit() const {
+    return git_commit ? git_commit->substr(0, 10) + (git_dirty == true ? " with changes" : "") : "";
+  }
+};
+
+struct RunStarted : GitState {
   Timestamp at{};
   std::string version;
   std::string directory;  // where trials start
   Strings scenarios;      // those named on the command line
   Machine machine;
   Capacity capacity;
-  std::optional<std::string> git_commit;
-  std::optional<bool> git_dirty;
+};
 
-  // Empty outside a repository.
-  std::string describe_commit() const {
-    return git_commit ? git_commit->substr(0, 10) + (git_dirty == true ? " with changes" : "") : "";
-  }
+// Attempts that are assigned from here on run this code.
+struct GitChanged : GitState {
+  Timestamp at{};
 };
 
 // A coordinator's last record.
@@ -76,6 +86,7 @@ struct Site {
 struct WorkerAdded : Site {
   std::string worker;
   std::optional<Pilot> pilot;
+  std::string folder;  // the run folder that a local worker serves
 
   Pilot as_pilot() const { return pilot.value_or(Pilot()); }
   bool is_queued() const { return pilot && process.pid == 0; }
@@ -228,6 +239,6 @@ struct Kept {
 using Event =
     std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted, Scored,
                  Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept, WorkerAdded,
-                 WorkerArrived, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, RunEnded>;
+                 WorkerArrived, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, GitChanged, RunEnded>;
 
 }  // namespace onward

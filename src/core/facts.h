@@ -64,10 +64,12 @@ struct Facts {
   Cause cause = Cause::none;
   bool could_save = false;       // it has checkpoints, or its spec expects them
   bool started_over = false;     // although it was given a checkpoint
+  bool ended_at_rung = false;    // it exited 0, and its last step was the one that ASHA last judged
   bool had_whole_job = false;    // before the job's time limit ended it
   uint32_t rank = 0;             // the one that the exit status and the evidence are from
   Seldom<std::string> node;      // that rank's, if it is not the worker's
   Seldom<Strings> failing_gpus;  // the UUIDs that NVML blames
+  Seldom<Strings> filled_gpus;   // for an out-of-memory, the UUIDs of which other processes held much
   // The lengths of the raw files, by which one that a power loss cut short is noticed.
   uint64_t stdout_bytes = 0;
   uint64_t stderr_bytes = 0;
@@ -80,9 +82,14 @@ struct Facts {
   // A shell tells of its child's signal by its exit code. 0 if there was none.
   int fatal_signal() const { return signal.value_or(exit_code > 128 ? exit_code.value_or(0) - 128 : 0); }
   void add_note(std::string_view text) {
-    if (!text.empty()) note = *note + (note.empty() ? "" : "; ") + std::string(text);
+    if (!contains(*note, text)) note = *note + (note.empty() ? "" : "; ") + std::string(text);
   }
 };
+
+// Such an out-of-memory says nothing about the trial, so it is never the trial's result.
+inline bool is_oom_on_filled_gpu(Status status, const Facts& facts) {
+  return status == Status::oom && !facts.filled_gpus.empty();
+}
 
 // Two kinds of interruption that each have a budget. One that the user asked for has none.
 inline bool is_loss(Status status, const Facts& facts) {

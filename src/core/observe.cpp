@@ -24,15 +24,6 @@ void release_unstarted(Ledger& ledger, const WorkerState& worker, Ticket through
   }
 }
 
-void commit(Ledger& ledger, const Trial& trial, const SavedReport& report) {
-  const Attempt& attempt = trial.attempts.back();
-  if (report.number <= attempt.saves) return;
-  ledger.record(Saved{trial.def.id, report.checkpoint});
-  while (trial.checkpoints.size() > (attempt.stint.keep == 0 ? kKeepByDefault : attempt.stint.keep)) {
-    ledger.record(Discarded{trial.def.id, trial.checkpoints.front()->path});
-  }
-}
-
 }  // namespace
 
 void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Report> reports) {
@@ -52,8 +43,9 @@ void observe_reports(Ledger& ledger, uint32_t worker_index, std::span<const Repo
                      if (trial && trial->attempts.back().warming) ledger.record(Warmed{trial->def.id});
                    },
                    [&](const SavedReport& report) {
-                     if (const Trial* trial = holder_of(state, worker, report.ticket)) {
-                       commit(ledger, *trial, report);
+                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     if (trial && report.number > trial->attempts.back().saves) {
+                       ledger.record(Saved{trial->def.id, report.checkpoint});
                      }
                    },
                    [&](const MarkReport& report) {

@@ -103,8 +103,9 @@ void blame_job(const Ending& ending, Facts& facts) {
 
 Ended conclude(const Trial& trial, Status status, Facts facts) {
   const Attempt& attempt = trial.attempts.back();
-  if (const std::optional<Halted>& halt = trial.tuning().halt;
-      halt && status == Status::cancelled && !trial.cancelling) {
+  // A verdict on a trial's last step holds even if the trial exits before it arrives.
+  const bool was_halted = status == Status::cancelled || (status == Status::ok && facts.ended_at_rung);
+  if (const std::optional<Halted>& halt = trial.tuning().halt; halt && was_halted && !trial.cancelling) {
     status = halt->status;
     facts.evidence = halt->reason;
     facts.killed = status == Status::paused ? KillReason::pause : KillReason::cancel;
@@ -122,7 +123,7 @@ Ended conclude(const Trial& trial, Status status, Facts facts) {
               is_finished(status) || status == Status::paused ? status : Status::pending};
   const bool has_retry =
       (is_failure(status) && status != Status::diverged && spent.failures < attempt.retries.failure) ||
-      (status == Status::oom && spent.ooms < attempt.retries.oom);
+      (status == Status::oom && spent.ooms < attempt.retries.oom) || is_oom_on_filled_gpu(status, facts);
   if (has_retry || (status == Status::ok && trial.extended_to > attempt.stint.steps)) {
     ended.trial_status = Status::pending;
   }

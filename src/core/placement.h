@@ -24,6 +24,7 @@ class Placement {
       : state_(state), capacity_(std::move(capacity)), parallel_(parallel) {}
 
   void take_out_of_use(const Gpu& gpu);
+  size_t gpus_in_use() const { return capacity_.gpus.size(); }
   bool has_enough_gpus_for(const Job& job) const {
     return job.needs.gpu_shares.value_or(0) <= capacity_.gpus.size() * kWhole;
   }

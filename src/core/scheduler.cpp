@@ -32,6 +32,7 @@ Scheduler::Scheduler(Ledger& ledger, JobSource& source, Policy policy, uint32_t 
   for (RecipeOrder& recipe : policy_.recipes) recipe.recipe_id += life * kMostScenarios;
   if (policy_.fleet) fleet_.emplace(ledger.state(), placement_, *policy_.fleet, policy_.parallel);
   if (policy_.spec) {
+    retention_.emplace(ledger, *policy_.spec, policy_.find_best_checkpoints);
     halving_.emplace(*policy_.spec, ledger);
     for (const Scenario& scenario : policy_.spec->scenarios) {
       if (scenario.pbt) {
@@ -65,6 +66,9 @@ void Scheduler::notice(const Event& event, Instant now) {
   std::visit(Overloaded{
                  [&](const Ended& ended) { note_end(ended, now); },
                  [&](const Marked& marked) { note_mark(marked); },
+                 [&](const Saved& saved) {
+                   if (retention_) retention_->note_save(saved.trial);
+                 },
                  [&](const Released& released) { backlog_.settle(released.trial); },
                  [&](const WorkerAdded& added) { slots_[ledger_.state().live_workers().at(added.worker)]; },
                  [](const auto&) {},
@@ -82,9 +86,26 @@ void Scheduler::note_mark(const Marked& marked) {
   if (populations_.contains(trial.def.scenario) && !std::isfinite(marked.mark.value)) {
     reason = "its objective is not finite";
   }
-  if (!reason || trial.tuning().halt || !trial.is_assigned()) return;
-  ledger_.record(Halted{marked.trial, Status::stopped, *reason});
-  order_cancel(trial);
+  if (!reason || trial.tuning().halt) return;
+  const Attempt& attempt = trial.attempts.back();
+  if (trial.is_assigned()) {
+    ledger_.record(Halted{marked.trial, Status::stopped, *reason});
+    order_cancel(trial);
+  } else if (trial.status == Status::ok && attempt.facts.ended_at_rung &&
+             attempt.marks->back().step == marked.mark.step) {
+    stop_after_its_end(trial, *reason);
+  }
+}
+
+// A verdict on a trial's last step races with its exit, and must hold whichever comes first.
+void Scheduler::stop_after_its_end(const Trial& trial, const std::string& reason) {
+  Scored scored = trial.tuning().score.value_or(Scored{trial.def.id});
+  if (policy_.score) scored = policy_.score(trial).value_or(scored);
+  if (scored.status == Status::ok) {
+    scored.status = Status::stopped;
+    scored.evidence = reason;
+  }
+  ledger_.record(scored);
 }
 
 void Scheduler::tend_populations() {
@@ -100,6 +121,8 @@ void Scheduler::note_end(const Ended& ended, Instant now) {
   if (const auto scored = policy_.score ? policy_.score(*ledger_.state().find(ended.trial)) : std::nullopt) {
     ledger_.record(*scored);
   }
+  // A member of a population may have taken a donor's checkpoint, and saved none since.
+  if (retention_) retention_->note_save(ended.trial);
   backlog_.settle(ended.trial);
   // Quick to grow and slow to shrink: a queue behind a long trial costs more than a missed batch.
   ++attempts_ended_;
@@ -111,6 +134,7 @@ void Scheduler::note_end(const Ended& ended, Instant now) {
     for (const Gpu& gpu : ended.faulty_gpus) placement_.take_out_of_use(gpu);
     has_lost_gpus_ = true;
   }
+  if (is_oom_on_filled_gpu(ended.status, ended.facts)) avoid_filled_gpus(trial);
 
   if (halt_ == Halt::none && policy_.halts_at_pause && ended.status == Status::paused) halt_ = Halt::stop;
   if (halt_ != Halt::none || !onward::is_finished(trial.status)) return;
@@ -119,10 +143,47 @@ void Scheduler::note_end(const Ended& ended, Instant now) {
   if (policy_.fail_fast && is_failure(trial.status)) halt_ = Halt::fail_fast;
 }
 
+// The trial moves to other GPUs if there are enough. Otherwise it gets one more try, and then waits for a
+// later start, while trials that fit in what is left carry on.
+void Scheduler::avoid_filled_gpus(const Trial& trial) {
+  const Attempt& attempt = trial.attempts.back();
+  const std::vector<Gpu>& held = attempt.grant().gpus;
+  const Strings& filled = *attempt.facts.filled_gpus;
+  const size_t had = placement_.gpus_in_use();
+  for (const Gpu& gpu : held) {
+    if (!fleet_ && had >= held.size() + filled.size() && contains(filled, gpu.uuid)) {
+      placement_.take_out_of_use(gpu);
+    }
+  }
+  if (placement_.gpus_in_use() < had) {
+    has_lost_gpus_ = true;
+  } else if (!retried_on_filled_gpus_.insert(trial.def.id).second && backlog_.strand(trial.def.id)) {
+    ++stranded_by_filled_gpus_;
+  }
+}
+
 void Scheduler::stop(LeaveOrder how) {
   halt_ = Halt::stop;
   dismissed_ = true;
   for (const auto& [name, index] : ledger_.state().live_workers()) dismiss(index, how);
+}
+
+void Scheduler::halt_for_changed_files() {
+  halt_ = Halt::changed_files;
+  withdraw_queued();
+}
+
+bool Scheduler::has_queued() const {
+  return has_queued_ &&
+         std::ranges::any_of(slots_, [&](const auto& slot) { return worker(slot.first).open.size() > 1; });
+}
+
+void Scheduler::withdraw_queued() {
+  for (auto& [index, slot] : slots_) {
+    if (worker(index).open.size() < 2) continue;
+    slot.held_up_by = worker(index).open.front().ticket;
+    orders_.push_back({index, ReleaseOrder{worker(index).last_ticket}});
+  }
 }
 
 void Scheduler::dismiss(uint32_t worker_index, LeaveOrder how) {
@@ -183,6 +244,7 @@ size_t Scheduler::lookahead() const {
 
 void Scheduler::catch_up() {
   for (const uint32_t index : ledger_.take_touched_workers()) note_worker(index);
+  if (retention_) retention_->discard_surplus();
   backlog_.fill(lookahead(), slots_to_draw_for());
   tend_populations();
   if (!has_lost_gpus_) return;
@@ -244,6 +306,7 @@ void Scheduler::assign(uint64_t place, Grant grant, uint32_t worker_index, Insta
 void Scheduler::place_locally(Instant now) {
   std::vector<Verdict> startable = placement_.judge(backlog_.waiting(), now, false);
   const bool others_wait = backlog_.waiting().size() > startable.size();
+  if (startable.empty() || idle_slots_.empty() || !policy_.may_launch()) return;
   for (Verdict& verdict : startable) {
     if (idle_slots_.empty()) return;
     assign(verdict.place, std::move(verdict.grant), *idle_slots_.begin(), now, others_wait);
@@ -255,7 +318,9 @@ void Scheduler::place_on_pilots(Instant now) {
   const std::map<uint64_t, Job> nothing;
   const Fleet::Plan plan = fleet_->plan(halt_ == Halt::none ? backlog_.waiting() : nothing, now);
   const bool others_wait = backlog_.waiting().size() > plan.matches.size();
-  for (const auto& [place, index] : plan.matches) assign(place, {}, index, now, others_wait);
+  if (!plan.matches.empty() && policy_.may_launch()) {
+    for (const auto& [place, index] : plan.matches) assign(place, {}, index, now, others_wait);
+  }
   for (const uint32_t index : fleet_->to_dismiss(plan, now)) dismiss(index);
 }
 

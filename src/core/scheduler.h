@@ -12,6 +12,7 @@
 #include "core/messages.h"
 #include "core/placement.h"
 #include "core/population.h"
+#include "core/retention.h"
 
 namespace onward {
 
@@ -24,9 +25,12 @@ struct Policy {
   Capacity capacity;
   std::optional<FleetLimits> fleet;  // if trials run in Slurm jobs
   std::vector<RecipeOrder> recipes;  // by Job::recipe_id
-  const Spec* spec = nullptr;        // for its schedulers
+  const Spec* spec = nullptr;        // for its schedulers; with none, no checkpoint is discarded
   // Reads a finished trial's objective. Nothing if its scenario has none.
   std::function<std::optional<Scored>(const Trial&)> score;
+  Retention::FindBest find_best_checkpoints = [](const Trial&) { return Strings(); };
+  // It is asked just before trials are given to idle workers, and may record events.
+  std::function<bool()> may_launch = [] { return true; };
 };
 
 struct Dispatch {
@@ -41,7 +45,7 @@ struct Vacancy {
 };
 
 // Why nothing more is launched.
-enum class Halt { none, fail_fast, failure_streak, cluster, stop };
+enum class Halt { none, fail_fast, failure_streak, cluster, changed_files, stop };
 
 // Decides what runs where. It does no I/O and reads no clock: it records events, and returns the orders that
 // may be sent once those are durable.
@@ -54,6 +58,12 @@ class Scheduler {
 
   void stop(LeaveOrder how);
   void cancel(const TrialDef& trial);
+  // Starts nothing more, and lets the running trials finish.
+  void halt_for_changed_files();
+  // Whether any trial is queued behind another on a worker.
+  bool has_queued() const;
+  // Takes those trials back, to be assigned again.
+  void withdraw_queued();
 
   void hold_launches(bool hold) { is_held_ = hold; }
   // The workers to add, and tell it of, before next().
@@ -72,6 +82,8 @@ class Scheduler {
   uint32_t parallel() const { return policy_.parallel; }
   // Trials that are left pending because too few GPUs remain in use.
   uint64_t stranded() const { return backlog_.stranded(); }
+  // Those of them that ran out of memory on GPUs that other processes had filled.
+  uint64_t stranded_by_filled_gpus() const { return stranded_by_filled_gpus_; }
   const NodeHealth* node_health() const { return fleet_ ? &fleet_->health() : nullptr; }
 
  private:
@@ -90,7 +102,9 @@ class Scheduler {
   size_t queue_depth() const;
   size_t lookahead() const;
   void note_end(const Ended& ended, Instant now);
+  void avoid_filled_gpus(const Trial& trial);
   void note_mark(const Marked& marked);
+  void stop_after_its_end(const Trial& trial, const std::string& reason);
   void tend_populations();
   void catch_up();
   void assign(uint64_t place, Grant grant, uint32_t worker_index, Instant now, bool others_wait = false);
@@ -108,10 +122,13 @@ class Scheduler {
   Placement placement_;
   std::optional<Fleet> fleet_;
   FailureStreak streak_;
+  std::optional<Retention> retention_;
   std::optional<Halving> halving_;
   std::map<std::string, Population> populations_;  // by scenario
   bool has_news_of_members_ = true;
   bool has_lost_gpus_;
+  std::set<TrialId> retried_on_filled_gpus_;
+  uint64_t stranded_by_filled_gpus_ = 0;
   Halt halt_ = Halt::none;
   bool dismissed_ = false;
   bool is_held_ = false;

@@ -53,7 +53,9 @@ std::pair<const Trial*, const Attempt*> State::maker_of(const Save& save) const 
        id = renamed_.contains(id) ? renamed_.at(id) : id) {
     const Trial* trial = find(id);
     if (!trial) continue;
-    for (const Attempt& attempt : trial->attempts) {
+    // --keep-results can only move an attempt to a later place than its number.
+    const size_t earliest = std::min<size_t>(save.filed_number - 1, trial->attempts.size());
+    for (const Attempt& attempt : std::span(trial->attempts).subspan(earliest)) {
       if (attempt.filed_trial == save.filed_trial && attempt.filed_number == save.filed_number) {
         return {trial, &attempt};
       }
@@ -145,6 +147,7 @@ void State::on(const Assigned& event) {
        .filed_number = event.attempt,
        .worker = index,
        .start = static_cast<uint32_t>(starts_.size() - 1),
+       .git = static_cast<uint32_t>(git_states_.size() - 1),
        .retries = event.retries,
        .warming = event.warmup > 0,
        .own_params = event.trial.params == trial.def.params ? std::string() : event.trial.params,
@@ -279,6 +282,7 @@ void State::on(const SpecRecorded& event) { specs_.push_back(event.source); }
 void State::on(const RunStarted& event) {
   if (specs_.empty()) throw cannot_go_on("the run starts with no spec.");
   starts_.push_back({event, specs_.size() - 1});
+  git_states_.push_back(event);
 }
 
 }  // namespace onward

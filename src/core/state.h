@@ -61,6 +61,9 @@ class State {
   std::set<uint32_t> take_touched_workers() { return std::exchange(touched_workers_, {}); }
   const std::vector<SpecSource>& specs() const { return specs_; }
   const std::vector<Start>& starts() const { return starts_; }
+  // One for each start, and for each change while a coordinator ran.
+  const std::vector<GitState>& git_states() const { return git_states_; }
+  const GitState& git_of(const Attempt& attempt) const { return git_states_[attempt.git]; }
 
  private:
   void on(const Assigned& event);
@@ -88,6 +91,7 @@ class State {
   void on(const WorkerGone& event);
   void on(const SpecRecorded& event);
   void on(const RunStarted& event);
+  void on(const GitChanged& event) { git_states_.push_back(event); }
   void on(const RunEnded& /*event*/) { lately_discarded_.clear(); }
 
   Trial& define(const TrialDef& def);
@@ -112,6 +116,7 @@ class State {
   std::set<uint32_t> touched_workers_;
   std::vector<SpecSource> specs_;
   std::vector<Start> starts_;
+  std::vector<GitState> git_states_;
 };
 
 }  // namespace onward

@@ -18,7 +18,7 @@ Tally Trial::tally() const {
     tally.attempts += attempt.has_advanced() ? 0 : 1;
     tally.fresh_starts += attempt.facts.started_over ? 1 : 0;
     tally.failures += is_failure(attempt.status) ? 1 : 0;
-    tally.ooms += attempt.status == Status::oom ? 1 : 0;
+    tally.ooms += attempt.status == Status::oom && attempt.facts.filled_gpus.empty() ? 1 : 0;
     tally.losses += is_loss(attempt.status, attempt.facts) ? 1 : 0;
     tally.faults += is_fault(attempt.status, attempt.facts) ? 1 : 0;
   }

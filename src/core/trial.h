@@ -24,6 +24,7 @@ struct Attempt {
   uint32_t filed_number = 0;
   uint32_t worker = 0;  // in State::workers
   uint32_t start = 0;   // in State::starts
+  uint32_t git = 0;     // in State::git_states
   Retries retries;
   Status status = Status::pending;  // pending: assigned, but not yet started
   bool warming = false;

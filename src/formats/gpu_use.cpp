@@ -4,7 +4,6 @@
 #include <utility>
 
 namespace onward {
-namespace {}  // namespace
 
 void GpuUse::add(const std::string& device, const GpuSample& sample) {
   Device& seen = devices_[device];
@@ -23,6 +22,7 @@ void GpuUse::add_telemetry(const json::Node& line) {
   const std::string device = text_at(&line, "uuid");
   // The first sample is from before the trial: a baseline for memory and energy, and nothing more.
   const bool is_before = !devices_.contains(device);
+  is_telemetry_ = true;
   add(device, {number_at(&line, "time"), number_at(&line, "memory_used_bytes"),
                is_before ? std::nullopt : number_at(&line, "utilization_percent"),
                number_at(&line, "power_w"), number_at(&line, "energy_j")});
@@ -35,6 +35,14 @@ void GpuUse::add_throttling(std::string_view reason) {
   if (is_one_of(reason, "power_cap hardware_slowdown software_thermal hardware_thermal power_brake")) {
     add_unique(throttling_, reason);
   }
+}
+
+// A trial that is shorter than the interval has only the samples from before its start and after its end.
+bool GpuUse::has_missed_trial() const {
+  return is_telemetry_ && std::ranges::all_of(devices_, [](const auto& entry) {
+           const std::vector<double>& memory = entry.second.memory_bytes;
+           return !memory.empty() && memory.size() <= 2 && memory.back() <= memory.front();
+         });
 }
 
 void GpuUse::report(Record& record) const {
@@ -53,9 +61,11 @@ void GpuUse::report(Record& record) const {
   const auto add_known = [&](std::string_view name, double value) {
     if (!std::isnan(value)) record.samples.add(name, value);
   };
-  add_known("gpu_memory_peak_bytes", peak.value_or(NAN));
-  add_known("gpu_memory_reserved_bytes", reserved / static_cast<double>(devices_.size()));
-  add_known("gpu_utilization_mean", utilization_sum_ / static_cast<double>(utilization_samples_));
+  if (!has_missed_trial()) {
+    add_known("gpu_memory_peak_bytes", peak.value_or(NAN));
+    add_known("gpu_memory_reserved_bytes", reserved / static_cast<double>(devices_.size()));
+    add_known("gpu_utilization_mean", utilization_sum_ / static_cast<double>(utilization_samples_));
+  }
   add_known("gpu_energy_j", energy);
   for (const std::string& reason : throttling_) add_unique(record.throttling, reason);
 }

@@ -34,7 +34,10 @@ class GpuUse {
     std::optional<double> integrated_j;
   };
 
+  bool has_missed_trial() const;
+
   std::map<std::string, Device> devices_;
+  bool is_telemetry_ = false;
   double utilization_sum_ = 0;
   uint64_t utilization_samples_ = 0;
   Strings throttling_;

@@ -1,7 +1,6 @@
 #include "os/errand.h"
 
 #include <array>
-#include <csignal>
 
 #include "os/clock.h"
 
@@ -10,15 +9,15 @@ namespace onward::os {
 Errand::Errand(Launch launch, Duration limit) : deadline_(now() + limit) {
   launch.stdout_fd = out_.writer.get();
   launch.stderr_fd = err_.writer.get();
+  launch.is_helper = true;
   const Spawned child = spawn(launch);
   pid_ = child.pid;
   if (pid_ == 0) result_ = {child.shell_code, "", child.refusal};
   out_.writer = Fd();
 }
 
-// Not waited for: a process that is stuck in a driver does not die.
 Errand::~Errand() {
-  if (pid_ != 0) kill(-pid_, SIGKILL);
+  if (pid_ != 0) abandon_helper(pid_);
 }
 
 void Errand::drain() {
@@ -36,7 +35,7 @@ const Errand::Result* Errand::result() {
   if (exit) {
     result_.code = exit->code;
   } else {
-    kill(-pid_, SIGKILL);
+    abandon_helper(pid_);
   }
   pid_ = 0;
   return &result_;

@@ -10,13 +10,18 @@
 #include <system_error>
 
 #include "os/clock.h"
+#include "os/limits.h"
 
 namespace onward::os {
 
 std::string error_text(int error_number) { return std::generic_category().message(error_number); }
 
 Error system_error(std::string_view action, std::string_view subject) {
-  return cannot_go_on("cannot {} {}: {}.", action, subject, error_text(errno));
+  const int cause = errno;
+  return {
+      ExitCode::cannot_go_on,
+      fmt::format("cannot {} {}: {}.{}", action, subject, error_text(cause), describe_limits_behind(cause)),
+      cause};
 }
 
 Fd::~Fd() {

@@ -20,6 +20,17 @@ namespace {
 
 bool is_missing() { return errno == ENOENT || errno == ENOTDIR; }
 
+// It leaves errno as it was.
+bool are_one_file(const std::string& one, const std::string& other) {
+  const int cause = errno;
+  struct stat first {};
+  struct stat second {};
+  const bool are_one = stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
+                       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+  errno = cause;
+  return are_one;
+}
+
 class DiskFile final : public AppendFile {
  public:
   explicit DiskFile(const std::string& path) : path_(path), fd_(open_to_append(path)) {}
@@ -86,20 +97,25 @@ class Disk final : public FileSystem {
         : S_ISLNK(status.st_mode) ? Kind::link
                                   : Kind::other,
         static_cast<uint64_t>(status.st_size),
-        Timestamp(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000))};
+        Timestamp(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000)),
+        status.st_ino};
   }
 
   std::string resolve(const std::string& path) override { return absolute_path(path); }
 
   Strings list(const std::string& folder) override {
-    DIR* entries = opendir(folder.c_str());
+    const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
     if (!entries && is_missing()) return {};
     if (!entries) throw system_error("list", folder);
     Strings names;
-    while (const dirent* entry = readdir(entries)) {
+    while (true) {
+      // Only errno tells an error from the end, and a cut listing could hide the newest journal segment.
+      errno = 0;
+      const dirent* entry = readdir(entries.get());
+      if (!entry) break;
       if (!is_one_of(entry->d_name, ". ..")) names.emplace_back(entry->d_name);
     }
-    closedir(entries);
+    if (errno != 0) throw system_error("list", folder);
     std::ranges::sort(names);
     return names;
   }
@@ -130,7 +146,8 @@ class Disk final : public FileSystem {
 
   bool publish(const std::string& draft, const std::string& path) override {
     // link() is atomic on NFS too. Some file systems have no links, but can rename without replacing.
-    bool published = link(draft.c_str(), path.c_str()) == 0;
+    // If NFS loses the reply, the repeated request fails against our own link.
+    bool published = link(draft.c_str(), path.c_str()) == 0 || are_one_file(draft, path);
     if (!published && errno != EEXIST) {
       published = renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0;
     }

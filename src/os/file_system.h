@@ -27,6 +27,7 @@ struct FileInfo {
   Kind kind = Kind::file;
   uint64_t size = 0;
   Timestamp modified{};
+  uint64_t inode = 0;
 };
 
 // The seam between Onward and the disk. A missing file is an answer, not an error; anything else throws.

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -13,6 +14,7 @@ namespace onward::os {
 namespace {
 
 constexpr int kSuccess = 0;
+constexpr int kNoPermission = 4;
 constexpr int kInsufficientSize = 7;
 constexpr int kFunctionNotFound = 13;
 constexpr int kGpuIsLost = 15;
@@ -67,46 +69,50 @@ std::optional<uint64_t> Nvml::number(const char* function, Arguments... argument
 Nvml::Nvml() : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW)) {
   if (!library_) throw cannot_go_on("libnvidia-ml.so.1 is not installed");
   const int result = call("nvmlInit_v2");
-  if (result == kSuccess) return;
+  if (result == kSuccess) {
+    find_devices();
+    return;
+  }
   const auto describe_error = reinterpret_cast<const char* (*)(int)>(dlsym(library_, "nvmlErrorString"));
   throw cannot_go_on("NVML did not start: {}",
                      describe_error ? describe_error(result) : std::to_string(result));
 }
 
-NvmlDevice Nvml::describe(Handle device, uint32_t index) const {
+void Nvml::add_device(Handle device, uint32_t index) {
   const auto text = [&](const char* function) {
     std::array<char, 128> buffer{};
     call(function, device, buffer.data(), static_cast<uint32_t>(buffer.size() - 1));
     return std::string(buffer.data());
   };
-  return {index, text("nvmlDeviceGetUUID"), text("nvmlDeviceGetName")};
+  devices_.push_back({index, text("nvmlDeviceGetUUID"), text("nvmlDeviceGetName")});
+  if (!devices_.back().uuid.empty()) handles_[devices_.back().uuid] = device;
 }
 
-std::vector<NvmlDevice> Nvml::devices() const {
+// Handles are got by index and kept, because a look-up by UUID can fail when any GPU of the host is lost.
+void Nvml::find_devices() {
   const auto count = number<uint32_t>("nvmlDeviceGetCount_v2");
   if (!count) throw cannot_go_on("NVML could not count the GPUs");
-  std::vector<NvmlDevice> devices;
   for (uint32_t index = 0; index < *count; ++index) {
     Handle device = nullptr;
-    if (call("nvmlDeviceGetHandleByIndex_v2", index, &device) != kSuccess) {
-      devices.push_back({index});
+    if (const int result = call("nvmlDeviceGetHandleByIndex_v2", index, &device); result != kSuccess) {
+      // The count includes GPUs that this user may not open, which are not broken.
+      if (result != kNoPermission) devices_.push_back({index});
       continue;
     }
     uint32_t mig_mode = 0;
     uint32_t pending_mode = 0;
     if (call("nvmlDeviceGetMigMode", device, &mig_mode, &pending_mode) != kSuccess || mig_mode == 0) {
-      devices.push_back(describe(device, index));
+      add_device(device, index);
       continue;
     }
     const uint64_t slots = number<uint32_t>("nvmlDeviceGetMaxMigDeviceCount", device).value_or(0);
     for (uint32_t slot = 0; slot < slots; ++slot) {
       Handle instance = nullptr;
       if (call("nvmlDeviceGetMigDeviceHandleByIndex", device, slot, &instance) == kSuccess) {
-        devices.push_back(describe(instance, index));
+        add_device(instance, index);
       }
     }
   }
-  return devices;
 }
 
 std::optional<std::vector<GpuProcess>> Nvml::processes_on(Handle device) const {
@@ -115,9 +121,10 @@ std::optional<std::vector<GpuProcess>> Nvml::processes_on(Handle device) const {
   int result = kInsufficientSize;
   for (int tries = 0; tries < 3 && result == kInsufficientSize; ++tries) {
     found.resize(count += 32);  // room for those that start meanwhile
-    result = call("nvmlDeviceGetComputeRunningProcesses_v3", device, &count, found.data());
+    // Version 2 comes first, because drivers 535.43 to 535.86 write longer records under version 3's name.
+    result = call("nvmlDeviceGetComputeRunningProcesses_v2", device, &count, found.data());
     if (result == kFunctionNotFound) {
-      result = call("nvmlDeviceGetComputeRunningProcesses_v2", device, &count, found.data());
+      result = call("nvmlDeviceGetComputeRunningProcesses_v3", device, &count, found.data());
     }
   }
   if (result != kSuccess || count > found.size()) return std::nullopt;
@@ -132,11 +139,11 @@ std::optional<std::vector<GpuProcess>> Nvml::processes_on(Handle device) const {
 
 GpuReading Nvml::read(const std::string& uuid) const {
   GpuReading reading;
-  if (uuid.empty()) return {.is_lost = true};
-  Handle device = nullptr;
-  if (const int found = call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device); found != kSuccess) {
-    return {.is_lost = found == kGpuIsLost};
+  const auto handle = handles_.find(uuid);
+  if (handle == handles_.end()) {
+    return {.is_lost = std::ranges::any_of(devices_, [](const NvmlDevice& one) { return one.uuid.empty(); })};
   }
+  Handle device = handle->second;
 
   MemoryV2 memory;
   int result = call("nvmlDeviceGetMemoryInfo_v2", device, &memory);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,7 +43,8 @@ class Nvml {
   Nvml();  // throws if it cannot be loaded or started
 
   // A GPU in MIG mode is listed as its instances.
-  std::vector<NvmlDevice> devices() const;
+  const std::vector<NvmlDevice>& devices() const { return devices_; }
+  // An unknown UUID is taken for that of a lost GPU, if there is a GPU that NVML cannot reach.
   GpuReading read(const std::string& uuid) const;
 
  private:
@@ -52,10 +54,13 @@ class Nvml {
   int call(const char* function, Arguments... arguments) const;
   template <class Number, class... Arguments>
   std::optional<uint64_t> number(const char* function, Arguments... arguments) const;
-  NvmlDevice describe(Handle device, uint32_t index) const;
+  void find_devices();
+  void add_device(Handle device, uint32_t index);
   std::optional<std::vector<GpuProcess>> processes_on(Handle device) const;
 
   void* library_;
+  std::vector<NvmlDevice> devices_;
+  std::map<std::string, Handle> handles_;  // by UUID
 };
 
 }  // namespace onward::os

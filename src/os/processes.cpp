@@ -19,6 +19,7 @@
 #include "os/file_system.h"
 #include "os/kernel_files.h"
 #include "os/machine.h"
+#include "os/spawn.h"
 
 // For the headers of a system older than Linux 5.3. The numbers are the same on x86 and ARM.
 #ifndef SYS_pidfd_open
@@ -35,6 +36,7 @@ struct Stat {
   Process process;
   int parent = 0;
   bool ended = false;
+  bool stopped = false;
 };
 
 std::optional<Stat> stat_of(int pid) {
@@ -49,7 +51,8 @@ std::optional<Stat> stat_of(int pid) {
   return Stat{{pid, static_cast<uint64_t>(field(22)), cpu_time,
                static_cast<uint64_t>(field(24) * sysconf(_SC_PAGESIZE))},
               static_cast<int>(field(4)),
-              ended};
+              ended,
+              words[0] == "T"};
 }
 
 std::vector<int> numbers_among(const Strings& names) {
@@ -124,6 +127,8 @@ bool is_running(const Process& process) {
   return stat && !stat->ended && stat->process.start_ticks == process.start_ticks;
 }
 
+bool is_stopped(const Process& process) { return stat_of(process.pid).value_or(Stat()).stopped; }
+
 int own_pid() { return getpid(); }
 
 uint32_t own_user() { return getuid(); }
@@ -187,7 +192,9 @@ Duration cpu_time_of_reaped() {
 
 std::vector<Process> descendants_of(int pid, const std::set<int>& spared) {
   std::vector<Process> found;
-  Family(spared).add_descendants(pid, found);
+  std::set<int> left_out = running_helpers();
+  left_out.insert(spared.begin(), spared.end());
+  Family(std::move(left_out)).add_descendants(pid, found);
   return found;
 }
 

@@ -28,6 +28,8 @@ struct Process {
 };
 
 bool is_running(const Process& process);
+// By SIGSTOP or Ctrl-Z.
+bool is_stopped(const Process& process);
 
 // Its fair share of the memory that is no file's, and so cannot be evicted. It is slow for a large process.
 uint64_t unevictable_bytes_of(const Process& process);
@@ -39,7 +41,7 @@ bool serves_file_system(const Process& process);
 std::set<int> own_children();
 Duration cpu_time_of_reaped();
 
-// The living descendants of `pid`, parents first, but for the `spared` and theirs.
+// The living descendants of `pid`, parents first, but for the `spared`, our own helpers, and theirs.
 std::vector<Process> descendants_of(int pid, const std::set<int>& spared);
 
 // Whether any of our own descendants has a handler for it.

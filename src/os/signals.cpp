@@ -23,7 +23,7 @@ sigset_t block(std::initializer_list<int> signals) {
 
 SignalQueue::SignalQueue(std::initializer_list<int> signals) {
   const sigset_t set = block(signals);
-  // An inherited "ignore" for SIGCHLD would make the kernel discard exit statuses.
+  // Children must not inherit an "ignore" for these.
   for (const int signal : signals) std::signal(signal, SIG_DFL);
   fd_ = Fd(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!fd_) throw system_error("watch", "signals");
@@ -36,6 +36,8 @@ std::optional<int> SignalQueue::take() {
 }
 
 void survive_failed_writes() { block({SIGPIPE, SIGXFSZ}); }
+
+void keep_exit_statuses() { std::signal(SIGCHLD, SIG_DFL); }
 
 void reset_ignored_signals() {
   for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);

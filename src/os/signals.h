@@ -24,6 +24,9 @@ class SignalQueue {
 // Makes a closed pipe or a file size limit an error from write(), not the end of the process.
 void survive_failed_writes();
 
+// Undoes an inherited "ignore" for SIGCHLD, under which the kernel discards every child's exit status.
+void keep_exit_statuses();
+
 // Undoes what nohup and its like arranged, so that children start alike however Onward was started.
 void reset_ignored_signals();
 

@@ -13,6 +13,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <map>
 #include <mutex>
 
 #include "base/path.h"
@@ -139,12 +140,37 @@ Duration duration_of(const timeval& time) {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_usec);
 }
 
+// The children that only their owners may collect, each with its exit if another thread has already seen it.
+struct Helpers {
+  std::mutex mutex;  // held while any child is started or collected
+  std::map<int, std::optional<ChildExit>> exits;
+};
+
+Helpers& helpers() {
+  static Helpers all;
+  return all;
+}
+
+std::optional<ChildExit> collect(int pid) {
+  int status = 0;
+  rusage usage{};
+  const pid_t ended = wait4(pid, &status, WNOHANG | __WALL, &usage);
+  if (ended <= 0) return std::nullopt;
+  ChildExit exit{ended};
+  if (WIFSIGNALED(status)) {
+    exit.signal = WTERMSIG(status);
+  } else {
+    exit.code = WEXITSTATUS(status);
+  }
+  exit.usage = {duration_of(usage.ru_utime), duration_of(usage.ru_stime), usage.ru_maxrss * kKiB};
+  return exit;
+}
+
 }  // namespace
 
 Spawned spawn(const Launch& launch) {
   alignas(64) static std::array<char, 64 * kKiB> child_stack;
-  static std::mutex of_child_stack;
-  const std::lock_guard lock(of_child_stack);
+  const std::lock_guard lock(helpers().mutex);
   ChildSetup setup{launch};
   clock_gettime(CLOCK_MONOTONIC, &setup.word.exec_at);
   // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as
@@ -155,6 +181,7 @@ Spawned spawn(const Launch& launch) {
   if (pid < 0) throw system_error("start", "a process");
   const auto [seconds, nanoseconds] = setup.word.exec_at;
   if (setup.word.error_number == 0) {
+    if (launch.is_helper) helpers().exits[pid].reset();
     return {pid, Instant(std::chrono::seconds(seconds) + Duration(nanoseconds / 1000))};
   }
   wait_for(pid);
@@ -194,18 +221,32 @@ void Usage::add(const Usage& other) {
 }
 
 std::optional<ChildExit> reap(int pid) {
-  int status = 0;
-  rusage usage{};
-  const pid_t ended = wait4(pid, &status, WNOHANG | __WALL, &usage);
-  if (ended <= 0) return std::nullopt;
-  ChildExit exit{ended};
-  if (WIFSIGNALED(status)) {
-    exit.signal = WTERMSIG(status);
-  } else {
-    exit.code = WEXITSTATUS(status);
+  auto& [mutex, exits] = helpers();
+  const std::lock_guard lock(mutex);
+  if (const auto own = exits.find(pid); own != exits.end()) {
+    const auto exit = own->second ? own->second : collect(pid);
+    if (exit) exits.erase(own);
+    return exit;
   }
-  exit.usage = {duration_of(usage.ru_utime), duration_of(usage.ru_stime), usage.ru_maxrss * kKiB};
+  auto exit = collect(pid);
+  for (; exit && exits.contains(exit->pid) && !exits[exit->pid]; exit = collect(pid)) exits[exit->pid] = exit;
   return exit;
+}
+
+void abandon_helper(int pid) {
+  auto& [mutex, exits] = helpers();
+  const std::lock_guard lock(mutex);
+  // Once it has been collected, its pid may be another process's.
+  if (const auto own = exits.extract(pid); own && !own.mapped()) kill(-pid, SIGKILL);
+}
+
+std::set<int> running_helpers() {
+  const std::lock_guard lock(helpers().mutex);
+  std::set<int> pids;
+  for (const auto& [pid, exit] : helpers().exits) {
+    if (!exit) pids.insert(pid);
+  }
+  return pids;
 }
 
 void wait_for(int pid) { waitpid(pid, nullptr, 0); }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/text.h"
@@ -33,6 +34,8 @@ struct Launch {
   Tie tie = Tie::trial;
   std::vector<uint32_t> cpus;  // to pin it to; empty: ours
   int cgroup_entrance = -1;
+  // It works for Onward and is no part of a trial, so only a reap() that names its pid collects it.
+  bool is_helper = false;
 };
 
 struct Spawned {
@@ -70,8 +73,11 @@ struct ChildExit {
 
 constexpr int kAnyChild = -1;
 
-// Collects a child that has ended, without waiting.
+// Collects a child that has ended, without waiting. Any thread may call it.
 std::optional<ChildExit> reap(int pid);
+// Kills a helper's process group, and does not wait: a process that is stuck in a driver does not die.
+void abandon_helper(int pid);
+std::set<int> running_helpers();
 void wait_for(int pid);
 bool has_children();
 

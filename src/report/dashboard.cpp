@@ -4,12 +4,12 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/objective.h"
 #include "base/number.h"
 #include "base/unicode.h"
 #include "os/clock.h"
 #include "report/labels.h"
 #include "report/results_table.h"
+#include "report/winner.h"
 
 namespace onward {
 namespace {
@@ -153,7 +153,7 @@ std::optional<Line> Dashboard::best_line(const RunFolder& run, const Spec& spec)
   const std::optional<Leader::Entry>& best = leader_.best();
   if (!aim || !best) return std::nullopt;
   return Line{{leader_.has_read_all() ? "Best so far  " : "Best of those read so far  ", Tint::bold},
-              {describe_metric(spec, aim->metric, best->value), Tint::good},
+              {printable(describe_score(best->standing, *aim, Legend(spec))), Tint::good},
               {"  " + trial_label(best->trial)}};
 }
 

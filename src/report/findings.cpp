@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/objective.h"
 #include "report/results_table.h"
 
 namespace onward {
@@ -29,13 +28,19 @@ bool Findings::is_tuning() const {
   });
 }
 
+std::vector<CellStanding> Findings::standings() const {
+  return aim ? rank_rows(data.rows, *aim, data.legend) : std::vector<CellStanding>();
+}
+
 std::vector<size_t> Findings::ranking() const {
-  // As for `best`, only an `ok` trial can win.
   std::vector<std::pair<int, double>> costs;
   for (const Row& row : data.rows) {
     const double value = aim ? aim->cost_of(trial_value(row, aim->metric)) : NAN;
-    costs.push_back(std::isfinite(value) ? std::pair(row.status == Status::ok ? 0 : 1, value)
-                                         : std::pair(2, 0.0));
+    costs.push_back(std::isfinite(value) ? std::pair(1, value) : std::pair(2, 0.0));
+  }
+  double place = 0;
+  for (const CellStanding& standing : standings()) {
+    for (const size_t position : standing.rows) costs[position] = {0, ++place};
   }
   std::vector<size_t> order(costs.size());
   std::iota(order.begin(), order.end(), 0);
@@ -54,7 +59,7 @@ std::optional<Aim> natural_aim(const Dataset& data) {
   });
   for (const std::string& metric : metrics) {
     const auto goal = data.legend.goal_of(metric);
-    if (goal && best_row(data.rows, {metric, *goal})) return Aim{metric, *goal};
+    if (goal && !rank_rows(data.rows, {metric, *goal}, data.legend).empty()) return Aim{metric, *goal};
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/compare.h"
+#include "analysis/ranking.h"
 #include "analysis/speedup.h"
 
 namespace onward {
@@ -32,7 +33,8 @@ struct Findings {
   bool is_live() const;
   // Whether some scenario has a `search` or `pbt`.
   bool is_tuning() const;
-  // The positions of the rows: those that have a result, best first, and then the rest.
+  std::vector<CellStanding> standings() const;
+  // The positions of the rows: those of the standings, then others that have a value, and then the rest.
   std::vector<size_t> ranking() const;
 };
 

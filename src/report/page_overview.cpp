@@ -10,6 +10,7 @@
 #include "report/comparison_table.h"
 #include "report/page_runs.h"
 #include "report/results_table.h"
+#include "report/winner.h"
 
 namespace onward {
 namespace {
@@ -39,6 +40,7 @@ class OverviewWriter {
     write_list("trials", data_.rows, &OverviewWriter::write_trial);
     write_list("cells", groups_, &OverviewWriter::write_cell);
     write_list("speedups", findings_.speedups, &OverviewWriter::write_speedup);
+    write_standings();
     out_.key("ranking").begin_array();
     for (const size_t position : findings_.ranking()) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
@@ -112,11 +114,34 @@ class OverviewWriter {
       const std::vector<double> values = group.observations(metric);
       // The page finds a lone value in its row.
       if (values.size() < 2) continue;
-      const Statistics found = statistics_of(values);
-      out_.key(metric).begin_object().key("n").integer(static_cast<int64_t>(found.n));
-      out_.key("mean").number(found.mean).key("margin").number(found.margin().value_or(0)).end_object();
+      out_.key(metric).begin_object();
+      write_statistics(statistics_of(values));
+      out_.end_object();
     }
     out_.end_object();
+  }
+
+  void write_standings() {
+    const std::vector<CellStanding> standings = findings_.standings();
+    write_list("standings", standings, &OverviewWriter::write_standing);
+    Strings doubts;
+    if (findings_.aim && !standings.empty()) {
+      doubts = doubts_about_winner(standings, *findings_.aim, data_.legend,
+                                   [&](size_t i) { return data_.rows[i]; });
+    }
+    Value::list_of_text(doubts).write_json(out_.key("doubts_about_winner"));
+  }
+
+  void write_standing(const CellStanding& standing) {
+    out_.key("rows").begin_array();
+    for (const size_t position : standing.rows) out_.integer(static_cast<int64_t>(position));
+    out_.end_array();
+    write_statistics(standing.statistics);
+  }
+
+  void write_statistics(const Statistics& found) {
+    out_.key("n").integer(static_cast<int64_t>(found.n));
+    out_.key("mean").number(found.mean).key("margin").number(found.margin().value_or(0));
   }
 
   void write_speedup(const Findings::Speedup& speedup) {

@@ -98,6 +98,7 @@ definitions:
           properties:
             retries: {<<: *count, description: "Further attempts, alone on the device"}
             monotonic: {<<: *texts, description: Skip the cells that are larger in these parameters}
+            needs_clean_gpu: {<<: *flag, description: Whether it counts only on a GPU that no other process had filled}
         classify: {<<: *rule, items: *rule, description: Rules that give a status by a line of output}
         telemetry:
           <<: *section
@@ -125,6 +126,7 @@ definitions:
           description: How checkpoints are found and kept
           properties:
             keep: {type: [integer, string, "null"], minimum: 1, pattern: ^all$, description: "How many of the latest to keep, or all"}
+            keep_best: {<<: *count, description: "How many of the best to keep as well, by the objective"}
             watch: {<<: *text, description: "A shell pattern under the checkpoint folder, for a script that announces none"}
             complete_when: {<<: *text, description: The file that shows a watched checkpoint to be whole}
             wait: {<<: *duration, description: How long a stop waits for one more}

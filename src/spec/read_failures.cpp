@@ -53,9 +53,12 @@ void read_failure_keys(const YamlNode& node, const Strings& parameter_names, Sce
   }
   const YamlNode* oom = given(node, "oom");
   if (!oom) return;
-  check_keys(*oom, "oom", {"retries", "monotonic"});
+  check_keys(*oom, "oom", {"retries", "monotonic", "needs_clean_gpu"});
   if (const YamlNode* retries = given(*oom, "retries")) {
     scenario.retries.oom = read_count(*retries, "retries", 0, kMostRetries);
+  }
+  if (const YamlNode* needs_clean = given(*oom, "needs_clean_gpu")) {
+    scenario.recipe.accepts_oom_on_filled_gpu = !read_boolean(*needs_clean, "needs_clean_gpu");
   }
   if (const YamlNode* names = given(*oom, "monotonic")) {
     for (const YamlNode* name : read_items(*names)) {

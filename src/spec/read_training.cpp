@@ -17,10 +17,12 @@ std::string read_inner_path(const YamlNode& node, std::string_view key, std::str
 
 void read_checkpoints(const YamlNode& node, Scenario& scenario) {
   CheckpointRules& rules = scenario.recipe.checkpoints;
-  check_keys(node, "checkpoints", {"keep", "watch", "complete_when", "wait"});
+  check_keys(node, "checkpoints", {"keep", "keep_best", "watch", "complete_when", "wait"});
   if (const YamlNode* keep = given(node, "keep")) {
     scenario.keep = keep->text == "all" ? kKeepAll : read_count(*keep, "keep", 1, kKeepAll);
   }
+  if (const YamlNode* best = given(node, "keep_best"))
+    scenario.keep_best = read_count(*best, "keep_best", 0, kKeepAll);
   if (const YamlNode* wait = given(node, "wait")) rules.wait = read_duration(*wait, "wait");
   if (const YamlNode* watch = given(node, "watch")) {
     rules.watch = read_inner_path(*watch, "watch", "the attempt's checkpoint folder");
@@ -56,6 +58,18 @@ void check_mutations(const YamlNode& mutate, const Grid& grid) {
   }
 }
 
+// It needs the analysis keys, which are read after the checkpoints' own.
+void settle_keep_best(const YamlNode& node, Scenario& scenario) {
+  const YamlNode* checkpoints = given(node, "checkpoints");
+  const YamlNode* best = checkpoints ? given(*checkpoints, "keep_best") : nullptr;
+  if (!best) scenario.keep_best = scenario.analysis.objective ? 1 : 0;
+  const auto has_goal = [](const MetricRule& rule) { return rule.goal.has_value(); };
+  if (best && scenario.keep_best > 0 && !scenario.analysis.objective &&
+      std::ranges::none_of(scenario.analysis.metrics, has_goal)) {
+    throw best->place.error("'keep_best' needs an 'objective', such as {metric: loss, goal: min}.");
+  }
+}
+
 // A decision in the middle of an attempt needs values that come with their steps.
 std::string score_of(const YamlNode& scheduler, const Aim& objective, const AnalysisKeys& keys) {
   const MetricRule* rule = keys.rule_for(objective.metric);
@@ -73,6 +87,7 @@ std::string score_of(const YamlNode& scheduler, const Aim& objective, const Anal
 }  // namespace
 
 void read_tuning_keys(const YamlNode& node, Shard shard, Scenario& scenario) {
+  settle_keep_best(node, scenario);
   const YamlNode* asha = given(node, "asha");
   const YamlNode* pbt = given(node, "pbt");
   const auto& search = scenario.grid.search;

@@ -34,6 +34,7 @@ struct Recipe {
   Duration grace = std::chrono::seconds(10);
   Duration telemetry_interval = std::chrono::seconds(1);
   std::vector<ClassifyRule> classify;
+  bool accepts_oom_on_filled_gpu = false;
   bool makes_folders = false;
   CheckpointRules checkpoints;
   Strings resume_args;

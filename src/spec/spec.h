@@ -78,7 +78,8 @@ struct Scenario {
   Retries retries{.oom = 1};
   Strings monotonic;
   int64_t steps = 0;               // 0: not given
-  uint32_t keep = kKeepByDefault;  // checkpoints
+  uint32_t keep = kKeepByDefault;  // of the latest checkpoints
+  uint32_t keep_best = 0;          // of the checkpoints with the best objective, beside those
   Resources resources;
   AnalysisKeys analysis;
   std::optional<Pbt> pbt;

@@ -16,6 +16,7 @@ struct SegmentHeader {
   ProcessId owner;
   uint64_t seals_at = 0;      // the length of the segment before; bytes beyond it count for nothing
   bool replaces_all = false;  // it is a repair, and no earlier segment is read
+  std::string folder;         // where the owner found the run
 };
 
 using Header = std::variant<SegmentHeader>;

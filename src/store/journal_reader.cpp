@@ -3,12 +3,13 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "os/parallel.h"
+#include "store/copies.h"
 #include "store/records.h"
 
 namespace onward {
 namespace {
 
-constexpr uint64_t kLongestHeader = 4 * kKiB;
+constexpr uint64_t kLongestHeader = 32 * kKiB;
 
 uint64_t count_at(const json::Node& record, std::string_view key) {
   const json::Node* field = record.find(key);
@@ -185,7 +186,7 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
 bool JournalReader::accept(std::string_view line, const Sink& sink) {
   if (end_.length == 0) {
     const auto header = read_segment_header(files_, layout_, end_.life);
-    if (header) end_.owner = header->owner;
+    if (header && !is_copy_of(files_, layout_, header->folder)) end_.owner = header->owner;
     return header.has_value();
   }
   const json::Node* record = open_record(document_, line);

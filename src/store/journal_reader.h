@@ -15,7 +15,7 @@ struct JournalEnd {
   uint32_t life = 0;  // 0: there is no journal
   uint64_t length = 0;
   uint64_t sequence = 0;
-  std::optional<ProcessId> owner;  // absent once it has said that it is done
+  std::optional<ProcessId> owner;  // absent once it has said that it is done, and in a copy of its folder
 };
 
 // Nothing if it is torn. Throws if its format is newer than ours.

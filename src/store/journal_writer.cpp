@@ -45,6 +45,12 @@ void publish_segment(os::FileSystem& files, const RunLayout& layout, const std::
   files.sync(layout.journal_dir());
 }
 
+std::string token_of(const ProcessId& owner) {
+  Hasher hasher;
+  hasher.add(owner.host).add(owner.boot).add(owner.pid_namespace).add(owner.pid).add(owner.start_ticks);
+  return to_hex(hasher.digest()).substr(0, 8);
+}
+
 }  // namespace
 
 void JournalWriter::replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life,
@@ -57,12 +63,17 @@ void JournalWriter::replace_all(os::FileSystem& files, const RunLayout& layout, 
 
 JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end,
                              const ProcessId& owner)
-    : files_(files), layout_(std::move(layout)), life_(end.life + 1), sequence_(end.sequence) {
+    : files_(files),
+      layout_(std::move(layout)),
+      life_(end.life + 1),
+      token_(token_of(owner)),
+      sequence_(end.sequence) {
   create_folders();
   // The seal promises these bytes, so they must not be lost to a power cut that spares the seal.
   if (end.life > 0) files_.sync(layout_.segment(end.life));
 
-  const std::string header = header_line({kRunFormat, std::string(version()), life_, owner, end.length});
+  const std::string header =
+      header_line({kRunFormat, std::string(version()), life_, owner, end.length, false, layout_.root()});
   const std::string draft = write_draft(files_, layout_, header);
   // An owner that was taken for dead may have gone on, and acted on what the seal would undo.
   json::Document document;
@@ -73,6 +84,7 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
   }
   publish_segment(files_, layout_, draft, life_);
   file_ = files_.open(layout_.segment(life_));
+  inode_ = files_.inspect(layout_.segment(life_)).value_or(os::FileInfo()).inode;
   length_ = synced_ = header.size();
 }
 
@@ -125,12 +137,20 @@ void JournalWriter::sync() {
 void JournalWriter::check_ownership() const {
   // Listed, because NFS would go on saying that the next is missing.
   const Strings segments = files_.list(layout_.journal_dir());
-  if (last_life_among(segments, layout_) > life_) {
+  // A repair moves the earlier segments away, and a new run in the same place may have any number.
+  const bool is_replaced = !is_in_place() && files_.size(layout_.segment(life_));
+  if (!is_replaced && last_life_among(segments, layout_) > life_) {
     throw cannot_go_on("another process has taken over {}, so this one stops.", layout_.name());
   }
-  if (!contains(segments, file_name_of(layout_.segment(life_)))) {
+  if (is_replaced || !contains(segments, file_name_of(layout_.segment(life_)))) {
     throw cannot_go_on("{} was moved or deleted while it ran.", layout_.name());
   }
+}
+
+// The segment is open, so no other file can have its inode.
+bool JournalWriter::is_in_place() const {
+  const auto found = files_.inspect(layout_.segment(life_));
+  return found && found->inode == inode_;
 }
 
 }  // namespace onward

@@ -18,14 +18,18 @@ class JournalWriter {
                           std::span<const Event> events, const ProcessId& owner);
 
   uint32_t life() const { return life_; }
+  // Tells this owner from every other, even from that of an earlier run in the same place.
+  const std::string& token() const { return token_; }
 
   // After a failure of either, both throw for good: what reached the disk is unknown.
   void append(std::span<const Event> events);
   void sync();
   bool is_synced() const { return synced_ == length_; }
 
-  // Throws if a later coordinator has sealed this segment, after which nothing written here counts.
+  // Throws if a later coordinator has sealed this segment, after which nothing written here counts, or if
+  // the run folder's path no longer leads to it.
   void check_ownership() const;
+  bool is_in_place() const;
 
  private:
   void create_folders() const;
@@ -34,6 +38,8 @@ class JournalWriter {
   os::FileSystem& files_;
   RunLayout layout_;
   uint32_t life_;
+  std::string token_;
+  uint64_t inode_ = 0;  // the segment's
   uint64_t sequence_;
   uint64_t length_ = 0;
   uint64_t synced_ = 0;

@@ -33,6 +33,8 @@ class RunFolder {
   std::string heartbeat() const { return files_.read_all(layout_.heartbeat()).value_or(""); }
 
   AttemptFiles files_of(const Attempt& attempt) const;
+  // Version 0.1.0 took the length of an attempt's metrics before its `after` hook, which may add to them.
+  bool may_hooks_have_added_metrics(const Attempt& attempt) const;
 
  private:
   os::FileSystem& files_;

@@ -1,6 +1,7 @@
 #include "store/salvage.h"
 
 #include "base/path.h"
+#include "store/copies.h"
 #include "store/journal_writer.h"
 #include "store/records.h"
 
@@ -18,6 +19,7 @@ class RemnantReader {
       const auto next = read_segment_header(files_, layout_, life + 1);
       const auto header = read_segment_header(files_, layout_, life);
       found_.owner = header ? header->owner : ProcessId{"an unknown host"};
+      if (header && is_copy_of(files_, layout_, header->folder)) found_.owner.reset();
       const size_t earlier_gaps = found_.gaps.size();
       read_segment(layout_.segment(life), next ? std::optional(next->seals_at) : std::nullopt);
       if (!header && found_.gaps.size() == earlier_gaps) {

@@ -48,10 +48,12 @@ ONWARD_FIELDS(Facts) {
   field("cause", it.cause);
   field("could_save", it.could_save);
   field("started_over", it.started_over);
+  field("ended_at_rung", it.ended_at_rung);
   field("rank", it.rank);
   field("node", it.node);
   field("had_whole_job", it.had_whole_job);
   field("failing_gpus", it.failing_gpus);
+  field("filled_gpus", it.filled_gpus);
   field("stdout_bytes", it.stdout_bytes);
   field("stderr_bytes", it.stderr_bytes);
   field("metrics_bytes", it.metrics_bytes);
@@ -66,6 +68,11 @@ ONWARD_FIELDS(Machine) {
   field("cpus", it.cpus);
   field("memory_bytes", it.memory_bytes);
   field("accelerator_model", it.accelerator_model);
+}
+
+ONWARD_FIELDS(GitState) {
+  field("git_commit", it.git_commit);
+  field("git_dirty", it.git_dirty);
 }
 
 ONWARD_FIELDS(Gpu) {
@@ -173,6 +180,7 @@ ONWARD_FIELDS(Recipe) {
   field("grace_us", it.grace);
   field("telemetry_interval_us", it.telemetry_interval);
   field("classify", it.classify);
+  field("accepts_oom_on_filled_gpu", it.accepts_oom_on_filled_gpu);
   field("makes_folders", it.makes_folders);
   field("checkpoints", it.checkpoints);
   field("resume_args", it.resume_args);
@@ -196,6 +204,7 @@ ONWARD_RECORD(SegmentHeader, "header") {
   field("owner", it.owner);
   field("seals_at", it.seals_at);
   field("replaces_all", it.replaces_all);
+  field("folder", it.folder);
 }
 
 ONWARD_RECORD(SpecRecorded, "spec") {
@@ -216,8 +225,12 @@ ONWARD_RECORD(RunStarted, "run_started") {
   field("scenarios", it.scenarios);
   field("machine", it.machine);
   field("capacity", it.capacity);
-  field("git_commit", it.git_commit);
-  field("git_dirty", it.git_dirty);
+  fields(field, static_cast<GitState&>(it));
+}
+
+ONWARD_RECORD(GitChanged, "git_changed") {
+  field("at_us", it.at);
+  fields(field, static_cast<GitState&>(it));
 }
 
 ONWARD_RECORD(RunEnded, "run_ended") {
@@ -229,6 +242,7 @@ ONWARD_RECORD(WorkerAdded, "worker_added") {
   field("worker", it.worker);
   fields(field, static_cast<Site&>(it));
   field("pilot", it.pilot);
+  field("folder", it.folder);
 }
 
 ONWARD_RECORD(WorkerArrived, "worker_arrived") {

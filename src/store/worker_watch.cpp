@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/observe.h"
+#include "store/copies.h"
 
 namespace onward {
 
@@ -29,7 +30,11 @@ std::map<std::string, std::string> WorkerWatch::collect(Ledger& ledger, const Pr
     const WorkerState& worker = ledger.state().workers()[index];
 
     // Life first, then the log: only if it was dead before the log was read is the log complete.
-    const auto [liveness, ending] = probe(worker);
+    const auto [liveness, ending] =
+        is_copy_of(files_, layout_, worker.added.folder)
+            ? Vitals{Liveness::dead,
+                     {.words = "its worker belongs to the folder that this run was copied from"}}
+            : probe(worker);
     const std::vector<Report> reports = watched.reports.read_new();
     if (!reports.empty() || was_deaf || liveness == Liveness::alive) watched.last_heard = now;
     observe_reports(ledger, index, reports);

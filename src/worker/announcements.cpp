@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/number.h"
+#include "formats/divergence.h"
 #include "formats/lines.h"
 #include "formats/samples.h"
 #include "spec/spec.h"
@@ -15,6 +16,14 @@ std::optional<int64_t> step_in(const json::Node& line) {
   const auto number = step ? parse_number(step->text) : std::nullopt;
   return number && *number >= 0 && *number <= kMostSteps ? std::optional(static_cast<int64_t>(*number))
                                                          : std::nullopt;
+}
+
+Fields numbers_of(const Samples& samples) {
+  Fields numbers;
+  for (const Series& series : samples.all()) {
+    if (!series.points.empty()) numbers.push_back({series.name, Value::number(series.points.back().value)});
+  }
+  return numbers;
 }
 
 }  // namespace
@@ -56,6 +65,7 @@ void MetricsTail::read_line(std::string_view line, bool is_rank_zero, std::vecto
     has_started_over_ = has_started_over_ || (first_step_ && *step > *first_step_ &&
                                               *step <= start_step_ - (*first_step_ == 0 ? 1 : 0));
     if (!first_step_) first_step_ = step;
+    widest_gap_ = std::max(widest_gap_, *step - std::max(highest_step_, start_step_));
     highest_step_ = std::max(highest_step_, *step);
   }
   if (step && !score_.empty()) {
@@ -63,7 +73,8 @@ void MetricsTail::read_line(std::string_view line, bool is_rank_zero, std::vecto
     line_alone.add_line(*object);
     const Series* series = line_alone.find(score_);
     if (series && !series->points.empty() && (is_rank_zero || !scores_.contains(*step))) {
-      scores_[*step] = series->points.back().value;
+      const double score = series->points.back().value;
+      scores_[*step] = score == 0 && hidden_divergence(numbers_of(line_alone)) ? NAN : score;
     }
   }
   const json::Node* path = object->find("checkpoint");

@@ -28,6 +28,8 @@ class MetricsTail {
   std::map<int64_t, double>& scores() { return scores_; }
   bool has_steps() const { return first_step_.has_value(); }
   int64_t highest_step() const { return highest_step_; }
+  // The most steps that have passed between two reports.
+  int64_t widest_gap() const { return widest_gap_; }
   // Whether it has been counting up from below its checkpoint's step.
   bool has_started_over() const { return has_started_over_; }
 
@@ -46,6 +48,7 @@ class MetricsTail {
   std::map<int64_t, double> scores_;
   int64_t start_step_;
   int64_t highest_step_ = 0;
+  int64_t widest_gap_ = 1;
   int64_t announced_step_;
   std::optional<int64_t> first_step_;
   bool has_started_over_ = false;

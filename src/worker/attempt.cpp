@@ -2,10 +2,12 @@
 
 #include <csignal>
 
+#include "core/outcome.h"
 #include "os/clock.h"
 #include "os/machine.h"
 #include "os/processes.h"
 #include "os/volume.h"
+#include "worker/hook_log.h"
 #include "worker/inquest.h"
 #include "worker/marker.h"
 #include "worker/slurm_job.h"
@@ -75,6 +77,10 @@ Facts AttemptRunner::run(const Task& task) {
   }
   Facts facts = launch(task, files, false);
   if (facts.succeeded()) facts.add_note(warmup_note);
+  // Every trial that is left would fail too, through no fault of its own.
+  if (!facts.succeeded() && !os::disk().is_folder(task.directory)) {
+    throw cannot_go_on("{}, where trials start, was moved or deleted.", task.directory);
+  }
   return facts;
 }
 
@@ -82,7 +88,12 @@ EndedReport AttemptRunner::run_share(const Task& task, const AttemptFiles& files
   const std::vector<Checkpoint>& given = task.order.checkpoints;
   Setting setting = setting_for(task, files, given.empty() ? nullptr : &given.back());
   setting.node = node;
-  return run_command(setting, false);
+  Facts before_it;
+  gpu_sampler_.look_for_other_users(task.order.grant, "at the start", before_it);
+  EndedReport ended = run_command(setting, false);
+  ended.facts.add_note(*before_it.note);
+  check_other_gpu_users(setting, before_it, ended.facts);
+  return ended;
 }
 
 AttemptRunner::Setting AttemptRunner::setting_for(const Task& task, const AttemptFiles& files,
@@ -140,15 +151,8 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is
   const Setting setting = setting_for(
       task, files, is_warmup ? nullptr : contact_.worker().choose_checkpoint(task.order, before_it));
   setting.make_files();
-  Facts facts = run_hook(setting, task.invoker->before(), {});
-  if (facts.succeeded()) {
-    facts = run_command(setting, is_warmup).facts;
-  } else {
-    facts = {.exit_code = facts.exit_code,
-             .signal = facts.signal,
-             .killed = facts.killed,
-             .evidence = "before: " + facts.evidence};
-  }
+  gpu_sampler_.look_for_other_users(task.order.grant, "at the start", before_it);
+  Facts facts = run_before_and_command(setting, is_warmup);
   facts.started_at = started_at;
   facts.add_note(*before_it.note);
   if (!contact_.worker().urge().force) {
@@ -158,7 +162,37 @@ Facts AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is
   // What the hooks started has lasted until now.
   tree_.spare(gpu_sampler_.pid() == 0 ? std::set<int>() : std::set{gpu_sampler_.pid()});
   sweep(setting, {});
+  if (facts.wall && !(task.invoker->before().empty() && task.invoker->after().empty())) {
+    facts.metrics_bytes = os::disk().size(files.metrics_file()).value_or(0);
+  }
+  check_other_gpu_users(setting, before_it, facts);
   return facts;
+}
+
+Facts AttemptRunner::run_before_and_command(const Setting& setting, bool is_warmup) {
+  const Command& before = setting.task.invoker->before();
+  if (before.empty()) return run_command(setting, is_warmup).facts;
+  const std::string log = setting.files.hooks_file();
+  if (const Facts hook = run_hook(setting, before, {}); !hook.succeeded()) {
+    Facts facts = explain_failed_before(hook, log);
+    check_disk(facts);
+    return facts;
+  }
+  const uint64_t log_bytes = os::disk().size(log).value_or(0);
+  Facts facts = run_command(setting, is_warmup).facts;
+  const bool has_server = !os::descendants_of(os::own_pid(), {gpu_sampler_.pid()}).empty();
+  blame_server({log, log_bytes, has_server}, facts);
+  return facts;
+}
+
+// Another process may have filled a GPU before the attempt began, or while it ran.
+void AttemptRunner::check_other_gpu_users(const Setting& setting, const Facts& at_start, Facts& facts) {
+  if (classify(facts) != Status::oom || facts.cause == Cause::host_memory ||
+      setting.recipe().accepts_oom_on_filled_gpu) {
+    return;
+  }
+  for (const std::string& uuid : *at_start.filled_gpus) add_unique(facts.filled_gpus.edit(), uuid);
+  gpu_sampler_.look_for_other_users(setting.task.order.grant, "at the end", facts);
 }
 
 EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {

@@ -30,6 +30,8 @@ class AttemptRunner {
   std::vector<Variable> variables_of_rank(const Setting& setting, uint32_t rank,
                                           const Rendezvous& master) const;
   os::Environment environment_for(const Setting& setting, const std::vector<Variable>& of_rank) const;
+  Facts run_before_and_command(const Setting& setting, bool is_warmup);
+  void check_other_gpu_users(const Setting& setting, const Facts& at_start, Facts& facts);
   EndedReport run_command(const Setting& setting, bool is_warmup);
   void measure(std::span<Capture> captures, const AttemptFiles& files, Facts& facts);
   Facts run_hook(const Setting& setting, const Command& hook, const Watch& watch);

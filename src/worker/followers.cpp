@@ -132,7 +132,7 @@ void Followers::finish(Contact& contact, uint32_t suspicion, Facts& facts) {
     suspicion = node.ended->suspicion;
     const auto ending_of = [](auto& of) {
       return std::tie(of.exit_code, of.signal, of.killed, of.declared, of.cause, of.rank, of.node,
-                      of.evidence);
+                      of.evidence, of.filled_gpus);
     };
     ending_of(facts) = ending_of(theirs);
   }

@@ -55,6 +55,12 @@ Fields sample_of(const os::Nvml& nvml, const std::string& uuid) {
   return sample;
 }
 
+Value samples_of(const os::Nvml& nvml, const Fields& uuids) {
+  std::vector<Fields> samples;
+  for (const Field& uuid : uuids) samples.push_back(sample_of(nvml, uuid.value.spelling()));
+  return Value::list_of_maps(samples);
+}
+
 class Recording {
  public:
   Recording(const os::Nvml& nvml, const Fields& request)
@@ -64,14 +70,12 @@ class Recording {
         uuids_(find_field(request, "uuids")->children()) {}
 
   Value sample() {
-    std::vector<Value> samples;
+    Value samples = samples_of(nvml_, uuids_);
     std::string lines;
-    for (const Field& uuid : uuids_) {
-      lines += samples.emplace_back(Value::map(sample_of(nvml_, uuid.value.spelling()))).to_json() + "\n";
-    }
+    for (const Field& sample : samples.children()) lines += sample.value.to_json() + "\n";
     os::write_all(file_.get(), lines);
     due_ = next_tick(due_, interval_, os::now());
-    return Value::list(std::move(samples));
+    return samples;
   }
 
   Instant due() const { return due_; }
@@ -114,6 +118,10 @@ int watch_gpus() {
     for (std::optional<Recording> watch; worker.connected();) {
       if (const auto line = worker.receive(watch ? watch->due() : kNever)) {
         const Fields request = unpack_params(*line);
+        if (const Value* uuids = find_field(request, "once")) {
+          worker.send(samples_of(nvml, uuids->children()).to_json());
+          continue;
+        }
         if (!request.empty()) watch.emplace(nvml, request);
         worker.send(watch ? watch->sample().to_json() : "[]");
         if (request.empty()) watch.reset();

@@ -13,6 +13,7 @@ int list_gpus();
 
 // Takes lines of JSON on the socket that is its standard input: {"file", "interval_us", "uuids"} to start
 // appending samples to a file, or {} to stop. It samples at both, and answers with a list of those samples.
+// {"once": UUIDS} asks for samples that go to no file.
 int watch_gpus();
 
 // What shows, in one sample, that someone else is using the GPU. Empty if it is clean.

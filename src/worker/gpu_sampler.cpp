@@ -14,10 +14,20 @@ namespace {
 constexpr Duration kPatience = std::chrono::seconds(5);
 // So that a driver that hangs does not cost every trial that wait.
 constexpr Duration kShunning = std::chrono::minutes(10);
+// A display or an idle notebook takes less of a GPU's memory than this.
+constexpr double kFilledShare = 0.1;
 
 double number_of(const Value& sample, std::string_view name) {
   const Value* value = find_field(sample.children(), name);
   return value ? value->as_number() : 0;
+}
+
+Strings uuids_of(const Grant& grant) {
+  Strings uuids;
+  for (const Gpu& gpu : grant.gpus) {
+    if (!gpu.uuid.empty()) uuids.push_back(gpu.uuid);
+  }
+  return uuids;
 }
 
 }  // namespace
@@ -47,26 +57,30 @@ std::optional<Fields> GpuSampler::ask(const Fields& request, Facts& facts) {
   return std::nullopt;
 }
 
-void GpuSampler::begin(const Grant& grant, const std::string& file, Duration interval, Facts& facts) {
-  Strings uuids;
-  for (const Gpu& gpu : grant.gpus) {
-    if (!gpu.uuid.empty()) uuids.push_back(gpu.uuid);
+void GpuSampler::look_for_other_users(const Grant& grant, std::string_view when, Facts& facts) {
+  const Strings uuids = uuids_of(grant);
+  const bool may_be_shared = grant.alone == Alone::no && grant.needs.gpu_shares < kWhole;
+  if (uuids.empty() || may_be_shared) return;
+  for (const Field& sample : ask({{"once", Value::list_of_text(uuids)}}, facts).value_or(Fields())) {
+    const std::string occupation = describe_occupation(sample.value.children());
+    const std::string uuid = find_field(sample.value.children(), "uuid")->spelling();
+    if (occupation.empty() || contains(*facts.filled_gpus, uuid)) continue;
+    const Gpu& gpu = *std::ranges::find(grant.gpus, uuid, &Gpu::uuid);
+    facts.add_note(fmt::format("GPU {} was not clean {}: {}", gpu.name, when, occupation));
+    if (number_of(sample.value, "memory_used_bytes") >
+        kFilledShare * number_of(sample.value, "memory_total_bytes")) {
+      facts.filled_gpus.edit().push_back(uuid);
+    }
   }
+}
+
+void GpuSampler::begin(const Grant& grant, const std::string& file, Duration interval, Facts& facts) {
+  const Strings uuids = uuids_of(grant);
   if (uuids.empty()) return;
   first_samples_ = ask({{"file", Value::text(file)},
                         {"interval_us", Value::integer(interval.count())},
                         {"uuids", Value::list_of_text(uuids)}},
                        facts);
-  const bool may_be_shared = grant.alone == Alone::no && grant.needs.gpu_shares < kWhole;
-  if (!first_samples_ || may_be_shared) return;
-  for (const Field& sample : *first_samples_) {
-    const std::string occupation = describe_occupation(sample.value.children());
-    const std::string uuid = find_field(sample.value.children(), "uuid")->spelling();
-    const Gpu& gpu = *std::ranges::find(grant.gpus, uuid, &Gpu::uuid);
-    if (!occupation.empty()) {
-      facts.add_note(fmt::format("GPU {} was not clean at the start: {}", gpu.name, occupation));
-    }
-  }
 }
 
 void GpuSampler::end(Facts& facts) {

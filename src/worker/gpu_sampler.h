@@ -12,6 +12,10 @@ namespace onward {
 // A worker's side of `onward gpus watch`. If that fails or hangs, trials go on without it, and get a note.
 class GpuSampler {
  public:
+  // Notes each GPU that the attempt should have to itself but that is in use, and adds it to
+  // `facts.filled_gpus` if much of its memory is taken. Call it only while the attempt has no process.
+  void look_for_other_users(const Grant& grant, std::string_view when, Facts& facts);
+
   // Both wait briefly for a sample: one from before the trial starts, and one from after it has gone.
   void begin(const Grant& grant, const std::string& file, Duration interval, Facts& facts);
   void end(Facts& facts);

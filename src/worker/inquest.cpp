@@ -6,6 +6,7 @@
 #include "core/diagnosis.h"
 #include "core/outcome.h"
 #include "os/file_system.h"
+#include "os/signals.h"
 #include "os/spawn.h"
 
 namespace onward {
@@ -113,12 +114,20 @@ std::string explain_kill(const Recipe& recipe, KillReason reason) {
 
 std::string explain_exit(const Facts& facts, const Diagnosis& diagnosis) {
   std::string how = os::describe_exit(facts.exit_code, facts.signal);
+  if (facts.fatal_signal() == SIGPIPE && !diagnosis.is_root_cause) {
+    return how + (facts.signal ? "" : " (SIGPIPE)") +
+           ": a program wrote to a pipe whose reader had ended, and with pipefail that fails the command";
+  }
+  // A shell tells of its child's signal only by its exit code.
+  const bool tells_of_signal = !facts.signal && facts.fatal_signal() > 0 && facts.fatal_signal() <= SIGSYS;
+  if (tells_of_signal) how += fmt::format(" ({})", os::signal_name(facts.fatal_signal()));
   if (diagnosis.line.empty()) return how;
   if (diagnosis.cause == Cause::shared_memory) {
     return "/dev/shm is too small (in Docker, raise --shm-size): " + diagnosis.line;
   }
-  return facts.signal && diagnosis.cause == Cause::none ? fmt::format("{} after: {}", how, diagnosis.line)
-                                                        : diagnosis.line;
+  const bool says_more =
+      (facts.signal || (tells_of_signal && !diagnosis.is_root_cause)) && diagnosis.cause == Cause::none;
+  return says_more ? fmt::format("{} after: {}", how, diagnosis.line) : diagnosis.line;
 }
 
 struct Suspect {

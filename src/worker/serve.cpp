@@ -2,6 +2,7 @@
 
 #include "core/outcome.h"
 #include "os/clock.h"
+#include "os/limits.h"
 #include "os/processes.h"
 #include "os/terminal.h"
 #include "worker/attempt.h"
@@ -29,7 +30,7 @@ int work(Contact& contact, AttemptRunner& runner, const RunTask& run) {
     return 0;
   } catch (const std::exception& error) {
     runner.abandon();
-    worker.give_up(error.what(), os::time_of_day());
+    worker.give_up(os::describe_exception(error), os::time_of_day());
     return static_cast<int>(ExitCode::cannot_go_on);
   }
 }
@@ -136,7 +137,7 @@ std::optional<int> serve(const Strings& arguments) {
     if (is("follow", 3)) return serve_as_follower(layout, AttemptFiles(arguments[2]));
     return serve_as_pilot(layout, arguments[2], std::span(arguments).subspan(3));
   } catch (const std::exception& error) {
-    os::write_err(fmt::format("error: {}\n", error.what()));
+    os::write_err(fmt::format("error: {}\n", os::describe_exception(error)));
     return static_cast<int>(ExitCode::cannot_go_on);
   }
 }

@@ -106,8 +106,9 @@ void Tracker::report_marks() {
   } else {
     for (const auto& [step, score] : std::exchange(scores, {})) {
       const auto beyond = std::ranges::upper_bound(recipe_.rungs, step);
-      if (beyond != recipe_.rungs.begin() && beyond[-1] > marked_step_) {
+      if (beyond != recipe_.rungs.begin() && beyond[-1] > marked_step_ && !is_complete(step)) {
         worker_.marked({marked_step_ = beyond[-1], score});
+        judged_step_ = step;
       }
     }
   }
@@ -211,6 +212,7 @@ void Tracker::finish(Facts& facts) {
   }
 
   const int64_t reached = std::max(tail_.highest_step(), saved_step_);
+  facts.ended_at_rung = succeeded && judged_step_ == reached;
   if (facts.killed != KillReason::none || (succeeded && is_complete(reached))) return;
   if (succeeded && has_pause_point()) {
     facts.killed = KillReason::pause;
@@ -220,6 +222,10 @@ void Tracker::finish(Facts& facts) {
     facts.declared = has_disk_failed_ ? Status::interrupted : Status::failed;
     facts.evidence = fmt::format(
         "it exited at its stop step, {}, with no checkpoint of that step to go on from", stint_.stop_step);
+  } else if (succeeded && tail_.has_steps() && stint_.steps - reached > tail_.widest_gap()) {
+    // Lightning, for one, exits 0 on a SIGTERM. A script that reports now and then may fall short by that
+    // much.
+    facts.add_note(fmt::format("it exited 0 at step {} of {}", reached, stint_.steps));
   }
 }
 

@@ -8,7 +8,11 @@
 namespace onward {
 
 Worker::Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports)
-    : files_(files), layout_(std::move(layout)), orders_(files, orders), reports_path_(reports) {}
+    : files_(files),
+      layout_(std::move(layout)),
+      orders_(files, orders),
+      orders_path_(orders),
+      reports_path_(reports) {}
 
 void Worker::arrive(Site site, const Lease& lease, Instant now) {
   is_remote_ = true;
@@ -20,7 +24,17 @@ void Worker::arrive(Site site, const Lease& lease, Instant now) {
 bool Worker::read_orders() {
   std::vector<Order> orders = orders_.read_new();
   for (Order& order : orders) obey(std::move(order));
+  if (orders.empty()) check_run_folder();
   return !orders.empty();
+}
+
+// The orders exist before the worker does. Without them the run has been deleted or moved, so that no order
+// can come and the trial's paths lead nowhere, or into another run.
+void Worker::check_run_folder() {
+  if (has_lost_run_ || files_.size(orders_path_)) return;
+  has_lost_run_ = true;
+  interrupt({KillReason::stop, true});
+  leave();
 }
 
 void Worker::obey(Order order) {
@@ -102,6 +116,7 @@ void Worker::keep_time(Instant now) {
 }
 
 std::optional<Task> Worker::begin(Timestamp at, Instant now) {
+  if (!queue_.empty()) check_run_folder();
   if (queue_.empty()) return std::nullopt;
   const KnownRecipe& recipe = recipes_.at(queue_.front().recipe_id);
   running_recipe_ = &recipe.invoker.recipe();
@@ -169,7 +184,7 @@ void Worker::report(const Report& report, bool urgent) {
 }
 
 void Worker::flush() {
-  if (unsent_.empty()) return;
+  if (unsent_.empty() || (has_lost_run_ && !reports_)) return;
   if (!reports_) reports_ = files_.open(reports_path_);
   reports_->append(unsent_);
   unsent_.clear();

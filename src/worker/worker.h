@@ -72,6 +72,7 @@ class Worker {
   };
 
   void obey(Order order);
+  void check_run_folder();
   void release(Ticket through);
   // It never throws: what the disk refuses is kept for flush(), which does.
   void report(const Report& report, bool urgent);
@@ -80,7 +81,9 @@ class Worker {
   os::FileSystem& files_;
   RunLayout layout_;
   MessageReader<Order> orders_;
+  std::string orders_path_;
   std::string reports_path_;
+  bool has_lost_run_ = false;
   std::unique_ptr<os::AppendFile> reports_;  // a local worker keeps it open between heartbeats
   std::string unsent_;
   bool is_remote_ = true;

@@ -1,9 +1,11 @@
 """Placement on GPUs, their telemetry, and their faults."""
 
 import json
+import subprocess
+import sys
 
 import pytest
-from lab import GATED, OOM_LINE, SIGN, kill, wait_for
+from lab import GATED, ONWARD, OOM_LINE, ROOT, SIGN, kill, wait_for
 from stand_in_gpus import H100, StandInGpus, build_stand_in, uuid
 
 A100 = "NVIDIA A100-SXM4-40GB"
@@ -336,3 +338,82 @@ def test_an_oom_on_the_smaller_of_two_models_is_retried_on_the_larger(lab, gpus)
     lab.spec(**keys, oom={"monotonic": "x"})
     lab.run("--retry", "oom")
     assert lab.statuses() == ["ok", "ok"]
+
+
+def fits_unless_filled(lab):
+    """A trial that runs out of memory only beside another process."""
+    lab.write(
+        "trial",
+        f"echo $1 >> launches; [ $(cat nvml/GPU-$CUDA_VISIBLE_DEVICES*.used) -lt 1000 ] || {{ {CUDA_OOM}; }}",
+    )
+    lab.spec(
+        command="sh trial {{x}}", matrix={"x": [1, 8, 64]}, resources={"gpus": 1}, oom={"monotonic": "x"}
+    )
+
+
+def test_an_oom_on_a_gpu_that_another_process_filled_is_not_final_and_prunes_nothing(lab, gpus):
+    gpus.install(H100)
+    gpus.set(f"{uuid(0)}.used", 70000)
+    fits_unless_filled(lab)
+    assert "other processes had filled the GPU on which 3 trials ran out of memory" in lab.run(code=3).stderr
+    assert (lab.statuses(), len(lab.launches())) == (["pending"] * 3, 6)
+    gpus.set(f"{uuid(0)}.used", 0)
+    lab.run()
+    assert lab.statuses() == ["ok"] * 3
+
+
+def test_such_a_trial_moves_to_another_gpu(lab, gpus):
+    gpus.install(H100, H100)
+    gpus.set(f"{uuid(0)}.used", 70000)
+    gpus.set(f"{uuid(1)}.used", 0)
+    fits_unless_filled(lab)
+    assert "GPU 0 was not clean at the start" in lab.run().stderr
+    assert (lab.statuses(), len(lab.launches())) == (["ok"] * 3, 4)
+
+
+def test_a_gpu_that_is_filled_during_the_attempt_counts_too(lab, gpus):
+    gpus.install(H100)
+    command = f"[ $ONWARD_ATTEMPT != 1 ] || {{ echo 70000 > nvml/{uuid(0)}.used; {CUDA_OOM}; }}"
+    lab.spec(command=command, resources={"gpus": 1}, oom={"retries": 0})
+    lab.run()
+    assert lab.attempts() == ["oom", "ok"]
+
+
+@pytest.mark.parametrize(("mib", "flags"), [(2000, []), (70000, ["--set", "oom.needs_clean_gpu=false"])])
+def test_an_oom_is_final_beside_a_small_user_or_if_the_spec_says_so(lab, gpus, mib, flags):
+    gpus.install(H100)
+    gpus.set(f"{uuid(0)}.used", mib)
+    fits_unless_filled(lab)
+    lab.run(*flags)
+    assert lab.statuses() == ["oom", "skipped", "skipped"]
+
+
+def test_a_server_of_before_is_not_taken_for_another_user(lab, gpus):
+    gpus.install(H100)
+    keys = {"before": f"echo 70000 > nvml/{uuid(0)}.used", "after": f"echo 0 > nvml/{uuid(0)}.used"}
+    lab.spec(command=CUDA_OOM, resources={"gpus": 1}, **keys)
+    assert "not clean" not in lab.run().stderr
+    assert lab.statuses() == ["oom"]
+
+
+def test_a_trial_that_no_sample_saw_has_no_memory_figure_rather_than_zero(lab, gpus):
+    gpus.install(H100)
+    use = f"echo 5000 > nvml/{uuid(0)}.used; echo 0 > nvml/{uuid(0)}.used"
+    lab.spec(command=use, resources={"gpus": 1}, telemetry={"interval": "1h"})
+    lab.run()
+    assert [name for name in lab.results()[0]["metrics"] if name.startswith("gpu_")] == ["gpu_energy_j"]
+
+
+def test_a_gpu_that_this_user_may_not_open_is_left_out_in_silence(lab, gpus):
+    gpus.install(H100, H100)
+    gpus.set(f"{uuid(0)}.forbidden")
+    lab.spec(command="true", resources={"gpus": 1})
+    assert "warning" not in lab.run().stderr
+    assert [sample["uuid"] for sample in samples(lab)] == [uuid(1)] * 2
+
+
+def test_gpu_check_says_why_it_cannot_run(lab):
+    command = [sys.executable, ROOT / "scripts" / "gpu-check", "--onward", ONWARD]
+    result = subprocess.run(command, env={"PATH": str(lab.folder)}, capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "nvidia-smi is not on PATH" in result.stderr

@@ -299,3 +299,17 @@ def test_values_that_look_alike_stay_apart(lab, viewer):
     viewer.page.locator(".heat tbody td a").first.click()
     viewer.settle("#view-trials")
     assert viewer.column("python") == ["3.1", "3.1"]
+
+
+def test_a_search_with_repeats_names_the_winner_that_best_does(lab, viewer):
+    script = "onward.report(loss={1: [1, 100, 100], 2: [11, 9, 10]}[p['k']][onward.seed()])"
+    search = {"trials": 2, "space": {"k": {"choice": [1, 2]}}}
+    reporting(lab, script, search=search, repeat=3, objective={"metric": "loss", "goal": "min"})
+    lab.run()
+    best = lab.json("best", "spec.yaml")
+    viewer.report("spec.yaml")
+    expect(viewer.page.locator(".winner")).to_contain_text("k=2")
+    for text in [best["trial"][:8], "as the mean of 3", *best["warnings"]]:
+        expect(viewer.card("What won")).to_contain_text(text)
+    viewer.go("Search")
+    assert viewer.chart("over time")["datasets"][-1][-1]["y"] == best["mean"] == 10

@@ -138,6 +138,76 @@ def test_an_unedited_trainer_script_resumes(lab, torch):
     assert [saved["step"] for saved in lab.show()["checkpoints"]] == [350, 400]
 
 
+SWEPT_TRAINER = """
+import os
+import sys
+
+import torch
+from transformers import GPT2Config, GPT2LMHeadModel, HfArgumentParser, Trainer, TrainingArguments, set_seed
+
+def texts(seed, count):
+    random = torch.Generator().manual_seed(seed)
+    # Every fourth token is noise, so a few texts are soon learnt by heart, and the evaluation gets worse.
+    rows = (torch.randint(32, (count, 1), generator=random) + torch.arange(16)) % 32
+    rows[:, ::4] = torch.randint(32, (count, 4), generator=random)
+    return [{"input_ids": row, "labels": row} for row in rows]
+
+if sys.argv[1] == "evaluate":
+    arguments = TrainingArguments("evaluation")
+    for folder in sys.argv[2:]:
+        print("loss:", Trainer(GPT2LMHeadModel.from_pretrained(folder), arguments).evaluate(texts(1, 32))["eval_loss"])
+    sys.exit()
+
+(arguments,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()
+set_seed(arguments.seed)
+model = GPT2LMHeadModel(GPT2Config(vocab_size=32, n_embd=32, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=0))
+trainer = Trainer(model, arguments, train_dataset=texts(0, 24), eval_dataset=texts(1, 32))
+trainer.train(resume_from_checkpoint=arguments.resume_from_checkpoint)
+trainer.save_model(os.environ["ONWARD_OUTPUT_DIR"])
+"""
+
+
+def test_a_trainer_sweep_that_is_killed_and_cleaned_names_a_checkpoint_with_the_value_shown(lab, torch):
+    lab.write("train.py", SWEPT_TRAINER)
+    lab.spec(
+        command="python train.py --output_dir {{checkpoint_dir}} --learning_rate {{lr}} --seed {{seed}} --max_steps {{steps}}"
+        " --eval_strategy steps --eval_steps 30 --save_steps 30 --logging_steps 30 --load_best_model_at_end",
+        matrix={"lr": [1e-2, 1e-5, 1e30]},
+        repeat=2,
+        parallel=2,
+        steps=300,
+        checkpoints={"watch": "checkpoint-*", "complete_when": "trainer_state.json"},
+        resume_args=["--resume_from_checkpoint", "{{resume_from}}"],
+        collect=[{"stream": "stdout", "format": "json"}],
+        metrics={"eval_loss": {"reduce": "min"}},
+        objective={"metric": "eval_loss", "goal": "min"},
+    )
+    lab.start()
+    first = wait_for(lambda: lab.journal("assigned"))[0]["trial"]
+    wait_for(
+        lambda: [saved for saved in lab.journal("saved") if saved["trial"] == first and saved["step"] >= 150]
+    )
+    lab.kill_everything()
+    lab.run(code=1)
+    assert lab.statuses() == ["ok"] * 4 + ["diverged"] * 2
+    assert lab.attempts() == ["lost", "ok"]
+    lab.onward("clean", "spec.yaml")
+    assert [bool(lab.show(index)["checkpoints"]) for index in range(6)] == [True] * 2 + [False] * 4
+
+    assert (lab.json("best", "spec.yaml")["params"], lab.json("best", "spec.yaml")["n"]) == ({"lr": 1e-2}, 2)
+    resumed = lab.json("best", "spec.yaml", "--where", "repeat = 0")
+    folders, shown = [], []
+    for best in (lab.json("best", "spec.yaml"), resumed):
+        assert best["checkpoint_step"] < 270, "the default `keep` would have kept it anyway"
+        final_model = lab.json("show", "spec.yaml", best["trial"])["history"][-1]["files"]["output_dir"]
+        folders += [best["checkpoint"], final_model]
+        shown += [best["metrics"]["eval_loss"]] * 2
+    command = ["python", "train.py", "evaluate", *folders]
+    printed = subprocess.check_output(command, cwd=lab.folder, env=lab.env, text=True)
+    losses = [float(line.split()[1]) for line in printed.splitlines() if line.startswith("loss:")]
+    assert losses == pytest.approx(shown, rel=5e-4)
+
+
 class TensorBoard:
     def __init__(self, lab, fast):
         with open(lab.folder / "tensorboard.log", "w") as log:

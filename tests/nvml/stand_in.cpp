@@ -7,6 +7,7 @@
 //   UUID.processes  lines of: pid, MiB
 //   UUID.ecc        uncorrected errors
 //   UUID.lost       if it exists, the GPU has fallen off the bus
+//   UUID.forbidden  if it exists, this user may not open the GPU
 //   hang.NAME       if it exists, the function NAME hangs; likewise crash.NAME and fail.NAME
 //
 // Other readings are a fixed number plus the device's line number, so that no two are alike.
@@ -107,17 +108,8 @@ nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+  if (exists(gpus.at(index).uuid + ".forbidden")) return NVML_ERROR_NO_PERMISSION;
   return enter(__func__, *device = &gpus.at(index));
-}
-
-nvmlReturn_t nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
-  for (nvmlDevice_st& gpu : gpus) {
-    if (gpu.uuid == uuid) return enter(__func__, *device = &gpu);
-    for (nvmlDevice_st& instance : gpu.instances) {
-      if (instance.uuid == uuid) return enter(__func__, *device = &instance);
-    }
-  }
-  return NVML_ERROR_NOT_FOUND;
 }
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
@@ -184,15 +176,15 @@ nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorTyp
   return give(__func__, device, count, number_in(device->uuid + ".ecc"));
 }
 
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned* count,
+                                                     nvmlProcessInfo_v2_t* infos) {
+  return give_processes(device, count, infos);
+}
+
 #ifdef OLD_DRIVER
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long* reasons) {
   return give(__func__, device, reasons, kThrottled);
-}
-
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v2(nvmlDevice_t device, unsigned* count,
-                                                     nvmlProcessInfo_v2_t* infos) {
-  return give_processes(device, count, infos);
 }
 
 #else
@@ -201,9 +193,9 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigne
   return give(__func__, device, reasons, kThrottled);
 }
 
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
-                                                     nvmlProcessInfo_t* infos) {
-  return give_processes(device, count, infos);
+// Some drivers overrun the buffer here, so this must not be called where version 2 exists.
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t, unsigned*, nvmlProcessInfo_t*) {
+  std::abort();
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {

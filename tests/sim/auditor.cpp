@@ -63,6 +63,9 @@ void Auditor::check_end(const State& state, const Selection& selection,
     const Trial* trial = state.find(planned.id);
     promise(trial && is_finished(trial->status), "{} never finished", id);
     for (const Attempt& attempt : trial->attempts) check_attempt(state, *trial, attempt);
+    const Scenario& scenario = *planned.cell->scenario;
+    promise(trial->checkpoints.size() <= scenario.keep + scenario.keep_best, "{} has kept {} checkpoints", id,
+            trial->checkpoints.size());
     const auto count = [&](Status status) {
       return std::ranges::count(trial->attempts, status, &Attempt::status);
     };

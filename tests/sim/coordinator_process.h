@@ -37,7 +37,15 @@ struct World::CoordinatorProcess final : Backend {
             .capacity = world.selection_.capacity,
             .fleet = world.is_on_slurm_ ? fleet : std::nullopt,
             .recipes = jobs.recipes("/"),
-            .spec = &world.spec_};
+            .spec = &world.spec_,
+            .find_best_checkpoints = [this](const Trial& trial) { return find_best(trial); },
+            .may_launch = [this] { return !world.chance_.one_in(8); }};
+  }
+
+  // A trial's oldest checkpoint is its best, and the search for it is sometimes put off.
+  std::optional<Strings> find_best(const Trial& trial) const {
+    if (trial.is_assigned() && world.chance_.one_in(3)) return std::nullopt;
+    return world.spec_.scenarios.front().keep_best > 0 ? Strings{trial.checkpoints.front()->path} : Strings();
   }
 
   void hear(const Event& event) const {

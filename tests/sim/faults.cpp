@@ -44,6 +44,10 @@ void World::inject_fault() {
     CoordinatorProcess& owner = coordinators_.back();
     if (strikes("a zombie coordinator", 100))
       owner.frozen_until = chance_.now + seconds(55) + chance_.up_to(seconds(30));
+    if (!owner.is_stepping && strikes("a new commit", 40)) {
+      owner.run.ledger().record(GitChanged{{std::to_string(owner.run.state().git_states().size())}});
+      owner.scheduler.withdraw_queued();
+    }
     if (strikes("a killed coordinator", 40)) end_coordinator(owner);
   }
   if (workers_.empty()) return;

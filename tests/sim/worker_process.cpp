@@ -94,6 +94,10 @@ std::optional<Facts> WorkerProcess::advance_trial() {
     // Never so slow that it could not fit in a job.
     const bool may_go_on = chance_.now - run.began < std::chrono::seconds(10);
     if (fate == "slow" && may_go_on && !chance_.one_in(6)) return std::nullopt;
+    // Another process fills its GPU for longer than one coordinator tries.
+    if (fate == "crowded" && run.task.order.attempt <= 3) {
+      return Facts{.exit_code = 1, .cause = Cause::device_memory, .filled_gpus = Strings{"GPU-0"}};
+    }
     return Facts{.exit_code = is_one_of(fate, "oom fails") ? 1 : 0,
                  .cause = fate == "oom" ? Cause::device_memory : Cause::none};
   }

@@ -19,7 +19,7 @@ const Spec& spec_number(size_t number) {
     const std::string mutate = "mutate: {score: {int: [1, 20]}}}\n";
     std::deque<Spec> loaded;
     for (const std::string& text : Strings{
-             "command: x\nmatrix: {fate: [ok, slow, fails, oom]}\nrepeat: 3\nretries: 1",
+             "command: x\nmatrix: {fate: [ok, slow, fails, oom, crowded]}\nrepeat: 3\nretries: 1",
              "command: x\nmatrix: {fate: [ok]}\nrepeat: 60",
              training + "matrix: {every: [3, 5], heeds: [0, 1]}\ncheckpoints: {keep: 1}",
              training +
@@ -130,7 +130,8 @@ bool World::step_coordinator(CoordinatorProcess& process) {
     const bool owns_run = last_life_among(process.disk.list(layout_.journal_dir()), layout_) == life;
     if (owns_run && (is_finished || process.journal.is_synced())) auditor_.note_durable(process.run.state());
     if (is_finished) chance_.tell("coordinator {} is done", life);
-    is_over_ = is_over_ || (is_finished && owns_run && !process.scheduler.has_work_left());
+    is_over_ = is_over_ || (is_finished && owns_run && !process.scheduler.has_work_left() &&
+                            process.scheduler.stranded() == 0);
     process.is_stepping = false;
     return !is_finished;
   } catch (const Error& error) {

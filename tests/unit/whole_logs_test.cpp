@@ -13,7 +13,7 @@ void expect_verdict(Cause cause, const std::string& marked_log) {
   ASSERT_NE(mark, std::string::npos) << marked_log;
   const std::string evidence = tidy_line(marked_log.substr(mark + 3, marked_log.find('\n', mark) - mark - 3));
   const std::string log = replace_all(marked_log, ">>>", "");
-  for (const Diagnosis& found : {diagnose({{log}}, {}, false), diagnose({}, {{log}}, false)}) {
+  for (const Diagnosis& found : {onward::diagnose({{log}}, {}, false), diagnose({}, {{log}}, false)}) {
     EXPECT_EQ(kCauseNames[static_cast<size_t>(found.cause)], kCauseNames[static_cast<size_t>(cause)]) << log;
     EXPECT_EQ(found.line, evidence) << log;
   }
@@ -151,21 +151,21 @@ TEST(WholeLogs, ATracebackIsReadThroughItsPrefix) {
 TEST(WholeLogs, AVagueErrorDoesNotHideACauseOnTheOtherStream) {
   const Instant later{std::chrono::seconds(3)};
   const std::string vague = "RuntimeError: Failed to start the server\n";
-  EXPECT_EQ(diagnose({{vague, later}}, {{kTorchOom}}, false).cause, Cause::device_memory);
-  EXPECT_EQ(diagnose({{kTorchOom}}, {{vague, later}}, false).cause, Cause::device_memory);
+  EXPECT_EQ(onward::diagnose({{vague, later}}, {{kTorchOom}}, false).cause, Cause::device_memory);
+  EXPECT_EQ(onward::diagnose({{kTorchOom}}, {{vague, later}}, false).cause, Cause::device_memory);
   const std::string at_shutdown =
       "Exception ignored in: <function Pool.__del__>\nOSError: handle is closed\n";
-  EXPECT_EQ(diagnose({{at_shutdown, later}}, {{kTorchOom}}, false).cause, Cause::device_memory);
+  EXPECT_EQ(onward::diagnose({{at_shutdown, later}}, {{kTorchOom}}, false).cause, Cause::device_memory);
   // Here the trial worked on between the two.
-  EXPECT_EQ(diagnose({{vague, later}}, {{kTorchOom + "step 1\n"}}, false).cause, Cause::none);
-  EXPECT_EQ(diagnose({{kTorchOom}, {vague, later}}, {{"step 1\n", later}}, false).line, trim(vague));
+  EXPECT_EQ(onward::diagnose({{vague, later}}, {{kTorchOom + "step 1\n"}}, false).cause, Cause::none);
+  EXPECT_EQ(onward::diagnose({{kTorchOom}, {vague, later}}, {{"step 1\n", later}}, false).line, trim(vague));
 }
 
 TEST(WholeLogs, AParentThatKillsItselfLeavesItsChildsCause) {
   const std::string log =
       kTorchOom +
       "[2026-03-03 03:53:36] Received sigquit from a child process. It usually means the child failed.\n";
-  EXPECT_EQ(diagnose({{log}}, {}, true).cause, Cause::device_memory);
+  EXPECT_EQ(onward::diagnose({{log}}, {}, true).cause, Cause::device_memory);
 }
 
 TEST(WholeLogs, APeersBrokenConnectionDoesNotHideABug) {
@@ -279,8 +279,9 @@ TEST(WholeLogs, ABugAfterASurvivedOomIsNotOutOfMemory) {
        "model from file: a.gguf",
        "warning: failed to mlock 4096-byte buffer: Cannot allocate memory\n>>>the prompt is too long",
        "retrying with a smaller batch\n" + handled + ">>>KeyError: 'lr'"});
-  EXPECT_EQ(diagnose({{handled + "KeyError: 'lr'"}}, {{"retrying with a smaller batch\n"}}, false).line,
-            "KeyError: 'lr'");
+  EXPECT_EQ(
+      onward::diagnose({{handled + "KeyError: 'lr'"}}, {{"retrying with a smaller batch\n"}}, false).line,
+      "KeyError: 'lr'");
 }
 
 }  // namespace

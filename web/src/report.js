@@ -69,6 +69,12 @@ export class Report {
     this.overview = overview;
     this.trials = overview.trials;
     this.ranked = overview.ranking.map((row) => overview.trials[row]);
+    this.standings = overview.standings.map(({ rows, ...statistic }) => ({
+      trials: rows.map((row) => overview.trials[row]),
+      statistic,
+    }));
+    /** The trials that count towards a standing, best first. */
+    this.contenders = new Set(this.standings.flatMap(({ trials }) => trials));
     this.byKey = new Map(overview.trials.map((trial) => [trial.key, trial]));
     this.cells = overview.cells.map(
       ({ rows, statistics }) =>
@@ -163,11 +169,6 @@ export class Report {
    */
   title(trial) {
     return `${shortId(trial)} ${this.label(trial)}`;
-  }
-
-  /** The `ok` trials that have a value for the aim, best first. */
-  winners() {
-    return this.ranked.filter((trial) => trial.status === "ok" && Number.isFinite(this.scoreOf(trial)));
   }
 
   /** @param {Trial} trial */

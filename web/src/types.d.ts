@@ -11,6 +11,9 @@ interface Overview {
   metrics: Metric[];
   trials: Trial[];
   cells: { rows: number[]; statistics: Dictionary<Statistic> }[];
+  /** The cells that have a value for the aim, best first, each with its repeats, best first. */
+  standings: ({ rows: number[] } & Statistic)[];
+  doubts_about_winner: string[];
   /** Positions in `trials`, best first. */
   ranking: number[];
   speedups: Speedup[];

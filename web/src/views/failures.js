@@ -74,7 +74,9 @@ export function whatBroke(report) {
   kinds.sort((a, b) => Number(a[0].status === "oom") - Number(b[0].status === "oom") || b.length - a.length);
   const shown = kinds.slice(0, MOST_KINDS).map((trials) => kindOfFailure(report, trials));
   const survived = setbacks(report);
-  const blank = report.trials.filter(({ status }) => status === "ok").length - report.winners().length;
+  const blank = report.trials.filter(
+    (trial) => trial.status === "ok" && !Number.isFinite(report.scoreOf(trial)),
+  ).length;
   const isOver = report.trials.every(({ status }) => isFinished(status));
   return card(
     "What broke",

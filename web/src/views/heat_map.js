@@ -45,7 +45,8 @@ function square(report, cell, metric, scale) {
     return h(`td.unmeasured.${tone}`, {}, h("a", link, badges.length > 0 ? badges : "no value"));
   }
   const share = scale.shareOf(statistic.mean);
-  const isBest = metric.goal && scale.isRange && statistic.mean === scale.best;
+  const mayWin = metric.name !== report.aim?.name || cell.trials.some((trial) => report.contenders.has(trial));
+  const isBest = metric.goal && mayWin && scale.isRange && statistic.mean === scale.best;
   return h(
     "td.measured",
     { class: share > 0.6 && "strong", style: `--share: ${Math.round(100 * share)}%` },

@@ -117,7 +117,7 @@ function leadingFigure(page) {
   const hasCurves = trials.some((trial) => trial.has_curves);
   if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
   if (overview.is_tuning)
-    return page.report.winners().length > 0 ? progressCard(page) : hasCurves && leadingCurves(page);
+    return page.report.standings.length > 0 ? progressCard(page) : hasCurves && leadingCurves(page);
   // A corner of a large matrix says little.
   if (axes.length > 1 && !(hasCurves && cells.length > 256)) {
     const beside =

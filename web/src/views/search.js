@@ -3,7 +3,7 @@ import { chart, dots, line } from "../charts/chart.js";
 import { Clock } from "../clock.js";
 import { h } from "../dom.js";
 import { countOf, parameter, quantity } from "../format.js";
-import { asNumber, distinct, groupBy, spansDecades } from "../lists.js";
+import { asNumber, distinct, extent, groupBy, spansDecades } from "../lists.js";
 import { linkToTrial } from "../route.js";
 import { isFinished } from "../status.js";
 import { colour } from "../theme.js";
@@ -42,7 +42,7 @@ function scatterOf({ report, route }) {
   const aim = report.aim ?? { name: "", unit: "" };
   const finished = report.trials.filter(({ status }) => isFinished(status));
   const trials = finished.filter((trial) => Number.isFinite(report.scoreOf(trial)));
-  const [best] = report.winners();
+  const [best] = report.contenders;
   const kinds = [
     ...groupBy(trials, (trial) =>
       trial === best
@@ -91,7 +91,7 @@ function scatterOf({ report, route }) {
 /** @param {Page} page */
 export function progressCard(page) {
   const { report } = page;
-  const { aim, trials, keys, axis, datasets, omission } = scatterOf(page);
+  const { aim, keys, axis, datasets, omission } = scatterOf(page);
   const clock = new Clock(report.overview.spans);
   const ends = new Map(
     report.overview.spans.map((span) => [report.trials[span.row], clock.at(span.start) + span.duration]),
@@ -100,9 +100,13 @@ export function progressCard(page) {
   const sign = aim.goal === "max" ? -1 : 1;
   /** @type {{x: number, y: number}[]} */
   const records = [];
-  for (const trial of trials.filter(({ status }) => status === "ok").sort((a, b) => endOf(a) - endOf(b))) {
-    const y = report.scoreOf(trial);
-    if (records.every((record) => sign * y < sign * record.y)) records.push({ x: endOf(trial), y });
+  // A cell counts with its mean, from when the last of its repeats ended.
+  const results = report.standings.map(({ trials, statistic }) => ({
+    x: extent(trials.map(endOf))[1],
+    y: statistic.mean,
+  }));
+  for (const result of results.sort((a, b) => a.x - b.x)) {
+    if (records.every((record) => sign * result.y < sign * record.y)) records.push(result);
   }
   const steps = [...records, ...records.slice(-1).map(({ y }) => ({ x: clock.length, y }))];
   return card(

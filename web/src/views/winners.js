@@ -9,25 +9,16 @@ import { card, note, settingsOf, trialLink } from "../widgets.js";
 const RUNNERS_UP = 4;
 
 /**
- * A search has a best trial, and a matrix a best cell.
+ * The best cells. In a search, one that has a single trial links to that trial.
  * @param {Page["report"]} report
- * @param {Metric} aim
  */
-function standings(report, aim) {
-  if (report.overview.is_tuning) {
-    return report.winners().map((trial) => ({
-      trial,
-      link: linkToTrial(trial),
-      statistic: { n: 1, mean: report.scoreOf(trial), margin: 0 },
-    }));
-  }
-  const measured = report.cells.flatMap((cell) => {
-    const statistic = cell.statistic(aim);
-    return statistic ? { cell, statistic } : [];
+function leaders(report) {
+  return report.standings.slice(0, 1 + RUNNERS_UP).map(({ trials, statistic }) => {
+    const [trial] = trials;
+    const isLone = report.overview.is_tuning && trials.length === 1;
+    const cell = isLone ? undefined : report.cells.find((each) => each.trials.includes(trial));
+    return { trial, link: cell ? linkToCell(report, cell) : linkToTrial(trial), statistic };
   });
-  return sortedBy(measured, ({ statistic }) => statistic.mean, aim.goal === "max")
-    .slice(0, 1 + RUNNERS_UP)
-    .map(({ cell, statistic }) => ({ trial: cell.example, link: linkToCell(report, cell), statistic }));
 }
 
 /** @param {Speedup} speedup */
@@ -49,7 +40,7 @@ function fastestVariant({ by, baseline, history }) {
 /** @param {Page["report"]} report */
 export function whatWon(report) {
   const { aim, axes, overview } = report;
-  const [best, ...others] = aim ? standings(report, aim) : [];
+  const [best, ...others] = leaders(report);
   if (!aim || !best) {
     const hasResults = report.trials.some(({ status }) => status === "ok");
     const why = aim
@@ -62,10 +53,8 @@ export function whatWon(report) {
     axes.length > 0
       ? h("a.plain", { href: link, title: report.label(trial) }, settingsOf(axes, trial))
       : h("a", { href: link }, "Details");
-  const { n, mean, margin } = best.statistic;
+  const { n, mean } = best.statistic;
   const [second] = others;
-  const isClose =
-    second && margin > 0 && Math.abs(mean - second.statistic.mean) < margin + second.statistic.margin;
   return card(
     report.cells.length > 1 ? "What won" : "The result",
     h(
@@ -78,9 +67,9 @@ export function whatWon(report) {
     note(
       second ? `The ${aim.goal === "max" ? "highest" : "lowest"} ${aim.name}` : aim.name,
       n > 1 && `, as the mean of ${n} with its 95% interval`,
-      isClose && ", which overlaps the next one's",
     ),
     h("p.winner", {}, nameOf(best), overview.is_tuning && trialLink(best.trial)),
+    overview.doubts_about_winner.map((doubt) => note(`Caution: ${doubt}`)),
     overview.speedups.map(fastestVariant),
     second &&
       h(

@@ -1,0 +1,33 @@
+#include "core/retention.h"
+
+namespace onward {
+
+Retention::Retention(Ledger& ledger, const Spec& spec, FindBest find_best)
+    : ledger_(ledger), find_best_(std::move(find_best)) {
+  for (const Trial& trial : ledger.state().trials()) {
+    const Scenario* scenario = trial.checkpoints.empty() ? nullptr : spec.find_scenario(trial.def.scenario);
+    if (!scenario) continue;
+    const uint64_t usual = uint64_t{trial.attempts.back().stint.latest_to_keep()} + scenario->keep_best;
+    if (trial.checkpoints.size() > usual) note_save(trial.def.id);
+  }
+}
+
+void Retention::discard_surplus() {
+  std::erase_if(unchecked_, [this](TrialId id) { return trim(*ledger_.state().find(id)); });
+}
+
+bool Retention::trim(const Trial& trial) {
+  if (trial.checkpoints.empty()) return true;
+  const size_t latest = trial.attempts.back().stint.latest_to_keep();
+  if (trial.checkpoints.size() <= latest) return true;
+  const std::optional<Strings> best = find_best_(trial);
+  if (!best) return false;
+  // A copy, because each record changes the trial's list.
+  for (const SavePtr& save :
+       std::vector(trial.checkpoints.begin(), trial.checkpoints.end() - static_cast<ptrdiff_t>(latest))) {
+    if (!contains(*best, save->path)) ledger_.record(Discarded{trial.def.id, save->path});
+  }
+  return true;
+}
+
+}  // namespace onward

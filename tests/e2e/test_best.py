@@ -1,0 +1,246 @@
+"""One definition of the best: `best`, the closing line, `clean` and which checkpoints are kept."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from lab import GATED, Terminal, kill, wait_for
+
+LOSS = {"metric": "loss", "goal": "min"}
+# It reports each of its arguments as the loss of one step, and saves that loss as the step's checkpoint.
+TRAIN = """
+step=0
+for loss in "$@"; do
+  step=$((step + 1))
+  [ $loss != fail ] || exit 1
+  echo $loss > "$ONWARD_CHECKPOINT_DIR/$step"
+  echo "{\\"step\\": $step, \\"loss\\": $loss, \\"checkpoint\\": \\"$step\\"}" >> "$ONWARD_METRICS"
+done
+"""
+# The cell's name lists the loss of each repeat.
+BY_REPEAT = "sh train $(echo {{cell}} | cut -d/ -f$(({{repeat}} + 1)))"
+
+
+@pytest.fixture(autouse=True)
+def script(lab):
+    lab.write("train", TRAIN)
+    lab.base = {"objective": LOSS, "checkpoints": {"wait": "1s"}}
+
+
+def best(lab, *flags):
+    return lab.json("best", "spec.yaml", *flags)
+
+
+def saved(lab):
+    """What the checkpoints on disk hold."""
+    return sorted(float(path.read_text()) for path in lab.run_folder.glob("trials/*/*.checkpoints/*"))
+
+
+def test_the_mean_of_the_repeats_wins_and_not_the_luckiest_seed(lab):
+    lab.spec(command=BY_REPEAT, matrix={"cell": ["1/100/100", "11/9/10"]}, repeat=3)
+    closing = lab.run().stderr
+    found = best(lab)
+    assert (found["params"], found["repeat"], found["metrics"]["loss"]) == ({"cell": "11/9/10"}, 1, 9)
+    assert (found["n"], found["mean"]) == (3, 10)
+    assert (found["ci_low"], found["ci_high"]) == pytest.approx((7.516, 12.484), abs=1e-3)
+    assert Path(found["checkpoint"]).read_text() == "9\n"
+    assert f"Best: loss 10 ± 2.484 (n = 3) in {found['trial'][:8]}" in closing
+    printed = lab.onward("best", "spec.yaml")
+    assert "loss 10 ± 2.484 (n = 3)" in printed.stdout
+    for text in (closing, printed.stderr, found["warnings"][0]):
+        assert "not clearly ahead of cell=1/100/100" in text
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [9, 10, 11]
+
+
+def test_a_clear_winner_has_no_warning_and_failed_repeats_are_told_of(lab):
+    lab.spec(command=BY_REPEAT, matrix={"cell": ["1/fail/fail", "10/10/10", "20/21/22"]}, repeat=3)
+    assert "ranked on 1 of its 3 repeats, without 2 failed" in lab.run(code=1).stderr
+    assert best(lab)["warnings"] == ["the winner is ranked on 1 of its 3 repeats, without 2 failed."]
+    assert best(lab, "--where", "cell != '1/fail/fail'")["warnings"] == []
+
+
+def test_the_terminal_view_ranks_by_the_mean_too(lab):
+    command = BY_REPEAT + "; [ {{cell}}{{repeat}} != 99/99/992 ] || { " + GATED + "; }"
+    lab.spec(
+        command=command, matrix={"cell": ["1/100/100", "10/10/10", "99/99/99"]}, params={"x": 1}, repeat=3
+    )
+    terminal = Terminal(lab, "run", "spec.yaml")
+    terminal.expect("loss 10 ± 0 (n = 3)")
+    lab.open_gate()
+    assert terminal.finish() == 0
+
+
+def test_clean_keeps_the_winner_of_every_scenario(lab):
+    scenarios = {
+        "a": {"matrix": {"loss_in": [1, 2]}},
+        "b": {"matrix": {"loss_in": [30, 40]}},
+        "c": {"matrix": {"loss_in": [500, 600]}, "objective": {"metric": "loss", "goal": "max"}},
+    }
+    lab.spec(command="sh train {{loss_in}}", scenarios=scenarios)
+    closing = lab.run().stderr
+    assert all(
+        line in closing for line in ["Best: loss 1 in", "Best of b: loss 30 in", "Best of c: loss 600 in"]
+    )
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1, 30, 600]
+    assert "the best of b is" in lab.onward("best", "spec.yaml").stderr
+    assert Path(best(lab, "--where", "scenario = 'c'")["checkpoint"]).read_text() == "600\n"
+
+
+def test_clean_keeps_the_winner_of_each_search(lab):
+    search = {"trials": 3, "space": {"k": {"choice": [1, 2, 3]}}}
+    lab.spec(command="sh train {{size}}{{k}}", matrix={"size": [1, 2]}, search=search)
+    lab.run()
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [11, 21]
+
+
+def test_clean_keeps_what_may_yet_win(lab):
+    lab.spec(command=BY_REPEAT, matrix={"cell": ["1/100", "50/1", "30/30", "40/40"]}, repeat=2)
+    lab.run("--where", "repeat = 0 or cell in ('30/30', '40/40')")
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1, 30, 30, 50]
+    lab.run()
+    assert Path(best(lab)["checkpoint"]).read_text() == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("checkpoints", "kept"),
+    [({}, [1, 6, 9]), ({"keep": 1, "keep_best": 2}, [1, 4, 9]), ({"keep": "all"}, [1, 4, 5, 6, 9])],
+)
+def test_the_checkpoint_that_gave_the_value_is_kept_and_named(lab, checkpoints, kept):
+    lab.spec(
+        command="sh train 5 1 4 6 9", steps=5, metrics={"loss": {"reduce": "min"}}, checkpoints=checkpoints
+    )
+    lab.run()
+    found = best(lab)
+    assert (found["metrics"]["loss"], found["checkpoint_step"], found["warnings"]) == (1, 2, [])
+    assert Path(found["checkpoint"]).read_text() == "1\n"
+    assert saved(lab) == kept
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == kept
+
+
+def test_a_derived_objective_has_its_best_checkpoint_too(lab):
+    keys = {"metrics": {"least": {"from": "loss", "reduce": "min"}}, "derive": {"gain": "100 - least"}}
+    lab.spec(command="sh train 5 1 4 6 9", objective={"metric": "gain", "goal": "max"}, **keys)
+    lab.run()
+    assert (best(lab)["metrics"]["gain"], best(lab)["checkpoint_step"]) == (99, 2)
+
+
+def test_best_says_when_no_checkpoint_gave_the_value(lab):
+    lab.spec(command="sh train 5 1 4 6 9", metrics={"loss": {"reduce": "min"}}, checkpoints={"keep_best": 0})
+    lab.run()
+    assert (saved(lab), best(lab)["checkpoint"]) == ([6, 9], None)
+    assert "no checkpoint that was kept is known to have loss 1" in lab.onward("best", "spec.yaml").stderr
+
+    lab.spec(command="""sh train 5 4; echo '{"step": 3, "loss": 3}' >> "$ONWARD_METRICS\"""")
+    lab.run()
+    assert best(lab)["checkpoint_step"] == 2
+    assert "no checkpoint was saved at the step that gave loss 3" in best(lab)["warnings"][0]
+
+
+def test_keep_best_needs_something_to_go_by(lab):
+    lab.base = {}
+    lab.spec(command="true", checkpoints={"keep_best": 1})
+    assert "'keep_best' needs an 'objective'" in lab.refusal()
+
+
+def test_checkpoints_that_were_saved_with_no_coordinator_are_trimmed_by_the_next(lab):
+    lab.spec(command=GATED + "; sh train 5 1 4 6 9", params={"x": 1})
+    kill(lab.start(launched=1))
+    lab.open_gate()
+    wait_for(lambda: lab.processes() == [])
+    lab.onward("stop", "spec.yaml")
+    lab.run()
+    assert saved(lab) == [1, 6, 9]
+
+
+def test_what_the_trainer_names_as_best_is_kept_with_no_objective(lab):
+    lab.base = {}
+    lab.write(
+        "train",
+        """
+        for step in 1 2 3 4 5; do
+          mkdir "$1/checkpoint-$step"
+          echo "{\\"best_model_checkpoint\\": \\"$1/checkpoint-1\\"}" > "$1/checkpoint-$step/trainer_state.json"
+        done
+        """,
+    )
+    checkpoints = {"watch": "checkpoint-*", "complete_when": "trainer_state.json"}
+    lab.spec(command="sh train {{checkpoint_dir}}", checkpoints=checkpoints)
+    lab.run()
+    assert [checkpoint["step"] for checkpoint in lab.show()["checkpoints"]] == [1, 4, 5]
+
+
+def trainer_logs(lab, **keys):
+    for name, loss, norm in [("healthy", 0.5, 1.5), ("diverged", 0.0, "NaN"), ("skipped", 0.7, "Infinity")]:
+        entry = f'{{"step": 20, "loss": {loss}, "grad_norm": {norm}}}'
+        lab.write(name, f'{{"global_step": 20, "log_history": [{entry}]}}')
+    lab.base = {}
+    command = "cp {{x}} {{output_dir}}/trainer_state.json"
+    matrix = {"x": ["diverged", "healthy", "skipped"]}
+    lab.spec(command=command, matrix=matrix, collect=[{"file": "trainer_state.json"}], **keys)
+
+
+def test_a_trainer_that_logs_nan_as_zero_has_diverged(lab):
+    trainer_logs(lab, objective=LOSS)
+    assert "Best: loss 0.5 in" in lab.run(code=1).stderr
+    assert lab.statuses() == ["diverged", "ok", "ok"]
+    assert lab.results()[0]["evidence"] == "its loss is exactly 0 while its grad_norm is NaN"
+    assert "the winner's grad_norm is" in best(lab, "--where", "x = 'skipped'")["warnings"][0]
+
+
+def test_such_a_trainer_does_not_win_with_no_objective_either(lab):
+    trainer_logs(lab)
+    assert "has diverged, and cannot be the best" in lab.run().stderr
+    assert best(lab, "--metric", "loss:min")["params"] == {"x": "healthy"}
+
+
+def test_such_a_trainer_sets_no_cutoff_for_asha(lab):
+    line = """echo '{"step": 1, "loss": {{loss_in}}, "grad_norm": {{norm}}}' >> "$ONWARD_METRICS\""""
+    cells = [{"loss_in": 0, "norm": "NaN"}, {"loss_in": 5, "norm": 1}]
+    lab.spec(command=line + "; sleep 0.5", include=cells, steps=2, asha={"min_steps": 1})
+    lab.run(code=1)
+    assert lab.statuses() == ["diverged", "ok"]
+
+
+def test_a_winning_time_of_exactly_zero_is_doubted(lab):
+    command = """echo '{"ttft_ms": {{x}}}' >> "$ONWARD_METRICS\""""
+    lab.spec(command=command, matrix={"x": [0, 5]}, objective={"metric": "ttft_ms", "goal": "min"})
+    assert "ttft_ms of exactly 0" in lab.run().stderr
+    assert "ttft_ms of exactly 0" in best(lab)["warnings"][0]
+
+
+@pytest.mark.parametrize("then", ["true", "sleep 1", "trap '' TERM; sleep 0.5"])
+def test_a_rung_on_the_last_step_does_not_race_with_the_exit(lab, then):
+    lab.base = {"objective": LOSS}
+    lab.spec(command="sh train 9 {{x}}; " + then, matrix={"x": [2, 3, 1, 4]}, asha={"min_steps": 2})
+    assert "2 ok, 2 stopped" in lab.run().stderr
+    assert lab.statuses() == ["ok", "stopped", "ok", "stopped"]
+    assert lab.results()[1]["evidence"].startswith("at step 2 its loss was 3")
+
+
+def test_a_rung_that_is_first_passed_on_the_last_of_steps_stops_nothing(lab):
+    command = """echo '{"step": 100, "loss": {{x}}}' >> "$ONWARD_METRICS"; sleep 0.5"""
+    lab.spec(command=command, matrix={"x": [1, 2]}, steps=100, asha={"min_steps": 64})
+    lab.run()
+    assert lab.statuses() == ["ok", "ok"]
+
+
+def test_clean_finishes_what_a_killed_clean_left(lab):
+    lab.spec(command="sh train {{x}}", matrix={"x": list(range(1, 301))}, parallel=2)
+    lab.run()
+    shutil.copytree(lab.run_folder / "trials", lab.folder / "before")
+    lab.onward("clean", "spec.yaml")
+    # This is how a kill leaves it: the journal has discarded the checkpoints, and no file has gone.
+    segment = lab.segments()[-1]
+    *records, last = segment.read_text().splitlines(keepends=True)
+    assert json.loads(last)["type"] == "run_ended"
+    segment.write_text("".join(records))
+    shutil.copytree(lab.folder / "before", lab.run_folder / "trials", dirs_exist_ok=True)
+    assert len(saved(lab)) == 300
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1]
