@@ -1,10 +1,10 @@
 // Prints how many decisions a second the core makes with 10,000 workers. It is the worst case: after each
 // single report, the scheduler is asked again.
 
-#include "core/observe.h"
-#include "core/scheduler.h"
-#include "core/selected_jobs.h"
 #include "os/clock.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/selected_jobs.h"
+#include "store/report_events.h"
 
 int main() {
   using namespace onward;
@@ -12,32 +12,32 @@ int main() {
   constexpr uint32_t kDecisions = 300'000;
   const Spec spec = load_spec({.name = "spec.yaml", .text = "command: x\nrepeat: 1000000"});
   const Selection selection = Selection::everything(spec);
-  Ledger ledger;
-  ledger.record(SpecRecorded{spec.source});
-  ledger.record(RunStarted{});
-  SelectedJobs jobs(selection, ledger);
-  Scheduler scheduler(ledger, jobs, {.parallel = kWorkers, .recipes = jobs.recipes("/")}, 1);
+  EventRecorder recorder;
+  recorder.record(SpecRecorded{spec.source});
+  recorder.record(RunStarted{});
+  SelectedJobs jobs(selection, recorder);
+  Scheduler scheduler(recorder, jobs, {.parallel = kWorkers, .launch_specs = jobs.launch_specs("/")}, 1);
 
   uint64_t assigned = 0;
   const auto decide = [&] {
-    for (size_t wanted = scheduler.vacancies({}).size(); wanted > 0; --wanted) {
-      const Event added = WorkerAdded{{}, fmt::format("w{}", ledger.state().workers().size())};
-      ledger.record(added);
+    for (size_t wanted = scheduler.worker_requests({}).size(); wanted > 0; --wanted) {
+      const Event added = WorkerAdded{{}, fmt::format("w{}", recorder.state().workers().size())};
+      recorder.record(added);
       scheduler.notice(added, {});
     }
-    for (const Dispatch& dispatch : scheduler.next({}))
+    for (const AddressedOrder& dispatch : scheduler.next({}))
       assigned += std::holds_alternative<RunOrder>(dispatch.order) ? 1 : 0;
-    ledger.mark_written();
+    recorder.mark_written();
   };
   while (assigned < kWorkers) decide();
 
   const Instant start = os::now();
   for (uint32_t turn = 0; assigned < kWorkers + kDecisions; ++turn) {
     const uint32_t worker = turn % kWorkers;
-    const Report report = EndedReport{ledger.state().workers()[worker].open.front().ticket,
+    const Report report = EndedReport{recorder.state().workers()[worker].open.front().ticket,
                                       {.wall = std::chrono::seconds(60), .exit_code = 0}};
-    observe_reports(ledger, worker, {&report, 1});
-    scheduler.notice(Event(ledger.unwritten().back()), {});
+    observe_reports(recorder, worker, {&report, 1});
+    scheduler.notice(Event(recorder.unwritten().back()), {});
     decide();
   }
   fmt::print("{:.0f}\n", kDecisions / to_seconds(os::now() - start));

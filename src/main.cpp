@@ -1,10 +1,10 @@
 #include <string_view>
 
 #include "cli/dispatch.h"
+#include "hardware/gpu_helper.h"
 #include "os/processes.h"
 #include "os/signals.h"
-#include "worker/gpu_helper.h"
-#include "worker/serve.h"
+#include "worker/worker_main.h"
 
 int main(int argc, char** argv) {
   onward::os::fill_standard_streams();

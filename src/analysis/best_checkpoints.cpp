@@ -8,9 +8,9 @@
 #include "analysis/ranking.h"
 #include "analysis/raw_files.h"
 #include "base/path.h"
-#include "core/lineage.h"
 #include "formats/divergence.h"
 #include "formats/readers.h"
+#include "model/lineage.h"
 
 namespace onward {
 namespace {
@@ -18,13 +18,13 @@ namespace {
 constexpr std::string_view kTrainerState = "trainer_state.json";
 
 // Empty if the checkpoint has none.
-std::string trainer_state_of(const RunFolder& run, const Save& save) {
+std::string trainer_state_of(const RunFolder& run, const CommittedCheckpoint& save) {
   if (std::ranges::find(save.files, kTrainerState, &CheckpointFile::name) == save.files.end()) return "";
   return run.files().read_all(join_path(run.layout().path_of(save), kTrainerState)).value_or("");
 }
 
 struct CheckpointScore {
-  const Save* checkpoint = nullptr;
+  const CommittedCheckpoint* checkpoint = nullptr;
   double value = NAN;
   bool is_from_trainer_state = false;
 };
@@ -41,11 +41,11 @@ class CheckpointScorer {
   // For the checkpoints that the trial's present weights build on, the oldest first. PBT leaves others.
   std::vector<CheckpointScore> scores() {
     std::map<const Attempt*, int64_t> last_steps;
-    for (const Leg& leg : legs_of(run_.state(), trial_)) {
-      if (leg.is_kept()) last_steps[leg.attempt] = leg.handed_on ? leg.handed_on->step : kMostSteps;
+    for (const LineageEntry& link : lineage_of(run_.state(), trial_)) {
+      if (link.is_kept()) last_steps[link.attempt] = link.handed_on ? link.handed_on->step : kMaxSteps;
     }
     std::vector<CheckpointScore> scores;
-    for (const SavePtr& save : trial_.checkpoints) {
+    for (const CheckpointPtr& save : trial_.checkpoints) {
       const auto [maker, attempt] = run_.state().maker_of(*save);
       if (!last_steps.contains(attempt) || save->step > last_steps[attempt]) continue;
       const double own = value_in_trainer_state(*save);
@@ -76,7 +76,7 @@ class CheckpointScorer {
     return hidden_divergence(row.metrics) ? NAN : trial_value(row, metric_);
   }
 
-  double value_in_trainer_state(const Save& save) {
+  double value_in_trainer_state(const CommittedCheckpoint& save) {
     const std::string text = trainer_state_of(run_, save);
     Record record;
     try {
@@ -98,11 +98,11 @@ class CheckpointScorer {
 // Any of the latest checkpoints may be resumed from, and each names the best so far.
 void add_trainers_best(const RunFolder& run, const Trial& trial, Strings& paths) {
   const size_t latest =
-      std::min<size_t>(trial.checkpoints.size(), trial.attempts.back().stint.latest_to_keep());
+      std::min<size_t>(trial.checkpoints.size(), trial.attempts.back().budget.latest_to_keep());
   json::Document document;
-  for (const SavePtr& save : std::span(trial.checkpoints).last(latest)) {
+  for (const CheckpointPtr& save : std::span(trial.checkpoints).last(latest)) {
     const std::string named = text_at(document.parse(trainer_state_of(run, *save)), "best_model_checkpoint");
-    for (const SavePtr& other : trial.checkpoints) {
+    for (const CheckpointPtr& other : trial.checkpoints) {
       // The run may have moved since, so only the end of the path counts.
       if (!named.empty() && ("/" + named).ends_with(other->path.substr(other->path.find('/')))) {
         paths.push_back(other->path);
@@ -136,15 +136,15 @@ Strings checkpoints_to_spare(const RunFolder& run, const Spec& spec, const Trial
   Strings paths;
   add_trainers_best(run, trial, paths);
   const Scenario* scenario = spec.find_scenario(trial.def.scenario);
-  const auto aim = scenario && scenario->keep_best > 0 ? aim_of(*scenario) : std::nullopt;
-  if (!aim) return paths;
+  const auto objective = scenario && scenario->keep_best > 0 ? objective_of(*scenario) : std::nullopt;
+  if (!objective) return paths;
   std::vector<CheckpointScore> scores =
-      CheckpointScorer(run, trial, scenario->analysis, aim->metric).scores();
+      CheckpointScorer(run, trial, scenario->analysis, objective->metric).scores();
   std::erase_if(scores, [](const CheckpointScore& score) { return !std::isfinite(score.value); });
   // On a tie the later wins, which `keep` may keep anyway.
   std::ranges::reverse(scores);
   std::ranges::stable_sort(scores, {},
-                           [&](const CheckpointScore& score) { return aim->cost_of(score.value); });
+                           [&](const CheckpointScore& score) { return objective->cost_of(score.value); });
   scores.resize(std::min<size_t>(scores.size(), scenario->keep_best));
   for (const CheckpointScore& score : scores) paths.push_back(score.checkpoint->path);
   return paths;
@@ -164,7 +164,7 @@ CheckpointChoice checkpoint_behind(const RunFolder& run, const Trial& trial, con
   }
   if (closest) return {closest->checkpoint};
 
-  const Save& last = *trial.checkpoints.back();
+  const CommittedCheckpoint& last = *trial.checkpoints.back();
   const std::string shown = fmt::format("{} {}", metric, format_quantity(value, ""));
   if (is_picked_from_any_step(keys, metric)) {
     return {nullptr,

@@ -12,7 +12,7 @@ namespace onward {
 Strings checkpoints_to_spare(const RunFolder& run, const Spec& spec, const Trial& trial);
 
 struct CheckpointChoice {
-  const Save* checkpoint = nullptr;
+  const CommittedCheckpoint* checkpoint = nullptr;
   std::string caveat;  // why there is none, or how it differs from the one that gave the value
 };
 

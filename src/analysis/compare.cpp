@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/doubts.h"
+#include "analysis/measurement_warnings.h"
 #include "base/shell_quote.h"
 
 namespace onward {
@@ -131,9 +131,10 @@ void pair_failures_loosely(const Side& before, Side& after, const Strings& key) 
 }
 
 // All but the verdicts that need the p-values of every cell.
-Difference difference_of(const Group* before, const Group* after, Fields key, const Aim& aim) {
-  Difference found{std::move(key), aim, measured(before, aim.metric), measured(after, aim.metric)};
-  const std::string trouble = after ? trouble_of(*after, aim.metric) : "";
+Difference difference_of(const Group* before, const Group* after, Fields key, const Objective& objective) {
+  Difference found{std::move(key), objective, measured(before, objective.metric),
+                   measured(after, objective.metric)};
+  const std::string trouble = after ? trouble_of(*after, objective.metric) : "";
   if (!before || !after) {
     found.verdict = before ? Outcome::removed : Outcome::added;
     found.reason = trouble;
@@ -164,14 +165,14 @@ Difference difference_of(const Group* before, const Group* after, Fields key, co
 }
 
 // Load generators print a time of 0, and exit with 0, when every request has failed.
-void warn_of_zero_times(const Legend& legend, Comparison& result) {
+void warn_of_zero_times(const MetricCatalog& catalog, Comparison& result) {
   static const Pattern unit_in_brackets(R"([(\[][nuµm]?s[)\]]$)");
   Warnings zeros;
   for (const Difference& difference : result.differences) {
-    const std::string& metric = difference.aim.metric;
-    if (difference.aim.goal != Goal::min || !difference.before || !difference.after ||
+    const std::string& metric = difference.objective.metric;
+    if (difference.objective.goal != Goal::min || !difference.before || !difference.after ||
         difference.before->min <= 0 || difference.after->min != 0 ||
-        !(legend.is_timing(metric) || unit_in_brackets.is_in(metric))) {
+        !(catalog.is_timing(metric) || unit_in_brackets.is_in(metric))) {
       continue;
     }
     const std::string quoted = std::ranges::all_of(metric, is_name_char) ? metric : json::quoted(metric);
@@ -213,7 +214,7 @@ void judge(Comparison& result) {
     // With a hair to spare, so that 110 against 100 does not pass 10% by rounding.
     if (std::abs(difference.change().value_or(0)) <= result.threshold + 1e-12) continue;
     const bool is_better =
-        (difference.after->mean > difference.before->mean) == (difference.aim.goal == Goal::max);
+        (difference.after->mean > difference.before->mean) == (difference.objective.goal == Goal::max);
     difference.verdict = difference.p_value > kSignificance ? Outcome::inconclusive
                          : is_better                        ? Outcome::improved
                                                             : Outcome::regressed;
@@ -246,8 +247,8 @@ uint64_t Comparison::count(Outcome verdict) const {
   return std::ranges::count(differences, verdict, &Difference::verdict);
 }
 
-Comparison compare(const Dataset& before, const Dataset& after, const std::vector<Aim>& aims, Strings key,
-                   double threshold) {
+Comparison compare(const Dataset& before, const Dataset& after, const std::vector<Objective>& objectives,
+                   Strings key, double threshold) {
   Side old_side(before, key);
   Side new_side(after, key);
   Comparison result{key.empty() ? usual_key(old_side, new_side) : std::move(key), {}, threshold};
@@ -265,8 +266,8 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
       };
       if (in(*side) != &group || (side == &new_side && in(old_side))) continue;
       result.paired_cells += in(old_side) && in(new_side) ? 1 : 0;
-      for (const Aim& aim : aims) {
-        result.differences.push_back(difference_of(in(old_side), in(new_side), values, aim));
+      for (const Objective& objective : objectives) {
+        result.differences.push_back(difference_of(in(old_side), in(new_side), values, objective));
       }
     }
   }
@@ -276,14 +277,14 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
   for (const Dataset* data : {&before, &after}) {
     std::ranges::copy(data->warnings.lines(), std::back_inserter(result.source_warnings));
   }
-  if (const uint64_t gone = result.count(Outcome::removed) / aims.size(); gone > 0) {
+  if (const uint64_t gone = result.count(Outcome::removed) / objectives.size(); gone > 0) {
     result.warnings.push_back(
         fmt::format("{} of the old results had no new one to compare with.{}", count_of(gone, "cell"),
                     result.count(Outcome::added) > 0
                         ? " If the added ones are the same cells, leave out of --key what differs."
                         : ""));
   }
-  warn_of_zero_times(after.legend, result);
+  warn_of_zero_times(after.catalog, result);
   warn_of_constants(old_side, new_side, result);
   if (const Strings was = old_side.models(), now = new_side.models();
       was != now && !was.empty() && !now.empty()) {
@@ -292,13 +293,30 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
                     join(now, ", ")));
   }
   Strings metrics;
-  for (const Aim& aim : aims) metrics.push_back(aim.metric);
+  for (const Objective& objective : objectives) metrics.push_back(objective.metric);
   for (const auto& [name, side] : {std::pair("old", &old_side), {"new", &new_side}}) {
-    for (const std::string& doubt : doubts_about(side->groups, metrics, side->data.legend)) {
+    for (const std::string& doubt : measurement_warnings(side->groups, metrics, side->data.catalog)) {
       result.warnings.push_back(fmt::format("{}: {}", name, doubt));
     }
   }
   return result;
+}
+
+Fields fields_of(const Difference& difference) {
+  const auto mean = [](const std::optional<Statistics>& side) {
+    return side ? Value::number(side->mean) : Value();
+  };
+  const auto count = [](const std::optional<Statistics>& side) { return Value::count(side ? side->n : 0); };
+  return {{"key", Value::map(difference.key)},
+          {"metric", Value::text(difference.objective.metric)},
+          {"old", mean(difference.before)},
+          {"new", mean(difference.after)},
+          {"change", number_or_null(difference.change())},
+          {"verdict", Value::text(name_of(difference.verdict))},
+          {"old_n", count(difference.before)},
+          {"new_n", count(difference.after)},
+          {"p_value", number_or_null(difference.p_value)},
+          {"reason", text_or_null(difference.reason)}};
 }
 
 }  // namespace onward

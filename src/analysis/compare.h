@@ -26,7 +26,7 @@ constexpr double kSignificance = 0.05;
 // One metric of one cell.
 struct Difference {
   Fields key;
-  Aim aim;
+  Objective objective;
   std::optional<Statistics> before;
   std::optional<Statistics> after;
   std::optional<double> p_value;  // adjusted for the number of tests; absent without repeats
@@ -48,7 +48,10 @@ struct Comparison {
 };
 
 // With no `key`, cells pair by all that varies on either side. Throws if there is nothing to compare.
-Comparison compare(const Dataset& before, const Dataset& after, const std::vector<Aim>& aims, Strings key,
-                   double threshold);
+Comparison compare(const Dataset& before, const Dataset& after, const std::vector<Objective>& objectives,
+                   Strings key, double threshold);
+
+// Returns a difference as `compare --format json` shows it.
+Fields fields_of(const Difference& difference);
 
 }  // namespace onward

@@ -15,19 +15,19 @@ std::vector<const Attempt*> with_company(const State& state) {
   std::map<std::string_view, std::vector<const Attempt*>> by_host;
   for (const Trial& trial : state.trials()) {
     for (const Attempt& attempt : trial.attempts) {
-      if (attempt.facts.wall) by_host[state.worker_of(attempt).host()].push_back(&attempt);
+      if (attempt.result.wall) by_host[state.worker_of(attempt).host()].push_back(&attempt);
     }
   }
   const auto end_of = [](const Attempt* attempt) {
-    return attempt->facts.started_at + attempt->facts.wall.value_or(Duration());
+    return attempt->result.started_at + attempt->result.wall.value_or(Duration());
   };
   std::vector<const Attempt*> found;
   for (auto& [host, attempts] : by_host) {
-    std::ranges::sort(attempts, {}, [](const Attempt* attempt) { return attempt->facts.started_at; });
+    std::ranges::sort(attempts, {}, [](const Attempt* attempt) { return attempt->result.started_at; });
     const Attempt* last_to_end = nullptr;
     for (const Attempt* attempt : attempts) {
       if (last_to_end && last_to_end->worker != attempt->worker &&
-          attempt->facts.started_at < end_of(last_to_end)) {
+          attempt->result.started_at < end_of(last_to_end)) {
         found.insert(found.end(), {attempt, last_to_end});
       }
       if (!last_to_end || end_of(attempt) > end_of(last_to_end)) last_to_end = attempt;
@@ -53,7 +53,7 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
   if (!spec) return;
   for (Scenario& scenario : spec->scenarios) {
     apply_discard(options, scenario.analysis);
-    data.legend.add(scenario.analysis);
+    data.catalog.add(scenario.analysis);
   }
   data.batches.push_back({view.run().name(), view.state().starts().front().record.at});
   if (options.keep_runs) data.batches.back().run = opened;
@@ -73,7 +73,7 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
     for (size_t i = part * share; i < std::min(trials.size(), (part + 1) * share); ++i) {
       const auto [trial, keys] = trials[i];
       add_metrics(view.run(), trial, *keys, data.rows[first + i], warnings[part]);
-      data.rows[first + i].circumstances.had_company =
+      data.rows[first + i].conditions.had_company =
           trial && std::ranges::binary_search(accompanied, trial->latest());
     }
   });
@@ -87,7 +87,7 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
   for (const std::string& advice : reading.advice_on_rows) {
     if (options.requirements.empty()) data.warnings.add(advice, advice);
   }
-  for (const auto& [metric, unit] : reading.units) data.legend.set_unit_from_file(metric, unit);
+  for (const auto& [metric, unit] : reading.units) data.catalog.set_unit_from_file(metric, unit);
   AnalysisKeys keys;
   apply_discard(options, keys);
 
@@ -113,7 +113,7 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
                                           .timestamp = record.timestamp,
 
                                           .batch = batch->second,
-                                          .circumstances = {.throttling = std::move(record.throttling)}});
+                                          .conditions = {.throttling = std::move(record.throttling)}});
     add_figures(record.samples, keys, row, data.warnings);
     if (options.on_record) options.on_record(source, row, record.samples);
   }

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "analysis/figures.h"
-#include "analysis/legend.h"
+#include "analysis/metric_catalog.h"
 #include "analysis/run_view.h"
 #include "analysis/warnings.h"
 #include "formats/plain_table.h"
@@ -40,7 +40,7 @@ struct ReadOptions {
 struct Dataset {
   std::vector<Row> rows;
   std::vector<Batch> batches;
-  Legend legend;
+  MetricCatalog catalog;
   Strings notes;
   Warnings warnings;
 

@@ -131,7 +131,7 @@ std::string canonical_key(const Fields& values) {
 Strings unit_params(const Group& group) {
   Strings names;
   // A run's parameter is a setting, whatever its name.
-  if (group.example->circumstances.context != 0) return names;
+  if (group.example->conditions.context != 0) return names;
   for (const auto& [name, value] : group.example->params) {
     if (value.is(Value::Kind::text) && names_unit(name) && is_unit(value.spelling())) names.push_back(name);
   }

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "analysis/legend.h"
+#include "analysis/metric_catalog.h"
 #include "analysis/row.h"
 #include "analysis/statistics.h"
 
@@ -10,9 +10,9 @@
 namespace onward {
 
 // The objective, or else the first metric that has a goal.
-std::optional<Aim> aim_of(const Scenario& scenario);
+std::optional<Objective> objective_of(const Scenario& scenario);
 // That of the first scenario that has one.
-std::optional<Aim> aim_of(const Spec& spec);
+std::optional<Objective> objective_of(const Spec& spec);
 
 // One cell's place in a ranking.
 struct CellStanding {
@@ -28,12 +28,12 @@ struct CellStanding {
 // Ranks cells by the mean of their `ok` repeats. It keeps no row, so it can follow a large run.
 class Ranking {
  public:
-  Ranking(Aim aim, const Legend& legend);
+  Ranking(Objective objective, const MetricCatalog& catalog);
 
   // `position` is the caller's name for the row. On a tie, the cell that was added first wins.
   void add(const Row& row, size_t position);
 
-  const Aim& aim() const { return aim_; }
+  const Objective& objective() const { return objective_; }
   // The best cells, at most `count`, the best first.
   std::vector<CellStanding> standings(size_t count = SIZE_MAX) const;
 
@@ -49,7 +49,7 @@ class Ranking {
 
   CellStanding standing_of(const Cell& cell) const;
 
-  Aim aim_;
+  Objective objective_;
   bool depends_on_hardware_;
   std::vector<Cell> cells_;
   std::unordered_map<uint64_t, size_t> cell_positions_;
@@ -57,6 +57,7 @@ class Ranking {
 };
 
 // The standings of all the rows, with their positions in `rows`.
-std::vector<CellStanding> rank_rows(const std::vector<Row>& rows, const Aim& aim, const Legend& legend);
+std::vector<CellStanding> rank_rows(const std::vector<Row>& rows, const Objective& objective,
+                                    const MetricCatalog& catalog);
 
 }  // namespace onward

@@ -20,7 +20,7 @@ std::optional<double> number_in_prose(std::string_view text) {
                                                     : parse_number(text);
 }
 
-const Facts kUnknownLengths;
+const AttemptResult kUnknownLengths;
 
 // One rank's. The output folder and the GPUs are read with rank 0.
 class RawFiles {
@@ -30,14 +30,14 @@ class RawFiles {
         trial_(trial),
         attempt_(attempt),
         rank_(rank),
-        written_(rank == 0 ? attempt.facts : kUnknownLengths),
+        written_(rank == 0 ? attempt.result : kUnknownLengths),
         files_(run.files_of(attempt).rank(rank)),
         may_hooks_have_added_metrics_(run.may_hooks_have_added_metrics(attempt)),
         warnings_(warnings) {}
 
   Record read(const AnalysisKeys& keys) {
     guarded([&] { read_reported(); });
-    if (rank_ == 0 && !attempt_.grant().gpus.empty()) guarded([&] { read_gpu_telemetry(); });
+    if (rank_ == 0 && !attempt_.allocation().gpus.empty()) guarded([&] { read_gpu_telemetry(); });
     for (const Collector& collector : keys.collect) {
       if (rank_ > 0 && (!collector.file.empty() || collector.format != FileFormat::json)) continue;
       guarded([&] { collector.file.empty() ? collect_stream(collector) : collect_files(collector); });
@@ -48,7 +48,7 @@ class RawFiles {
     record_.samples.replace_from(matches_);
     if (record_.samples.has_too_many_names()) {
       warn("names", fmt::format(" reports more metrics than the limit of {}; the rest are left out.",
-                                with_commas(kMostMetricNames)));
+                                with_commas(kMaxMetricNames)));
     }
     return std::move(record_);
   }
@@ -102,14 +102,14 @@ class RawFiles {
     check_length("metrics", path, written_.metrics_bytes, length.value_or(0));
     if (malformed == 0) return;
     warn("malformed", fmt::format(" has {} (not one JSON object, or over {} MiB), the first at {}:{}.",
-                                  count_of(malformed, "malformed metrics line"), kLongestLineRead / kMiB,
+                                  count_of(malformed, "malformed metrics line"), kMaxReadLineBytes / kMiB,
                                   os::short_path(path), first_malformed));
   }
 
   void read_gpu_telemetry() {
     json::Document document;
     GpuUse use;
-    const Needs& needs = attempt_.grant().needs;
+    const ResourceRequest& needs = attempt_.allocation().needs;
     for (uint32_t first = 0; first < needs.world_size(); first += needs.ranks_per_node()) {
       for_each_line(disk_, files_.rank(first).gpu_telemetry_file(), [&](const FileLine& line) {
         if (const json::Node* sample = document.parse(line.text)) use.add_telemetry(*sample);
@@ -172,7 +172,7 @@ class RawFiles {
     }
     std::string text;
     scan(collector.stream, [&](std::string_view block) {
-      if (text.size() > kLargestResultsFile) throw too_large(path_of(collector.stream));
+      if (text.size() > kMaxResultsFileBytes) throw too_large(path_of(collector.stream));
       text += block;
     });
     collect(valid_utf8(text), path_of(collector.stream), collector);
@@ -209,7 +209,7 @@ class RawFiles {
   TrialId trial_;
   const Attempt& attempt_;
   uint32_t rank_;
-  const Facts& written_;
+  const AttemptResult& written_;
   AttemptFiles files_;
   bool may_hooks_have_added_metrics_;
   Warnings& warnings_;
@@ -223,7 +223,7 @@ class RawFiles {
 Record read_raw_files(const RunFolder& run, TrialId trial, const Attempt& attempt, const AnalysisKeys& keys,
                       Warnings& warnings) {
   Record record = RawFiles(run, trial, attempt, 0, warnings).read(keys);
-  for (uint32_t rank = 1; rank < attempt.grant().needs.world_size(); ++rank) {
+  for (uint32_t rank = 1; rank < attempt.allocation().needs.world_size(); ++rank) {
     record.samples.fill_in_from(RawFiles(run, trial, attempt, rank, warnings).read(keys).samples);
   }
   for (const std::string& name : builtin_metric_names()) record.samples.rename(name, "reported." + name);

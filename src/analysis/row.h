@@ -19,9 +19,9 @@ struct SampleList {
 };
 
 // What could make two trials of one cell unfit to be compared.
-struct Circumstances {
+struct RunConditions {
   std::string commit;
-  Needs needs;
+  ResourceRequest needs;
   uint64_t context = 0;  // see context_hash; 0 if it is unknown
   bool was_resumed = false;
   bool had_company = false;
@@ -50,7 +50,7 @@ struct Row {
   std::vector<SampleList> lists;
   bool is_member = false;   // of a population under PBT
   bool has_curves = false;  // some metric has several samples
-  Circumstances circumstances;
+  RunConditions conditions;
 
   // The fields beside `params` and `metrics`, in the order in which they are printed.
   static const Strings& field_names();

@@ -2,10 +2,10 @@
 
 #include <unordered_set>
 
-#include "backend/local.h"
-#include "coordinator/ownership.h"
-#include "core/selection.h"
 #include "os/clock.h"
+#include "spec/cells.h"
+#include "store/ownership.h"
+#include "tuning/study.h"
 
 namespace onward {
 namespace {
@@ -31,14 +31,13 @@ RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edi
 uint64_t RunView::undrawn() const {
   uint64_t count = 0;
   if (!spec_) return count;
-  for (const Scenario* scenario :
-       Selection::named(*spec_, state().starts().back().record.scenarios).scenarios) {
+  for (const Scenario* scenario : spec_->selected_scenarios(state().starts().back().record.scenarios)) {
     count += undrawn_cells(*scenario, state()) * scenario->repeat;
   }
   return count;
 }
 
-Legend RunView::legend() const { return spec_ ? Legend(*spec_) : Legend(); }
+MetricCatalog RunView::catalog() const { return spec_ ? MetricCatalog(*spec_) : MetricCatalog(); }
 
 const AnalysisKeys& RunView::keys_for(std::string_view scenario) const {
   static const AnalysisKeys none;
@@ -51,7 +50,7 @@ void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) con
   std::unordered_set<TrialId> in_spec;
   if (spec_) {
     const Strings& named = state().starts().back().record.scenarios;
-    Selection::everything(*spec_).for_each([&](const PlannedTrial& planned) {
+    for_each_trial(spec_->all_scenarios(), spec_->source.shard, [&](const PlannedTrial& planned) {
       const Scenario& scenario = *planned.cell->scenario;
       const Trial* trial = state().find(planned.id);
       if (trial && all) in_spec.insert(planned.id);
@@ -72,7 +71,7 @@ bool RunView::has(const std::string& prefix) const {
 }
 
 Row RunView::find(const std::string& prefix, Warnings& warnings) const {
-  constexpr size_t kMostListed = 5;
+  constexpr size_t kMaxListed = 5;
 
   std::optional<Row> found;
   Strings matches;
@@ -80,7 +79,7 @@ Row RunView::find(const std::string& prefix, Warnings& warnings) const {
   for_each(true, [&](TrialRef ref) {
     if (!is_named_by(prefix, ref.id())) return;
     if (++count == 1) found = row_of(run_, ref, warnings);
-    if (count <= kMostListed) matches.push_back(to_string(ref.id()));
+    if (count <= kMaxListed) matches.push_back(to_string(ref.id()));
   });
   const std::string folder = run_.layout().as_argument();
   if (!found) {
@@ -88,7 +87,7 @@ Row RunView::find(const std::string& prefix, Warnings& warnings) const {
   }
   if (count > 1) {
     throw bad_input("'{}' starts the ids of {}: {}{}. Give more of it.", prefix, count_of(count, "trial"),
-                    join(matches, ", "), count > kMostListed ? ", ..." : "");
+                    join(matches, ", "), count > kMaxListed ? ", ..." : "");
   }
   return std::move(*found);
 }

@@ -18,7 +18,7 @@ class RunView {
   // With the analysis keys of a later `edition` of its spec, if one is given.
   RunView(const std::string& folder, const std::optional<SpecSource>& edition, bool ask_if_active = false);
 
-  Legend legend() const;
+  MetricCatalog catalog() const;
   const AnalysisKeys& keys_for(std::string_view scenario) const;
   const RunFolder& run() const { return run_; }
   // That of the last start, if there was one. Its analysis keys may be replaced.

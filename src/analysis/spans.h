@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/state.h"
+#include "model/state.h"
 
 namespace onward {
 

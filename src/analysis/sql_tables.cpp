@@ -1,7 +1,7 @@
 #include "analysis/sql_tables.h"
 
-#include "analysis/course.h"
 #include "analysis/flat_columns.h"
+#include "analysis/metric_history.h"
 #include "formats/lines.h"
 
 namespace onward {
@@ -64,11 +64,11 @@ class DetailTables {
     }
     if (metrics_.is_wanted()) {
       Warnings told_already;
-      const Course course(run, *ref.trial, ref.analysis_keys(), told_already);
-      for (const Course::Part& part : course.parts()) {
+      const MetricHistory history(run, *ref.trial, ref.analysis_keys(), told_already);
+      for (const MetricHistory::Part& part : history.parts()) {
         if (part.trial != ref.trial) continue;
         add_samples(ref.id(), part.number(), run.name(), part.raw.samples,
-                    [&](const Series& series, double step) { return course.is_kept(part, series, step); });
+                    [&](const Series& series, double step) { return history.is_kept(part, series, step); });
       }
     }
     for (size_t i = 0; i < ref.trial->launches() && telemetry_.is_wanted(); ++i) {
@@ -111,8 +111,8 @@ class DetailTables {
 
 void add_trials(Database& database, Dataset& data) {
   std::vector<FlatColumn> columns = flat_columns(data.rows);
-  if (columns.size() + 2 > Database::kMostColumns) {
-    columns.resize(Database::kMostColumns - 2);
+  if (columns.size() + 2 > Database::kMaxColumns) {
+    columns.resize(Database::kMaxColumns - 2);
     data.warnings.add(
         "columns",
         "there are more metrics than SQLite has columns. The rest are in the JSON column 'metrics'.");

@@ -24,22 +24,22 @@ struct RowBuilder {
 
 }  // namespace
 
-std::vector<Fields> step_rows(const Course& course, bool all) {
-  const bool has_steps = std::ranges::any_of(course.parts(), [](const Course::Part& part) {
+std::vector<Fields> step_rows(const MetricHistory& history, bool all) {
+  const bool has_steps = std::ranges::any_of(history.parts(), [](const MetricHistory::Part& part) {
     return std::ranges::any_of(part.raw.samples.all(), [](const Series& s) { return !curve_of(s).empty(); });
   });
   // With steps: by step, the superseded rows first and of those the oldest. Without: by attempt, line and
   // item.
   std::map<std::tuple<double, uint64_t, uint64_t>, RowBuilder> rows;
-  for (size_t index = 0; index < course.parts().size(); ++index) {
-    const Course::Part& part = course.parts()[index];
+  for (size_t index = 0; index < history.parts().size(); ++index) {
+    const MetricHistory::Part& part = history.parts()[index];
     for (const Series& series : part.raw.samples.all()) {
       const std::string name =
           is_one_of(series.name, "attempt superseded") ? "metrics." + series.name : series.name;
       uint64_t item = 0;
       for (size_t sample = 0; sample < series.points.size(); ++sample) {
         const Series::Point& point = series.points[sample];
-        const bool is_kept = course.is_kept(part, series, point.step);
+        const bool is_kept = history.is_kept(part, series, point.step);
         if ((has_steps && std::isnan(point.step)) || !(is_kept || all)) continue;
         if (!has_steps) item = sample > 0 && series.lines[sample] == series.lines[sample - 1] ? item + 1 : 0;
         RowBuilder& row = has_steps ? rows[{point.step, is_kept, is_kept ? 0 : index}]

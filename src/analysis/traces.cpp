@@ -7,7 +7,7 @@
 namespace onward {
 namespace {
 
-constexpr size_t kMostSuperseded = 20;
+constexpr size_t kMaxSuperseded = 20;
 
 bool has_step(const Series::Point& point) { return std::isfinite(point.step); }
 
@@ -27,14 +27,14 @@ class UsageReader {
       earlier = {time, cpu_s};
     });
     for_each_sample(attempt, files.gpu_telemetry_file(), [&](const json::Node& line, double time) {
-      const std::vector<Gpu>& gpus = attempt.grant().gpus;
+      const std::vector<Gpu>& gpus = attempt.allocation().gpus;
       const auto gpu = std::ranges::find(gpus, text_at(&line, "uuid"), &Gpu::uuid);
       const std::string device = gpu == gpus.end() ? text_at(&line, "uuid") : gpu->name;
       for (const char* name : {"memory_used_bytes", "utilization_percent", "power_w"}) {
         add_point(std::string("gpu_") + name, device, time, number_at(&line, name));
       }
     });
-    elapsed_s_ += to_seconds(attempt.facts.duration());
+    elapsed_s_ += to_seconds(attempt.result.duration());
   }
 
   std::vector<Trace> take() { return std::move(traces_); }
@@ -42,7 +42,7 @@ class UsageReader {
  private:
   void for_each_sample(const Attempt& attempt, const std::string& path,
                        const std::function<void(const json::Node&, double)>& visit) const {
-    const double began = to_seconds(attempt.facts.started_at);
+    const double began = to_seconds(attempt.result.started_at);
     json::Document document;
     for_each_line(run_.files(), path, [&](const FileLine& line) {
       const json::Node* sample = document.parse(line.text);
@@ -86,15 +86,15 @@ std::vector<Trace> traces_of(const Samples& samples) {
   return traces;
 }
 
-std::vector<Trace> traces_of(const Course& course) {
-  std::vector<Trace> traces = traces_of(course.kept_samples());
-  const std::span parts(course.parts());
-  for (const Course::Part& part : parts.last(std::min(parts.size(), kMostSuperseded))) {
+std::vector<Trace> traces_of(const MetricHistory& history) {
+  std::vector<Trace> traces = traces_of(history.kept_samples());
+  const std::span parts(history.parts());
+  for (const MetricHistory::Part& part : parts.last(std::min(parts.size(), kMaxSuperseded))) {
     if (part.is_head || part.trial != parts.back().trial || part.number() <= part.trial->superseded) continue;
     for (const Series& series : part.raw.samples.all()) {
       Trace lost{series.name, Trace::Axis::step, {}, part.number()};
       std::ranges::copy_if(series.points, std::back_inserter(lost.points), [&](const Series::Point& point) {
-        return has_step(point) && !course.is_kept(part, series, point.step);
+        return has_step(point) && !history.is_kept(part, series, point.step);
       });
       if (!series.is_list && lost.points.size() > 1) traces.push_back(std::move(lost));
     }
@@ -112,7 +112,7 @@ bool has_usage(const RunFolder& run, const Trial& trial) {
   return std::ranges::any_of(present_attempts(trial), [&](const Attempt& attempt) {
     const AttemptFiles files = run.files_of(attempt);
     return run.files().size(files.telemetry_file()) ||
-           (!attempt.grant().gpus.empty() && run.files().size(files.gpu_telemetry_file()));
+           (!attempt.allocation().gpus.empty() && run.files().size(files.gpu_telemetry_file()));
   });
 }
 

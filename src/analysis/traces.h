@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/course.h"
+#include "analysis/metric_history.h"
 
 // What a trial reported and used, as lines to draw.
 namespace onward {
@@ -18,7 +18,7 @@ struct Trace {
 // One for each metric that has a step, or several samples.
 std::vector<Trace> traces_of(const Samples& samples);
 // The same for the samples that count, and then what the trial's last few attempts did in vain.
-std::vector<Trace> traces_of(const Course& course);
+std::vector<Trace> traces_of(const MetricHistory& history);
 
 // Memory, CPU and GPU use, against the trial's own time: that of its attempts, end to end.
 std::vector<Trace> usage_of(const RunFolder& run, const Trial& trial);

@@ -1,7 +1,7 @@
 #include "analysis/trial_rows.h"
 
-#include "analysis/course.h"
 #include "analysis/figures.h"
+#include "analysis/metric_history.h"
 #include "analysis/raw_files.h"
 #include "formats/divergence.h"
 
@@ -13,25 +13,25 @@ bool has_result(const Trial* trial) {
   return trial && trial->latest() && trial->reason.empty() && trial->status != Status::pending;
 }
 
-Fields measurements_of(const Facts& facts, size_t room_for_more = 0) {
+Fields measurements_of(const AttemptResult& result, size_t room_for_more = 0) {
   Fields fields;
-  if (!facts.wall) return fields;
+  if (!result.wall) return fields;
   fields.reserve(builtin_metric_names().size() + room_for_more);
-  fields.push_back({"wall_s", Value::number(to_seconds(*facts.wall))});
-  fields.push_back({"user_s", Value::number(to_seconds(facts.user))});
-  fields.push_back({"system_s", Value::number(to_seconds(facts.system))});
-  fields.push_back({"max_rss_bytes", Value::count(facts.max_rss_bytes)});
+  fields.push_back({"wall_s", Value::number(to_seconds(*result.wall))});
+  fields.push_back({"user_s", Value::number(to_seconds(result.user))});
+  fields.push_back({"system_s", Value::number(to_seconds(result.system))});
+  fields.push_back({"max_rss_bytes", Value::count(result.max_rss_bytes)});
   return fields;
 }
 
 // What made the attempt end, in a word, where that is more than its own exit.
 std::string_view cause_of(const Attempt& attempt) {
-  if (attempt.facts.cause != Cause::none) return kCauseNames[static_cast<size_t>(attempt.facts.cause)];
+  if (attempt.result.cause != Cause::none) return kCauseNames[static_cast<size_t>(attempt.result.cause)];
   return attempt.status == Status::lost ? "worker_died"
-                                        : kKillReasonNames[static_cast<size_t>(attempt.facts.killed)];
+                                        : kKillReasonNames[static_cast<size_t>(attempt.result.killed)];
 }
 
-Value end_step_of(const Course::Part& part) {
+Value end_step_of(const MetricHistory::Part& part) {
   const Attempt& attempt = *part.attempt;
   const double saved = attempt.saves > 0        ? static_cast<double>(attempt.highest_saved)
                        : attempt.resumed_from() ? static_cast<double>(attempt.start_step())
@@ -42,29 +42,30 @@ Value end_step_of(const Course::Part& part) {
 
 // The samples of all the attempts that a resumed trial builds on.
 Record read_course(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys, Warnings& warnings) {
-  const Course course(run, trial, keys, warnings);
-  for (const Course::Part& part : course.parts()) {
-    const Strings doubts = part.is_kept() ? course.doubts_about(part) : Strings();
-    if (doubts.empty()) continue;
+  const MetricHistory history(run, trial, keys, warnings);
+  for (const MetricHistory::Part& part : history.parts()) {
+    const Strings caveats = part.is_kept() ? history.measurement_warnings(part) : Strings();
+    if (caveats.empty()) continue;
     warnings.add(
         "resume",
         fmt::format("trial {}: {}. 'onward check-resume' tells whether resuming changes the training.",
-                    to_string(trial.def.id), doubts.front()));
+                    to_string(trial.def.id), caveats.front()));
     break;
   }
-  return {.samples = course.kept_samples(), .throttling = course.parts().back().raw.throttling};
+  return {.samples = history.kept_samples(), .throttling = history.parts().back().raw.throttling};
 }
 
-Value resources_of(const Grant& grant) {
+Value resources_of(const Allocation& allocation) {
   std::vector<Value> cpus;
   std::vector<Value> gpus;
-  for (const uint32_t cpu : grant.cpus) cpus.push_back(Value::integer(cpu));
-  for (const Gpu& gpu : grant.gpus) gpus.push_back(gpu_as_value(gpu));
+  for (const uint32_t cpu : allocation.cpus) cpus.push_back(Value::integer(cpu));
+  for (const Gpu& gpu : allocation.gpus) gpus.push_back(gpu_as_value(gpu));
   return Value::map(
       {{"cpus", Value::list(std::move(cpus))},
        {"gpus", Value::list(std::move(gpus))},
-       {"memory_bytes", grant.needs.memory_bytes > 0 ? Value::count(grant.needs.memory_bytes) : Value()},
-       {"alone", text_or_null(kAloneNames[static_cast<size_t>(grant.alone)])}});
+       {"memory_bytes",
+        allocation.needs.memory_bytes > 0 ? Value::count(allocation.needs.memory_bytes) : Value()},
+       {"alone", text_or_null(kIsolationNames[static_cast<size_t>(allocation.alone)])}});
 }
 
 Value path_if_present(const RunFolder& run, const std::string& path) {
@@ -107,19 +108,19 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   if (!has_result(ref.trial)) return row;
 
   const WorkerAdded& worker = state.worker_of(*attempt);
-  row.exit_code = attempt->facts.exit_code;
-  row.signal = attempt->facts.signal;
+  row.exit_code = attempt->result.exit_code;
+  row.signal = attempt->result.signal;
   row.evidence = ref.trial->evidence();
   row.host = worker.host();
   row.accelerator_model = state.accelerator_of(*attempt);
-  if (const std::string& note = *attempt->facts.note; !note.empty()) {
+  if (const std::string& note = *attempt->result.note; !note.empty()) {
     warnings.add(note.substr(0, note.find_first_of(":0123456789")),
                  fmt::format("trial {}: {}.", to_string(row.trial), note));
   }
-  row.timestamp = attempt->facts.started_at;
-  row.circumstances = {
+  row.timestamp = attempt->result.started_at;
+  row.conditions = {
       .commit = state.git_of(*attempt).describe_commit(),
-      .needs = attempt->grant().needs,
+      .needs = attempt->allocation().needs,
       .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
       .was_resumed = attempt->resumed_from() != nullptr};
   return row;
@@ -131,13 +132,13 @@ void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& k
   Record raw = trial->latest()->resumed_from()
                    ? read_course(run, *trial, keys, warnings)
                    : read_raw_files(run, row.trial, *trial->latest(), keys, warnings);
-  row.metrics = measurements_of(trial->latest()->facts, raw.samples.all().size() + keys.derive.size());
+  row.metrics = measurements_of(trial->latest()->result, raw.samples.all().size() + keys.derive.size());
   add_figures(raw.samples, keys, row, warnings);
   if (const auto sign = row.status == Status::ok ? hidden_divergence(row.metrics) : std::nullopt) {
     warnings.add("diverged", fmt::format("trial {} has diverged, and cannot be the best: {}.",
                                          to_string(row.trial), *sign));
   }
-  row.circumstances.throttling = std::move(raw.throttling);
+  row.conditions.throttling = std::move(raw.throttling);
 }
 
 Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
@@ -148,46 +149,46 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
 
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys) {
   Warnings told_with_its_row;
-  return history_of(run, trial, Course(run, trial, keys, told_with_its_row));
+  return history_of(run, trial, MetricHistory(run, trial, keys, told_with_its_row));
 }
 
-std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const Course& course) {
-  std::vector<Fields> history;
-  for (const Course::Part& part : course.parts()) {
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const MetricHistory& history) {
+  std::vector<Fields> entries;
+  for (const MetricHistory::Part& part : history.parts()) {
     if (part.trial != &trial) continue;
     const Attempt& attempt = *part.attempt;
     const Trial* maker = attempt.given ? run.state().maker_of(*attempt.given).first : nullptr;
-    const Facts& facts = attempt.facts;
+    const AttemptResult& result = attempt.result;
     const WorkerAdded& worker = run.state().worker_of(attempt);
     const GitState& git = run.state().git_of(attempt);
     const AttemptFiles files = run.files_of(attempt);
-    history.push_back(
+    entries.push_back(
         {{"attempt", Value::count(part.number())},
          {"status", Value::text(name_of(attempt.status))},
          {"start_step", Value::integer(attempt.start_step())},
          {"end_step", end_step_of(part)},
-         {"world_size", Value::integer(attempt.grant().needs.world_size())},
+         {"world_size", Value::integer(attempt.allocation().needs.world_size())},
          {"resumed_from",
           attempt.resumed_from() ? Value::text(run.layout().path_of(*attempt.given)) : Value()},
          {"cloned_from", maker && maker != &trial ? Value::text(to_string(maker->def.id)) : Value()},
          {"checkpoints_saved", Value::count(attempt.saves)},
-         {"lost_s", Value::number(to_seconds(facts.duration() - part.kept_time(facts.duration())))},
-         {"warnings", Value::list_of_text(course.doubts_about(part))},
+         {"lost_s", Value::number(to_seconds(result.duration() - part.kept_time(result.duration())))},
+         {"warnings", Value::list_of_text(history.measurement_warnings(part))},
          {"params", Value::map(unpack_params(trial.params_of(attempt)))},
          {"superseded", Value::boolean(part.number() <= trial.superseded)},
-         {"started_at", Value::text(format_timestamp(facts.started_at))},
-         {"exit_code", integer_or_null(facts.exit_code)},
-         {"signal", integer_or_null(facts.signal)},
-         {"evidence", text_or_null(facts.evidence)},
+         {"started_at", Value::text(format_timestamp(result.started_at))},
+         {"exit_code", integer_or_null(result.exit_code)},
+         {"signal", integer_or_null(result.signal)},
+         {"evidence", text_or_null(result.evidence)},
          {"cause", text_or_null(cause_of(attempt))},
-         {"note", text_or_null(facts.note.empty() ? join(*attempt.damage, "; ") : *facts.note)},
+         {"note", text_or_null(result.note.empty() ? join(*attempt.damage, "; ") : *result.note)},
          {"host", Value::text(worker.host())},
          {"job", text_or_null(worker.job)},
          {"accelerator_model", Value::text(run.state().accelerator_of(attempt))},
-         {"resources", resources_of(attempt.grant())},
+         {"resources", resources_of(attempt.allocation())},
          {"git_commit", text_or_null(git.git_commit.value_or(""))},
          {"git_dirty", git.git_dirty ? Value::boolean(*git.git_dirty) : Value()},
-         {"metrics", Value::map(measurements_of(facts))},
+         {"metrics", Value::map(measurements_of(result))},
          {"files", Value::map({{"stdout", path_if_present(run, files.stdout_file())},
                                {"stderr", path_if_present(run, files.stderr_file())},
                                {"hooks", path_if_present(run, files.hooks_file())},
@@ -197,7 +198,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const C
                                {"output_dir", path_if_present(run, files.output_dir())},
                                {"checkpoint_dir", path_if_present(run, files.checkpoint_dir())}})}});
   }
-  return history;
+  return entries;
 }
 
 }  // namespace onward

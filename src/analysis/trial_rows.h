@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/course.h"
+#include "analysis/metric_history.h"
 #include "analysis/raw_files.h"
 #include "analysis/row.h"
 #include "spec/cells.h"
@@ -9,7 +9,7 @@
 // Computes a trial's row from the journal and its raw files, each time it is asked for.
 namespace onward {
 
-class Course;
+class MetricHistory;
 
 // A trial as a spec has it, or as only the run does, or both.
 struct TrialRef {
@@ -31,7 +31,7 @@ void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& k
 
 // An entry for each attempt that started, oldest first.
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys);
-std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const Course& course);
+std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const MetricHistory& history);
 
 Fields fields_of(const TrialDef& trial);
 Value gpu_as_value(const Gpu& gpu);

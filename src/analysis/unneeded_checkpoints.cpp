@@ -1,8 +1,8 @@
 #include "analysis/unneeded_checkpoints.h"
 
 #include "base/path.h"
-#include "core/study.h"
 #include "spec/identity.h"
+#include "tuning/study.h"
 
 namespace onward {
 namespace {
@@ -29,7 +29,7 @@ void add_committed(RunFolder& run, std::set<std::string>& paths) {
     if (const auto* saved = std::get_if<Saved>(&event)) paths.insert(saved->checkpoint.path);
   };
   JournalReader(run.files(), run.layout()).catch_up(add);
-  std::ranges::for_each(run.ledger().unwritten(), add);
+  std::ranges::for_each(run.recorder().unwritten(), add);
   // A trial that is running may be saving over one of them.
   for (const Trial* trial : run.state().running()) {
     const std::string folder =
@@ -47,11 +47,11 @@ Keepers choose_keepers(const Spec& spec, const Dataset& data) {
   for (size_t i = 0; i < data.rows.size(); ++i) {
     const Row& row = data.rows[i];
     const Scenario* scenario = spec.find_scenario(row.scenario);
-    const auto aim = scenario ? aim_of(*scenario) : std::nullopt;
-    if (!aim) continue;
+    const auto objective = scenario ? objective_of(*scenario) : std::nullopt;
+    if (!objective) continue;
     // A population is one contest, whatever its members' parameters have become.
     const uint64_t study = scenario->pbt ? 0 : study_of(*scenario, row.params);
-    rankings.try_emplace({scenario, study}, *aim, data.legend).first->second.add(row, i);
+    rankings.try_emplace({scenario, study}, *objective, data.catalog).first->second.add(row, i);
     if (!is_finished(row.status) && !row.is_member) cells.insert(cell_of(row));
   }
 
@@ -59,7 +59,7 @@ Keepers choose_keepers(const Spec& spec, const Dataset& data) {
   for (const auto& [contest, ranking] : rankings) {
     const std::vector<CellStanding> standings = ranking.standings();
     if (standings.empty()) continue;
-    keepers.winners.push_back({data.rows[standings.front().rows.front()].trial, ranking.aim().metric});
+    keepers.winners.push_back({data.rows[standings.front().rows.front()].trial, ranking.objective().metric});
     // A cell with repeats to come may yet fall behind the best that has none.
     for (const CellStanding& standing : standings) {
       for (const size_t i : standing.rows) keepers.trials.insert(data.rows[i].trial);
@@ -67,8 +67,8 @@ Keepers choose_keepers(const Spec& spec, const Dataset& data) {
     }
   }
   // `best` ranks all scenarios by the first one's aim, which may not be the winner's own.
-  if (const auto aim = aim_of(spec)) {
-    const std::vector<CellStanding> overall = rank_rows(data.rows, *aim, data.legend);
+  if (const auto objective = objective_of(spec)) {
+    const std::vector<CellStanding> overall = rank_rows(data.rows, *objective, data.catalog);
     for (const size_t i : overall.empty() ? std::vector<size_t>() : overall.front().rows)
       keepers.trials.insert(data.rows[i].trial);
   }
@@ -81,7 +81,7 @@ Keepers choose_keepers(const Spec& spec, const Dataset& data) {
 Strings discard_checkpoints(RunFolder& run, const std::set<TrialId>& keepers) {
   for (const Trial& trial : run.state().trials()) {
     while (is_finished(trial.status) && !keepers.contains(trial.def.id) && !trial.checkpoints.empty()) {
-      run.ledger().record(Discarded{trial.def.id, trial.checkpoints.back()->path});
+      run.recorder().record(Discarded{trial.def.id, trial.checkpoints.back()->path});
     }
   }
   std::set<std::string> paths;

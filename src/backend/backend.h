@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/scheduler.h"
+#include "scheduler/scheduler.h"
 
 namespace onward {
 
@@ -12,17 +12,17 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // The worker's two logs exist already. A pilot is only named here, and submitted by tend().
-  virtual WorkerAdded add_worker(const std::string& name, const Vacancy& vacancy) = 0;
+  // The worker's two logs exist already. A pilot is only named here, and submitted by poll().
+  virtual WorkerAdded add_worker(const std::string& name, const WorkerRequest& request) = 0;
   // Called after each step, when the journal can no longer forget a pilot.
-  virtual void tend(Instant /*now*/) {}
+  virtual void poll(Instant /*now*/) {}
   // Whether to wait for it before the run ends, although it has nothing to run.
   virtual bool is_tidying(Instant /*now*/) const { return false; }
 
   // The rest are also asked about the workers of earlier coordinators.
-  virtual Vitals probe(const WorkerState& worker) = 0;
+  virtual WorkerHealth probe(const WorkerState& worker) = 0;
   // A hint that there are new orders.
-  virtual void ring(const WorkerAdded& worker) = 0;
+  virtual void notify(const WorkerAdded& worker) = 0;
   // Continues a worker that a signal has stopped, since it could not otherwise obey.
   virtual void resume(const WorkerAdded& /*worker*/) {}
   // Ends what a dead worker's trial has left running.

@@ -9,13 +9,13 @@ class BothBackends final : public Backend {
  public:
   BothBackends(Backend& local, Backend& slurm) : local_(local), slurm_(slurm) {}
 
-  WorkerAdded add_worker(const std::string& name, const Vacancy& vacancy) override {
-    return (vacancy.shape ? slurm_ : local_).add_worker(name, vacancy);
+  WorkerAdded add_worker(const std::string& name, const WorkerRequest& request) override {
+    return (request.shape ? slurm_ : local_).add_worker(name, request);
   }
-  void tend(Instant now) override { slurm_.tend(now); }
+  void poll(Instant now) override { slurm_.poll(now); }
   bool is_tidying(Instant now) const override { return slurm_.is_tidying(now); }
-  Vitals probe(const WorkerState& worker) override { return of(worker.added).probe(worker); }
-  void ring(const WorkerAdded& worker) override { of(worker).ring(worker); }
+  WorkerHealth probe(const WorkerState& worker) override { return of(worker.added).probe(worker); }
+  void notify(const WorkerAdded& worker) override { of(worker).notify(worker); }
   void resume(const WorkerAdded& worker) override { of(worker).resume(worker); }
   void clean_up_after(const WorkerAdded& worker) override { of(worker).clean_up_after(worker); }
 

@@ -66,8 +66,8 @@ size_t first_uncommented(const std::vector<CsvRecord>& records) {
 // Lines of a single cell, or of fewer cells, above a line of names are a title.
 size_t header_index(const std::vector<CsvRecord>& records) {
   const size_t first = first_uncommented(records);
-  constexpr size_t kLongestTitle = 5;
-  for (size_t i = first; i < std::min(records.size(), first + kLongestTitle + 1); ++i) {
+  constexpr size_t kMaxTitleLength = 5;
+  for (size_t i = first; i < std::min(records.size(), first + kMaxTitleLength + 1); ++i) {
     const bool is_narrower_than_names = i + 1 < records.size() &&
                                         records[i].cells.size() < records[i + 1].filled() &&
                                         names_columns(records[i + 1]);

@@ -26,7 +26,7 @@ class Database {
     std::vector<std::vector<Value>> rows;
   };
 
-  static constexpr size_t kMostColumns = 2000;
+  static constexpr size_t kMaxColumns = 2000;
 
   Database();
 

@@ -12,7 +12,7 @@
 namespace onward {
 namespace {
 
-constexpr int kLongestResult = 1 << 20;
+constexpr int kMaxResultBytes = 1 << 20;
 
 // Turns an expression into SQL in which each name is a bound parameter. A word's position says whether it
 // is a name or a keyword, which is why a parameter may be called `group` or `end`.
@@ -162,7 +162,7 @@ sqlite3* database() {
       throw cannot_go_on("SQLite did not start: {}.", sqlite3_errmsg(opened));
     }
     sqlite3_set_authorizer(opened, refuse_unrepeatable, nullptr);
-    sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, kLongestResult);
+    sqlite3_limit(opened, SQLITE_LIMIT_LENGTH, kMaxResultBytes);
     return opened;
   }();
   return shared;

@@ -14,7 +14,7 @@
 namespace onward::json {
 namespace {
 
-constexpr size_t kDeepest = 64;
+constexpr size_t kMaxDepth = 64;
 
 // Lays RapidJSON's events out as Nodes.
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON fixes these names.
@@ -47,7 +47,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
     return true;
   }
   bool open(Kind kind) {
-    if (depth_ == kDeepest) return false;
+    if (depth_ == kMaxDepth) return false;
     open_[depth_++] = nodes_.size();
     return add(kind, source_.substr(stream_.Tell() - 1));
   }
@@ -63,7 +63,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   std::string_view source_;
   rapidjson::InsituStringStream& stream_;
   std::string_view key_;
-  std::array<size_t, kDeepest> open_{};
+  std::array<size_t, kMaxDepth> open_{};
   size_t depth_ = 0;
 };
 // NOLINTEND(readability-identifier-naming)

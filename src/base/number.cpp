@@ -81,13 +81,13 @@ std::optional<double> as_double(std::string_view text) {
 }  // namespace
 
 bool spells_number(std::string_view spelling) {
-  constexpr int64_t kLargestPower = 308;
+  constexpr int64_t kMaxPower = 308;
   constexpr int64_t kSmallestPower = -400;
   const auto decimal = as_decimal(spelling);
   if (!decimal) return as_hex_or_octal(spelling) || as_non_finite(spelling);
   if (decimal->whole.size() > 1 && decimal->whole.front() == '0') return false;
   const auto power = power_of(*decimal);
-  return power && *power <= kLargestPower && *power >= kSmallestPower && as_double(spelling);
+  return power && *power <= kMaxPower && *power >= kSmallestPower && as_double(spelling);
 }
 
 std::optional<double> parse_number(std::string_view text) {

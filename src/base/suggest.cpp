@@ -31,12 +31,12 @@ size_t slips_between(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::optional<std::string> nearest(std::string_view word, const Strings& choices) {
-  constexpr size_t kLongestWord = 80;
-  const std::string typed = lower(word.substr(0, kLongestWord));
+  constexpr size_t kMaxWordLength = 80;
+  const std::string typed = lower(word.substr(0, kMaxWordLength));
   std::optional<std::string> best;
   size_t fewest = std::max<size_t>(2, typed.size() / 3 + 2);
   for (const std::string& choice : choices) {
-    const std::string known = lower(choice.substr(0, kLongestWord));
+    const std::string known = lower(choice.substr(0, kMaxWordLength));
     size_t slips = slips_between(typed, known);
     if (slips >= std::max(typed.size(), known.size())) continue;
     const bool abbreviates = typed.starts_with(known) || known.starts_with(typed);
@@ -50,11 +50,11 @@ std::optional<std::string> nearest(std::string_view word, const Strings& choices
 }
 
 std::string suggest(std::string_view word, const Strings& choices, std::string_view intro) {
-  constexpr size_t kMostListed = 40;
+  constexpr size_t kMaxListed = 40;
   if (const auto close = nearest(word, choices)) return fmt::format("Did you mean '{}'?", *close);
   Strings listed = choices;
-  if (listed.size() > kMostListed) {
-    listed.resize(kMostListed);
+  if (listed.size() > kMaxListed) {
+    listed.resize(kMaxListed);
     listed.emplace_back("...");
   }
   return fmt::format("{}: {}.", intro, listed.empty() ? "none" : join(listed, ", "));

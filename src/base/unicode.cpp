@@ -160,4 +160,10 @@ std::string decode_text_file(std::string_view bytes, std::string_view file) {
   return text;
 }
 
+std::string as_plain_lines(std::string_view log) {
+  std::string text = without_escape_sequences(log);
+  std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
 }  // namespace onward

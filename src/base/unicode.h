@@ -19,6 +19,9 @@ std::string printable_lines(std::string_view bytes);  // keeps line breaks
 // Removes a terminal's colour and cursor sequences.
 std::string without_escape_sequences(std::string_view bytes);
 
+// A log as a terminal would have shown it, with each redraw of a progress bar as a line.
+std::string as_plain_lines(std::string_view log);
+
 // Both take valid UTF-8, and count terminal columns.
 size_t display_width(std::string_view text);
 std::string shortened(std::string_view text, size_t width);

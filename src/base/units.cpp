@@ -12,7 +12,7 @@
 namespace onward {
 namespace {
 
-constexpr double kLongestSeconds = 100 * 365 * 86400.0;
+constexpr double kMaxSeconds = 100 * 365 * 86400.0;
 
 std::optional<double> take_number(std::string_view& text) {
   double number = 0;
@@ -72,7 +72,7 @@ std::string three_digits(double number, std::string_view unit) {
 std::optional<Duration> parse_duration(std::string_view text) {
   text = trim(text);
   const auto seconds = contains(text, ":") ? clock_seconds(text) : unit_seconds(text);
-  if (!seconds || *seconds > kLongestSeconds) return std::nullopt;
+  if (!seconds || *seconds > kMaxSeconds) return std::nullopt;
   return Duration(std::llround(*seconds * 1e6));
 }
 
@@ -135,7 +135,7 @@ std::string format_quantity(double number, std::string_view unit) {
 
 std::string format_measured(double seconds) {
   const double size = std::abs(seconds);
-  if (size >= 600 && size < kLongestSeconds) return format_span(Duration(std::llround(seconds * 1e6)));
+  if (size >= 600 && size < kMaxSeconds) return format_span(Duration(std::llround(seconds * 1e6)));
   if (size >= 0.9995) return three_digits(seconds, "s");
   if (size >= 0.9995e-3) return three_digits(seconds * 1e3, "ms");
   if (size >= 0.9995e-6) return three_digits(seconds * 1e6, "µs");

@@ -138,10 +138,10 @@ int dispatch(Strings arguments) {
   try {
     return static_cast<int>(choose_and_run(std::move(arguments)));
   } catch (const Error& error) {
-    tell_error(error.what());
+    print_error(error.what());
     return static_cast<int>(error.code());
   } catch (const std::exception& error) {
-    tell_error(os::describe_exception(error));
+    print_error(os::describe_exception(error));
     return static_cast<int>(ExitCode::cannot_go_on);
   }
 }

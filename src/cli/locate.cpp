@@ -19,7 +19,7 @@ bool is_results_file(const std::string& path) {
   static const Pattern spec_key(R"(^["']?(command|scenarios)["']? *:)");
   const auto size = os::disk().size(path);
   if (!size || os::disk().is_folder(path) || path.ends_with(".yaml") || path.ends_with(".yml")) return false;
-  if (*size > kLargestSpec || path.ends_with(".jsonl")) return true;
+  if (*size > kMaxSpecBytes || path.ends_with(".jsonl")) return true;
   const std::string text = read_results_text(path);
   json::Document document;
   const json::Node* root = document.parse(text);
@@ -47,7 +47,7 @@ std::optional<Shard> shard_in_name(const std::string& folder) {
   return shard;
 }
 
-std::optional<std::string> doubt_about_shards(const std::string& spec, const Strings& folders) {
+std::optional<std::string> shard_warning(const std::string& spec, const Strings& folders) {
   const uint32_t count = shard_in_name(folders.front()).value_or(Shard()).count;
   for (const std::string& folder : folders) {
     if (shard_in_name(folder).value_or(Shard()).count == count) continue;

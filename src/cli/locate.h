@@ -17,7 +17,7 @@ std::string default_run_folder(const std::string& directory, const std::string& 
 std::optional<Shard> shard_in_name(const std::string& folder);
 
 // Why the `folders` that a spec stands for are not each of its trials once.
-std::optional<std::string> doubt_about_shards(const std::string& spec, const Strings& folders);
+std::optional<std::string> shard_warning(const std::string& spec, const Strings& folders);
 
 // Refuses a path that is neither a run nor a place where one could start without disturbing anything.
 void check_usable_as_run(const std::string& folder);

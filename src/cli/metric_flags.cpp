@@ -34,8 +34,8 @@ MetricFlag::MetricFlag(const std::string& text) : name(text) {
   name.resize(name.size() - 4);
 }
 
-Aim MetricFlag::aim(const Legend& legend) const {
-  if (const auto known = goal ? goal : legend.goal_of(name)) return {name, *known};
+Objective MetricFlag::objective(const MetricCatalog& catalog) const {
+  if (const auto known = goal ? goal : catalog.goal_of(name)) return {name, *known};
   throw bad_input(
       "which way is better for '{0}'? Write --metric {0}:min or {0}:max, or give it a 'goal' in the spec.",
       name);
@@ -50,15 +50,15 @@ double parse_threshold(std::string_view text) {
   return is_percent ? number / 100 : number;
 }
 
-Aim aim_named(const std::string& text, const Dataset& data) {
+Objective objective_named(const std::string& text, const Dataset& data) {
   const MetricFlag metric(text);
   check_metric(metric.name, {&data});
-  return metric.aim(data.legend);
+  return metric.objective(data.catalog);
 }
 
-std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Dataset& after) {
-  if (wanted.empty()) wanted = after.legend.with_goals();
-  if (wanted.empty()) wanted = before.legend.with_goals();
+std::vector<Objective> objectives_to_compare(Strings wanted, const Dataset& before, const Dataset& after) {
+  if (wanted.empty()) wanted = after.catalog.with_goals();
+  if (wanted.empty()) wanted = before.catalog.with_goals();
   if (wanted.empty()) {
     wanted = {usual_timing(before)};
     Strings others = names_across({&before, &after}, &Row::metrics);
@@ -66,7 +66,7 @@ std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Da
       return is_one_of(name, "wall_s user_s system_s max_rss_bytes mean_user_s mean_system_s");
     });
     if (wanted[0] == "wall_s" && !others.empty()) {
-      tell_warning(
+      print_warning(
           fmt::format("only wall_s is compared, since no metric has a goal here. For another, add --metric "
                       "{}:min or :max.",
                       shell_quote(others.front())));
@@ -74,16 +74,16 @@ std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Da
   }
   const Strings names = names_across({&before, &after}, &Row::metrics);
   const std::set<std::string_view> known(names.begin(), names.end());
-  const std::set<std::string_view> with_new_goals(after.legend.with_goals().begin(),
-                                                  after.legend.with_goals().end());
-  std::vector<Aim> found;
+  const std::set<std::string_view> with_new_goals(after.catalog.with_goals().begin(),
+                                                  after.catalog.with_goals().end());
+  std::vector<Objective> found;
   for (const std::string& text : wanted) {
     const MetricFlag metric(text);
     if (!known.contains(metric.name)) check_metric(metric.name, {&before, &after});
-    const Legend& legend = with_new_goals.contains(metric.name) || !before.legend.goal_of(metric.name)
-                               ? after.legend
-                               : before.legend;
-    found.push_back(metric.aim(legend));
+    const MetricCatalog& catalog =
+        with_new_goals.contains(metric.name) || !before.catalog.goal_of(metric.name) ? after.catalog
+                                                                                     : before.catalog;
+    found.push_back(metric.objective(catalog));
   }
   return found;
 }

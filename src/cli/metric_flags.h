@@ -14,20 +14,20 @@ std::string usual_timing(const Dataset& data);
 struct MetricFlag {
   explicit MetricFlag(const std::string& text);
 
-  // Throws if neither it nor `legend` says which way is better.
-  Aim aim(const Legend& legend) const;
+  // Throws if neither it nor `catalog` says which way is better.
+  Objective objective(const MetricCatalog& catalog) const;
 
   std::string name;
   std::optional<Goal> goal;
 };
 
-Aim aim_named(const std::string& text, const Dataset& data);
+Objective objective_named(const std::string& text, const Dataset& data);
 
 // "10%" or "0.1".
 double parse_threshold(std::string_view text);
 
 // What to compare: the metrics that are `wanted`, else those with a goal, else the time.
-std::vector<Aim> aims_to_compare(Strings wanted, const Dataset& before, const Dataset& after);
+std::vector<Objective> objectives_to_compare(Strings wanted, const Dataset& before, const Dataset& after);
 
 // Both throw unless a row of some dataset has the name.
 void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets);

@@ -6,7 +6,7 @@
 #include "base/unicode.h"
 #include "os/parallel.h"
 #include "os/terminal.h"
-#include "report/results_table.h"
+#include "report/terminal/results_table.h"
 #include "store/worker_watch.h"
 
 namespace onward {
@@ -56,19 +56,19 @@ void print_json_list(size_t count, const std::function<std::string(size_t)>& ite
   if (is_array) os::write_out("]\n");
 }
 
-void print_rows(const std::vector<Row>& rows, Format format, const Legend& legend) {
+void print_rows(const std::vector<Row>& rows, Format format, const MetricCatalog& catalog) {
   if (is_json(format)) {
     return print_json_list(
         rows.size(), [&](size_t i) { return to_json(rows[i].to_fields()); }, format);
   }
   if (format == Format::csv) return print_table(full_table(rows), format);
-  if (!rows.empty()) print_table(brief_table(rows, legend), format);
+  if (!rows.empty()) print_table(brief_table(rows, catalog), format);
 }
 
-void tell(std::string_view message) { os::write_err(printable_lines(message) + "\n"); }
-void tell_note(std::string_view message) { tell(fmt::format("note: {}", message)); }
-void tell_warning(std::string_view message) { tell(fmt::format("warning: {}", message)); }
-void tell_error(std::string_view message) { tell(fmt::format("error: {}", message)); }
+void print_message(std::string_view message) { os::write_err(printable_lines(message) + "\n"); }
+void print_note(std::string_view message) { print_message(fmt::format("note: {}", message)); }
+void print_warning(std::string_view message) { print_message(fmt::format("warning: {}", message)); }
+void print_error(std::string_view message) { print_message(fmt::format("error: {}", message)); }
 
 void confirm(std::string_view question) {
   if (!os::is_terminal(os::Stream::in) || !os::is_terminal(os::Stream::err)) return;
@@ -79,17 +79,17 @@ void confirm(std::string_view question) {
 }
 
 void tell_of_wait(const ProcessId& owner) {
-  tell(fmt::format("Waiting for pid {} on {} to end the trials, which may first save a checkpoint.",
-                   owner.pid, owner.host));
+  print_message(fmt::format("Waiting for pid {} on {} to end the trials, which may first save a checkpoint.",
+                            owner.pid, owner.host));
 }
 
 void tell_of_silence(const ProcessId& owner) {
-  tell(fmt::format("The run belongs to pid {} on {}, which is silent. Taking over if that lasts {}.",
-                   owner.pid, owner.host, format_span(kSilenceOfTheDead)));
+  print_message(fmt::format("The run belongs to pid {} on {}, which is silent. Taking over if that lasts {}.",
+                            owner.pid, owner.host, format_span(kHeartbeatTimeout)));
 }
 
-void tell_warnings(const Strings& lines) {
-  for (const std::string& line : lines) tell_warning(line);
+void print_warnings(const Strings& lines) {
+  for (const std::string& line : lines) print_warning(line);
 }
 
 }  // namespace onward

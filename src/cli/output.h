@@ -5,7 +5,7 @@
 #include <string>
 
 #include "analysis/figures.h"
-#include "analysis/legend.h"
+#include "analysis/metric_catalog.h"
 #include "analysis/row.h"
 #include "base/process_id.h"
 #include "cli/options.h"
@@ -32,14 +32,14 @@ void print_json(const Value& value);
 void print_table(const Table& table, Format format);  // in any but the two JSON formats
 // `item` is called from several threads.
 void print_json_list(size_t count, const std::function<std::string(size_t)>& item, Format format);
-void print_rows(const std::vector<Row>& rows, Format format, const Legend& legend);
+void print_rows(const std::vector<Row>& rows, Format format, const MetricCatalog& catalog);
 
 // All are safe for any text.
-void tell(std::string_view message);
-void tell_note(std::string_view message);
-void tell_warning(std::string_view message);
-void tell_error(std::string_view message);
-void tell_warnings(const Strings& lines);
+void print_message(std::string_view message);
+void print_note(std::string_view message);
+void print_warning(std::string_view message);
+void print_error(std::string_view message);
+void print_warnings(const Strings& lines);
 // On a terminal, throws unless the user says yes.
 void confirm(std::string_view question);
 void tell_of_wait(const ProcessId& owner);

@@ -44,56 +44,56 @@ Strings PageFlags::paths() const {
   return paths;
 }
 
-Findings PageFlags::read() const {
+ReportData PageFlags::read() const {
   if (by_.has_value() != baseline_.has_value()) {
     throw bad_input("give both --by and --baseline, as in: --by backend --baseline eager");
   }
   if (threshold_ && !against_) throw bad_input("--threshold needs --against, to say what to compare with.");
   const ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
-  Findings findings;
+  ReportData report;
   ReadOptions keeping = options;
   keeping.keep_runs = true;
   keeping.on_record = [&](const Source& /*source*/, const Row& row, const Samples& samples) {
-    if (row.has_curves) findings.foreign_samples.emplace(std::pair(row.batch, row.trial), samples);
+    if (row.has_curves) report.foreign_samples.emplace(std::pair(row.batch, row.trial), samples);
   };
-  findings.data = flags_.read(locate_sources(sources_), keeping);
-  findings.title = title_ ? *title_ : title_of(sources_);
-  findings.time = os::time_of_day();
-  findings.aim = natural_aim(findings.data);
+  report.data = flags_.read(locate_sources(sources_), keeping);
+  report.title = title_ ? *title_ : title_of(sources_);
+  report.time = os::time_of_day();
+  report.objective = default_objective(report.data);
   try {
-    if (findings.data.rows.empty()) throw flags_.no_rows_in(sources_);
-    answer_questions(findings, options);
+    if (report.data.rows.empty()) throw flags_.no_rows_in(sources_);
+    answer_questions(report, options);
   } catch (const Error& error) {
     // What they are about may be yet to come.
-    if (!findings.is_live()) throw;
-    findings.data.warnings.add("unanswered", fmt::format("so far, {}", error.what()));
+    if (!report.is_live()) throw;
+    report.data.warnings.add("unanswered", fmt::format("so far, {}", error.what()));
   }
-  return findings;
+  return report;
 }
 
-void PageFlags::answer_questions(Findings& findings, const ReadOptions& options) const {
-  const Dataset& data = findings.data;
+void PageFlags::answer_questions(ReportData& report, const ReadOptions& options) const {
+  const Dataset& data = report.data;
   const Strings metrics = list_flag(metrics_);
-  for (const std::string& metric : metrics) aim_named(metric, data);
-  if (!metrics.empty()) findings.aim = aim_named(metrics.front(), data);
+  for (const std::string& metric : metrics) objective_named(metric, data);
+  if (!metrics.empty()) report.objective = objective_named(metrics.front(), data);
   for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
 
   if (by_ && baseline_) {
     check_key_name("--by", *by_, {&data});
-    const Aim aim = findings.aim ? *findings.aim : Aim{usual_timing(data)};
-    const SpeedupQuestion question{aim.metric, aim.goal, *by_, *baseline_, flags_.key()};
-    findings.speedups.push_back({question, compute_speedups(data, question)});
+    const Objective objective = report.objective ? *report.objective : Objective{usual_timing(data)};
+    const SpeedupQuestion question{objective.metric, objective.goal, *by_, *baseline_, flags_.key()};
+    report.speedups.push_back({question, compute_speedups(data, question)});
   } else {
-    findings.speedups = natural_speedups(findings);
+    report.speedups = default_speedups(report);
   }
 
   if (!against_) return;
   const Dataset before = flags_.read(locate_sources({*against_}), options);
   if (before.rows.empty()) throw bad_input("--against: there are no trials in {}.", *against_);
-  findings.baseline_name = *against_;
-  findings.comparison = compare(before, data, aims_to_compare(metrics, before, data), flags_.key(),
-                                parse_threshold(threshold_.value_or("5%")));
-  findings.data.warnings.add(before.warnings);
+  report.baseline_name = *against_;
+  report.comparison = compare(before, data, objectives_to_compare(metrics, before, data), flags_.key(),
+                              parse_threshold(threshold_.value_or("5%")));
+  report.data.warnings.add(before.warnings);
 }
 
 }  // namespace onward

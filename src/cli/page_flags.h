@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/source_flags.h"
-#include "report/findings.h"
+#include "report/html/report_data.h"
 
 namespace onward {
 
@@ -12,12 +12,12 @@ class PageFlags {
   std::vector<Option> options(std::initializer_list<Option> own);
 
   // Reads the sources anew, and tells nothing.
-  Findings read() const;
+  ReportData read() const;
   // The files and run folders that are read.
   Strings paths() const;
 
  private:
-  void answer_questions(Findings& findings, const ReadOptions& options) const;
+  void answer_questions(ReportData& report, const ReadOptions& options) const;
 
   Strings sources_;
   std::optional<std::string> title_;

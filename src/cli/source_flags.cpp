@@ -1,9 +1,9 @@
 #include "cli/source_flags.h"
 
-#include "cli/filters.h"
 #include "cli/locate.h"
 #include "cli/metric_flags.h"
 #include "cli/output.h"
+#include "run/trial_filter.h"
 
 namespace onward {
 namespace {
@@ -14,7 +14,7 @@ void warn_of_shards(const std::vector<Source>& sources, Dataset& data) {
     if (source.spec) folders_by_spec[source.spec->name].push_back(source.path);
   }
   for (const auto& [spec, folders] : folders_by_spec) {
-    if (const auto doubt = doubt_about_shards(spec, folders)) data.warnings.add(*doubt, *doubt);
+    if (const auto doubt = shard_warning(spec, folders)) data.warnings.add(*doubt, *doubt);
   }
 }
 
@@ -53,7 +53,7 @@ Dataset SourceFlags::load_some(const Strings& arguments, const ReadOptions& opti
 }
 
 void SourceFlags::note_no_rows() const {
-  tell_note(where_ ? "no trial matches --where." : "there are no trials.");
+  print_note(where_ ? "no trial matches --where." : "there are no trials.");
 }
 
 Error SourceFlags::no_rows_in(const Strings& arguments) const {
@@ -62,8 +62,8 @@ Error SourceFlags::no_rows_in(const Strings& arguments) const {
 }
 
 void tell_notes_and_warnings(const Dataset& data) {
-  for (const std::string& note : data.notes) tell_note(note);
-  tell_warnings(data.warnings.lines());
+  for (const std::string& note : data.notes) print_note(note);
+  print_warnings(data.warnings.lines());
 }
 
 }  // namespace onward

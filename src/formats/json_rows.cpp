@@ -63,7 +63,7 @@ void JsonRows::add_cells(const std::string& prefix, const json::Node& object) {
     const std::string name = prefix + std::string(field.key);
     if (field.kind == json::Kind::object) {
       add_cells(name + ".", field);
-    } else if (table_.columns.size() < kMostMetricNames || positions_.contains(name)) {
+    } else if (table_.columns.size() < kMaxMetricNames || positions_.contains(name)) {
       const auto [position, is_new] = positions_.emplace(name, table_.columns.size());
       if (is_new) table_.columns.push_back(name);
       std::vector<Value>& cells = table_.rows.back().cells;
@@ -72,7 +72,7 @@ void JsonRows::add_cells(const std::string& prefix, const json::Node& object) {
     } else if (table_.notes.empty()) {
       table_.notes.push_back(
           fmt::format("there are more names than the limit of {}; '{}' and later ones are left out.",
-                      with_commas(kMostMetricNames), name));
+                      with_commas(kMaxMetricNames), name));
     }
   }
 }

@@ -1,6 +1,6 @@
 #include "formats/lines.h"
 
-#include "core/diagnosis.h"
+#include "base/unicode.h"
 
 namespace onward {
 
@@ -23,7 +23,7 @@ std::optional<uint64_t> for_each_line(os::FileSystem& files, const std::string& 
     for (std::string_view rest = *block; !rest.empty();) {
       const size_t end = rest.find('\n');
       const std::string_view part = rest.substr(0, end);
-      line.is_too_long = line.is_too_long || begun.size() + part.size() > kLongestLineRead;
+      line.is_too_long = line.is_too_long || begun.size() + part.size() > kMaxReadLineBytes;
       if (!line.is_too_long && (end == std::string_view::npos || !begun.empty())) begun += part;
       if (end == std::string_view::npos) break;
       emit(begun.empty() ? part : begun);
@@ -44,7 +44,7 @@ void for_each_plain_block(os::FileSystem& files, const std::string& path,
     text += block;
     const bool is_last = block.size() < kMiB;
     const size_t whole =
-        is_last || text.size() > kLongestLineRead ? text.size() : text.find_last_of("\r\n") + 1;
+        is_last || text.size() > kMaxReadLineBytes ? text.size() : text.find_last_of("\r\n") + 1;
     if (whole > 0) visit(as_plain_lines(std::string_view(text).substr(0, whole)));
     if (is_last) return;
     text.erase(0, whole);

@@ -8,7 +8,7 @@
 
 namespace onward {
 
-constexpr uint64_t kLongestLineRead = 16 * kMiB;
+constexpr uint64_t kMaxReadLineBytes = 16 * kMiB;
 
 struct FileLine {
   std::string_view text;  // empty if it is too long

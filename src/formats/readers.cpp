@@ -173,12 +173,12 @@ void merge_records(const Reading& reading, Record& trial) {
 
 Error too_large(const std::string& path) {
   return bad_input("{} is larger than the limit of {} MiB.", os::short_path(path),
-                   kLargestResultsFile / kMiB);
+                   kMaxResultsFileBytes / kMiB);
 }
 
 std::string read_results_text(const std::string& path) {
-  if (os::disk().size(path) > kLargestResultsFile) throw too_large(path);
-  const auto bytes = os::disk().read(path, 0, kLargestResultsFile);
+  if (os::disk().size(path) > kMaxResultsFileBytes) throw too_large(path);
+  const auto bytes = os::disk().read(path, 0, kMaxResultsFileBytes);
   if (!bytes) throw bad_input("there is no file {}.", os::short_path(path));
   return decode_text_file(*bytes, os::short_path(path));
 }

@@ -9,7 +9,7 @@
 // or malformed gives a warning and no value; a file of another kind than was said, or of none, throws.
 namespace onward {
 
-constexpr uint64_t kLargestResultsFile = 1024 * kMiB;
+constexpr uint64_t kMaxResultsFileBytes = 1024 * kMiB;
 
 Error too_large(const std::string& path);
 // Decoded. Throws if it is missing, too large, or not text.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/number.h"
-#include "core/diagnosis.h"
+#include "diagnosis/log_diagnosis.h"
 
 namespace onward {
 

@@ -10,7 +10,7 @@ namespace onward {
 namespace {
 
 constexpr size_t kFewNames = 16;
-constexpr double kLargestExactInteger = 0x1p53;
+constexpr double kMaxExactInteger = 0x1p53;
 
 bool is_protocol_key(std::string_view key) {
   return key == "step" || key == "checkpoint" || key == "status" || key == "reason";
@@ -30,7 +30,7 @@ const Series* Samples::find(std::string_view name) const {
 Series* Samples::series_for(std::string_view name) {
   if (expected_ >= series_.size() || series_[expected_].name != name) {
     const Series* known = find(name);
-    if (!known && series_.size() == kMostMetricNames) {
+    if (!known && series_.size() == kMaxMetricNames) {
       has_too_many_names_ = true;
       return nullptr;
     }
@@ -67,14 +67,14 @@ void Samples::add(std::string_view name, const Value& value, double step) {
   }
   const double number = value.as_number();
   if (!value.is(Value::Kind::text)) add(name, number, step);
-  if (value.is(Value::Kind::number) && !(std::abs(number) > kLargestExactInteger)) return;
+  if (value.is(Value::Kind::number) && !(std::abs(number) > kMaxExactInteger)) return;
   if (Series* series = series_for(name)) series->last_other = value;
 }
 
 // The same as add(), but with no Value made for the common cases.
 void Samples::add_node(std::string_view name, const json::Node& node, double step) {
   const auto number = node.kind == json::Kind::number ? parse_number(node.text) : std::nullopt;
-  if (number && !(std::abs(*number) > kLargestExactInteger)) return add(name, *number, step);
+  if (number && !(std::abs(*number) > kMaxExactInteger)) return add(name, *number, step);
   if (node.kind != json::Kind::array) return add(name, Value::from_json(node), step);
   for (const json::Node& item : node) add_node(name, item, step);
   if (find(name)) series_for(name)->is_list = true;

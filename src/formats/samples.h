@@ -11,7 +11,7 @@
 
 namespace onward {
 
-constexpr size_t kMostMetricNames = 10'000;
+constexpr size_t kMaxMetricNames = 10'000;
 constexpr double kNoStep = NAN;
 
 // One metric's samples, in the order in which they came.

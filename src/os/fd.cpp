@@ -79,16 +79,16 @@ std::pair<Fd, Fd> socket_pair() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
-std::pair<Doorbell, Doorbell> Doorbell::pair() {
+std::pair<WakeupSocket, WakeupSocket> WakeupSocket::pair() {
   auto [one, other] = socket_pair();
-  return {Doorbell(std::move(one)), Doorbell(std::move(other))};
+  return {WakeupSocket(std::move(one)), WakeupSocket(std::move(other))};
 }
 
-void Doorbell::ring() const {
+void WakeupSocket::notify() const {
   if (end_) send(end_.get(), "!", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-bool Doorbell::answer() {
+bool WakeupSocket::answer() {
   if (!end_) return false;
   std::array<char, 256> rings{};
   const ssize_t size = recv(end_.get(), rings.data(), rings.size(), MSG_DONTWAIT);

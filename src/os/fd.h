@@ -58,13 +58,13 @@ struct Pipe {
 std::pair<Fd, Fd> socket_pair();
 
 // One end of a channel that carries no data: it only wakes the other end, and tells when that is gone.
-class Doorbell {
+class WakeupSocket {
  public:
-  Doorbell() = default;
-  explicit Doorbell(Fd end) : end_(std::move(end)) {}
-  static std::pair<Doorbell, Doorbell> pair();
+  WakeupSocket() = default;
+  explicit WakeupSocket(Fd end) : end_(std::move(end)) {}
+  static std::pair<WakeupSocket, WakeupSocket> pair();
 
-  void ring() const;
+  void notify() const;
   bool answer();  // whether it rang or was hung up; after that, connected() is false
   bool connected() const { return static_cast<bool>(end_); }
   int fd() const { return end_.get(); }

@@ -18,8 +18,8 @@ namespace http = boost::beast::http;
 using Tcp = asio::ip::tcp;
 using SocketError = boost::system::error_code;
 
-constexpr uint32_t kLongestRequest = 8192;
-constexpr size_t kMostConnections = 64;
+constexpr uint32_t kMaxRequestBytes = 8192;
+constexpr size_t kMaxConnections = 64;
 constexpr auto kTimeToAsk = std::chrono::seconds(10);
 constexpr auto kTimeToReceive = std::chrono::seconds(120);
 
@@ -29,7 +29,7 @@ constexpr auto kTimeToReceive = std::chrono::seconds(120);
 class Exchange : public std::enable_shared_from_this<Exchange> {
  public:
   explicit Exchange(Tcp::socket socket) : stream_(std::move(socket)) {
-    parser_.header_limit(kLongestRequest);
+    parser_.header_limit(kMaxRequestBytes);
   }
 
   void begin(const HttpServer::Handler& handler) {
@@ -104,7 +104,7 @@ class HttpServer::Listener {
   // The connection that has been silent the longest gives way, so that idle ones keep nobody out.
   bool make_room() {
     std::erase_if(exchanges_, [](const auto& exchange) { return exchange.expired(); });
-    if (exchanges_.size() < kMostConnections) return true;
+    if (exchanges_.size() < kMaxConnections) return true;
     const auto silent =
         std::ranges::find_if(exchanges_, [](const auto& each) { return !each.lock()->is_being_served(); });
     if (silent == exchanges_.end()) return false;

@@ -11,7 +11,7 @@
 namespace onward::os {
 
 void in_parallel(size_t count, const std::function<void(size_t)>& work) {
-  constexpr size_t kMostThreads = 8;  // login nodes are shared
+  constexpr size_t kMaxThreads = 8;  // login nodes are shared
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   std::exception_ptr error;
@@ -25,7 +25,7 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
   };
   std::vector<std::thread> helpers;
   try {
-    for (size_t n = std::min({count, kMostThreads, allowed_cpus().size()}); n > 1; --n) {
+    for (size_t n = std::min({count, kMaxThreads, allowed_cpus().size()}); n > 1; --n) {
       helpers.emplace_back(take_turns);
     }
   } catch (const std::system_error&) {

@@ -92,10 +92,10 @@ int become_child(void* argument) {
     setup.word = {.error_number = error_number, .failed_at = stage};
     _exit(127);
   };
-  if (setup.launch.tie == Tie::daemon) {
+  if (setup.launch.tie == ChildKind::daemon) {
     syscall(SYS_setsid);
   } else {
-    if (setup.launch.tie == Tie::trial) syscall(SYS_setpgid, 0, 0);
+    if (setup.launch.tie == ChildKind::trial) syscall(SYS_setpgid, 0, 0);
     syscall(SYS_prctl, PR_SET_PDEATHSIG, long{SIGKILL});
     if (syscall(SYS_getppid) != setup.parent) _exit(127);
   }
@@ -176,7 +176,7 @@ Spawned spawn(const Launch& launch) {
   // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as
   // posix_spawn does, would report megabytes for /bin/true; a copy holds only our few private pages. So only
   // a daemon shares.
-  const int flags = CLONE_VFORK | SIGCHLD | (launch.tie == Tie::daemon ? CLONE_VM : 0);
+  const int flags = CLONE_VFORK | SIGCHLD | (launch.tie == ChildKind::daemon ? CLONE_VM : 0);
   const pid_t pid = clone(become_child, child_stack.data() + child_stack.size(), flags, &setup);
   if (pid < 0) throw system_error("start", "a process");
   const auto [seconds, nanoseconds] = setup.word.exec_at;

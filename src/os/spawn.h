@@ -15,7 +15,7 @@ namespace onward::os {
 constexpr const char* kOwnProgram = "/proc/self/exe";
 
 // How a child is tied to us.
-enum class Tie {
+enum class ChildKind {
   trial,      // it has a process group of its own, and dies with us
   companion,  // it shares our process group, and so our terminal, and dies with us
   daemon,     // it has a session of its own, and outlives us
@@ -31,7 +31,7 @@ struct Launch {
   int stderr_fd = kNowhere;
   int stdin_fd = kNowhere;
   std::string program;  // empty: argv[0], looked up in the environment's PATH
-  Tie tie = Tie::trial;
+  ChildKind tie = ChildKind::trial;
   std::vector<uint32_t> cpus;  // to pin it to; empty: ours
   int cgroup_entrance = -1;
   // It works for Onward and is no part of a trial, so only a reap() that names its pid collects it.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/events.h"
+#include "analysis/compare.h"
+#include "model/events.h"
 
 namespace onward {
 
@@ -12,5 +13,12 @@ std::string trial_label(const TrialDef& trial);
 
 // "8 ok, 2 failed"
 std::string describe_counts(const StatusCounts& counts);
+
+// Says how the verdicts of a comparison were reached.
+std::string describe_method(const Comparison& comparison);
+
+// Sorts a trial's own metrics before those that Onward measures, and leaves out CPU times. A narrow terminal
+// drops the last ones first.
+Strings by_interest(Strings metrics);
 
 }  // namespace onward

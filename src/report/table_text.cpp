@@ -13,7 +13,7 @@ namespace onward {
 namespace {
 
 constexpr size_t kGap = 2;
-constexpr size_t kWidestCell = 100;
+constexpr size_t kMaxCellWidth = 100;
 constexpr size_t kNarrowestShortened = 16;
 
 struct Cells {
@@ -114,7 +114,7 @@ std::string wrapped(std::string_view text, std::optional<size_t> width) {
 std::string as_text(const Table& table, std::optional<size_t> width) {
   const Cells cells(table);
   std::vector<size_t> widths = cells.widths();
-  for (size_t& column_width : widths) column_width = std::min(column_width, kWidestCell);
+  for (size_t& column_width : widths) column_width = std::min(column_width, kMaxCellWidth);
   if (width) fit(widths, table, cells, *width);
 
   std::string text = wrapped(printable(table.heading), width);
@@ -153,7 +153,7 @@ std::string as_markdown(const Table& table) {
   std::vector<size_t> widths = cells.widths();
   Strings rule;
   for (size_t i = 0; i < widths.size(); ++i) {
-    widths[i] = std::clamp<size_t>(widths[i], 3, kWidestCell);
+    widths[i] = std::clamp<size_t>(widths[i], 3, kMaxCellWidth);
     rule.push_back(std::string(widths[i] - 1, '-') + (cells.numeric[i] ? ":" : "-"));
   }
   cells.lines.insert(cells.lines.begin() + 1, rule);

@@ -17,7 +17,7 @@ LogStream read_stream(const YamlNode& node) {
 
 Goal read_goal(const YamlNode& node) { return static_cast<Goal>(read_choice(node, "goal", "min max")); }
 
-Aim read_objective(const YamlNode& node, const AnalysisKeys& keys) {
+Objective read_objective(const YamlNode& node, const AnalysisKeys& keys) {
   check_keys(node, "objective", {"metric", "goal"});
   const YamlNode* metric = given(node, "metric");
   const YamlNode* goal = given(node, "goal");

@@ -29,7 +29,7 @@ enum class FileFormat : uint8_t {
 constexpr std::string_view kFileFormatNames =
     "json csv nvidia-smi hf-trainer hyperfine google-benchmark pytest-benchmark pytorch-xla";
 
-struct Aim {
+struct Objective {
   std::string metric;
   Goal goal = Goal::min;
 
@@ -64,7 +64,7 @@ struct AnalysisKeys {
   std::vector<MetricRule> metrics;  // added only by rule()
   std::vector<Collector> collect;
   std::vector<Derived> derive;  // each after those that it uses
-  std::optional<Aim> objective;
+  std::optional<Objective> objective;
   uint64_t fingerprint = 0;  // of all that the objective's value depends on; 0 if there is none
   std::map<std::string, size_t, std::less<>> rule_positions;  // in `metrics`
 

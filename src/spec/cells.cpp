@@ -145,4 +145,11 @@ std::optional<PlannedTrial> TrialCursor::advance() {
   return PlannedTrial{cell_, repeat_, cell_->trial(repeat_)};
 }
 
+void for_each_trial(std::vector<const Scenario*> scenarios, Shard shard,
+                    const std::function<void(const PlannedTrial&)>& visit) {
+  for (TrialCursor cursor(std::move(scenarios), shard, TrialCursor::Order::spec); !cursor.at_end();) {
+    if (const auto trial = cursor.advance()) visit(*trial);
+  }
+}
+
 }  // namespace onward

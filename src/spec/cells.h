@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <unordered_set>
 #include <vector>
@@ -84,5 +85,9 @@ class TrialCursor {
   std::optional<CellCursor> cells_;
   const Cell* cell_ = nullptr;
 };
+
+// Visits every trial of some scenarios, in the spec's order.
+void for_each_trial(std::vector<const Scenario*> scenarios, Shard shard,
+                    const std::function<void(const PlannedTrial&)>& visit);
 
 }  // namespace onward

@@ -5,7 +5,7 @@
 #include "base/suggest.h"
 #include "base/version.h"
 #include "spec/cells.h"
-#include "spec/invoker.h"
+#include "spec/command_builder.h"
 #include "spec/nodes.h"
 #include "spec/read_grid.h"
 
@@ -28,7 +28,7 @@ class Checker {
       if (!text) continue;
       const CommandText written = read_command(*text, key);
       const Command command = at_node(
-          *text, [&] { return Command(key == "command" ? scenario_.recipe.full_command() : written); });
+          *text, [&] { return Command(key == "command" ? scenario_.launch_spec.full_command() : written); });
       for (size_t i = 0; i < command.placeholders().size(); ++i) {
         check_name(command.placeholders()[i], *text);
         if (command.restricts(i)) check_values(command, i, *text);
@@ -52,9 +52,9 @@ class Checker {
 
  private:
   void note_hidden_resume_args() {
-    const Recipe& recipe = scenario_.recipe;
-    const std::string_view script = trim(recipe.command.script);
-    if (recipe.full_command() == recipe.command ||
+    const LaunchSpec& launch_spec = scenario_.launch_spec;
+    const std::string_view script = trim(launch_spec.command.script);
+    if (launch_spec.full_command() == launch_spec.command ||
         !Pattern(R"([|;#]|^(done|fi)$)").is_in(script.substr(script.rfind('\n') + 1))) {
       return;
     }

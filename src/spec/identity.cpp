@@ -17,14 +17,14 @@ uint64_t cell_hash(std::string_view scenario, uint64_t params_hash) {
 }
 
 uint64_t context_hash(const Scenario& scenario) {
-  const Recipe& recipe = scenario.recipe;
+  const LaunchSpec& launch_spec = scenario.launch_spec;
   Hasher hasher;
-  hasher.add(static_cast<uint64_t>(recipe.seed))
-      .add(trim(recipe.command.script))
-      .add(recipe.command.arguments.size());
-  for (const std::string& argument : recipe.command.arguments) hasher.add(argument);
-  hasher.add(recipe.env.size());
-  for (const auto& [name, value] : recipe.env) hasher.add(value ? name + "=" + *value : name);
+  hasher.add(static_cast<uint64_t>(launch_spec.seed))
+      .add(trim(launch_spec.command.script))
+      .add(launch_spec.command.arguments.size());
+  for (const std::string& argument : launch_spec.command.arguments) hasher.add(argument);
+  hasher.add(launch_spec.env.size());
+  for (const auto& [name, value] : launch_spec.env) hasher.add(value ? name + "=" + *value : name);
   uint64_t files = 0;
   for (const auto& [pattern, hash] : scenario.file_hashes) files += Hasher().add(pattern).add(hash).digest();
   return hasher.add(files).add(scenario.hardware).digest();

@@ -10,7 +10,7 @@
 #include "spec/overlay.h"
 #include "spec/read_failures.h"
 #include "spec/read_grid.h"
-#include "spec/read_recipe.h"
+#include "spec/read_launch_spec.h"
 #include "spec/read_training.h"
 #include "spec/spec.h"
 
@@ -47,7 +47,7 @@ class Loader {
  private:
   void read_run_keys(const YamlNode& root) {
     if (const YamlNode* node = given(root, "parallel")) {
-      spec_.parallel = read_count(*node, "parallel", 1, kMostParallel);
+      spec_.parallel = read_count(*node, "parallel", 1, kMaxParallel);
     }
     // Checked even when it is not used, so that a trial run on a laptop finds its mistakes.
     const YamlNode* slurm = given(root, "slurm");
@@ -69,9 +69,9 @@ class Loader {
   static std::vector<YamlEntry> variants_of(const YamlNode& root) {
     const YamlNode* scenarios = given(root, "scenarios");
     if (!scenarios) return {{"", root.place, root}};
-    if (read_map(*scenarios, "scenarios").empty() || scenarios->entries.size() > kMostScenarios) {
+    if (read_map(*scenarios, "scenarios").empty() || scenarios->entries.size() > kMaxScenarios) {
       throw scenarios->place.error(
-          fmt::format("'scenarios' takes from 1 to {} of them.", with_commas(kMostScenarios)));
+          fmt::format("'scenarios' takes from 1 to {} of them.", with_commas(kMaxScenarios)));
     }
     std::vector<YamlEntry> variants;
     for (const YamlEntry& entry : scenarios->entries) {
@@ -92,17 +92,17 @@ class Loader {
     if (!given(node, "command")) {
       throw variant.place.error("'command' is missing. Add one, such as 'command: ./bench {{size}}'.");
     }
-    read_recipe(node, scenario.recipe);
+    read_launch_spec(node, scenario.launch_spec);
     read_training_keys(node, scenario);
     if (const YamlNode* value = given(node, "optional")) scenario.optional = read_boolean(*value, "optional");
     if (const YamlNode* value = given(node, "repeat")) {
-      scenario.repeat = read_count(*value, "repeat", 1, kMostTrials);
+      scenario.repeat = read_count(*value, "repeat", 1, kMaxTrials);
     }
     if (const YamlNode* value = given(node, "warmup")) {
-      scenario.warmup = read_count(*value, "warmup", 0, kMostRetries);
+      scenario.warmup = read_count(*value, "warmup", 0, kMaxRetries);
     }
     if (const YamlNode* value = given(node, "retries")) {
-      scenario.retries.failure = read_count(*value, "retries", 0, kMostRetries);
+      scenario.retries.failure = read_count(*value, "retries", 0, kMaxRetries);
     }
 
     scenario.grid = read_parameters(node, tables_, inherited_, spec_.notes);
@@ -110,12 +110,12 @@ class Loader {
     for (const Fields& cell : scenario.grid.include) {
       for (const Field& param : cell) add_parameter_name(param.name);
     }
-    if ((trials_ += scenario.most_trials()) > kMostTrials) {
+    if ((trials_ += scenario.max_trials()) > kMaxTrials) {
       const YamlNode* matrix = given(node, "matrix");
       throw(matrix ? matrix->place : variant.place)
           .error(fmt::format(
               "cells times repeats come to more than the limit of {} trials. Shorten or drop an axis.",
-              with_commas(kMostTrials)));
+              with_commas(kMaxTrials)));
     }
   }
 
@@ -127,7 +127,7 @@ class Loader {
     const YamlNode* resources = given(node, "resources");
     if (!resources) return;
     scenario.resources = Resources(*resources, spec_.parameter_names);
-    if (given(*resources, "gpus") && scenario.recipe.env.contains("CUDA_VISIBLE_DEVICES")) {
+    if (given(*resources, "gpus") && scenario.launch_spec.env.contains("CUDA_VISIBLE_DEVICES")) {
       throw node.find("env")
           ->find("CUDA_VISIBLE_DEVICES")
           ->place.error(
@@ -181,7 +181,7 @@ class Loader {
     read_identity(node, scenario);
     read_failure_keys(node, spec_.parameter_names, scenario);
     scenario.analysis = read_analysis_keys(node, spec_.parameter_names);
-    scenario.recipe.makes_folders =
+    scenario.launch_spec.makes_folders =
         std::ranges::any_of(scenario.analysis.collect, [](const Collector& c) { return !c.file.empty(); });
     read_tuning_keys(node, spec_.source.shard, scenario);
     check_templates(node, scenario, spec_);
@@ -191,7 +191,7 @@ class Loader {
     }
   }
 
-  void note_no_break_space(Place place) {
+  void note_no_break_space(SourceLocation place) {
     const std::string& text = spec_.source.text;
     const size_t at = text.find(kNoBreakSpace);
     if (at == std::string::npos) return;

@@ -6,7 +6,7 @@
 namespace onward {
 namespace {
 
-YamlNode& child(YamlNode& map, std::string_view key, const Place& place) {
+YamlNode& child(YamlNode& map, std::string_view key, const SourceLocation& place) {
   if (!map.is_map()) map = {.kind = YamlNode::Kind::map, .place = place};
   if (YamlNode* existing = map.find(key)) return *existing;
   return map.entries.edit().emplace_back(YamlEntry{std::string(key), place, {.place = place}}).node;

@@ -49,16 +49,16 @@ std::string read_monotonic(const YamlNode& node, const Strings& parameter_names,
 
 void read_failure_keys(const YamlNode& node, const Strings& parameter_names, Scenario& scenario) {
   if (const YamlNode* rules = given(node, "classify")) {
-    for (const YamlNode* rule : read_items(*rules)) scenario.recipe.classify.push_back(read_rule(*rule));
+    for (const YamlNode* rule : read_items(*rules)) scenario.launch_spec.classify.push_back(read_rule(*rule));
   }
   const YamlNode* oom = given(node, "oom");
   if (!oom) return;
   check_keys(*oom, "oom", {"retries", "monotonic", "needs_clean_gpu"});
   if (const YamlNode* retries = given(*oom, "retries")) {
-    scenario.retries.oom = read_count(*retries, "retries", 0, kMostRetries);
+    scenario.retries.oom = read_count(*retries, "retries", 0, kMaxRetries);
   }
   if (const YamlNode* needs_clean = given(*oom, "needs_clean_gpu")) {
-    scenario.recipe.accepts_oom_on_filled_gpu = !read_boolean(*needs_clean, "needs_clean_gpu");
+    scenario.launch_spec.accepts_oom_on_filled_gpu = !read_boolean(*needs_clean, "needs_clean_gpu");
   }
   if (const YamlNode* names = given(*oom, "monotonic")) {
     for (const YamlNode* name : read_items(*names)) {

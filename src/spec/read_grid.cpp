@@ -13,7 +13,7 @@
 namespace onward {
 namespace {
 
-constexpr size_t kMostParameters = 1000;
+constexpr size_t kMaxParameters = 1000;
 
 class ParameterReader {
  public:
@@ -43,7 +43,7 @@ class ParameterReader {
   }
 
  private:
-  static void check_name(const std::string& name, const Place& place) {
+  static void check_name(const std::string& name, const SourceLocation& place) {
     if (name.empty() || name.find_first_of("{}?") != std::string::npos || printable(name) != name ||
         trim(name) != name) {
       throw place.error(
@@ -51,16 +51,16 @@ class ParameterReader {
     }
   }
 
-  void define(const std::string& name, const Place& place, const std::string& section) {
+  void define(const std::string& name, const SourceLocation& place, const std::string& section) {
     check_name(name, place);
     const auto [earlier, is_new] = sections_.emplace(name, section);
     if (!is_new) {
       throw place.error(
           fmt::format("'{}' is defined under both '{}' and '{}'. Keep one.", name, earlier->second, section));
     }
-    if (sections_.size() > kMostParameters) {
+    if (sections_.size() > kMaxParameters) {
       throw place.error(
-          fmt::format("there are more parameters than the limit of {}.", with_commas(kMostParameters)));
+          fmt::format("there are more parameters than the limit of {}.", with_commas(kMaxParameters)));
     }
     grid_.positions.emplace(name, grid_.names.size());
     grid_.names.push_back(name);

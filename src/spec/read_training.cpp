@@ -16,7 +16,7 @@ std::string read_inner_path(const YamlNode& node, std::string_view key, std::str
 }
 
 void read_checkpoints(const YamlNode& node, Scenario& scenario) {
-  CheckpointRules& rules = scenario.recipe.checkpoints;
+  CheckpointRules& rules = scenario.launch_spec.checkpoints;
   check_keys(node, "checkpoints", {"keep", "keep_best", "watch", "complete_when", "wait"});
   if (const YamlNode* keep = given(node, "keep")) {
     scenario.keep = keep->text == "all" ? kKeepAll : read_count(*keep, "keep", 1, kKeepAll);
@@ -38,7 +38,7 @@ void read_checkpoints(const YamlNode& node, Scenario& scenario) {
 std::vector<int64_t> rungs_of(const Asha& asha, int64_t steps) {
   std::vector<int64_t> rungs;
   for (auto rung = static_cast<double>(asha.min_steps);
-       rung < static_cast<double>(steps > 0 ? steps : kMostSteps); rung *= asha.factor) {
+       rung < static_cast<double>(steps > 0 ? steps : kMaxSteps); rung *= asha.factor) {
     if (rungs.empty() || std::llround(rung) > rungs.back()) rungs.push_back(std::llround(rung));
   }
   return rungs;
@@ -71,7 +71,7 @@ void settle_keep_best(const YamlNode& node, Scenario& scenario) {
 }
 
 // A decision in the middle of an attempt needs values that come with their steps.
-std::string score_of(const YamlNode& scheduler, const Aim& objective, const AnalysisKeys& keys) {
+std::string score_of(const YamlNode& scheduler, const Objective& objective, const AnalysisKeys& keys) {
   const MetricRule* rule = keys.rule_for(objective.metric);
   if ((rule && rule->regex) ||
       std::ranges::find(keys.derive, objective.metric, &Derived::name) != keys.derive.end() ||
@@ -95,10 +95,10 @@ void read_tuning_keys(const YamlNode& node, Shard shard, Scenario& scenario) {
                              : asha                                    ? asha
                              : search && search->method == Method::tpe ? given(node, "search")
                                                                        : nullptr;
-  if (search && scenario.grid.matrix_cells() * search->trials > kMostSearched) {
+  if (search && scenario.grid.matrix_cells() * search->trials > kMaxSearched) {
     throw node.find("search")->place.error(
         fmt::format("'trials' times the cells of the matrix come to more than the limit of {}.",
-                    with_commas(kMostSearched)));
+                    with_commas(kMaxSearched)));
   }
   if (!adaptive) return;
   if (asha && pbt) throw pbt->place.error("'asha' and 'pbt' exclude each other. Keep one.");
@@ -109,25 +109,25 @@ void read_tuning_keys(const YamlNode& node, Shard shard, Scenario& scenario) {
     throw adaptive->place.error("this decides by all the run's trials, so it cannot be split with --shard.");
   }
 
-  Recipe& recipe = scenario.recipe;
-  if (asha || pbt) recipe.score = score_of(*adaptive, *scenario.analysis.objective, scenario.analysis);
+  LaunchSpec& launch_spec = scenario.launch_spec;
+  if (asha || pbt) launch_spec.score = score_of(*adaptive, *scenario.analysis.objective, scenario.analysis);
   if (asha) {
     const Asha rules = read_asha(*asha);
     scenario.halving_factor = rules.factor;
-    recipe.rungs = rungs_of(rules, scenario.steps);
-    if (recipe.rungs.empty()) {
+    launch_spec.rungs = rungs_of(rules, scenario.steps);
+    if (launch_spec.rungs.empty()) {
       throw asha->place.error("'min_steps' must be less than 'steps', or nothing could be stopped.");
     }
-    recipe.checkpoints.expected = given(node, "checkpoints") || given(node, "resume_args");
-    recipe.makes_folders = true;
+    launch_spec.checkpoints.expected = given(node, "checkpoints") || given(node, "resume_args");
+    launch_spec.makes_folders = true;
   }
   if (!pbt) return;
   const Pbt& rules = scenario.pbt.emplace(read_pbt(*pbt));
   if (scenario.steps == 0) throw pbt->place.error("'pbt' needs the key 'steps', as in 'steps: 1000'.");
   check_mutations(*pbt->find("mutate"), scenario.grid);
-  recipe.interval = rules.interval;
-  recipe.burn_in = rules.burn_in;
-  if (recipe.next_ranking(0) >= scenario.steps) {
+  launch_spec.interval = rules.interval;
+  launch_spec.burn_in = rules.burn_in;
+  if (launch_spec.next_ranking(0) >= scenario.steps) {
     throw pbt->place.error(
         "'interval' and 'burn_in' must be less than 'steps', or no member is ever ranked.");
   }
@@ -135,19 +135,19 @@ void read_tuning_keys(const YamlNode& node, Shard shard, Scenario& scenario) {
 
 void read_training_keys(const YamlNode& node, Scenario& scenario) {
   constexpr int kGracesToSave = 6;
-  Recipe& recipe = scenario.recipe;
-  recipe.checkpoints.wait = kGracesToSave * recipe.grace;
-  recipe.checkpoints.expected =
+  LaunchSpec& launch_spec = scenario.launch_spec;
+  launch_spec.checkpoints.wait = kGracesToSave * launch_spec.grace;
+  launch_spec.checkpoints.expected =
       given(node, "steps") || given(node, "checkpoints") || given(node, "resume_args");
   if (const YamlNode* steps = given(node, "steps")) {
-    scenario.steps = read_integer(*steps, "steps", 1, kMostSteps);
+    scenario.steps = read_integer(*steps, "steps", 1, kMaxSteps);
   }
   if (const YamlNode* checkpoints = given(node, "checkpoints")) read_checkpoints(*checkpoints, scenario);
   if (const YamlNode* arguments = given(node, "resume_args")) {
     if (!arguments->is_list()) {
       throw wrong_type(*arguments, "resume_args", R"(a list, such as [--resume, "{{resume_from}}"])");
     }
-    recipe.resume_args = read_command(*arguments, "resume_args").arguments;
+    launch_spec.resume_args = read_command(*arguments, "resume_args").arguments;
   }
 }
 

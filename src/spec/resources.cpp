@@ -9,14 +9,13 @@
 namespace onward {
 namespace {
 
-constexpr double kMostUnits = 1e6;
-constexpr uint32_t kMostRanks = 4096;
+constexpr double kMaxUnits = 1e6;
+constexpr uint32_t kMaxRanks = 4096;
 
-uint32_t shares_of(const std::string& text, std::string_view key, double least, const Place& place) {
+uint32_t shares_of(const std::string& text, std::string_view key, double least, const SourceLocation& place) {
   const double units = Value::infer(text).is(Value::Kind::number) ? number_value(text) : -1;
-  const auto shares =
-      units >= least && units <= kMostUnits ? static_cast<uint32_t>(units * kWhole + 1e-6) : 1;
-  if (!(units >= least && units <= kMostUnits) || (shares > kWhole && shares % kWhole != 0) ||
+  const auto shares = units >= least && units <= kMaxUnits ? static_cast<uint32_t>(units * kWhole + 1e-6) : 1;
+  if (!(units >= least && units <= kMaxUnits) || (shares > kWhole && shares % kWhole != 0) ||
       (shares == 0 && units > 0)) {
     throw place.error(
         fmt::format("'{}' takes a whole number, or a fraction of one such as 0.5, not '{}'.", key, text));
@@ -24,7 +23,7 @@ uint32_t shares_of(const std::string& text, std::string_view key, double least, 
   return shares;
 }
 
-uint64_t bytes_of(const std::string& text, const Place& place) {
+uint64_t bytes_of(const std::string& text, const SourceLocation& place) {
   const auto bytes = parse_size(text);
   if (!bytes) {
     throw place.error(
@@ -75,7 +74,7 @@ bool Resources::may_take_gpus() const {
   return gpus_ && (!gpus_->text.placeholders.empty() || Value::infer(gpus_->text.literals.front()).is_true());
 }
 
-Needs Resources::needs_of(const Fields& params) const {
+ResourceRequest Resources::needs_of(const Fields& params) const {
   const auto text_of = [&](const Amount& amount) {
     return amount.text.render([&](const std::string& name) {
       const Value* value = find_field(params, name);
@@ -85,13 +84,13 @@ Needs Resources::needs_of(const Fields& params) const {
       return *value;
     });
   };
-  Needs needs;
+  ResourceRequest needs;
   if (ranks_) {
-    needs.ranks = read_count({.text = text_of(*ranks_), .place = ranks_->place}, "ranks", 1, kMostRanks);
+    needs.ranks = read_count({.text = text_of(*ranks_), .place = ranks_->place}, "ranks", 1, kMaxRanks);
   }
   if (nodes_) {
     needs.more_nodes =
-        read_count({.text = text_of(*nodes_), .place = nodes_->place}, "nodes", 1, kMostRanks) - 1;
+        read_count({.text = text_of(*nodes_), .place = nodes_->place}, "nodes", 1, kMaxRanks) - 1;
     if (!ranks_) needs.ranks = needs.nodes();
     if (needs.ranks % needs.nodes() != 0) {
       throw nodes_->place.error(
@@ -103,11 +102,11 @@ Needs Resources::needs_of(const Fields& params) const {
   const auto for_all = [&](uint64_t each, uint64_t cap) {
     return std::min(each, cap / needs.ranks_per_node()) * needs.ranks_per_node();
   };
-  constexpr auto kMostShares = static_cast<uint64_t>(kMostUnits * kWhole);
+  constexpr auto kMaxShares = static_cast<uint64_t>(kMaxUnits * kWhole);
   if (cpus_) {
-    needs.cpu_shares = for_all(shares_of(text_of(*cpus_), "cpus", 1.0 / kWhole, cpus_->place), kMostShares);
+    needs.cpu_shares = for_all(shares_of(text_of(*cpus_), "cpus", 1.0 / kWhole, cpus_->place), kMaxShares);
   }
-  if (gpus_) needs.gpu_shares = for_all(shares_of(text_of(*gpus_), "gpus", 0, gpus_->place), kMostShares);
+  if (gpus_) needs.gpu_shares = for_all(shares_of(text_of(*gpus_), "gpus", 0, gpus_->place), kMaxShares);
   if (memory_) needs.memory_bytes = for_all(bytes_of(text_of(*memory_), memory_->place), uint64_t{1} << 62);
   return needs;
 }

@@ -12,7 +12,7 @@ namespace onward {
 constexpr uint32_t kWhole = 1000;
 
 // What one trial declares, for all its ranks on one node together. Nothing else is reserved for it.
-struct Needs {
+struct ResourceRequest {
   uint32_t cpu_shares = 0;
   std::optional<uint32_t> gpu_shares;  // 0 hides the GPUs; absent leaves them as they are
   uint64_t memory_bytes = 0;
@@ -22,7 +22,7 @@ struct Needs {
   uint32_t nodes() const { return more_nodes + 1; }
   uint32_t world_size() const { return ranks == 0 ? 1 : ranks; }
   uint32_t ranks_per_node() const { return world_size() / nodes(); }
-  bool operator==(const Needs&) const = default;
+  bool operator==(const ResourceRequest&) const = default;
 };
 
 // "2 GPUs", "0.5 CPU"
@@ -40,12 +40,12 @@ class Resources {
   bool may_take_gpus() const;
 
   // Throws, with the place in the spec, if a parameter gives no valid amount.
-  Needs needs_of(const Fields& params) const;
+  ResourceRequest needs_of(const Fields& params) const;
 
  private:
   struct Amount {
     Template text;
-    Place place;
+    SourceLocation place;
   };
 
   std::optional<Amount> cpus_;

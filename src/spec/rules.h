@@ -13,7 +13,7 @@ namespace onward {
 // An expression, and where it stands in the spec.
 struct Formula {
   Expression expression;
-  Place place;
+  SourceLocation place;
 
   Value evaluate(const Expression::Lookup& lookup) const;
 };

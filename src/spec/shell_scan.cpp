@@ -14,7 +14,7 @@ using Allows = ShellSlot::Allows;
 
 // Stands for a placeholder while a script is scanned. No spec can hold this byte.
 constexpr char kHole = '\0';
-constexpr size_t kDeepestNesting = 100;
+constexpr size_t kMaxNesting = 100;
 
 std::string with_holes(const Template& script) { return join(script.literals, {&kHole, 1}); }
 bool is_in(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
@@ -109,8 +109,8 @@ class Scanner {
 
   // One character, quotation or expansion.
   void piece(Context context) {
-    if (++nesting_ > kDeepestNesting) {
-      throw bad_input("the command nests deeper than {} levels.", kDeepestNesting);
+    if (++nesting_ > kMaxNesting) {
+      throw bad_input("the command nests deeper than {} levels.", kMaxNesting);
     }
     const size_t first = slots_.size();
     const bool bare = context == Context::bare;

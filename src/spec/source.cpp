@@ -45,7 +45,7 @@ void add_contents(Hasher& hasher, const std::string& path) {
 }  // namespace
 
 std::string SpecFolder::table(const std::string& name) const {
-  return read_text(join_path(path_, name), kLargestTable);
+  return read_text(join_path(path_, name), kMaxTableBytes);
 }
 
 std::string SpecFolder::hash_of(const std::string& pattern) const {
@@ -71,7 +71,7 @@ std::string SpecFolder::hash_of(const std::string& pattern) const {
 }
 
 SpecSource read_spec_file(const std::string& path) {
-  return {.name = path, .text = read_text(path, kLargestSpec)};
+  return {.name = path, .text = read_text(path, kMaxSpecBytes)};
 }
 
 }  // namespace onward

@@ -34,8 +34,8 @@ struct SpecSource {
   }
 };
 
-constexpr uint64_t kLargestSpec = 4 * kMiB;
-constexpr uint64_t kLargestTable = 32 * kMiB;
+constexpr uint64_t kMaxSpecBytes = 4 * kMiB;
+constexpr uint64_t kMaxTableBytes = 32 * kMiB;
 
 // Reads what a spec refers to, from the spec's folder.
 class SpecFolder {

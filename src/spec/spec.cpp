@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/suggest.h"
+
 namespace onward {
 
 size_t Grid::position_of(const std::string& name) const {
@@ -19,7 +21,7 @@ uint64_t Grid::matrix_cells() const {
   if (dimensions.empty() && !include.empty() && !search) return 0;
   uint64_t cells = 1;
   // Capped, so that the product cannot overflow before the limit is checked.
-  for (const Dimension& dimension : dimensions) cells = std::min(cells * dimension.rows(), kMostTrials + 1);
+  for (const Dimension& dimension : dimensions) cells = std::min(cells * dimension.rows(), kMaxTrials + 1);
   return cells;
 }
 
@@ -48,6 +50,28 @@ void Spec::set_hardware(const std::string& hardware) {
 const Scenario* Spec::find_scenario(std::string_view name) const {
   const auto found = std::ranges::find(scenarios, name, &Scenario::name);
   return found == scenarios.end() ? nullptr : &*found;
+}
+
+std::vector<const Scenario*> Spec::all_scenarios() const {
+  std::vector<const Scenario*> all;
+  for (const Scenario& scenario : scenarios) all.push_back(&scenario);
+  return all;
+}
+
+std::vector<const Scenario*> Spec::selected_scenarios(const Strings& names) const {
+  Strings known;
+  for (const Scenario& scenario : scenarios) {
+    if (!scenario.name.empty()) known.push_back(scenario.name);
+  }
+  for (const std::string& name : names) {
+    if (!contains(known, name)) {
+      throw bad_input("there is no scenario '{}'. {}", name, suggest(name, known, "The spec has"));
+    }
+  }
+  std::vector<const Scenario*> selected = all_scenarios();
+  std::erase_if(selected,
+                [&](const Scenario* s) { return names.empty() ? s->optional : !contains(names, s->name); });
+  return selected;
 }
 
 }  // namespace onward

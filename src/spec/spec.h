@@ -5,25 +5,25 @@
 #include <string>
 #include <vector>
 
+#include "backend/slurm/slurm_settings.h"
 #include "base/expression.h"
 #include "spec/analysis_keys.h"
-#include "spec/recipe.h"
+#include "spec/launch_spec.h"
 #include "spec/resources.h"
 #include "spec/rules.h"
-#include "spec/slurm_settings.h"
 #include "spec/source.h"
 #include "spec/tuning.h"
 #include "spec/yaml.h"
 
 namespace onward {
 
-constexpr uint64_t kMostTrials = 100'000'000;
-constexpr uint32_t kMostParallel = 10'000;
-constexpr uint32_t kMostScenarios = 1000;
-constexpr int64_t kMostSteps = int64_t{1} << 53;
+constexpr uint64_t kMaxTrials = 100'000'000;
+constexpr uint32_t kMaxParallel = 10'000;
+constexpr uint32_t kMaxScenarios = 1000;
+constexpr int64_t kMaxSteps = int64_t{1} << 53;
 constexpr uint32_t kKeepByDefault = 2;
 constexpr uint32_t kKeepAll = 1'000'000'000;
-constexpr uint32_t kMostRetries = 10'000;
+constexpr uint32_t kMaxRetries = 10'000;
 constexpr std::string_view kGpuMemoryName = "gpu_memory_bytes";
 
 // One thing that a grid crosses with the others: a matrix axis, or a table with a name for each column.
@@ -71,7 +71,7 @@ struct Scenario {
   bool optional = false;
   Grid grid;
   Rules skip_if;
-  Recipe recipe;
+  LaunchSpec launch_spec;
   CommandText setup;
   uint32_t repeat = 1;
   uint32_t warmup = 0;
@@ -88,7 +88,7 @@ struct Scenario {
   bool has_hardware = false;  // in its identity
   std::string hardware;
 
-  uint64_t most_trials() const {
+  uint64_t max_trials() const {
     return (grid.matrix_cells() * (grid.search ? grid.search->trials : 1) + grid.listed_includes) * repeat;
   }
 };
@@ -104,6 +104,10 @@ struct Spec {
   Strings notes;                       // about what is allowed, but may not be what was meant
 
   const Scenario* find_scenario(std::string_view name) const;
+  std::vector<const Scenario*> all_scenarios() const;
+  // Returns the scenarios that are named or, with no names, all that are not optional. It throws for a name
+  // that the spec lacks.
+  std::vector<const Scenario*> selected_scenarios(const Strings& names) const;
   // Only then is it worth asking NVML, which can take seconds.
   bool cares_about_gpus() const;
   bool skips_by_gpu_memory() const;

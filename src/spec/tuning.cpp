@@ -44,7 +44,7 @@ void read_range(const YamlNode& node, const YamlEntry& kind, Domain& domain) {
   }
   const bool is_int = kind.key == "int";
   const auto number = [&](const YamlNode& text, std::string_view key) {
-    return is_int ? static_cast<double>(read_integer(text, key, -kMostSteps, kMostSteps))
+    return is_int ? static_cast<double>(read_integer(text, key, -kMaxSteps, kMaxSteps))
                   : read_number(text, key);
   };
   domain.low = number(ends[0].node, kind.key);
@@ -98,7 +98,7 @@ Search read_search(const YamlNode& node) {
   const YamlNode& space = required(node, "search", "space", "{lr: {log_uniform: [1e-5, 1e-1]}}");
   Search search{
       method ? static_cast<Method>(read_choice(*method, "method", "random sobol tpe")) : Method::random,
-      read_count(required(node, "search", "trials", "50"), "trials", 1, kMostSearched),
+      read_count(required(node, "search", "trials", "50"), "trials", 1, kMaxSearched),
       read_space(space, "space")};
   search.fingerprint =
       Hasher().add(static_cast<uint64_t>(search.method)).add(space.value().canonical()).digest();
@@ -111,7 +111,7 @@ Asha read_asha(const YamlNode& node) {
   check_keys(node, "asha", {"min_steps", "factor"});
   Asha asha;
   if (const YamlNode* value = given(node, "min_steps")) {
-    asha.min_steps = read_integer(*value, "min_steps", 1, kMostSteps);
+    asha.min_steps = read_integer(*value, "min_steps", 1, kMaxSteps);
   }
   if (const YamlNode* value = given(node, "factor")) {
     asha.factor = read_number(*value, "factor", "a number of 1.1 or more", [](double x) { return x >= 1.1; });
@@ -121,10 +121,10 @@ Asha read_asha(const YamlNode& node) {
 
 Pbt read_pbt(const YamlNode& node) {
   check_keys(node, "pbt", {"interval", "burn_in", "quantile", "resample", "factors", "sync", "mutate"});
-  Pbt pbt{read_integer(required(node, "pbt", "interval", "100"), "interval", 1, kMostSteps)};
+  Pbt pbt{read_integer(required(node, "pbt", "interval", "100"), "interval", 1, kMaxSteps)};
   pbt.mutate = read_space(required(node, "pbt", "mutate", "{lr: {log_uniform: [1e-4, 1e-1]}}"), "mutate");
   if (const YamlNode* value = given(node, "burn_in")) {
-    pbt.burn_in = read_integer(*value, "burn_in", 0, kMostSteps);
+    pbt.burn_in = read_integer(*value, "burn_in", 0, kMaxSteps);
   }
   if (const YamlNode* value = given(node, "quantile")) {
     pbt.quantile = read_number(*value, "quantile", "a number from 0 to 0.5",

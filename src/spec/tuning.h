@@ -7,7 +7,7 @@
 // `search`, `asha` and `pbt`, as a spec gives them.
 namespace onward {
 
-constexpr uint32_t kMostSearched = 1'000'000;
+constexpr uint32_t kMaxSearched = 1'000'000;
 
 // The values that one parameter may take.
 struct Domain {

@@ -50,7 +50,7 @@ class Parser {
     advance();
     YamlNode root{.place = here()};
     while (advance() == YAML_DOCUMENT_START_EVENT) {
-      const Place start = here();
+      const SourceLocation start = here();
       advance();
       YamlNode document = take_node(0, false);
       advance();
@@ -62,23 +62,23 @@ class Parser {
   }
 
  private:
-  Place at(const yaml_mark_t& mark) const { return {source_, mark.line + 1}; }
-  Place here() const { return at(event_.start_mark); }
+  SourceLocation at(const yaml_mark_t& mark) const { return {source_, mark.line + 1}; }
+  SourceLocation here() const { return at(event_.start_mark); }
 
   yaml_event_type_t advance() {
     yaml_event_delete(&event_);
     if (yaml_parser_parse(&parser_, &event_)) return event_.type;
     if (parser_.error == YAML_READER_ERROR) {
       const auto line = std::count(input_.data(), input_.data() + parser_.problem_offset, '\n');
-      throw Place{source_, static_cast<size_t>(line) + 1}.error(fmt::format("{}.", parser_.problem));
+      throw SourceLocation{source_, static_cast<size_t>(line) + 1}.error(fmt::format("{}.", parser_.problem));
     }
-    const Place start = at(parser_.context ? parser_.context_mark : parser_.problem_mark);
+    const SourceLocation start = at(parser_.context ? parser_.context_mark : parser_.problem_mark);
     throw syntax_error(at(parser_.problem_mark), start, parser_.problem,
                        parser_.context ? parser_.context : "");
   }
 
   YamlNode take_node(size_t depth, bool in_flow) {
-    if (depth > kDeepestYaml) throw too_deep();
+    if (depth > kMaxYamlDepth) throw too_deep();
     if (event_.type == YAML_ALIAS_EVENT) return resolve_alias(depth);
     // Anchor and tag are the first two fields of all three kinds of event.
     const std::string anchor(text_of(event_.data.scalar.anchor));
@@ -163,20 +163,20 @@ class Parser {
           "no anchor '&{}' comes before this. Put quotes around text that starts with '*'.", name));
     }
     spend(anchor->second);
-    if (depth + depth_of(anchor->second) > kDeepestYaml) throw too_deep();
+    if (depth + depth_of(anchor->second) > kMaxYamlDepth) throw too_deep();
     return anchor->second;
   }
 
   void spend(const YamlNode& copied) {
     aliased_nodes_ += weight_of(copied);
-    if (aliased_nodes_ <= kMostAliasedNodes) return;
+    if (aliased_nodes_ <= kMaxAliasedNodes) return;
     throw here().error(
         fmt::format("aliases expand to more than the limit of {} values. Use fewer, or a table.",
-                    with_commas(kMostAliasedNodes)));
+                    with_commas(kMaxAliasedNodes)));
   }
 
   Error too_deep() const {
-    return here().error(fmt::format("nesting goes deeper than the limit of {} levels.", kDeepestYaml));
+    return here().error(fmt::format("nesting goes deeper than the limit of {} levels.", kMaxYamlDepth));
   }
 
   std::shared_ptr<const SourceText> source_;
@@ -189,21 +189,21 @@ class Parser {
 
 }  // namespace
 
-std::string Place::label() const {
+std::string SourceLocation::label() const {
   return source->is_file ? fmt::format("{}:{}", source->name, line) : source->name;
 }
 
-std::string_view Place::line_text() const {
+std::string_view SourceLocation::line_text() const {
   const auto lines = split(source->text, '\n');
   return line <= lines.size() ? lines[line - 1] : "";
 }
 
-Error Place::error(std::string_view message) const {
-  constexpr size_t kWidest = 160;
+Error SourceLocation::error(std::string_view message) const {
+  constexpr size_t kMaxWidth = 160;
   if (!source->is_file || trim(line_text()).empty()) return bad_input("{}: {}", label(), message);
   const std::string hint =
       contains(line_text(), kNoBreakSpace) ? fmt::format("\nNote that {}", kNoBreakSpaceHint) : "";
-  return bad_input("{}: {}\n{:>5} | {}{}", label(), message, line, shortened(line_text(), kWidest), hint);
+  return bad_input("{}: {}\n{:>5} | {}{}", label(), message, line, shortened(line_text(), kMaxWidth), hint);
 }
 
 bool YamlNode::is_null() const { return is_scalar() && value().is(Value::Kind::null); }

@@ -18,7 +18,7 @@ struct SourceText {
   bool is_file = true;
 };
 
-struct Place {
+struct SourceLocation {
   std::shared_ptr<const SourceText> source;
   size_t line = 1;
 
@@ -38,7 +38,7 @@ struct YamlNode {
   bool plain = true;  // an unquoted scalar, whose spelling gives its type
   std::string text;
   SharedVector<YamlEntry> entries;
-  Place place;
+  SourceLocation place;
 
   bool is_scalar() const { return kind == Kind::scalar; }
   bool is_list() const { return kind == Kind::list; }
@@ -52,15 +52,15 @@ struct YamlNode {
 
 struct YamlEntry {
   std::string key;
-  Place place;  // the key's
+  SourceLocation place;  // the key's
   YamlNode node;
 };
 
 constexpr std::string_view kNoBreakSpaceHint =
     "this line has a no-break space, which is no space to YAML or a shell.";
 
-constexpr size_t kDeepestYaml = 32;
-constexpr size_t kMostAliasedNodes = 100'000;
+constexpr size_t kMaxYamlDepth = 32;
+constexpr size_t kMaxAliasedNodes = 100'000;
 
 YamlNode parse_yaml(SourceText source);
 

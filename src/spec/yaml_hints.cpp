@@ -9,7 +9,7 @@
 namespace onward {
 namespace {
 
-constexpr size_t kLongestFixedLine = 2000;
+constexpr size_t kMaxFixedLineBytes = 2000;
 
 std::string yaml_quoted(std::string_view text) {
   const bool doubles_suit = !contains(text, "\"") && !contains(text, "\\");
@@ -72,7 +72,7 @@ bool is_flow(std::string_view value) {
 
 // The line with quotes where YAML needs them. `inside_flow`: it continues a [ ] or { } from above.
 std::string fixed_line(std::string_view line, bool inside_flow) {
-  if (line.size() > kLongestFixedLine) return std::string(line);
+  if (line.size() > kMaxFixedLineBytes) return std::string(line);
   const size_t start = value_start(line);
   const std::string_view value = line.substr(start);
   const std::string head(line.substr(0, start));
@@ -84,7 +84,7 @@ std::string fixed_line(std::string_view line, bool inside_flow) {
                                    : head + yaml_quoted(bare) + std::string(value.substr(bare.size()));
 }
 
-std::optional<Error> quoting_error(const Place& place, std::string_view cause, bool inside_flow) {
+std::optional<Error> quoting_error(const SourceLocation& place, std::string_view cause, bool inside_flow) {
   const std::string fixed = fixed_line(place.line_text(), inside_flow);
   if (fixed == place.line_text()) return std::nullopt;
   return bad_input("{}\nWrite it with quotes:\n      | {}", place.error(cause).what(), fixed);
@@ -94,7 +94,7 @@ constexpr std::string_view kMisreadPlaceholder = "YAML takes an unquoted '{{' fo
 
 }  // namespace
 
-Error syntax_error(const Place& place, const Place& start, std::string_view problem,
+Error syntax_error(const SourceLocation& place, const SourceLocation& start, std::string_view problem,
                    std::string_view context) {
   const std::string_view line = place.line_text();
   const std::string_view value = line.substr(value_start(line));
@@ -124,19 +124,19 @@ Error syntax_error(const Place& place, const Place& start, std::string_view prob
     return start.error(
         fmt::format("the brackets that open here do not close: on line {}, YAML {}.", place.line, problem));
   }
-  const Place& culprit = contains(context, "simple key") ? start : place;
+  const SourceLocation& culprit = contains(context, "simple key") ? start : place;
   return culprit.error(
       fmt::format("bad YAML: {}. Check the indentation, and that each key has ': ' after it.", problem));
 }
 
-Error unquoted_placeholder_error(const Place& place) {
+Error unquoted_placeholder_error(const SourceLocation& place) {
   const bool inside_flow = trim(place.line_text()).ends_with(',');
   const auto hint = contains(place.line_text(), "{{") ? quoting_error(place, kMisreadPlaceholder, inside_flow)
                                                       : std::nullopt;
   return hint ? *hint : place.error("a key must be plain text, not a list or a map.");
 }
 
-std::optional<Error> split_expression_error(const Place& place) {
+std::optional<Error> split_expression_error(const SourceLocation& place) {
   return quoting_error(place, "inside [ ] or { }, YAML splits this at its comma.", true);
 }
 

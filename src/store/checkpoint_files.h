@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/checkpoint.h"
+#include "model/checkpoint.h"
 #include "os/file_system.h"
 #include "store/layout.h"
 

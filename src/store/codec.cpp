@@ -30,8 +30,8 @@ concept Named = std::is_enum_v<T> && !std::same_as<T, TrialId>;
 std::span<const std::string_view> names_for(Status /*tag*/) { return kStatusNames; }
 std::span<const std::string_view> names_for(KillReason /*tag*/) { return kKillReasonNames; }
 std::span<const std::string_view> names_for(Cause /*tag*/) { return kCauseNames; }
-std::span<const std::string_view> names_for(Alone /*tag*/) { return kAloneNames; }
-std::span<const std::string_view> names_for(Fate /*tag*/) { return kFateNames; }
+std::span<const std::string_view> names_for(Isolation /*tag*/) { return kIsolationNames; }
+std::span<const std::string_view> names_for(JobEndReason /*tag*/) { return kJobEndReasonNames; }
 
 class FieldWriter {
  public:

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "base/json.h"
-#include "core/messages.h"
+#include "model/messages.h"
 
 namespace onward {
 
@@ -12,7 +12,7 @@ namespace onward {
 struct SegmentHeader {
   uint32_t format = 0;
   std::string version;
-  uint32_t life = 0;
+  uint32_t epoch = 0;
   ProcessId owner;
   uint64_t seals_at = 0;      // the length of the segment before; bytes beyond it count for nothing
   bool replaces_all = false;  // it is a repair, and no earlier segment is read

@@ -9,7 +9,7 @@
 namespace onward {
 namespace {
 
-constexpr uint64_t kLongestHeader = 32 * kKiB;
+constexpr uint64_t kMaxHeaderBytes = 32 * kKiB;
 
 uint64_t count_at(const json::Node& record, std::string_view key) {
   const json::Node* field = record.find(key);
@@ -48,8 +48,8 @@ struct Stretch {
 }  // namespace
 
 std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const RunLayout& layout,
-                                                 uint32_t life) {
-  LineReader lines(files, layout.segment(life), 0, kLongestHeader);
+                                                 uint32_t epoch) {
+  LineReader lines(files, layout.segment(epoch), 0, kMaxHeaderBytes);
   const auto line = lines.next();
   if (!line) return std::nullopt;
   json::Document document;
@@ -72,37 +72,38 @@ Error run_in_use(const RunLayout& layout, const ProcessId& owner) {
       run, owner.pid, owner.host);
 }
 
-uint32_t last_life_among(const Strings& names, const RunLayout& layout) {
+uint32_t last_epoch_among(const Strings& names, const RunLayout& layout) {
   uint32_t last = 0;
   for (const std::string& name : names) {
-    const auto life = static_cast<uint32_t>(parse_integer(stem_of(name)).value_or(0));
-    if (name == file_name_of(layout.segment(life))) last = std::max(last, life);
+    const auto epoch = static_cast<uint32_t>(parse_integer(stem_of(name)).value_or(0));
+    if (name == file_name_of(layout.segment(epoch))) last = std::max(last, epoch);
   }
   return last;
 }
 
-uint32_t first_life(os::FileSystem& files, const RunLayout& layout, uint32_t last) {
-  uint32_t life = last;
-  while (life > 1 && !read_segment_header(files, layout, life).value_or(SegmentHeader()).replaces_all) --life;
-  return life;
+uint32_t first_epoch(os::FileSystem& files, const RunLayout& layout, uint32_t last) {
+  uint32_t epoch = last;
+  while (epoch > 1 && !read_segment_header(files, layout, epoch).value_or(SegmentHeader()).replaces_all)
+    --epoch;
+  return epoch;
 }
 
 void JournalReader::catch_up(const Sink& sink) {
-  const uint32_t last = last_life_among(files_.list(layout_.journal_dir()), layout_);
-  if (end_.life == 0) {
-    end_.life = first_life(files_, layout_, last);
-  } else if (last > end_.life) {
+  const uint32_t last = last_epoch_among(files_.list(layout_.journal_dir()), layout_);
+  if (end_.epoch == 0) {
+    end_.epoch = first_epoch(files_, layout_, last);
+  } else if (last > end_.epoch) {
     read_segment_header(files_, layout_, last);
   }
-  while (end_.life > 0) {
-    if (!files_.size(layout_.segment(end_.life))) {
+  while (end_.epoch > 0) {
+    if (!files_.size(layout_.segment(end_.epoch))) {
       throw cannot_go_on("the journal is damaged: {} is missing. {}",
-                         os::short_path(layout_.segment(end_.life)), advice_on_damage(layout_));
+                         os::short_path(layout_.segment(end_.epoch)), advice_on_damage(layout_));
     }
-    const auto next = end_.life < last ? read_segment_header(files_, layout_, end_.life + 1) : std::nullopt;
+    const auto next = end_.epoch < last ? read_segment_header(files_, layout_, end_.epoch + 1) : std::nullopt;
     read_segment(next ? std::optional(next->seals_at) : std::nullopt, sink);
-    if (end_.life >= last) return;
-    end_ = {end_.life + 1, 0, end_.sequence};
+    if (end_.epoch >= last) return;
+    end_ = {end_.epoch + 1, 0, end_.sequence};
   }
 }
 
@@ -126,7 +127,7 @@ void JournalReader::apply(uint64_t sequence, uint64_t length, Decode decode_it, 
 void JournalReader::read_in_bulk(uint64_t limit, const Sink& sink) {
   constexpr uint64_t kStretch = 512 * kKiB;
   constexpr size_t kAtOnce = 7;
-  const std::string path = layout_.segment(end_.life);
+  const std::string path = layout_.segment(end_.epoch);
   limit = std::min(limit, files_.size(path).value_or(0));
   std::vector<Stretch> decoded;
   std::vector<Stretch> next;
@@ -155,12 +156,12 @@ void JournalReader::read_in_bulk(uint64_t limit, const Sink& sink) {
 
 void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& sink) {
   if (end_.length == 0) {
-    LineReader first(files_, layout_.segment(end_.life), 0,
-                     std::min(sealed_at.value_or(kLongestHeader), kLongestHeader));
+    LineReader first(files_, layout_.segment(end_.epoch), 0,
+                     std::min(sealed_at.value_or(kMaxHeaderBytes), kMaxHeaderBytes));
     if (const auto line = first.next(); line && accept(*line, sink)) end_.length = first.offset();
     // A header is synced before its segment gets its name, so no crash leaves other bytes in its place.
     const std::string start =
-        end_.length > 0 ? "" : files_.read(layout_.segment(end_.life), 0, kLongestHeader).value_or("");
+        end_.length > 0 ? "" : files_.read(layout_.segment(end_.epoch), 0, kMaxHeaderBytes).value_or("");
     if (start.find_first_of(std::string_view("\n\0", 2)) != std::string::npos) {
       throw damage(0, std::min(start.find('\n'), start.size() - 1) + 1, "the header is unreadable");
     }
@@ -168,7 +169,7 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
   if (end_.length > 0) read_in_bulk(sealed_at.value_or(os::FileSystem::kAll), sink);
   for (bool suspected = false;; suspected = true) {
     const uint64_t start = end_.length;
-    LineReader lines(files_, layout_.segment(end_.life), start, sealed_at.value_or(os::FileSystem::kAll));
+    LineReader lines(files_, layout_.segment(end_.epoch), start, sealed_at.value_or(os::FileSystem::kAll));
     for (std::optional<std::string_view> line; (line = lines.next()) && accept(*line, sink);) {
       end_.length = lines.offset();
     }
@@ -185,7 +186,7 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
 
 bool JournalReader::accept(std::string_view line, const Sink& sink) {
   if (end_.length == 0) {
-    const auto header = read_segment_header(files_, layout_, end_.life);
+    const auto header = read_segment_header(files_, layout_, end_.epoch);
     if (header && !is_copy_of(files_, layout_, header->folder)) end_.owner = header->owner;
     return header.has_value();
   }
@@ -200,7 +201,7 @@ bool JournalReader::accept(std::string_view line, const Sink& sink) {
 // If a later record says that the bytes at `offset` were synced, they are not a torn tail. Returns where
 // whole records begin again.
 std::optional<uint64_t> JournalReader::synced_beyond(uint64_t offset) {
-  LineReader lines(files_, layout_.segment(end_.life), offset);
+  LineReader lines(files_, layout_.segment(end_.epoch), offset);
   std::optional<uint64_t> whole_again;
   while (const auto line = lines.next()) {
     const json::Node* record = open_record(document_, *line);
@@ -213,7 +214,7 @@ std::optional<uint64_t> JournalReader::synced_beyond(uint64_t offset) {
 
 Error JournalReader::damage(uint64_t from, uint64_t to, std::string_view what) const {
   return cannot_go_on("the journal is damaged at bytes {} to {} of {}: {}. {}", from, to,
-                      os::short_path(layout_.segment(end_.life)), what, advice_on_damage(layout_));
+                      os::short_path(layout_.segment(end_.epoch)), what, advice_on_damage(layout_));
 }
 
 std::string advice_on_damage(const RunLayout& layout) {

@@ -12,7 +12,7 @@ namespace onward {
 
 // Where a journal's last segment ends, and whose it is.
 struct JournalEnd {
-  uint32_t life = 0;  // 0: there is no journal
+  uint32_t epoch = 0;  // 0: there is no journal
   uint64_t length = 0;
   uint64_t sequence = 0;
   std::optional<ProcessId> owner;  // absent once it has said that it is done, and in a copy of its folder
@@ -20,12 +20,12 @@ struct JournalEnd {
 
 // Nothing if it is torn. Throws if its format is newer than ours.
 std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const RunLayout& layout,
-                                                 uint32_t life);
+                                                 uint32_t epoch);
 
 // Of the `names` in the journal's folder. 0 if none is a segment.
-uint32_t last_life_among(const Strings& names, const RunLayout& layout);
+uint32_t last_epoch_among(const Strings& names, const RunLayout& layout);
 // Where a replay begins: at 1, or at the last repair.
-uint32_t first_life(os::FileSystem& files, const RunLayout& layout, uint32_t last);
+uint32_t first_epoch(os::FileSystem& files, const RunLayout& layout, uint32_t last);
 
 Error run_in_use(const RunLayout& layout, const ProcessId& owner);
 std::string advice_on_damage(const RunLayout& layout);

@@ -37,9 +37,9 @@ std::string write_draft(os::FileSystem& files, const RunLayout& layout, const st
 }
 
 void publish_segment(os::FileSystem& files, const RunLayout& layout, const std::string& draft,
-                     uint32_t life) {
-  if (!files.publish(draft, layout.segment(life))) {
-    const auto winner = read_segment_header(files, layout, life);
+                     uint32_t epoch) {
+  if (!files.publish(draft, layout.segment(epoch))) {
+    const auto winner = read_segment_header(files, layout, epoch);
     throw run_in_use(layout, winner ? winner->owner : ProcessId{"an unknown host"});
   }
   files.sync(layout.journal_dir());
@@ -53,38 +53,38 @@ std::string token_of(const ProcessId& owner) {
 
 }  // namespace
 
-void JournalWriter::replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life,
+void JournalWriter::replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t epoch,
                                 std::span<const Event> events, const ProcessId& owner) {
-  std::string content = header_line({kRunFormat, std::string(version()), life, owner, 0, true});
+  std::string content = header_line({kRunFormat, std::string(version()), epoch, owner, 0, true});
   uint64_t sequence = 0;
   for (const Event& event : events) append_event(content, event, ++sequence, content.size());
-  publish_segment(files, layout, write_draft(files, layout, content), life);
+  publish_segment(files, layout, write_draft(files, layout, content), epoch);
 }
 
 JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end,
                              const ProcessId& owner)
     : files_(files),
       layout_(std::move(layout)),
-      life_(end.life + 1),
+      epoch_(end.epoch + 1),
       token_(token_of(owner)),
       sequence_(end.sequence) {
   create_folders();
   // The seal promises these bytes, so they must not be lost to a power cut that spares the seal.
-  if (end.life > 0) files_.sync(layout_.segment(end.life));
+  if (end.epoch > 0) files_.sync(layout_.segment(end.epoch));
 
   const std::string header =
-      header_line({kRunFormat, std::string(version()), life_, owner, end.length, false, layout_.root()});
+      header_line({kRunFormat, std::string(version()), epoch_, owner, end.length, false, layout_.root()});
   const std::string draft = write_draft(files_, layout_, header);
   // An owner that was taken for dead may have gone on, and acted on what the seal would undo.
   json::Document document;
-  LineReader beyond(files_, layout_.segment(end.life), end.length);
+  LineReader beyond(files_, layout_.segment(end.epoch), end.length);
   if (const auto line = end.length > 0 ? beyond.next() : std::nullopt; line && open_record(document, *line)) {
     files_.remove(draft);
     throw cannot_go_on("{} has changed since it was read, so its owner may live. Run again.", layout_.name());
   }
-  publish_segment(files_, layout_, draft, life_);
-  file_ = files_.open(layout_.segment(life_));
-  inode_ = files_.inspect(layout_.segment(life_)).value_or(os::FileInfo()).inode;
+  publish_segment(files_, layout_, draft, epoch_);
+  file_ = files_.open(layout_.segment(epoch_));
+  inode_ = files_.inspect(layout_.segment(epoch_)).value_or(os::FileInfo()).inode;
   length_ = synced_ = header.size();
 }
 
@@ -98,13 +98,13 @@ void JournalWriter::create_folders() const {
   for (const std::string& folder : {layout_.journal_dir(), layout_.workers_dir(), layout_.requests_dir()}) {
     files_.make_folders(folder);
   }
-  if (life_ > 1) return;
+  if (epoch_ > 1) return;
   files_.overwrite(join_path(layout_.root(), ".gitignore"), "*\n");
   for (const std::string& folder : gain_entries) files_.sync(folder);
 }
 
 void JournalWriter::check_unbroken() const {
-  if (broken_) throw cannot_go_on("cannot write {} after an earlier failure.", layout_.segment(life_));
+  if (broken_) throw cannot_go_on("cannot write {} after an earlier failure.", layout_.segment(epoch_));
 }
 
 void JournalWriter::append(std::span<const Event> events) {
@@ -138,18 +138,18 @@ void JournalWriter::check_ownership() const {
   // Listed, because NFS would go on saying that the next is missing.
   const Strings segments = files_.list(layout_.journal_dir());
   // A repair moves the earlier segments away, and a new run in the same place may have any number.
-  const bool is_replaced = !is_in_place() && files_.size(layout_.segment(life_));
-  if (!is_replaced && last_life_among(segments, layout_) > life_) {
+  const bool is_replaced = !is_in_place() && files_.size(layout_.segment(epoch_));
+  if (!is_replaced && last_epoch_among(segments, layout_) > epoch_) {
     throw cannot_go_on("another process has taken over {}, so this one stops.", layout_.name());
   }
-  if (is_replaced || !contains(segments, file_name_of(layout_.segment(life_)))) {
+  if (is_replaced || !contains(segments, file_name_of(layout_.segment(epoch_)))) {
     throw cannot_go_on("{} was moved or deleted while it ran.", layout_.name());
   }
 }
 
 // The segment is open, so no other file can have its inode.
 bool JournalWriter::is_in_place() const {
-  const auto found = files_.inspect(layout_.segment(life_));
+  const auto found = files_.inspect(layout_.segment(epoch_));
   return found && found->inode == inode_;
 }
 

@@ -14,10 +14,10 @@ class JournalWriter {
   JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end, const ProcessId& owner);
 
   // Publishes a segment that holds `events`, and before which none is read.
-  static void replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t life,
+  static void replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t epoch,
                           std::span<const Event> events, const ProcessId& owner);
 
-  uint32_t life() const { return life_; }
+  uint32_t epoch() const { return epoch_; }
   // Tells this owner from every other, even from that of an earlier run in the same place.
   const std::string& token() const { return token_; }
 
@@ -37,7 +37,7 @@ class JournalWriter {
 
   os::FileSystem& files_;
   RunLayout layout_;
-  uint32_t life_;
+  uint32_t epoch_;
   std::string token_;
   uint64_t inode_ = 0;  // the segment's
   uint64_t sequence_;

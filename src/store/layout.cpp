@@ -11,8 +11,8 @@ std::string RunLayout::name() const { return os::short_path(root_); }
 
 std::string RunLayout::as_argument() const { return shell_quote(name()); }
 
-std::string RunLayout::segment(uint32_t life) const {
-  return fmt::format("{}/{:06}.jsonl", journal_dir(), life);
+std::string RunLayout::segment(uint32_t epoch) const {
+  return fmt::format("{}/{:06}.jsonl", journal_dir(), epoch);
 }
 
 std::string RunLayout::orders(std::string_view worker) const {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/trial_id.h"
-#include "core/checkpoint.h"
+#include "model/checkpoint.h"
 
 namespace onward {
 
@@ -54,7 +54,7 @@ class RunLayout {
   std::string as_argument() const;
 
   std::string journal_dir() const { return root_ + "/journal"; }
-  std::string segment(uint32_t life) const;
+  std::string segment(uint32_t epoch) const;
   std::string heartbeat() const { return root_ + "/heartbeat"; }
   std::string waiting() const { return root_ + "/waiting.jsonl"; }
   std::string workers_dir() const { return root_ + "/workers"; }

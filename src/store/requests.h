@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/messages.h"
+#include "model/messages.h"
 #include "os/file_system.h"
 #include "store/layout.h"
 

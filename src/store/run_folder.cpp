@@ -8,11 +8,11 @@ RunFolder::RunFolder(os::FileSystem& files, std::string root)
 }
 
 void RunFolder::catch_up() {
-  journal_.catch_up([this](const Event& event) { ledger_.replay(event); });
+  journal_.catch_up([this](const Event& event) { recorder_.replay(event); });
 }
 
 std::map<std::string, std::string> RunFolder::collect(const WorkerWatch::Probe& probe, Instant now) {
-  return workers_.collect(ledger_, probe, now);
+  return workers_.collect(recorder_, probe, now);
 }
 
 AttemptFiles RunFolder::files_of(const Attempt& attempt) const {

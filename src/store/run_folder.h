@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/state.h"
+#include "model/state.h"
 #include "store/journal_reader.h"
 #include "store/worker_watch.h"
 
@@ -20,8 +20,8 @@ class RunFolder {
   const std::string& name() const { return name_; }  // its path, for people
   const RunLayout& layout() const { return layout_; }
   const JournalEnd& journal_end() const { return journal_.end(); }
-  Ledger& ledger() { return ledger_; }
-  const State& state() const { return ledger_.state(); }
+  EventRecorder& recorder() { return recorder_; }
+  const State& state() const { return recorder_.state(); }
 
   // Reads what has been added to the journal. Only before the first collect(), whose events it may repeat.
   void catch_up();
@@ -42,7 +42,7 @@ class RunFolder {
   std::string name_ = layout_.name();
   JournalReader journal_;
   WorkerWatch workers_;
-  Ledger ledger_;
+  EventRecorder recorder_;
 };
 
 }  // namespace onward

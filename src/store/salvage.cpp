@@ -12,18 +12,19 @@ class RemnantReader {
  public:
   RemnantReader(os::FileSystem& files, const RunLayout& layout) : files_(files), layout_(layout) {}
 
-  Remnants read() {
-    const uint32_t last = found_.last_life = std::max(
-        last_life_heard(files_, layout_), last_life_among(files_.list(layout_.journal_dir()), layout_));
-    for (uint32_t life = first_life(files_, layout_, last); life > 0 && life <= last; ++life) {
-      const auto next = read_segment_header(files_, layout_, life + 1);
-      const auto header = read_segment_header(files_, layout_, life);
+  SalvagedJournal read() {
+    const uint32_t last = found_.last_epoch =
+        std::max(last_epoch_in_heartbeat(files_, layout_),
+                 last_epoch_among(files_.list(layout_.journal_dir()), layout_));
+    for (uint32_t epoch = first_epoch(files_, layout_, last); epoch > 0 && epoch <= last; ++epoch) {
+      const auto next = read_segment_header(files_, layout_, epoch + 1);
+      const auto header = read_segment_header(files_, layout_, epoch);
       found_.owner = header ? header->owner : ProcessId{"an unknown host"};
       if (header && is_copy_of(files_, layout_, header->folder)) found_.owner.reset();
       const size_t earlier_gaps = found_.gaps.size();
-      read_segment(layout_.segment(life), next ? std::optional(next->seals_at) : std::nullopt);
+      read_segment(layout_.segment(epoch), next ? std::optional(next->seals_at) : std::nullopt);
       if (!header && found_.gaps.size() == earlier_gaps) {
-        note_gap({layout_.segment(life), 0, files_.size(layout_.segment(life)).value_or(0)});
+        note_gap({layout_.segment(epoch), 0, files_.size(layout_.segment(epoch)).value_or(0)});
       }
     }
     return std::move(found_);
@@ -64,7 +65,7 @@ class RemnantReader {
     if (event) found_.events.push_back(std::move(*event));
   }
 
-  void note_gap(Gap gap) {
+  void note_gap(JournalGap gap) {
     found_.gaps.push_back(std::move(gap));
     is_after_gap_ = true;
   }
@@ -72,35 +73,35 @@ class RemnantReader {
   os::FileSystem& files_;
   const RunLayout& layout_;
   json::Document document_;
-  Remnants found_;
+  SalvagedJournal found_;
   int64_t sequence_ = 0;
   bool is_after_gap_ = false;
 };
 
 }  // namespace
 
-uint32_t last_life_heard(os::FileSystem& files, const RunLayout& layout) {
+uint32_t last_epoch_in_heartbeat(os::FileSystem& files, const RunLayout& layout) {
   const std::string heartbeat = files.read_all(layout.heartbeat()).value_or("");
   return static_cast<uint32_t>(parse_integer(heartbeat.substr(0, heartbeat.find(' '))).value_or(0));
 }
 
 void check_last_segment(const RunFolder& run, uint32_t heard) {
-  if (heard <= run.journal_end().life) return;
+  if (heard <= run.journal_end().epoch) return;
   throw cannot_go_on("the journal is damaged: {} is missing. {}", os::short_path(run.layout().segment(heard)),
                      advice_on_damage(run.layout()));
 }
 
-Remnants read_remnants(os::FileSystem& files, const RunLayout& layout) {
+SalvagedJournal salvage_journal(os::FileSystem& files, const RunLayout& layout) {
   return RemnantReader(files, layout).read();
 }
 
-std::string replace_journal(os::FileSystem& files, const RunLayout& layout, uint32_t last_life,
+std::string replace_journal(os::FileSystem& files, const RunLayout& layout, uint32_t last_epoch,
                             std::span<const Event> events, const ProcessId& owner) {
-  JournalWriter::replace_all(files, layout, last_life + 1, events, owner);
-  std::string kept = fmt::format("{}/before-repair-{}", layout.journal_dir(), last_life + 1);
+  JournalWriter::replace_all(files, layout, last_epoch + 1, events, owner);
+  std::string kept = fmt::format("{}/before-repair-{}", layout.journal_dir(), last_epoch + 1);
   files.make_folders(kept);
-  for (uint32_t life = 1; life <= last_life; ++life) {
-    const std::string segment = layout.segment(life);
+  for (uint32_t epoch = 1; epoch <= last_epoch; ++epoch) {
+    const std::string segment = layout.segment(epoch);
     if (files.size(segment)) files.publish(segment, join_path(kept, file_name_of(segment)));
   }
   files.sync(kept);

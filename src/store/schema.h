@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/messages.h"
+#include "model/messages.h"
 #include "store/codec.h"
 
 // The stored name of every record and field, each given once for both writing and reading. These names are
@@ -33,7 +33,7 @@ ONWARD_FIELDS(TrialDef) {
   field("repeat", it.repeat);
 }
 
-ONWARD_FIELDS(Facts) {
+ONWARD_FIELDS(AttemptResult) {
   field("started_at_us", it.started_at);
   field("wall_us", it.wall);
   field("lasted_us", it.lasted);
@@ -90,7 +90,7 @@ ONWARD_FIELDS(Capacity) {
   field("cpu_model", it.cpu_model);
 }
 
-ONWARD_FIELDS(Grant) {
+ONWARD_FIELDS(Allocation) {
   field("cpu_shares", it.needs.cpu_shares);
   field("gpu_shares", it.needs.gpu_shares);
   field("memory_bytes", it.needs.memory_bytes);
@@ -103,7 +103,7 @@ ONWARD_FIELDS(Grant) {
   field("accelerator_model", it.accelerator_model);
 }
 
-ONWARD_FIELDS(Site) {
+ONWARD_FIELDS(WorkerLocation) {
   field("process", it.process);
   field("accelerator_model", it.accelerator_model);
   field("job", it.job);
@@ -122,7 +122,7 @@ ONWARD_FIELDS(Pilot) {
   field("memory_mib", it.shape.memory_mib);
 }
 
-ONWARD_FIELDS(Ending) {
+ONWARD_FIELDS(WorkerEnding) {
   field("fate", it.fate);
   field("node", it.node);
   field("words", it.words);
@@ -141,12 +141,12 @@ ONWARD_FIELDS(Checkpoint) {
   field("files", it.files);
 }
 
-ONWARD_FIELDS(Mark) {
+ONWARD_FIELDS(StepScore) {
   field("step", it.step);
   field("value", it.value);
 }
 
-ONWARD_FIELDS(Stint) {
+ONWARD_FIELDS(StepBudget) {
   field("steps", it.steps);
   field("stop_step", it.stop_step);
   field("keep", it.keep);
@@ -169,7 +169,7 @@ ONWARD_FIELDS(CommandText) {
   field("arguments", it.arguments);
 }
 
-ONWARD_FIELDS(Recipe) {
+ONWARD_FIELDS(LaunchSpec) {
   field("command", it.command);
   field("before", it.before);
   field("after", it.after);
@@ -200,7 +200,7 @@ ONWARD_FIELDS(Shard) {
 ONWARD_RECORD(SegmentHeader, "header") {
   field("format", it.format);
   field("version", it.version);
-  field("life", it.life);
+  field("life", it.epoch);
   field("owner", it.owner);
   field("seals_at", it.seals_at);
   field("replaces_all", it.replaces_all);
@@ -240,14 +240,14 @@ ONWARD_RECORD(RunEnded, "run_ended") {
 
 ONWARD_RECORD(WorkerAdded, "worker_added") {
   field("worker", it.worker);
-  fields(field, static_cast<Site&>(it));
+  fields(field, static_cast<WorkerLocation&>(it));
   field("pilot", it.pilot);
   field("folder", it.folder);
 }
 
 ONWARD_RECORD(WorkerArrived, "worker_arrived") {
   field("worker", it.worker);
-  fields(field, it.site);
+  fields(field, it.location);
 }
 
 ONWARD_RECORD(WorkerLeaving, "worker_leaving") { field("worker", it.worker); }
@@ -266,8 +266,8 @@ ONWARD_RECORD(Assigned, "assigned") {
   field("retries", it.retries.failure);
   field("oom_retries", it.retries.oom);
   field("warmup", it.warmup);
-  field("grant", it.grant);
-  fields(field, it.stint);
+  field("grant", it.allocation);
+  fields(field, it.budget);
 }
 
 ONWARD_RECORD(Started, "started") {
@@ -342,7 +342,7 @@ ONWARD_RECORD(Ended, "ended") {
   field("status", it.status);
   field("trial_status", it.trial_status);
   field("faulty_gpus", it.faulty_gpus);
-  fields(field, it.facts);
+  fields(field, it.result);
 }
 
 ONWARD_RECORD(Skipped, "skipped") {
@@ -365,20 +365,20 @@ ONWARD_RECORD(Kept, "kept") {
 
 // Orders
 
-ONWARD_RECORD(RecipeOrder, "recipe") {
-  field("recipe_id", it.recipe_id);
+ONWARD_RECORD(LaunchSpecOrder, "recipe") {
+  field("recipe_id", it.launch_spec_id);
   field("directory", it.directory);
-  fields(field, it.recipe);
+  fields(field, it.launch_spec);
 }
 
 ONWARD_RECORD(RunOrder, "run") {
   field("ticket", it.ticket);
   fields(field, it.trial);
   field("attempt", it.attempt);
-  field("recipe_id", it.recipe_id);
+  field("recipe_id", it.launch_spec_id);
   field("warmup", it.warmup);
-  field("grant", it.grant);
-  fields(field, it.stint);
+  field("grant", it.allocation);
+  fields(field, it.budget);
   field("checkpoints", it.checkpoints);
   field("expected_us", it.expected);
   field("has_retry", it.has_retry);
@@ -400,7 +400,7 @@ ONWARD_RECORD(LeaveOrder, "leave") {
 
 // Reports
 
-ONWARD_RECORD(ArrivedReport, "arrived") { fields(field, it.site); }
+ONWARD_RECORD(ArrivedReport, "arrived") { fields(field, it.location); }
 
 ONWARD_RECORD(StartedReport, "started") {
   field("ticket", it.ticket);
@@ -428,8 +428,8 @@ ONWARD_RECORD(WarmedReport, "warmed") { field("ticket", it.ticket); }
 
 ONWARD_RECORD(EndedReport, "ended") {
   field("ticket", it.ticket);
-  field("suspicion", it.suspicion);
-  fields(field, it.facts);
+  field("suspicion", it.blame_score);
+  fields(field, it.result);
 }
 
 ONWARD_RECORD(ReleasedReport, "released") { field("through", it.through); }
@@ -441,7 +441,7 @@ ONWARD_RECORD(HeartbeatReport, "heartbeat") {}
 // Requests
 
 ONWARD_RECORD(StopRequest, "stop") {
-  field("life", it.life);
+  field("life", it.epoch);
   field("force", it.force);
 }
 

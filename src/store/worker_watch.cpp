@@ -2,8 +2,9 @@
 
 #include <utility>
 
-#include "core/observe.h"
+#include "os/processes.h"
 #include "store/copies.h"
+#include "store/report_events.h"
 
 namespace onward {
 
@@ -19,38 +20,43 @@ Timestamp WorkerWatch::last_sign_of(const State& state, const WorkerState& worke
   return last;
 }
 
-std::map<std::string, std::string> WorkerWatch::collect(Ledger& ledger, const Probe& probe, Instant now) {
+std::map<std::string, std::string> WorkerWatch::collect(EventRecorder& recorder, const Probe& probe,
+                                                        Instant now) {
   std::map<std::string, std::string> faults;
-  std::map<uint32_t, Ending> dead;
+  std::map<uint32_t, WorkerEnding> dead;
   // While we were frozen, or the disk was, nobody could be heard.
-  const bool was_deaf = now - std::exchange(last_look_, now) > kSilenceOfTheDead / 4;
-  for (const auto& [name, index] : ledger.state().live_workers()) {
+  const bool was_deaf = now - std::exchange(last_look_, now) > kHeartbeatTimeout / 4;
+  for (const auto& [name, index] : recorder.state().live_workers()) {
     if (!watched_.contains(index)) watched_.emplace(index, Watched{{files_, layout_.reports(name)}, now});
     Watched& watched = watched_.at(index);
-    const WorkerState& worker = ledger.state().workers()[index];
+    const WorkerState& worker = recorder.state().workers()[index];
 
     // Life first, then the log: only if it was dead before the log was read is the log complete.
     const auto [liveness, ending] =
         is_copy_of(files_, layout_, worker.added.folder)
-            ? Vitals{Liveness::dead,
-                     {.words = "its worker belongs to the folder that this run was copied from"}}
+            ? WorkerHealth{Liveness::dead,
+                           {.words = "its worker belongs to the folder that this run was copied from"}}
             : probe(worker);
     const std::vector<Report> reports = watched.reports.read_new();
     if (!reports.empty() || was_deaf || liveness == Liveness::alive) watched.last_heard = now;
-    observe_reports(ledger, index, reports);
+    observe_reports(recorder, index, reports);
     for (const Report& report : reports) {
       const auto* leaving = std::get_if<LeavingReport>(&report);
       if (leaving && !leaving->fault.empty()) faults[name] = leaving->fault;
     }
     const bool presumed_dead =
-        (worker.leaving && worker.open.empty()) || now - watched.last_heard > kSilenceOfTheDead;
+        (worker.leaving && worker.open.empty()) || now - watched.last_heard > kHeartbeatTimeout;
     if (liveness == Liveness::dead || (liveness == Liveness::unknown && presumed_dead)) dead[index] = ending;
   }
   for (const auto& [index, ending] : dead) {
-    observe_death(ledger, index, last_sign_of(ledger.state(), ledger.state().workers()[index]), ending);
+    observe_death(recorder, index, last_sign_of(recorder.state(), recorder.state().workers()[index]), ending);
     watched_.erase(index);
   }
   return faults;
+}
+
+WorkerHealth probe_locally(const WorkerState& worker) {
+  return {worker.added.pilot ? Liveness::unknown : os::liveness_of(worker.added.process)};
 }
 
 }  // namespace onward

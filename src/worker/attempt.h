@@ -2,9 +2,9 @@
 
 #include <bitset>
 
-#include "os/cgroup.h"
+#include "hardware/cgroup.h"
 #include "os/port.h"
-#include "worker/contact.h"
+#include "worker/coordinator_link.h"
 #include "worker/gpu_sampler.h"
 #include "worker/supervise.h"
 
@@ -14,9 +14,9 @@ namespace onward {
 // whatever is left of them.
 class AttemptRunner {
  public:
-  AttemptRunner(RunLayout layout, std::string worker_name, Contact& contact);
+  AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link);
 
-  Facts run(const Task& task);
+  AttemptResult run(const Task& task);
   // For a follower: only the command, and only the ranks of one node.
   EndedReport run_share(const Task& task, const AttemptFiles& files, uint32_t node);
   // Ends every process of an attempt that an error has cut short.
@@ -25,33 +25,33 @@ class AttemptRunner {
  private:
   struct Setting;
 
-  Facts launch(const Task& task, const AttemptFiles& files, bool is_warmup);
+  AttemptResult launch(const Task& task, const AttemptFiles& files, bool is_warmup);
   Setting setting_for(const Task& task, const AttemptFiles& files, const Checkpoint* given);
   std::vector<Variable> variables_of_rank(const Setting& setting, uint32_t rank,
                                           const Rendezvous& master) const;
   os::Environment environment_for(const Setting& setting, const std::vector<Variable>& of_rank) const;
-  Facts run_before_and_command(const Setting& setting, bool is_warmup);
-  void check_other_gpu_users(const Setting& setting, const Facts& at_start, Facts& facts);
+  AttemptResult run_before_and_command(const Setting& setting, bool is_warmup);
+  void check_other_gpu_users(const Setting& setting, const AttemptResult& at_start, AttemptResult& result);
   EndedReport run_command(const Setting& setting, bool is_warmup);
-  void measure(std::span<Capture> captures, const AttemptFiles& files, Facts& facts);
-  Facts run_hook(const Setting& setting, const Command& hook, const Watch& watch);
+  void measure(std::span<OutputCapture> captures, const AttemptFiles& files, AttemptResult& result);
+  AttemptResult run_hook(const Setting& setting, const Command& hook, const Observers& watch);
   void run_step(const Setting& setting, const Command& command, std::span<os::Launch> launches,
-                const Limits& limits, const Watch& watch, Facts& facts);
-  void sweep(const Setting& setting, std::span<Capture> captures);
-  void wait_for_own_signal(const RunOrder& order, Facts& facts);
-  void check_disk(const Facts& facts) const;
-  KillReason urged() { return contact_.worker().urge().for_one_that_cannot_save().reason; }
+                const Limits& limits, const Observers& watch, AttemptResult& result);
+  void sweep(const Setting& setting, std::span<OutputCapture> captures);
+  void wait_for_own_signal(const RunOrder& order, AttemptResult& result);
+  void check_disk(const AttemptResult& result) const;
+  KillReason termination_reason() { return link_.worker().termination().for_one_that_cannot_save().reason; }
 
   RunLayout layout_;
   std::string worker_name_;
   std::string marker_;
-  Contact& contact_;
+  CoordinatorLink& link_;
   ProcessTree tree_;
   GpuSampler gpu_sampler_;
   os::PortLease port_;
   os::PortLease master_port_;
   os::Environment inherited_;
-  std::optional<os::Cgroup> own_cgroup_;
+  std::optional<Cgroup> own_cgroup_;
   std::bitset<256> shards_made_;
 };
 

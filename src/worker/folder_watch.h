@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "spec/recipe.h"
-#include "worker/announcements.h"
+#include "spec/launch_spec.h"
+#include "worker/metrics_tail.h"
 
 namespace onward {
 

@@ -4,14 +4,14 @@
 #include <csignal>
 #include <utility>
 
+#include "hardware/gpu_helper.h"
 #include "os/clock.h"
 #include "os/spawn.h"
-#include "worker/gpu_helper.h"
 
 namespace onward {
 namespace {
 
-constexpr Duration kPatience = std::chrono::seconds(5);
+constexpr Duration kTimeout = std::chrono::seconds(5);
 // So that a driver that hangs does not cost every trial that wait.
 constexpr Duration kShunning = std::chrono::minutes(10);
 // A display or an idle notebook takes less of a GPU's memory than this.
@@ -22,9 +22,9 @@ double number_of(const Value& sample, std::string_view name) {
   return value ? value->as_number() : 0;
 }
 
-Strings uuids_of(const Grant& grant) {
+Strings uuids_of(const Allocation& allocation) {
   Strings uuids;
-  for (const Gpu& gpu : grant.gpus) {
+  for (const Gpu& gpu : allocation.gpus) {
     if (!gpu.uuid.empty()) uuids.push_back(gpu.uuid);
   }
   return uuids;
@@ -44,53 +44,55 @@ void GpuSampler::start_helper() {
   socket_ = os::LineSocket(std::move(ours));
 }
 
-std::optional<Fields> GpuSampler::ask(const Fields& request, Facts& facts) {
+std::optional<Fields> GpuSampler::ask(const Fields& request, AttemptResult& result) {
   if (os::now() >= shunned_until_) {
     if (!socket_.connected()) start_helper();
     socket_.send(to_json(request));
-    if (const auto answer = socket_.receive(os::now() + kPatience)) return unpack_params(*answer);
+    if (const auto answer = socket_.receive(os::now() + kTimeout)) return unpack_params(*answer);
     if (socket_.connected()) shunned_until_ = os::now() + kShunning;
     os::send_signal(helper_, SIGKILL);
     socket_ = {};
   }
-  facts.add_note("GPU telemetry is incomplete, because NVML failed or did not answer");
+  result.add_note("GPU telemetry is incomplete, because NVML failed or did not answer");
   return std::nullopt;
 }
 
-void GpuSampler::look_for_other_users(const Grant& grant, std::string_view when, Facts& facts) {
-  const Strings uuids = uuids_of(grant);
-  const bool may_be_shared = grant.alone == Alone::no && grant.needs.gpu_shares < kWhole;
+void GpuSampler::look_for_other_users(const Allocation& allocation, std::string_view when,
+                                      AttemptResult& result) {
+  const Strings uuids = uuids_of(allocation);
+  const bool may_be_shared = allocation.alone == Isolation::no && allocation.needs.gpu_shares < kWhole;
   if (uuids.empty() || may_be_shared) return;
-  for (const Field& sample : ask({{"once", Value::list_of_text(uuids)}}, facts).value_or(Fields())) {
+  for (const Field& sample : ask({{"once", Value::list_of_text(uuids)}}, result).value_or(Fields())) {
     const std::string occupation = describe_occupation(sample.value.children());
     const std::string uuid = find_field(sample.value.children(), "uuid")->spelling();
-    if (occupation.empty() || contains(*facts.filled_gpus, uuid)) continue;
-    const Gpu& gpu = *std::ranges::find(grant.gpus, uuid, &Gpu::uuid);
-    facts.add_note(fmt::format("GPU {} was not clean {}: {}", gpu.name, when, occupation));
+    if (occupation.empty() || contains(*result.filled_gpus, uuid)) continue;
+    const Gpu& gpu = *std::ranges::find(allocation.gpus, uuid, &Gpu::uuid);
+    result.add_note(fmt::format("GPU {} was not clean {}: {}", gpu.name, when, occupation));
     if (number_of(sample.value, "memory_used_bytes") >
         kFilledShare * number_of(sample.value, "memory_total_bytes")) {
-      facts.filled_gpus.edit().push_back(uuid);
+      result.filled_gpus.edit().push_back(uuid);
     }
   }
 }
 
-void GpuSampler::begin(const Grant& grant, const std::string& file, Duration interval, Facts& facts) {
-  const Strings uuids = uuids_of(grant);
+void GpuSampler::begin(const Allocation& allocation, const std::string& file, Duration interval,
+                       AttemptResult& result) {
+  const Strings uuids = uuids_of(allocation);
   if (uuids.empty()) return;
   first_samples_ = ask({{"file", Value::text(file)},
                         {"interval_us", Value::integer(interval.count())},
                         {"uuids", Value::list_of_text(uuids)}},
-                       facts);
+                       result);
 }
 
-void GpuSampler::end(Facts& facts) {
+void GpuSampler::end(AttemptResult& result) {
   const auto first = std::exchange(first_samples_, std::nullopt);
-  const auto last = first ? ask({}, facts) : std::nullopt;
+  const auto last = first ? ask({}, result) : std::nullopt;
   for (size_t i = 0; last && i < std::min(first->size(), last->size()); ++i) {
     const Value& sample = (*last)[i].value;
     if (number_of(sample, "lost") > 0 || number_of(sample, "uncorrected_ecc_errors") >
                                              number_of((*first)[i].value, "uncorrected_ecc_errors")) {
-      facts.failing_gpus.edit().push_back(find_field(sample.children(), "uuid")->spelling());
+      result.failing_gpus.edit().push_back(find_field(sample.children(), "uuid")->spelling());
     }
   }
 }

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/capacity.h"
-#include "core/facts.h"
+#include "model/attempt_result.h"
+#include "model/capacity.h"
 #include "os/line_socket.h"
 #include "os/processes.h"
 
@@ -13,19 +13,19 @@ namespace onward {
 class GpuSampler {
  public:
   // Notes each GPU that the attempt should have to itself but that is in use, and adds it to
-  // `facts.filled_gpus` if much of its memory is taken. Call it only while the attempt has no process.
-  void look_for_other_users(const Grant& grant, std::string_view when, Facts& facts);
+  // `result.filled_gpus` if much of its memory is taken. Call it only while the attempt has no process.
+  void look_for_other_users(const Allocation& allocation, std::string_view when, AttemptResult& result);
 
   // Both wait briefly for a sample: one from before the trial starts, and one from after it has gone.
-  void begin(const Grant& grant, const std::string& file, Duration interval, Facts& facts);
-  void end(Facts& facts);
+  void begin(const Allocation& allocation, const std::string& file, Duration interval, AttemptResult& result);
+  void end(AttemptResult& result);
 
   // The helper's pid, or 0.
   int pid() const { return helper_.pid; }
 
  private:
   void start_helper();
-  std::optional<Fields> ask(const Fields& request, Facts& facts);
+  std::optional<Fields> ask(const Fields& request, AttemptResult& result);
 
   os::Process helper_;
   os::LineSocket socket_;

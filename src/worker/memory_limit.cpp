@@ -19,7 +19,7 @@ constexpr int kRestPerWork = 50;
 
 MemoryLimit::MemoryLimit(uint64_t bytes, const std::string& name)
     : bytes_(bytes),
-      cgroup_(os::MemoryCgroup::create(name, bytes)),
+      cgroup_(MemoryCgroup::create(name, bytes)),
       due_(os::now() + (cgroup_ ? kLatest : kSoonest)) {}
 
 bool MemoryLimit::is_passed(const std::set<int>& spared) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/units.h"
-#include "os/cgroup.h"
+#include "hardware/cgroup.h"
 
 namespace onward {
 
@@ -27,7 +27,7 @@ class MemoryLimit {
 
  private:
   uint64_t bytes_;
-  std::unique_ptr<os::MemoryCgroup> cgroup_;
+  std::unique_ptr<MemoryCgroup> cgroup_;
   uint64_t seen_bytes_ = 0;
   Instant due_;
 };

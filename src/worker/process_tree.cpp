@@ -16,9 +16,9 @@ using std::chrono::milliseconds;
 constexpr Duration kLeftoverPatience = milliseconds(200);
 constexpr Duration kLeftoverGrace = milliseconds(1000);
 // The rank that fails first is not always the one that exits first, so the others get a moment to say why.
-constexpr Duration kPatienceWithPeers = milliseconds(500);
-constexpr Duration kBetweenKills = milliseconds(20);
-constexpr Duration kBetweenLooksAtServers = milliseconds(100);
+constexpr Duration kPeerExitTimeout = milliseconds(500);
+constexpr Duration kKillInterval = milliseconds(20);
+constexpr Duration kServerPollInterval = milliseconds(100);
 
 }  // namespace
 
@@ -62,23 +62,23 @@ void ProcessTree::reap() {
       exit_.wall = os::now() - launched_at_;
       exit_.ranks.push_back({leader.mapped(), child->code, child->signal, !has_signalled_});
       if (child->code != 0 && (!leaders_.empty() || has_peers_) && !ending_) {
-        begin_ending(KillReason::none, limits_.grace, kPatienceWithPeers);
+        begin_ending(KillReason::none, limits_.grace, kPeerExitTimeout);
       }
     }
     if (spared_.erase(child->pid) == 0) usage_.add(child->usage);
   }
 }
 
-void ProcessTree::begin_ending(KillReason reason, Duration grace, Duration patience) {
+void ProcessTree::begin_ending(KillReason reason, Duration grace, Duration wait_time) {
   exit_.killed = reason;
   ending_ = true;
   timeout_at_ = kNever;
-  plan_signals(patience, grace);
+  plan_signals(wait_time, grace);
 }
 
-void ProcessTree::plan_signals(Duration patience, Duration grace) {
+void ProcessTree::plan_signals(Duration wait_time, Duration grace) {
   has_terminated_ = false;
-  terminate_at_ = os::now() + patience;
+  terminate_at_ = os::now() + wait_time;
   terminate_servers_at_ = terminate_at_ + grace * 3 / 4;
   kill_at_ = terminate_at_ + grace;
 }
@@ -90,13 +90,13 @@ void ProcessTree::terminate() {
   for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
     (os::serves_file_system(process) ? servers : others).push_back(process);
   }
-  const auto tell = [this](const std::vector<os::Process>& processes) {
+  const auto print_message = [this](const std::vector<os::Process>& processes) {
     for (const int signal : {SIGTERM, SIGCONT}) send_to(processes, signal);
   };
-  if (!std::exchange(has_terminated_, true)) tell(others);
+  if (!std::exchange(has_terminated_, true)) print_message(others);
   const bool servers_wait = !servers.empty() && !others.empty() && os::now() < terminate_servers_at_;
-  if (!servers_wait) tell(servers);
-  terminate_at_ = servers_wait ? std::min(os::now() + kBetweenLooksAtServers, terminate_servers_at_) : kNever;
+  if (!servers_wait) print_message(servers);
+  terminate_at_ = servers_wait ? std::min(os::now() + kServerPollInterval, terminate_servers_at_) : kNever;
 }
 
 void ProcessTree::send_to(const std::vector<os::Process>& processes, int signal) {
@@ -104,7 +104,7 @@ void ProcessTree::send_to(const std::vector<os::Process>& processes, int signal)
   for (const os::Process& process : processes) os::send_signal(process, signal);
 }
 
-bool ProcessTree::advance(const Urge& urge, Peers peers) {
+bool ProcessTree::advance(const TerminationRequest& termination, Peers peers) {
   has_peers_ = peers == Peers::running;
   reap();
   MemoryLimit* memory = limits_.memory;
@@ -114,14 +114,14 @@ bool ProcessTree::advance(const Urge& urge, Peers peers) {
   }
   if (ending_ ? is_empty() : leaders_.empty() && !has_peers_) return true;
 
-  if (!ending_ && peers == Peers::failed) begin_ending(KillReason::none, limits_.grace, kPatienceWithPeers);
-  if (!ending_ && urge.reason != KillReason::none) begin_ending(urge.reason, limits_.grace);
+  if (!ending_ && peers == Peers::failed) begin_ending(KillReason::none, limits_.grace, kPeerExitTimeout);
+  if (!ending_ && termination.reason != KillReason::none) begin_ending(termination.reason, limits_.grace);
   if (os::now() >= timeout_at_) begin_ending(KillReason::timeout, limits_.grace);
-  if (urge.force || os::now() >= kill_at_) {
+  if (termination.force || os::now() >= kill_at_) {
     // Again and again, because one may fork between the walk and the signal.
     send_to(os::descendants_of(os::own_pid(), spared_), SIGKILL);
     terminate_at_ = kNever;
-    kill_at_ = os::now() + kBetweenKills;
+    kill_at_ = os::now() + kKillInterval;
   } else if (os::now() >= terminate_at_) {
     terminate();
   }

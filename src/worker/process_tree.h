@@ -7,12 +7,12 @@
 #include <span>
 #include <utility>
 
-#include "core/facts.h"
+#include "model/attempt_result.h"
 #include "os/processes.h"
 #include "os/signals.h"
 #include "os/spawn.h"
 #include "worker/memory_limit.h"
-#include "worker/urge.h"
+#include "worker/termination_request.h"
 
 namespace onward {
 
@@ -55,7 +55,7 @@ class ProcessTree {
 
   // Whether the phase is over: the leaders have exited by themselves, or else the whole tree is gone. One
   // leader's failure ends the others, and `peers` count as one more.
-  bool advance(const Urge& urge, Peers peers = Peers::done);
+  bool advance(const TerminationRequest& termination, Peers peers = Peers::done);
   // For any thread.
   bool is_ending() const { return ending_; }
   // advance() is needed again when this is readable, or at due().
@@ -68,8 +68,8 @@ class ProcessTree {
 
  private:
   void reap();
-  void begin_ending(KillReason reason, Duration grace, Duration patience = {});
-  void plan_signals(Duration patience, Duration grace);
+  void begin_ending(KillReason reason, Duration grace, Duration wait_time = {});
+  void plan_signals(Duration wait_time, Duration grace);
   void terminate();
   void send_to(const std::vector<os::Process>& processes, int signal);
 

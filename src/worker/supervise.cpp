@@ -12,8 +12,9 @@ namespace {
 // Advances the tree on a thread of its own, so that a slow disk delays neither a timeout nor a time stamp.
 class Sentinel {
  public:
-  Sentinel(ProcessTree& tree, Urge urge, Peers peers) : urge_(urge), peers_(peers) {
-    std::tie(ours_, theirs_) = os::Doorbell::pair();
+  Sentinel(ProcessTree& tree, TerminationRequest termination, Peers peers)
+      : termination_(termination), peers_(peers) {
+    std::tie(ours_, theirs_) = os::WakeupSocket::pair();
     thread_ = std::thread([this, &tree] { watch(tree); });
   }
   ~Sentinel() {
@@ -23,12 +24,14 @@ class Sentinel {
 
   int fd() const { return ours_.fd(); }
 
-  void pass(Urge urge, Peers peers) {
+  void pass(TerminationRequest termination, Peers peers) {
     const std::lock_guard lock(mutex_);
-    if (urge.reason == urge_.reason && urge.force == urge_.force && peers == peers_) return;
-    urge_ = urge;
+    if (termination.reason == termination_.reason && termination.force == termination_.force &&
+        peers == peers_)
+      return;
+    termination_ = termination;
     peers_ = peers;
-    ours_.ring();
+    ours_.notify();
   }
 
   bool is_done() {
@@ -39,14 +42,14 @@ class Sentinel {
   }
 
  private:
-  Urge urge() {
+  TerminationRequest termination() {
     const std::lock_guard lock(mutex_);
-    return urge_;
+    return termination_;
   }
 
   void watch(ProcessTree& tree) {
     try {
-      for (os::Poller poller(std::array{tree.fd(), theirs_.fd()}); !tree.advance(urge(), peers_);) {
+      for (os::Poller poller(std::array{tree.fd(), theirs_.fd()}); !tree.advance(termination(), peers_);) {
         poller.wait_until(tree.due());
         if (poller.ready(1)) theirs_.answer();
       }
@@ -54,22 +57,22 @@ class Sentinel {
       const std::lock_guard lock(mutex_);
       error_ = std::current_exception();
     }
-    theirs_.ring();
+    theirs_.notify();
   }
 
-  os::Doorbell ours_;
-  os::Doorbell theirs_;
+  os::WakeupSocket ours_;
+  os::WakeupSocket theirs_;
   std::mutex mutex_;
-  Urge urge_;
+  TerminationRequest termination_;
   std::atomic<Peers> peers_;
   std::exception_ptr error_;
   std::thread thread_;
 };
 
 // Its entries are `first`, the contact's two, and then the captures.
-os::Poller poller_for(int first, const Contact& contact, std::span<Capture> captures) {
-  std::vector<int> fds{first, contact.fds()[0], contact.fds()[1]};
-  for (const Capture& capture : captures) fds.push_back(capture.fd());
+os::Poller poller_for(int first, const CoordinatorLink& link, std::span<OutputCapture> captures) {
+  std::vector<int> fds{first, link.fds()[0], link.fds()[1]};
+  for (const OutputCapture& capture : captures) fds.push_back(capture.fd());
   return os::Poller(fds);
 }
 
@@ -77,28 +80,30 @@ constexpr size_t kFirstCapture = 3;
 
 }  // namespace
 
-void supervise(ProcessTree& tree, Contact& contact, const Watch& watch) {
-  const auto urge = [&] {
-    const Urge ordered = watch.tracker ? watch.tracker->temper(contact.worker().urge())
-                                       : contact.worker().urge().for_one_that_cannot_save();
-    if (ordered.force || (watch.heeds_urge && ordered.reason != KillReason::none)) return ordered;
-    return watch.monitor && watch.monitor->has_stalled() ? Urge{KillReason::stall} : Urge{};
+void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& watch) {
+  const auto termination = [&] {
+    const TerminationRequest ordered = watch.tracker
+                                           ? watch.tracker->adjust_termination(link.worker().termination())
+                                           : link.worker().termination().for_one_that_cannot_save();
+    if (ordered.force || (watch.obeys_termination && ordered.reason != KillReason::none)) return ordered;
+    return watch.monitor && watch.monitor->has_stalled() ? TerminationRequest{KillReason::stall}
+                                                         : TerminationRequest{};
   };
-  const auto peers = [&] { return watch.followers ? watch.followers->standing() : Peers::done; };
+  const auto peers = [&] { return watch.remote_nodes ? watch.remote_nodes->standing() : Peers::done; };
   const auto next_chore = [&] {
-    return std::min({contact.due(), watch.monitor ? watch.monitor->due() : kNever,
+    return std::min({link.due(), watch.monitor ? watch.monitor->due() : kNever,
                      watch.tracker ? watch.tracker->due() : kNever,
-                     watch.followers ? watch.followers->due() : kNever});
+                     watch.remote_nodes ? watch.remote_nodes->due() : kNever});
   };
 
   // Most short trials end before there is anything else to do, and so never cost a thread.
-  os::Poller poller = poller_for(tree.fd(), contact, watch.captures);
-  if (urge().reason == KillReason::none) poller.wait_until(std::min(tree.due(), next_chore()));
-  if (tree.advance(urge(), peers())) return;
+  os::Poller poller = poller_for(tree.fd(), link, watch.captures);
+  if (termination().reason == KillReason::none) poller.wait_until(std::min(tree.due(), next_chore()));
+  if (tree.advance(termination(), peers())) return;
 
-  Sentinel sentinel(tree, urge(), peers());
+  Sentinel sentinel(tree, termination(), peers());
   for (bool done = false; !done; done = poller.ready(0) && sentinel.is_done()) {
-    poller = poller_for(sentinel.fd(), contact, watch.captures);
+    poller = poller_for(sentinel.fd(), link, watch.captures);
     poller.wait_until(next_chore());
     const Instant polled_at = os::now();
     for (size_t i = 0; i < watch.captures.size(); ++i) {
@@ -106,9 +111,9 @@ void supervise(ProcessTree& tree, Contact& contact, const Watch& watch) {
     }
     if (watch.monitor) watch.monitor->look(polled_at);
     if (watch.tracker) watch.tracker->look(polled_at);
-    if (watch.followers) watch.followers->look(polled_at, tree.is_ending());
-    if (poller.ready(1) || poller.ready(2) || polled_at >= contact.due()) contact.attend();
-    sentinel.pass(urge(), peers());
+    if (watch.remote_nodes) watch.remote_nodes->look(polled_at, tree.is_ending());
+    if (poller.ready(1) || poller.ready(2) || polled_at >= link.due()) link.handle_input();
+    sentinel.pass(termination(), peers());
   }
 }
 

@@ -14,11 +14,11 @@ Worker::Worker(os::FileSystem& files, RunLayout layout, const std::string& order
       orders_path_(orders),
       reports_path_(reports) {}
 
-void Worker::arrive(Site site, const Lease& lease, Instant now) {
+void Worker::arrive(WorkerLocation location, const TimeLimit& time_limit, Instant now) {
   is_remote_ = true;
-  lease_ = lease;
+  time_limit_ = time_limit;
   last_busy_ = now;
-  report(ArrivedReport{std::move(site)}, true);
+  report(ArrivedReport{std::move(location)}, true);
 }
 
 bool Worker::read_orders() {
@@ -38,30 +38,31 @@ void Worker::check_run_folder() {
 }
 
 void Worker::obey(Order order) {
-  std::visit(
-      Overloaded{
-          [&](RunOrder& run) {
-            if (!leaving_ && run.ticket > released_through_) queue_.push_back(std::move(run));
-          },
-          [&](RecipeOrder& given) {
-            recipes_.emplace(given.recipe_id, KnownRecipe{Invoker(std::move(given.recipe)), given.directory});
-          },
-          [&](ReleaseOrder& told) {
-            release(told.through);
-            if (last_begun_ <= told.known.value_or(last_begun_) || last_begun_ > told.through) return;
-            interrupt({KillReason::stop, true});
-            leave();
-          },
-          [&](CancelOrder& cancel) {
-            if (cancel.ticket == running_) interrupt({KillReason::cancel});
-            if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
-          },
-          [&](LeaveOrder& told) {
-            interrupt({KillReason::stop, told.force, false, told.hurry});
-            leave();
-          },
-      },
-      order);
+  std::visit(Overloaded{
+                 [&](RunOrder& run) {
+                   if (!leaving_ && run.ticket > released_through_) queue_.push_back(std::move(run));
+                 },
+                 [&](LaunchSpecOrder& given) {
+                   launch_specs_.emplace(
+                       given.launch_spec_id,
+                       KnownLaunchSpec{CommandBuilder(std::move(given.launch_spec)), given.directory});
+                 },
+                 [&](ReleaseOrder& told) {
+                   release(told.through);
+                   if (last_begun_ <= told.known.value_or(last_begun_) || last_begun_ > told.through) return;
+                   interrupt({KillReason::stop, true});
+                   leave();
+                 },
+                 [&](CancelOrder& cancel) {
+                   if (cancel.ticket == running_) interrupt({KillReason::cancel});
+                   if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
+                 },
+                 [&](LeaveOrder& told) {
+                   interrupt({KillReason::stop, told.force, false, told.hurry});
+                   leave();
+                 },
+             },
+             order);
 }
 
 void Worker::release(Ticket through) {
@@ -82,30 +83,31 @@ void Worker::give_up(const std::string& fault, Timestamp at) {
   if (running_ != 0) end({.started_at = at, .killed = KillReason::stop, .evidence = fault});
 }
 
-void Worker::interrupt(Urge urge) {
+void Worker::interrupt(TerminationRequest termination) {
   if (running_ == 0) return;
-  if (urge_.reason == KillReason::none || urge_.only_to_save) urge_ = urge;
-  urge_.force = urge_.force || urge.force;
-  urge_.is_hurried = urge_.is_hurried || urge.is_hurried || urge.reason == KillReason::shutdown;
+  if (termination_.reason == KillReason::none || termination_.only_to_save) termination_ = termination;
+  termination_.force = termination_.force || termination.force;
+  termination_.is_hurried =
+      termination_.is_hurried || termination.is_hurried || termination.reason == KillReason::shutdown;
 }
 
 Instant Worker::next_call() const {
-  if (!lease_ || leaving_) return kNever;
-  return running_ != 0 ? lease_->save_call(*running_recipe_) : lease_->last_call();
+  if (!time_limit_ || leaving_) return kNever;
+  return running_ != 0 ? time_limit_->save_call(*running_launch_spec_) : time_limit_->last_call();
 }
 
-void Worker::shift_lease(Duration by) {
-  if (lease_ && lease_->end != kNever) lease_->end += by;
+void Worker::shift_time_limit(Duration by) {
+  if (time_limit_ && time_limit_->end != kNever) time_limit_->end += by;
 }
 
 void Worker::keep_time(Instant now) {
-  if (lease_) {
+  if (time_limit_) {
     if (running_ != 0 || !queue_.empty()) last_busy_ = now;
-    if (running_ != 0 && now >= lease_->save_call(*running_recipe_)) {
-      interrupt({KillReason::time_limit, now >= lease_->end, now < lease_->last_call(),
-                 now >= lease_->signal_call(*running_recipe_)});
+    if (running_ != 0 && now >= time_limit_->save_call(*running_launch_spec_)) {
+      interrupt({KillReason::time_limit, now >= time_limit_->end, now < time_limit_->last_call(),
+                 now >= time_limit_->signal_call(*running_launch_spec_)});
     }
-    if (now >= lease_->last_call() || now - last_busy_ > lease_->most_idle) leave();
+    if (now >= time_limit_->last_call() || now - last_busy_ > time_limit_->most_idle) leave();
   }
   if (now - last_beat_ >= kHeartbeat) {
     last_beat_ = now;
@@ -118,17 +120,18 @@ void Worker::keep_time(Instant now) {
 std::optional<Task> Worker::begin(Timestamp at, Instant now) {
   if (!queue_.empty()) check_run_folder();
   if (queue_.empty()) return std::nullopt;
-  const KnownRecipe& recipe = recipes_.at(queue_.front().recipe_id);
-  running_recipe_ = &recipe.invoker.recipe();
+  const KnownLaunchSpec& launch_spec = launch_specs_.at(queue_.front().launch_spec_id);
+  running_launch_spec_ = &launch_spec.builder.launch_spec();
   // No job has more time than a new one, so its first trial is always worth a try.
   const bool is_first = last_begun_ == 0;
-  if (lease_ && !is_first && !lease_->has_time_for(*running_recipe_, queue_.front().expected, now)) {
+  if (time_limit_ && !is_first &&
+      !time_limit_->has_time_for(*running_launch_spec_, queue_.front().expected, now)) {
     leave();
     return std::nullopt;
   }
-  has_whole_job_ = lease_ && is_first && lease_->has_just_begun(now);
+  has_whole_job_ = time_limit_ && is_first && time_limit_->has_just_begun(now);
   last_busy_ = now;
-  Task task{std::move(queue_.front()), &recipe.invoker, recipe.directory};
+  Task task{std::move(queue_.front()), &launch_spec.builder, launch_spec.directory};
   queue_.pop_front();
   last_begun_ = running_ = task.order.ticket;
   saves_ = 0;
@@ -145,30 +148,30 @@ void Worker::saved(Checkpoint checkpoint) {
   ++saves_;
 }
 
-const Checkpoint* Worker::choose_checkpoint(const RunOrder& order, Facts& facts) {
+const Checkpoint* Worker::choose_checkpoint(const RunOrder& order, AttemptResult& result) {
   for (auto checkpoint = order.checkpoints.rbegin(); checkpoint != order.checkpoints.rend(); ++checkpoint) {
     const std::string damage = damage_to(files_, layout_, *checkpoint);
     if (damage.empty()) return &*checkpoint;
     report(DamageReport{running_, checkpoint->path, damage}, true);
     const auto before = std::next(checkpoint);
-    facts.add_note(fmt::format(
+    result.add_note(fmt::format(
         "{}, so it fell back to {}", damage,
         before == order.checkpoints.rend() ? "a fresh start" : fmt::format("step {}", before->step)));
   }
   return nullptr;
 }
 
-void Worker::end(Facts facts, uint32_t suspicion) {
-  if (facts.killed == KillReason::time_limit) {
-    facts.had_whole_job = has_whole_job_;
+void Worker::end(AttemptResult result, uint32_t blame_score) {
+  if (result.killed == KillReason::time_limit) {
+    result.had_whole_job = has_whole_job_;
     leave();
   }
   if (const Duration suspended = std::exchange(suspended_, {}); suspended > Duration()) {
-    facts.add_note(fmt::format("its time includes a suspension of {} or more",
-                               format_span(std::chrono::floor<std::chrono::seconds>(suspended))));
+    result.add_note(fmt::format("its time includes a suspension of {} or more",
+                                format_span(std::chrono::floor<std::chrono::seconds>(suspended))));
   }
-  urge_ = {};
-  report(EndedReport{std::exchange(running_, 0), std::move(facts), suspicion}, queue_.size() <= 1);
+  termination_ = {};
+  report(EndedReport{std::exchange(running_, 0), std::move(result), blame_score}, queue_.size() <= 1);
   flush();
 }
 

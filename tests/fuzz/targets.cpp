@@ -4,20 +4,21 @@
 #include <cstdlib>
 
 #include "../unit/memory_disk.h"
-#include "backend/slurm_commands.h"
 #include "base/number.h"
 #include "base/unicode.h"
-#include "core/diagnosis.h"
-#include "core/mending.h"
-#include "core/selection.h"
+#include "diagnosis/log_diagnosis.h"
 #include "formats/dict_lines.h"
 #include "formats/readers.h"
-#include "os/cgroup.h"
+#include "hardware/cgroup.h"
+#include "hardware/inventory.h"
 #include "os/kernel_files.h"
-#include "report/live_page.h"
+#include "report/html/live_page.h"
+#include "run/journal_repairer.h"
+#include "scheduler/selection.h"
+#include "slurm/commands.h"
+#include "slurm/job_ending.h"
 #include "store/salvage.h"
-#include "worker/announcements.h"
-#include "worker/inventory.h"
+#include "worker/metrics_tail.h"
 
 namespace onward {
 namespace {
@@ -80,7 +81,7 @@ void fuzz_collected(const std::string& input) {
 
 // The first line is the Host header, and the rest the path, which is tried with and without the token.
 void fuzz_request(const std::string& input) {
-  static LivePage page([] { return Findings(); }, {});
+  static LivePage page([] { return ReportData(); }, {});
   const auto [host, path] = halves_of(input);
   require(page.answer({"GET", path, host}).status == 403);
   page.answer({"GET", page.home() + path, "localhost"});
@@ -119,17 +120,18 @@ void fuzz_journal(const std::string& input) {
   MemoryDisk disk;
   const RunLayout layout("/run");
   // Each header begins a segment.
-  uint32_t life = 0;
+  uint32_t epoch = 0;
   for (size_t start = 0, end = 0; start < input.size(); start = end) {
     end = std::min(input.find("\n{\"type\":\"header", start), input.size() - 1) + 1;
-    disk.overwrite(layout.segment(++life), as_records(input.substr(start, end - start)));
+    disk.overwrite(layout.segment(++epoch), as_records(input.substr(start, end - start)));
   }
   try {
     RunFolder(disk, layout.root()).state().running();
   } catch (const Error&) {
-    Mender mender([](TrialId, uint32_t) { return ""; }, [] { return SpecSource{.text = "command: x"}; });
-    for (const Event& event : read_remnants(disk, layout).events) mender.take(event);
-    mender.finish();
+    JournalRepairer repairer([](TrialId, uint32_t) { return ""; },
+                             [] { return SpecSource{.text = "command: x"}; });
+    for (const Event& event : salvage_journal(disk, layout).events) repairer.take(event);
+    repairer.finish();
   }
 }
 

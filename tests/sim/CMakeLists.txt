@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(simulated_world OBJECT ${sources})
-target_link_libraries(simulated_world PUBLIC onward_coordinator)
+target_link_libraries(simulated_world PUBLIC onward_run)
 target_precompile_headers(simulated_world REUSE_FROM onward_base)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -29,7 +29,7 @@ endfunction()
 
 add_mutant(no_journal_sync store/journal_writer.cpp "file_->sync()" "")
 add_mutant(no_checkpoint_sync store/checkpoint_files.cpp "disk.sync(path)" "")
-add_mutant(order_before_sync coordinator/coordinator.cpp "commit(!orders.empty() || " "commit(")
+add_mutant(order_before_sync run/coordinator.cpp "commit(!orders.empty() || " "commit(")
 add_mutant(no_seal store/journal_reader.cpp "std::optional(next->seals_at)" "std::optional<uint64_t>()")
-add_mutant(no_ownership_check store/journal_writer.cpp "layout_) > life_" "layout_) == 0")
-add_mutant(pause_without_checkpoint worker/tracker.cpp "KillReason::pause ? has_pause_point()" "KillReason::pause ? true")
+add_mutant(no_ownership_check store/journal_writer.cpp "layout_) > epoch_" "layout_) == 0")
+add_mutant(pause_without_checkpoint worker/training_tracker.cpp "KillReason::pause ? has_pause_point()" "KillReason::pause ? true")

@@ -1,6 +1,6 @@
 #include "auditor.h"
 
-#include "core/outcome.h"
+#include "diagnosis/outcome.h"
 
 namespace onward::sim {
 namespace {
@@ -18,7 +18,9 @@ uint64_t Auditor::note_launch(const RunOrder& order, const std::string& worker) 
   return launches_.size();
 }
 
-void Auditor::note_outcome(uint64_t launch, const Facts& facts) { launches_[launch - 1].outcome = facts; }
+void Auditor::note_outcome(uint64_t launch, const AttemptResult& result) {
+  launches_[launch - 1].outcome = result;
+}
 
 void Auditor::excuse_all() {
   for (const Launch& launch : launches_) excused_.insert(launch.worker);
@@ -43,12 +45,12 @@ void Auditor::check_remembered(const State& state) const {
 void Auditor::check_attempt(const State& state, const Trial& trial, const Attempt& attempt) const {
   const std::string id = to_string(trial.def.id);
   const std::string& worker = state.worker_of(attempt).worker;
-  if (const uint64_t signature = attempt.facts.max_rss_bytes) {
+  if (const uint64_t signature = attempt.result.max_rss_bytes) {
     const Launch& launch = launches_[signature - 1];
     promise(launch.trial == trial.def.id && launch.attempt == attempt.filed_number && launch.worker == worker,
             "{} was given the outcome of another launch", id);
   }
-  promise(attempt.status != Status::ok || attempt.facts.max_rss_bytes != 0, "{} is ok, but never ran", id);
+  promise(attempt.status != Status::ok || attempt.result.max_rss_bytes != 0, "{} is ok, but never ran", id);
   promise(attempt.status != Status::paused || attempt.has_advanced(), "{} was paused with no new checkpoint",
           id);
   promise(attempt.damage.empty(), "a committed checkpoint of {} was lost: {}", id,
@@ -76,17 +78,17 @@ void Auditor::check_end(const State& state, const Selection& selection,
                           : count(Status::ok) + count(Status::stopped) == 1 && !is_bad_ending(trial->status);
     // A job that was frozen, or could not save, for all its time looks like one that is too short.
     const bool has_spent_budget =
-        trial->attempts.size() >= kMostLosses || trial->tally().cuts >= kMostCuts ||
-        (trial->attempts.back().facts.had_whole_job &&
+        trial->attempts.size() >= kMaxLosses || trial->retry_counts().cuts >= kMaxCuts ||
+        (trial->attempts.back().result.had_whole_job &&
          (excused_.contains(state.workers()[trial->attempts.back().worker].added.worker) ||
-          !trial->attempts.back().facts.note.empty()));
+          !trial->attempts.back().result.note.empty()));
     promise(is_right || has_spent_budget, "{} ended as {}: {}", id, name_of(trial->status),
             trial->evidence());
     return true;
   });
 
   for (const Launch& launch : launches_) {
-    promise(tickets.contains(launch.ticket) || excused_lives_.contains(launch.ticket / kTicketsPerLife),
+    promise(tickets.contains(launch.ticket) || excused_epochs_.contains(launch.ticket / kTicketsPerEpoch),
             "{} was launched on an order that the journal forgot", to_string(launch.trial));
     if (excused_.contains(launch.worker) || !tickets.contains(launch.ticket)) continue;
     const Trial& trial = *state.find(launch.trial);
@@ -96,7 +98,7 @@ void Auditor::check_end(const State& state, const Selection& selection,
     });
     promise(attempt != trial.attempts.end(), "a launch of {} on {} left no trace", to_string(launch.trial),
             launch.worker);
-    promise(!launch.outcome || attempt->facts.max_rss_bytes != 0,
+    promise(!launch.outcome || attempt->result.max_rss_bytes != 0,
             "the outcome of {} on {} was reported, and lost", to_string(launch.trial), launch.worker);
   }
 }

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "chance.h"
-#include "core/selection.h"
+#include "scheduler/selection.h"
 #include "worker/worker.h"
 
 namespace onward::sim {
@@ -13,12 +13,12 @@ class Auditor {
  public:
   // Returns the number by which the launch signs its outcome.
   uint64_t note_launch(const RunOrder& order, const std::string& worker);
-  void note_outcome(uint64_t launch, const Facts& facts);
+  void note_outcome(uint64_t launch, const AttemptResult& result);
   // The worker's reports may be lost or unheard, through no fault of Onward's.
   void excuse(const std::string& worker) { excused_.insert(worker); }
   void excuse_all();
   // The coordinator stood still for so long that another may have taken over.
-  void excuse_life(uint32_t life) { excused_lives_.insert(life); }
+  void excuse_epoch(uint32_t epoch) { excused_epochs_.insert(epoch); }
 
   // Call it when a coordinator that owns the run has synced all of this.
   void note_durable(const State& state);
@@ -32,7 +32,7 @@ class Auditor {
     uint32_t attempt;
     Ticket ticket;
     std::string worker;
-    std::optional<Facts> outcome;
+    std::optional<AttemptResult> outcome;
   };
   struct Durable {
     size_t ended = 0;  // attempts
@@ -43,7 +43,7 @@ class Auditor {
 
   std::vector<Launch> launches_;
   std::set<std::string> excused_;
-  std::set<uint32_t> excused_lives_;
+  std::set<uint32_t> excused_epochs_;
   std::map<TrialId, Durable> durable_;
 };
 

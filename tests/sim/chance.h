@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/units.h"
-#include "search/random.h"
+#include "tuning/samplers/random.h"
 
 namespace onward::sim {
 

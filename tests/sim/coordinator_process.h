@@ -1,16 +1,16 @@
 #pragma once
 
 #include "backend/both.h"
-#include "backend/slurm.h"
-#include "coordinator/coordinator.h"
-#include "core/selected_jobs.h"
+#include "backend/slurm/slurm_backend.h"
+#include "run/coordinator.h"
+#include "scheduler/selected_jobs.h"
 #include "world.h"
 
 namespace onward::sim {
 
 // What `onward run` puts together, on the simulated machine. It is its own local back end.
-struct World::CoordinatorProcess final : Backend {
-  CoordinatorProcess(World& in, int on_host)
+struct World::SimulatedCoordinator final : Backend {
+  SimulatedCoordinator(World& in, int on_host)
       : host(on_host),
         world(in),
         disk(in.disk_, on_host),
@@ -19,24 +19,25 @@ struct World::CoordinatorProcess final : Backend {
         journal(disk, run.layout(), run.journal_end(), {.pid = static_cast<int>(++in.starts_)}),
         slurm_client(in.slurm_, in.starts_),
         slurm(run, slurm_client, [](const std::string&) {}),
-        scheduler(run.ledger(), jobs, policy(), journal.life()),
+        scheduler(run.recorder(), jobs, policy(), journal.epoch()),
         coordinator(run, journal, backends, scheduler, [this](const Event& event) { hear(event); }) {}
 
-  Ledger& begin() {
+  EventRecorder& begin() {
     world.auditor_.check_remembered(run.state());
-    run.collect([this](const WorkerState& worker) { return worker.added.pilot ? Vitals() : probe(worker); },
-                world.chance_.now);
-    if (run.state().specs().empty()) run.ledger().record(SpecRecorded{world.spec_.source});
-    run.ledger().record(RunStarted{});
-    return run.ledger();
+    run.collect(
+        [this](const WorkerState& worker) { return worker.added.pilot ? WorkerHealth() : probe(worker); },
+        world.chance_.now);
+    if (run.state().specs().empty()) run.recorder().record(SpecRecorded{world.spec_.source});
+    run.recorder().record(RunStarted{});
+    return run.recorder();
   }
 
-  Policy policy() const {
+  SchedulerConfig policy() const {
     const std::optional<FleetLimits> fleet({slurm_client.terms(), world.parallel_});
     return {.parallel = world.parallel_,
             .capacity = world.selection_.capacity,
             .fleet = world.is_on_slurm_ ? fleet : std::nullopt,
-            .recipes = jobs.recipes("/"),
+            .launch_specs = jobs.launch_specs("/"),
             .spec = &world.spec_,
             .find_best_checkpoints = [this](const Trial& trial) { return find_best(trial); },
             .may_launch = [this] { return !world.chance_.one_in(8); }};
@@ -50,26 +51,26 @@ struct World::CoordinatorProcess final : Backend {
 
   void hear(const Event& event) const {
     if (const auto* ended = std::get_if<Ended>(&event)) {
-      world.chance_.tell("coordinator {}: {}.{} is {} {}", journal.life(), to_string(ended->trial),
-                         ended->attempt, name_of(ended->status), ended->facts.evidence);
+      world.chance_.tell("coordinator {}: {}.{} is {} {}", journal.epoch(), to_string(ended->trial),
+                         ended->attempt, name_of(ended->status), ended->result.evidence);
     }
     if (const auto* gone = std::get_if<WorkerGone>(&event)) {
-      world.chance_.tell("coordinator {}: {} is gone {}", journal.life(), gone->worker, gone->ending.words);
+      world.chance_.tell("coordinator {}: {} is gone {}", journal.epoch(), gone->worker, gone->ending.words);
     }
   }
 
-  WorkerAdded add_worker(const std::string& name, const Vacancy& /*vacancy*/) override {
+  WorkerAdded add_worker(const std::string& name, const WorkerRequest& /*request*/) override {
     world.workers_[name] = {.process = std::make_unique<WorkerProcess>(world.disk_, host, world.layout_, name,
                                                                        world.chance_, world.auditor_),
                             .parent = this,
                             .last_step = world.chance_.now};
     return {{{.pid_namespace = static_cast<uint64_t>(host), .pid = 1}}, name};
   }
-  Vitals probe(const WorkerState& worker) override {
+  WorkerHealth probe(const WorkerState& worker) override {
     if (worker.added.process.pid_namespace != static_cast<uint64_t>(host)) return {Liveness::unknown};
     return {world.workers_.contains(worker.added.worker) ? Liveness::alive : Liveness::dead};
   }
-  void ring(const WorkerAdded& /*worker*/) override {}
+  void notify(const WorkerAdded& /*worker*/) override {}
   void clean_up_after(const WorkerAdded& /*worker*/) override {}
 
   const int host;

@@ -4,8 +4,8 @@ namespace onward::sim {
 
 bool FakeSlurm::Client::times_out() {
   const bool does = slurm_.chance_.one_in(slurm_.timeout_odds);
-  answer_ =
-      does ? os::Errand::Result{1, "", "Socket timed out on send/recv operation"} : os::Errand::Result{0};
+  answer_ = does ? os::AsyncSubprocess::Result{1, "", "Socket timed out on send/recv operation"}
+                 : os::AsyncSubprocess::Result{0};
   return does;
 }
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "backend/slurm_client.h"
+#include "backend/slurm/slurm_client.h"
 #include "chance.h"
 
 namespace onward::sim {
@@ -30,7 +30,9 @@ class FakeSlurm {
     void list(const std::set<uint32_t>& users) override;
     uint32_t user() const override { return 0; }
     void cancel(const Strings& ids) override;
-    const os::Errand::Result* answer() override { return slurm_.chance_.one_in(3) ? nullptr : &answer_; }
+    const os::AsyncSubprocess::Result* answer() override {
+      return slurm_.chance_.one_in(3) ? nullptr : &answer_;
+    }
     uint64_t terms() const override { return 1; }
     uint64_t salt() const override { return salt_; }
 
@@ -39,7 +41,7 @@ class FakeSlurm {
 
     FakeSlurm& slurm_;
     uint64_t salt_;
-    os::Errand::Result answer_;
+    os::AsyncSubprocess::Result answer_;
   };
 
   explicit FakeSlurm(Chance& chance) : chance_(chance) {}

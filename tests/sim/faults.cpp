@@ -20,8 +20,8 @@ bool World::meddle_with_write(bool may_freeze) {
     for (const auto& [name, member] : workers_) {
       if (member.is_stepping) auditor_.excuse(name);
     }
-    for (const CoordinatorProcess& process : coordinators_) {
-      if (process.is_stepping) auditor_.excuse_life(process.journal.life());
+    for (const SimulatedCoordinator& process : coordinators_) {
+      if (process.is_stepping) auditor_.excuse_epoch(process.journal.epoch());
     }
     for (const Instant until = chance_.now + chance_.up_to(seconds(100)); chance_.now < until;) tick();
     is_frozen_in_write_ = false;
@@ -41,11 +41,11 @@ void World::inject_fault() {
   if (strikes("a power cut", 60)) lose_power();
   disk_.is_full = disk_.is_full ? !chance_.one_in(4) : strikes("a full disk", 60);
   if (!coordinators_.empty()) {
-    CoordinatorProcess& owner = coordinators_.back();
+    SimulatedCoordinator& owner = coordinators_.back();
     if (strikes("a zombie coordinator", 100))
       owner.frozen_until = chance_.now + seconds(55) + chance_.up_to(seconds(30));
     if (!owner.is_stepping && strikes("a new commit", 40)) {
-      owner.run.ledger().record(GitChanged{{std::to_string(owner.run.state().git_states().size())}});
+      owner.run.recorder().record(GitChanged{{std::to_string(owner.run.state().git_states().size())}});
       owner.scheduler.withdraw_queued();
     }
     if (strikes("a killed coordinator", 40)) end_coordinator(owner);

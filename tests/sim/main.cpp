@@ -9,16 +9,16 @@ int main(int argc, char** argv) {
   const auto first = argc > 1 ? parse_integer(argv[1]) : std::nullopt;
   const auto count = argc > 2 ? parse_integer(argv[2]) : 1;
   if (!first || !count) return fmt::print(stderr, "usage: simulation SEED [COUNT]\n"), 2;
-  sim::Tally tally;
+  sim::FaultCounts retry_counts;
   Hasher all;
   for (int64_t seed = *first; seed < *first + *count; ++seed) {
     try {
-      all.add(sim::World(seed, argc == 2, tally).live());
+      all.add(sim::World(seed, argc == 2, retry_counts).live());
     } catch (const sim::Violation& violation) {
       fmt::print("Seed {0} breaks a promise: {1}\nTo see how: {2} {0}\n", seed, violation.what, argv[0]);
       return 1;
     }
   }
-  for (const auto& [fault, times] : tally) fmt::print("{:>10}  {}\n", with_commas(times), fault);
+  for (const auto& [fault, times] : retry_counts) fmt::print("{:>10}  {}\n", with_commas(times), fault);
   fmt::print("Every promise held in {}. Digest: {}\n", count_of(*count, "seed"), to_hex(all.digest()));
 }

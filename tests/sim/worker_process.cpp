@@ -18,7 +18,7 @@ void WorkerProcess::shut_down() {
   worker_.leave();
 }
 
-void WorkerProcess::attend() {
+void WorkerProcess::handle_input() {
   try {
     worker_.read_orders();
     worker_.keep_time(chance_.now);
@@ -29,7 +29,7 @@ void WorkerProcess::attend() {
 
 bool WorkerProcess::step() {
   try {
-    attend();
+    handle_input();
     running_ ? supervise() : begin();
   } catch (const Error& error) {
     chance_.tell("{} gives up: {}", name_, error.what());
@@ -60,8 +60,8 @@ void WorkerProcess::begin() {
   run.signature = auditor_.note_launch(order, name_);
   run.began = chance_.now;
   chance_.tell("{} launches {}.{}", name_, to_string(order.trial.id), order.attempt);
-  if (order.stint.steps == 0) return;
-  Facts notes;
+  if (order.budget.steps == 0) return;
+  AttemptResult notes;
   run.given = worker_.choose_checkpoint(run.task.order, notes);
   if (run.given) {
     run.step = run.given->step;
@@ -70,8 +70,8 @@ void WorkerProcess::begin() {
   }
   disk_.make_folders(run.files.checkpoint_dir());
   run.tracker.emplace(run.task, run.files, run.given, worker_,
-                      Tracker::Surroundings{[this] { return chance_.now; }, [] {}, [] { return false; },
-                                            std::launch::deferred});
+                      TrainingTracker::Surroundings{[this] { return chance_.now; }, [] {},
+                                                    [] { return false; }, std::launch::deferred});
 }
 
 void WorkerProcess::report(std::string_view line) {
@@ -86,44 +86,45 @@ void WorkerProcess::save() {
 }
 
 // Its ending, if this was its last step.
-std::optional<Facts> WorkerProcess::advance_trial() {
+std::optional<AttemptResult> WorkerProcess::advance_trial() {
   Running& run = *running_;
-  const Stint& stint = run.task.order.stint;
-  if (stint.steps == 0) {
+  const StepBudget& budget = run.task.order.budget;
+  if (budget.steps == 0) {
     const std::string fate = find_field(run.params, "fate")->spelling();
     // Never so slow that it could not fit in a job.
     const bool may_go_on = chance_.now - run.began < std::chrono::seconds(10);
     if (fate == "slow" && may_go_on && !chance_.one_in(6)) return std::nullopt;
     // Another process fills its GPU for longer than one coordinator tries.
     if (fate == "crowded" && run.task.order.attempt <= 3) {
-      return Facts{.exit_code = 1, .cause = Cause::device_memory, .filled_gpus = Strings{"GPU-0"}};
+      return AttemptResult{.exit_code = 1, .cause = Cause::device_memory, .filled_gpus = Strings{"GPU-0"}};
     }
-    return Facts{.exit_code = is_one_of(fate, "oom fails") ? 1 : 0,
-                 .cause = fate == "oom" ? Cause::device_memory : Cause::none};
+    return AttemptResult{.exit_code = is_one_of(fate, "oom fails") ? 1 : 0,
+                         .cause = fate == "oom" ? Cause::device_memory : Cause::none};
   }
-  if (run.step >= stint.steps) return Facts{.exit_code = 0};
+  if (run.step >= budget.steps) return AttemptResult{.exit_code = 0};
   ++run.step;
   report(fmt::format("{{\"step\": {}, \"score\": {}}}\n", run.step, number("score") + run.step));
   const bool stops =
-      number("heeds") == 1 && (run.step == stint.stop_step || disk_.size(run.files.stop_file()));
+      number("heeds") == 1 && (run.step == budget.stop_step || disk_.size(run.files.stop_file()));
   if (stops || (number("every") > 0 && run.step % number("every") == 0)) save();
-  return stops ? std::optional(Facts{.exit_code = 0}) : std::nullopt;
+  return stops ? std::optional(AttemptResult{.exit_code = 0}) : std::nullopt;
 }
 
 void WorkerProcess::supervise() {
   Running& run = *running_;
   if (run.tracker) run.tracker->look(chance_.now);
-  const Urge urge =
-      run.tracker ? run.tracker->temper(worker_.urge()) : worker_.urge().for_one_that_cannot_save();
-  std::optional<Facts> facts =
-      urge.reason == KillReason::none ? advance_trial() : Facts{.signal = 15, .killed = urge.reason};
-  if (!facts) return;
-  facts->wall = std::chrono::milliseconds(run.tracker ? 1000 : 1);
-  facts->max_rss_bytes = run.signature;
-  if (run.tracker) run.tracker->finish(*facts);
+  const TerminationRequest termination = run.tracker ? run.tracker->adjust_termination(worker_.termination())
+                                                     : worker_.termination().for_one_that_cannot_save();
+  std::optional<AttemptResult> result = termination.reason == KillReason::none
+                                            ? advance_trial()
+                                            : AttemptResult{.signal = 15, .killed = termination.reason};
+  if (!result) return;
+  result->wall = std::chrono::milliseconds(run.tracker ? 1000 : 1);
+  result->max_rss_bytes = run.signature;
+  if (run.tracker) run.tracker->finish(*result);
   const uint64_t signature = std::exchange(running_, nullptr)->signature;
-  worker_.end(*facts);
-  auditor_.note_outcome(signature, *facts);
+  worker_.end(*result);
+  auditor_.note_outcome(signature, *result);
 }
 
 }  // namespace onward::sim

@@ -2,12 +2,12 @@
 
 #include "auditor.h"
 #include "disk.h"
-#include "worker/tracker.h"
+#include "worker/training_tracker.h"
 
 namespace onward::sim {
 
-// The real Worker and Tracker around a made-up trial. Its parameters say what that does: `fate`, `score`, and
-// for one that trains, `every` and `heeds`.
+// The real Worker and TrainingTracker around a made-up trial. Its parameters say what that does: `fate`,
+// `score`, and for one that trains, `every` and `heeds`.
 class WorkerProcess {
  public:
   WorkerProcess(Disk& disk, int on_host, const RunLayout& layout, std::string name, Chance& chance,
@@ -30,13 +30,13 @@ class WorkerProcess {
     int64_t step = 0;
     Instant began{};
     uint64_t signature = 0;
-    std::optional<Tracker> tracker;
+    std::optional<TrainingTracker> tracker;
   };
 
-  void attend();
+  void handle_input();
   void begin();
   void supervise();
-  std::optional<Facts> advance_trial();
+  std::optional<AttemptResult> advance_trial();
   void save();
   void report(std::string_view line);
   int64_t number(std::string_view param) const;

@@ -9,7 +9,7 @@ using std::chrono::milliseconds;
 using std::chrono::seconds;
 
 constexpr int kTicksWithFaults = 250;
-constexpr int kMostTicksToEnd = 20'000;
+constexpr int kMaxTicksToEnd = 20'000;
 constexpr int kFirstNode = 10;
 
 const Spec& spec_number(size_t number) {
@@ -38,9 +38,9 @@ const Spec& spec_number(size_t number) {
 
 }  // namespace
 
-World::World(uint64_t seed, bool narrates, Tally& tally)
+World::World(uint64_t seed, bool narrates, FaultCounts& retry_counts)
     : chance_(seed, narrates),
-      tally_(tally),
+      tally_(retry_counts),
       seed_(seed),
       spec_(spec_number(seed)),
       selection_(Selection::everything(spec_)),
@@ -68,7 +68,7 @@ uint64_t World::live() {
   for (int i = 0; !is_over_ || !workers_.empty() || !coordinators_.empty() ||
                   std::ranges::count_if(slurm_.jobs, &FakeSlurm::Job::is_active) > 1;
        ++i) {
-    promise(i < kMostTicksToEnd, "the run never ends, or leaves a process or a job behind");
+    promise(i < kMaxTicksToEnd, "the run never ends, or leaves a process or a job behind");
     tick();
   }
   check_end();
@@ -82,13 +82,13 @@ void World::tick() {
     return !process.is_stepping && chance_.now >= process.frozen_until &&
            (!chance_.one_in(3) || chance_.now - seconds(2) > process.last_step);
   };
-  const bool seems_free = std::ranges::all_of(coordinators_, [&](const CoordinatorProcess& process) {
-    return chance_.now - kSilenceOfTheDead > process.last_step;
+  const bool seems_free = std::ranges::all_of(coordinators_, [&](const SimulatedCoordinator& process) {
+    return chance_.now - kHeartbeatTimeout > process.last_step;
   });
   if (seems_free && !is_over_ && chance_.one_in(3)) start_coordinator();
   for (auto next = coordinators_.begin(); next != coordinators_.end();) {
     // By position, since any other may end while this one is frozen in a write.
-    CoordinatorProcess& process = *next;
+    SimulatedCoordinator& process = *next;
     const bool goes_on = !takes_turn(process) || step_coordinator(process);
     ++next;
     if (!goes_on) end_coordinator(process);
@@ -107,9 +107,9 @@ void World::start_coordinator() {
   // It has waited a minute for the last owner, which is longer than any host's cache lasts.
   disk_.settle(host);
   try {
-    std::list<CoordinatorProcess> made;
+    std::list<SimulatedCoordinator> made;
     made.emplace_back(*this, host).last_step = chance_.now;
-    chance_.tell("coordinator {} starts on host {}", made.back().journal.life(), host);
+    chance_.tell("coordinator {} starts on host {}", made.back().journal.epoch(), host);
     coordinators_.splice(coordinators_.end(), made);
   } catch (const Error& error) {
     promise(!contains(error.what(), "damaged"), "{}", error.what());
@@ -119,37 +119,37 @@ void World::start_coordinator() {
   }
 }
 
-bool World::step_coordinator(CoordinatorProcess& process) {
+bool World::step_coordinator(SimulatedCoordinator& process) {
   process.is_stepping = true;
   process.last_step = chance_.now;
-  const uint32_t life = process.journal.life();
+  const uint32_t epoch = process.journal.epoch();
   try {
     process.coordinator.step(chance_.now);
     const bool is_finished = process.coordinator.is_finished(chance_.now);
     if (is_finished) process.coordinator.close({}, ExitCode::ok);
-    const bool owns_run = last_life_among(process.disk.list(layout_.journal_dir()), layout_) == life;
+    const bool owns_run = last_epoch_among(process.disk.list(layout_.journal_dir()), layout_) == epoch;
     if (owns_run && (is_finished || process.journal.is_synced())) auditor_.note_durable(process.run.state());
-    if (is_finished) chance_.tell("coordinator {} is done", life);
+    if (is_finished) chance_.tell("coordinator {} is done", epoch);
     is_over_ = is_over_ || (is_finished && owns_run && !process.scheduler.has_work_left() &&
-                            process.scheduler.stranded() == 0);
+                            process.scheduler.left_pending() == 0);
     process.is_stepping = false;
     return !is_finished;
   } catch (const Error& error) {
     const std::string_view why = error.what();
     promise(why.starts_with("cannot ") || contains(why, "taken over") || contains(why, "keep dying"), "{}",
             why);
-    chance_.tell("coordinator {} gives up: {}", life, why);
+    chance_.tell("coordinator {} gives up: {}", epoch, why);
   } catch (const Crash&) {
-    chance_.tell("coordinator {} dies in a write", life);
+    chance_.tell("coordinator {} dies in a write", epoch);
   }
   return false;
 }
 
-void World::end_coordinator(const CoordinatorProcess& process) {
+void World::end_coordinator(const SimulatedCoordinator& process) {
   for (auto& [name, member] : workers_) {
     if (member.parent == &process) member.parent = nullptr;
   }
-  coordinators_.remove_if([&](const CoordinatorProcess& other) { return &other == &process; });
+  coordinators_.remove_if([&](const SimulatedCoordinator& other) { return &other == &process; });
 }
 
 void World::step_worker(const std::string& name) {
@@ -200,10 +200,11 @@ void World::start_pilot(size_t id) {
       .job = id,
       .last_step = chance_.now,
       .is_stepping = true};
-  const Lease lease{chance_.now, chance_.one_in(2) ? kNever : chance_.now + seconds(has_faults_ ? 20 : 300),
-                    seconds(60)};
+  const TimeLimit time_limit{
+      chance_.now, chance_.one_in(2) ? kNever : chance_.now + seconds(has_faults_ ? 20 : 300), seconds(60)};
   try {
-    member.process->worker().arrive({.process = {.pid = 1}, .job = std::to_string(id)}, lease, chance_.now);
+    member.process->worker().arrive({.process = {.pid = 1}, .job = std::to_string(id)}, time_limit,
+                                    chance_.now);
     member.is_stepping = false;
   } catch (const Crash&) {
     end_worker(name, "FAILED");

@@ -8,23 +8,23 @@
 namespace onward::sim {
 
 // How often each kind of fault was injected, by its name.
-using Tally = std::map<std::string, uint64_t>;
+using FaultCounts = std::map<std::string, uint64_t>;
 
 // One run of one spec through the faults that a seed chooses, and then to its end with none.
 class World {
  public:
-  World(uint64_t seed, bool narrates, Tally& tally);
+  World(uint64_t seed, bool narrates, FaultCounts& retry_counts);
   ~World();
 
   // Throws a Violation. Returns a digest of all that happened.
   uint64_t live();
 
  private:
-  struct CoordinatorProcess;
+  struct SimulatedCoordinator;
 
   struct Member {
     std::unique_ptr<WorkerProcess> process;
-    const CoordinatorProcess* parent = nullptr;  // of a local worker, while it lives
+    const SimulatedCoordinator* parent = nullptr;  // of a local worker, while it lives
     std::optional<size_t> job;
     Instant frozen_until{};
     Instant last_step{};
@@ -35,8 +35,8 @@ class World {
   void tick();
   void start_coordinator();
   // False if it has ended.
-  bool step_coordinator(CoordinatorProcess& process);
-  void end_coordinator(const CoordinatorProcess& process);
+  bool step_coordinator(SimulatedCoordinator& process);
+  void end_coordinator(const SimulatedCoordinator& process);
   void step_worker(const std::string& name);
   void end_worker(const std::string& name, const char* job_state);
   void step_slurm();
@@ -49,7 +49,7 @@ class World {
   void check_end();
 
   Chance chance_;
-  Tally& tally_;
+  FaultCounts& tally_;
   uint64_t seed_;
   Disk disk_{chance_};
   FakeSlurm slurm_{chance_};
@@ -59,7 +59,7 @@ class World {
   Selection selection_;
   bool is_on_slurm_;
   uint32_t parallel_;
-  std::list<CoordinatorProcess> coordinators_;
+  std::list<SimulatedCoordinator> coordinators_;
   std::map<std::string, Member> workers_;
   std::set<std::string> claimed_;
   uint64_t starts_ = 0;

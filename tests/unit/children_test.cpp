@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "os/async_subprocess.h"
 #include "os/clock.h"
-#include "os/errand.h"
 #include "os/processes.h"
 
 namespace onward {
@@ -10,8 +10,8 @@ namespace {
 // A worker's second thread collects a trial's processes while its first asks squeue for the time left.
 TEST(Children, AHelpersExitIsKeptForItsOwner) {
   const os::Environment environment = os::Environment::inherited();
-  os::Errand helper({.argv = {"sh", "-c", "echo answer; exit 7"}, .environment = &environment},
-                    std::chrono::seconds(60));
+  os::AsyncSubprocess helper({.argv = {"sh", "-c", "echo answer; exit 7"}, .environment = &environment},
+                             std::chrono::seconds(60));
   const int trial = os::spawn({.argv = {"true"}, .environment = &environment}).pid;
   std::vector<int> collected;
   for (; os::has_children(); os::sleep_for(std::chrono::milliseconds(1))) {
@@ -26,7 +26,8 @@ TEST(Children, AHelpersExitIsKeptForItsOwner) {
 TEST(Children, AHelperIsNotSignalledWithTheTrial) {
   const os::Environment environment = os::Environment::inherited();
   {
-    const os::Errand helper({.argv = {"sleep", "60"}, .environment = &environment}, std::chrono::seconds(60));
+    const os::AsyncSubprocess helper({.argv = {"sleep", "60"}, .environment = &environment},
+                                     std::chrono::seconds(60));
     EXPECT_TRUE(os::has_children());
     EXPECT_TRUE(os::descendants_of(os::own_pid(), {}).empty());
   }

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "fails_with.h"
-#include "os/errand.h"
+#include "os/async_subprocess.h"
 #include "os/spawn.h"
 
 namespace onward {

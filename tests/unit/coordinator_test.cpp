@@ -48,7 +48,7 @@ TEST(Coordinator, NoTrialStartsBeforeItsAssignmentIsDurable) {
   Rig rig = rig_of_many();
   rig.start_coordinator();
   for (int step = 0; rig.launches.size() < kTrials; ++step) {
-    ASSERT_LT(step, Rig::kMostSteps);
+    ASSERT_LT(step, Rig::kMaxSteps);
     rig.step_coordinator();
     rig.step_workers();
     MemoryDisk after_power_cut = rig.disk;
@@ -76,7 +76,7 @@ TEST(Coordinator, ACancelledTrialThatWasQueuedAheadNeverStarts) {
   Rig rig = rig_of_many();
   rig.start_coordinator();
   for (int step = 0; rig.state().workers().empty() || rig.state().workers()[0].open.size() < 8; ++step) {
-    ASSERT_LT(step, Rig::kMostSteps);
+    ASSERT_LT(step, Rig::kMaxSteps);
     rig.step_workers();
     rig.step_coordinator();
   }
@@ -95,7 +95,8 @@ TEST(Coordinator, ASilentWorkerOnAnotherHostIsLostAfterAMinute) {
   rig.step_workers();
   RunFolder elsewhere(rig.disk, "/run");
   const auto status_at = [&](int seconds) {
-    elsewhere.collect([](const WorkerState&) { return Vitals(); }, Instant(std::chrono::seconds(seconds)));
+    elsewhere.collect([](const WorkerState&) { return WorkerHealth(); },
+                      Instant(std::chrono::seconds(seconds)));
     return elsewhere.state().trials().front().attempts.front().status;
   };
   // The time for which the watcher was itself frozen does not count.

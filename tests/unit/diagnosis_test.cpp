@@ -1,8 +1,7 @@
-#include "core/diagnosis.h"
-
 #include <gtest/gtest.h>
 
-#include "core/outcome.h"
+#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/outcome.h"
 
 // The logs here are our own writing, after what each stack prints.
 namespace onward {

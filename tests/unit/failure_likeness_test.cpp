@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "core/diagnosis.h"
-#include "core/failure_streak.h"
+#include "diagnosis/likeness.h"
+#include "diagnosis/log_diagnosis.h"
 
 namespace onward {
 namespace {
@@ -10,7 +10,7 @@ std::string likeness_of_failure(const std::string& evidence) {
   Trial trial;
   trial.status = Status::failed;
   trial.attempts.push_back(
-      {.status = Status::failed, .facts = {.exit_code = 1, .evidence = tidy_line(evidence)}});
+      {.status = Status::failed, .result = {.exit_code = 1, .evidence = tidy_line(evidence)}});
   return failure_likeness(trial);
 }
 

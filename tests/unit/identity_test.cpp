@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "core/selection.h"
+#include "scheduler/selection.h"
 
 namespace onward {
 namespace {

@@ -1,4 +1,4 @@
-#include "worker/inventory.h"
+#include "hardware/inventory.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "base/path.h"
-#include "os/cgroup.h"
+#include "hardware/cgroup.h"
 #include "os/file_system.h"
 
 namespace onward {
@@ -40,7 +40,7 @@ TEST(VisibleGpus, IndexesAmongMixedModelsGetAWarning) {
 }
 
 std::string located(std::string_view membership, std::string_view mounts) {
-  const auto group = os::locate_cgroup("memory", membership, mounts);
+  const auto group = locate_cgroup("memory", membership, mounts);
   return group ? fmt::format("{} {}", group->version, group->path) : "none";
 }
 
@@ -61,9 +61,9 @@ TEST(Cgroups, TheTightestAncestorSetsTheLimit) {
   const Strings contents{"1000\n", "max 100000\n", "max\n", "250000 100000\n"};
   os::disk().make_folders(mount + "/job/step");
   for (size_t i = 0; i < files.size(); ++i) os::disk().overwrite(files[i], contents[i]);
-  const os::Cgroup step{2, mount + "/job/step", mount};
-  EXPECT_EQ(os::memory_limit_of(step), 1000U);
-  EXPECT_EQ(os::cpu_quota_of(step), 2.5);
+  const Cgroup step{2, mount + "/job/step", mount};
+  EXPECT_EQ(memory_limit_of(step), 1000U);
+  EXPECT_EQ(cpu_quota_of(step), 2.5);
   std::filesystem::remove_all(mount);
 }
 

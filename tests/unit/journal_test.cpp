@@ -34,7 +34,7 @@ class Journal : public testing::Test {
       write(writer, {letter});
       writer.sync();
     }
-    return disk.bytes(layout.segment(writer.life()));
+    return disk.bytes(layout.segment(writer.epoch()));
   }
 
   MemoryDisk disk;

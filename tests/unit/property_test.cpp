@@ -3,9 +3,9 @@
 #include <random>
 
 #include "base/shell_quote.h"
-#include "core/mending.h"
-#include "os/errand.h"
+#include "os/async_subprocess.h"
 #include "rig.h"
+#include "run/journal_repairer.h"
 #include "store/salvage.h"
 
 namespace onward {
@@ -121,16 +121,16 @@ TEST_F(Property, ARepairKeepsEveryOutcomeThatIsStillWrittenAndTheRunThenEnds) {
       const size_t from = below(bytes.size());
       std::fill_n(bytes.data() + from, std::min(bytes.size() - from, 1 + below(3000)), '\0');
     }
-    const Remnants remnants = read_remnants(rig.disk, layout);
-    Mender mender([](TrialId, uint32_t) { return ""; }, [&] { return SpecSource{.text = spec}; });
-    for (const Event& event : remnants.events) mender.take(event);
-    mender.finish();
-    replace_journal(rig.disk, layout, remnants.last_life, mender.ledger().unwritten(), {});
+    const SalvagedJournal salvaged = salvage_journal(rig.disk, layout);
+    JournalRepairer repairer([](TrialId, uint32_t) { return ""; }, [&] { return SpecSource{.text = spec}; });
+    for (const Event& event : salvaged.events) repairer.take(event);
+    repairer.finish();
+    replace_journal(rig.disk, layout, salvaged.last_epoch, repairer.recorder().unwritten(), {});
 
     const std::map<TrialId, int> launches = rig.launches;
     rig.start_coordinator();
     ASSERT_TRUE(rig.finish());
-    for (const Event& event : remnants.events) {
+    for (const Event& event : salvaged.events) {
       const auto* ended = std::get_if<Ended>(&event);
       if (!ended || ended->status != Status::ok) continue;
       ASSERT_EQ(rig.launches.at(ended->trial), launches.at(ended->trial));
@@ -141,12 +141,13 @@ TEST_F(Property, ARepairKeepsEveryOutcomeThatIsStillWrittenAndTheRunThenEnds) {
 }
 
 TEST(Repair, DropsAnAttemptWhoseNumberIsAbsurd) {
-  Mender mender([](TrialId, uint32_t) { return ""; }, [] { return SpecSource{.text = "command: x"}; });
-  mender.take(Assigned{{TrialId{1}, "", "{}"}, 4'000'000'000, "w1-1"});
-  mender.take(Assigned{{TrialId{2}, "", "{}"}, 3, "w1-1"});
-  EXPECT_EQ(mender.dropped(), 1);
-  EXPECT_EQ(mender.ledger().state().find(TrialId{1}), nullptr);
-  EXPECT_EQ(mender.ledger().state().find(TrialId{2})->attempts.size(), 3);
+  JournalRepairer repairer([](TrialId, uint32_t) { return ""; },
+                           [] { return SpecSource{.text = "command: x"}; });
+  repairer.take(Assigned{{TrialId{1}, "", "{}"}, 4'000'000'000, "w1-1"});
+  repairer.take(Assigned{{TrialId{2}, "", "{}"}, 3, "w1-1"});
+  EXPECT_EQ(repairer.dropped(), 1);
+  EXPECT_EQ(repairer.recorder().state().find(TrialId{1}), nullptr);
+  EXPECT_EQ(repairer.recorder().state().find(TrialId{2})->attempts.size(), 3);
 }
 
 }  // namespace

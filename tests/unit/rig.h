@@ -3,10 +3,10 @@
 #include <map>
 #include <memory>
 
-#include "coordinator/coordinator.h"
-#include "coordinator/life.h"
-#include "core/selected_jobs.h"
 #include "memory_disk.h"
+#include "run/coordinator.h"
+#include "run/coordinator_process.h"
+#include "scheduler/selected_jobs.h"
 #include "worker/worker.h"
 
 namespace onward {
@@ -14,7 +14,7 @@ namespace onward {
 // The real coordinator and the real worker logic, on a disk in memory, with trials that take one step each.
 class Rig final : public Backend {
  public:
-  static constexpr int kMostSteps = 100'000;
+  static constexpr int kMaxSteps = 100'000;
 
   explicit Rig(const std::string& spec_text)
       : spec_(load_spec({.name = "spec.yaml", .text = spec_text})),
@@ -23,15 +23,16 @@ class Rig final : public Backend {
   // Also stands for a restart: any earlier coordinator is gone, and its workers notice.
   void start_coordinator() {
     for (auto& [name, member] : workers_) member.worker->leave();
-    life_ = std::make_unique<Life>(*this);
+    process_ = std::make_unique<CoordinatorParts>(*this);
   }
-  void step_coordinator() { life_->coordinator.step(now_ += std::chrono::milliseconds(30)); }
+  void step_coordinator() { process_->coordinator.step(now_ += std::chrono::milliseconds(30)); }
 
   void step_workers() {
     for (auto& [name, member] : workers_) {
       member.worker->read_orders();
       if (member.is_running) {
-        member.worker->end({.wall = Duration(500), .exit_code = 0, .killed = member.worker->urge().reason});
+        member.worker->end(
+            {.wall = Duration(500), .exit_code = 0, .killed = member.worker->termination().reason});
       }
       const auto task = member.worker->begin({}, now_);
       member.is_running = task.has_value();
@@ -53,25 +54,25 @@ class Rig final : public Backend {
   }
 
   bool finish() {
-    for (int step = 0; step < kMostSteps && !life_->coordinator.is_finished(now_); ++step) {
+    for (int step = 0; step < kMaxSteps && !process_->coordinator.is_finished(now_); ++step) {
       step_coordinator();
       step_workers();
     }
-    life_->coordinator.commit_now();
-    return life_->scheduler.is_finished();
+    process_->coordinator.commit_now();
+    return process_->scheduler.is_finished();
   }
 
-  Scheduler& scheduler() { return life_->scheduler; }
-  const State& state() const { return life_->run.state(); }
+  Scheduler& scheduler() { return process_->scheduler; }
+  const State& state() const { return process_->run.state(); }
 
-  WorkerAdded add_worker(const std::string& name, const Vacancy& /*vacancy*/) override {
-    workers_[name].worker = std::make_unique<Worker>(disk, life_->run.layout(), name);
+  WorkerAdded add_worker(const std::string& name, const WorkerRequest& /*request*/) override {
+    workers_[name].worker = std::make_unique<Worker>(disk, process_->run.layout(), name);
     return {{}, name};
   }
-  Vitals probe(const WorkerState& worker) override {
+  WorkerHealth probe(const WorkerState& worker) override {
     return {workers_.contains(worker.added.worker) ? Liveness::alive : Liveness::dead};
   }
-  void ring(const WorkerAdded& /*worker*/) override {}
+  void notify(const WorkerAdded& /*worker*/) override {}
   void clean_up_after(const WorkerAdded& /*worker*/) override {}
 
   MemoryDisk disk;
@@ -83,15 +84,16 @@ class Rig final : public Backend {
     bool is_running = false;
   };
 
-  struct Life {
-    explicit Life(Rig& rig)
+  struct CoordinatorParts {
+    explicit CoordinatorParts(Rig& rig)
         : run(rig.disk, "/run"),
           journal(rig.disk, run.layout(), run.journal_end(), {}),
-          jobs(rig.selection_, run.ledger()),
-          scheduler(run.ledger(), jobs, {.parallel = 2, .recipes = jobs.recipes("/")}, journal.life()),
+          jobs(rig.selection_, run.recorder()),
+          scheduler(run.recorder(), jobs, {.parallel = 2, .launch_specs = jobs.launch_specs("/")},
+                    journal.epoch()),
           coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
-      run.ledger().record(SpecRecorded{rig.spec_.source});
-      run.ledger().record(RunStarted{});
+      run.recorder().record(SpecRecorded{rig.spec_.source});
+      run.recorder().record(RunStarted{});
     }
 
     RunFolder run;
@@ -105,7 +107,7 @@ class Rig final : public Backend {
   Selection selection_;
   Instant now_{};
   std::map<std::string, Member> workers_;
-  std::unique_ptr<Life> life_;
+  std::unique_ptr<CoordinatorParts> process_;
 };
 
 }  // namespace onward

@@ -1,0 +1,60 @@
+#include "analysis/metric_catalog.h"
+
+namespace onward {
+
+MetricCatalog::MetricCatalog(const Spec& spec) {
+  for (const Scenario& scenario : spec.scenarios) add(scenario.analysis);
+}
+
+void MetricCatalog::add(const AnalysisKeys& keys) {
+  if (keys.objective && goals_.emplace(keys.objective->metric, keys.objective->goal).second) {
+    with_goals_.push_back(keys.objective->metric);
+  }
+  for (const MetricRule& rule : keys.metrics) {
+    if (rule.goal && goals_.emplace(rule.name, *rule.goal).second) with_goals_.push_back(rule.name);
+    const MetricRule* origin = keys.rule_for(rule.from);
+    const std::string unit = !rule.unit.empty()                ? rule.unit
+                             : origin && !origin->unit.empty() ? origin->unit
+                                                               : unit_of(rule.from);
+    if (!unit.empty()) set_unit(rule.name, unit);
+  }
+}
+
+void MetricCatalog::set_unit_from_file(const std::string& metric, const std::string& unit) {
+  std::string& known = units_.emplace(metric, unit).first->second;
+  if (known != unit) known.clear();
+}
+
+std::string MetricCatalog::unit_of(const std::string& metric) const {
+  const auto given = units_.find(metric);
+  return given == units_.end() ? std::string(unit_in_name(metric)) : given->second;
+}
+
+std::optional<Goal> MetricCatalog::goal_of(const std::string& metric) const {
+  static const Pattern more_is_better(
+      R"((?i)per_s(ec|econd)?$|/s$|throughput|flops|accuracy|(^|[_./])(acc|ops)$)");
+  static const Pattern less_is_better(R"((?i)time$|latency|loss$|(^|_)mem(ory)?(_|$))");
+  if (const auto given = goals_.find(metric); given != goals_.end()) return given->second;
+  const std::string unit = unit_of(metric);
+  if (more_is_better.is_in(metric) || unit.ends_with("/s") || unit.starts_with("ops/")) return Goal::max;
+  if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J") ||
+      unit.ends_with("/op"))
+    return Goal::min;
+  return std::nullopt;
+}
+
+bool MetricCatalog::is_timing(const std::string& metric) const {
+  static const Pattern by_name(
+      R"((?i)per_s(ec|econd)?$|/s$|time$|latency|flops|throughput|elapsed|duration|seconds)");
+  // CPU times come in ticks, so that those of short trials jump about.
+  if (is_one_of(metric, "user_s system_s")) return false;
+  return seconds_per(unit_of(metric)) || unit_of(metric).ends_with("/s") || by_name.is_in(metric);
+}
+
+bool MetricCatalog::is_incidental(const std::string& metric) const {
+  static const Pattern by_name(
+      R"((?i)^gpu_|(^|_)(timestamp|eta|pid|attempt|world_size|start_step|user_s|system_s)(_|$)|(^|_)mem(ory)?($|_(mb|gb|used|alloc|peak|reserved|cpu|gpu)))");
+  return is_timing(metric) || unit_of(metric) == "bytes" || by_name.is_in(metric);
+}
+
+}  // namespace onward

@@ -1,0 +1,162 @@
+#include "analysis/metric_history.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace onward {
+namespace {
+
+// Above the last digits, which a GPU's order of summing changes from run to run.
+constexpr double kMinMismatch = 1e-4;
+
+bool differ(double a, double b) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return false;
+  return !(std::abs(a - b) <= kMinMismatch * std::max(std::abs(a), std::abs(b))) || std::isinf(a) ||
+         std::isinf(b);
+}
+
+}  // namespace
+
+Curve curve_of(const Series& series) {
+  Curve curve;
+  for (const auto& [step, value] : series.points) {
+    if (!std::isnan(step)) curve.insert_or_assign(curve.end(), step, value);
+  }
+  return curve;
+}
+
+MetricHistory::MetricHistory(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys,
+                             Warnings& warnings)
+    : state_(run.state()) {
+  catalog_.add(keys);
+  Warnings of_the_past;
+  for (const LineageEntry& link : lineage_of(state_, trial)) {
+    parts_.push_back({link, read_raw_files(run, link.trial->def.id, *link.attempt, keys,
+                                           link.is_head ? warnings : of_the_past)});
+  }
+  std::unordered_map<const Attempt*, Part*> by_attempt;
+  for (Part& part : parts_) by_attempt[part.attempt] = &part;
+  for (Part& part : parts_) {
+    const CommittedCheckpoint* save = part.attempt->resumed_from();
+    if (!save) continue;
+    resumed_from_[save].push_back(&part);
+    const auto maker = by_attempt.find(state_.maker_of(*save).second);
+    if (maker == by_attempt.end()) continue;
+    part.maker = maker->second;
+    if (part.is_kept()) maker->second->next = &part;
+  }
+  const auto head = std::ranges::find_if(parts_, &LineageEntry::is_head);
+  for (const Part* part = head == parts_.end() ? nullptr : &*head; part; part = part->maker) {
+    kept_.push_back(part);
+  }
+  std::ranges::reverse(kept_);
+}
+
+bool MetricHistory::is_kept(const Part& part, const Series& series, double step) const {
+  if (!part.handed_on) return part.is_head;
+  const auto last = static_cast<double>(part.handed_on->step);
+  if (step != last) return !(step > last);
+  // A script that counts from 0 reports its checkpoint's step again.
+  const Series* next = part.next->raw.samples.find(series.name);
+  return !next || next->points.empty() || next->points.front().step != last;
+}
+
+Samples MetricHistory::kept_samples() const {
+  Samples all;
+  for (const Part* part : kept_) {
+    Samples some;
+    for (Series series : part->raw.samples.all()) {
+      const size_t had = series.points.size();
+      std::erase_if(series.points,
+                    [&](const Series::Point& point) { return !is_kept(*part, series, point.step); });
+      if (series.points.size() < had) series.last_other = {};
+      Series* into = series.points.empty() && had > 0 ? nullptr : some.series_for(series.name);
+      if (into) *into = std::move(series);
+    }
+    all.append(some);
+  }
+  return all;
+}
+
+// Against the attempts that went on from the same checkpoint: the one that made it, and those that were given
+// it.
+std::optional<std::string> MetricHistory::mismatch_in(const Part& part, const Series& series) const {
+  const CommittedCheckpoint* save = part.attempt->resumed_from();
+  std::vector<const Part*> same_start = resumed_from_.at(save);
+  if (part.maker) same_start.insert(same_start.begin(), part.maker);
+  for (const Part* other : same_start) {
+    const Part& earlier = *other;
+    const Series* before = other < &part && earlier.trial == part.trial && earlier.params() == part.params()
+                               ? earlier.raw.samples.find(series.name)
+                               : nullptr;
+    if (!before) continue;
+    const Curve old = curve_of(*before);
+    for (const auto& [step, value] : curve_of(series)) {
+      const auto was = old.find(step);
+      if (step <= static_cast<double>(save->step) || was == old.end() || !differ(was->second, value)) {
+        continue;
+      }
+      return fmt::format("a mismatch in {} at step {}: {:.6g}, where attempt {} had {:.6g}", series.name,
+                         step, value, earlier.number(), was->second);
+    }
+  }
+  return std::nullopt;
+}
+
+// A change, in the first few samples, far beyond any among the last before the checkpoint.
+std::optional<std::string> MetricHistory::jump_in(const Part& part, const Series& series) const {
+  constexpr size_t kBefore = 20;
+  constexpr size_t kFewestBefore = 5;
+  constexpr size_t kAfter = 3;
+  constexpr double kFarBeyond = 5;
+  const Part* maker = part.maker;
+  const Series* earlier =
+      maker && maker->params() == part.params() ? maker->raw.samples.find(series.name) : nullptr;
+  if (!earlier) return std::nullopt;
+  const auto start = static_cast<double>(part.attempt->start_step());
+  const Curve before = curve_of(*earlier);
+  std::vector<double> last;  // the latest first
+  for (auto point = std::make_reverse_iterator(before.upper_bound(start));
+       point != before.rend() && last.size() < kBefore; ++point) {
+    last.push_back(point->second);
+  }
+  if (last.size() < kFewestBefore) return std::nullopt;
+  double usual = 0.01 * std::abs(last.front());
+  for (size_t i = 1; i < last.size(); ++i) usual = std::max(usual, std::abs(last[i] - last[i - 1]));
+
+  const Curve after = curve_of(series);
+  double previous = last.front();
+  size_t seen = 0;
+  for (auto point = after.upper_bound(start); point != after.end() && seen++ < kAfter;
+       previous = point++->second) {
+    // What the earlier attempt saw as well is the training's own doing.
+    if (before.contains(point->first) || !(std::abs(point->second - previous) > kFarBeyond * usual)) continue;
+    return fmt::format("a jump in {} at step {}: from {:.6g} to {:.6g}", series.name, point->first, previous,
+                       point->second);
+  }
+  return std::nullopt;
+}
+
+Strings MetricHistory::measurement_warnings(const Part& part) const {
+  if (!part.attempt->resumed_from()) return {};
+  const Part* maker = part.maker;
+  const uint32_t world_size = part.attempt->allocation().needs.world_size();
+  std::string change;
+  if (maker && maker->attempt->allocation().needs.world_size() != world_size) {
+    change = fmt::format(" with the world size changed to {}", world_size);
+  }
+  if (maker && maker->attempt->budget.steps != part.attempt->budget.steps) change = " with 'steps' changed";
+  Strings caveats;
+  for (const Series& series : part.raw.samples.all()) {
+    if (catalog_.is_incidental(series.name)) continue;
+    auto sign = mismatch_in(part, series);
+    if (!sign) sign = jump_in(part, series);
+    if (sign) {
+      caveats.push_back(fmt::format("attempt {}, resumed from step {}{}, has {}", part.number(),
+                                    part.attempt->start_step(), change, *sign));
+    }
+  }
+  return caveats;
+}
+
+}  // namespace onward

@@ -1,0 +1,79 @@
+#include "backend/local/local_backend.h"
+
+#include <csignal>
+
+#include "hardware/cgroup.h"
+#include "os/clock.h"
+#include "os/processes.h"
+#include "os/spawn.h"
+#include "slurm/allocation.h"
+#include "store/worker_watch.h"
+#include "worker/marker.h"
+
+namespace onward {
+
+WorkerAdded LocalBackend::add_worker(const std::string& name, const WorkerRequest& /*request*/) {
+  auto [ours, theirs] = os::WakeupSocket::pair();
+  const os::Environment environment = os::Environment::inherited();
+  // An exec and not a fork: a trial's peak memory is never reported as less than its parent's.
+  const os::Spawned worker = os::spawn({.argv = {"onward", "worker", layout_.root(), name},
+                                        .environment = &environment,
+                                        .stdin_fd = theirs.fd(),
+                                        .program = os::kOwnProgram,
+                                        .tie = os::ChildKind::daemon});
+  if (worker.pid == 0) throw cannot_go_on("cannot start a worker: {}.", worker.refusal);
+  wakeups_[name] = std::move(ours);
+  const SlurmAllocation job = SlurmAllocation::around_us().value_or(SlurmAllocation());
+  return {
+      {os::identify(worker.pid), accelerator_model_, job.id, job.node}, name, std::nullopt, layout_.root()};
+}
+
+WorkerHealth LocalBackend::probe(const WorkerState& worker) {
+  const auto own = wakeups_.find(worker.added.worker);
+  if (own == wakeups_.end()) return probe_locally(worker);
+  if (own->second.connected()) return {Liveness::alive};
+  os::wait_for(worker.added.process.pid);
+  wakeups_.erase(own);
+  return {Liveness::dead};
+}
+
+void LocalBackend::notify(const WorkerAdded& worker) {
+  if (const auto own = wakeups_.find(worker.worker); own != wakeups_.end()) own->second.notify();
+}
+
+void LocalBackend::resume(const WorkerAdded& worker) {
+  const os::Process process{worker.process.pid, worker.process.start_ticks};
+  if (os::liveness_of(worker.process) == Liveness::alive && os::is_stopped(process)) {
+    os::send_signal(process, SIGCONT);
+  }
+}
+
+void LocalBackend::clean_up_after(const WorkerAdded& worker) {
+  if (worker.process.boot != os::this_process().boot) return;
+  MemoryCgroup::remove_abandoned(marker_of(worker.process));
+  // Bounded, because a process stuck in a driver cannot be killed at all.
+  const Instant give_up = os::now() + std::chrono::seconds(30);
+  const std::string mark = fmt::format("{}={}", kMarkerVariable, marker_of(worker.process));
+  for (auto left = os::processes_marked(mark); !left.empty(); left = os::processes_marked(mark)) {
+    for (const os::Process& process : left) os::send_signal(process, SIGKILL);
+    for (const os::Process& process : left) {
+      while (os::is_running(process)) {
+        if (os::now() > give_up) return;
+        os::sleep_for(std::chrono::milliseconds(1));
+      }
+    }
+  }
+}
+
+void LocalBackend::wait_until(Instant deadline, int other_fd) {
+  std::vector<int> fds{other_fd};
+  for (const auto& [name, wakeup] : wakeups_) fds.push_back(wakeup.fd());
+  os::Poller poller(fds);
+  poller.wait_until(deadline);
+  size_t index = 1;
+  for (auto& [name, wakeup] : wakeups_) {
+    if (poller.ready(index++)) wakeup.answer();
+  }
+}
+
+}  // namespace onward

@@ -1,0 +1,263 @@
+#include "backend/slurm/slurm_backend.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "slurm/job_ending.h"
+#include "store/copies.h"
+
+namespace onward {
+namespace {
+
+using std::chrono::seconds;
+
+constexpr Duration kSoonestListing = std::chrono::milliseconds(250);
+constexpr Duration kLatestListing = seconds(30);
+// A controller that wakes may answer a query before it gets to a submission that timed out.
+constexpr Duration kMissingJobTimeout = seconds(3);
+constexpr Duration kLeavingJobTimeout = seconds(3);
+constexpr Duration kEpilogTimeout = seconds(10);
+constexpr Duration kCancelTimeout = seconds(30);
+
+}  // namespace
+
+SlurmBackend::SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell print_message)
+    : run_(run), slurm_(slurm), tell_(std::move(print_message)) {
+  // A coordinator that died may have journaled a worker's end, and not cancelled its job.
+  const bool was_cut_short = run.journal_end().owner.has_value();
+  for (uint32_t index = 0; index < run.state().workers().size(); ++index) {
+    const WorkerState& worker = worker_at(index);
+    if (!worker.added.pilot || (worker.gone && !was_cut_short)) continue;
+    Job& job = jobs_[index];
+    job.id = worker.added.job;
+    if (worker.gone || !worker.added.is_queued()) job.stage = Job::Stage::submitted;
+    if (is_copy_of(run.files(), run.layout(), worker.added.pilot->folder)) {
+      job.is_over = true;
+      job.ending = {.words = "its job belongs to the folder that this run was copied from"};
+    }
+  }
+}
+
+WorkerAdded SlurmBackend::add_worker(const std::string& name, const WorkerRequest& request) {
+  const uint64_t nonce = Hasher().add(slurm_.salt()).add(name).digest();
+  jobs_[run_.state().workers().size()] = {Job::Stage::to_submit, request.excluded_nodes};
+  return {{},
+          name,
+          Pilot{"onward-" + to_hex(nonce), slurm_.terms(), request.shape.value_or(Shape()),
+                run_.layout().root(), slurm_.user()}};
+}
+
+void SlurmBackend::look_soon(Instant now) {
+  if (!is_answering_) return;
+  between_listings_ = kSoonestListing;
+  next_listing_ = std::min(next_listing_, now + kSoonestListing);
+}
+
+void SlurmBackend::poll(Instant now) {
+  if (const os::AsyncSubprocess::Result* answer = on_answer_ ? slurm_.answer() : nullptr) {
+    std::exchange(on_answer_, nullptr)(*answer, now);
+  }
+  for (auto& [index, job] : jobs_) {
+    if (job.unwanted_since || !(worker_at(index).leaving || worker_at(index).gone)) continue;
+    job.unwanted_since = now;
+    look_soon(now);
+  }
+  if (on_answer_) return;
+  std::optional<uint32_t> to_submit;
+  for (auto& [index, job] : jobs_) {
+    if (job.stage != Job::Stage::to_submit || job.is_over) continue;
+    job.is_over = job.unwanted_since.has_value();
+    if (!job.is_over && !to_submit) to_submit = index;
+  }
+  std::erase_if(jobs_,
+                [&](const auto& entry) { return entry.second.is_over && worker_at(entry.first).gone; });
+
+  if (!to_cancel_.empty()) {
+    slurm_.cancel(std::exchange(to_cancel_, {}));
+    // The next listing tells whether it worked.
+    on_answer_ = [](const os::AsyncSubprocess::Result&, Instant) {};
+  } else if (to_submit && is_answering_ && now >= next_submission_) {
+    submit(*to_submit);
+  } else if (!jobs_.empty() && now >= next_listing_) {
+    std::set<uint32_t> users;
+    for (const auto& [index, job] : jobs_) users.insert(worker_at(index).added.as_pilot().user);
+    slurm_.list(users);
+    on_answer_ = [this](const os::AsyncSubprocess::Result& result, Instant at) { note_listing(result, at); };
+  }
+}
+
+void SlurmBackend::submit(uint32_t worker) {
+  slurm_.submit(worker_at(worker).added, jobs_.at(worker).excluded_nodes);
+  on_answer_ = [this, worker](const os::AsyncSubprocess::Result& result, Instant at) {
+    note_submission(worker, result, at);
+  };
+}
+
+void SlurmBackend::note_submission(uint32_t worker, const os::AsyncSubprocess::Result& result, Instant now) {
+  Job& job = jobs_.at(worker);
+  job.complaint = error_text_of(result);
+  look_soon(now);
+  const SubmitAnswer answer = judge_submission(result);
+  const bool has_others =
+      std::ranges::any_of(jobs_, [](const auto& entry) { return !entry.second.id.empty(); });
+  if (answer == SubmitAnswer::accepted) {
+    job.stage = Job::Stage::submitted;
+    job.id = submitted_job(result);
+    tell_(fmt::format("Submitted job {}: {}.", job.id, worker_at(worker).added.as_pilot().shape.describe()));
+  } else if (answer == SubmitAnswer::unknown) {
+    job.stage = Job::Stage::maybe_submitted;
+    is_answering_ = false;
+    tell_(fmt::format("warning: a job may or may not have been submitted, so Onward is looking for it: {}",
+                      job.complaint));
+  } else if (answer == SubmitAnswer::too_many_jobs && has_others) {
+    next_submission_ = now + kLatestListing;
+    if (!std::exchange(has_told_of_limit_, true)) {
+      tell_("warning: Slurm takes no more jobs for now: " + job.complaint);
+    }
+  } else {
+    job.is_over = true;
+    job.ending = {JobEndReason::refused, "",
+                  is_not_installed(result)
+                      ? job.complaint + ". Run this on a login node, or add --backend local."
+                      : fmt::format("Slurm rejected a job of {}:\n{}",
+                                    worker_at(worker).added.as_pilot().shape.describe(), job.complaint)};
+    // So that the run hears of it before the next is tried.
+    next_submission_ = now + seconds(1);
+  }
+}
+
+void SlurmBackend::note_listing(const os::AsyncSubprocess::Result& result, Instant now) {
+  between_listings_ = std::clamp(between_listings_ * 3 / 2, kSoonestListing, kLatestListing);
+  next_listing_ = now + between_listings_;
+  // A failure says nothing about the jobs. With no Slurm here at all, they are out of reach for good.
+  if (result.code != 0 && !is_not_installed(result)) {
+    if (std::exchange(is_answering_, false)) {
+      tell_("warning: Slurm does not answer. Running trials carry on, and Onward keeps asking: " +
+            error_text_of(result));
+    }
+    return;
+  }
+  if (!std::exchange(is_answering_, true)) look_soon(now);
+  const std::vector<ListedJob> listing = parse_listing(result.out);
+  for (auto& [index, job] : jobs_) {
+    const WorkerState& worker = worker_at(index);
+    if (job.stage == Job::Stage::maybe_submitted && !worker.added.is_queued()) {
+      // It has arrived, perhaps since this listing was made.
+      job.stage = Job::Stage::submitted;
+      job.id = worker.added.job;
+      continue;
+    }
+    if (job.is_over || job.stage == Job::Stage::to_submit) continue;
+    // Where Slurm cannot be asked, a pilot's heartbeat still tells.
+    if (is_not_installed(result) && !worker.added.is_queued() && !worker.gone) continue;
+    follow(worker, job, find_job(listing, worker.added.as_pilot().token, job.id), now);
+  }
+}
+
+void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* listed, Instant now) {
+  if (!listed) {
+    job.missing_since = job.missing_since.value_or(now);
+    job.is_over = job.stage == Job::Stage::submitted || now - *job.missing_since >= kMissingJobTimeout;
+    if (job.listed && !job.listed->was_requeued) job.listed->state.clear();
+    return;
+  }
+  if (listed->state == "PENDING" && !listed->reason.empty() && !job.unwanted_since && !listed->was_requeued &&
+      (!job.listed || job.listed->reason.empty())) {
+    tell_(fmt::format("Job {} is waiting: {}.", listed->id, listed->reason));
+  }
+  if (!job.listed || job.listed->state != listed->state) look_soon(now);
+  job.stage = Job::Stage::submitted;
+  job.id = listed->id;
+  // A requeue forgets the node.
+  const std::string nodes = listed->nodes.empty() && job.listed ? job.listed->nodes : listed->nodes;
+  job.listed = *listed;
+  job.listed->nodes = nodes;
+  job.is_over = listed->has_ended();
+  if (listed->can_never_start()) {
+    job.ending = {
+        JobEndReason::refused, "",
+        fmt::format(
+            "Slurm will never start job {} ({}): {}. Does the partition allow that much, for that long?",
+            job.id, worker.added.as_pilot().shape.describe(), listed->reason)};
+  }
+  if (job.is_over || !job.unwanted_since) return;
+  // A pilot that is at work ends by itself, and so as COMPLETED.
+  const bool may_end_itself = !worker.gone && !worker.added.is_queued() &&
+                              (!worker.open.empty() || now - *job.unwanted_since < kLeavingJobTimeout);
+  if (!worker.open.empty()) job.unwanted_since = now;
+  if (listed->is_completing() && !listed->was_requeued) {
+    job.is_over = now - *job.unwanted_since >= kEpilogTimeout;
+  } else if (!may_end_itself) {
+    to_cancel_.push_back(job.id);
+  }
+}
+
+WorkerEnding SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) const {
+  if (job.ending) return *job.ending;
+  if (job.id.empty()) {
+    return job.complaint.empty()
+               ? WorkerEnding()
+               : WorkerEnding{JobEndReason::failed_to_start, "", "it never reached Slurm: " + job.complaint};
+  }
+  const std::string log_path = run_.layout().job_log(worker.worker);
+  const std::string log = run_.files().read_all(log_path).value_or("");
+  const ListedJob listed = job.listed.value_or(ListedJob());
+  WorkerEnding ending = explain_job(job.id, listed.was_requeued ? "REQUEUED" : listed.state, log);
+  // Of several nodes, any may be the bad one.
+  if (worker.as_pilot().shape.nodes == 1) ending.node = worker.is_queued() ? listed.nodes : worker.node;
+  const bool has_arrived = !worker.is_queued() || run_.files().size(run_.layout().reports(worker.worker)) > 0;
+  const bool was_launched_in_vain = listed.was_requeued && contains(lower(listed.reason), "launch");
+  if (has_arrived) return ending;
+  if (ending.fate == JobEndReason::ended_by_slurm && listed.state != "TIMEOUT" && !was_launched_in_vain) {
+    return {listed.state == "DEADLINE" ? JobEndReason::refused : JobEndReason::withdrawn, "",
+            ending.words + " before it started"};
+  }
+  ending.fate = JobEndReason::failed_to_start;
+  ending.words +=
+      trim(log).empty()
+          ? fmt::format("{}, with nothing in its log. Did slurm.setup fail, or can the node not reach {}?",
+                        listed.reason.empty() ? "" : " (" + listed.reason + ")", run_.name())
+          : fmt::format(" (see {})", os::short_path(log_path));
+  return ending;
+}
+
+WorkerHealth SlurmBackend::probe(const WorkerState& worker) {
+  const auto found =
+      std::ranges::find_if(jobs_, [&](const auto& entry) { return &worker_at(entry.first) == &worker; });
+  if (found == jobs_.end()) return {Liveness::dead};
+  const Job& job = found->second;
+  // While it completes, its trial has the time that Slurm gives it to save.
+  if (job.is_over || job.ending || (job.listed && job.listed->was_requeued && !job.listed->is_completing())) {
+    return {Liveness::dead, ending_of(worker.added, job)};
+  }
+  // These have no heartbeat to go by. One that is leaving counts against `max_jobs` until it has left.
+  const bool is_excused = worker.added.is_queued() || (worker.leaving && worker.open.empty()) ||
+                          (job.listed && is_one_of(job.listed->state, "SUSPENDED STOPPED"));
+  if (is_excused) return {Liveness::alive};
+  return {Liveness::unknown,
+          {JobEndReason::none, worker.added.node, fmt::format("Slurm job {} fell silent", worker.added.job)}};
+}
+
+// On a node that is cut off, Slurm cannot end it, but it may still read its orders.
+void SlurmBackend::clean_up_after(const WorkerAdded& worker) {
+  std::string line = "\n";
+  append_message(line, Order(LeaveOrder{true}));
+  run_.files().open(run_.layout().orders(worker.worker))->append(line);
+}
+
+bool SlurmBackend::is_tidying(Instant now) const {
+  return std::ranges::any_of(jobs_, [&](const auto& entry) {
+    return !entry.second.is_over && now - entry.second.unwanted_since.value_or(now) < kCancelTimeout;
+  });
+}
+
+Strings SlurmBackend::open_jobs() const {
+  Strings names;
+  for (const auto& [index, job] : jobs_) {
+    if (job.is_over) continue;
+    names.push_back(job.id.empty() ? worker_at(index).added.as_pilot().token : job.id);
+  }
+  return names;
+}
+
+}  // namespace onward

@@ -1,0 +1,108 @@
+#include "backend/slurm/slurm_settings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "slurm/commands.h"
+#include "spec/nodes.h"
+#include "spec/spec.h"
+
+namespace onward {
+namespace {
+
+struct ReservedOption {
+  std::string_view spellings;
+  std::string_view why;
+};
+
+constexpr std::array kReservedOptions{
+    ReservedOption{"--job-name -J", "Onward knows its jobs by their names"},
+    ReservedOption{"--output -o --error -e --open-mode", "a job's log goes to the run folder"},
+    ReservedOption{"--nodes -N --ntasks -n --ntasks-per-node", "use 'nodes' and 'ranks' under 'resources'"},
+    ReservedOption{"--array -a --wrap --wait -W --test-only", "Onward submits each job by itself"},
+    ReservedOption{"--clusters --cluster -M", "set SLURM_CLUSTERS for 'onward run'"},
+};
+
+std::string read_one_line(const YamlNode& node, std::string_view key) {
+  std::string text = read_text(node, key);
+  if (trim(text).empty() || text.find_first_of("\r\n") != std::string::npos) {
+    throw wrong_type(node, key, "one line of text");
+  }
+  return text;
+}
+
+// "--qos=low", "--qos low" and the two items "--qos", "low" are all the first.
+void read_sbatch_options(const YamlNode& list, SlurmSettings& settings) {
+  const std::vector<const YamlNode*> items = read_items(list);
+  for (size_t i = 0; i < items.size(); ++i) {
+    const YamlNode& item = *items[i];
+    const std::string text = read_one_line(item, "options");
+    if (text.size() < 2 || text[0] != '-' || text == "--") {
+      throw wrong_type(item, "options", "options of sbatch, such as [--qos=low, --exclusive]");
+    }
+    const bool is_long = text[1] == '-';
+    const size_t name_length = is_long ? std::min(text.find_first_of("= "), text.size()) : 2;
+    const std::string name = text.substr(0, name_length);
+    std::string value(trim(text.substr(std::min(text.size(), name_length + (is_long ? 1 : 0)))));
+    if (contains(value, " --")) throw item.place.error("give each option as an item of its own in a list.");
+    if (value.empty() && i + 1 < items.size() && !items[i + 1]->text.starts_with('-')) {
+      value = read_one_line(*items[++i], "options");
+    }
+    for (const auto& [spellings, why] : kReservedOptions) {
+      if (is_one_of(name, spellings)) throw item.place.error(fmt::format("{} cannot be set: {}.", name, why));
+    }
+    if (is_one_of(name, "--exclude -x")) {
+      settings.excluded_nodes.push_back(value);
+    } else {
+      settings.options.push_back(fmt::format("{}{}{}", name, is_long && !value.empty() ? "=" : "", value));
+    }
+  }
+}
+
+Duration read_time_limit(const YamlNode& node, Strings& notes) {
+  const auto with_days = contains(node.text, "-") ? parse_slurm_time(node.text) : std::nullopt;
+  const Duration limit = with_days > Duration() ? *with_days : read_positive_duration(node, "time");
+  if (limit < std::chrono::seconds(1)) throw wrong_type(node, "time", "a duration of 1s or more");
+  if (parse_integer(node.text)) {
+    notes.push_back(
+        fmt::format("{0}: {1} is in seconds here, and not in minutes as for sbatch. Write {1}s or {1}m.",
+                    node.place.label(), node.text));
+  }
+  return limit;
+}
+
+}  // namespace
+
+std::string SlurmSettings::describe_hardware() const {
+  return fmt::format("{} in Slurm's partition {}", gpu_type.empty() ? "any" : gpu_type,
+                     partition.empty() ? "by default" : partition);
+}
+
+SlurmSettings read_slurm_settings(const YamlNode& node, Strings& notes) {
+  check_keys(
+      node, "slurm",
+      {"partition", "account", "time", "max_jobs", "idle", "gpu_type", "gpu_memory", "setup", "options"});
+  SlurmSettings settings;
+  if (const YamlNode* value = given(node, "partition")) {
+    settings.partition = read_one_line(*value, "partition");
+  }
+  if (const YamlNode* value = given(node, "account")) settings.account = read_one_line(*value, "account");
+  if (const YamlNode* value = given(node, "time")) settings.time = read_time_limit(*value, notes);
+  if (const YamlNode* value = given(node, "max_jobs")) {
+    settings.max_jobs = read_count(*value, "max_jobs", 1, kMaxParallel);
+  }
+  if (const YamlNode* value = given(node, "idle")) {
+    settings.idle = read_duration(*value, "idle");
+    if (settings.idle < std::chrono::seconds(1)) throw wrong_type(*value, "idle", "a duration of 1s or more");
+  }
+  if (const YamlNode* value = given(node, "gpu_type")) settings.gpu_type = read_one_line(*value, "gpu_type");
+  if (const YamlNode* value = given(node, "gpu_memory")) {
+    settings.gpu_memory_bytes = parse_size(read_text(*value, "gpu_memory")).value_or(0);
+    if (settings.gpu_memory_bytes < kMiB) throw wrong_type(*value, "gpu_memory", "a size such as 80G");
+  }
+  if (const YamlNode* value = given(node, "setup")) settings.setup = read_text(*value, "setup");
+  if (const YamlNode* value = given(node, "options")) read_sbatch_options(*value, settings);
+  return settings;
+}
+
+}  // namespace onward

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+namespace onward {
+
+// A text or a list that is nearly always empty, in the room of a pointer. A run may hold millions.
+template <class T>
+class CompactOptional {
+ public:
+  CompactOptional() = default;
+  CompactOptional(T value)
+      : value_(value.empty() ? nullptr : std::make_unique<T>(std::move(value))) {}  // NOLINT
+  CompactOptional(const CompactOptional& other) : CompactOptional(*other) {}
+  CompactOptional(CompactOptional&&) noexcept = default;
+  CompactOptional& operator=(CompactOptional other) noexcept {
+    value_ = std::move(other.value_);
+    return *this;
+  }
+
+  bool empty() const { return !value_ || value_->empty(); }
+  const T& operator*() const { return value_ ? *value_ : kNothing; }
+  const T* operator->() const { return &**this; }
+  T& edit() { return *(value_ ? value_ : value_ = std::make_unique<T>()); }
+
+ private:
+  static inline const T kNothing{};
+
+  std::unique_ptr<T> value_;
+};
+
+}  // namespace onward

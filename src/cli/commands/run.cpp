@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include "cli/running/edit_messages.h"
+#include "cli/running/run_session.h"
+#include "hardware/cgroup.h"
+#include "os/background_fork.h"
+#include "os/clock.h"
+#include "os/processes.h"
+#include "store/ownership.h"
+
+namespace onward {
+namespace {
+
+class RunCommand final : public Subcommand {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> options = run_flags_.options();
+    options.insert(
+        options.end(),
+        {{"--fail-fast", "", "Start nothing more after a trial fails", &fail_fast_},
+         {"--deadline", "DURATION", "Stop after this long (4h), leaving the rest to resume", &deadline_},
+         {"--detach", "", "Go on in the background, logging to run.log in the run folder", &detach_},
+         {"-y,--yes", "", "Do not ask before an edit outdates finished work", &yes_},
+         {"-q,--quiet", "", "Show no progress", &quiet_},
+         format_.option()});
+    return options;
+  }
+  Strings* trailing_words() override { return &run_flags_.command; }
+
+  ExitCode run() override {
+    const SessionFlags flags{fail_fast_, quiet_, detach_, false, deadline(), format_.get()};
+    os::BackgroundFork background;
+    if (const auto code = detach_ ? background.fork_and_wait() : std::nullopt) {
+      return static_cast<ExitCode>(*code);
+    }
+
+    RunPlan plan(run_flags_);
+    RunFolder run(os::disk(), plan.run_folder);
+    wait_until_free(run, tell_of_silence);
+    plan.apply_to(run);
+    const SelectionCounts found = estimate_selection(plan.selection, run.state());
+    for (const std::string& line : describe_edit(plan)) print_message(line);
+    if (plan.edit.outdated + plan.edit.half_done > 0 && !yes_) confirm("Run them again?");
+
+    const auto limits_memory = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
+    if (!plan.script && std::ranges::any_of(found.with_work, limits_memory)) {
+      make_room_for_memory_cgroups();
+    }
+    RunSession session(plan, run, found, flags);
+    if (detach_) {
+      const std::string folder = run.layout().as_argument();
+      print_message(
+          fmt::format("Running in the background as pid {0}, logging to {1}.\nLook with 'onward status {2}', "
+                      "or end it with 'onward stop {2}'.",
+                      os::own_pid(), os::short_path(run.layout().detached_log()), folder));
+      background.complete(run.layout().detached_log());
+    }
+    return session.run();
+  }
+
+ private:
+  Instant deadline() const {
+    if (!deadline_) return kNever;
+    const auto duration = parse_duration(*deadline_);
+    if (!duration) {
+      throw bad_input("--deadline takes a duration such as {}, not '{}'.", kDurationExamples, *deadline_);
+    }
+    return os::now() + *duration;
+  }
+
+  RunFlags run_flags_;
+  bool fail_fast_ = false;
+  std::optional<std::string> deadline_;
+  bool detach_ = false;
+  bool yes_ = false;
+  bool quiet_ = false;
+  FormatFlag format_;
+};
+
+}  // namespace
+
+CommandInfo run_command() {
+  return {"run",
+          "Start or resume a run",
+          {"onward run bench.yaml -j4", "onward run bench.yaml --retry failed",
+           "onward run -p size=1,2,4 --set repeat=5 -- ./bench {{size}}"},
+          std::make_unique<RunCommand>()};
+}
+
+}  // namespace onward

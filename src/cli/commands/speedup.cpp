@@ -1,0 +1,85 @@
+#include "cli/metric_flags.h"
+#include "cli/output.h"
+#include "cli/source_flags.h"
+#include "os/terminal.h"
+#include "report/terminal/speedup_table.h"
+
+namespace onward {
+namespace {
+
+class SpeedupCommand final : public Subcommand {
+ public:
+  std::vector<Option> options() override {
+    return {
+        SourceFlags::argument(sources_),
+        {"--metric", "NAME", "What to compare (default: the time); NAME:max if higher is faster", &metric_},
+        {"--by", "PARAM", "The parameter whose values are the variants", &by_},
+        {"--baseline", "VALUE", "The variant that the others are measured against", &baseline_},
+        flags_.key_option("What pairs rows; the first names the workload (default: all that varies)"),
+        flags_.discard_option(),
+        {"--baseline-at", "WHEN", "Which of the baseline's results to use: oldest (the default) or latest",
+         &baseline_at_, "oldest latest"},
+        {"--history", "", "The geometric means of every date, not only the latest", &history_},
+        flags_.where_option(),
+        flags_.require_option(),
+        flags_.all_option(),
+        format_.option()};
+  }
+
+  ExitCode run() override {
+    const Format format = format_.get();
+    if (!by_ || !baseline_) throw bad_input("give --by and --baseline, as in: --by backend --baseline eager");
+    if (baseline_at_ && !is_one_of(*baseline_at_, "oldest latest")) {
+      throw bad_input("--baseline-at takes oldest or latest, not '{}'.", *baseline_at_);
+    }
+    const Dataset data =
+        flags_.load_some(sources_, flags_.read_options(metric_ ? Strings{*metric_} : Strings(), *by_));
+    const MetricFlag metric(metric_ ? *metric_ : usual_timing(data));
+    check_metric(metric.name, {&data});
+    check_key_name("--by", *by_, {&data});
+    for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
+    const auto goal = metric.goal ? metric.goal : data.catalog.goal_of(metric.name);
+    if (!goal) {
+      print_note(
+          fmt::format("taking a lower {0} to be faster. If it is not, write --metric {0}:max.", metric.name));
+    }
+
+    const SpeedupQuestion question{metric.name,  goal.value_or(Goal::min), *by_, *baseline_,
+                                   flags_.key(), baseline_at_ == "latest"};
+    const Speedups speedups = compute_speedups(data, question);
+    if (is_json(format)) {
+      print_json(speedups_as_value(speedups, history_));
+    } else if (format == Format::csv) {
+      print_table(full_speedup_table(speedups, history_), format);
+    } else {
+      print_table(workload_table(speedups, question), format);
+      if (history_) os::write_out("\n");
+      if (history_) print_table(history_table(speedups, question), format);
+    }
+    print_warnings(speedups.warnings);
+    return ExitCode::ok;
+  }
+
+ private:
+  Strings sources_;
+  std::optional<std::string> metric_;
+  std::optional<std::string> by_;
+  std::optional<std::string> baseline_;
+  std::optional<std::string> baseline_at_;
+  bool history_ = false;
+  SourceFlags flags_;
+  FormatFlag format_;
+};
+
+}  // namespace
+
+CommandInfo speedup_command() {
+  return {"speedup",
+          "Say how much faster each variant is than a baseline",
+          {"onward speedup bench.yaml --by backend --baseline eager",
+           "onward speedup results.jsonl --metric total_time --discard 3 --by dynamo --baseline inductor "
+           "--key model_name,batch_size"},
+          std::make_unique<SpeedupCommand>()};
+}
+
+}  // namespace onward

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "analysis/metric_history.h"
+#include "run/run_plan.h"
+
+namespace onward {
+
+// One trial of a spec, run apart from the spec's own run, in a folder for each time.
+class IsolatedRun {
+ public:
+  struct Result {
+    Status status = Status::pending;
+    std::string evidence;
+    std::string label;
+    Samples samples;
+    MetricCatalog catalog;
+    int64_t last_step = 0;
+    int64_t start_step = 0;  // of its last attempt
+    bool started_over = false;
+    std::string look_further;
+  };
+
+  // It takes the first trial that `flags` select.
+  IsolatedRun(RunFlags flags, std::string folder);
+
+  int64_t steps() const { return steps_; }
+  Result straight(const std::string& name);
+  // Pauses at the first checkpoint from `step` on, and goes on from it.
+  Result interrupted(const std::string& name, int64_t step);
+  // Trains each stage with its parameters and seed, from the checkpoint of the one before.
+  Result follow(const std::string& name, std::span<const Stage> schedule);
+
+ private:
+  void launch(const std::string& name, int64_t stop_step, const Stage& stage);
+  void check_paused(const std::string& name, int64_t step) const;
+  Result result_of(const std::string& name) const;
+
+  RunFlags flags_;
+  std::string folder_;
+  TrialId trial_{};
+  int64_t steps_ = 0;
+};
+
+// Deletes an earlier rehearsal. Throws if the folder holds anything but a run that is free.
+void remove_run(const std::string& folder);
+
+}  // namespace onward

@@ -1,0 +1,102 @@
+#include "cli/running/run_summary_printer.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "analysis/trial_rows.h"
+#include "os/terminal.h"
+#include "report/labels.h"
+#include "report/terminal/failure_list.h"
+
+namespace onward {
+
+void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
+  constexpr size_t kMaxRowsInTable = 60;
+  if (format == Format::table && (halt == HaltReason::failure_streak ||
+                                  (halt == HaltReason::cluster && score.finished().total() == 0))) {
+    return;
+  }
+  std::vector<Row> rows;
+  Warnings warnings;
+  bool has_more = false;
+  plan.selection.walk(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    const Trial* trial = run.state().find(planned.id);
+    const bool fits = format != Format::table || rows.size() < kMaxRowsInTable;
+    has_more = has_more || !fits;
+    // Rows that are not shown are still read for their warnings, as far as this start has come.
+    if (fits) {
+      rows.push_back(row_of(run, {&planned, trial}, warnings));
+    } else if (trial && trial->latest() &&
+               (trial->latest()->result.metrics_bytes > 0 || !trial->latest()->result.note.empty())) {
+      row_of(run, {&planned, trial}, warnings);
+    }
+    return fits || trial != nullptr;
+  });
+  print_rows(rows, format, MetricCatalog(plan.spec));
+  if (has_more) {
+    print_message(fmt::format("... and more rows: onward results {}", run.layout().as_argument()));
+  }
+  print_warnings(warnings.lines());
+  const bool has_repeats = std::ranges::any_of(plan.selection.scenarios,
+                                               [](const Scenario* s) { return s->repeat > 1 && !s->pbt; });
+  if (has_repeats && format == Format::table && !is_quiet) {
+    print_message(fmt::format("For each cell's statistics: onward summary {}", run.layout().as_argument()));
+  }
+}
+
+void RunSummaryPrinter::print_summary(Duration elapsed) const {
+  StatusCounts totals = score.finished();
+  if (score.is_exact()) totals[Status::pending] = score.unfinished();
+  if (totals.total() == 0 && code == ExitCode::ok) return;
+  if (halt == HaltReason::failure_streak) {
+    print_error(fmt::format("the first {} trials all failed alike within seconds, so the run has stopped.",
+                            FailureStreak::kLength));
+  }
+  os::write_err(describe_failures(run, score.bad_endings()));
+  print_message(fmt::format("{} ({}).", totals.total() > 0 ? describe_counts(totals) : "Nothing finished",
+                            format_measured(elapsed)));
+  for (const std::string& line : news.at_the_end(plan.selection)) print_message(line);
+}
+
+void RunSummaryPrinter::advise() const {
+  if (halt == HaltReason::failure_streak) {
+    return print_message("After a fix, run again with --retry failed. To go on regardless, just run again.");
+  }
+  if (halt == HaltReason::cluster) return print_error(scheduler.node_health()->verdict());
+  if (halt == HaltReason::changed_files) {
+    return print_error(
+        "a file of identity.files changed, so nothing more was started. Put it back and run again to finish, "
+        "or run again as it is to measure the new content.");
+  }
+  if (halt == HaltReason::stop)
+    return print_message("Stopped with work left. Run the same command again to resume.");
+  if (scheduler.blocked_by_filled_gpus() > 0) {
+    return print_error(fmt::format(
+        "other processes had filled the GPU on which {} ran out of memory, so that is no result. Run again "
+        "when it is free, or accept such results with --set oom.needs_clean_gpu=false.",
+        count_of(scheduler.blocked_by_filled_gpus(), "trial")));
+  }
+  if (scheduler.left_pending() > 0) {
+    return print_error(
+        fmt::format("too few GPUs are left in use for {}. Check them with nvidia-smi, and run again.",
+                    count_of(scheduler.left_pending(), "trial")));
+  }
+  if (halt == HaltReason::fail_fast)
+    print_message("Stopped by --fail-fast. Run again to go on with the rest.");
+  if (halt == HaltReason::none && counts.beyond_limit > 0) {
+    print_message("Reached --limit. Run again to go on with the rest.");
+  }
+  Strings retryable;
+  score.finished().for_each_present([&](Status status, uint64_t /*count*/) {
+    if (is_bad_ending(status)) retryable.emplace_back(name_of(status));
+  });
+  if (!retryable.empty()) {
+    print_message(fmt::format("To run what ended badly again, add --retry {}.", join(retryable, ",")));
+  }
+  if (code != ExitCode::ok || score.finished()[Status::ok] > 0) return;
+  print_warning(score.finished().total() + (score.is_exact() ? score.unfinished() : 0) == 0
+                    ? "no trial is selected, so nothing ran."
+                    : "no trial ended ok.");
+}
+
+}  // namespace onward

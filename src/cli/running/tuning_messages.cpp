@@ -1,0 +1,160 @@
+#include "cli/running/tuning_messages.h"
+
+#include <cmath>
+#include <map>
+
+#include "analysis/trial_rows.h"
+#include "base/unicode.h"
+#include "model/lineage.h"
+#include "report/labels.h"
+#include "report/winner.h"
+
+namespace onward {
+
+Strings TuningMessages::about_ranking(const Ranked& ranked) {
+  const Trial& trial = *run_.state().find(ranked.trial);
+  const LaunchSpec& launch_spec = spec_.find_scenario(trial.def.scenario)->launch_spec;
+  Strings lines;
+  const bool was_put_off = std::ranges::any_of(*trial.latest()->marks, [&](const StepScore& mark) {
+    return mark.step >= ranked.due_at && mark.step < ranked.step;
+  });
+  // One step late is a script that saw the stop file.
+  if (!was_put_off && ranked.step > ranked.due_at + (trial.latest()->budget.stop_step == 0 ? 2 : 0) &&
+      !std::exchange(has_told_interval_, true)) {
+    lines.push_back(fmt::format(
+        "note: members are ranked only at checkpoints, and the first from step {} on was at {}. "
+        "So the interval in effect is {}, not {}.",
+        ranked.due_at, ranked.step,
+        ranked.step - std::max(ranked.since, ranked.due_at - launch_spec.interval), launch_spec.interval));
+  }
+  const auto has_score = [&](const Attempt& attempt) {
+    return std::ranges::find(*attempt.marks, ranked.step, &StepScore::step) != attempt.marks->end();
+  };
+  if (std::ranges::none_of(trial.attempts, has_score) && !std::exchange(has_told_of_no_score_, true)) {
+    lines.push_back(
+        fmt::format("warning: {} reported no '{}' with step {}, where it saved, so it is neither ranked nor "
+                    "cloned there.",
+                    short_id(trial.def.id), launch_spec.score, ranked.step));
+  }
+  return lines;
+}
+
+Strings TuningMessages::at_the_start(const Selection& selection) const {
+  const bool takes_all = !selection.filter && selection.limit == JobQueue::kNoLimit;
+  if (takes_all ||
+      std::ranges::none_of(selection.scenarios, [](const Scenario* s) { return s->pbt.has_value(); })) {
+    return {};
+  }
+  const auto members_in = [&](const Selection& some) {
+    std::map<const Scenario*, uint64_t> counts;
+    count_selection(some, run_.state(), [&](const PlannedTrial& planned) {
+      if (planned.cell->scenario->pbt) ++counts[planned.cell->scenario];
+    });
+    return counts;
+  };
+  auto unfinished = members_in({.scenarios = selection.scenarios, .capacity = selection.capacity});
+  Strings lines;
+  for (const auto& [scenario, taken] : members_in(selection)) {
+    if (taken == unfinished[scenario]) continue;
+    lines.push_back(
+        fmt::format("warning: only {} of the population's {} unfinished members are selected, and PBT ranks "
+                    "them without the others.",
+                    taken, unfinished[scenario]));
+  }
+  return lines;
+}
+
+Strings TuningMessages::about(const Event& event) {
+  if (const auto* ranked = std::get_if<Ranked>(&event)) return about_ranking(*ranked);
+  const auto* ended = std::get_if<Ended>(&event);
+  const Trial* trial = ended && ended->status == Status::ok ? run_.state().find(ended->trial) : nullptr;
+  const Scenario* scenario = trial ? spec_.find_scenario(trial->def.scenario) : nullptr;
+  if (!scenario || scenario->launch_spec.rungs.empty() || trial->status != Status::ok ||
+      trial->attempts.size() > 1 || !trial->latest()->marks.empty() ||
+      std::exchange(has_told_of_no_rung_, true)) {
+    return {};
+  }
+  return {fmt::format("warning: {} reported no '{}' with a 'step' of {} or more, so ASHA could not judge it.",
+                      short_id(trial->def.id), scenario->launch_spec.score,
+                      scenario->launch_spec.rungs.front())};
+}
+
+// First the winner of all the selected trials, as `best` names it, and then that of each other scenario.
+Strings TuningMessages::about_winners(const Selection& selection) const {
+  const auto with_objective = std::ranges::find_if(
+      selection.scenarios, [](const Scenario* s) { return s->analysis.objective.has_value(); });
+  if (with_objective == selection.scenarios.end()) return {};
+  const MetricCatalog catalog(spec_);
+  Ranking overall(objective_of(**with_objective).value_or(Objective()), catalog);
+  std::map<std::string, Ranking> by_scenario;
+  for (const Scenario* scenario : selection.scenarios) {
+    const auto objective = objective_of(*scenario);
+    if (objective && selection.scenarios.size() > 1)
+      by_scenario.emplace(scenario->name, Ranking(*objective, catalog));
+  }
+  std::vector<const Trial*> trials;
+  Warnings told_with_the_results;
+  selection.for_each([&](const PlannedTrial& planned) {
+    const Row row =
+        row_of(run_, {&planned, trials.emplace_back(run_.state().find(planned.id))}, told_with_the_results);
+    overall.add(row, trials.size() - 1);
+    if (const auto own = by_scenario.find(row.scenario); own != by_scenario.end())
+      own->second.add(row, trials.size() - 1);
+  });
+
+  const auto describe = [&](const CellStanding& best, const Objective& objective) {
+    return printable(describe_score(best, objective, catalog)) + " in " +
+           trial_label(trials[best.rows.front()]->present_def());
+  };
+  const auto row_at = [&](size_t i) {
+    const Scenario& scenario = *spec_.find_scenario(trials[i]->def.scenario);
+    Row row = row_of(run_, {nullptr, trials[i], &scenario.analysis}, told_with_the_results);
+    row.is_member = scenario.pbt.has_value();
+    return row;
+  };
+  Strings lines;
+  if (const std::vector<CellStanding> standings = overall.standings(); !standings.empty()) {
+    lines.push_back("Best: " + describe(standings.front(), overall.objective()));
+    for (const std::string& doubt : winner_warnings(standings, overall.objective(), catalog, row_at))
+      lines.push_back("warning: " + doubt);
+    by_scenario.erase(trials[standings.front().rows.front()]->def.scenario);
+  }
+  for (const auto& [name, ranking] : by_scenario) {
+    for (const CellStanding& best : ranking.standings(1))
+      lines.push_back(fmt::format("Best of {}: {}", name, describe(best, ranking.objective())));
+  }
+  return lines;
+}
+
+Strings TuningMessages::at_the_end(const Selection& selection) const {
+  constexpr double kHighShare = 0.25;
+  Strings lines;
+  if (std::ranges::none_of(selection.scenarios,
+                           [](const Scenario* s) { return s->analysis.objective || s->grid.search; })) {
+    return lines;
+  }
+  Goodput members;
+  selection.for_each([&](const PlannedTrial& planned) {
+    const Trial* trial = planned.cell->scenario->pbt ? run_.state().find(planned.id) : nullptr;
+    if (trial) members.add(run_.state(), *trial, {});
+  });
+  if (members.restarts > 0) {
+    const double share = to_seconds(members.restarting) / to_seconds(members.total);
+    lines.push_back(fmt::format(
+        "{}{} took {:.0f}% of the members' time.{}", share > kHighShare ? "warning: " : "",
+        count_of(members.restarts, "restart"), 100 * share,
+        share > kHighShare ? " A longer 'interval', or a slot for each member, would cut that." : ""));
+  }
+  for (const Scenario* scenario : selection.scenarios) {
+    const uint64_t cells = scenario->grid.include.size();
+    if (!scenario->grid.search || undrawn_cells(*scenario, run_.state()) > 0 ||
+        cells * scenario->repeat >= scenario->max_trials()) {
+      continue;
+    }
+    lines.push_back(fmt::format("note: the search found no new point after {}.", count_of(cells, "cell")));
+  }
+  std::ranges::move(about_winners(selection), std::back_inserter(lines));
+  return lines;
+}
+
+}  // namespace onward

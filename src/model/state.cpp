@@ -1,0 +1,289 @@
+#include "model/state.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/path.h"
+
+namespace onward {
+namespace {
+
+void require(bool holds, TrialId trial, std::string_view otherwise) {
+  if (!holds) throw cannot_go_on("trial {} {}.", to_string(trial), otherwise);
+}
+
+// Its attempts keep the parameters that they had, spelling and all.
+void redefine(Trial& trial, const TrialDef& def) {
+  if (trial.def.params != def.params) {
+    for (Attempt& attempt : trial.attempts) attempt.own_params = trial.params_of(attempt);
+  }
+  trial.def = def;
+}
+
+}  // namespace
+
+void State::apply(const Event& event) {
+  std::visit([this](const auto& specific) { on(specific); }, event);
+}
+
+const Trial* State::find(TrialId id) const { return by_id_.find(id); }
+
+std::vector<const Trial*> State::running() const {
+  std::vector<const Trial*> running;
+  for (const auto& [name, index] : live_workers_) {
+    for (const Assignment& assignment : workers_[index].open) {
+      if (const Trial* trial = find(assignment.trial); trial->status == Status::running) {
+        running.push_back(trial);
+      }
+    }
+  }
+  return running;
+}
+
+const std::string& State::accelerator_of(const Attempt& attempt) const {
+  const std::string& granted = attempt.allocation().accelerator_model;
+  return granted.empty() ? worker_of(attempt).accelerator_model : granted;
+}
+
+std::pair<const Trial*, const Attempt*> State::maker_of(const CommittedCheckpoint& save) const {
+  // An id may have been given up and taken again, so each trial that has had it is searched.
+  std::set<TrialId> tried;
+  for (TrialId id = save.filed_trial; tried.insert(id).second;
+       id = renamed_.contains(id) ? renamed_.at(id) : id) {
+    const Trial* trial = find(id);
+    if (!trial) continue;
+    // --keep-results can only move an attempt to a later place than its number.
+    const size_t earliest = std::min<size_t>(save.filed_number - 1, trial->attempts.size());
+    for (const Attempt& attempt : std::span(trial->attempts).subspan(earliest)) {
+      if (attempt.filed_trial == save.filed_trial && attempt.filed_number == save.filed_number) {
+        return {trial, &attempt};
+      }
+    }
+  }
+  return {};
+}
+
+bool State::needs_path(const std::string& path) const {
+  const auto inside = checkpoint_paths_.lower_bound(path + "/");
+  if (inside != checkpoint_paths_.end() && is_under(*inside, path)) return true;
+  for (std::string around = path; contains(around, "/"); around.erase(around.rfind('/'))) {
+    if (checkpoint_paths_.contains(around)) return true;
+  }
+  return false;
+}
+
+void State::drop_checkpoints(Trial& trial, const std::function<bool(const CommittedCheckpoint&)>& which) {
+  std::erase_if(trial.checkpoints, [&](const CheckpointPtr& save) {
+    if (!which(*save)) return false;
+    checkpoint_paths_.erase(checkpoint_paths_.find(save->path));
+    return true;
+  });
+}
+
+Trial& State::define(const TrialDef& def) {
+  Trial*& trial = by_id_[def.id];
+  if (!trial) trial = &trials_.emplace_back();
+  // Its definition keeps its first parameters, which its id comes from.
+  if (trial->tuning().params.empty()) redefine(*trial, def);
+  return *trial;
+}
+
+Trial& State::known(TrialId id) {
+  Trial* trial = by_id_.find(id);
+  if (!trial) throw cannot_go_on("trial {} is unknown.", to_string(id));
+  return *trial;
+}
+
+Trial& State::assigned(TrialId id) {
+  Trial& trial = known(id);
+  require(trial.is_assigned(), id, "has no attempt in hand");
+  return trial;
+}
+
+uint32_t State::live_worker(const std::string& name) const {
+  const auto found = live_workers_.find(name);
+  if (found == live_workers_.end()) throw cannot_go_on("worker {} is unknown or gone.", name);
+  return found->second;
+}
+
+void State::decide(Trial& trial, Status status, std::string reason) {
+  require(!trial.is_assigned() && !starts_.empty(), trial.def.id, "is given a status out of turn");
+  trial.status = status;
+  trial.reason = std::move(reason);
+  trial.decided_at_start = static_cast<uint32_t>(starts_.size() - 1);
+}
+
+void State::close_assignment(Trial& trial, Status status) {
+  const uint32_t index = trial.attempts.back().worker;
+  std::deque<Assignment>& open = workers_[index].open;
+  open.erase(std::ranges::find(open, trial.def.id, &Assignment::trial));
+  touched_workers_.insert(index);
+  if (open.empty()) {
+    --busy_workers_;
+    holders_.erase(index);
+  }
+  trial.status = status;
+  if (trial.tuned) {
+    trial.tuned->halt.reset();
+    settle_clone(trial);
+  }
+  if (std::exchange(trial.cancelling, false) && !is_finished(status)) on(Cancelled{trial.def});
+}
+
+void State::on(const Assigned& event) {
+  Trial& trial = define(event.trial);
+  require((trial.status == Status::pending || trial.status == Status::paused) && !trial.is_assigned(),
+          trial.def.id, "is not free to be assigned");
+  require(event.attempt == trial.attempts.size() + 1 && !starts_.empty(), trial.def.id,
+          "has an attempt out of order");
+  const uint32_t index = live_worker(event.worker);
+  busy_workers_ += workers_[index].open.empty() ? 1 : 0;
+  if (!event.allocation.empty()) holders_.insert(index);
+  workers_[index].open.push_back({event.ticket, trial.def.id});
+  workers_[index].last_ticket = event.ticket;
+  trial.attempts.push_back(
+      {.filed_trial = trial.def.id,
+       .filed_number = event.attempt,
+       .worker = index,
+       .start = static_cast<uint32_t>(starts_.size() - 1),
+       .git = static_cast<uint32_t>(git_states_.size() - 1),
+       .retries = event.retries,
+       .warming = event.warmup > 0,
+       .own_params = event.trial.params == trial.def.params ? std::string() : event.trial.params,
+       .held = event.allocation.empty() ? nullptr : std::make_shared<const Allocation>(event.allocation),
+       .budget = event.budget,
+       .given = trial.checkpoints.empty() ? nullptr : trial.checkpoints.back()});
+}
+
+void State::on(const Started& event) {
+  Trial& trial = assigned(event.trial);
+  trial.status = trial.attempts.back().status = Status::running;
+  trial.attempts.back().result.started_at = event.at;
+}
+
+void State::on(const Saved& event) {
+  Trial& trial = assigned(event.trial);
+  Attempt& attempt = trial.attempts.back();
+  // A trial that saves over a checkpoint has only the later one.
+  drop_checkpoints(trial,
+                   [&](const CommittedCheckpoint& save) { return save.path == event.checkpoint.path; });
+  trial.checkpoints.push_back(std::make_shared<const CommittedCheckpoint>(
+      CommittedCheckpoint{event.checkpoint, attempt.filed_trial, attempt.filed_number}));
+  checkpoint_paths_.insert(event.checkpoint.path);
+  ++attempt.saves;
+  attempt.highest_saved = std::max(attempt.highest_saved, event.checkpoint.step);
+}
+
+void State::on(const Discarded& event) {
+  constexpr size_t kMaxRemembered = 256;
+  Trial& trial = known(event.trial);
+  drop_checkpoints(trial, [&](const CommittedCheckpoint& save) { return save.path == event.path; });
+  if (event.damaged.empty()) {
+    lately_discarded_.push_back(event.path);
+    if (lately_discarded_.size() > kMaxRemembered) lately_discarded_.pop_front();
+    return;
+  }
+  Attempt& attempt = assigned(event.trial).attempts.back();
+  attempt.damage.edit().push_back(event.damaged);
+  attempt.given = trial.checkpoints.empty() ? nullptr : trial.checkpoints.back();
+}
+
+void State::on(const Extended& event) {
+  Trial& trial = known(event.trial);
+  trial.extended_to = event.steps;
+  if (!trial.is_assigned()) on(Reopened{event.trial});
+}
+
+void State::on(const Warmed& event) { assigned(event.trial).attempts.back().warming = false; }
+
+void State::on(const Released& event) {
+  Trial& trial = assigned(event.trial);
+  trial.attempts.back().status = Status::interrupted;
+  close_assignment(trial, Status::pending);
+  trial.attempts.pop_back();
+}
+
+void State::on(const Ended& event) {
+  Trial& trial = assigned(event.trial);
+  require(event.attempt == trial.attempts.size(), event.trial, "has an outcome for another attempt");
+  Attempt& attempt = trial.attempts.back();
+  attempt.status = event.status;
+  attempt.warming = false;
+  attempt.result = event.result;
+  trial.extended_to = 0;
+  close_assignment(trial, event.trial_status);
+}
+
+void State::on(const Skipped& event) { decide(define(event.trial), Status::skipped, event.reason); }
+
+void State::on(const Cancelled& event) {
+  Trial& trial = define(event.trial);
+  trial.cancelling = trial.is_assigned();
+  if (!trial.cancelling) decide(trial, Status::cancelled, "cancelled while it was pending");
+}
+
+void State::on(const Reopened& event) {
+  Trial& trial = known(event.trial);
+  require(!trial.is_assigned(), event.trial, "cannot be reopened while it is assigned");
+  trial.status = Status::pending;
+  trial.reopened_at = static_cast<uint32_t>(trial.attempts.size());
+  trial.reason = {};
+  if (trial.tuned) trial.tuned->score.reset();
+  if (!event.from_scratch) return;
+  trial.tuned.reset();
+  trial.superseded = trial.reopened_at;
+  drop_checkpoints(trial, [](const CommittedCheckpoint&) { return true; });
+}
+
+void State::on(const Kept& event) {
+  Trial kept = std::exchange(known(event.was), {});
+  by_id_[event.was] = nullptr;
+  Trial& trial = define(event.trial);
+  require(!trial.is_assigned(), event.was, "cannot be kept");
+  if (kept.is_assigned()) {
+    std::ranges::find(workers_[kept.attempts.back().worker].open, event.was, &Assignment::trial)->trial =
+        event.trial.id;
+  }
+  // Unfinished attempts under the new identity become history.
+  drop_checkpoints(trial, [](const CommittedCheckpoint&) { return true; });
+  renamed_[event.was] = event.trial.id;
+  redefine(kept, event.trial);
+  kept.superseded += static_cast<uint32_t>(trial.attempts.size());
+  kept.reopened_at += static_cast<uint32_t>(trial.attempts.size());
+  kept.attempts.insert(kept.attempts.begin(), trial.attempts.begin(), trial.attempts.end());
+  trial = std::move(kept);
+}
+
+void State::on(const WorkerAdded& event) {
+  live_workers_[event.worker] = static_cast<uint32_t>(workers_.size());
+  touched_workers_.insert(static_cast<uint32_t>(workers_.size()));
+  workers_.push_back({event});
+}
+
+void State::on(const WorkerArrived& event) {
+  static_cast<WorkerLocation&>(workers_[live_worker(event.worker)].added) = event.location;
+}
+
+void State::on(const WorkerLeaving& event) {
+  workers_[live_worker(event.worker)].leaving = true;
+  touched_workers_.insert(live_worker(event.worker));
+}
+
+void State::on(const WorkerGone& event) {
+  WorkerState& worker = workers_[live_worker(event.worker)];
+  if (!worker.open.empty()) throw cannot_go_on("worker {} is gone with work in hand.", event.worker);
+  worker.gone = true;
+  touched_workers_.insert(live_worker(event.worker));
+  live_workers_.erase(event.worker);
+}
+
+void State::on(const SpecRecorded& event) { specs_.push_back(event.source); }
+
+void State::on(const RunStarted& event) {
+  if (specs_.empty()) throw cannot_go_on("the run starts with no spec.");
+  starts_.push_back({event, specs_.size() - 1});
+  git_states_.push_back(event);
+}
+
+}  // namespace onward

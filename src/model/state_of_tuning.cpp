@@ -1,0 +1,84 @@
+// The part of State that searches and schedulers write.
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "model/state.h"
+
+namespace onward {
+namespace {
+
+TuningState& tuning_of(Trial& trial) {
+  return *(trial.tuned ? trial.tuned : trial.tuned = std::make_unique<TuningState>());
+}
+
+}  // namespace
+
+std::span<const Suggested> State::suggestions(uint64_t study) const {
+  const auto found = suggestions_.find(study);
+  return found == suggestions_.end() ? std::span<const Suggested>() : found->second;
+}
+
+std::optional<double> State::score_at(const CommittedCheckpoint& save) const {
+  const Attempt* maker = maker_of(save).second;
+  if (!maker) return std::nullopt;
+  const auto mark = std::find_if(maker->marks->rbegin(), maker->marks->rend(),
+                                 [&](const StepScore& m) { return m.step == save.step; });
+  return mark == maker->marks->rend() ? std::nullopt : std::optional(mark->value);
+}
+
+void State::on(const Suggested& event) {
+  std::vector<Suggested>& all = suggestions_[event.study];
+  if (event.index > all.size()) throw cannot_go_on("point {} of a search is out of order.", event.index);
+  all.resize(std::max<size_t>(all.size(), event.index + 1));
+  all[event.index] = event;
+}
+
+void State::on(const Marked& event) {
+  assigned(event.trial).attempts.back().marks.edit().push_back(event.mark);
+}
+
+void State::on(const Halted& event) { tuning_of(assigned(event.trial)).halt = event; }
+
+void State::on(const Scored& event) {
+  Trial& trial = known(event.trial);
+  if (trial.is_assigned()) throw cannot_go_on("trial {} is scored while it runs.", to_string(event.trial));
+  trial.status = event.status;
+  tuning_of(trial).score = event;
+}
+
+void State::on(const Ranked& event) { tuning_of(known(event.trial)).ranked_at = event.step; }
+
+void State::on(const Exploited& event) {
+  Trial& trial = known(event.trial);
+  TuningState::Clone& clone = tuning_of(trial).clone.emplace(TuningState::Clone{event.params});
+  if (event.donor) {
+    const std::vector<CheckpointPtr>& offered = known(*event.donor).checkpoints;
+    const auto found =
+        std::ranges::find_if(offered, [&](const CheckpointPtr& save) { return save->path == event.path; });
+    if (found == offered.end()) {
+      throw cannot_go_on("trial {} has no checkpoint {}.", to_string(*event.donor), event.path);
+    }
+    clone.from = *found;
+    // From this moment, whatever the donor goes on to discard.
+    checkpoint_paths_.insert(event.path);
+  }
+  if (!trial.is_assigned()) settle_clone(trial);
+}
+
+void State::settle_clone(Trial& trial) {
+  const auto clone = std::exchange(trial.tuned->clone, std::nullopt);
+  if (!clone) return;
+  // It may have reached its end before it could be paused.
+  if (is_finished(trial.status)) {
+    if (clone->from) checkpoint_paths_.erase(checkpoint_paths_.find(clone->from->path));
+    return;
+  }
+  trial.tuned->params = clone->params;
+  if (!clone->from) return;
+  trial.checkpoints.push_back(clone->from);
+  trial.tuned->ranked_at = clone->from->step;
+}
+
+}  // namespace onward

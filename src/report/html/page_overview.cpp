@@ -1,0 +1,211 @@
+#include "report/html/page_overview.h"
+
+#include <algorithm>
+
+#include "analysis/measurement_warnings.h"
+#include "analysis/traces.h"
+#include "base/unicode.h"
+#include "base/version.h"
+#include "diagnosis/likeness.h"
+#include "report/html/page_runs.h"
+#include "report/labels.h"
+#include "report/winner.h"
+
+namespace onward {
+namespace {
+
+constexpr size_t kMaxMetricsOnPage = 100;
+constexpr size_t kMaxValueWidth = 1000;
+
+// Equal for trials that ended badly in the same way.
+std::string likeness_of(const ReportData& report, const Row& row) {
+  const Trial* trial = report.trial_of(row);
+  return to_hex(hash_bytes(trial ? failure_likeness(*trial) : row.evidence, static_cast<int>(row.status)));
+}
+
+class OverviewWriter {
+ public:
+  explicit OverviewWriter(const ReportData& report)
+      : report_(report), data_(report.data), groups_(group_rows(data_, Batches::apart)) {
+    choose_metrics();
+  }
+
+  std::string write() {
+    out_.begin_object().key("title").string(report_.title).key("version").string(version());
+    out_.key("time").number(to_seconds(report_.time));
+    out_.key("is_tuning").boolean(report_.is_tuning());
+    if (report_.objective) out_.key("aim").string(report_.objective->metric);
+    write_list("metrics", metrics_, &OverviewWriter::write_metric);
+    write_list("trials", data_.rows, &OverviewWriter::write_trial);
+    write_list("cells", groups_, &OverviewWriter::write_cell);
+    write_list("speedups", report_.speedups, &OverviewWriter::write_speedup);
+    write_standings();
+    out_.key("ranking").begin_array();
+    for (const size_t position : report_.ranking()) out_.integer(static_cast<int64_t>(position));
+    out_.end_array();
+    if (report_.comparison) write_comparison(*report_.comparison);
+    write_runs(report_, out_);
+    write_notes();
+    out_.end_object();
+    return valid_utf8(text_);
+  }
+
+ private:
+  void choose_metrics() {
+    const Strings all = names_in(data_.rows, &Row::metrics);
+    if (report_.objective) metrics_.push_back(report_.objective->metric);
+    for (const Strings& names : {data_.catalog.with_goals(), by_interest(all), all}) {
+      for (const std::string& name : names) {
+        if (metrics_.size() < kMaxMetricsOnPage && contains(all, name)) add_unique(metrics_, name);
+      }
+    }
+    if (all.size() <= metrics_.size()) return;
+    notes_.push_back(fmt::format("the page has {} of the {} metrics; 'onward results' has them all.",
+                                 metrics_.size(), with_commas(all.size())));
+  }
+
+  template <class Item>
+  void write_list(std::string_view key, const std::vector<Item>& items,
+                  void (OverviewWriter::*write_item)(const Item&)) {
+    out_.key(key).begin_array();
+    for (const Item& item : items) {
+      out_.begin_object();
+      (this->*write_item)(item);
+      out_.end_object();
+    }
+    out_.end_array();
+  }
+
+  void write_metric(const std::string& name) {
+    const bool is_aim = report_.objective && report_.objective->metric == name;
+    out_.key("name").string(name).key("unit").string(data_.catalog.unit_of(name));
+    out_.key("is_incidental").boolean(data_.catalog.is_incidental(name));
+    if (const auto goal = is_aim ? report_.objective->goal : data_.catalog.goal_of(name)) {
+      out_.key("goal").string(*goal == Goal::min ? "min" : "max");
+    }
+  }
+
+  void write_trial(const Row& row) {
+    out_.key("key").string(report_.key_of(row)).key("batch").integer(row.batch);
+    for (const char* name : {"scenario", "repeat", "status", "attempts", "evidence", "host",
+                             "accelerator_model", "exit_code", "signal"}) {
+      if (const Value value = row.field(name); !value.is(Value::Kind::null)) value.write_json(out_.key(name));
+    }
+    out_.key("params").raw(to_json(spelled(row.params))).key("metrics").begin_object();
+    for (const auto& [name, value] : row.metrics) {
+      if (!contains(metrics_, name)) continue;
+      out_.key(name);
+      value.is(Value::Kind::number) ? out_.number(value.as_number())
+                                    : out_.string(shortened(valid_utf8(value.spelling()), kMaxValueWidth));
+    }
+    out_.end_object();
+    const Trial* trial = report_.trial_of(row);
+    if (row.has_curves) out_.key("has_curves").boolean(true);
+    if (trial && has_usage(report_.run_of(row)->run(), *trial)) out_.key("has_usage").boolean(true);
+    if (is_bad_ending(row.status)) out_.key("likeness").string(likeness_of(report_, row));
+  }
+
+  void write_cell(const Group& group) {
+    out_.key("rows").begin_array();
+    for (const Row* row : group.rows) out_.integer(row - data_.rows.data());
+    out_.end_array().key("statistics").begin_object();
+    for (const std::string& metric : metrics_) {
+      const std::vector<double> values = group.observations(metric);
+      // The page finds a lone value in its row.
+      if (values.size() < 2) continue;
+      out_.key(metric).begin_object();
+      write_statistics(statistics_of(values));
+      out_.end_object();
+    }
+    out_.end_object();
+  }
+
+  void write_standings() {
+    const std::vector<CellStanding> standings = report_.standings();
+    write_list("standings", standings, &OverviewWriter::write_standing);
+    Strings caveats;
+    if (report_.objective && !standings.empty()) {
+      caveats = winner_warnings(standings, *report_.objective, data_.catalog,
+                                [&](size_t i) { return data_.rows[i]; });
+    }
+    Value::list_of_text(caveats).write_json(out_.key("doubts_about_winner"));
+  }
+
+  void write_standing(const CellStanding& standing) {
+    out_.key("rows").begin_array();
+    for (const size_t position : standing.rows) out_.integer(static_cast<int64_t>(position));
+    out_.end_array();
+    write_statistics(standing.statistics);
+  }
+
+  void write_statistics(const Statistics& found) {
+    out_.key("n").integer(static_cast<int64_t>(found.n));
+    out_.key("mean").number(found.mean).key("margin").number(found.margin().value_or(0));
+  }
+
+  void write_speedup(const ReportData::Speedup& speedup) {
+    const auto& [question, answer] = speedup;
+    out_.key("metric").string(question.metric).key("by").string(question.by);
+    out_.key("baseline").string(question.baseline);
+    Value::list_of_text(answer.key).write_json(out_.key("key"));
+    Value::list_of_text(answer.warnings).write_json(out_.key("warnings"));
+    write_list("history", answer.history, &OverviewWriter::write_variant);
+  }
+
+  void write_variant(const VariantSpeedups& variant) {
+    out_.key("variant").string(variant.variant.spelling()).key("source").string(variant.source);
+    if (variant.time) out_.key("time").number(to_seconds(*variant.time));
+    out_.key("is_latest").boolean(variant.is_latest).key("is_baseline").boolean(variant.is_baseline);
+    write_estimate("geomean", variant.geomean);
+    write_list("workloads", variant.workloads, &OverviewWriter::write_workload);
+  }
+
+  void write_workload(const WorkloadSpeedup& workload) {
+    out_.key("name").string(workload.workload.spelling());
+    out_.key("why_not").string(workload.why_not);
+    write_estimate("speedup", workload.speedup);
+  }
+
+  void write_estimate(std::string_view key, const std::optional<Estimate>& estimate) {
+    if (!estimate) return;
+    out_.key(key).begin_object().key("value").number(estimate->value);
+    out_.key("error").number(estimate->error).end_object();
+  }
+
+  void write_comparison(const Comparison& comparison) {
+    out_.key("comparison").begin_object().key("against").string(report_.baseline_name);
+    out_.key("method").string(describe_method(comparison)).key("threshold").number(comparison.threshold);
+    Value::list_of_text(comparison.warnings).write_json(out_.key("warnings"));
+    out_.key("differences").begin_array();
+    for (const Difference& difference : comparison.differences) {
+      Fields fields = fields_of(difference);
+      set_field(fields, "key", Value::map(spelled(difference.key)));
+      out_.raw(to_json(fields));
+    }
+    out_.end_array().end_object();
+  }
+
+  void write_notes() {
+    const Strings lead = report_.objective ? Strings{report_.objective->metric} : Strings();
+    for (const Strings& lines :
+         {data_.notes, data_.warnings.lines(), measurement_warnings(groups_, lead, data_.catalog),
+          origin_warnings(groups_)}) {
+      notes_.insert(notes_.end(), lines.begin(), lines.end());
+    }
+    Value::list_of_text(notes_).write_json(out_.key("notes"));
+  }
+
+  const ReportData& report_;
+  const Dataset& data_;
+  std::vector<Group> groups_;
+  Strings metrics_;
+  Strings notes_;
+  std::string text_;
+  json::Writer out_{text_};
+};
+
+}  // namespace
+
+std::string overview_json(const ReportData& report) { return OverviewWriter(report).write(); }
+
+}  // namespace onward

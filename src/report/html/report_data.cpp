@@ -1,0 +1,98 @@
+#include "report/html/report_data.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "report/labels.h"
+
+namespace onward {
+
+const Trial* ReportData::trial_of(const Row& row) const {
+  return run_of(row) ? run_of(row)->state().find(row.trial) : nullptr;
+}
+
+std::string ReportData::key_of(TrialId trial, uint32_t batch) const {
+  return to_string(trial) + (data.batches.size() > 1 ? fmt::format(".{}", batch) : "");
+}
+
+bool ReportData::is_live() const {
+  return std::ranges::any_of(data.batches,
+                             [](const Batch& batch) { return batch.run && batch.run->is_live(); });
+}
+
+bool ReportData::is_tuning() const {
+  return std::ranges::any_of(data.batches, [](const Batch& batch) {
+    return batch.run && std::ranges::any_of(batch.run->spec()->scenarios, [](const Scenario& scenario) {
+             return scenario.grid.search || scenario.pbt;
+           });
+  });
+}
+
+std::vector<CellStanding> ReportData::standings() const {
+  return objective ? rank_rows(data.rows, *objective, data.catalog) : std::vector<CellStanding>();
+}
+
+std::vector<size_t> ReportData::ranking() const {
+  std::vector<std::pair<int, double>> costs;
+  for (const Row& row : data.rows) {
+    const double value = objective ? objective->cost_of(trial_value(row, objective->metric)) : NAN;
+    costs.push_back(std::isfinite(value) ? std::pair(1, value) : std::pair(2, 0.0));
+  }
+  double place = 0;
+  for (const CellStanding& standing : standings()) {
+    for (const size_t position : standing.rows) costs[position] = {0, ++place};
+  }
+  std::vector<size_t> order(costs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t position) { return costs[position]; });
+  return order;
+}
+
+std::optional<Objective> default_objective(const Dataset& data) {
+  for (const Batch& batch : data.batches) {
+    if (auto objective = batch.run ? objective_of(*batch.run->spec()) : std::nullopt) return objective;
+  }
+  Strings metrics = by_interest(names_in(data.rows, &Row::metrics));
+  // Memory is seldom what a run is for.
+  std::stable_partition(metrics.begin(), metrics.end(), [&](const std::string& metric) {
+    return data.catalog.is_timing(metric) || !data.catalog.is_incidental(metric);
+  });
+  for (const std::string& metric : metrics) {
+    const auto goal = data.catalog.goal_of(metric);
+    if (goal && !rank_rows(data.rows, {metric, *goal}, data.catalog).empty()) return Objective{metric, *goal};
+  }
+  return std::nullopt;
+}
+
+std::vector<ReportData::Speedup> default_speedups(const ReportData& report) {
+  constexpr size_t kMaxVariants = 12;
+  static const Pattern variant_like(
+      "(?i)backend|variant|impl|compil|dtype|precision|kernel|engine|framework|algo|method|version|branch|"
+      "^(mode|threads|scenario|command|source)$");
+  const Dataset& data = report.data;
+  std::vector<ReportData::Speedup> found;
+  if (!report.objective || !data.catalog.is_timing(report.objective->metric) || report.is_tuning())
+    return found;
+  Strings names = names_in(data.rows, &Row::params);
+  for (const char* field : {"scenario", "source"}) add_unique(names, field);
+  for (const std::string& name : names) {
+    if (!variant_like.is_in(name)) continue;
+    Strings variants;
+    for (const Row& row : data.rows) {
+      if (variants.size() <= kMaxVariants) add_unique(variants, row.lookup(name).spelling());
+    }
+    if (variants.size() < 2 || variants.size() > kMaxVariants) continue;
+    const SpeedupQuestion question{report.objective->metric, report.objective->goal, name, variants.front()};
+    try {
+      Speedups answer = compute_speedups(data, question);
+      const size_t paired = std::ranges::count_if(
+          answer.history, [](const VariantSpeedups& each) { return each.geomean.has_value(); });
+      if (2 * paired > answer.history.size()) found.push_back({question, std::move(answer)});
+    } catch (const Error&) {
+      // Nobody asked, so rows that do not pair are no mistake.
+    }
+  }
+  return found;
+}
+
+}  // namespace onward

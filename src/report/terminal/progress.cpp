@@ -1,0 +1,87 @@
+#include "report/terminal/progress.h"
+
+#include <utility>
+
+#include "base/unicode.h"
+#include "os/clock.h"
+#include "os/terminal.h"
+#include "report/labels.h"
+#include "report/terminal/results_table.h"
+
+namespace onward {
+namespace {
+
+constexpr Duration kRedrawInterval = std::chrono::milliseconds(200);
+// Drawing may take a fiftieth of the time, however large the run.
+constexpr int kRestPerRedraw = 50;
+// The end of the run lists them all anyway.
+constexpr uint64_t kMaxNewsOnTerminal = 10;
+
+}  // namespace
+
+void Progress::say(std::string_view line) { gathered_.append(line).append("\n"); }
+
+void Progress::note(const Ended& ended) {
+  const AttemptResult& result = ended.result;
+  const Trial& trial = *run_.state().find(ended.trial);
+  const Attempt& attempt = trial.attempts[ended.attempt - 1];
+  const bool is_judged = trial.tuning().score && trial.attempts.size() == ended.attempt;
+  const Status status = is_judged                         ? trial.status
+                        : is_finished(ended.trial_status) ? ended.trial_status
+                                                          : ended.status;
+  const std::string& evidence = is_judged ? trial.evidence() : result.evidence;
+  // The dashboard shows how trials end, but not what happened on the way.
+  const bool is_news =
+      (ended.trial_status == Status::pending && result.killed != KillReason::stop) || !result.note.empty();
+  if (style_ == Style::log || (style_ == Style::terminal && is_news && ++news_ <= kMaxNewsOnTerminal)) {
+    std::string line = fmt::format("[{}/{}{}] {} {}", with_commas(score_.finished().total()),
+                                   score_.is_exact() ? "" : "≤", with_commas(score_.goal()), name_of(status),
+                                   trial_label(trial.def.with_params(trial.params_of(attempt))));
+    if (status == Status::paused) {
+      line += fmt::format(" at step {}", attempt.highest_saved);
+    }
+    if (result.wall) line += " in " + format_measured(*result.wall);
+    if (!evidence.empty()) line += ": " + printable(evidence);
+    if (!result.note.empty()) line += " (" + printable(*result.note) + ")";
+    if (ended.trial_status == Status::pending && result.killed != KillReason::stop) {
+      const std::vector<CheckpointPtr>& checkpoints = trial.checkpoints;
+      line += fmt::format(" (will run again{}{})",
+                          checkpoints.empty() ? "" : fmt::format(" from step {}", checkpoints.back()->step),
+                          ended.status == Status::oom ? ", alone" : "");
+    }
+    say(line);
+  }
+  if (!attempt.allocation().node.empty()) return;
+  for (const Gpu& gpu : ended.faulty_gpus) {
+    say(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
+                              gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",
+                              result.evidence.empty() ? *result.note : result.evidence)));
+  }
+}
+
+Strings Progress::describe_pilots() const {
+  size_t running = 0;
+  size_t queued = 0;
+  for (const auto& [name, index] : run_.state().live_workers()) {
+    const WorkerState& worker = run_.state().workers()[index];
+    if (worker.added.pilot && !worker.leaving) ++(worker.added.is_queued() ? queued : running);
+  }
+  return running + queued == 0 ? Strings()
+                               : Strings{fmt::format("Slurm jobs: {} running, {} queued", running, queued)};
+}
+
+void Progress::flush(Instant now) {
+  if (style_ != Style::terminal) return pause();
+  if (now < next_redraw_) return;
+  const DashboardCounts headcount{score_.finished(),    score_.goal(), score_.is_exact(),
+                                  score_.bad_endings(), true,          describe_pilots()};
+  region_.draw(std::exchange(gathered_, {}), dashboard_.lines(run_, spec_, headcount, region_));
+  next_redraw_ = now + std::max(kRedrawInterval, (os::now() - now) * kRestPerRedraw);
+}
+
+void Progress::pause() {
+  style_ == Style::terminal ? region_.draw(std::exchange(gathered_, {}), {})
+                            : os::write_err(std::exchange(gathered_, {}));
+}
+
+}  // namespace onward

@@ -1,0 +1,25 @@
+#include "run/allocation_deadline.h"
+
+#include "os/clock.h"
+#include "worker/time_limit.h"
+
+namespace onward {
+
+AllocationDeadline::AllocationDeadline(const Selection& selection) {
+  const auto job = selection.capacity.is_cluster ? std::nullopt : SlurmAllocation::around_us();
+  if (!job || clock_.emplace(*job).end() == kNever) return;
+  const TimeLimit time_limit{os::now(), clock_->end()};
+  call_ = time_limit.last_call();
+  for (const Scenario* scenario : selection.scenarios) {
+    if (scenario->launch_spec.checkpoints.expected)
+      call_ = std::min(call_, time_limit.save_call(scenario->launch_spec));
+  }
+}
+
+bool AllocationDeadline::has_come(Instant now) {
+  if (!clock_ || now < call_ || now < (call_ += clock_->take_shift())) return false;
+  call_ = kNever;
+  return true;
+}
+
+}  // namespace onward

@@ -1,0 +1,97 @@
+#include "run/code_watch.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "base/path.h"
+#include "os/clock.h"
+#include "os/file_system.h"
+
+namespace onward {
+namespace {
+
+constexpr Duration kMinGitInterval = std::chrono::milliseconds(250);
+
+// Looking takes a hundredth of the time. Where that would leave over a second between looks, it may take a
+// tenth.
+Duration interval_after(Duration look) {
+  return std::min(100 * look, std::max<Duration>(std::chrono::seconds(1), 10 * look));
+}
+
+std::map<std::string, uint64_t> stamps_of(const std::string& directory, const std::string& pattern) {
+  os::FileSystem& disk = os::disk();
+  const bool is_plain_name = disk.size(join_path(directory, pattern)).has_value();
+  std::map<std::string, uint64_t> stamps;
+  for (const std::string& name : is_plain_name ? Strings{pattern} : os::matching_paths(directory, pattern)) {
+    const std::string path = join_path(directory, name);
+    auto info = disk.inspect(path);
+    if (info && info->kind == os::FileInfo::Kind::link) info = disk.inspect(disk.resolve(path));
+    if (!info || info->kind == os::FileInfo::Kind::folder) continue;
+    stamps[name] =
+        Hasher().add(info->size).add(info->modified.time_since_epoch().count()).add(info->inode).digest();
+  }
+  return stamps;
+}
+
+}  // namespace
+
+CodeWatch::CodeWatch(EventRecorder& recorder, const std::vector<const Scenario*>& scenarios)
+    : recorder_(recorder),
+      directory_(recorder.state().starts().back().record.directory),
+      git_stale_at_(os::now() + kMinGitInterval) {
+  for (const Scenario* scenario : scenarios) {
+    for (const auto& [pattern, hash] : scenario->file_hashes) {
+      if (!files_.contains(pattern)) files_[pattern] = {hash, stamps_of(directory_, pattern)};
+    }
+  }
+}
+
+std::string CodeWatch::update(const std::string& pattern, Files& files) const {
+  const auto before = std::exchange(files.stamps, stamps_of(directory_, pattern));
+  if (before == files.stamps) return "";
+  std::string hash;
+  try {
+    hash = SpecFolder(directory_).hash_of(pattern);
+  } catch (const Error&) {
+    // A file that is gone or cannot be read has changed too.
+  }
+  if (std::exchange(files.hash, hash) == hash) return "";
+  std::vector<std::pair<std::string, uint64_t>> different;
+  std::ranges::set_symmetric_difference(before, files.stamps, std::back_inserter(different));
+  return different.front().first;
+}
+
+void CodeWatch::accept_files() {
+  for (auto& [pattern, files] : files_) update(pattern, files);
+  git_stale_at_ = {};
+}
+
+void CodeWatch::check_files(Instant now) {
+  if (files_.empty() || now < files_stale_at_) return;
+  for (auto& [pattern, files] : files_) {
+    if (changed_file_.empty()) changed_file_ = update(pattern, files);
+  }
+  files_stale_at_ = now + interval_after(os::now() - now);
+}
+
+bool CodeWatch::check_git(Instant now) {
+  if (now < git_stale_at_) return true;
+  if (!git_) {
+    git_.emplace(directory_);
+    git_asked_at_ = now;
+  }
+  if (!git_->is_done()) return false;
+  if (const auto state = git_->answer(); state && *state != recorder_.state().git_states().back()) {
+    recorder_.record(GitChanged{*state, os::time_of_day()});
+  }
+  git_.reset();
+  git_stale_at_ = now + std::max(kMinGitInterval, interval_after(now - git_asked_at_));
+  return true;
+}
+
+bool CodeWatch::check(Instant now) {
+  check_files(now);
+  return changed_file_.empty() && check_git(now);
+}
+
+}  // namespace onward

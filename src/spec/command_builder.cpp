@@ -1,0 +1,126 @@
+#include "spec/command_builder.h"
+
+namespace onward {
+namespace {
+
+// --name=value for each parameter that is not null.
+Value params_as_arguments(const Fields& params) {
+  Strings arguments;
+  for (const Field& param : params) {
+    if (!param.value.is(Value::Kind::null)) {
+      arguments.push_back("--" + param.name + "=" + param.value.spelling());
+    }
+  }
+  return Value::list_of_text(arguments);
+}
+
+}  // namespace
+
+const Strings& builtin_placeholders() {
+  static const Strings names{"trial",       "repeat", "seed",  "port",      "output_dir",  "checkpoint_dir",
+                             "params_file", "args",   "steps", "stop_step", "resume_from", "resume_args"};
+  return names;
+}
+
+bool is_trial_variable(std::string_view name) {
+  return is_one_of(name,
+                   "ONWARD_TRIAL ONWARD_ATTEMPT ONWARD_PARAMS ONWARD_SEED ONWARD_METRICS ONWARD_OUTPUT_DIR "
+                   "ONWARD_CHECKPOINT_DIR ONWARD_PORT ONWARD_START_STEP ONWARD_RESUME_FROM ONWARD_STOP_STEP "
+                   "ONWARD_TOTAL_STEPS ONWARD_STOP_FILE ONWARD_WORKER");
+}
+
+CommandBuilder::CommandBuilder(LaunchSpec launch_spec)
+    : launch_spec_(std::move(launch_spec)),
+      command_(launch_spec_.full_command()),
+      before_(launch_spec_.before),
+      after_(launch_spec_.after) {
+  std::string all_text;
+  for (const CommandText* text : {&launch_spec_.command, &launch_spec_.before, &launch_spec_.after}) {
+    all_text += text->script + join(text->arguments, " ");
+  }
+  const auto mention = [&](const std::vector<Placeholder>& placeholders) {
+    for (const Placeholder& placeholder : placeholders) add_unique(mentioned_, placeholder.name);
+  };
+  for (const Command* command : {&command_, &before_, &after_}) mention(command->placeholders());
+  for (const std::string& argument : launch_spec_.resume_args) {
+    mention(resume_args_.emplace_back(Template::parse(argument)).placeholders);
+  }
+  for (const auto& [name, value] : launch_spec_.env) {
+    if (!value) continue;
+    mention(env_.emplace(name, Template::parse(*value)).first->second.placeholders);
+    all_text += *value;
+  }
+  if (launch_spec_.makes_folders || launch_spec_.checkpoints.expected ||
+      contains(all_text, "ONWARD_OUTPUT_DIR")) {
+    add_unique(mentioned_, "output_dir");
+  }
+  if (launch_spec_.makes_folders || launch_spec_.checkpoints.expected ||
+      contains(all_text, "ONWARD_CHECKPOINT_DIR")) {
+    add_unique(mentioned_, "checkpoint_dir");
+  }
+}
+
+Template::Lookup CommandBuilder::lookup(const LaunchContext& context) const {
+  return [this, &context](const std::string& name) {
+    if (const Value* param = find_field(context.params, name)) return *param;
+    if (name == "trial") return Value::text(to_string(context.trial));
+    if (name == "repeat") return Value::integer(context.repeat);
+    if (name == "seed") return Value::integer(launch_spec_.seed + context.repeat);
+    if (name == "port") return Value::integer(context.port);
+    if (name == "output_dir") return Value::text(context.output_dir);
+    if (name == "checkpoint_dir") return Value::text(context.checkpoint_dir);
+    if (name == "params_file") return Value::text(context.params_file);
+    if (name == "args") return params_as_arguments(context.params);
+    if (name == "steps") return Value::integer(context.total_steps);
+    if (name == "stop_step") return Value::integer(context.stop_step);
+    if (name == "resume_from") return Value::text(context.resume_from);
+    if (name != "resume_args") return Value();
+    Strings arguments;
+    for (const Template& argument : resume_args_) {
+      if (!context.resume_from.empty()) argument.append_arguments(lookup(context), arguments);
+    }
+    return Value::list_of_text(arguments);
+  };
+}
+
+std::vector<Variable> CommandBuilder::spec_variables(const LaunchContext& context) const {
+  std::vector<Variable> variables;
+  for (const auto& [name, value] : launch_spec_.env) {
+    variables.push_back({name, value ? std::optional(env_.at(name).render(lookup(context))) : std::nullopt});
+  }
+  return variables;
+}
+
+std::vector<Variable> CommandBuilder::trial_variables(const LaunchContext& context) const {
+  const auto steps = [&](int64_t step) {
+    return context.total_steps > 0 ? std::optional(std::to_string(step)) : std::nullopt;
+  };
+  return {
+      {"ONWARD_TRIAL", to_string(context.trial)},
+      {"ONWARD_ATTEMPT", std::to_string(context.attempt)},
+      {"ONWARD_PARAMS", to_json(context.params)},
+      {"ONWARD_SEED", std::to_string(launch_spec_.seed + context.repeat)},
+      {"ONWARD_METRICS", context.metrics_file},
+      {"ONWARD_OUTPUT_DIR", context.output_dir},
+      {"ONWARD_CHECKPOINT_DIR", context.checkpoint_dir},
+      {"ONWARD_PORT", std::to_string(context.port)},
+      {"ONWARD_STOP_FILE", context.stop_file},
+      {"ONWARD_RESUME_FROM", context.resume_from.empty() ? std::nullopt : std::optional(context.resume_from)},
+      {"ONWARD_START_STEP", std::to_string(context.start_step)},
+      {"ONWARD_STOP_STEP", steps(context.stop_step)},
+      {"ONWARD_TOTAL_STEPS", steps(context.total_steps)}};
+}
+
+std::vector<Variable> rank_variables(uint32_t rank, const ResourceRequest& needs, const Rendezvous& master) {
+  const uint32_t each = needs.ranks_per_node();
+  return {{"RANK", std::to_string(rank)},
+          {"WORLD_SIZE", std::to_string(needs.ranks)},
+          {"LOCAL_RANK", std::to_string(rank % each)},
+          {"LOCAL_WORLD_SIZE", std::to_string(each)},
+          {"GROUP_RANK", std::to_string(rank / each)},
+          {"GROUP_WORLD_SIZE", std::to_string(needs.nodes())},
+          {"MASTER_ADDR", master.address.empty() ? "127.0.0.1" : master.address},
+          {"MASTER_PORT", std::to_string(master.port)}};
+}
+
+}  // namespace onward

@@ -1,0 +1,80 @@
+#include "worker/process_monitor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "os/clock.h"
+#include "os/file_system.h"
+#include "os/processes.h"
+
+namespace onward {
+namespace {
+
+Duration between_stall_checks(Duration stall_timeout) {
+  return std::min<Duration>(stall_timeout / 10, std::chrono::seconds(1));
+}
+
+}  // namespace
+
+// The first sample is one interval away, so a shorter trial pays nothing.
+ProcessMonitor::ProcessMonitor(const LaunchSpec& launch_spec, AttemptFiles files,
+                               std::span<const OutputCapture> captures, uint32_t world_size,
+                               std::set<int> spared)
+    : launch_spec_(launch_spec),
+      files_(std::move(files)),
+      captures_(captures),
+      world_size_(world_size),
+      spared_(std::move(spared)),
+      reaped_before_(os::cpu_time_of_reaped()),
+      next_sample_(os::now() + launch_spec.telemetry_interval),
+      last_sign_of_life_(os::now()) {
+  if (launch_spec.stall_timeout) {
+    next_stall_check_ = last_sign_of_life_ + between_stall_checks(*launch_spec.stall_timeout);
+  }
+}
+
+void ProcessMonitor::look(Instant now) {
+  try {
+    if (now >= next_stall_check_) check_for_stall(now);
+    if (now < next_sample_) return;
+    next_sample_ = next_tick(next_sample_, launch_spec_.telemetry_interval, now);
+    sample();
+  } catch (const Error&) {
+    // A sample that cannot be saved is no reason to end the trial.
+  }
+}
+
+void ProcessMonitor::check_for_stall(Instant now) {
+  const Duration limit = launch_spec_.stall_timeout.value_or(Duration());
+  next_stall_check_ = now + between_stall_checks(limit);
+  uint64_t bytes = 0;
+  const auto size_of = [](const std::string& path) { return os::disk().size(path).value_or(0); };
+  for (uint32_t rank = 0; rank < world_size_; ++rank) {
+    const AttemptFiles files = files_.rank(rank);
+    bytes += size_of(files.metrics_file());
+    if (rank >= captures_.size() / 2) bytes += size_of(files.stdout_file()) + size_of(files.stderr_file());
+  }
+  for (const OutputCapture& capture : captures_) bytes += capture.bytes();
+  if (bytes != std::exchange(bytes_seen_, bytes)) last_sign_of_life_ = now;
+  has_stalled_ = has_stalled_ || now - last_sign_of_life_ >= limit;
+}
+
+void ProcessMonitor::sample() {
+  Duration cpu_time = os::cpu_time_of_reaped() - reaped_before_;
+  uint64_t rss_bytes = 0;
+  std::vector<Value> pids;
+  for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
+    cpu_time += process.cpu_time;
+    rss_bytes += process.rss_bytes;
+    pids.push_back(Value::integer(process.pid));
+  }
+  if (pids.empty()) return;
+  if (!samples_) samples_ = os::open_to_append(files_.telemetry_file());
+  os::write_all(samples_.get(), to_json({{"time", Value::number(to_seconds(os::time_of_day()))},
+                                         {"cpu_s", Value::number(to_seconds(cpu_time))},
+                                         {"rss_bytes", Value::count(rss_bytes)},
+                                         {"pids", Value::list(std::move(pids))}}) +
+                                    "\n");
+}
+
+}  // namespace onward

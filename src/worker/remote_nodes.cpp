@@ -1,0 +1,146 @@
+#include "worker/remote_nodes.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/pattern.h"
+#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/outcome.h"
+#include "os/clock.h"
+#include "os/spawn.h"
+#include "store/worker_watch.h"
+#include "worker/exit_analysis.h"
+
+namespace onward {
+namespace {
+
+constexpr Ticket kOnlyTicket = 1;
+constexpr Duration kTimeoutAfterGrace = std::chrono::seconds(30);
+
+Strings srun_arguments(const ResourceRequest& needs, const RunLayout& layout, const AttemptFiles& files) {
+  Strings argv{"srun", fmt::format("--nodes={}", needs.more_nodes),
+               fmt::format("--ntasks={}", needs.more_nodes), "--ntasks-per-node=1",
+               "--exclude=" + os::variable("SLURMD_NODENAME").value_or(""),
+               // All that the job has on those nodes, at once, whatever the last step has left to tidy.
+               "--whole", "--overlap", "--cpu-bind=none", "--export=ALL",
+               // A follower reports its ranks' ends itself, so srun must neither hurry nor end it.
+               "--kill-on-bad-exit=0", "--wait=0"};
+  argv.insert(argv.end(), {os::absolute_path(os::kOwnProgram), "follow", layout.root(), files.prefix()});
+  return argv;
+}
+
+}  // namespace
+
+RemoteNodes::RemoteNodes(const Task& task, const RunLayout& layout, AttemptFiles files,
+                         const Checkpoint* given, const Rendezvous& master)
+    : files_(std::move(files)), grace_(task.builder->launch_spec().grace), began_(os::now()) {
+  RunOrder share = task.order;
+  share.ticket = kOnlyTicket;
+  share.master = master;
+  share.checkpoints.assign(given, given ? given + 1 : given);
+  // The first node keeps these for the whole trial.
+  LaunchSpec launch_spec = task.builder->launch_spec();
+  launch_spec.timeout = launch_spec.stall_timeout = std::nullopt;
+  order(LaunchSpecOrder{share.launch_spec_id, task.directory, std::move(launch_spec)});
+  order(share);
+  for (uint32_t node = 1; node < share.allocation.needs.nodes(); ++node) {
+    os::disk().overwrite(files_.reports_file(node), "");
+    nodes_.push_back({{os::disk(), files_.reports_file(node)}});
+  }
+  const os::Environment environment = os::Environment::inherited();
+  const os::Fd log = os::open_to_append(files_.srun_log());
+  const os::Spawned srun = os::spawn({.argv = srun_arguments(share.allocation.needs, layout, files_),
+                                      .environment = &environment,
+                                      .stdout_fd = log.get(),
+                                      .stderr_fd = log.get()});
+  if (srun.pid == 0) os::write_all(log.get(), srun.refusal + "\n");
+  srun_ = {srun.pid, os::identify(srun.pid).start_ticks};
+}
+
+void RemoteNodes::order(const Order& order) {
+  std::string line;
+  append_message(line, order);
+  os::disk().open(files_.orders_file())->append(line);
+}
+
+// srun answers this by killing its step.
+void RemoteNodes::end_step() const { os::send_signal(srun_, SIGTERM); }
+
+void RemoteNodes::look(Instant now, bool must_end) {
+  using std::chrono::milliseconds;
+  if (now < next_look_) return;
+  next_look_ = now + std::clamp<Duration>((now - began_) / 20, milliseconds(10), milliseconds(250));
+  try {
+    if (must_end && give_up_at_ == kNever) {
+      order(CancelOrder{kOnlyTicket});
+      give_up_at_ = now + grace_ + kTimeoutAfterGrace;
+    }
+    // Before their logs, which are whole if it is.
+    const bool is_over = !os::is_running(srun_) || now >= give_up_at_;
+    for (Node& node : nodes_) {
+      for (Report& report : node.ended ? std::vector<Report>() : node.reports.read_new()) {
+        node.last_heard = now;
+        if (auto* ended = std::get_if<EndedReport>(&report)) node.ended = std::move(*ended);
+      }
+      if (!node.ended && (is_over || now - node.last_heard.value_or(now) > kHeartbeatTimeout)) {
+        // One that was told to end before it began has done nothing wrong.
+        node.ended = give_up_at_ == kNever ? explain_silence() : EndedReport{.result = {.exit_code = 0}};
+      }
+    }
+  } catch (const Error&) {
+    // A disk that fails us is no reason to end the trial, and may be back by the next look.
+  }
+  const auto has_failed = [](const Node& node) {
+    return node.ended && classify(node.ended->result) != Status::ok;
+  };
+  const auto runs = [](const Node& node) { return !node.ended; };
+  standing_ = std::ranges::any_of(nodes_, has_failed) ? Peers::failed
+              : std::ranges::any_of(nodes_, runs)     ? Peers::running
+                                                      : Peers::done;
+}
+
+EndedReport RemoteNodes::explain_silence() const {
+  static const Pattern blamed_node(
+      R"((?:Node failure on|failed on node|srun: error:) ([\w.-]+)(?:$|: task \d|: [A-Z]))");
+  const std::string log = os::disk().read_all(files_.srun_log()).value_or("");
+  const Diagnosis diagnosis = diagnose({{log}}, {}, true);
+  std::string node;
+  blamed_node.for_each_capture(log, [&](std::string_view name) { node = name; });
+  return {.result = {.cause = diagnosis.cause == Cause::host_memory ? diagnosis.cause : Cause::scheduler,
+                     .node = node,
+                     .evidence = "another of its nodes was lost" +
+                                 (diagnosis.line.empty() ? "" : ": " + diagnosis.line)},
+          .blame_score = kMaxBlameScore + 1};
+}
+
+void RemoteNodes::finish(CoordinatorLink& link, uint32_t blame_score, AttemptResult& result) {
+  while (!link.worker().termination().force &&
+         std::ranges::any_of(nodes_, [](const Node& node) { return !node.ended; })) {
+    link.wait_until(next_look_);
+    link.handle_input();
+    look(os::now(), true);
+  }
+  for (const Node& node : nodes_) {
+    if (!node.ended) continue;
+    const AttemptResult& theirs = node.ended->result;
+    result.wall = std::max(result.wall, theirs.wall);
+    result.user += theirs.user;
+    result.system += theirs.system;
+    result.max_rss_bytes = std::max(result.max_rss_bytes, theirs.max_rss_bytes);
+    result.add_note(*theirs.note);
+    if (node.ended->blame_score <= blame_score) continue;
+    blame_score = node.ended->blame_score;
+    const auto ending_of = [](auto& of) {
+      return std::tie(of.exit_code, of.signal, of.killed, of.declared, of.cause, of.rank, of.node,
+                      of.evidence, of.filled_gpus);
+    };
+    ending_of(result) = ending_of(theirs);
+  }
+  if (!std::ranges::all_of(nodes_, [](const Node& node) { return node.ended && node.ended->result.wall; })) {
+    return;
+  }
+  os::disk().remove(files_.orders_file());
+  for (uint32_t node = 1; node <= nodes_.size(); ++node) os::disk().remove(files_.reports_file(node));
+}
+
+}  // namespace onward

@@ -1,0 +1,150 @@
+#include "worker/worker_main.h"
+
+#include "diagnosis/outcome.h"
+#include "hardware/inventory.h"
+#include "os/clock.h"
+#include "os/limits.h"
+#include "os/processes.h"
+#include "os/terminal.h"
+#include "slurm/allocation.h"
+#include "slurm/job_ending.h"
+#include "worker/attempt.h"
+
+namespace onward {
+namespace {
+
+using RunTask = std::function<EndedReport(Task&)>;
+
+int work(CoordinatorLink& link, AttemptRunner& runner, const RunTask& run) {
+  Worker& worker = link.worker();
+  try {
+    for (link.handle_input(); !worker.is_done();) {
+      if (auto task = worker.begin(os::time_of_day(), os::now())) {
+        EndedReport ended = run(*task);
+        worker.end(std::move(ended.result), ended.blame_score);
+        link.notify();
+      } else if (!worker.is_done()) {
+        link.wait_until(kNever);
+        link.handle_input();
+      }
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    runner.abandon();
+    worker.give_up(os::describe_exception(error), os::time_of_day());
+    return static_cast<int>(ExitCode::cannot_go_on);
+  }
+}
+
+int serve_locally(const RunLayout& layout, const std::string& name) {
+  os::WakeupSocket wakeup(os::take_standard_input());
+  Worker worker(os::disk(), layout, name);
+  CoordinatorLink link(worker, CoordinatorLink::Role::local, std::move(wakeup));
+  AttemptRunner runner(layout, name, link);
+  return work(link, runner, [&](Task& task) { return EndedReport{.result = runner.run(task)}; });
+}
+
+SlurmAllocation own_job() {
+  const auto job = SlurmAllocation::around_us();
+  if (!job) throw cannot_go_on("this runs only inside a Slurm job.");
+  return *job;
+}
+
+// A requeued job is a second copy, while the first may still be writing. Only one may be the worker.
+bool claim(const RunLayout& layout, const std::string& name) {
+  if (!os::disk().size(layout.orders(name))) return false;
+  const ProcessId self = os::this_process();
+  const std::string draft = fmt::format("{}.{}.{}", layout.claim(name), self.host, self.pid);
+  os::disk().overwrite(draft, "");
+  return os::disk().publish(draft, layout.claim(name));
+}
+
+void explain_interruption(const SlurmAllocation& job, const std::string& log, AttemptResult& result) {
+  if (result.killed == KillReason::time_limit) {
+    result.evidence = fmt::format("Slurm job {} neared its time limit", job.id);
+  }
+  if (result.killed != KillReason::shutdown) return;
+  const WorkerEnding ending = explain_job(job.id, "", os::disk().read_all(log).value_or(""));
+  blame_job(ending.fate != JobEndReason::none
+                ? ending
+                : WorkerEnding{.words = fmt::format("Slurm job {} was sent a signal to end", job.id)},
+            result);
+}
+
+int serve_as_pilot(const RunLayout& layout, const std::string& name, std::span<const std::string> terms) {
+  const auto number = [&](size_t index) { return parse_integer(terms[index]).value_or(0); };
+  const std::chrono::seconds used(number(0));
+  const std::chrono::seconds limit(number(1));
+  const auto gpus = static_cast<uint32_t>(number(3));
+  const SlurmAllocation job = own_job();
+  if (!claim(layout, name)) return 0;
+
+  AllocationClock clock(job);
+  TimeLimit time_limit{
+      .start = os::now() - used, .end = clock.end(), .most_idle = std::chrono::seconds(number(2))};
+  if (limit > Duration()) time_limit.end = std::min(time_limit.end, time_limit.start + limit);
+  const Inventory inventory = read_inventory(gpus > 0);
+  WorkerLocation location{os::this_process(), "", job.id, job.node, gpus_of_job(inventory.capacity, gpus)};
+  location.accelerator_model =
+      location.gpus.empty() ? inventory.capacity.cpu_model : models_of(location.gpus);
+  if (os::now() >= time_limit.last_call())
+    throw cannot_go_on("its time was up before it could start a trial.");
+
+  Worker worker(os::disk(), layout, name);
+  CoordinatorLink link(worker, CoordinatorLink::Role::pilot);
+  link.follow(clock);
+  AttemptRunner runner(layout, name, link);
+  worker.arrive(std::move(location), time_limit, os::now());
+  return work(link, runner, [&](Task& task) {
+    EndedReport ended{.result = runner.run(task)};
+    explain_interruption(job, layout.job_log(name), ended.result);
+    // Another of its nodes may be bad, and only a new job can have others.
+    if (ended.result.cause == Cause::scheduler) worker.leave();
+    return ended;
+  });
+}
+
+int serve_as_follower(const RunLayout& layout, const AttemptFiles& files) {
+  const SlurmAllocation job = own_job();
+  const auto node =
+      static_cast<uint32_t>(parse_integer(os::variable("SLURM_PROCID").value_or("")).value_or(0) + 1);
+  Worker worker(os::disk(), layout, files.orders_file(), files.reports_file(node));
+  CoordinatorLink link(worker, CoordinatorLink::Role::follower);
+  AttemptRunner runner(layout, "", link);
+  link.handle_input();
+  auto task = worker.begin(os::time_of_day(), os::now());
+  if (!task) return 0;
+  Allocation& allocation = task->order.allocation;
+  allocation.cpus.clear();
+  if (!allocation.gpus.empty())
+    allocation.gpus = gpus_of_job(read_inventory(true).capacity, allocation.gpus.size());
+  EndedReport ended = runner.run_share(*task, files, node);
+  ended.result.node = job.node;
+  worker.end(std::move(ended.result), ended.blame_score);
+  return 0;
+}
+
+}  // namespace
+
+std::optional<int> serve(const Strings& arguments) {
+  const auto is = [&](std::string_view role, size_t count) {
+    return arguments.size() == count && arguments[0] == role;
+  };
+  if (!is("worker", 3) && !is("pilot", 7) && !is("follow", 3)) return std::nullopt;
+  os::set_process_name("onward");
+  os::close_inherited_files();
+  os::reset_ignored_signals();
+  os::survive_failed_writes();
+  os::return_large_blocks_promptly();
+  try {
+    const RunLayout layout(arguments[1]);
+    if (is("worker", 3)) return serve_locally(layout, arguments[2]);
+    if (is("follow", 3)) return serve_as_follower(layout, AttemptFiles(arguments[2]));
+    return serve_as_pilot(layout, arguments[2], std::span(arguments).subspan(3));
+  } catch (const std::exception& error) {
+    os::write_err(fmt::format("error: {}\n", os::describe_exception(error)));
+    return static_cast<int>(ExitCode::cannot_go_on);
+  }
+}
+
+}  // namespace onward
