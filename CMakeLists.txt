@@ -42,5 +42,5 @@ endif()
 
 foreach(program decisions spawn_floor suggestion_time)
   add_executable(${program} EXCLUDE_FROM_ALL bench/${program}.cpp)
-  target_link_libraries(${program} PRIVATE onward_scheduler)
+  target_link_libraries(${program} PRIVATE onward_backend_local)
 endforeach()

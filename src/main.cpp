@@ -1,6 +1,6 @@
 #include <string_view>
 
-#include "cli/dispatch.h"
+#include "cli/commands/dispatch.h"
 #include "hardware/gpu_helper.h"
 #include "os/processes.h"
 #include "os/signals.h"

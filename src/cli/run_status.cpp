@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "backend/resource_pool.h"
-#include "backend/slurm/job_list.h"
+#include "scheduler/wait_reason.h"
+#include "run/backend_registry.h"
 #include "base/unicode.h"
 #include "os/clock.h"
 #include "report/labels.h"
@@ -102,7 +102,7 @@ Value RunStatus::as_value() const {
        {"owner", owner ? Value::map({{"host", Value::text(owner->host)}, {"pid", Value::integer(owner->pid)}})
                        : Value()},
        {"running", Value::list(std::move(running))},
-       {"jobs", JobList(view.run()).as_value()},
+       {"jobs", Value::list_of_maps(list_jobs(view.run()).jobs)},
        {"waiting", Value::list(std::move(waiting))},
        {"starts", Value::list(std::move(starts))}});
 }
@@ -137,7 +137,7 @@ std::string RunStatus::as_text() const {
     if (start.git_commit) text += ", at commit " + start.describe_commit();
     text += "\n";
   }
-  for (const std::string& line : JobList(view.run()).as_lines()) text += "  " + line + "\n";
+  for (const std::string& line : list_jobs(view.run()).lines) text += "  " + line + "\n";
   for (const Trial* trial : view.state().running()) {
     const Strings gpus = names_of(trial->attempts.back().allocation().gpus);
     text += fmt::format("  running for {} on {}{}: {}\n", format_span(elapsed(*trial)),

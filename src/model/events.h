@@ -87,7 +87,12 @@ struct WorkerAdded : WorkerLocation {
   std::string worker;
   std::optional<Pilot> pilot;
   std::string folder;  // the run folder that a local worker serves
+  std::string backend;
 
+  // Runs of version 0.1.0 do not name the back end, and had only these two.
+  std::string_view backend_name() const {
+    return !backend.empty() ? std::string_view(backend) : pilot ? "slurm" : "local";
+  }
   Pilot as_pilot() const { return pilot.value_or(Pilot()); }
   bool is_queued() const { return pilot && process.pid == 0; }
 };

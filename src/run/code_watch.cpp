@@ -61,17 +61,46 @@ std::string CodeWatch::update(const std::string& pattern, Files& files) const {
   return different.front().first;
 }
 
-void CodeWatch::accept_files() {
-  for (auto& [pattern, files] : files_) update(pattern, files);
+Strings CodeWatch::accept_files() {
+  Strings changed;
+  for (auto& [pattern, files] : files_) {
+    if (std::string file = update(pattern, files); !file.empty()) changed.push_back(std::move(file));
+  }
   git_stale_at_ = {};
+  return changed;
+}
+
+void CodeWatch::on_end(TrialId trial) {
+  has_ended_since_git_ = true;
+  if (!files_.empty() && changed_file_.empty()) exposed_.insert(trial);
 }
 
 void CodeWatch::check_files(Instant now) {
-  if (files_.empty() || now < files_stale_at_) return;
+  if (files_.empty() || !changed_file_.empty() || now < files_stale_at_) return;
   for (auto& [pattern, files] : files_) {
     if (changed_file_.empty()) changed_file_ = update(pattern, files);
   }
   files_stale_at_ = now + interval_after(os::now() - now);
+  if (changed_file_.empty()) return exposed_.clear();
+  for (const Trial* trial : recorder_.state().running()) exposed_.insert(trial->def.id);
+  // The attempts that have ended in this step of the coordinator have yet to reach on_end.
+  for (const Event& event : recorder_.unwritten()) {
+    if (const auto* ended = std::get_if<Ended>(&event)) exposed_.insert(ended->trial);
+  }
+}
+
+void CodeWatch::record_git(GitQuery& query) {
+  has_ended_since_git_ = false;
+  if (const auto state = query.answer(); state && *state != recorder_.state().git_states().back()) {
+    recorder_.record(GitChanged{*state, os::time_of_day()});
+  }
+}
+
+void CodeWatch::check_at_end() {
+  files_stale_at_ = {};
+  if (!exposed_.empty()) check_files(os::now());
+  if (has_ended_since_git_ && os::now() >= git_stale_at_) record_git(git_.emplace(directory_));
+  git_.reset();
 }
 
 bool CodeWatch::check_git(Instant now) {
@@ -81,9 +110,7 @@ bool CodeWatch::check_git(Instant now) {
     git_asked_at_ = now;
   }
   if (!git_->is_done()) return false;
-  if (const auto state = git_->answer(); state && *state != recorder_.state().git_states().back()) {
-    recorder_.record(GitChanged{*state, os::time_of_day()});
-  }
+  record_git(*git_);
   git_.reset();
   git_stale_at_ = now + std::max(kMinGitInterval, interval_after(now - git_asked_at_));
   return true;

@@ -45,12 +45,12 @@ void Coordinator::step(Instant now) {
   }
   const bool has_new_pilot = add_workers(now);
   const std::vector<AddressedOrder> orders = scheduler_.next(now);
-  if (!run_.recorder().unwritten().empty()) last_news_ = now;
+  if (!run_.recorder().unwritten().empty()) last_event_ = now;
   // An order or a job goes out only once the journal can no longer forget it.
   commit(!orders.empty() || has_requests || has_new_pilot, now);
   send(orders);
   backend_.poll(now);
-  if (now >= next_notice_) post_waits(now);
+  if (now >= next_waiting_file_) write_waiting_file(now);
 }
 
 Instant Coordinator::due(Instant now) const {
@@ -58,27 +58,27 @@ Instant Coordinator::due(Instant now) const {
   const bool has_pilots = std::ranges::any_of(run_.state().live_workers(), [&](const auto& entry) {
     return run_.state().workers()[entry.second].added.pilot.has_value();
   });
-  return now + std::clamp((now - last_news_) / 10, has_pilots ? kSoonestTick : kTick, kLatestTick);
+  return now + std::clamp((now - last_event_) / 10, has_pilots ? kSoonestTick : kTick, kLatestTick);
 }
 
-void Coordinator::post_waits(Instant now) {
-  next_notice_ = now + kWaitingFileInterval;
+void Coordinator::write_waiting_file(Instant now) {
+  next_waiting_file_ = now + kWaitingFileInterval;
   std::vector<Waiting> waits = scheduler_.waits(now);
-  if (waits == posted_waits_) return;
+  if (waits == written_waits_) return;
   journal_.check_ownership();
   std::string lines;
   for (const Waiting& waiting : waits) append_message(lines, Notice(waiting));
   run_.files().overwrite(run_.layout().waiting(), lines);
-  posted_waits_ = std::move(waits);
+  written_waits_ = std::move(waits);
 }
 
 void Coordinator::collect(Instant now) {
   const std::vector<Event>& events = run_.recorder().unwritten();
   const size_t first_new = events.size();
   const auto faults = run_.collect([this](const WorkerState& worker) { return backend_.probe(worker); }, now);
-  // A copy, because the scheduler records more.
+  // The loop runs over a copy, because the scheduler records more events.
   for (const Event& event : std::vector(events.begin() + static_cast<ptrdiff_t>(first_new), events.end())) {
-    scheduler_.notice(event, now);
+    scheduler_.on_event(event, now);
     if (std::holds_alternative<Ended>(event)) deaths_in_a_row_ = 0;
     const auto* gone = std::get_if<WorkerGone>(&event);
     if (gone && gone->died && gone->ending.fate == JobEndReason::none &&
@@ -115,22 +115,24 @@ bool Coordinator::take_requests() {
 }
 
 bool Coordinator::add_workers(Instant now) {
-  const std::vector<WorkerRequest> worker_requests = scheduler_.worker_requests(now);
-  if (!worker_requests.empty()) journal_.check_ownership();
-  for (const WorkerRequest& request : worker_requests) {
+  const std::vector<WorkerRequest> requests = scheduler_.worker_requests(now);
+  if (!requests.empty()) journal_.check_ownership();
+  bool has_new_pilot = false;
+  for (const WorkerRequest& request : requests) {
     // The name is part of every path that the worker and its trials write. With the token, one that outlives
     // a deleted run cannot reach the files of a new run in the same place.
     const std::string name =
         fmt::format("w{}-{}-{}", journal_.epoch(), own_workers_.size() + 1, journal_.token());
-    // Both exist before anyone looks for them, because NFS remembers that a file was missing.
+    // Both files are made before anyone looks for them, because NFS remembers that a file was missing.
     run_.files().overwrite(run_.layout().orders(name), "");
     run_.files().overwrite(run_.layout().reports(name), "");
-    const Event added = backend_.add_worker(name, request);
+    const WorkerAdded added = backend_.add_worker(name, request);
+    has_new_pilot = has_new_pilot || added.pilot;
     own_workers_.insert(name);
     run_.recorder().record(added);
-    scheduler_.notice(added, now);
+    scheduler_.on_event(added, now);
   }
-  return !worker_requests.empty() && worker_requests.front().shape;
+  return has_new_pilot;
 }
 
 const WorkerState& Coordinator::worker_named(const std::string& name) const {
@@ -147,7 +149,7 @@ void Coordinator::commit(bool must_be_durable, Instant now) {
     }
     const auto* gone = std::get_if<WorkerGone>(&event);
     if (!gone) continue;
-    // Before its death is journaled, since after that no later coordinator would look.
+    // The clean-up comes before the death is journaled, since no later coordinator would do it after that.
     const WorkerState& worker = worker_named(gone->worker);
     const bool is_ours = !is_copy_of(run_.files(), run_.layout(), worker.added.folder);
     if (gone->died && is_ours) backend_.clean_up_after(worker.added);
@@ -205,7 +207,7 @@ void Coordinator::send(const std::vector<AddressedOrder>& orders) {
 }
 
 bool Coordinator::is_finished(Instant now) {
-  if (!scheduler_.is_finished() || backend_.is_tidying(now)) return false;
+  if (!scheduler_.is_finished() || backend_.is_cleaning_up(now)) return false;
   stop_waiting_for_workers_ = std::min(stop_waiting_for_workers_, now + kIdleWorkerExitTimeout);
   return run_.state().live_workers().empty() || now >= stop_waiting_for_workers_;
 }
@@ -213,7 +215,7 @@ bool Coordinator::is_finished(Instant now) {
 void Coordinator::close(Timestamp at, ExitCode code) {
   journal_.check_ownership();
   run_.files().remove(run_.layout().waiting());
-  // Synced first, so that the last record vouches for all the others.
+  // The journal is synced first, so that the last record shows that all the others are durable.
   commit_now();
   run_.recorder().record(RunEnded{at, static_cast<int>(code)});
   commit(false, Instant());

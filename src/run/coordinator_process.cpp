@@ -4,24 +4,22 @@
 
 #include "os/clock.h"
 #include "os/processes.h"
+#include "run/backend_registry.h"
 
 namespace onward {
 
-CoordinatorProcess::CoordinatorProcess(RunFolder& run, JobSource& jobs, SchedulerConfig policy,
-                                       Setting setting)
-    : run_(run),
-      // The last two are for the warning of a Slurm job's end.
-      signals_({SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2}),
+CoordinatorProcess::CoordinatorProcess(RunFolder& run, JobSource& jobs, SchedulerConfig config, Options options)
+    // Slurm can be asked to warn of a job's end with SIGUSR1 or SIGUSR2.
+    : signals_({SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2}),
       journal_(run.files(), run.layout(), run.journal_end(), os::this_process()),
-      local_(run.layout(), std::move(setting.accelerator_model)),
-      slurm_commands_(setting.script),
-      slurm_(run, slurm_commands_, std::move(setting.print_message)),
-      scheduler_(run.recorder(), jobs, std::move(policy), journal_.epoch()),
-      coordinator_(run, journal_, backends_, scheduler_, std::move(setting.listener)) {
+      backends_(open_backends(run, options.backend_name, options.backend, options.print_job_message)),
+      placer_(options.backend ? options.backend->make_placer(run.state()) : std::make_unique<NoPlacements>()),
+      scheduler_(run.recorder(), jobs, *placer_, std::move(config), journal_.epoch()),
+      coordinator_(run, journal_, *backends_, scheduler_, std::move(options.listener)) {
   os::survive_failed_writes();
 }
 
-void CoordinatorProcess::heed_signals_and_deadline() {
+void CoordinatorProcess::handle_signals_and_deadline() {
   while (const auto signal = signals_.take()) {
     if (*signal == SIGCHLD) continue;
     // Any Ctrl-C while trials are already being stopped means that the user is done waiting.
@@ -39,25 +37,29 @@ void CoordinatorProcess::heed_signals_and_deadline() {
 
 void CoordinatorProcess::run_until(const std::function<bool()>& is_done) {
   while (true) {
-    heed_signals_and_deadline();
+    handle_signals_and_deadline();
     coordinator_.step(os::now());
     if (is_done()) return;
-    local_.wait_until(std::min(coordinator_.due(os::now()), deadline_), signals_.fd());
+    sleep_until(std::min(coordinator_.due(os::now()), deadline_));
   }
 }
 
-Strings CoordinatorProcess::close(ExitCode code) {
-  Strings left = slurm_.open_jobs();
-  if (left.empty()) BatchScript::uninstall(run_.layout());
-  coordinator_.close(os::time_of_day(), code);
-  return left;
+void CoordinatorProcess::sleep_until(Instant deadline) {
+  std::vector<os::WakeupSocket*> wakeups;
+  backends_->add_wakeups(wakeups);
+  std::vector<int> fds{signals_.fd()};
+  for (const os::WakeupSocket* wakeup : wakeups) fds.push_back(wakeup->fd());
+  os::Poller poller(fds);
+  poller.wait_until(deadline);
+  for (size_t i = 0; i < wakeups.size(); ++i) {
+    if (poller.ready(i + 1)) wakeups[i]->answer();
+  }
 }
 
-std::string describe_jobs_left(const Strings& jobs) {
-  return fmt::format(
-      "Slurm did not answer, so these jobs may still be queued: {}. They will run no trial, and 'onward "
-      "stop' cancels them.",
-      join(jobs, ", "));
+std::optional<std::string> CoordinatorProcess::close(ExitCode code) {
+  std::optional<std::string> left_behind = backends_->close();
+  coordinator_.close(os::time_of_day(), code);
+  return left_behind;
 }
 
 }  // namespace onward

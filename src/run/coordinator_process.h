@@ -1,60 +1,61 @@
 #pragma once
 
-#include "backend/both.h"
-#include "backend/local/local_backend.h"
-#include "backend/slurm/slurm_backend.h"
+#include "backend/backend_set.h"
+#include "backend/backend_type.h"
 #include "os/signals.h"
 #include "run/coordinator.h"
 
 namespace onward {
 
+// What made a coordinator stop before its work was done, other than a request through the run folder.
 enum class StopCause { none, ctrl_c, second_ctrl_c, terminated, deadline };
 
-// One life of a coordinator on this host, with the real clock, signals and workers. To make one is to take
-// the run over, so the run must be free.
+// Runs a Coordinator in this process, with the real clock, signals and back ends. The constructor takes
+// ownership of the run, so the caller must know that the run is free. The run and the jobs must outlive the
+// object, and only the main thread may use it.
 class CoordinatorProcess {
  public:
-  struct Setting {
-    std::string accelerator_model;
-    const BatchScript* script = nullptr;  // if trials run in Slurm jobs
+  struct Options {
+    // The back end that starts new workers. With none, the coordinator only looks after those that exist.
+    std::string backend_name;
+    const BackendConfig* backend = nullptr;
     Coordinator::Listener listener = [](const Event&) {};
-    SlurmBackend::Tell print_message = [](const std::string&) {};
+    PrintJobMessage print_job_message = [](const std::string&) {};
   };
 
-  CoordinatorProcess(RunFolder& run, JobSource& jobs, SchedulerConfig policy, Setting setting);
+  CoordinatorProcess(RunFolder& run, JobSource& jobs, SchedulerConfig config, Options options);
 
+  // Makes the run stop at this time.
   void set_deadline(Instant deadline) { deadline_ = deadline; }
 
-  // Steps until `is_done`, which is asked after every step.
+  // Steps the coordinator, and sleeps between steps, until `is_done` returns true after one.
   void run_until(const std::function<bool()>& is_done);
 
-  // Frees the run. Returns the jobs that Slurm could not be told to end.
-  Strings close(ExitCode code);
+  // Frees the run. Returns a message if a back end had to leave jobs behind.
+  std::optional<std::string> close(ExitCode code);
 
-  // False once the run folder has been moved or deleted.
+  // Returns false once the run folder has been moved or deleted.
   bool has_run_folder() const { return journal_.is_in_place(); }
 
   Scheduler& scheduler() { return scheduler_; }
+  Placer& placer() { return *placer_; }
   Coordinator& coordinator() { return coordinator_; }
   os::SignalQueue& signals() { return signals_; }
   StopCause stop_cause() const { return stop_cause_; }
 
  private:
-  void heed_signals_and_deadline();
+  void handle_signals_and_deadline();
+  // Sleeps until the deadline, a signal, or a worker's wake-up.
+  void sleep_until(Instant deadline);
 
-  const RunFolder& run_;
   os::SignalQueue signals_;
   JournalWriter journal_;
-  LocalBackend local_;
-  SlurmCommandLine slurm_commands_;
-  SlurmBackend slurm_;
-  BothBackends backends_{local_, slurm_};
+  std::unique_ptr<BackendSet> backends_;
+  std::unique_ptr<Placer> placer_;
   Scheduler scheduler_;
   Coordinator coordinator_;
   Instant deadline_ = kNever;
   StopCause stop_cause_ = StopCause::none;
 };
-
-std::string describe_jobs_left(const Strings& jobs);
 
 }  // namespace onward

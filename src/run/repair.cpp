@@ -1,10 +1,8 @@
 #include "run/repair.h"
 
-#include "cli/locate.h"
 #include "os/clock.h"
 #include "os/processes.h"
 #include "run/journal_repairer.h"
-#include "run/run_plan.h"
 #include "store/ownership.h"
 
 namespace onward {
@@ -18,7 +16,7 @@ std::string worker_in_files(const RunLayout& layout, TrialId trial, uint32_t att
   return "";
 }
 
-// They went on purpose, and the records that said so are among the lost.
+// A checkpoint that is no longer on disk was deleted on purpose, and the record of that is among the lost ones.
 void discard_deleted_checkpoints(const RunLayout& layout, JournalRepairer& repairer) {
   for (const Trial& trial : repairer.recorder().state().trials()) {
     for (const CheckpointPtr& save : std::vector(trial.checkpoints)) {
@@ -27,49 +25,40 @@ void discard_deleted_checkpoints(const RunLayout& layout, JournalRepairer& repai
   }
 }
 
-SpecSource source_for(const RunLayout& layout, const std::string& spec) {
-  const Shard shard = shard_in_name(layout.root()).value_or(Shard());
-  const RunFlags flags{
-      .spec = spec, .dir = layout.root(), .shard = fmt::format("{}/{}", shard.index, shard.count)};
-  RunPlan plan(flags, RunPlan::Notes::told_already);
-  plan.spec.set_hardware(plan.inventory.machine.accelerator_model);
-  return plan.spec.source;
-}
-
 }  // namespace
 
 Strings repair_journal(const RunLayout& layout, const SalvagedJournal& salvaged,
-                       const std::optional<std::string>& spec) {
+                       const JournalRepairer::SpareSpec& spare_spec) {
   if (const std::optional<ProcessId>& owner = salvaged.owner; owner && is_owner_alive(layout, *owner)) {
     throw cannot_go_on("{} still owns the run. Let it end, or send it SIGTERM, and then repair.",
                        owner->pid == 0 ? "a process" : fmt::format("pid {} on {}", owner->pid, owner->host));
   }
   JournalRepairer repairer(
       [&](TrialId trial, uint32_t attempt) { return worker_in_files(layout, trial, attempt); },
-      [&] { return spec ? std::optional(source_for(layout, *spec)) : std::nullopt; });
+      spare_spec);
   for (const Event& event : salvaged.events) repairer.take(event);
   repairer.finish();
   discard_deleted_checkpoints(layout, repairer);
   repairer.take(RunEnded{os::time_of_day(), static_cast<int>(ExitCode::work_left)});
   const std::string kept = replace_journal(os::disk(), layout, salvaged.last_epoch,
                                            repairer.recorder().unwritten(), os::this_process());
-  Strings news;
+  Strings messages;
   const auto finished = std::ranges::count_if(repairer.recorder().state().trials(), &Trial::is_done);
-  news.push_back(fmt::format(
+  messages.push_back(fmt::format(
       "Saved {}, with the results of {}. 'onward run' runs any others again. The original is in {}.",
       count_of(salvaged.events.size() - repairer.dropped(), "record"), count_of(finished, "trial"),
       os::short_path(kept)));
   if (repairer.dropped() > 0) {
-    news.push_back(fmt::format("Left out {} that depended on what is gone.",
+    messages.push_back(fmt::format("Left out {} that depended on what is gone.",
                                count_of(repairer.dropped(), "whole record")));
   }
   if (repairer.cut_off() > 0) {
-    news.push_back(
+    messages.push_back(
         fmt::format("warning: {} may still be running, on workers of which there is no record. Let them end "
                     "before 'onward run'.",
                     count_of(repairer.cut_off(), "trial")));
   }
-  return news;
+  return messages;
 }
 
 }  // namespace onward

@@ -12,23 +12,23 @@
 namespace onward {
 namespace {
 
-// Waits until `is_done` or the owner is dead, and tells whether it was the first. Each new owner is asked
-// anew.
+// Calls `ask` for the run's owner, and again for each new one. Returns true once `is_done` holds, and false if
+// the owner dies first.
 bool ask_owner(RunFolder& run, const std::function<void(uint32_t epoch)>& ask,
                const std::function<bool()>& is_done, const OnWait& on_wait) {
   OwnerWatch watch(run, os::now());
-  Instant tell_at = os::now() + std::chrono::seconds(2);
+  Instant report_wait_at = os::now() + std::chrono::seconds(2);
   for (uint32_t asked = 0; watch.check(os::now()) != Liveness::dead;
        os::sleep_for(std::chrono::milliseconds(20))) {
     if (is_done()) return true;
     const ProcessId& owner = *run.journal_end().owner;
-    if (os::now() > tell_at) {
-      tell_at = kNever;
+    if (os::now() > report_wait_at) {
+      report_wait_at = kNever;
       on_wait(owner);
     }
     if (asked == run.journal_end().epoch) continue;
     ask(asked = run.journal_end().epoch);
-    // After Ctrl-Z it would never hear us.
+    // An owner that Ctrl-Z has stopped would never read the request.
     if (os::liveness_of(owner) == Liveness::alive) os::send_signal({owner.pid, owner.start_ticks}, SIGCONT);
   }
   check_nothing_is_gone(run);
@@ -37,7 +37,7 @@ bool ask_owner(RunFolder& run, const std::function<void(uint32_t epoch)>& ask,
 
 }  // namespace
 
-Strings run_temporary_coordinator(RunFolder& run, const std::function<void(CoordinatorProcess&)>& act) {
+std::optional<std::string> run_temporary_coordinator(RunFolder& run, const std::function<void(CoordinatorProcess&)>& act) {
   NoJobs nothing;
   CoordinatorProcess process(run, nothing, {}, {});
   act(process);
@@ -53,17 +53,20 @@ bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) 
   };
   ask_owner(
       run, ask, [] { return false; }, on_wait);
-  const bool may_have_jobs = run.journal_end().owner && run.files().is_folder(run.layout().slurm_dir());
+  // A coordinator that died may have journaled the end of a pilot, and not yet cancelled its job.
+  const bool may_have_jobs =
+      run.journal_end().owner &&
+      std::ranges::any_of(run.state().workers(), [](const WorkerState& worker) { return worker.added.pilot.has_value(); });
   if (run.state().live_workers().empty() && !may_have_jobs) return was_running;
 
   // Trials whose coordinator died are still running, or a dead worker's have left something behind.
   run.collect(probe_locally, os::now());
   was_running = was_running || !run.state().live_workers().empty();
-  const Strings left = run_temporary_coordinator(run, [&](CoordinatorProcess& process) {
+  const auto left_behind = run_temporary_coordinator(run, [&](CoordinatorProcess& process) {
     process.scheduler().stop({force});
     process.run_until([&] { return process.coordinator().is_finished(os::now()); });
   });
-  if (!left.empty()) throw cannot_go_on("{}", describe_jobs_left(left));
+  if (left_behind) throw cannot_go_on("{}", *left_behind);
   return was_running;
 }
 

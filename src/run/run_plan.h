@@ -1,83 +1,84 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
-#include "backend/slurm/batch_script.h"
-#include "cli/options.h"
-#include "hardware/inventory.h"
-#include "run/git_query.h"
+#include "backend/backend_type.h"
 #include "run/spec_edits.h"
 #include "store/run_folder.h"
 
-// What `run` and `plan` share: their flags, and working out from them what is to be done.
 namespace onward {
 
-struct RunFlags {
-  std::optional<std::string> spec;
-  Strings axes;
-  Strings command;
-  std::optional<std::string> dir;
-  std::optional<std::string> parallel;
-  std::optional<std::string> where;
+// What the flags of `onward run` ask for, once they are parsed.
+struct RunRequest {
   Strings scenarios;
-  std::optional<std::string> limit;
-  std::optional<std::string> shard;
-  Strings overrides;
-  Strings retry;
+  std::optional<uint64_t> limit;
+  std::optional<std::string> where;
   std::optional<std::string> redo;
+  std::vector<Status> retry;
   bool keep_results = false;
-  std::optional<std::string> backend;
-  // In place of `spec`: a run's own record of its spec, and where its trials start.
-  std::optional<std::pair<SpecSource, std::string>> recorded;
-
-  std::vector<Option> options();
 };
 
-// It changes nothing on disk: its decisions wait in the run's ledger, for a coordinator to journal.
+// All that a plan is made from. The functions stand for the outside world, so that the simulation can plan a
+// run as `onward run` does.
+struct RunInputs {
+  using Print = std::function<void(std::string_view)>;
+
+  Spec spec;
+  RunRequest request;
+  std::string directory;  // Trials start here.
+  std::string run_folder;
+  std::function<std::unique_ptr<BackendConfig>(const BackendRequest&)> configure_backend;
+  std::function<GitState()> git_state = [] { return GitState(); };
+  Print print_note = [](std::string_view) {};
+  Print print_warning = [](std::string_view) {};
+};
+
+// How many of a run's trials a start has changed before it launches anything.
+struct PlanCounts {
+  uint64_t kept = 0;                      // --keep-results gave them a new identity.
+  uint64_t reopened = 0;                  // --retry or --redo runs them again.
+  uint64_t extended = 0;                  // They run on because `steps` has risen.
+  uint64_t extended_from_scratch = 0;     // This many of those have no checkpoint to run on from.
+  uint64_t resumed_to_other_length = 0;   // They are half done, and `steps` has changed.
+  uint64_t stopped_by_old_objective = 0;  // ASHA stopped them by an objective that has since changed.
+};
+
+// Works out what a start or a resume is to do: which trials are selected, which results an edit of the spec
+// outdates, and which finished trials run again. `onward run` and `onward plan` share it.
+//
+// It writes nothing. Its decisions wait as events in the run's recorder until a coordinator journals them.
+// Only the main thread may use it.
 class RunPlan {
  public:
-  enum class Notes { print_message, told_already };
-
-  // Checks the flags and the spec.
-  explicit RunPlan(const RunFlags& flags, Notes notes = Notes::print_message);
+  // Selects the trials and configures the back end. It throws if the request does not fit the spec.
+  explicit RunPlan(RunInputs inputs);
   RunPlan(const RunPlan&) = delete;
   RunPlan& operator=(const RunPlan&) = delete;
 
-  // Applies the flags to `run`, which must outlive it.
-  void apply_to(RunFolder& run);
+  // Compares the plan with what `run` holds, and records the start and its decisions. Call it once, after the
+  // reports of the run's workers have been collected. The run must outlive the plan.
+  void apply_to(RunFolder& run, Timestamp now);
 
-  Inventory inventory;
-  std::string directory;  // where trials start
-  std::string run_folder;
   Spec spec;
+  std::string directory;  // Trials start here.
+  std::string run_folder;
   Selection selection;
-  uint32_t parallel = 1;
-  std::optional<BatchScript> script;  // if trials run in Slurm jobs
-  uint32_t max_jobs = 0;
+  std::unique_ptr<BackendConfig> backend;
 
+  // apply_to fills these two.
   EditEffect edit;
-  uint64_t kept = 0;
-  uint64_t reopened = 0;
-  uint64_t extended = 0;  // by a rise of `steps`
-  uint64_t extended_from_scratch = 0;
-  uint64_t resumed_to_other_length = 0;  // half-done, under other `steps`
-  uint64_t stopped_by_old_objective = 0;
+  PlanCounts counts;
 
  private:
-  SpecSource read_source();
-  void turn_to_slurm(const SlurmSettings& settings);
-  void take_stock();
-  void settle_hardware(const State& state);
-  void reopen(RunFolder& run);
-  void score_afresh(RunFolder& run);
+  void check_shard(const State& state) const;
+  void choose_hardware(const State& state);
+  void rescore(RunFolder& run);
   void draw_ahead(RunFolder& run);
+  void reopen(RunFolder& run);
   void extend(RunFolder& run);
-  void warn_of_machine() const;
 
-  const RunFlags& flags_;
-  Notes notes_;
-  std::vector<Status> retried_;
-  std::optional<GitQuery> git_;
+  RunInputs inputs_;  // Its spec and its paths have been moved out.
 };
 
 }  // namespace onward

@@ -6,13 +6,13 @@
 
 namespace onward {
 
-void FailureStreak::note_launch(TrialId trial) {
+void FailureStreak::on_launch(TrialId trial) {
   if (undecided_ && first_.size() < kLength && std::ranges::find(first_, trial) == first_.end()) {
     first_.push_back(trial);
   }
 }
 
-void FailureStreak::note_finished(const Trial& trial) {
+void FailureStreak::on_finished(const Trial& trial) {
   if (!undecided_ || std::ranges::find(first_, trial.def.id) == first_.end()) return;
   const bool quick_failure =
       trial.status == Status::failed && trial.latest()->result.wall.value_or(Duration()) < kQuick;

@@ -6,7 +6,7 @@ namespace onward {
 
 void JobQueue::fill(size_t wanted, size_t free_slots) {
   constexpr int kMaxStepsAtOnce = 10'000;
-  if (std::exchange(must_check_for_skips_, false)) skip_needless_jobs();
+  if (std::exchange(must_check_for_skips_, false)) skip_pruned_jobs();
   for (int step = 0; step < kMaxStepsAtOnce && can_read(wanted, free_slots); ++step) {
     if (const auto id = source_.advance()) admit(*id);
   }
@@ -27,8 +27,8 @@ void JobQueue::admit(TrialId id) {
   put(source_.job(), admitted_++, adopted ? in_flight_ : waiting_);
 }
 
-void JobQueue::put(Job job, uint64_t position, std::map<uint64_t, Job>& among) {
-  constexpr uint64_t kPositions = uint64_t{1} << 27;  // more than a run has trials
+void JobQueue::put(Job job, uint64_t position, JobsInOrder& among) {
+  constexpr uint64_t kPositions = uint64_t{1} << 27;  // A run has fewer trials than this.
   source_.update(job);
   if (job.progress) {
     position =
@@ -38,7 +38,7 @@ void JobQueue::put(Job job, uint64_t position, std::map<uint64_t, Job>& among) {
   among.emplace(position, std::move(job));
 }
 
-void JobQueue::skip_needless_jobs() {
+void JobQueue::skip_pruned_jobs() {
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     const Job& job = next++->second;
     if (const auto skip = source_.skip_again(job)) {
@@ -67,9 +67,9 @@ bool JobQueue::leave_pending(TrialId id) {
 void JobQueue::refresh(TrialId id) {
   const Trial& trial = *recorder_.state().find(id);
   if (trial.is_assigned()) return;
-  if (trial.is_done() && source_.on_trial_finished(trial)) may_have_needless_jobs_ = true;
-  // Also for a job that comes back, which was away when the others were reconsidered.
-  must_check_for_skips_ = may_have_needless_jobs_;
+  if (trial.is_done() && source_.on_trial_finished(trial)) may_have_pruned_jobs_ = true;
+  // A job that comes back must be checked too, since it was away when the others were.
+  must_check_for_skips_ = may_have_pruned_jobs_;
   const auto position = positions_.find(id);
   if (position == positions_.end()) return;
   auto entry = in_flight_.contains(position->second) ? in_flight_.extract(position->second)

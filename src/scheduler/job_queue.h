@@ -1,7 +1,6 @@
 #pragma once
 
 #include <limits>
-#include <map>
 #include <unordered_map>
 
 #include "model/event_recorder.h"
@@ -10,49 +9,55 @@
 
 namespace onward {
 
-// The selected trials on their way from the source to an outcome. It reads only a little ahead.
+// Holds the selected trials between the JobSource and their outcome: those that wait, and those that are
+// assigned to a worker. It reads only a little ahead, so its size does not depend on the run's. The recorder
+// and the source must outlive it, and only the coordinator's thread may call it.
 class JobQueue {
  public:
   static constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
 
-  // Takes at most `limit` unfinished trials from the source.
+  // The queue takes at most `limit` unfinished trials from the source.
   JobQueue(EventRecorder& recorder, JobSource& source, uint64_t limit)
       : recorder_(recorder), source_(source), limit_(limit) {}
 
-  // Reads on until `wanted` jobs wait, or for a bounded time. Records the skips that it meets.
+  // Reads from the source until `wanted` jobs wait, or for a bounded time, and records the skips that it meets.
+  // From a source that learns from results it reads only until `free_slots` jobs wait.
   void fill(size_t wanted, size_t free_slots);
+  // Returns whether fill would read anything.
   bool can_read(size_t wanted, size_t free_slots) const {
     return has_more() && waiting_.size() < (source_.learns_from_results() ? free_slots : wanted);
   }
   bool has_more() const { return limit_ > 0 && !source_.exhausted(); }
 
-  // In launch order. A job that comes back has its old place.
-  const std::map<uint64_t, Job>& waiting() const { return waiting_; }
-  const std::map<uint64_t, Job>& in_flight() const { return in_flight_; }
+  // A job that comes back from a worker has its old position.
+  const JobsInOrder& waiting() const { return waiting_; }
+  const JobsInOrder& in_flight() const { return in_flight_; }
+  // Moves a waiting job to those in flight.
   const Job& take(uint64_t position);
-  // Leaves a waiting job pending, for a later start.
+  // Drops a waiting job, whose trial stays pending for a later start.
   void leave_pending(uint64_t position);
-  // The same for a trial that has just come back from a worker, if it is waiting.
+  // Does the same by the trial's id. It returns false if the trial is not waiting.
   bool leave_pending(TrialId id);
   uint64_t left_pending() const { return left_pending_; }
 
-  // Call it when the trial has left a worker, was cancelled, or has changed. It records nothing.
+  // Drops a trial's job if the trial has finished, and otherwise makes it wait again. Call it when the trial
+  // has left a worker, was cancelled or has changed. It records nothing.
   void refresh(TrialId id);
 
  private:
   void admit(TrialId id);
-  void put(Job job, uint64_t position, std::map<uint64_t, Job>& among);
-  void skip_needless_jobs();
+  void put(Job job, uint64_t position, JobsInOrder& among);
+  void skip_pruned_jobs();
 
   EventRecorder& recorder_;
   JobSource& source_;
   uint64_t limit_;
   uint64_t admitted_ = 0;
   uint64_t left_pending_ = 0;
-  bool may_have_needless_jobs_ = false;
+  bool may_have_pruned_jobs_ = false;
   bool must_check_for_skips_ = false;
-  std::map<uint64_t, Job> waiting_;
-  std::map<uint64_t, Job> in_flight_;
+  JobsInOrder waiting_;
+  JobsInOrder in_flight_;
   std::unordered_map<TrialId, uint64_t> positions_;
 };
 

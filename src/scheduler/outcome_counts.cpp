@@ -13,12 +13,12 @@ OutcomeCounts::OutcomeCounts(const State& state, const SelectionCounts& counts)
       is_exact_(counts.is_exact) {
   finished_[Status::skipped] += counts.to_skip;
   for (const Trial* trial : state.running()) {
-    if (!counts.adopted.contains(trial->def.id)) strays_.insert(trial->def.id);
+    if (!counts.adopted.contains(trial->def.id)) unselected_.insert(trial->def.id);
   }
 }
 
 void OutcomeCounts::count(TrialId trial, Status status) {
-  if (!is_finished(status) || strays_.contains(trial)) return;
+  if (!is_finished(status) || unselected_.contains(trial)) return;
   ++finished_[status];
   if (is_bad_ending(status)) bad_endings_.push_back(trial);
   if (status == Status::oom) new_ooms_.insert(trial);
@@ -32,7 +32,7 @@ void OutcomeCounts::count_if_cancelled(TrialId trial) {
   }
 }
 
-void OutcomeCounts::note(const Event& event) {
+void OutcomeCounts::on_event(const Event& event) {
   std::visit(Overloaded{
                  [&](const Ended& ended) {
                    // The objective may have changed its status.

@@ -8,25 +8,28 @@
 
 namespace onward {
 
-// How the selected trials stand: the survey at the start, and every event since.
+// Keeps live counts of how the selected trials have ended, for the progress display and the exit code. It starts
+// from the counts before the run, and must then be told of every event. The state must outlive it, and only the
+// coordinator's thread may call it.
 class OutcomeCounts {
  public:
   OutcomeCounts(const State& state, const SelectionCounts& counts);
 
-  void note(const Event& event);
+  void on_event(const Event& event);
 
   const StatusCounts& finished() const { return finished_; }
-  // Those that failed or ran out of memory.
+  // Returns the finished trials that failed in some way or ran out of memory.
   const std::vector<TrialId>& bad_endings() const { return bad_endings_; }
 
-  // Of the trials that are finished, or that this start means to run. Upper bounds unless is_exact().
+  // Counts the trials that are finished or that this start means to run.
   uint64_t goal() const { return std::max(goal_, finished_.total()); }
   uint64_t unfinished() const {
     return std::max(goal_ + beyond_limit_, finished_.total()) - finished_.total();
   }
+  // If this is false, goal() and unfinished() are upper bounds.
   bool is_exact() const { return is_exact_ && !is_exhausted_; }
-  // Adopted trials that this start has not selected. They hold their slots to their end, but do not count.
-  const std::set<TrialId>& strays() const { return strays_; }
+  // Returns the adopted trials that this start has not selected. They keep their slots, but are not counted.
+  const std::set<TrialId>& unselected() const { return unselected_; }
 
  private:
   void count(TrialId trial, Status status);
@@ -39,8 +42,8 @@ class OutcomeCounts {
   uint64_t beyond_limit_;
   bool is_exact_;
   bool is_exhausted_ = false;
-  bool draws_ = false;  // cells that the survey did not know
-  std::set<TrialId> strays_;
+  bool draws_ = false;  // Whether a search has drawn cells that the first counts did not know.
+  std::set<TrialId> unselected_;
   std::set<TrialId> new_ooms_;
   std::set<TrialId> cancelled_;
 };

@@ -8,7 +8,7 @@ Retention::Retention(EventRecorder& recorder, const Spec& spec, FindBest find_be
     const Scenario* scenario = trial.checkpoints.empty() ? nullptr : spec.find_scenario(trial.def.scenario);
     if (!scenario) continue;
     const uint64_t usual = uint64_t{trial.attempts.back().budget.latest_to_keep()} + scenario->keep_best;
-    if (trial.checkpoints.size() > usual) note_save(trial.def.id);
+    if (trial.checkpoints.size() > usual) on_save(trial.def.id);
   }
 }
 

@@ -7,17 +7,20 @@
 
 namespace onward {
 
-// Decides which checkpoints a trial gives up: all but its latest `keep`, and those that are the best.
+// Decides which checkpoints a trial gives up. A trial keeps its latest `keep` and its best ones, and the others
+// are recorded as discarded. The coordinator deletes their files later. The recorder must outlive the object,
+// and only the coordinator's thread may call it.
 class Retention {
  public:
   // Returns the paths of the older checkpoints that a trial must keep. For a trial that is running it may
   // return nothing, which puts the decision off.
   using FindBest = std::function<std::optional<Strings>(const Trial&)>;
 
-  // It also takes up the trials that saved while no coordinator looked.
+  // The constructor also finds the trials that saved too many checkpoints while no coordinator ran.
   Retention(EventRecorder& recorder, const Spec& spec, FindBest find_best);
 
-  void note_save(TrialId trial) { unchecked_.insert(trial); }
+  // Marks a trial for the next discard_surplus.
+  void on_save(TrialId trial) { unchecked_.insert(trial); }
   // Records a Discarded for each checkpoint that is no longer needed.
   void discard_surplus();
 

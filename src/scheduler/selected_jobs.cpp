@@ -64,7 +64,7 @@ void SelectedJobs::update(Job& job) const {
 }
 
 bool SelectedJobs::on_trial_finished(const Trial& finished) {
-  return finished.status == Status::oom && skips_.note_oom(finished);
+  return finished.status == Status::oom && skips_.on_oom(finished);
 }
 
 std::vector<LaunchSpecOrder> SelectedJobs::launch_specs(const std::string& directory) const {

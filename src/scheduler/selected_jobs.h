@@ -8,7 +8,9 @@
 
 namespace onward {
 
-// A selection's trials as jobs, in launch order; and then those that its searches draw from the results.
+// The JobSource of `onward run`. It yields a selection's trials in launch order, and then those that its searches
+// draw from the results. The selection and the recorder must outlive it, and only the coordinator's thread may
+// call it.
 class SelectedJobs final : public JobSource {
  public:
   SelectedJobs(const Selection& selection, EventRecorder& recorder);
@@ -22,7 +24,7 @@ class SelectedJobs final : public JobSource {
   bool learns_from_results() const override { return cursor_.at_end() && repeats_left_ == 0; }
   void update(Job& job) const override;
 
-  // What each Job::launch_spec_id stands for.
+  // Returns what each Job::launch_spec_id stands for. `directory` is where trials start.
   std::vector<LaunchSpecOrder> launch_specs(const std::string& directory) const;
 
  private:
@@ -33,7 +35,7 @@ class SelectedJobs final : public JobSource {
   TrialCursor cursor_;
   Skips skips_;
   PlannedTrial found_;
-  std::deque<Study> studies_;  // that have more to draw, in turn
+  std::deque<Study> studies_;  // These have more to draw, and take turns.
   Cell drawn_;
   uint32_t repeats_left_ = 0;
 };

@@ -10,53 +10,55 @@
 
 namespace onward {
 
-// The trials of a spec that one `run` is about.
+// The trials of a spec that one `onward run` is asked to run. It points into the spec, which must outlive it.
 struct Selection {
   std::vector<const Scenario*> scenarios;
   Shard shard;
-  // It must give the same answer each time, whatever has run meanwhile. Empty: all.
+  // If it is set, only the trials that it accepts are selected. It must give the same answer each time,
+  // whatever has run meanwhile.
   std::function<bool(const PlannedTrial&)> filter;
   uint64_t limit = JobQueue::kNoLimit;
-  Capacity capacity;
-  // With no `parallel`, trials that declare resources run as they fit. The others then still run one at a
-  // time.
+  Capacity capacity;  // Trials that could never fit in it are skipped.
+  // With no `parallel`, trials that declare resources run as they fit. The others then still run one at a time.
   bool undeclared_run_alone = false;
 
-  int64_t stop_step = 0;                  // to pause them all at
-  std::optional<uint32_t> acting_repeat;  // to launch them all as, and so with its seed
+  // `check-resume` and `replay` set these two.
+  int64_t stop_step = 0;                  // Every trial pauses at this step.
+  std::optional<uint32_t> acting_repeat;  // Every trial is launched as this repeat, and so with its seed.
 
   static Selection everything(const Spec& spec);
-  // Those that are named, or with no names all that are not optional.
+  // Selects the scenarios that are named or, with no names, all that are not optional.
   static Selection named(const Spec& spec, const Strings& names);
 
   uint64_t max_trials() const;
-  // The searches that have points yet to draw, unless the filter leaves out what they have drawn.
+  // Returns the studies that have points yet to draw, unless the filter leaves out what they have drawn.
   std::vector<Study> open_studies(const State& state) const;
-  void for_each(const std::function<void(const PlannedTrial&)>& visit) const;  // in the spec's order
-                                                                               // Until `visit` returns false.
+  // Visits the trials in the spec's order.
+  void for_each(const std::function<void(const PlannedTrial&)>& visit) const;
+  // Visits the trials until `visit` returns false.
   void walk(TrialCursor::Order order, const std::function<bool(const PlannedTrial&)>& visit) const;
 };
 
 TrialDef define_trial(const PlannedTrial& trial);
 
-// What a `run` has before it.
+// Counts of the selected trials, taken before anything is launched.
 struct SelectionCounts {
   StatusCounts done;
-  std::vector<TrialId> bad_endings;
-  std::set<TrialId> adopted;
+  std::vector<TrialId> bad_endings;  // Those of `done` that failed in some way.
+  std::set<TrialId> adopted;         // They are still running from an earlier start.
   uint64_t to_skip = 0;
   uint64_t to_run = 0;
-  uint64_t to_draw = 0;  // of those to run
+  uint64_t to_draw = 0;  // This many of `to_run` have yet to be drawn by a search.
   uint64_t beyond_limit = 0;
-  bool is_exact = true;                    // otherwise `to_run` is an upper bound
-  std::vector<const Scenario*> with_work;  // that is yet to be launched
+  bool is_exact = true;                    // If it is false, `to_run` is an upper bound.
+  std::vector<const Scenario*> with_work;  // These have trials that are yet to be launched.
 };
 
-// `visit` is given each trial that is to run.
+// Counts the selection, and passes each trial that is to run to `visit`.
 SelectionCounts count_selection(const Selection& selection, const State& state,
                                 const std::function<void(const PlannedTrial&)>& visit = {});
 
-// The same, but an estimate for a large new run, whose first trial should not wait for the count.
+// Does the same, but only estimates a large new run, whose first trial should not wait for the count.
 SelectionCounts estimate_selection(const Selection& selection, const State& state);
 
 }  // namespace onward

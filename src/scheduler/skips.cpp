@@ -58,7 +58,7 @@ bool is_larger(const Fields& sizes, const Fields& than) {
 Skips::Skips(const std::vector<const Scenario*>& scenarios, const Capacity& capacity, const State& state)
     : scenarios_(scenarios), capacity_(capacity) {
   for (const Trial& trial : state.trials()) {
-    if (trial.status == Status::oom) note_oom(trial);
+    if (trial.status == Status::oom) on_oom(trial);
   }
 }
 
@@ -67,7 +67,7 @@ const Scenario* Skips::scenario_named(std::string_view name) const {
   return found == scenarios_.end() ? nullptr : *found;
 }
 
-bool Skips::note_oom(const Trial& trial) {
+bool Skips::on_oom(const Trial& trial) {
   const Scenario* scenario = scenario_named(trial.def.scenario);
   if (!scenario || scenario->monotonic.empty()) return false;
   const Fields params = unpack_params(trial.def.params);

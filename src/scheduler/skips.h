@@ -8,22 +8,25 @@
 
 namespace onward {
 
-// Decides which trials are not worth a launch: by `skip_if`, because they can never fit, or because a smaller
-// cell has run out of memory.
+// Decides which trials are skipped: by `skip_if`, because they can never fit in the capacity, or because a
+// smaller cell has run out of memory. The scenarios and the capacity must outlive it, and one thread at a time
+// may use it.
 class Skips {
  public:
   Skips(const std::vector<const Scenario*>& scenarios, const Capacity& capacity, const State& state);
 
+  // Returns why a trial should be skipped, if it should.
   std::optional<Skip> judge(const Cell& cell, uint32_t repeat) const;
 
-  // Call it for a trial that has ended as `oom`. True if that says anything about others.
-  bool note_oom(const Trial& trial);
+  // Records a trial that has ended as `oom`. Returns true if larger cells may now be skipped.
+  bool on_oom(const Trial& trial);
+  // Does what judge does, but only by the trials that ran out of memory.
   std::optional<Skip> judge_by_oom(const TrialDef& trial) const;
 
  private:
   struct OutOfMemory {
     TrialId trial;
-    Fields sizes;  // its monotonic parameters
+    Fields sizes;  // The values of its monotonic parameters.
   };
 
   const Scenario* scenario_named(std::string_view name) const;
@@ -31,7 +34,7 @@ class Skips {
 
   const std::vector<const Scenario*>& scenarios_;
   const Capacity& capacity_;
-  std::unordered_map<uint64_t, std::vector<OutOfMemory>> ooms_;  // by what must be equal
+  std::unordered_map<uint64_t, std::vector<OutOfMemory>> ooms_;  // The key is a hash of the other parameters.
 };
 
 }  // namespace onward

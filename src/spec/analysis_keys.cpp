@@ -6,25 +6,46 @@
 #include "base/hash.h"
 #include "base/name_index.h"
 #include "base/path.h"
-#include "spec/nodes.h"
+#include "spec/value_types.h"
 
 namespace onward {
 namespace {
 
-LogStream read_stream(const YamlNode& node) {
-  return static_cast<LogStream>(1 + read_choice(node, "stream", "stdout stderr"));
+constexpr const char* kGoalDescription = "Which way is better";
+constexpr const char* kStreamDescription = "Which of the saved outputs to read";
+
+// Returns the type of an enum whose values, from `first` on, have these names.
+template <class Enum>
+ValueType<Enum> enum_type(const Strings& names, Enum first = {}) {
+  return {takes::choice(names).schema, [=](const YamlNode& node, std::string_view key) {
+            return static_cast<Enum>(static_cast<size_t>(first) + read_choice(node, key, names));
+          }};
 }
 
-Goal read_goal(const YamlNode& node) { return static_cast<Goal>(read_choice(node, "goal", "min max")); }
+ValueType<Goal> goal_type() { return enum_type<Goal>({"min", "max"}); }
 
-Objective read_objective(const YamlNode& node, const AnalysisKeys& keys) {
-  check_keys(node, "objective", {"metric", "goal"});
-  const YamlNode* metric = given(node, "metric");
-  const YamlNode* goal = given(node, "goal");
-  const MetricRule* rule = metric ? keys.rule_for(read_text(*metric, "metric")) : nullptr;
-  if (metric && goal) return {metric->text, read_goal(*goal)};
-  if (rule && rule->goal) return {rule->name, *rule->goal};
-  throw node.place.error("'objective' needs both keys, as in {metric: loss, goal: min}.");
+ValueType<LogStream> stream_type() { return enum_type({"stdout", "stderr"}, LogStream::out); }
+
+void read_metric_pattern(MetricRule& rule, const YamlNode& node) {
+  const std::string text = read_text(node, "regex");
+  rule.regex = at_node(node, [&] { return Pattern(text); });
+  if (rule.regex->groups() > 1) {
+    throw node.place.error("only the value goes in ( ). Write the other groups as (?: ).");
+  }
+}
+
+const Keys<MetricRule>& metric_keys() {
+  static const Keys<MetricRule> keys{
+      {"regex", takes::scalar(), read_metric_pattern,
+       "An RE2 pattern for the saved output, with the value in ( )"},
+      {"stream", stream_type(), &MetricRule::stream, kStreamDescription},
+      {"from", takes::text(), &MetricRule::from, "The metric whose samples to take"},
+      {"reduce", enum_type<Reduce>(words_of("last first min max mean median sum")), &MetricRule::reduce,
+       "How samples become one value"},
+      {"discard", takes::count(0, 1'000'000'000), &MetricRule::discard, "Drop this many first samples"},
+      {"goal", goal_type(), &MetricRule::goal, kGoalDescription},
+      {"unit", takes::text(), &MetricRule::unit, "For tables, such as ms or bytes"}};
+  return keys;
 }
 
 MetricRule read_metric(const YamlEntry& entry) {
@@ -34,56 +55,52 @@ MetricRule read_metric(const YamlEntry& entry) {
   if (!node.is_map()) {
     throw wrong_type(node, entry.key, R"(a map, such as {regex: 'loss: (\S+)', goal: min})");
   }
-  check_keys(node, entry.key, {"regex", "stream", "from", "reduce", "discard", "goal", "unit"});
-  if (const YamlNode* regex = given(node, "regex")) {
-    const std::string text = read_text(*regex, "regex");
-    rule.regex = at_node(*regex, [&] { return Pattern(text); });
-    if (rule.regex->groups() > 1) {
-      throw regex->place.error("only the value goes in ( ). Write the other groups as (?: ).");
-    }
-    if (given(node, "from")) throw regex->place.error("give 'regex' or 'from', not both.");
+  metric_keys().read_section(node, entry.key, rule);
+  if (rule.regex && given(node, "from")) {
+    throw given(node, "regex")->place.error("give 'regex' or 'from', not both.");
   }
-  if (const YamlNode* stream = given(node, "stream")) {
-    if (!rule.regex) {
-      throw stream->place.error("'stream' says where to look for a 'regex', and there is none.");
-    }
-    rule.stream = read_stream(*stream);
+  if (const YamlNode* stream = given(node, "stream"); stream && !rule.regex) {
+    throw stream->place.error("'stream' says where to look for a 'regex', and there is none.");
   }
-  if (const YamlNode* from = given(node, "from")) rule.from = read_text(*from, "from");
-  if (const YamlNode* reduce = given(node, "reduce")) {
-    rule.reduce = static_cast<Reduce>(read_choice(*reduce, "reduce", "last first min max mean median sum"));
-  }
-  if (const YamlNode* discard = given(node, "discard")) {
-    rule.discard = read_count(*discard, "discard", 0, 1'000'000'000);
-  }
-  if (const YamlNode* goal = given(node, "goal")) rule.goal = read_goal(*goal);
-  if (const YamlNode* unit = given(node, "unit")) rule.unit = read_text(*unit, "unit");
   return rule;
 }
 
-Collector read_collector(const YamlNode& node) {
-  check_keys(node, "collect", {"stream", "file", "format"});
-  const YamlNode* file = given(node, "file");
-  const YamlNode* stream = given(node, "stream");
-  if (!file == !stream) {
-    throw node.place.error("give either a 'file' or a 'stream', as in {stream: stdout, format: json}.");
-  }
-  Collector collector;
-  if (stream) collector = {.stream = read_stream(*stream), .format = FileFormat::json};
-  if (const YamlNode* format = given(node, "format")) {
-    collector.format = static_cast<FileFormat>(read_choice(*format, "format", kFileFormatNames));
-  }
-  if (!file) return collector;
-  collector.file = read_text(*file, "file");
-  // Anything outside is not the attempt's own, and the next trial may have written over it.
+void read_collected_file(Collector& collector, const YamlNode& node) {
+  collector.file = read_text(node, "file");
+  // A file outside the output folder is not the attempt's own, and the next trial may have written over it.
   if (!stays_inside(collector.file) || contains(collector.file, "{{")) {
-    throw file->place.error(
+    throw node.place.error(
         "'file' is a path or a shell pattern inside the attempt's output folder, with no placeholder. Have "
         "the command write to {{output_dir}}.");
   }
+}
+
+const Keys<Collector>& collector_keys() {
+  static const Keys<Collector> keys{
+      {"stream", stream_type(), &Collector::stream, kStreamDescription},
+      {"file", takes::scalar(), read_collected_file, "A path or a shell pattern in the attempt's output folder"},
+      {"format", enum_type<FileFormat>(words_of(kFileFormatNames)), &Collector::format,
+       "By default a stream is json, and a file is recognised"}};
+  return keys;
+}
+
+Collector read_collector(const YamlNode& node) {
+  Collector collector;
+  collector_keys().read_section(node, "collect", collector);
+  if (!given(node, "file") == !given(node, "stream")) {
+    throw node.place.error("give either a 'file' or a 'stream', as in {stream: stdout, format: json}.");
+  }
+  if (collector.file.empty() && !collector.format) collector.format = FileFormat::json;
   return collector;
 }
 
+const Keys<Objective>& objective_keys() {
+  static const Keys<Objective> keys{{"metric", takes::text(), &Objective::metric, "The metric's name"},
+                                    {"goal", goal_type(), &Objective::goal, kGoalDescription}};
+  return keys;
+}
+
+// Reads `derive`, and puts each formula after those that it uses.
 class DeriveReader {
  public:
   DeriveReader(const YamlNode& node, Strings known)
@@ -125,7 +142,49 @@ class DeriveReader {
   std::vector<Derived> ordered_;
 };
 
+struct AnalysisContext {
+  const Strings& parameter_names;
+  AnalysisKeys keys;
+};
+
+void read_metrics(AnalysisContext& context, const YamlNode& node) {
+  for (const YamlEntry& entry : read_map(node, "metrics")) context.keys.rule(entry.key) = read_metric(entry);
+}
+
+void read_collect(AnalysisContext& context, const YamlNode& node) {
+  for (const YamlNode* item : read_items(node)) context.keys.collect.push_back(read_collector(*item));
+}
+
+void read_derive(AnalysisContext& context, const YamlNode& node) {
+  context.keys.derive = DeriveReader(node, context.parameter_names).read();
+}
+
+void read_objective(AnalysisContext& context, const YamlNode& node) {
+  Objective& objective = context.keys.objective.emplace();
+  objective_keys().read_section(node, "objective", objective);
+  const MetricRule* rule = context.keys.rule_for(objective.metric);
+  const bool has_goal = given(node, "goal");
+  if (objective.metric.empty() || !(has_goal || (rule && rule->goal))) {
+    throw node.place.error("'objective' needs both keys, as in {metric: loss, goal: min}.");
+  }
+  if (!has_goal) objective.goal = rule->goal.value_or(Goal::min);
+}
+
+const Keys<AnalysisContext>& analysis_key_table() {
+  static const Keys<AnalysisContext> keys{
+      {"metrics", takes::map_of(metric_keys().type().schema), read_metrics,
+       "How each metric's value is made. A change reruns nothing."},
+      {"collect", takes::section_or_list(collector_keys().type()), read_collect,
+       "Output and files to read metrics from"},
+      {"derive", takes::map_of(takes::scalar().schema), read_derive,
+       "Metrics as SQLite expressions over parameters and metrics"},
+      {"objective", objective_keys().type(), read_objective, "What a search optimises"}};
+  return keys;
+}
+
 }  // namespace
+
+const std::vector<KeyInfo>& analysis_key_infos() { return analysis_key_table().infos(); }
 
 const MetricRule* AnalysisKeys::rule_for(std::string_view metric) const {
   const auto found = rule_positions.find(metric);
@@ -138,19 +197,10 @@ MetricRule& AnalysisKeys::rule(const std::string& metric) {
 }
 
 AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& parameter_names) {
-  AnalysisKeys keys;
-  if (const YamlNode* metrics = given(scenario, "metrics")) {
-    for (const YamlEntry& entry : read_map(*metrics, "metrics")) keys.rule(entry.key) = read_metric(entry);
-  }
-  if (const YamlNode* collect = given(scenario, "collect")) {
-    for (const YamlNode* item : read_items(*collect)) keys.collect.push_back(read_collector(*item));
-  }
-  if (const YamlNode* derive = given(scenario, "derive")) {
-    keys.derive = DeriveReader(*derive, parameter_names).read();
-  }
-  const YamlNode* objective = given(scenario, "objective");
-  if (!objective) return keys;
-  keys.objective = read_objective(*objective, keys);
+  AnalysisContext context{parameter_names};
+  analysis_key_table().read(scenario, context);
+  AnalysisKeys keys = std::move(context.keys);
+  if (!keys.objective) return keys;
   Hasher hasher;
   for (const char* key : {"objective", "metrics", "collect", "derive", "pbt"}) {
     hasher.add(given(scenario, key) ? given(scenario, key)->value().canonical() : "");

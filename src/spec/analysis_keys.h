@@ -6,10 +6,10 @@
 
 #include "base/expression.h"
 #include "base/pattern.h"
-#include "spec/yaml.h"
+#include "spec/key.h"
 
-// `metrics`, `collect`, `derive` and `objective`: how figures are made from raw files. They are no part of
-// identity.
+// The keys `metrics`, `collect`, `derive` and `objective`, which say how figures are made from an attempt's raw
+// files. They are no part of a trial's identity, so a change to them reruns nothing.
 namespace onward {
 
 enum class Reduce : uint8_t { last, first, min, max, mean, median, sum };
@@ -29,17 +29,19 @@ enum class FileFormat : uint8_t {
 constexpr std::string_view kFileFormatNames =
     "json csv nvidia-smi hf-trainer hyperfine google-benchmark pytest-benchmark pytorch-xla";
 
+// The metric that decides which trial is best.
 struct Objective {
   std::string metric;
   Goal goal = Goal::min;
 
-  // Lower is better. It is its own inverse.
+  // Turns a value into a cost, of which a lower one is better. It also turns a cost back into a value.
   double cost_of(double value) const { return goal == Goal::min ? value : -value; }
 };
 
+// One entry of `metrics`: where the samples of a metric come from, and how they become one value.
 struct MetricRule {
   std::string name;
-  std::string from;  // the metric whose samples it takes: its own name, unless given
+  std::string from;  // The metric whose samples it takes. By default that is `name`.
   std::optional<Pattern> regex;
   LogStream stream = LogStream::both;
   std::optional<Reduce> reduce;
@@ -48,34 +50,39 @@ struct MetricRule {
   std::string unit;
 };
 
+// One entry of `collect`: a file or a stream to read metrics from.
 struct Collector {
-  std::string file;  // a shell pattern under the output folder; empty for a stream
+  std::string file;  // A shell pattern under the output folder. It is empty for a stream.
   LogStream stream = LogStream::out;
   std::optional<FileFormat> format;  // absent: recognised by content
 };
 
+// One entry of `derive`: a metric that is computed from parameters and other metrics.
 struct Derived {
   std::string name;
   Expression expression;
-  Strings metrics_used;  // its names that are not parameters
+  Strings metrics_used;  // The names in the expression that are not parameters.
 };
 
+// All the analysis keys of one scenario.
 struct AnalysisKeys {
-  std::vector<MetricRule> metrics;  // added only by rule()
+  std::vector<MetricRule> metrics;  // Add to it only through rule().
   std::vector<Collector> collect;
-  std::vector<Derived> derive;  // each after those that it uses
+  std::vector<Derived> derive;  // Each comes after those that it uses.
   std::optional<Objective> objective;
-  uint64_t fingerprint = 0;  // of all that the objective's value depends on; 0 if there is none
-  std::map<std::string, size_t, std::less<>> rule_positions;  // in `metrics`
+  uint64_t fingerprint = 0;  // A hash of all that the objective's value depends on, or 0 with no objective.
+  std::map<std::string, size_t, std::less<>> rule_positions;  // An index into `metrics`.
 
+  // Returns the metric's rule, or null.
   const MetricRule* rule_for(std::string_view metric) const;
-  // The rule, made if there is none.
+  // Returns the metric's rule, and adds a default one if there is none.
   MetricRule& rule(const std::string& metric);
 };
 
+const std::vector<KeyInfo>& analysis_key_infos();
 AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& parameter_names);
 
-// What Onward itself measures of every attempt.
+// Returns the names of the metrics that Onward itself measures for every attempt.
 const Strings& builtin_metric_names();
 
 }  // namespace onward

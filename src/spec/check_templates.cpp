@@ -7,7 +7,7 @@
 #include "spec/cells.h"
 #include "spec/command_builder.h"
 #include "spec/nodes.h"
-#include "spec/read_grid.h"
+#include "spec/grid_keys.h"
 
 namespace onward {
 namespace {

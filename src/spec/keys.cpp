@@ -1,39 +1,67 @@
 #include "spec/keys.h"
 
-#include "spec/nodes.h"
+#include <algorithm>
+
+#include "spec/failure_keys.h"
+#include "spec/grid_keys.h"
+#include "spec/launch_keys.h"
+#include "spec/policy_keys.h"
+#include "spec/run_keys.h"
+#include "spec/training_keys.h"
+#include "spec/trial_keys.h"
 
 namespace onward {
 namespace {
 
-constexpr std::string_view kScenarioKeys =
-    "command setup before after env params matrix table computed include exclude skip_if repeat warmup seed "
-    "identity resources timeout stall_timeout grace retries oom classify telemetry metrics collect derive "
-    "steps checkpoints resume_args objective search asha pbt";
-constexpr std::string_view kRunKeys = "scenarios parallel on_finish backend slurm";
+// Returns the keys that both the base and a scenario may have, followed by `own`.
+std::vector<KeyInfo> shared_keys_and(const std::vector<KeyInfo>& own) {
+  std::vector<KeyInfo> all;
+  for (const std::vector<KeyInfo>& infos :
+       {launch_keys().infos(), grid_key_infos(), repeat_keys().infos(), environment_keys().infos(),
+        failure_keys().infos(), analysis_key_infos(), training_keys().infos(), policy_keys().infos(), own}) {
+    all.insert(all.end(), infos.begin(), infos.end());
+  }
+  return all;
+}
 
-void check_against(const YamlNode& map, std::string_view own_keys) {
-  Strings known;
-  for (const std::string_view keys : {kScenarioKeys, own_keys}) {
-    for (const std::string_view key : split_words(keys)) known.emplace_back(key);
-  }
-  for (const YamlEntry& entry : map.entries) {
-    if (contains(known, entry.key)) continue;
-    if (is_one_of(entry.key, kRunKeys)) {
-      throw entry.place.error(
-          fmt::format("'{}' applies to the whole run. Move it to the top level.", entry.key));
-    }
-    throw unknown_key(entry, known);
-  }
+const std::vector<KeyInfo>& top_level_keys() {
+  static const std::vector<KeyInfo> keys = shared_keys_and(run_key_infos());
+  return keys;
+}
+
+const std::vector<KeyInfo>& keys_in_scenario() {
+  static const std::vector<KeyInfo> keys = shared_keys_and(scenario_only_keys().infos());
+  return keys;
+}
+
+bool has_key(const std::vector<KeyInfo>& keys, std::string_view name) {
+  return std::ranges::find(keys, name, &KeyInfo::name) != keys.end();
 }
 
 }  // namespace
 
-bool is_spec_key(std::string_view key) { return is_one_of(key, kScenarioKeys) || is_one_of(key, kRunKeys); }
+bool is_spec_key(std::string_view key) { return has_key(top_level_keys(), key); }
 
 bool defines_parameters(std::string_view key) { return is_one_of(key, "params matrix computed"); }
 
-void check_spec_keys(const YamlNode& root) { check_against(root, kRunKeys); }
+void check_spec_keys(const YamlNode& root) {
+  if (root.is_map()) check_keys(root, "the spec", top_level_keys());
+}
 
-void check_scenario_keys(const YamlNode& scenario) { check_against(scenario, "optional"); }
+void check_scenario_keys(const YamlNode& scenario) {
+  for (const YamlEntry& entry : scenario.entries) {
+    if (has_key(keys_in_scenario(), entry.key) || !is_spec_key(entry.key)) continue;
+    throw entry.place.error(fmt::format("'{}' applies to the whole run. Move it to the top level.", entry.key));
+  }
+  if (scenario.is_map()) check_keys(scenario, "a scenario", keys_in_scenario());
+}
+
+Value json_schema() {
+  const std::string text = fmt::format(
+      R"({{$schema: "http://json-schema.org/draft-07/schema#", title: An Onward spec, {}, )"
+      R"(if: {{not: {{required: [scenarios]}}}}, then: {{required: [command]}}, definitions: {{scenario: {{{}}}}}}})",
+      section_schema(top_level_keys()), section_schema(keys_in_scenario()));
+  return parse_yaml({"the schema", text}).value();
+}
 
 }  // namespace onward

@@ -1,5 +1,7 @@
 #include "spec/nodes.h"
 
+#include <cmath>
+
 #include "base/suggest.h"
 #include "base/unicode.h"
 
@@ -33,8 +35,7 @@ std::string read_text(const YamlNode& node, std::string_view key) {
   return node.text;
 }
 
-size_t read_choice(const YamlNode& node, std::string_view key, std::string_view choices) {
-  const Strings names = words_of(choices);
+size_t read_choice(const YamlNode& node, std::string_view key, const Strings& names) {
   const std::string text = read_text(node, key);
   if (contains(names, text)) return std::ranges::find(names, text) - names.begin();
   throw node.place.error(fmt::format("'{}' cannot be '{}'. {}", key, text, suggest(text, names, "It takes")));
@@ -70,6 +71,14 @@ Duration read_positive_duration(const YamlNode& node, std::string_view key) {
   return duration;
 }
 
+double read_number(const YamlNode& node, std::string_view key, std::string_view wanted,
+                   bool (*is_allowed)(double)) {
+  const Value value = node.is_scalar() ? Value::infer(node.text) : Value();
+  const double number = value.is(Value::Kind::number) ? value.as_number() : NAN;
+  if (!(std::abs(number) < 1e300) || (is_allowed && !is_allowed(number))) throw wrong_type(node, key, wanted);
+  return number;
+}
+
 CommandText read_command(const YamlNode& node, std::string_view key) {
   constexpr std::string_view kWanted = "a shell string or a list of arguments";
   CommandText command;
@@ -85,15 +94,10 @@ CommandText read_command(const YamlNode& node, std::string_view key) {
   return command;
 }
 
-Error unknown_key(const YamlEntry& entry, const Strings& known) {
-  return entry.place.error(
-      fmt::format("unknown key '{}'. {}", entry.key, suggest(entry.key, known, "The keys here are")));
-}
-
-void check_keys(const YamlNode& node, std::string_view key, const Strings& known) {
-  for (const YamlEntry& entry : read_map(node, key)) {
-    if (!contains(known, entry.key)) throw unknown_key(entry, known);
-  }
+const YamlNode& required(const YamlNode& node, std::string_view section, std::string_view key,
+                         std::string_view example) {
+  if (const YamlNode* found = given(node, key)) return *found;
+  throw node.place.error(fmt::format("'{}' needs '{}', as in {}: {}.", section, key, key, example));
 }
 
 }  // namespace onward

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/suggest.h"
-#include "spec/nodes.h"
+#include "spec/value_types.h"
 
 namespace onward {
 namespace {
@@ -43,31 +43,35 @@ std::string describe_shares(uint32_t shares, std::string_view unit) {
                      shares > kWhole || shares == 0 ? "s" : "");
 }
 
+const Keys<Resources>& Resources::keys() {
+  const auto amount = [](int least) {
+    return ValueType<Amount>{takes::amount(least).schema, [](const YamlNode& node, std::string_view key) {
+                               const std::string text = read_text(node, key);
+                               return Amount{at_node(node, [&] { return Template::parse(text); }), node.place};
+                             }};
+  };
+  static const Keys<Resources> table{
+      {"cpus", amount(0), &Resources::cpus_, "For each rank: a whole number, or a fraction of one"},
+      {"gpus", amount(0), &Resources::gpus_, "For each rank: a whole number, or a fraction of one"},
+      {"memory", amount(0), &Resources::memory_, "A limit for each rank, such as 8G"},
+      {"ranks", amount(1), &Resources::ranks_, "Copies of the command, with torchrun's variables"},
+      {"nodes", amount(1), &Resources::nodes_, "Slurm nodes to spread the ranks over"}};
+  return table;
+}
+
 Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
-  check_keys(node, "resources", {"cpus", "gpus", "memory", "ranks", "nodes"});
-  const auto read = [&](std::string_view key) -> std::optional<Amount> {
-    const YamlNode* value = given(node, key);
-    if (!value) return std::nullopt;
-    const std::string text = read_text(*value, key);
-    Amount amount{at_node(*value, [&] { return Template::parse(text); }), value->place};
-    for (const Placeholder& placeholder : amount.text.placeholders) {
+  keys().read_section(node, "resources", *this);
+  bool is_fixed = true;
+  for (const std::optional<Amount>& amount : {cpus_, gpus_, memory_, ranks_, nodes_}) {
+    if (!amount) continue;
+    for (const Placeholder& placeholder : amount->text.placeholders) {
+      is_fixed = false;
       if (contains(parameter_names, placeholder.name)) continue;
-      throw value->place.error(fmt::format("unknown placeholder {{{{{}}}}}. {}", placeholder.name,
-                                           suggest(placeholder.name, parameter_names, "The parameters are")));
+      throw amount->place.error(fmt::format("unknown placeholder {{{{{}}}}}. {}", placeholder.name,
+                                            suggest(placeholder.name, parameter_names, "The parameters are")));
     }
-    return amount;
-  };
-  cpus_ = read("cpus");
-  gpus_ = read("gpus");
-  memory_ = read("memory");
-  ranks_ = read("ranks");
-  nodes_ = read("nodes");
-  const auto is_fixed = [](const std::optional<Amount>& amount) {
-    return !amount || amount->text.placeholders.empty();
-  };
-  if (is_fixed(cpus_) && is_fixed(gpus_) && is_fixed(memory_) && is_fixed(ranks_) && is_fixed(nodes_)) {
-    needs_of({});
   }
+  if (is_fixed) needs_of({});
 }
 
 bool Resources::may_take_gpus() const {

@@ -3,21 +3,21 @@
 #include <optional>
 
 #include "base/text.h"
+#include "spec/key.h"
 #include "spec/template.h"
-#include "spec/yaml.h"
 
 namespace onward {
 
-// CPUs and GPUs are counted in thousandths, so that fractions add up exactly.
+// CPUs and GPUs are counted in shares, of which one whole unit has this many, so that fractions add up exactly.
 constexpr uint32_t kWhole = 1000;
 
-// What one trial declares, for all its ranks on one node together. Nothing else is reserved for it.
+// The resources that one trial asks for, summed over its ranks on one node. Nothing else is reserved for it.
 struct ResourceRequest {
   uint32_t cpu_shares = 0;
-  std::optional<uint32_t> gpu_shares;  // 0 hides the GPUs; absent leaves them as they are
+  std::optional<uint32_t> gpu_shares;  // 0 hides the GPUs. If it is absent, they stay visible.
   uint64_t memory_bytes = 0;
-  uint32_t ranks = 0;  // on all nodes. 0: not given, so the command gets none of torchrun's variables
-  uint32_t more_nodes = 0;
+  uint32_t ranks = 0;       // It counts all nodes. With 0, the command gets none of torchrun's variables.
+  uint32_t more_nodes = 0;  // It counts the nodes beyond the first.
 
   uint32_t nodes() const { return more_nodes + 1; }
   uint32_t world_size() const { return ranks == 0 ? 1 : ranks; }
@@ -25,13 +25,17 @@ struct ResourceRequest {
   bool operator==(const ResourceRequest&) const = default;
 };
 
-// "2 GPUs", "0.5 CPU"
+// Returns text such as "2 GPUs" or "0.5 CPU".
 std::string describe_shares(uint32_t shares, std::string_view unit);
 
-// The spec's `resources`, in which each amount may hold placeholders.
+// A scenario's `resources`. Each amount may hold placeholders, so the request differs from cell to cell. The
+// object is immutable, and any thread may use it.
 class Resources {
  public:
+  static const Keys<Resources>& keys();
+
   Resources() = default;
+  // Throws if the section is malformed, or if a placeholder is not among `parameter_names`.
   Resources(const YamlNode& node, const Strings& parameter_names);
 
   bool is_declared() const { return cpus_ || gpus_ || memory_ || nodes_; }
@@ -39,7 +43,8 @@ class Resources {
   bool may_span_nodes() const { return nodes_.has_value(); }
   bool may_take_gpus() const;
 
-  // Throws, with the place in the spec, if a parameter gives no valid amount.
+  // Returns what a cell with these parameters asks for. It throws, with the line of the spec, if a parameter
+  // gives no valid amount.
   ResourceRequest needs_of(const Fields& params) const;
 
  private:

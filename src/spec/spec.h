@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "backend/slurm/slurm_settings.h"
 #include "base/expression.h"
 #include "spec/analysis_keys.h"
 #include "spec/launch_spec.h"
@@ -15,6 +14,7 @@
 #include "spec/tuning.h"
 #include "spec/yaml.h"
 
+// A spec after it has been read and checked. docs/spec.md describes the file.
 namespace onward {
 
 constexpr uint64_t kMaxTrials = 100'000'000;
@@ -25,47 +25,54 @@ constexpr uint32_t kKeepByDefault = 2;
 constexpr uint32_t kKeepAll = 1'000'000'000;
 constexpr uint32_t kMaxRetries = 10'000;
 constexpr std::string_view kGpuMemoryName = "gpu_memory_bytes";
+constexpr std::string_view kLocalBackend = "local";
 
-// One thing that a grid crosses with the others: a matrix axis, or a table with a name for each column.
+// One factor of a grid's cross product: a matrix axis, which has one name, or a table, which has a name for
+// each column.
 struct Dimension {
   Strings names;
-  SharedVector<Value> values;  // row after row
+  SharedVector<Value> values;  // They are stored row after row.
 
   size_t rows() const { return values.size() / names.size(); }
 };
 
+// A parameter that is computed from the others.
 struct Computed {
   std::string name;
   Formula formula;
 };
 
-// Which cells a scenario has.
+// Describes the cells of a scenario without listing them. A cell is one set of parameter values.
 struct Grid {
-  Strings names;  // of all parameters but those that only an `include` has, in the spec's order
-  std::unordered_map<std::string, size_t> positions;  // in `names`
+  Strings names;  // All parameters in the spec's order, except those that only an `include` has.
+  std::unordered_map<std::string, size_t> positions;  // An index into `names`.
   Fields constants;
-  std::vector<Dimension> dimensions;  // the last one varies fastest
-  std::vector<Computed> computed;     // each after those that it uses
+  std::vector<Dimension> dimensions;  // The last one varies fastest.
+  std::vector<Computed> computed;     // Each comes after those that it uses.
   std::vector<Fields> include;
   Rules exclude;
-  // A search has no crossed cells. Each point that is drawn for a cell of the matrix is added to `include`.
+  // With a search, the matrix gives no cells by itself. Each point that is drawn for one of its combinations
+  // is appended to `include`, after the `listed_includes` that the spec lists.
   std::optional<Search> search;
   size_t listed_includes = 0;
 
-  size_t position_of(const std::string& name) const;     // past the last, if `names` lacks it
-  const Domain* domain_of(std::string_view name) const;  // in the search
-  // Before exclusions. A grid of nothing but `include` has only those cells.
+  // Returns the parameter's position in `names`, or a position past the last if `names` lacks it.
+  size_t position_of(const std::string& name) const;
+  // Returns the parameter's range in the search, or null.
+  const Domain* domain_of(std::string_view name) const;
+  // Counts the combinations of the dimensions, before exclusions. A grid with only `include` has none.
   uint64_t matrix_cells() const;
   uint64_t crossed_cells() const { return search ? 0 : matrix_cells(); }
 };
 
-// How many further attempts a trial gets after each kind of ending.
+// How many further attempts a trial gets after a failure, and after running out of memory.
 struct Retries {
   uint32_t failure = 0;
   uint32_t oom = 0;
 };
 
-// A spec with no scenarios has one, with no name.
+// One named variant of a spec, with the base's settings merged in. A spec that names no scenarios has one,
+// whose name is empty.
 struct Scenario {
   std::string name;
   bool optional = false;
@@ -76,50 +83,53 @@ struct Scenario {
   uint32_t repeat = 1;
   uint32_t warmup = 0;
   Retries retries{.oom = 1};
-  Strings monotonic;
-  int64_t steps = 0;               // 0: not given
-  uint32_t keep = kKeepByDefault;  // of the latest checkpoints
-  uint32_t keep_best = 0;          // of the checkpoints with the best objective, beside those
+  Strings monotonic;               // The parameters of `oom.monotonic`.
+  int64_t steps = 0;               // It is 0 if the spec gives none.
+  uint32_t keep = kKeepByDefault;  // A trial keeps this many of its latest checkpoints,
+  uint32_t keep_best = 0;          // and this many of those with the best objective.
   Resources resources;
   AnalysisKeys analysis;
+  std::optional<Asha> asha;
   std::optional<Pbt> pbt;
-  double halving_factor = 0;  // ASHA's
-  std::map<std::string, std::string> file_hashes;
-  bool has_hardware = false;  // in its identity
+  std::map<std::string, std::string> file_hashes;  // The hash of each pattern of `identity.files`.
+  bool has_hardware = false;                       // Whether `hardware` is part of the trials' identity.
   std::string hardware;
 
+  // Counts the trials before exclusions, including those that a search has yet to draw.
   uint64_t max_trials() const {
     return (grid.matrix_cells() * (grid.search ? grid.search->trials : 1) + grid.listed_includes) * repeat;
   }
 };
 
+// A whole spec: its scenarios, and the settings that apply to all of them.
 struct Spec {
   SpecSource source;
   std::vector<Scenario> scenarios;
-  Strings parameter_names;  // of all scenarios
+  Strings parameter_names;  // The parameters of all scenarios.
   CommandText on_finish;
-  Fields constants;  // those outside scenarios, which fill `on_finish`
+  Fields constants;  // The constants outside scenarios, which fill `on_finish`.
   std::optional<uint32_t> parallel;
-  std::optional<SlurmSettings> slurm;  // if that is the back end
-  Strings notes;                       // about what is allowed, but may not be what was meant
+  std::string backend{kLocalBackend};
+  YamlNode backend_settings{.kind = YamlNode::Kind::map};  // That back end's section, which it reads itself.
+  Strings notes;  // Remarks on what is allowed, but may not be what the user meant.
 
   const Scenario* find_scenario(std::string_view name) const;
   std::vector<const Scenario*> all_scenarios() const;
   // Returns the scenarios that are named or, with no names, all that are not optional. It throws for a name
   // that the spec lacks.
   std::vector<const Scenario*> selected_scenarios(const Strings& names) const;
-  // Only then is it worth asking NVML, which can take seconds.
+  // Returns whether anything in the spec depends on the GPUs. Only then is NVML asked, which can take seconds.
   bool cares_about_gpus() const;
   bool skips_by_gpu_memory() const;
   // Makes `hardware` part of the identity of the scenarios that ask for that.
   void set_hardware(const std::string& hardware);
 };
 
-// Checks a spec as far as can be done without visiting every cell. With a `folder` it reads the files that
-// the spec names and adds them to the source; without one, the source must hold them already.
+// Reads a spec, and checks it as far as is possible without visiting every cell. With a `folder`, it reads the
+// files that the spec names and adds them to the source. Without one, the source must hold them already.
 Spec load_spec(SpecSource source, const SpecFolder* folder = nullptr);
 
-// Gives `spec` the analysis keys of a later edition of its file, and takes nothing else from that.
+// Gives `spec` the analysis keys of a later edition of its file, and takes nothing else from that edition.
 void adopt_analysis_keys(Spec& spec, const SpecSource& edition);
 
 }  // namespace onward

@@ -1,41 +1,27 @@
 #pragma once
 
-#include <optional>
+#include "tuning/samplers/sampler.h"
 
-#include "spec/analysis_keys.h"
-
-// `search`, `asha` and `pbt`, as a spec gives them.
+// The settings of `search`, `asha` and `pbt`. docs/search.md explains each.
 namespace onward {
 
 constexpr uint32_t kMaxSearched = 1'000'000;
 
-// The values that one parameter may take.
-struct Domain {
-  std::string name;
-  std::vector<Value> choices;  // empty for a range
-  double low = 0;
-  double high = 0;
-  double step = 0;  // 0: any number
-  bool is_log = false;
-
-  bool is_choice() const { return !choices.empty(); }
-};
-using Space = std::vector<Domain>;
-
-enum class Method : uint8_t { random, sobol, tpe };
-
+// A search over parameters.
 struct Search {
-  Method method = Method::random;
-  uint32_t trials = 0;  // for each cell of the matrix
-  Space space;
-  uint64_t fingerprint = 0;  // of the method and the space
+  const Sampler* sampler = nullptr;
+  uint32_t trials = 0;       // It draws this many points for each cell of the matrix.
+  Space space;               // The domains are sorted by name.
+  uint64_t fingerprint = 0;  // A hash of the method and the space. It is journaled with each point.
 };
 
+// Asynchronous successive halving, which stops the trials that start badly.
 struct Asha {
   int64_t min_steps = 1;
   double factor = 4;
 };
 
+// Population-based training, in which the worst members copy the best.
 struct Pbt {
   int64_t interval = 1;
   int64_t burn_in = 0;
@@ -45,9 +31,5 @@ struct Pbt {
   bool sync = false;
   Space mutate;
 };
-
-Search read_search(const YamlNode& node);
-Asha read_asha(const YamlNode& node);
-Pbt read_pbt(const YamlNode& node);
 
 }  // namespace onward

@@ -243,6 +243,7 @@ ONWARD_RECORD(WorkerAdded, "worker_added") {
   fields(field, static_cast<WorkerLocation&>(it));
   field("pilot", it.pilot);
   field("folder", it.folder);
+  field("backend", it.backend);
 }
 
 ONWARD_RECORD(WorkerArrived, "worker_arrived") {

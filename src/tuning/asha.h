@@ -1,30 +1,12 @@
 #pragma once
 
-#include <map>
-
-#include "model/checkpoint.h"
-#include "model/event_recorder.h"
-#include "scheduler/selection.h"
-#include "tuning/rung.h"
+#include "tuning/trial_policy.h"
 
 namespace onward {
 
-// ASHA over a run: which trials to stop at a rung.
-class AshaPolicy {
- public:
-  // It counts the marks that are in the journal. Those that came while no coordinator lived are yet to be
-  // judged.
-  AshaPolicy(const Spec& spec, const EventRecorder& recorder);
-
-  // Counts the trial's score at a rung. Says why, if it should stop there.
-  std::optional<std::string> judge(const Trial& trial, const StepScore& mark);
-
- private:
-  Rung& rung_for(const Scenario& scenario, const Trial& trial, int64_t step);
-
-  const Spec& spec_;
-  std::map<std::pair<uint64_t, int64_t>, Rung> rungs_;  // by study and step
-  std::set<std::pair<TrialId, int64_t>> counted_;
-};
+// Makes the policy for `asha`, asynchronous successive halving (Li et al., 2020). A rung is a step at which
+// trials are compared. When a trial reaches one, it carries on only if its score is in the best 1/`factor` of
+// the scores that other trials have had there so far.
+std::unique_ptr<TrialPolicy> make_asha(const PolicyContext& context);
 
 }  // namespace onward

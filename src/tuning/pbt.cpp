@@ -10,13 +10,43 @@ namespace {
 
 int64_t step_of(const Trial& trial) { return trial.checkpoints.empty() ? 0 : trial.checkpoints.back()->step; }
 
-// It was paused with no stop step and by no decision of ours, so the script saves only when it is told to
-// stop.
-bool had_to_be_asked(const Attempt& attempt) {
+// Returns whether the attempt was paused with no stop step and by no decision of the policy. That happens when
+// a script saves only on being told to stop.
+bool saved_only_when_asked(const Attempt& attempt) {
   return attempt.status == Status::paused && attempt.budget.stop_step == 0 && attempt.result.evidence.empty();
 }
 
-}  // namespace
+class PbtPolicy final : public TrialPolicy {
+ public:
+  PbtPolicy(const PolicyContext& context, const Pbt& rules)
+      : scenario_(context.scenario), rules_(rules), capacity_(context.capacity), recorder_(context.recorder) {}
+
+  // A member that has diverged is ended, and then judged by its last value.
+  std::optional<std::string> on_score(const Trial& /*trial*/, const StepScore& score) override {
+    return std::isfinite(score.value) ? std::nullopt : std::optional<std::string>("its objective is not finite");
+  }
+  bool shares_slots() const override { return true; }
+  PolicyDecisions decide(const ActiveTrials& trials) override;
+  bool holds_back(const Trial& trial) const override { return is_due(trial); }
+  // A member that may well keep its slot gets no stop step, so that it does not pay for a restart.
+  int64_t stop_step_for(const Trial* trial, bool others_wait) const override;
+
+ private:
+  // Returns whether the member has reached the step of its next ranking.
+  bool is_due(const Trial& trial) const;
+  std::optional<double> cost_of(const Trial& trial) const;
+  void rank(const std::vector<const Trial*>& due, const std::vector<const Trial*>& members,
+            PolicyDecisions& decisions);
+  // Returns a mutation of the donor's parameters that the spec allows and the machine can run. If it finds
+  // none, it returns them unchanged.
+  std::string mutated(const std::string& donors, uint32_t repeat, Random& random) const;
+  void halt(const Trial& trial, std::string reason, PolicyDecisions& decisions);
+
+  const Scenario& scenario_;
+  const Pbt& rules_;
+  const Capacity& capacity_;
+  EventRecorder& recorder_;
+};
 
 bool PbtPolicy::is_due(const Trial& trial) const {
   const int64_t step = step_of(trial);
@@ -38,44 +68,44 @@ std::optional<double> PbtPolicy::cost_of(const Trial& trial) const {
 
 int64_t PbtPolicy::stop_step_for(const Trial* trial, bool others_wait) const {
   const bool is_certain =
-      rules_.sync || others_wait || (trial && std::ranges::any_of(trial->attempts, had_to_be_asked));
+      rules_.sync || others_wait || (trial && std::ranges::any_of(trial->attempts, saved_only_when_asked));
   const int64_t next = scenario_.launch_spec.next_ranking(trial ? step_of(*trial) : 0);
   return is_certain && next < scenario_.steps ? next : 0;
 }
 
-void PbtPolicy::halt(const Trial& trial, std::string reason, Decisions& decisions) {
+void PbtPolicy::halt(const Trial& trial, std::string reason, PolicyDecisions& decisions) {
   if (!trial.is_assigned() || trial.tuning().halt) return;
   recorder_.record(Halted{trial.def.id, Status::paused, std::move(reason)});
   decisions.halted.push_back(trial.def.id);
 }
 
 void PbtPolicy::rank(const std::vector<const Trial*>& due, const std::vector<const Trial*>& members,
-                     Decisions& decisions) {
+                     PolicyDecisions& decisions) {
   std::vector<const Trial*> scored;
-  std::vector<MemberScore> standings;
+  std::vector<MemberScore> scores;
   for (const Trial* member : members) {
     const auto cost = cost_of(*member);
     if (!cost) continue;
     scored.push_back(member);
-    standings.push_back({*cost, step_of(*member)});
+    scores.push_back({*cost, step_of(*member)});
   }
   for (const Trial* member : due) {
     const int64_t since = member->tuning().ranked_at;
     const Ranked ranked{member->def.id, step_of(*member), scenario_.launch_spec.next_ranking(since), since};
     Random random(Hasher().add(static_cast<uint64_t>(member->def.id)).add(ranked.step).digest());
     const size_t position = std::ranges::find(scored, member) - scored.begin();
-    const auto donor = choose_donor(standings, position, since, rules_, random);
+    const auto donor = choose_donor(scores, position, since, rules_, random);
     // A bad member that leads would otherwise never be replaced, so it stays due until a donor has caught up.
-    const auto lagging = donor ? std::nullopt : choose_donor(standings, position, 0, rules_, random);
+    const auto lagging = donor ? std::nullopt : choose_donor(scores, position, 0, rules_, random);
     if (lagging && scored[*lagging]->is_assigned()) continue;
     recorder_.record(ranked);
     decisions.changed.push_back(member->def.id);
     if (!donor) continue;
 
-    const Trial& giver = *scored[*donor];
-    halt(*member, "to take after " + to_string(giver.def.id), decisions);
-    recorder_.record(Exploited{member->def.id, mutated(giver.present_params(), member->def.repeat, random),
-                               giver.def.id, giver.checkpoints.back()->path});
+    const Trial& source = *scored[*donor];
+    halt(*member, "to take after " + to_string(source.def.id), decisions);
+    recorder_.record(Exploited{member->def.id, mutated(source.present_params(), member->def.repeat, random),
+                               source.def.id, source.checkpoints.back()->path});
   }
 }
 
@@ -96,33 +126,35 @@ std::string PbtPolicy::mutated(const std::string& donors, uint32_t repeat, Rando
   return donors;
 }
 
-PbtPolicy::Decisions PbtPolicy::decide(const JobQueue& queue, bool has_free_slot) {
+PolicyDecisions PbtPolicy::decide(const ActiveTrials& trials) {
+  const State& state = recorder_.state();
+  const bool has_free_slot = trials.has_free_slot;
+  std::optional<int64_t> least_waiting;  // The step of the member that is next in the queue.
+  if (!trials.waiting.empty()) {
+    const Trial* first = state.find(trials.waiting.front());
+    least_waiting = first ? step_of(*first) : 0;
+  }
   std::vector<const Trial*> members;
   std::vector<const Trial*> due;
-  size_t count = 0;
-  std::optional<int64_t> least_waiting;
   bool ranks_waiting = rules_.sync;
-  for (const auto* jobs : {&queue.waiting(), &queue.in_flight()}) {
-    for (const auto& [place, job] : *jobs) {
-      if (job.trial.scenario != scenario_.name) continue;
-      ++count;
-      const Trial* trial = recorder_.state().find(job.trial.id);
-      if (jobs == &queue.waiting() && !least_waiting) least_waiting = trial ? step_of(*trial) : 0;
+  for (const auto* ids : {&trials.waiting, &trials.assigned}) {
+    for (const TrialId id : *ids) {
+      const Trial* trial = state.find(id);
       if (!trial) continue;
       members.push_back(trial);
-      // Those that wait are ranked as late as can be, when it is their turn, since by then the others have
-      // caught up.
+      // Waiting members are ranked only when it is their turn, since by then the others have caught up.
       ranks_waiting = ranks_waiting || (!trial->is_assigned() && has_free_slot && is_due(*trial) &&
                                         step_of(*trial) == least_waiting);
-      // One that is about to pause by itself is ranked when it has, and a running one once its score is in.
+      // A member that is about to pause is ranked when it has. One that runs on is ranked once its score is in.
       const bool is_ready = !trial->is_assigned() || (trial->attempts.back().budget.stop_step == 0 &&
                                                       trial->attempts.back().saves > 0 && cost_of(*trial));
       if (is_due(*trial) && is_ready) due.push_back(trial);
     }
   }
   if (!ranks_waiting) std::erase_if(due, [](const Trial* member) { return !member->is_assigned(); });
-  Decisions decisions;
-  if (due.empty() || (rules_.sync && (due.size() < count || queue.has_more()))) return decisions;
+  const bool are_all_due = due.size() == trials.waiting.size() + trials.assigned.size() && !trials.has_more;
+  PolicyDecisions decisions;
+  if (due.empty() || (rules_.sync && !are_all_due)) return decisions;
   std::ranges::sort(members, {}, [](const Trial* member) { return member->def.id; });
   rank(due, members, decisions);
   for (const Trial* member : due) {
@@ -131,6 +163,12 @@ PbtPolicy::Decisions PbtPolicy::decide(const JobQueue& queue, bool has_free_slot
     }
   }
   return decisions;
+}
+
+}  // namespace
+
+std::unique_ptr<TrialPolicy> make_pbt(const PolicyContext& context) {
+  return context.scenario.pbt ? std::make_unique<PbtPolicy>(context, *context.scenario.pbt) : nullptr;
 }
 
 }  // namespace onward

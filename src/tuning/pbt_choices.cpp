@@ -14,7 +14,7 @@ Value next_choice(const Domain& domain, double position, Random& random) {
 
 Value times_a_factor(const Domain& domain, double number, const Pbt& rules, Random& random) {
   const double factor = rules.factors[random.below(rules.factors.size())];
-  // By a whole step at least, or a small integer could never grow.
+  // The number changes by a whole step at least, or a small integer could never grow.
   const double change = number * factor - number;
   const double direction = number == 0 ? factor - 1 : change;
   return nearest_in(

@@ -2,23 +2,24 @@
 
 #include <span>
 
-#include "tuning/samplers/space.h"
+#include "spec/tuning.h"
 
-// Population-based training (Jaderberg et al., 2017).
+// The two random choices of population-based training: whom a member copies, and how its parameters change.
 namespace onward {
 
-// A member's latest checkpoint, and its score there. A lower cost is better.
+// The step of a member's latest checkpoint, and its cost there. A lower cost is better.
 struct MemberScore {
   double cost = 0;
   int64_t step = 0;
 };
 
-// If `member` is among the worst, one of the best to take after. Only one beyond `after_step` will do, so
-// that members cannot wind each other back for ever.
+// If `member` is among the worst, returns one of the best for it to copy. The donor must be beyond
+// `after_step`, the member's previous ranking. Otherwise two members could keep sending each other back to
+// earlier steps, and the run would never finish.
 std::optional<size_t> choose_donor(std::span<const MemberScore> population, size_t member, int64_t after_step,
                                    const Pbt& rules, Random& random);
 
-// The donor's parameters, with those of `mutate` changed.
+// Returns `params` with a new value for each parameter of `mutate`.
 Fields explore(Fields params, const Pbt& rules, Random& random);
 
 }  // namespace onward

@@ -3,14 +3,17 @@
 #include <optional>
 #include <vector>
 
+
 namespace onward {
 
-// The costs that trials have had at one rung of ASHA (Li et al., 2020). Lower is better.
+// The costs that trials have had at one rung of ASHA, where a lower cost is better. One thread at a time may
+// use it.
 class Rung {
  public:
-  // What a cost must not exceed to be in the best 1/`factor` of those so far. Nothing for the first.
+  // Returns the highest cost that is in the best 1/`factor` of those so far, or nothing if there are none.
   std::optional<double> cutoff(double factor) const;
-  void add(double cost);  // passes over what is not finite
+  // Adds a cost, unless it is not finite.
+  void add(double cost);
 
  private:
   std::vector<double> sorted_;

@@ -24,7 +24,7 @@ std::vector<Fields> matrix_of(const Grid& grid) {
   return cells;
 }
 
-// Those that count: not beyond `trials`, and not the word that the space is used up.
+// Returns the study's points, without those beyond `trials` or the record that says that the space is used up.
 std::span<const Suggested> points_of(const Scenario& scenario, const State& state, uint64_t study) {
   std::span<const Suggested> points = state.suggestions(study);
   if (!points.empty() && points.back().drawn == kNoPoint) points = points.first(points.size() - 1);
@@ -98,6 +98,11 @@ std::vector<Study> Study::all_of(const Scenario& scenario, const State& state) {
   return studies;
 }
 
+// All members of a population must exist from the start, so under PBT no point waits for results.
+bool Study::needs_results(size_t index) const {
+  return index >= search().sampler->startup_points() && !scenario_->pbt;
+}
+
 Study::Member Study::member_of(Fields given) const {
   const Cell cell = make_cell(*scenario_, given);
   Member member{std::move(given), {}, {point_of(search().space, cell.params)}};
@@ -164,17 +169,13 @@ std::optional<Fields> Study::draw(uint32_t index, EventRecorder& recorder) {
   constexpr int kMaxTries = 20'000;
   const Space& space = search().space;
   Random random(Hasher().add(key_).add(index).digest());
-  std::vector<Point> favourites;
-  if (search().method == Method::tpe && index >= kTpeStartUp && !scenario_->pbt) {
-    favourites = tpe_candidates(space, observe(recorder.state()), random);
-  }
-  if (search().method != Method::random && favourites.empty()) {
-    favourites = {sobol_point(space.size(), index, key_)};
-  }
+  SampleRequest request{space, index, key_};
+  if (needs_results(index)) request.observations = observe(recorder.state());
+  const std::vector<Point> candidates = search().sampler->propose(request, random);
 
   for (size_t tries = 0; tries < kMaxTries; ++tries) {
     const Fields drawn =
-        values_at(space, tries < favourites.size() ? favourites[tries] : random_point(space.size(), random));
+        values_at(space, tries < candidates.size() ? candidates[tries] : random_point(space.size(), random));
     Fields given = base_;
     given.insert(given.end(), drawn.begin(), drawn.end());
     if (!tried_.insert(Value::map(given).canonical()).second || make_cell(*scenario_, given).is_excluded()) {
@@ -202,8 +203,7 @@ void Study::draw_ahead(EventRecorder& recorder) {
     tried_.erase(Value::map(members_[index].given).canonical());
   }
   for (const uint32_t index : stale) draw(index, recorder);
-  const bool learns = search().method == Method::tpe && !scenario_->pbt;
-  while (undrawn(state) > 0 && !(learns && members_.size() >= kTpeStartUp)) draw_next(recorder);
+  while (undrawn(state) > 0 && !needs_results(members_.size())) draw_next(recorder);
 }
 
 }  // namespace onward

@@ -5,39 +5,44 @@
 #include "model/event_recorder.h"
 #include "model/state.h"
 #include "spec/cells.h"
-#include "tuning/samplers/tpe.h"
 
 namespace onward {
 
-// The same for trials that compete: those of one cell of a search's matrix, or with no search, of one
-// scenario.
+// Returns a key that is equal for trials that compete with each other. With a search, those are the trials of
+// one combination of the matrix. With none, they are all trials of the scenario.
 uint64_t study_of(const Scenario& scenario, const Fields& params);
 
-// Makes the points that a run has drawn cells of its spec.
+// Adds the points that the run has drawn to the spec's cells.
 void attach_points(Spec& spec, const State& state);
-// How many cells its searches have yet to draw.
+// Counts the cells that the scenario's search has yet to draw.
 uint64_t undrawn_cells(const Scenario& scenario, const State& state);
 
-// The search for one cell of a matrix. Draws are journaled, so a resume repeats no decision.
+// The search for one combination of a scenario's matrix. It asks the sampler for points and records each one,
+// so that a resume repeats no decision. The scenario must outlive it, and one thread at a time may use it.
 class Study {
  public:
+  // Returns a study for each combination of the matrix, with the points that `state` holds. It returns none if
+  // the scenario has no search.
   static std::vector<Study> all_of(const Scenario& scenario, const State& state);
 
   const Scenario& scenario() const { return *scenario_; }
-  // Draws what needs no results: every point, or TPE's first few. One that never ran is drawn anew if the
-  // space has changed.
-  void draw_ahead(EventRecorder& recorder);
-  uint64_t undrawn(const State& state) const;
-  // The parameters of one more cell, unless the space has no new point.
-  std::optional<Fields> draw_next(EventRecorder& recorder);
-  // For a repair: makes a point of a trial whose own has been lost. Any other is passed over.
-  void reclaim(const Trial& trial, EventRecorder& recorder);
   uint64_t key() const { return key_; }
+  uint64_t undrawn(const State& state) const;
+  // Returns the parameters of its first point, if it has one.
   std::optional<Fields> any_cell() const {
     return members_.empty() ? std::nullopt : std::optional(members_.front().given);
   }
 
+  // Draws all points that need no results. If the space has changed, it also draws anew those that never ran.
+  void draw_ahead(EventRecorder& recorder);
+  // Draws one more point and returns the parameters of its cell, unless the space has no new point.
+  std::optional<Fields> draw_next(EventRecorder& recorder);
+  // Records the point of a trial whose own record of that was lost from a damaged journal. It ignores a trial
+  // that is not this study's, or whose point it has.
+  void reclaim(const Trial& trial, EventRecorder& recorder);
+
  private:
+  // A point that has been drawn, with the trials of its repeats.
   struct Member {
     Fields given;
     std::vector<TrialId> trials;
@@ -47,13 +52,15 @@ class Study {
   Study(const Scenario& scenario, Fields base);
 
   const Search& search() const { return *scenario_->grid.search; }
+  // Returns whether the point with this index depends on results.
+  bool needs_results(size_t index) const;
   Member member_of(Fields given) const;
   std::vector<const Observation*> observe(const State& state);
   void record(uint32_t index, const Fields& drawn, Fields given, EventRecorder& recorder);
   std::optional<Fields> draw(uint32_t index, EventRecorder& recorder);
 
   const Scenario* scenario_;
-  Fields base_;
+  Fields base_;  // The combination of the matrix.
   uint64_t key_;
   std::vector<Member> members_;
   std::unordered_set<std::string> tried_;

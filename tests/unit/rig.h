@@ -5,7 +5,7 @@
 
 #include "memory_disk.h"
 #include "run/coordinator.h"
-#include "run/coordinator_process.h"
+#include "backend/local/host_placer.h"
 #include "scheduler/selected_jobs.h"
 #include "worker/worker.h"
 
@@ -72,7 +72,6 @@ class Rig final : public Backend {
   WorkerHealth probe(const WorkerState& worker) override {
     return {workers_.contains(worker.added.worker) ? Liveness::alive : Liveness::dead};
   }
-  void notify(const WorkerAdded& /*worker*/) override {}
   void clean_up_after(const WorkerAdded& /*worker*/) override {}
 
   MemoryDisk disk;
@@ -89,7 +88,8 @@ class Rig final : public Backend {
         : run(rig.disk, "/run"),
           journal(rig.disk, run.layout(), run.journal_end(), {}),
           jobs(rig.selection_, run.recorder()),
-          scheduler(run.recorder(), jobs, {.parallel = 2, .launch_specs = jobs.launch_specs("/")},
+          placer(run.state(), {}, 2),
+          scheduler(run.recorder(), jobs, placer, {.parallel = 2, .launch_specs = jobs.launch_specs("/")},
                     journal.epoch()),
           coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
       run.recorder().record(SpecRecorded{rig.spec_.source});
@@ -99,6 +99,7 @@ class Rig final : public Backend {
     RunFolder run;
     JournalWriter journal;
     SelectedJobs jobs;
+    HostPlacer placer;
     Scheduler scheduler;
     Coordinator coordinator;
   };

@@ -15,7 +15,7 @@ namespace onward {
 WorkerAdded LocalBackend::add_worker(const std::string& name, const WorkerRequest& /*request*/) {
   auto [ours, theirs] = os::WakeupSocket::pair();
   const os::Environment environment = os::Environment::inherited();
-  // An exec and not a fork: a trial's peak memory is never reported as less than its parent's.
+  // The worker is a new program and not a fork, because a trial's peak memory is never reported as less than its parent's.
   const os::Spawned worker = os::spawn({.argv = {"onward", "worker", layout_.root(), name},
                                         .environment = &environment,
                                         .stdin_fd = theirs.fd(),
@@ -51,7 +51,7 @@ void LocalBackend::resume(const WorkerAdded& worker) {
 void LocalBackend::clean_up_after(const WorkerAdded& worker) {
   if (worker.process.boot != os::this_process().boot) return;
   MemoryCgroup::remove_abandoned(marker_of(worker.process));
-  // Bounded, because a process stuck in a driver cannot be killed at all.
+  // The wait is bounded, because a process stuck in a driver cannot be killed at all.
   const Instant give_up = os::now() + std::chrono::seconds(30);
   const std::string mark = fmt::format("{}={}", kMarkerVariable, marker_of(worker.process));
   for (auto left = os::processes_marked(mark); !left.empty(); left = os::processes_marked(mark)) {
@@ -65,15 +65,8 @@ void LocalBackend::clean_up_after(const WorkerAdded& worker) {
   }
 }
 
-void LocalBackend::wait_until(Instant deadline, int other_fd) {
-  std::vector<int> fds{other_fd};
-  for (const auto& [name, wakeup] : wakeups_) fds.push_back(wakeup.fd());
-  os::Poller poller(fds);
-  poller.wait_until(deadline);
-  size_t index = 1;
-  for (auto& [name, wakeup] : wakeups_) {
-    if (poller.ready(index++)) wakeup.answer();
-  }
+void LocalBackend::add_wakeups(std::vector<os::WakeupSocket*>& sockets) {
+  for (auto& [name, wakeup] : wakeups_) sockets.push_back(&wakeup);
 }
 
 }  // namespace onward

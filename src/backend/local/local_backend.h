@@ -8,7 +8,8 @@
 
 namespace onward {
 
-// Workers as processes of this host, each in a session of its own so that it outlives us and our terminal.
+// Runs workers as processes on this host. Each has a session of its own, so that it outlives the coordinator and
+// its terminal. Only the coordinator's thread may call it.
 class LocalBackend final : public Backend {
  public:
   LocalBackend(RunLayout layout, std::string accelerator_model)
@@ -19,14 +20,12 @@ class LocalBackend final : public Backend {
   void notify(const WorkerAdded& worker) override;
   void resume(const WorkerAdded& worker) override;
   void clean_up_after(const WorkerAdded& worker) override;
-
-  // Until a worker rings or ends, `other_fd` is readable, or the deadline.
-  void wait_until(Instant deadline, int other_fd);
+  void add_wakeups(std::vector<os::WakeupSocket*>& sockets) override;
 
  private:
   RunLayout layout_;
   std::string accelerator_model_;
-  std::map<std::string, os::WakeupSocket> wakeups_;
+  std::map<std::string, os::WakeupSocket> wakeups_;  // One for each worker that this object has started.
 };
 
 }  // namespace onward

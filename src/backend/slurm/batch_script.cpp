@@ -103,9 +103,9 @@ Strings BatchScript::install(const WorkerAdded& worker, const Strings& excluded_
   return argv;
 }
 
-void BatchScript::uninstall(const RunLayout& layout) {
-  for (const std::string& name : os::disk().list(layout.slurm_dir())) {
-    if (name.starts_with(kProgramPrefix)) os::disk().remove(join_path(layout.slurm_dir(), name));
+void BatchScript::uninstall(os::FileSystem& files, const RunLayout& layout) {
+  for (const std::string& name : files.list(layout.slurm_dir())) {
+    if (name.starts_with(kProgramPrefix)) files.remove(join_path(layout.slurm_dir(), name));
   }
 }
 

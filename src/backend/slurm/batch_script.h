@@ -4,23 +4,26 @@
 #include "base/hash.h"
 #include "model/events.h"
 #include "store/layout.h"
+#include "os/file_system.h"
 
 namespace onward {
 
-// What a run's pilots are submitted with.
+// Writes the batch script that starts a pilot, and the sbatch command that submits it. The script runs a copy
+// of this binary from the run folder, so that compute nodes need no installation. Only the main thread may use
+// it.
 class BatchScript {
  public:
   // `directory` is where trials start.
   BatchScript(SlurmSettings settings, RunLayout layout, std::string directory);
 
   std::string text(const Shape& shape) const;
-  // It differs wherever a job would.
+  // Returns a hash that changes whenever the settings or the binary would give a different job.
   uint64_t terms() const { return hash_bytes(text({})); }
 
-  // Puts the script and a copy of this binary in the run folder, and returns the command that submits them.
+  // Puts the script and the copy of the binary in the run folder, and returns the command that submits them.
   Strings install(const WorkerAdded& worker, const Strings& excluded_nodes) const;
-  // Removes the copies of the binary. No job may need them.
-  static void uninstall(const RunLayout& layout);
+  // Removes the copies of the binary. The caller must know that no job still needs them.
+  static void uninstall(os::FileSystem& files, const RunLayout& layout);
 
  private:
   Strings options(const Shape& shape) const;
@@ -28,7 +31,7 @@ class BatchScript {
   SlurmSettings settings_;
   RunLayout layout_;
   std::string directory_;
-  std::string program_;  // the copy's path
+  std::string program_;  // The path of the binary's copy.
 };
 
 }  // namespace onward

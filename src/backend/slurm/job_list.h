@@ -1,27 +1,11 @@
 #pragma once
 
-#include "slurm/commands.h"
-#include "store/run_folder.h"
+#include "backend/backend_type.h"
 
 namespace onward {
 
-// A run's pilots, as Slurm tells of them now.
-class JobList {
- public:
-  explicit JobList(const RunFolder& run);
-
-  Value as_value() const;
-  Strings as_lines() const;
-
- private:
-  struct Entry {
-    ListedJob job;
-    Shape shape;
-    std::string log;
-  };
-
-  std::vector<Entry> entries_;
-  std::string complaint_;
-};
+// Asks Slurm about the run's live pilots, and waits up to five seconds for the answer. It asks nothing if the
+// run has none.
+JobListing list_slurm_jobs(const RunFolder& run);
 
 }  // namespace onward

@@ -21,17 +21,17 @@ constexpr Duration kCancelTimeout = seconds(30);
 
 }  // namespace
 
-SlurmBackend::SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell print_message)
-    : run_(run), slurm_(slurm), tell_(std::move(print_message)) {
+SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> slurm, PrintJobMessage print)
+    : run_(run), slurm_(std::move(slurm)), print_(std::move(print)) {
   // A coordinator that died may have journaled a worker's end, and not cancelled its job.
   const bool was_cut_short = run.journal_end().owner.has_value();
   for (uint32_t index = 0; index < run.state().workers().size(); ++index) {
     const WorkerState& worker = worker_at(index);
-    if (!worker.added.pilot || (worker.gone && !was_cut_short)) continue;
+    if (worker.added.backend_name() != kSlurmBackend || (worker.gone && !was_cut_short)) continue;
     Job& job = jobs_[index];
     job.id = worker.added.job;
     if (worker.gone || !worker.added.is_queued()) job.stage = Job::Stage::submitted;
-    if (is_copy_of(run.files(), run.layout(), worker.added.pilot->folder)) {
+    if (is_copy_of(run.files(), run.layout(), worker.added.as_pilot().folder)) {
       job.is_over = true;
       job.ending = {.words = "its job belongs to the folder that this run was copied from"};
     }
@@ -39,28 +39,28 @@ SlurmBackend::SlurmBackend(const RunFolder& run, SlurmClient& slurm, Tell print_
 }
 
 WorkerAdded SlurmBackend::add_worker(const std::string& name, const WorkerRequest& request) {
-  const uint64_t nonce = Hasher().add(slurm_.salt()).add(name).digest();
+  const uint64_t nonce = Hasher().add(slurm_->salt()).add(name).digest();
   jobs_[run_.state().workers().size()] = {Job::Stage::to_submit, request.excluded_nodes};
   return {{},
           name,
-          Pilot{"onward-" + to_hex(nonce), slurm_.terms(), request.shape.value_or(Shape()),
-                run_.layout().root(), slurm_.user()}};
+          Pilot{"onward-" + to_hex(nonce), slurm_->terms(), request.shape,
+                run_.layout().root(), slurm_->user()}};
 }
 
-void SlurmBackend::look_soon(Instant now) {
+void SlurmBackend::list_soon(Instant now) {
   if (!is_answering_) return;
   between_listings_ = kSoonestListing;
   next_listing_ = std::min(next_listing_, now + kSoonestListing);
 }
 
 void SlurmBackend::poll(Instant now) {
-  if (const os::AsyncSubprocess::Result* answer = on_answer_ ? slurm_.answer() : nullptr) {
+  if (const os::AsyncSubprocess::Result* answer = on_answer_ ? slurm_->answer() : nullptr) {
     std::exchange(on_answer_, nullptr)(*answer, now);
   }
   for (auto& [index, job] : jobs_) {
     if (job.unwanted_since || !(worker_at(index).leaving || worker_at(index).gone)) continue;
     job.unwanted_since = now;
-    look_soon(now);
+    list_soon(now);
   }
   if (on_answer_) return;
   std::optional<uint32_t> to_submit;
@@ -73,7 +73,7 @@ void SlurmBackend::poll(Instant now) {
                 [&](const auto& entry) { return entry.second.is_over && worker_at(entry.first).gone; });
 
   if (!to_cancel_.empty()) {
-    slurm_.cancel(std::exchange(to_cancel_, {}));
+    slurm_->cancel(std::exchange(to_cancel_, {}));
     // The next listing tells whether it worked.
     on_answer_ = [](const os::AsyncSubprocess::Result&, Instant) {};
   } else if (to_submit && is_answering_ && now >= next_submission_) {
@@ -81,63 +81,63 @@ void SlurmBackend::poll(Instant now) {
   } else if (!jobs_.empty() && now >= next_listing_) {
     std::set<uint32_t> users;
     for (const auto& [index, job] : jobs_) users.insert(worker_at(index).added.as_pilot().user);
-    slurm_.list(users);
-    on_answer_ = [this](const os::AsyncSubprocess::Result& result, Instant at) { note_listing(result, at); };
+    slurm_->list(users);
+    on_answer_ = [this](const os::AsyncSubprocess::Result& result, Instant at) { on_listing(result, at); };
   }
 }
 
 void SlurmBackend::submit(uint32_t worker) {
-  slurm_.submit(worker_at(worker).added, jobs_.at(worker).excluded_nodes);
+  slurm_->submit(worker_at(worker).added, jobs_.at(worker).excluded_nodes);
   on_answer_ = [this, worker](const os::AsyncSubprocess::Result& result, Instant at) {
-    note_submission(worker, result, at);
+    on_submission(worker, result, at);
   };
 }
 
-void SlurmBackend::note_submission(uint32_t worker, const os::AsyncSubprocess::Result& result, Instant now) {
+void SlurmBackend::on_submission(uint32_t worker, const os::AsyncSubprocess::Result& result, Instant now) {
   Job& job = jobs_.at(worker);
-  job.complaint = error_text_of(result);
-  look_soon(now);
+  job.error_text = error_text_of(result);
+  list_soon(now);
   const SubmitAnswer answer = judge_submission(result);
   const bool has_others =
       std::ranges::any_of(jobs_, [](const auto& entry) { return !entry.second.id.empty(); });
   if (answer == SubmitAnswer::accepted) {
     job.stage = Job::Stage::submitted;
     job.id = submitted_job(result);
-    tell_(fmt::format("Submitted job {}: {}.", job.id, worker_at(worker).added.as_pilot().shape.describe()));
+    print_(fmt::format("Submitted job {}: {}.", job.id, worker_at(worker).added.as_pilot().shape.describe()));
   } else if (answer == SubmitAnswer::unknown) {
     job.stage = Job::Stage::maybe_submitted;
     is_answering_ = false;
-    tell_(fmt::format("warning: a job may or may not have been submitted, so Onward is looking for it: {}",
-                      job.complaint));
+    print_(fmt::format("warning: a job may or may not have been submitted, so Onward is looking for it: {}",
+                      job.error_text));
   } else if (answer == SubmitAnswer::too_many_jobs && has_others) {
     next_submission_ = now + kLatestListing;
-    if (!std::exchange(has_told_of_limit_, true)) {
-      tell_("warning: Slurm takes no more jobs for now: " + job.complaint);
+    if (!std::exchange(has_warned_of_limit_, true)) {
+      print_("warning: Slurm takes no more jobs for now: " + job.error_text);
     }
   } else {
     job.is_over = true;
     job.ending = {JobEndReason::refused, "",
                   is_not_installed(result)
-                      ? job.complaint + ". Run this on a login node, or add --backend local."
+                      ? job.error_text + ". Run this on a login node, or add --backend local."
                       : fmt::format("Slurm rejected a job of {}:\n{}",
-                                    worker_at(worker).added.as_pilot().shape.describe(), job.complaint)};
-    // So that the run hears of it before the next is tried.
+                                    worker_at(worker).added.as_pilot().shape.describe(), job.error_text)};
+    // The pause lets the coordinator hear of the rejection before the next job is tried.
     next_submission_ = now + seconds(1);
   }
 }
 
-void SlurmBackend::note_listing(const os::AsyncSubprocess::Result& result, Instant now) {
+void SlurmBackend::on_listing(const os::AsyncSubprocess::Result& result, Instant now) {
   between_listings_ = std::clamp(between_listings_ * 3 / 2, kSoonestListing, kLatestListing);
   next_listing_ = now + between_listings_;
   // A failure says nothing about the jobs. With no Slurm here at all, they are out of reach for good.
   if (result.code != 0 && !is_not_installed(result)) {
     if (std::exchange(is_answering_, false)) {
-      tell_("warning: Slurm does not answer. Running trials carry on, and Onward keeps asking: " +
+      print_("warning: Slurm does not answer. Running trials carry on, and Onward keeps asking: " +
             error_text_of(result));
     }
     return;
   }
-  if (!std::exchange(is_answering_, true)) look_soon(now);
+  if (!std::exchange(is_answering_, true)) list_soon(now);
   const std::vector<ListedJob> listing = parse_listing(result.out);
   for (auto& [index, job] : jobs_) {
     const WorkerState& worker = worker_at(index);
@@ -163,9 +163,9 @@ void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* 
   }
   if (listed->state == "PENDING" && !listed->reason.empty() && !job.unwanted_since && !listed->was_requeued &&
       (!job.listed || job.listed->reason.empty())) {
-    tell_(fmt::format("Job {} is waiting: {}.", listed->id, listed->reason));
+    print_(fmt::format("Job {} is waiting: {}.", listed->id, listed->reason));
   }
-  if (!job.listed || job.listed->state != listed->state) look_soon(now);
+  if (!job.listed || job.listed->state != listed->state) list_soon(now);
   job.stage = Job::Stage::submitted;
   job.id = listed->id;
   // A requeue forgets the node.
@@ -195,9 +195,9 @@ void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* 
 WorkerEnding SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) const {
   if (job.ending) return *job.ending;
   if (job.id.empty()) {
-    return job.complaint.empty()
+    return job.error_text.empty()
                ? WorkerEnding()
-               : WorkerEnding{JobEndReason::failed_to_start, "", "it never reached Slurm: " + job.complaint};
+               : WorkerEnding{JobEndReason::failed_to_start, "", "it never reached Slurm: " + job.error_text};
   }
   const std::string log_path = run_.layout().job_log(worker.worker);
   const std::string log = run_.files().read_all(log_path).value_or("");
@@ -230,7 +230,7 @@ WorkerHealth SlurmBackend::probe(const WorkerState& worker) {
   if (job.is_over || job.ending || (job.listed && job.listed->was_requeued && !job.listed->is_completing())) {
     return {Liveness::dead, ending_of(worker.added, job)};
   }
-  // These have no heartbeat to go by. One that is leaving counts against `max_jobs` until it has left.
+  // A pilot that is queued, leaving or suspended has no heartbeat. One that is leaving counts against `max_jobs` until it has left.
   const bool is_excused = worker.added.is_queued() || (worker.leaving && worker.open.empty()) ||
                           (job.listed && is_one_of(job.listed->state, "SUSPENDED STOPPED"));
   if (is_excused) return {Liveness::alive};
@@ -238,26 +238,33 @@ WorkerHealth SlurmBackend::probe(const WorkerState& worker) {
           {JobEndReason::none, worker.added.node, fmt::format("Slurm job {} fell silent", worker.added.job)}};
 }
 
-// On a node that is cut off, Slurm cannot end it, but it may still read its orders.
+// Slurm cannot end a pilot on a node that is cut off, but the pilot may still read its orders.
 void SlurmBackend::clean_up_after(const WorkerAdded& worker) {
   std::string line = "\n";
   append_message(line, Order(LeaveOrder{true}));
   run_.files().open(run_.layout().orders(worker.worker))->append(line);
 }
 
-bool SlurmBackend::is_tidying(Instant now) const {
+bool SlurmBackend::is_cleaning_up(Instant now) const {
   return std::ranges::any_of(jobs_, [&](const auto& entry) {
     return !entry.second.is_over && now - entry.second.unwanted_since.value_or(now) < kCancelTimeout;
   });
 }
 
-Strings SlurmBackend::open_jobs() const {
+std::optional<std::string> SlurmBackend::close() {
   Strings names;
   for (const auto& [index, job] : jobs_) {
     if (job.is_over) continue;
     names.push_back(job.id.empty() ? worker_at(index).added.as_pilot().token : job.id);
   }
-  return names;
+  if (names.empty()) {
+    BatchScript::uninstall(run_.files(), run_.layout());
+    return std::nullopt;
+  }
+  return fmt::format(
+      "Slurm did not answer, so these jobs may still be queued: {}. They will run no trial, and 'onward "
+      "stop' cancels them.",
+      join(names, ", "));
 }
 
 }  // namespace onward

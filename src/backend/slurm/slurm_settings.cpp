@@ -4,7 +4,7 @@
 #include <array>
 
 #include "slurm/commands.h"
-#include "spec/nodes.h"
+#include "spec/value_types.h"
 #include "spec/spec.h"
 
 namespace onward {
@@ -31,8 +31,8 @@ std::string read_one_line(const YamlNode& node, std::string_view key) {
   return text;
 }
 
-// "--qos=low", "--qos low" and the two items "--qos", "low" are all the first.
-void read_sbatch_options(const YamlNode& list, SlurmSettings& settings) {
+// "--qos=low", "--qos low" and the two items "--qos", "low" all become "--qos=low".
+void read_sbatch_options(SlurmSettings& settings, const YamlNode& list) {
   const std::vector<const YamlNode*> items = read_items(list);
   for (size_t i = 0; i < items.size(); ++i) {
     const YamlNode& item = *items[i];
@@ -59,16 +59,21 @@ void read_sbatch_options(const YamlNode& list, SlurmSettings& settings) {
   }
 }
 
-Duration read_time_limit(const YamlNode& node, Strings& notes) {
+void read_time_limit(SlurmSettings& settings, const YamlNode& node) {
   const auto with_days = contains(node.text, "-") ? parse_slurm_time(node.text) : std::nullopt;
   const Duration limit = with_days > Duration() ? *with_days : read_positive_duration(node, "time");
   if (limit < std::chrono::seconds(1)) throw wrong_type(node, "time", "a duration of 1s or more");
   if (parse_integer(node.text)) {
-    notes.push_back(
+    settings.notes.push_back(
         fmt::format("{0}: {1} is in seconds here, and not in minutes as for sbatch. Write {1}s or {1}m.",
                     node.place.label(), node.text));
   }
-  return limit;
+  settings.time = limit;
+}
+
+void read_gpu_memory(SlurmSettings& settings, const YamlNode& node) {
+  settings.gpu_memory_bytes = parse_size(read_text(node, "gpu_memory")).value_or(0);
+  if (settings.gpu_memory_bytes < kMiB) throw wrong_type(node, "gpu_memory", "a size such as 80G");
 }
 
 }  // namespace
@@ -78,30 +83,24 @@ std::string SlurmSettings::describe_hardware() const {
                      partition.empty() ? "by default" : partition);
 }
 
-SlurmSettings read_slurm_settings(const YamlNode& node, Strings& notes) {
-  check_keys(
-      node, "slurm",
-      {"partition", "account", "time", "max_jobs", "idle", "gpu_type", "gpu_memory", "setup", "options"});
+const Keys<SlurmSettings>& slurm_keys() {
+  const ValueType<std::string> one_line{takes::text().schema, read_one_line};
+  static const Keys<SlurmSettings> keys{
+      {"partition", one_line, &SlurmSettings::partition, "As for sbatch"},
+      {"account", one_line, &SlurmSettings::account, "As for sbatch"},
+      {"time", node_type(takes::duration().schema), read_time_limit, "The limit of one job"},
+      {"max_jobs", takes::count(1, kMaxParallel), &SlurmSettings::max_jobs, "Jobs queued or running at once"},
+      {"idle", takes::duration_from("1s"), &SlurmSettings::idle, "How long a job waits for work"},
+      {"gpu_type", one_line, &SlurmSettings::gpu_type, "As in --gres=gpu:a100:1"},
+      {"gpu_memory", takes::amount(0), read_gpu_memory, "The gpu_memory_bytes of skip_if, such as 80G"},
+      {"setup", takes::text(), &SlurmSettings::setup, "Shell code that each job runs first"},
+      {"options", takes::scalar_or_list(), read_sbatch_options, "More options of sbatch"}};
+  return keys;
+}
+
+SlurmSettings read_slurm_settings(const YamlNode& node) {
   SlurmSettings settings;
-  if (const YamlNode* value = given(node, "partition")) {
-    settings.partition = read_one_line(*value, "partition");
-  }
-  if (const YamlNode* value = given(node, "account")) settings.account = read_one_line(*value, "account");
-  if (const YamlNode* value = given(node, "time")) settings.time = read_time_limit(*value, notes);
-  if (const YamlNode* value = given(node, "max_jobs")) {
-    settings.max_jobs = read_count(*value, "max_jobs", 1, kMaxParallel);
-  }
-  if (const YamlNode* value = given(node, "idle")) {
-    settings.idle = read_duration(*value, "idle");
-    if (settings.idle < std::chrono::seconds(1)) throw wrong_type(*value, "idle", "a duration of 1s or more");
-  }
-  if (const YamlNode* value = given(node, "gpu_type")) settings.gpu_type = read_one_line(*value, "gpu_type");
-  if (const YamlNode* value = given(node, "gpu_memory")) {
-    settings.gpu_memory_bytes = parse_size(read_text(*value, "gpu_memory")).value_or(0);
-    if (settings.gpu_memory_bytes < kMiB) throw wrong_type(*value, "gpu_memory", "a size such as 80G");
-  }
-  if (const YamlNode* value = given(node, "setup")) settings.setup = read_text(*value, "setup");
-  if (const YamlNode* value = given(node, "options")) read_sbatch_options(*value, settings);
+  slurm_keys().read_section(node, "slurm", settings);
   return settings;
 }
 

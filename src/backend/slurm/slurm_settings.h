@@ -5,27 +5,30 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "spec/yaml.h"
+#include "spec/key.h"
 
 namespace onward {
 
-// The spec's `slurm`.
+// The section `slurm` of a spec. docs/slurm.md explains each key.
 struct SlurmSettings {
   std::string partition;
   std::string account;
-  std::optional<Duration> time;  // absent: the partition's
+  std::optional<Duration> time;  // If it is absent, the partition's limit applies.
   std::optional<uint32_t> max_jobs;
   Duration idle = std::chrono::seconds(60);
   std::string gpu_type;
   uint64_t gpu_memory_bytes = 0;
   std::string setup;
-  Strings options;  // each one argument of sbatch
+  Strings options;  // Each is one argument of sbatch.
   Strings excluded_nodes;
+  Strings notes;  // Remarks for the user on what is allowed, but may not be what they meant.
 
-  // Stands for the accelerator model, which is not known before a job runs.
+  // Returns what stands for the accelerator model, which is not known before a job runs.
   std::string describe_hardware() const;
 };
 
-SlurmSettings read_slurm_settings(const YamlNode& node, Strings& notes);
+const Keys<SlurmSettings>& slurm_keys();
+// Throws if the section is malformed.
+SlurmSettings read_slurm_settings(const YamlNode& node);
 
 }  // namespace onward

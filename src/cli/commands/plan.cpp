@@ -7,7 +7,7 @@
 #include "os/terminal.h"
 #include "report/labels.h"
 #include "report/terminal/results_table.h"
-#include "run/run_plan.h"
+#include "cli/running/run_flags.h"
 
 namespace onward {
 namespace {
@@ -127,13 +127,13 @@ class PlanCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    RunPlan plan(run_flags_);
+    RunPlan plan(read_run_inputs(run_flags_));
     RunFolder run(os::disk(), plan.run_folder);
-    plan.apply_to(run);
+    apply_plan(plan, run);
     std::vector<Addition> additions;
     const SelectionCounts found =
         count_selection(plan.selection, run.state(), [&](const PlannedTrial& planned) {
-          if (plan.script) add_script(*plan.script, *planned.cell);
+          add_script(*plan.backend, *planned.cell);
           if (all_ || additions.size() < kMaxListed) additions.push_back(addition_of(planned, run));
         });
     if (format_.is_json()) {
@@ -157,9 +157,10 @@ class PlanCommand final : public Subcommand {
  private:
   static constexpr size_t kMaxListed = 1000;
 
-  void add_script(const BatchScript& script, const Cell& cell) {
+  void add_script(const BackendConfig& backend, const Cell& cell) {
     const Shape shape = Shape::of(cell.scenario->resources.needs_of(cell.params));
-    if (!scripts_.contains(shape)) scripts_[shape] = script.text(shape);
+    if (scripts_.contains(shape)) return;
+    if (std::string script = backend.submission_for(shape); !script.empty()) scripts_[shape] = std::move(script);
   }
 
   Value as_value(const RunPlan& plan, const SelectionCounts& found,

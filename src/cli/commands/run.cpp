@@ -1,8 +1,6 @@
-#include <algorithm>
-
 #include "cli/running/edit_messages.h"
 #include "cli/running/run_session.h"
-#include "hardware/cgroup.h"
+#include "cli/running/run_flags.h"
 #include "os/background_fork.h"
 #include "os/clock.h"
 #include "os/processes.h"
@@ -34,18 +32,15 @@ class RunCommand final : public Subcommand {
       return static_cast<ExitCode>(*code);
     }
 
-    RunPlan plan(run_flags_);
+    RunPlan plan(read_run_inputs(run_flags_));
     RunFolder run(os::disk(), plan.run_folder);
     wait_until_free(run, tell_of_silence);
-    plan.apply_to(run);
+    apply_plan(plan, run);
     const SelectionCounts found = estimate_selection(plan.selection, run.state());
     for (const std::string& line : describe_edit(plan)) print_message(line);
     if (plan.edit.outdated + plan.edit.half_done > 0 && !yes_) confirm("Run them again?");
 
-    const auto limits_memory = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
-    if (!plan.script && std::ranges::any_of(found.with_work, limits_memory)) {
-      make_room_for_memory_cgroups();
-    }
+    plan.backend->prepare_host(found.with_work);
     RunSession session(plan, run, found, flags);
     if (detach_) {
       const std::string folder = run.layout().as_argument();

@@ -1,5 +1,5 @@
 #include "cli/output.h"
-#include "spec/json_schema.h"
+#include "spec/keys.h"
 
 namespace onward {
 namespace {

@@ -1,7 +1,7 @@
 #include <csignal>
 #include <utility>
 
-#include "backend/slurm/job_list.h"
+#include "run/backend_registry.h"
 #include "base/unicode.h"
 #include "cli/locate.h"
 #include "cli/output.h"
@@ -69,7 +69,7 @@ ExitCode watch(const std::string& folder, Format format) {
     const std::string title = printable(seen.view.run().name() + ": " + seen.standing());
     if (draws && seen.view.spec()) {
       if (began >= next_listing || is_last) {
-        jobs = JobList(seen.view.run()).as_lines();
+        jobs = list_jobs(seen.view.run()).lines;
         next_listing =
             began + std::clamp<Duration>((began - first_look) / 2, std::chrono::seconds(1), kListingInterval);
       }

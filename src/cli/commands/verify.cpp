@@ -6,6 +6,7 @@
 #include "run/repair.h"
 #include "store/checkpoint_files.h"
 #include "store/salvage.h"
+#include "cli/running/run_flags.h"
 
 namespace onward {
 namespace {
@@ -101,7 +102,8 @@ class VerifyCommand final : public Subcommand {
             fmt::format("To save the rest: onward verify {} --repair", layout.as_argument()));
       }
       const auto spec = spec_ || os::disk().is_folder(run_) ? spec_ : std::optional(run_);
-      std::ranges::move(repair_journal(layout, salvaged, spec), std::back_inserter(news_));
+      const auto spare_spec = [&] { return spec ? std::optional(spec_source_for(layout, *spec)) : std::nullopt; };
+      std::ranges::move(repair_journal(layout, salvaged, spare_spec), std::back_inserter(news_));
       run.emplace(os::disk(), layout.root());
     }
     const size_t earlier = findings_.size();

@@ -5,11 +5,11 @@ namespace onward {
 Strings describe_edit(const RunPlan& plan) {
   const EditEffect& edit = plan.edit;
   Strings lines;
-  if (plan.kept > 0) {
+  if (plan.counts.kept > 0) {
     lines.push_back(
-        fmt::format("Keeping the results of {} from before the edit.", count_of(plan.kept, "trial")));
+        fmt::format("Keeping the results of {} from before the edit.", count_of(plan.counts.kept, "trial")));
   }
-  if (const uint64_t continued = plan.extended - plan.extended_from_scratch + plan.resumed_to_other_length;
+  if (const uint64_t continued = plan.counts.extended - plan.counts.extended_from_scratch + plan.counts.resumed_to_other_length;
       continued > 0) {
     lines.push_back(fmt::format(
         "warning: 'steps' has changed, and {} will go on from the last checkpoint. A learning-rate "
@@ -17,16 +17,16 @@ Strings describe_edit(const RunPlan& plan) {
         "that length from the start.",
         count_of(continued, "trial")));
   }
-  if (plan.extended_from_scratch > 0) {
+  if (plan.counts.extended_from_scratch > 0) {
     lines.push_back(
         fmt::format("warning: 'steps' has risen, so {} with no checkpoint will start again from step 0.",
-                    count_of(plan.extended_from_scratch, "trial")));
+                    count_of(plan.counts.extended_from_scratch, "trial")));
   }
-  if (plan.stopped_by_old_objective > 0) {
+  if (plan.counts.stopped_by_old_objective > 0) {
     lines.push_back(
         fmt::format("warning: ASHA stopped {} before the objective or the metrics changed. If other trials "
                     "are now the promising ones, add --retry stopped.",
-                    count_of(plan.stopped_by_old_objective, "trial")));
+                    count_of(plan.counts.stopped_by_old_objective, "trial")));
   }
   if (edit.removed > 0) {
     lines.push_back(

@@ -39,9 +39,9 @@ IsolatedRun::IsolatedRun(RunFlags flags, std::string folder)
   flags_.overrides.insert(flags_.overrides.end(),
                           {"warmup=0", "retries=0", "on_finish=null", "pbt=null", "asha=null"});
   flags_.dir = join_path(folder_, "unused");
-  RunPlan plan(flags_);
+  RunPlan plan(read_run_inputs(flags_));
   RunFolder run(os::disk(), plan.run_folder);
-  plan.apply_to(run);
+  apply_plan(plan, run);
   plan.selection.limit = 1;
   const SelectionCounts found =
       count_selection(plan.selection, run.state(), [&](const PlannedTrial& planned) {
@@ -55,9 +55,9 @@ void IsolatedRun::launch(const std::string& name, int64_t stop_step, const Stage
   RunFlags flags = flags_;
   flags.dir = join_path(folder_, name);
   if (stop_step > 0) flags.overrides.emplace_back("checkpoints.keep=all");
-  RunPlan plan(flags, RunPlan::Notes::told_already);
+  RunPlan plan(read_run_inputs(flags, true));
   RunFolder run(os::disk(), plan.run_folder);
-  plan.apply_to(run);
+  apply_plan(plan, run);
   if (stage.from_step > 0) wind_back(run, trial_, stage.from_step);
   if (stage.from_step > 0 && !stage.params.empty()) run.recorder().record(Exploited{trial_, stage.params});
   if (stage.trial) plan.selection.acting_repeat = stage.trial->def.repeat;

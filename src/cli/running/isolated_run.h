@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/metric_history.h"
-#include "run/run_plan.h"
+#include "cli/running/run_flags.h"
 
 namespace onward {
 

@@ -4,8 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "analysis/best_checkpoints.h"
-#include "analysis/objective.h"
+#include "run/scheduler_config.h"
 #include "base/unicode.h"
 #include "cli/running/run_summary_printer.h"
 #include "os/clock.h"
@@ -17,33 +16,16 @@
 namespace onward {
 namespace {
 
-// The search reads a trial's raw files, which grow, so for running trials it may take a twentieth of the
-// time.
-Retention::FindBest paced_search_for_best(const RunFolder& run, const Spec& spec) {
-  return [&run, &spec, next = Instant()](const Trial& trial) mutable -> std::optional<Strings> {
+// The search for a trial's best checkpoints reads its raw files, which grow. For running trials it may
+// therefore take only a twentieth of the time.
+Retention::FindBest paced(Retention::FindBest find_best) {
+  return [find_best = std::move(find_best), next = Instant()](const Trial& trial) mutable -> std::optional<Strings> {
     const Instant start = os::now();
     if (start < next && trial.is_assigned()) return std::nullopt;
-    Strings paths = checkpoints_to_spare(run, spec, trial);
+    std::optional<Strings> paths = find_best(trial);
     next = start + 20 * (os::now() - start);
     return paths;
   };
-}
-
-SchedulerConfig policy_for(const RunPlan& plan, const SelectionCounts& counts, const SessionFlags& flags,
-                           const SelectedJobs& jobs, const RunFolder& run, CodeWatch& code) {
-  return {
-      .parallel = plan.parallel,
-      .limit = plan.selection.limit,
-      .fail_fast = flags.fail_fast,
-      .is_new_run = counts.done.total() == 0 && plan.reopened + plan.extended == 0,
-      .halts_at_pause = flags.is_isolated,
-      .capacity = plan.inventory.capacity,
-      .fleet = plan.script ? std::optional(FleetLimits{plan.script->terms(), plan.max_jobs}) : std::nullopt,
-      .launch_specs = jobs.launch_specs(plan.directory),
-      .spec = &plan.spec,
-      .score = [&run, &plan](const Trial& trial) { return score_trial(run, plan.spec, trial); },
-      .find_best_checkpoints = paced_search_for_best(run, plan.spec),
-      .may_launch = [&code] { return code.check(os::now()); }};
 }
 
 Progress::Style style_for(const SessionFlags& flags) {
@@ -62,48 +44,49 @@ RunSession::RunSession(RunPlan& plan, RunFolder& run, const SelectionCounts& cou
       flags_(flags),
       started_(os::now()),
       jobs_(plan.selection, run.recorder()),
-      score_(run.state(), counts),
-      progress_(run, plan.spec, score_, style_for(flags)),
-      news_(run, plan.spec),
+      outcomes_(run.state(), counts),
+      progress_(run, plan.spec, outcomes_, style_for(flags)),
+      tuning_messages_(run, plan.spec),
       code_(run.recorder(), counts.with_work),
-      process_(run, jobs_, policy_for(plan, counts, flags, jobs_, run, code_),
-               {plan.inventory.machine.accelerator_model, plan.script ? &*plan.script : nullptr,
-                [this](const Event& event) { note(event); },
-                [this](const std::string& news) { tell_of_jobs(news); }}) {
+      process_(run, jobs_, scheduler_config(),
+               {plan.spec.backend, plan.backend.get(), [this](const Event& event) { on_event(event); },
+                [this](const std::string& message) { print_job_message(message); }}) {
   process_.set_deadline(flags.deadline);
   process_.coordinator().commit_now();
   is_counting_ = true;
 }
 
-void RunSession::note(const Event& event) {
+SchedulerConfig RunSession::scheduler_config() {
+  SchedulerConfig config = scheduler_config_for(plan_, run_, counts_, jobs_);
+  config.fail_fast = flags_.fail_fast;
+  config.halts_at_pause = flags_.is_isolated;
+  config.find_best_checkpoints = paced(std::move(config.find_best_checkpoints));
+  config.may_launch = [this] { return code_.check(os::now()); };
+  return config;
+}
+
+void RunSession::on_event(const Event& event) {
   if (!is_counting_) return;
-  score_.note(event);
-  if (const auto* ended = std::get_if<Ended>(&event)) progress_.note(*ended);
+  outcomes_.on_event(event);
+  if (const auto* ended = std::get_if<Ended>(&event)) {
+    progress_.note(*ended);
+    code_.on_end(ended->trial);
+  }
   if (const auto* changed = std::get_if<GitChanged>(&event)) {
     process_.scheduler().withdraw_queued();
-    progress_.say(printable(fmt::format("warning: the code has changed, and trials now start from commit {}.",
+    progress_.say(printable(fmt::format("warning: the code has changed, and trials now start from commit {}. Those that began earlier stay filed under the old one, although they may have read the new code.",
                                         changed->describe_commit())));
   }
-  for (const std::string& line : news_.about(event)) progress_.say(printable(line));
-  const NodeHealth* health = process_.scheduler().node_health();
-  if (!health) return;
-  const auto* gone = std::get_if<WorkerGone>(&event);
-  if (gone && gone->ending.fate == JobEndReason::failed_to_start) {
-    tell_of_jobs("warning: a job did not start: " + gone->ending.words);
-  }
-  for (const auto& [node, fault] : health->excluded()) {
-    if (told_nodes_.insert(node).second) {
-      tell_of_jobs(fmt::format("warning: node {} is excluded until the next start: {}", node, fault));
-    }
-  }
+  for (const std::string& line : tuning_messages_.about(event)) progress_.say(printable(line));
+  for (const std::string& warning : process_.placer().take_warnings()) print_job_message("warning: " + warning);
 }
 
 void RunSession::close(ExitCode code) {
-  if (const Strings left = process_.close(code); !left.empty()) print_warning(describe_jobs_left(left));
+  if (const auto left_behind = process_.close(code)) print_warning(*left_behind);
 }
 
-void RunSession::tell_of_jobs(const std::string& news) {
-  if (!flags_.quiet || news.starts_with("warning")) progress_.say(printable_lines(news));
+void RunSession::print_job_message(const std::string& message) {
+  if (!flags_.quiet || message.starts_with("warning")) progress_.say(printable_lines(message));
 }
 
 ExitCode RunSession::run() {
@@ -132,13 +115,13 @@ ExitCode RunSession::run() {
 
 ExitCode RunSession::run_trials() {
   if (!flags_.quiet) announce();
-  for (const TrialId stray : score_.strays()) {
+  for (const TrialId id : outcomes_.unselected()) {
     print_note(
         fmt::format("{} is still running, though it is no longer selected. It keeps its slot until it ends, "
                     "or is cancelled.",
-                    trial_label(run_.state().find(stray)->def)));
+                    trial_label(run_.state().find(id)->def)));
   }
-  for (const std::string& line : news_.at_the_start(plan_.selection)) print_message(line);
+  for (const std::string& line : tuning_messages_.at_the_start(plan_.selection)) print_message(line);
   warn_of_occupied_gpus();
   if (const auto failure = set_up()) {
     close(ExitCode::trials_failed);
@@ -152,16 +135,19 @@ ExitCode RunSession::run_trials() {
       process_.scheduler().stop({});
     }
     watch_code();
-    tell_of_halt();
+    report_halt();
     progress_.flush(os::now());
     return process_.coordinator().is_finished(os::now());
   });
+  code_.check_at_end();
+  process_.coordinator().commit_now();
+  watch_code();
   progress_.pause();
   const ExitCode code = exit_code();
   close(code);
   if (flags_.is_isolated) return code;
   attach_points(plan_.spec, run_.state());
-  const RunSummaryPrinter printer{plan_, run_, counts_, score_, process_.scheduler(), news_, code};
+  const RunSummaryPrinter printer{plan_, run_, counts_, outcomes_, process_.scheduler(), process_.placer(), tuning_messages_, code};
   printer.print_results(flags_.format, flags_.quiet);
   printer.print_summary(os::now() - started_);
   printer.advise();
@@ -175,12 +161,7 @@ void RunSession::announce() const {
   }
   std::string line = fmt::format("Running {}{} in {}", counts_.is_exact ? "" : "at most ",
                                  count_of(counts_.to_run, "trial"), folder);
-  if (plan_.script) {
-    line += fmt::format(", in up to {}", count_of(plan_.parallel, "Slurm job"));
-  } else if (plan_.parallel > 1) {
-    line += fmt::format(", {}{} at a time", plan_.spec.parallel ? "" : "as many as fit and at most ",
-                        plan_.parallel);
-  }
+  if (!plan_.backend->parallel_in_words.empty()) line += ", " + plan_.backend->parallel_in_words;
   if (counts_.done.total() > 0) {
     line += fmt::format("; {} finished before", with_commas(counts_.done.total()));
   }
@@ -196,10 +177,10 @@ void RunSession::warn_of_occupied_gpus() const {
   for (const Trial* trial : run_.state().running()) {
     std::ranges::copy(trial->attempts.back().allocation().gpus, std::back_inserter(ours));
   }
-  for (const ListedGpu& listed : plan_.inventory.all_gpus.gpus) {
+  for (const ListedGpu& listed : plan_.backend->inventory.all_gpus.gpus) {
     const auto is_it = [&](const Gpu& gpu) { return gpu.is(listed.gpu); };
     if (listed.occupation.empty() || counts_.with_work.empty() || std::ranges::any_of(ours, is_it)) continue;
-    if (std::ranges::none_of(plan_.inventory.capacity.gpus, is_it)) continue;
+    if (std::ranges::none_of(plan_.backend->inventory.capacity.gpus, is_it)) continue;
     print_warning(fmt::format("GPU {} is not clean: {}. To leave it out, set CUDA_VISIBLE_DEVICES.",
                               listed.gpu.name, listed.occupation));
   }
@@ -217,28 +198,41 @@ std::optional<std::string> RunSession::set_up() {
       return failure;
     }
   }
-  if (!done.empty()) code_.accept_files();
+  for (const std::string& file : done.empty() ? Strings() : code_.accept_files()) {
+    print_warning(
+        fmt::format("'setup' changed {}, which is in identity.files. Trials are filed under the content that it "
+                    "had before, so results of two versions may be pooled. List its sources there instead.",
+                    file));
+  }
   process_.scheduler().hold_launches(false);
   return std::nullopt;
 }
 
-// The scheduler has the code checked before each launch. Queued trials start with no word from it.
+// The scheduler has the code checked before each launch. But queued trials start with no word from it, and a
+// running trial may read an identity file at any time, such as after a long `before`.
 void RunSession::watch_code() {
   Scheduler& scheduler = process_.scheduler();
   if (code_.is_asking() || scheduler.has_queued()) code_.check(os::now());
-  if (code_.changed_file().empty() || scheduler.halt() != HaltReason::none) return;
-  scheduler.halt_for_changed_files();
+  if (run_.state().busy_workers() > 0) code_.check_files(os::now());
+  if (code_.changed_file().empty() || std::exchange(has_reported_changed_file_, true)) return;
+  if (scheduler.halt() == HaltReason::none) scheduler.halt_for_changed_files();
   progress_.say(
       printable(fmt::format("warning: {} has changed. It is in identity.files, so a trial that started now "
                             "would be filed under its old content.",
                             code_.changed_file())));
+  Strings ids;
+  for (const TrialId id : code_.exposed_trials()) ids.push_back(fmt::format("'{}'", to_string(id)));
+  if (ids.empty()) return;
+  progress_.say(
+      fmt::format("warning: {} may have read the new content. If you put the file back, add --redo \"trial in ({})\".",
+                  count_of(ids.size(), "trial"), join(ids, ", ")));
 }
 
-void RunSession::tell_of_halt() {
+void RunSession::report_halt() {
   const HaltReason halt = process_.scheduler().halt();
-  if (std::exchange(told_halt_, halt) == halt || process_.scheduler().is_finished()) return;
-  if (halt == HaltReason::cluster)
-    progress_.say(printable_lines(process_.scheduler().node_health()->verdict()));
+  if (std::exchange(reported_halt_, halt) == halt || process_.scheduler().is_finished()) return;
+  if (halt == HaltReason::blocked)
+    progress_.say(printable_lines(process_.placer().blocker()));
   if (halt != HaltReason::stop) {
     return progress_.say("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
   }
@@ -263,11 +257,11 @@ ExitCode RunSession::exit_code() {
     return by_ctrl_c ? ExitCode::interrupted : ExitCode::work_left;
   }
   const bool is_blocked =
-      scheduler.halt() == HaltReason::cluster || scheduler.halt() == HaltReason::changed_files;
+      scheduler.halt() == HaltReason::blocked || scheduler.halt() == HaltReason::changed_files;
   if (scheduler.left_pending() > 0 || (is_blocked && scheduler.has_work_left())) {
     return ExitCode::cannot_go_on;
   }
-  return score_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok
+  return outcomes_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok
                                                                                    : ExitCode::trials_failed;
 }
 

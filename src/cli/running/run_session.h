@@ -11,33 +11,40 @@
 
 namespace onward {
 
+// The flags of `onward run` that say how the run goes, and not which trials it has.
 struct SessionFlags {
   bool fail_fast = false;
   bool quiet = false;
   bool detaches = false;
-  bool is_isolated = false;  // it ends at a pause, and prints no results
+  bool is_isolated = false;  // The run belongs to an IsolatedRun, so it ends at a pause and prints no results.
   Instant deadline = kNever;
   Format format = Format::table;
 };
 
-// One `onward run` from taking the run over to its last words.
+// Runs `onward run`: takes ownership of the run folder, runs `setup`, drives the coordinator while it shows the
+// progress, prints the summary, and runs `on_finish`.
+//
+// The run must be free, and the plan must have been applied to it. All that the constructor is given must
+// outlive the object, and only the main thread may use it.
 class RunSession {
  public:
   RunSession(RunPlan& plan, RunFolder& run, const SelectionCounts& counts, const SessionFlags& flags);
 
-  // It calls `on_finish` however the run ends.
+  // Returns the exit code. It runs `on_finish` however the run ends.
   ExitCode run();
 
  private:
+  SchedulerConfig scheduler_config();
   ExitCode run_trials();
-  void note(const Event& event);
-  void tell_of_jobs(const std::string& news);
+  void on_event(const Event& event);
+  void print_job_message(const std::string& message);
   void close(ExitCode code);
   void announce() const;
   void warn_of_occupied_gpus() const;
+  // Runs the `setup` hooks, and returns why one failed, if one did.
   std::optional<std::string> set_up();
   void watch_code();
-  void tell_of_halt();
+  void report_halt();
   ExitCode exit_code();
 
   RunPlan& plan_;
@@ -46,14 +53,14 @@ class RunSession {
   SessionFlags flags_;
   Instant started_;
   SelectedJobs jobs_;
-  OutcomeCounts score_;
+  OutcomeCounts outcomes_;
   Progress progress_;
-  TuningMessages news_;
+  TuningMessages tuning_messages_;
   CodeWatch code_;
-  bool is_counting_ = false;  // events from before the survey are in it already
+  bool is_counting_ = false;  // It is false for the plan's own events, which `counts_` includes already.
   CoordinatorProcess process_;
-  HaltReason told_halt_ = HaltReason::none;
-  std::set<std::string> told_nodes_;
+  HaltReason reported_halt_ = HaltReason::none;
+  bool has_reported_changed_file_ = false;
 };
 
 }  // namespace onward

@@ -13,7 +13,7 @@ namespace onward {
 void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
   constexpr size_t kMaxRowsInTable = 60;
   if (format == Format::table && (halt == HaltReason::failure_streak ||
-                                  (halt == HaltReason::cluster && score.finished().total() == 0))) {
+                                  (halt == HaltReason::blocked && outcomes.finished().total() == 0))) {
     return;
   }
   std::vector<Row> rows;
@@ -45,24 +45,24 @@ void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
 }
 
 void RunSummaryPrinter::print_summary(Duration elapsed) const {
-  StatusCounts totals = score.finished();
-  if (score.is_exact()) totals[Status::pending] = score.unfinished();
+  StatusCounts totals = outcomes.finished();
+  if (outcomes.is_exact()) totals[Status::pending] = outcomes.unfinished();
   if (totals.total() == 0 && code == ExitCode::ok) return;
   if (halt == HaltReason::failure_streak) {
     print_error(fmt::format("the first {} trials all failed alike within seconds, so the run has stopped.",
                             FailureStreak::kLength));
   }
-  os::write_err(describe_failures(run, score.bad_endings()));
+  os::write_err(describe_failures(run, outcomes.bad_endings()));
   print_message(fmt::format("{} ({}).", totals.total() > 0 ? describe_counts(totals) : "Nothing finished",
                             format_measured(elapsed)));
-  for (const std::string& line : news.at_the_end(plan.selection)) print_message(line);
+  for (const std::string& line : tuning_messages.at_the_end(plan.selection)) print_message(line);
 }
 
 void RunSummaryPrinter::advise() const {
   if (halt == HaltReason::failure_streak) {
     return print_message("After a fix, run again with --retry failed. To go on regardless, just run again.");
   }
-  if (halt == HaltReason::cluster) return print_error(scheduler.node_health()->verdict());
+  if (halt == HaltReason::blocked) return print_error(placer.blocker());
   if (halt == HaltReason::changed_files) {
     return print_error(
         "a file of identity.files changed, so nothing more was started. Put it back and run again to finish, "
@@ -87,14 +87,14 @@ void RunSummaryPrinter::advise() const {
     print_message("Reached --limit. Run again to go on with the rest.");
   }
   Strings retryable;
-  score.finished().for_each_present([&](Status status, uint64_t /*count*/) {
+  outcomes.finished().for_each_present([&](Status status, uint64_t /*count*/) {
     if (is_bad_ending(status)) retryable.emplace_back(name_of(status));
   });
   if (!retryable.empty()) {
     print_message(fmt::format("To run what ended badly again, add --retry {}.", join(retryable, ",")));
   }
-  if (code != ExitCode::ok || score.finished()[Status::ok] > 0) return;
-  print_warning(score.finished().total() + (score.is_exact() ? score.unfinished() : 0) == 0
+  if (code != ExitCode::ok || outcomes.finished()[Status::ok] > 0) return;
+  print_warning(outcomes.finished().total() + (outcomes.is_exact() ? outcomes.unfinished() : 0) == 0
                     ? "no trial is selected, so nothing ran."
                     : "no trial ended ok.");
 }

@@ -8,20 +8,22 @@
 
 namespace onward {
 
-// What `run` prints once its trials are over.
+// Prints what `onward run` says once its trials are over: the table of results, the failures and the counts, and
+// what to do next.
 struct RunSummaryPrinter {
   const RunPlan& plan;
   const RunFolder& run;
   const SelectionCounts& counts;
-  const OutcomeCounts& score;
+  const OutcomeCounts& outcomes;
   const Scheduler& scheduler;
-  const TuningMessages& news;
+  const Placer& placer;
+  const TuningMessages& tuning_messages;
   ExitCode code;
   HaltReason halt = scheduler.has_work_left() ? scheduler.halt() : HaltReason::none;
 
   void print_results(Format format, bool is_quiet) const;
   void print_summary(Duration elapsed) const;
-  // What to do next.
+  // Says why work is left, and which flag would go on with it.
   void advise() const;
 };
 

@@ -7,13 +7,13 @@
 
 namespace onward {
 
-// Draws that follow from a seed alone, on every machine. The standard library's distributions differ between
-// libraries.
+// Random numbers that follow from a seed alone, and are the same on every machine. The standard library's
+// distributions are not used, because they differ between libraries. One thread at a time may use an object.
 class Random {
  public:
   explicit Random(uint64_t seed) : seed_(seed) {}
 
-  // Strictly between 0 and 1.
+  // Returns a number strictly between 0 and 1.
   double unit() {
     return (static_cast<double>(Hasher().add(seed_).add(count_++).digest() >> 12) + 0.5) * 0x1p-52;
   }

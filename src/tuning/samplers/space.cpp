@@ -1,7 +1,6 @@
 #include "tuning/samplers/space.h"
 
 #include <algorithm>
-#include <boost/random/sobol.hpp>
 
 #include "base/error.h"
 #include "base/number.h"
@@ -22,18 +21,6 @@ std::pair<double, double> ends_of(const Domain& domain) {
   const double low = domain.low - domain.step / 2;
   return {scaled(domain, domain.is_log ? std::max(low, domain.low / 2) : low),
           scaled(domain, last_in(domain) + domain.step / 2)};
-}
-
-// Owen's scrambling: whether a bit is flipped depends on the bits above it, which keeps the points as evenly
-// spread.
-double scrambled(uint32_t bits, uint64_t seed) {
-  uint32_t flips = 0;
-  for (int depth = 0; depth < 32; ++depth) {
-    flips |=
-        static_cast<uint32_t>(Hasher().add(seed).add(depth).add(uint64_t{bits} >> (32 - depth)).digest() & 1)
-        << (31 - depth);
-  }
-  return ((bits ^ flips) + 0.5) * 0x1p-32;
 }
 
 }  // namespace
@@ -92,17 +79,6 @@ Point point_of(const Space& space, const Fields& params) {
 Point random_point(size_t dimensions, Random& random) {
   Point point(dimensions);
   for (double& position : point) position = random.unit();
-  return point;
-}
-
-Point sobol_point(size_t dimensions, uint32_t index, uint64_t seed) {
-  // Boost leaves out the first point, the origin, without which the first 2^n are not balanced.
-  boost::random::sobol_engine<uint32_t, 32> engine(dimensions);
-  if (index > 0) engine.seed(index - 1);
-  Point point;
-  for (size_t i = 0; i < dimensions; ++i) {
-    point.push_back(scrambled(index > 0 ? engine() : 0, Hasher().add(seed).add(i).digest()));
-  }
   return point;
 }
 

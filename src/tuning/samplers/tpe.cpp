@@ -4,6 +4,8 @@
 #include <numeric>
 #include <span>
 
+#include "tuning/samplers/sobol.h"
+
 namespace onward {
 namespace {
 
@@ -79,7 +81,7 @@ class Mixture {
   }
 
  private:
-  // Of a Gaussian that is cut off at the cube's walls.
+  // Returns the height of a Gaussian that is cut off at the cube's walls.
   double height_of(const Point& centre) const {
     double height = 1;
     for (size_t d = 0; d < centre.size(); ++d) {
@@ -93,17 +95,17 @@ class Mixture {
 
   const Space& space_;
   std::span<const Observation* const> observations_;
-  Point widths_;  // a Gaussian's deviation; for a choice, the chance of taking any
+  Point widths_;  // Each is a Gaussian's deviation or, for a choice, the chance of taking any value.
   std::vector<double> weights_;
   std::vector<double> heights_;
   double flat_weight_;
 };
 
-// Failures come in whole regions, such as all large batches, so they reach further than the kernels around a
+// Estimates the chance that a point fails. Failures come in whole regions, such as all large batches, so they reach further than the kernels around a
 // good point.
-class Hazard {
+class FailureModel {
  public:
-  Hazard(const Space& space, std::span<const Observation* const> observations) {
+  FailureModel(const Space& space, std::span<const Observation* const> observations) {
     std::ranges::copy_if(observations, std::back_inserter(failed_), &Observation::has_failed);
     if (failed_.empty()) return;
     const auto count = static_cast<double>(observations.size());
@@ -155,8 +157,7 @@ Point widths_for(const Space& space, std::span<const Observation* const> good, s
   return widths;
 }
 
-}  // namespace
-
+// Returns candidates with the most promising first, or none if no observation has a result.
 std::vector<Point> tpe_candidates(const Space& space, std::vector<const Observation*> observations,
                                   Random& random) {
   const size_t results = std::ranges::count(observations, true, &Observation::has_result);
@@ -167,22 +168,39 @@ std::vector<Point> tpe_candidates(const Space& space, std::vector<const Observat
                            [](const Observation* o) { return std::tuple(!o->has_result, o->tier, o->cost); });
   const auto best = std::span(observations).first(good_count);
   const Point widths = widths_for(space, best, results);
-  // The same for both, so that an unexplored place is neither better nor worse than the average.
+  // The flat weight is the same for both, so that an unexplored place is neither better nor worse than the average.
   const double flat = 1 / static_cast<double>(observations.size() + 1);
   const Mixture good(space, best, Mixture::Weights::by_rank, widths, flat);
   const Mixture bad(space, std::span(observations).subspan(good_count), Mixture::Weights::equal, widths,
                     flat);
-  const Hazard hazard(space, observations);
+  const FailureModel failures(space, observations);
 
   std::vector<std::pair<double, Point>> scored;
   for (size_t i = 0; i < kCandidates; ++i) {
     Point point = good.sample(random);
-    scored.emplace_back(bad.density(point) / good.density(point) / hazard.chance_of_success(point), point);
+    scored.emplace_back(bad.density(point) / good.density(point) / failures.chance_of_success(point), point);
   }
   std::ranges::sort(scored);
   std::vector<Point> candidates;
   for (auto& [score, point] : scored) candidates.push_back(std::move(point));
   return candidates;
+}
+
+class TpeSampler final : public Sampler {
+ public:
+  std::string_view name() const override { return "tpe"; }
+  uint32_t startup_points() const override { return 10; }
+  std::vector<Point> propose(const SampleRequest& request, Random& random) const override {
+    std::vector<Point> candidates = tpe_candidates(request.space, request.observations, random);
+    return candidates.empty() ? sobol_sampler().propose(request, random) : candidates;
+  }
+};
+
+}  // namespace
+
+const Sampler& tpe_sampler() {
+  static const TpeSampler sampler;
+  return sampler;
 }
 
 }  // namespace onward

@@ -1,0 +1,102 @@
+#include "backend/local/resource_pool.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "spec/spec.h"
+
+namespace onward {
+namespace {
+
+uint32_t share_of_each_cpu(const Allocation& allocation) {
+  return std::min(allocation.needs.cpu_shares, kWhole);
+}
+
+uint32_t share_of_each_gpu(const Allocation& allocation) {
+  return allocation.alone == Isolation::no ? std::min(allocation.needs.gpu_shares.value_or(0), kWhole)
+                                           : kWhole;
+}
+
+// Returns the positions of the least used units that `shares` takes, in order.
+std::vector<size_t> least_used(const std::vector<uint32_t>& used, uint32_t shares) {
+  if (shares == 0) return {};
+  std::vector<size_t> positions(used.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::stable_sort(positions, {}, [&](size_t position) { return used[position]; });
+  positions.resize(std::min<size_t>(positions.size(), (shares + kWhole - 1) / kWhole));
+  std::ranges::sort(positions);
+  return positions;
+}
+
+template <class Range, class Test>
+std::optional<size_t> position_where(const Range& range, Test test) {
+  const auto found = std::ranges::find_if(range, test);
+  return found == range.end() ? std::nullopt : std::optional<size_t>(found - range.begin());
+}
+
+}  // namespace
+
+std::optional<size_t> ResourcePool::position_of(uint32_t cpu) const {
+  return position_where(capacity_.cpus, [&](uint32_t offered) { return offered == cpu; });
+}
+
+std::optional<size_t> ResourcePool::position_of(const Gpu& gpu) const {
+  return position_where(capacity_.gpus, [&](const Gpu& offered) { return offered.is(gpu); });
+}
+
+void ResourcePool::hold(const Allocation& allocation) {
+  // An adopted attempt may hold what this start was not given.
+  for (const uint32_t cpu : allocation.cpus) {
+    if (const auto position = position_of(cpu)) cpus_[*position] += share_of_each_cpu(allocation);
+  }
+  for (const Gpu& gpu : allocation.gpus) {
+    if (const auto position = position_of(gpu)) gpus_[*position] += share_of_each_gpu(allocation);
+  }
+  cpu_shares_ += allocation.needs.cpu_shares;
+  memory_bytes_ += allocation.needs.memory_bytes;
+  ++holders_;
+  taken_by_one_ = taken_by_one_ || allocation.alone == Isolation::on_host;
+}
+
+Allocation ResourcePool::choose(const ResourceRequest& needs, Isolation alone) const {
+  Allocation allocation{needs, alone};
+  for (const size_t position : least_used(cpus_, needs.cpu_shares)) {
+    allocation.cpus.push_back(capacity_.cpus[position]);
+  }
+  // A retry after out-of-memory waits for the largest, so that its result holds for the whole machine.
+  std::vector<uint32_t> load = gpus_;
+  for (size_t i = 0; alone == Isolation::on_device && i < load.size(); ++i) {
+    if (!capacity_.is_largest(capacity_.gpus[i])) load[i] += kWhole * kMaxParallel;
+  }
+  for (const size_t position : least_used(load, needs.gpu_shares.value_or(0))) {
+    allocation.gpus.push_back(capacity_.gpus[position]);
+  }
+  if (needs.gpu_shares) {
+    allocation.accelerator_model = allocation.gpus.empty() ? capacity_.cpu_model : models_of(allocation.gpus);
+  }
+  return allocation;
+}
+
+std::optional<WaitReason> ResourcePool::obstacle(const Allocation& allocation) const {
+  if (allocation.alone == Isolation::on_host && holders_ > 0) return WaitReason::idle_host;
+  if (taken_by_one_) return WaitReason::lone_trial;
+  for (const Gpu& gpu : allocation.gpus) {
+    if (gpus_[position_of(gpu).value_or(0)] + share_of_each_gpu(allocation) > kWhole) {
+      return allocation.alone == Isolation::no ? WaitReason::gpus : WaitReason::idle_device;
+    }
+  }
+  for (const uint32_t cpu : allocation.cpus) {
+    const bool over_quota =
+        cpu_shares_ + allocation.needs.cpu_shares > uint64_t{capacity_.cpu_limit} * kWhole;
+    if (over_quota || cpus_[position_of(cpu).value_or(0)] + share_of_each_cpu(allocation) > kWhole) {
+      return WaitReason::cpus;
+    }
+  }
+  if (allocation.needs.memory_bytes > 0 &&
+      memory_bytes_ + allocation.needs.memory_bytes > capacity_.memory_bytes) {
+    return WaitReason::memory;
+  }
+  return std::nullopt;
+}
+
+}  // namespace onward

@@ -1,0 +1,48 @@
+#include "backend/pilots/node_health.h"
+
+namespace onward {
+
+void NodeHealth::count_fault(const std::string& node, const std::string& why, uint32_t weight) {
+  if (!node.empty() && (faults_[node] += weight) >= kFaultsToExclude) excluded_.emplace(node, why);
+}
+
+void NodeHealth::give_up(std::string why) {
+  if (blocker_.empty()) blocker_ = std::move(why);
+}
+
+// Only faults that no trial can be blamed for count, or a few bad trials would exclude a whole cluster.
+void NodeHealth::on_end(const Ended& ended, const WorkerAdded& worker) {
+  failed_starts_ = withdrawn_ = 0;
+  if (ended.result.cause == Cause::scheduler) count_fault(*ended.result.node, ended.result.evidence);
+  if (ended.status == Status::ok) faults_.erase(worker.node);
+  if (!ended.faulty_gpus.empty()) {
+    count_fault(ended.result.node.empty() ? worker.node : *ended.result.node,
+           ended.result.evidence.empty() ? *ended.result.note : ended.result.evidence, kFaultsToExclude);
+  }
+}
+
+void NodeHealth::on_worker_gone(const WorkerEnding& ending) {
+  if (ending.fate == JobEndReason::refused) {
+    std::string why = ending.words;
+    for (const auto& [node, fault] : excluded_) why += fmt::format("\nNode {} was excluded: {}", node, fault);
+    give_up(std::move(why));
+  }
+  // The limit is far above what a user causes by cancelling all queued jobs once.
+  constexpr uint32_t kMaxWithdrawn = 30;
+  if (ending.fate == JobEndReason::withdrawn && ++withdrawn_ >= std::max(kMaxWithdrawn, 3 * max_jobs_)) {
+    give_up("jobs keep being ended in the queue, so no more are submitted. The last: " + ending.words);
+  }
+  // Jobs that were queued before their node was excluded tell nothing new.
+  if (ending.fate == JobEndReason::failed_to_start && !excluded_.contains(ending.node)) {
+    const uint32_t most = has_started_any_ ? 10 : 2 * kFaultsToExclude;
+    if (++failed_starts_ >= most) {
+      give_up(
+          fmt::format("{} jobs failed to start, so no more are submitted. The last: {}", most, ending.words));
+    }
+  }
+  if (ending.fate == JobEndReason::failed_to_start || ending.fate == JobEndReason::node_failed) {
+    count_fault(ending.node, ending.words);
+  }
+}
+
+}  // namespace onward

@@ -1,0 +1,76 @@
+#include "backend/slurm/slurm_type.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "backend/pilots/pilot_placer.h"
+#include "backend/slurm/job_list.h"
+#include "backend/slurm/slurm_backend.h"
+#include "os/environment.h"
+#include "slurm/allocation.h"
+
+namespace onward {
+namespace {
+
+constexpr uint32_t kJobsByDefault = 8;
+constexpr const char* kJobNoun = "Slurm job";
+
+class SlurmConfig final : public BackendConfig {
+ public:
+  SlurmConfig(const BackendRequest& request, const SlurmSettings& settings)
+      : script_(settings, request.layout, request.directory),
+        max_jobs_(settings.max_jobs.value_or(request.spec.parallel.value_or(kJobsByDefault))) {
+    inventory = read_inventory(false);
+    inventory.capacity = {.is_cluster = true, .stated_gpu_memory_bytes = settings.gpu_memory_bytes};
+    inventory.machine.accelerator_model =
+        os::variable("ONWARD_ACCELERATOR_MODEL").value_or(settings.describe_hardware());
+    parallel = std::min(max_jobs_, request.spec.parallel.value_or(max_jobs_));
+    parallel_in_words = "in up to " + count_of(parallel, kJobNoun);
+    if (request.spec.skips_by_gpu_memory() && settings.gpu_memory_bytes == 0) {
+      inventory.warnings.push_back(fmt::format(
+          "{} is unknown here, so no rule of skip_if that needs it holds. Set slurm.gpu_memory.", kGpuMemoryName));
+    }
+    if (const auto job = SlurmAllocation::around_us()) {
+      notes.push_back(
+          fmt::format("this is Slurm job {}, and trials will get jobs of their own. To run them in this one, "
+                      "add --backend local.",
+                      job->id));
+    }
+  }
+
+  std::unique_ptr<Placer> make_placer(const State& state) const override {
+    return std::make_unique<PilotPlacer>(
+        state, PilotSettings{std::string(kSlurmBackend), kJobNoun, script_.terms(), max_jobs_, parallel});
+  }
+
+  std::unique_ptr<Backend> make_backend(const RunFolder& run, PrintJobMessage print) const override {
+    return std::make_unique<SlurmBackend>(run, std::make_unique<SlurmCommandLine>(&script_), std::move(print));
+  }
+
+  std::string submission_for(const Shape& shape) const override { return script_.text(shape); }
+
+ private:
+  BatchScript script_;
+  uint32_t max_jobs_;
+};
+
+void check_section(const YamlNode& section, Strings& notes) {
+  std::ranges::move(read_slurm_settings(section).notes, std::back_inserter(notes));
+}
+
+std::unique_ptr<BackendConfig> configure(const BackendRequest& request) {
+  return std::make_unique<SlurmConfig>(request, read_slurm_settings(request.spec.backend_settings));
+}
+
+std::unique_ptr<Backend> attach(const RunFolder& run, PrintJobMessage print) {
+  return std::make_unique<SlurmBackend>(run, std::make_unique<SlurmCommandLine>(nullptr), std::move(print));
+}
+
+}  // namespace
+
+BackendType slurm_backend_type() {
+  const KeyInfo section{std::string(kSlurmBackend), slurm_keys().type().schema, "The jobs of the Slurm back end"};
+  return {{section, check_section}, configure, attach, list_slurm_jobs};
+}
+
+}  // namespace onward

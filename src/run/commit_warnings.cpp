@@ -1,0 +1,59 @@
+#include "run/commit_warnings.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/unicode.h"
+
+namespace onward {
+namespace {
+
+// Some trials, and the other commits that they come from.
+struct OtherCommits {
+  uint64_t trials = 0;
+  std::set<std::string> commits;
+
+  std::string names() const { return shortened(join({commits.begin(), commits.end()}, " or "), 100); }
+};
+
+}  // namespace
+
+Strings commit_warnings(const Selection& selection, const State& state) {
+  const GitState& now = state.git_states().back();
+  const auto is_other = [&](const GitState& git) { return git.git_commit && git != now; };
+  if (!now.git_commit || std::ranges::none_of(state.git_states(), is_other)) return {};
+  uint64_t results = 0;
+  OtherCommits finished;
+  OtherCommits resuming;
+  selection.for_each([&](const PlannedTrial& planned) {
+    const Trial* trial = state.find(planned.id);
+    if (!trial || !trial->latest() || (!trial->is_done() && trial->checkpoints.empty())) return;
+    results += trial->is_done() ? 1 : 0;
+    OtherCommits& group = trial->is_done() ? finished : resuming;
+    bool has_other = false;
+    for (const Attempt& attempt : std::span(trial->attempts).subspan(trial->superseded)) {
+      const bool contributes = attempt.saves > 0 || (trial->is_done() && &attempt == trial->latest());
+      if (!contributes || !is_other(state.git_of(attempt))) continue;
+      has_other = true;
+      group.commits.insert(state.git_of(attempt).describe_commit());
+    }
+    group.trials += has_other ? 1 : 0;
+  });
+
+  Strings warnings;
+  if (finished.trials > 0) {
+    const bool all = finished.trials == results;
+    warnings.push_back(fmt::format(
+        "{} from commit {}, and {} from {}. To measure this one, add --dir or --redo true.",
+        all ? "the results are"
+            : fmt::format("{} of the {} results {}", finished.trials, results, finished.trials == 1 ? "is" : "are"),
+        finished.names(), all ? "none" : "not", now.describe_commit()));
+  }
+  if (resuming.trials > 0) {
+    warnings.push_back(fmt::format("{} began under commit {}, and will resume under {}.",
+                                   count_of(resuming.trials, "trial"), resuming.names(), now.describe_commit()));
+  }
+  return warnings;
+}
+
+}  // namespace onward

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "scheduler/jobs.h"
+#include "scheduler/wait_reason.h"
+#include "tuning/trial_policy.h"
+
+namespace onward {
+
+// The trial policies of a run, by the name of their scenario.
+using TrialPolicies = std::map<std::string, std::unique_ptr<TrialPolicy>>;
+
+// Says whether a job may start now, wherever there is room for it. A job may have to wait out the back-off
+// after a fault, a decision of its policy, or its cell's warm-up. The state and the policies must outlive the
+// object, and only the coordinator's thread may call it.
+class JobReadiness {
+ public:
+  JobReadiness(const State& state, const TrialPolicies& policies) : state_(state), policies_(policies) {}
+
+  void back_off(TrialId trial, Instant until) { backed_off_until_[trial] = until; }
+  // Returns what the job waits for, or nothing if it is ready.
+  std::optional<WaitReason> obstacle(const Job& job, Instant now) const;
+
+ private:
+  const State& state_;
+  const TrialPolicies& policies_;
+  std::unordered_map<TrialId, Instant> backed_off_until_;
+};
+
+}  // namespace onward

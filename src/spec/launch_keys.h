@@ -1,0 +1,11 @@
+#pragma once
+
+#include "spec/key.h"
+#include "spec/launch_spec.h"
+
+namespace onward {
+
+// The keys that say how an attempt is launched: the commands, `env`, `seed` and the time limits.
+const Keys<LaunchSpec>& launch_keys();
+
+}  // namespace onward

@@ -1,0 +1,151 @@
+#include "spec/policy_keys.h"
+
+#include <cmath>
+
+#include "base/suggest.h"
+#include "spec/search_keys.h"
+#include "spec/value_types.h"
+
+namespace onward {
+namespace {
+
+// Returns the metric that a policy judges running trials by. A decision in the middle of an attempt needs
+// values that come with their steps.
+std::string live_metric_of(const YamlNode& policy, const Objective& objective, const AnalysisKeys& keys) {
+  const MetricRule* rule = keys.rule_for(objective.metric);
+  if ((rule && rule->regex) ||
+      std::ranges::find(keys.derive, objective.metric, &Derived::name) != keys.derive.end() ||
+      contains(builtin_metric_names(), objective.metric)) {
+    throw policy.place.error(
+        fmt::format("ASHA and PBT need an objective that the trial appends to ONWARD_METRICS with its step, "
+                    "which '{}' is not.",
+                    objective.metric));
+  }
+  return rule ? rule->from : objective.metric;
+}
+
+std::vector<int64_t> rungs_of(const Asha& asha, int64_t steps) {
+  std::vector<int64_t> rungs;
+  for (auto rung = static_cast<double>(asha.min_steps);
+       rung < static_cast<double>(steps > 0 ? steps : kMaxSteps); rung *= asha.factor) {
+    if (rungs.empty() || std::llround(rung) > rungs.back()) rungs.push_back(std::llround(rung));
+  }
+  return rungs;
+}
+
+const Keys<Asha>& asha_keys() {
+  static const Keys<Asha> keys{
+      {"min_steps", takes::integer(1, kMaxSteps), &Asha::min_steps, "The first rung"},
+      {"factor", takes::number(1.1, INFINITY, "a number of 1.1 or more"), &Asha::factor,
+       "One in this many goes on at each rung"}};
+  return keys;
+}
+
+void read_asha(ScenarioContext& context, const YamlNode& node) {
+  Asha& asha = context.scenario.asha.emplace();
+  asha_keys().read_section(node, "asha", asha);
+  LaunchSpec& launch_spec = context.scenario.launch_spec;
+  launch_spec.rungs = rungs_of(asha, context.scenario.steps);
+  if (launch_spec.rungs.empty()) {
+    throw node.place.error("'min_steps' must be less than 'steps', or nothing could be stopped.");
+  }
+  launch_spec.checkpoints.expected = given(context.node, "checkpoints") || given(context.node, "resume_args");
+  launch_spec.makes_folders = true;
+}
+
+void read_factors(Pbt& pbt, const YamlNode& node) {
+  pbt.factors.clear();
+  for (const YamlNode* factor : read_items(node)) {
+    pbt.factors.push_back(
+        read_number(*factor, "factors", "numbers above zero", [](double x) { return x > 0; }));
+  }
+  if (pbt.factors.empty()) throw wrong_type(node, "factors", "one number or more");
+}
+
+const Keys<Pbt>& pbt_keys() {
+  static const Keys<Pbt> keys{
+      {"interval", takes::integer(1, kMaxSteps), &Pbt::interval, "Steps between rankings"},
+      {"burn_in", takes::integer(0, kMaxSteps), &Pbt::burn_in, "No ranking before this step"},
+      {"quantile", takes::number(0, 0.5, "a number from 0 to 0.5"), &Pbt::quantile,
+       "The share of the worst that copy the best"},
+      {"resample", takes::number(0, 1, "a number from 0 to 1"), &Pbt::resample, "The chance of a fresh draw"},
+      {"factors", node_type(R"(type: [array, number, "null"], items: {type: number, exclusiveMinimum: 0})"),
+       read_factors, "What a number is otherwise multiplied by"},
+      {"sync", takes::flag(), &Pbt::sync, "Whether all members wait for each other at each ranking"},
+      {"mutate", space_type(), &Pbt::mutate, "The parameters that change, and their ranges"}};
+  return keys;
+}
+
+void check_mutations(const YamlNode& mutate, const Grid& grid) {
+  Strings names = grid.names;
+  for (const Fields& cell : grid.include) {
+    for (const Field& param : cell) add_unique(names, param.name);
+  }
+  for (const Computed& computed : grid.computed) std::erase(names, computed.name);
+  for (const YamlEntry& entry : mutate.entries) {
+    if (contains(names, entry.key)) continue;
+    throw entry.place.error(
+        fmt::format("'{}' has no first value: give it one under 'matrix', 'params' or 'search'. {}",
+                    entry.key, suggest(entry.key, names, "PBT can change")));
+  }
+}
+
+void read_pbt(ScenarioContext& context, const YamlNode& node) {
+  Scenario& scenario = context.scenario;
+  Pbt& pbt = scenario.pbt.emplace();
+  pbt_keys().read_section(node, "pbt", pbt);
+  required(node, "pbt", "interval", "100");
+  const YamlNode& mutate = required(node, "pbt", "mutate", "{lr: {log_uniform: [1e-4, 1e-1]}}");
+  if (scenario.steps == 0) throw node.place.error("'pbt' needs the key 'steps', as in 'steps: 1000'.");
+  check_mutations(mutate, scenario.grid);
+  scenario.launch_spec.interval = pbt.interval;
+  scenario.launch_spec.burn_in = pbt.burn_in;
+  if (scenario.launch_spec.next_ranking(0) >= scenario.steps) {
+    throw node.place.error("'interval' and 'burn_in' must be less than 'steps', or no member is ever ranked.");
+  }
+}
+
+// Returns the node of the scenario's trial policy, or null if it has none.
+const YamlNode* find_policy(const YamlNode& scenario) {
+  const KeyInfo* found = nullptr;
+  for (const KeyInfo& key : policy_keys().infos()) {
+    const YamlNode* node = given(scenario, key.name);
+    if (node && found) {
+      throw node->place.error(fmt::format("'{}' and '{}' exclude each other. Keep one.", found->name, key.name));
+    }
+    if (node) found = &key;
+  }
+  return found ? given(scenario, found->name) : nullptr;
+}
+
+}  // namespace
+
+const Keys<ScenarioContext>& policy_keys() {
+  static const Keys<ScenarioContext> keys{
+      {"asha", asha_keys().type(), read_asha, "Stops trials that start badly"},
+      {"pbt", pbt_keys().type(), read_pbt, "Population-based training"}};
+  return keys;
+}
+
+void read_policy_keys(ScenarioContext& context) {
+  Scenario& scenario = context.scenario;
+  const std::optional<Search>& search = scenario.grid.search;
+  if (search && scenario.grid.matrix_cells() * search->trials > kMaxSearched) {
+    throw context.node.find("search")->place.error(
+        fmt::format("'trials' times the cells of the matrix come to more than the limit of {}.",
+                    with_commas(kMaxSearched)));
+  }
+  const YamlNode* policy = find_policy(context.node);
+  const YamlNode* adaptive = !policy && search && search->sampler->learns() ? given(context.node, "search") : policy;
+  if (!adaptive) return;
+  if (!scenario.analysis.objective) {
+    throw adaptive->place.error("this needs an 'objective', such as {metric: loss, goal: min}.");
+  }
+  if (context.spec.source.shard.count > 1) {
+    throw adaptive->place.error("this decides by all the run's trials, so it cannot be split with --shard.");
+  }
+  if (policy) scenario.launch_spec.score = live_metric_of(*policy, *scenario.analysis.objective, scenario.analysis);
+  policy_keys().read(context.node, context);
+}
+
+}  // namespace onward

@@ -1,0 +1,58 @@
+#include "spec/run_keys.h"
+
+#include "spec/check_templates.h"
+#include "spec/value_types.h"
+
+namespace onward {
+namespace {
+
+std::vector<BackendKey>& declared_backends() {
+  static std::vector<BackendKey> backends;
+  return backends;
+}
+
+void read_on_finish(Spec& spec, const YamlNode& node) {
+  check_run_hook(node, "on_finish", spec.constants);
+  spec.on_finish = read_command(node, "on_finish");
+}
+
+Keys<Spec> run_keys() {
+  Strings backends;
+  for (const BackendKey& backend : declared_backends()) backends.push_back(backend.info.name);
+  return {{"parallel", takes::count(1, kMaxParallel), &Spec::parallel, "Trials at a time"},
+          {"on_finish", takes::scalar_or_list(), read_on_finish,
+           "Runs when the run ends, with ONWARD_RUN and ONWARD_EXIT_CODE set"},
+          {"backend", takes::choice(backends),
+           [backends](Spec& spec, size_t position) { spec.backend = backends[position]; }, "Where trials run"}};
+}
+
+}  // namespace
+
+void declare_backends(std::vector<BackendKey> backends) { declared_backends() = std::move(backends); }
+
+std::vector<KeyInfo> run_key_infos() {
+  std::vector<KeyInfo> infos = run_keys().infos();
+  infos.push_back({"scenarios", takes::map_of(R"($ref: "#/definitions/scenario")").schema,
+                   "Named variants. The base does not run by itself."});
+  for (const BackendKey& backend : declared_backends()) {
+    if (!backend.info.schema.empty()) infos.push_back(backend.info);
+  }
+  return infos;
+}
+
+void read_run_keys(const YamlNode& root, Spec& spec) {
+  if (const YamlNode* params = given(root, "params")) spec.constants = params->value().children();
+  run_keys().read(root, spec);
+  for (const auto& [info, check] : declared_backends()) {
+    const YamlNode* section = given(root, info.name);
+    if (!section) continue;
+    // A section is checked even when it is not used, so that a trial run on a laptop finds its mistakes.
+    check(*section, spec.notes);
+    if (spec.backend == info.name) spec.backend_settings = *section;
+    if (given(root, "backend")) continue;
+    spec.notes.push_back(fmt::format("{0}: trials run on this machine, unless you add 'backend: {1}' or --backend {1}.",
+                                     section->place.label(), info.name));
+  }
+}
+
+}  // namespace onward
