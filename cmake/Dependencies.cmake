@@ -121,7 +121,16 @@ if(re2_needs_abseil)
   install(FILES /usr/share/doc/libabsl-dev/copyright DESTINATION ${ONWARD_SHARE}/doc/onward/licences RENAME abseil.txt OPTIONAL)
 endif()
 
-# The report's page embeds Chart.js, and esbuild bundles it.
+# The report's page embeds Preact and Chart.js, and esbuild bundles the page's own code.
+# The page needs Preact 10. Debian 12's package is Preact 8, which lacks this file and is therefore not used.
+find_file(PREACT_JS preact.umd.js PATHS /usr/share/nodejs/preact/dist)
+onward_provide(preact ${PREACT_JS} VERSION 10.29.8 PACKAGE node-preact LICENCE LICENSE
+  URL https://registry.npmjs.org/preact/-/preact-10.29.8.tgz
+  SHA256 b18cb0a457f3d43c7bb30391a74ade7d13e03bc6e77915e061c70c0fe1123299)
+if(source)
+  set(PREACT_JS ${source}/dist/preact.umd.js)
+endif()
+
 find_file(CHART_JS NAMES chart.umd.js chart.min.js PATHS /usr/share/javascript/chart.js)
 onward_provide(chart.js ${CHART_JS} VERSION 3.9.1 PACKAGE libjs-chart.js LICENCE LICENSE.md
   URL https://registry.npmjs.org/chart.js/-/chart.js-3.9.1.tgz

@@ -21,7 +21,8 @@ function(onward_fetch result release package url sha256)
     if(code)
       file(REMOVE ${archive}.part)
       message(FATAL_ERROR "${release} is needed, and could not be fetched: ${status}\n"
-                          "Install the package ${package} (so named on Debian and Ubuntu), or save\n  ${url}\nas\n  ${archive}\n"
+                          "Install the package ${package} (so named on Debian and Ubuntu) if yours is recent enough, "
+                          "or save\n  ${url}\nas\n  ${archive}\n"
                           "The variable ONWARD_DOWNLOADS can name another folder.")
     endif()
     file(RENAME ${archive}.part ${archive})

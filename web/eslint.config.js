@@ -1,6 +1,7 @@
 import js from "@eslint/js";
 
-const asMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe"];
+const markupProperties = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe"];
+const message = "Text from a trial must stay text. Pass it to h() as a child.";
 
 export default [
   js.configs.recommended,
@@ -10,10 +11,14 @@ export default [
       "prefer-const": "error",
       "no-shadow": "error",
       "no-eval": "error",
-      "no-undef": "off", // tsc knows the browser's names
-      "no-restricted-properties": [
+      "no-undef": "off", // tsc checks this, and knows the browser's globals.
+      "no-restricted-properties": ["error", ...markupProperties.map((property) => ({ property, message }))],
+      // Preact would insert these props as markup.
+      "no-restricted-syntax": [
         "error",
-        ...asMarkup.map((property) => ({ property, message: "A trial's text must stay text. Use h()." })),
+        ...["dangerouslySetInnerHTML", ...markupProperties].flatMap((prop) =>
+          ["name", "value"].map((field) => ({ selector: `Property[key.${field}="${prop}"]`, message })),
+        ),
       ],
     },
   },

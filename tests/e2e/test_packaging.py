@@ -29,7 +29,7 @@ def test_the_tarball_has_all_that_a_user_needs(lab):
     licences = {
         path.stem for path in (top / "share/doc/onward/licences").iterdir() if path.stat().st_size > 500
     }
-    linked = "boost chart.js cli11 fmt protozero rapidjson re2 utf8proc xxhash yaml zlib"
+    linked = "boost chart.js cli11 fmt preact protozero rapidjson re2 utf8proc xxhash yaml zlib"
     assert licences - {"abseil"} == set(linked.split())
     for path in ["bash-completion/completions/onward", "zsh/site-functions/_onward"]:
         assert "complete-words" in (top / "share" / path).read_text()
@@ -56,14 +56,14 @@ def configure(lab, fetch, prefix=()):
 
 
 def test_a_release_is_fetched_checked_and_used(lab):
-    code, message = configure(lab, "chart.js;esbuild")
+    code, message = configure(lab, "chart.js;esbuild;preact")
     if "could not be fetched" in message:
         cannot_run(message)
     assert (code, message) == (0, "")
     assert "downloads/esbuild-0.17.0/bin/esbuild" in lab.read("out/build.ninja")
     output_of("cmake", "--build", lab.folder / "out", "--target", "onward_page")
-    fetched = lab.read("downloads/chart.js-3.9.1/dist/chart.min.js")
-    assert fetched[:10_000] in lab.read("out/web/page.cpp")
+    for library in ["chart.js-3.9.1/dist/chart.min.js", "preact-10.29.8/dist/preact.umd.js"]:
+        assert (lab.folder / "downloads" / library).read_text()[:10_000] in lab.read("out/web/page.cpp")
     assert "kurkle-color.txt" in lab.read("out/cmake_install.cmake")
 
 

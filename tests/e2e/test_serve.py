@@ -13,6 +13,9 @@ from browser import HOSTILE, expect
 from browser import viewer as viewer
 from lab import GATED, PATIENCE_S, wait_for
 
+REPORT_CURVE = """printf '{"step": %d, "loss": 1}\\n' 1 2 >> "$ONWARD_METRICS\""""
+IS_SCROLLED_TO_END = "(log) => log.scrollTop > 0 && log.scrollHeight - log.scrollTop - log.clientHeight < 2"
+
 
 class Server:
     def __init__(self, lab, *arguments):
@@ -199,10 +202,71 @@ def test_a_log_and_a_curve_follow_their_trial(lab, viewer):
     expect(log).to_contain_text(HOSTILE)
     lab.open_gate(1)
     expect(log).to_contain_text("the next line")
-    assert log.evaluate(
-        "(log) => log.scrollTop > 0 && log.scrollHeight - log.scrollTop - log.clientHeight < 2"
-    )
+    assert log.evaluate(IS_SCROLLED_TO_END)
     wait_for(lambda: len(viewer.chart("loss by step")["datasets"][0]) == 3)
     lab.open_gate()
     expect(viewer.card("Trial").locator(".status")).to_have_text("✓ok")
     assert viewer.page.locator("img").count() == 0
+
+
+def serve_gated_trials(lab, viewer, values, then="true", **keys):
+    """Opens the live page of a run in which each trial waits for its gate, and then runs the command `then`."""
+    lab.spec(command=f"{GATED}; {then}", matrix={"x": values}, parallel=len(values), **keys)
+    lab.start(launched=len(values))
+    viewer.open(Server(lab, "spec.yaml").url)
+    expect(viewer.card("Running now").get_by_role("link")).to_have_count(len(values))
+
+
+@pytest.mark.slow
+def test_the_focus_stays_on_its_trial_when_an_earlier_row_goes(lab, viewer):
+    serve_gated_trials(lab, viewer, [1, 2, 3])
+    links = viewer.card("Running now").get_by_role("link")
+    links.get_by_text(lab.trial(1)[:8]).focus()
+    lab.open_gate(1)
+    expect(links).to_have_count(2)
+    viewer.page.keyboard.press("Enter")
+    expect(viewer.card("Parameters")).to_be_visible()
+    assert viewer.page.url.endswith(lab.trial(1))
+
+
+@pytest.mark.slow
+def test_the_focus_follows_a_row_that_moves_and_a_button_that_shifts(lab, viewer):
+    serve_gated_trials(lab, viewer, [1, 2, 3, 4])
+    page = viewer.page
+    viewer.go("Trials")
+    page.get_by_role("button", name="running").focus()
+    lab.open_gate(1)
+    expect(page.get_by_role("button", name="1 ok")).to_be_visible()
+    assert page.locator(":focus").all_text_contents() == ["●3 running"]
+
+    page.get_by_role("button", name="status").click()
+    last = lab.trial(3)[:8]
+    page.get_by_role("link", name=last).focus()
+    lab.open_gate(4)
+    wait_for(lambda: viewer.column("x") == ["1", "4", "2", "3"])
+    assert page.locator(":focus").all_text_contents() == [last]
+
+
+@pytest.mark.slow
+def test_an_opened_spec_stays_open_when_a_card_appears_above_it(lab, viewer):
+    serve_gated_trials(lab, viewer, [1], then=REPORT_CURVE)
+    viewer.card("Source").locator("summary").click()
+    expect(viewer.card("Curves")).to_have_count(0)
+    lab.open_gate()
+    expect(viewer.card("Curves").locator("canvas").first).to_be_visible()
+    assert viewer.card("Source").locator("pre").is_visible()
+
+
+@pytest.mark.slow
+def test_the_log_of_a_trial_that_fails_moves_up_and_still_shows_its_end(lab, viewer):
+    lab.spec(command=f"{REPORT_CURVE}; seq 200; {GATED}; exit 1", params={"x": 1})
+    lab.start(launched=1)
+    viewer.open(Server(lab, "spec.yaml").url)
+    viewer.open_trial(lab.trial())
+    log = viewer.page.get_by_role("log")
+    headings = viewer.page.get_by_role("heading", name=re.compile("^(Log|Curves)$"))
+    expect(log).to_contain_text("200")
+    expect(headings).to_have_text(["Curves", "Log"])
+    lab.open_gate()
+    expect(headings).to_have_text(["Log", "Curves"])
+    assert log.evaluate(IS_SCROLLED_TO_END)

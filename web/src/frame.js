@@ -48,8 +48,10 @@ export function frame(page, trouble) {
     store.source.is_live && !trouble
       ? h("span.status.busy", {}, h("span.sign", { "aria-hidden": true }, "●"), "live")
       : h("span.note", {}, `As of ${dateAndTime(report.overview.time)}`);
+  // A new key gives each view new elements, so that nothing is carried over from the previous view.
+  const viewId = isTrial ? `trial-${route.get("id")}` : `view-${tab.id}`;
   const links = tabs.map(({ id, name }) =>
-    h("a", { href: linkTo(id), "aria-current": id === tab.id ? "page" : undefined }, name),
+    h("a", { key: id, href: linkTo(id), "aria-current": id === tab.id ? "page" : undefined }, name),
   );
   return [
     h(
@@ -65,11 +67,7 @@ export function frame(page, trouble) {
       h("nav", { "aria-label": "Views" }, links),
     ),
     h("p.trouble", { role: "alert" }, trouble && `Not up to date. ${trouble}`),
-    h(
-      "main",
-      { id: isTrial ? `trial-${route.get("id")}` : `view-${tab.id}`, tabindex: -1 },
-      isTrial ? trialView(page) : tab.view(page),
-    ),
+    h("main", { key: viewId, id: viewId, tabindex: -1 }, isTrial ? trialView(page) : tab.view(page)),
     h("footer.note", {}, `Onward ${report.overview.version}`),
   ];
 }

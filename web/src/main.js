@@ -1,4 +1,4 @@
-import { h, patch } from "./dom.js";
+import { h, render } from "./dom.js";
 import { frame } from "./frame.js";
 import { Report } from "./report.js";
 import { Route } from "./route.js";
@@ -19,7 +19,7 @@ let trouble = "";
 
 function draw() {
   if (report) document.title = `${report.overview.title} · Onward`;
-  patch(
+  render(
     root,
     report ? frame({ report, route, store }, trouble) : h("p.note.opening", {}, trouble || "Opening…"),
   );

@@ -191,11 +191,7 @@ interface Trace {
 
 // The page's own.
 
-interface Tag {
-  name: string;
-  props: Record<string, unknown>;
-  children: (Tag | string)[];
-}
+type Tag = import("preact").VNode<any>;
 type Content = Tag | string | number | false | null | undefined | Content[];
 
 interface Page {
@@ -214,6 +210,8 @@ interface Source {
   details(trials: Trial[], depth: Depth): Promise<(Details | null)[]>;
 }
 
+// The build puts Preact and Chart.js in scripts of their own, which define these globals.
+declare const preact: typeof import("preact");
 declare const Chart: typeof import("chart.js").Chart;
 type AnyChart = import("chart.js").Chart;
 /** Chart.js's own types cannot describe options that are put together from parts. */

@@ -79,7 +79,7 @@ export function select(route, label, setting, choices, value) {
     .map(([each, text]) => h("option", { value: each }, text));
   return h(
     "label.control",
-    {},
+    { key: setting },
     h("span", {}, label),
     h("select", { "aria-label": label, onchange, value }, options),
   );
@@ -118,7 +118,7 @@ export function filterBox({ report, route }) {
 
 /**
  * @template T
- * @typedef {{title: Content, cell: (item: T) => Content, kind?: "number" | "prose", sort?: string}} Column
+ * @typedef {{id?: string, title: Content, cell: (item: T) => Content, kind?: "number" | "prose", sort?: string}} Column
  */
 
 /**
@@ -126,16 +126,17 @@ export function filterBox({ report, route }) {
  * @param {string} label
  * @param {(Column<T> | false | undefined)[]} columns
  * @param {T[]} items
+ * @param {(item: T) => string} [keyOf] identifies a row, which is needed if rows have links and can move
  */
-export function table(label, columns, items) {
+export function table(label, columns, items, keyOf) {
   const shown = columns.filter((column) => !!column);
-  const head = shown.map(({ title, kind, sort }) =>
-    h("th", { scope: "col", class: kind, "aria-sort": sort }, title),
+  const head = shown.map(({ id, title, kind, sort }) =>
+    h("th", { key: id, scope: "col", class: kind, "aria-sort": sort }, title),
   );
   const rows = items.map((item) =>
     h(
       "tr",
-      {},
+      { key: keyOf?.(item) },
       shown.map(({ cell, kind }) => h("td", { class: kind }, cell(item))),
     ),
   );
@@ -163,12 +164,12 @@ export function facts(entries) {
   );
 }
 
-/** @param {{label: Content, colour: string, kind?: string}[]} entries */
+/** @param {{key?: string, label: Content, colour: string, kind?: string}[]} entries */
 export const legend = (entries) =>
   h(
     "ul.legend",
     {},
-    entries.map(({ label, colour, kind }) => h("li", {}, swatch(colour, kind), label)),
+    entries.map(({ key, label, colour, kind }) => h("li", { key }, swatch(colour, kind), label)),
   );
 
 /** @param {Content[]} charts */

@@ -3,33 +3,47 @@ import { sum } from "../lists.js";
 import { colour } from "../theme.js";
 import { marks } from "./marks.js";
 
-/** Keeps one Chart.js chart for as long as it is on the page. */
-class ChartElement extends HTMLElement {
+/**
+ * A component that owns one Chart.js chart. It creates the chart, updates it at each drawing, and destroys it
+ * when the component leaves the page.
+ * @extends {preact.Component<{config: ChartPart, label: string, height: number}>}
+ */
+class ChartCanvas extends preact.Component {
+  #canvas = preact.createRef();
   /** @type {AnyChart | undefined} */
   #chart;
-  #type = "";
 
-  /** @param {ChartPart} config */
-  set config({ type, data, options }) {
-    Chart.defaults.color = colour("muted");
-    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-    if (this.#chart && type === this.#type) {
-      Object.assign(this.#chart, { data, options }).update();
-      return;
-    }
-    this.#chart?.destroy();
-    const canvas = document.createElement("canvas");
-    this.replaceChildren(canvas);
-    this.#chart = new Chart(canvas, { type, data, options, plugins: marks });
-    this.#type = type;
+  componentDidMount() {
+    const { type, data, options } = this.props.config;
+    applyTheme();
+    this.#chart = new Chart(this.#canvas.current, { type, data, options, plugins: marks });
   }
 
-  disconnectedCallback() {
+  componentDidUpdate() {
+    const { data, options } = this.props.config;
+    applyTheme();
+    if (this.#chart) Object.assign(this.#chart, { data, options }).update();
+  }
+
+  componentWillUnmount() {
     this.#chart?.destroy();
-    this.#chart = undefined;
+  }
+
+  render() {
+    const { label, height } = this.props;
+    return h(
+      "onward-chart",
+      { role: "img", "aria-label": label, style: `height: ${height}px` },
+      h("canvas", { ref: this.#canvas }),
+    );
   }
 }
-customElements.define("onward-chart", ChartElement);
+
+/** Makes Chart.js write its text in the page's font and the current theme's colour. */
+function applyTheme() {
+  Chart.defaults.color = colour("muted");
+  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+}
 
 /**
  * A point may have `tip`, its tooltip's lines, and `link`, which a click follows. So may a whole dataset.
@@ -77,13 +91,8 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
       },
     },
   };
-  const config = { type, data: { datasets }, options };
-  const element = h("onward-chart", {
-    role: "img",
-    "aria-label": label,
-    style: `height: ${height}px`,
-    config,
-  });
+  // Chart.js cannot change the type of a chart. It need not, since only a bar chart is inside a scroller.
+  const element = preact.h(ChartCanvas, { config: { type, data: { datasets }, options }, label, height });
   // Bars have long labels on both sides, which leave them no room on a phone.
   return type === "bar" ? h("div.scroller.bars", {}, element) : element;
 }

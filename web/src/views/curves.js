@@ -91,7 +91,10 @@ function legendOf(report, subjects, kinds) {
         h("a.plain", { href: linkToCell(report, { trials, example }) }, name),
         distinct(trials.map(({ status }) => status)).map((status) => status !== "ok" && badge(status)),
       ];
-      return subjects.length > 1 && stroke && { label, colour: stroke, kind: "line" };
+      return (
+        subjects.length > 1 &&
+        stroke && { key: keyOf(example, report.axes), label, colour: stroke, kind: "line" }
+      );
     }),
     ...devices.map(
       (device, index) =>
@@ -175,6 +178,7 @@ function restartsCard(subjects) {
         },
       ],
       shown,
+      ({ trial, attempt }) => `${trial.key} ${attempt.attempt}`,
     ),
     leftOut(shown.length, restarts.length, "restarts. Each trial's page has its own."),
   );

@@ -20,7 +20,7 @@ function kindOfFailure(report, trials) {
   const all = linkTo("trials", { filter: `likeness=${first.likeness}` });
   return h(
     "li",
-    {},
+    { key: first.likeness },
     h(
       "p",
       {},

@@ -2,6 +2,7 @@ import { h } from "../dom.js";
 import { linkToCell } from "../filter.js";
 import { marginOf, parameter, quantity } from "../format.js";
 import { extent, spansDecades } from "../lists.js";
+import { keyOf } from "../report.js";
 import { badge, toneOf } from "../status.js";
 import { clipped, leftOut, scroller } from "../widgets.js";
 
@@ -45,7 +46,8 @@ function square(report, cell, metric, scale) {
     return h(`td.unmeasured.${tone}`, {}, h("a", link, badges.length > 0 ? badges : "no value"));
   }
   const share = scale.shareOf(statistic.mean);
-  const mayWin = metric.name !== report.aim?.name || cell.trials.some((trial) => report.contenders.has(trial));
+  const mayWin =
+    metric.name !== report.aim?.name || cell.trials.some((trial) => report.contenders.has(trial));
   const isBest = metric.goal && mayWin && scale.isRange && statistic.mean === scale.best;
   return h(
     "td.measured",
@@ -126,7 +128,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
     const scale = isByRow ? scaleOf(cells, metric) : whole;
     return h(
       "tr",
-      {},
+      { key: keyOf(example, down) },
       down.map((axis) =>
         h("th.side", { scope: "row" }, clipped(parameter(axis.of(example)), axis.of(example))),
       ),

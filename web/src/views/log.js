@@ -2,32 +2,47 @@ import { h } from "../dom.js";
 import { bytes, countOf } from "../format.js";
 import { card, note, select, toolbar } from "../widgets.js";
 
-/** Stays at the end of a growing text, unless its reader has scrolled up. */
-class LogElement extends HTMLElement {
-  #latest = "";
+/**
+ * A component that shows a growing log. It stays scrolled to the end, unless the reader has scrolled up.
+ * @extends {preact.Component<{name: string, text: string}>}
+ */
+class LogText extends preact.Component {
+  #element = preact.createRef();
 
-  connectedCallback() {
-    this.onscroll = () => this.#show();
+  componentDidMount() {
+    this.#showText();
   }
 
-  /** @param {string} text */
-  set text(text) {
-    this.#latest = text;
-    this.#show();
+  componentDidUpdate() {
+    this.#showText();
   }
 
-  #show() {
-    const text = this.#latest;
-    const isAtEnd = this.scrollHeight - this.scrollTop - this.clientHeight < 24;
-    const shown = this.textContent ?? "";
+  /** Writes the text itself, because Preact would replace all of it and so clear the reader's selection. */
+  #showText() {
+    /** @type {HTMLElement} */
+    const element = this.#element.current;
+    const { text } = this.props;
+    const isAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 24;
+    const shown = element.textContent ?? "";
     if (text === shown) return;
-    // Appending leaves a selection alone. A log whose start has moved on waits for its reader to come back down.
-    if (text.startsWith(shown)) this.append(text.slice(shown.length));
-    else if (isAtEnd) this.replaceChildren(text);
-    if (isAtEnd) this.scrollTop = this.scrollHeight;
+    // The server sends only the end of a long log. Once the start of that has moved, the text is replaced, but
+    // not until the reader has scrolled back to the end.
+    if (text.startsWith(shown)) element.append(text.slice(shown.length));
+    else if (isAtEnd) element.replaceChildren(text);
+    if (isAtEnd) element.scrollTop = element.scrollHeight;
+  }
+
+  render() {
+    return h("onward-log", {
+      ref: this.#element,
+      role: "log",
+      "aria-live": "off",
+      "aria-label": this.props.name,
+      tabindex: 0,
+      onscroll: () => this.#showText(),
+    });
   }
 }
-customElements.define("onward-log", LogElement);
 
 /**
  * @param {Page} page
@@ -55,14 +70,7 @@ export function logCard({ route, store }, trial, { logs = [], logs_left_out = 0,
   return card(
     "Log",
     toolbar(select(route, "Output", "log", names, name), isFollowing && h("span.note.push", {}, "Following")),
-    h("onward-log", {
-      id: `log-${name.replace(/\W+/g, "-")}`,
-      role: "log",
-      "aria-live": "off",
-      "aria-label": name,
-      tabindex: 0,
-      text: log.text,
-    }),
+    preact.h(LogText, { key: name, name, text: log.text }),
     omissions.length > 0 &&
       note(`Left out: ${omissions.join(", and ")}. The command 'onward logs' has everything.`),
   );

@@ -57,7 +57,9 @@ function headline(report) {
     h(
       "p.counts",
       {},
-      counts.map(([status, count]) => h("a", { href: linkTo("trials", { status }) }, badge(status, count))),
+      counts.map(([status, count]) =>
+        h("a", { key: status, href: linkTo("trials", { status }) }, badge(status, count)),
+      ),
     ),
     facts([
       spans.length > 0 && ["Began", dateAndTime(began)],
@@ -99,12 +101,10 @@ function runningCard({ overview, trials, axes }) {
       ...latest,
     ],
     shown,
+    ({ row }) => trials[row].key,
   );
-  // Always there, so that what follows keeps its place and its focus.
-  return h(
-    "div.stack",
-    {},
-    shown.length > 0 && card("Running now", list, leftOut(shown.length, running.length, "running trials.")),
+  return (
+    shown.length > 0 && card("Running now", list, leftOut(shown.length, running.length, "running trials."))
   );
 }
 

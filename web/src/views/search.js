@@ -1,7 +1,6 @@
 import { categoryAxis, numberAxis } from "../charts/axes.js";
 import { chart, dots, line } from "../charts/chart.js";
 import { Clock } from "../clock.js";
-import { h } from "../dom.js";
 import { countOf, parameter, quantity } from "../format.js";
 import { asNumber, distinct, extent, groupBy, spansDecades } from "../lists.js";
 import { linkToTrial } from "../route.js";
@@ -159,7 +158,7 @@ export function searchView(page) {
   const { aim, trials, scale } = scatterOf(page);
   const isPopulation = report.overview.spans.some(({ leg }) => leg);
   return [
-    h("div.stack", {}, isPopulation && [lineageCard(page), scheduleCard(page), leadingCurves(page, 1)]),
+    isPopulation && [lineageCard(page), scheduleCard(page), leadingCurves(page, 1)],
     trials.length === 0
       ? note(`No trial has finished with a value for ${aim.name} yet.`)
       : [

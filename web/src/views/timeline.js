@@ -229,6 +229,7 @@ export function timelineView(page) {
       { title: "evidence", kind: "prose", cell: reasonForLoss },
     ],
     shown,
+    ({ row, attempt }) => `${trials[row].key} ${attempt}`,
   );
   return [
     slotsCard(page),

@@ -88,7 +88,10 @@ function detailCards(page, trial, details) {
   const charts = trialCharts(page, { trial, details, label: shortId(trial), colour: seriesColour(0) });
   return [
     history.length > 0 && attemptsCard(history),
-    h("div.stack", {}, trial.likeness ? [log, charts] : [charts, log]),
+    // The log of a failed trial comes first. It is created anew there, since a moved log would scroll to its top.
+    trial.likeness ? log : null,
+    charts,
+    trial.likeness ? null : log,
     schedule.length > 1 && card("Lineage and schedule", scheduleTable(page.report, schedule)),
     command && commandCard(command),
   ];

@@ -91,7 +91,12 @@ function statusButtons(route, trials) {
   const button = (status, label) =>
     h(
       "button.chip",
-      { type: "button", "aria-pressed": status === chosen, onclick: () => route.set({ status, page: "" }) },
+      {
+        key: status,
+        type: "button",
+        "aria-pressed": status === chosen,
+        onclick: () => route.set({ status, page: "" }),
+      },
       label,
     );
   return h(
@@ -161,6 +166,7 @@ export function trialsView(page) {
       "Trials",
       columns.map((column) => withSortButton(route, column)),
       shown,
+      ({ key }) => key,
     ),
     found.length === 0 &&
       note("No trial matches. A filter takes words, and tests with =, !=, <, <=, > or >=."),

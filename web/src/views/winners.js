@@ -80,7 +80,7 @@ export function whatWon(report) {
           .map((entry) =>
             h(
               "li",
-              {},
+              { key: entry.link },
               h("div", {}, nameOf(entry), h("span.number", {}, quantity(entry.statistic.mean, aim.unit))),
             ),
           ),
