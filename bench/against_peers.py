@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Installs Onward's peers, and measures them beside it. It takes about half an hour, most of it for `million`."""
+"""Installs other runners and compares Onward with them. It takes half an hour, mostly for `million`."""
 
 import argparse
 import os
@@ -20,7 +20,7 @@ def main() -> int:
         peers.install()
         os.execv(peers.PYTHON, [peers.PYTHON, *sys.argv])
 
-    # These need what has just been installed.
+    # These modules import packages that only the peers' virtual environment has.
     import overhead
     import recovery
     import scale

@@ -4,19 +4,18 @@
 import sys
 from pathlib import Path
 
-from harness import ONWARD, ROOT, Figure, ask, report, scratch_folder, timed
+from harness import ONWARD, ROOT, Figure, onward_json, report, scratch_folder, timed
 
 
 def search(*flags: str) -> tuple[float, int]:
-    """The best accuracy, and the steps that all trials took."""
+    """Runs the search, and returns the best accuracy and the total steps of all trials."""
     with scratch_folder() as name:
         run = f"{name}/run"
         timed(
             [ONWARD, "run", str(ROOT / "examples" / "digits" / "asha.yaml"), "--dir", run, *flags], Path(name)
         )
-        return ask("best", run)["metrics"]["accuracy"], ask(
-            "sql", run, "select sum(end_step) as steps from attempts"
-        )[0]["steps"]
+        (total,) = onward_json("sql", run, "select sum(end_step) as steps from attempts")
+        return onward_json("best", run)["metrics"]["accuracy"], total["steps"]
 
 
 def main() -> int:

@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from harness import ONWARD, run_spec, scratch_folder
 
 MAX_RATIO = 13
 
-# Reports one step and a checkpoint, so that every step is a round of population-based training.
+# This trial saves a checkpoint at every step, so that every step can be a round of population-based training.
 MEMBER = """
 step=$ONWARD_START_STEP
 while [ $step -lt $ONWARD_STOP_STEP ]; do
@@ -29,11 +29,12 @@ def write_spec(folder: Path, **spec: object) -> None:
     (folder / "spec.json").write_text(json.dumps({"command": "true", **spec}))
 
 
-def write_table(folder: Path, rows: list[list[object]]) -> None:
+def write_table(folder: Path, rows: Iterable[Iterable[object]]) -> None:
     (folder / "t.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
 
 
 def run_reporting(folder: Path, lines: list[dict[str, object]], **keys: object) -> None:
+    """Runs four trials that each report the given lines of metrics."""
     (folder / "lines").write_text("".join(json.dumps(line) + "\n" for line in lines))
     spec = {"command": 'cp lines "$ONWARD_METRICS"', "matrix": {"x": [1, 2]}, "repeat": 2, **keys}
     run_spec(folder, spec, "-q")
@@ -127,7 +128,7 @@ def json_keys(folder: Path, size: int) -> None:
 
 
 def failed_rows(folder: Path, size: int) -> None:
-    header: list[object] = ["size", "batch", "time_s"]
+    header = ["size", "batch", "time_s"]
     write_table(folder, [header, *([i, i % 2 + 1, 1.5] for i in range(size))])
     (folder / "t.csv").rename(folder / "old.csv")
     write_table(folder, [header, *([i, "", ""] if i % 2 else [i, 1, 1.5] for i in range(size))])
@@ -139,8 +140,10 @@ def variants(folder: Path, size: int) -> None:
 
 @dataclass
 class Dimension:
+    """One way in which input grows. `make` writes an input of a given size, and `commands` run on it."""
+
     make: Callable[[Path, int], None]
-    size: int  # the smaller one
+    size: int  # the smaller of the two sizes
     commands: list[str]
     exit_code: int = 0
 
@@ -192,7 +195,7 @@ class Cost:
 
 
 def measure(command: str, folder: Path, exit_code: int, rounds: int) -> Cost:
-    """The least of several rounds, since other work on the machine can only add to a cost."""
+    """Returns the lowest cost of several rounds, since other work on the machine can only add to a cost."""
     words = command.split()
     if "TRIAL" in words:
         first_row = subprocess.check_output([ONWARD, "results", words[1], "--format", "jsonl"], cwd=folder)

@@ -1,4 +1,4 @@
-"""What the benchmarks share: interleaved rounds, and a table of targets that are met or missed."""
+"""Shared helpers that time commands in interleaved rounds, and check figures against their targets."""
 
 import json
 import statistics
@@ -13,18 +13,21 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 ONWARD = str(ROOT / "build" / "onward")
 
-# Takes an empty folder, and returns the seconds that it measured.
+# A contender is one of the things being compared. It takes an empty folder, and returns the seconds that it
+# measured.
 Contender = Callable[[Path], float]
 
 
 @dataclass
 class Figure:
+    """A measured value, and the limit that is its target."""
+
     name: str
     value: float
     limit: float
     unit: str
     detail: str = ""
-    is_floor: bool = False  # the limit is the least that it may be
+    is_floor: bool = False  # If true, the limit is a minimum. Otherwise it is a maximum.
 
     @property
     def met(self) -> bool:
@@ -37,11 +40,12 @@ class Figure:
 
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    # Not in /tmp, which may be memory, where a sync costs nothing.
+    # The folder is not in /tmp, which may be in memory, where a sync costs nothing.
     return tempfile.TemporaryDirectory(dir=ROOT / "build", prefix="bench-")
 
 
 def timed(command: list[str], folder: Path, stdin: bytes = b"") -> float:
+    """Runs a command in the folder, with its output in output.log, and returns the seconds that it took."""
     with open(folder / "output.log", "wb") as log:
         start = time.perf_counter()
         subprocess.run(command, cwd=folder, input=stdin, stdout=log, stderr=log, check=True)
@@ -49,7 +53,7 @@ def timed(command: list[str], folder: Path, stdin: bytes = b"") -> float:
 
 
 def medians(contenders: dict[str, Contender], rounds: int) -> dict[str, float]:
-    """Gives each contender one turn a round, so that a slow spell of the machine hits them all."""
+    """Returns each contender's median time. They take turns, so a slow period affects them all alike."""
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
     for number in range(rounds):
         for name in sorted(contenders, reverse=number % 2 == 1):
@@ -63,22 +67,24 @@ def run_spec(folder: Path, spec: Mapping[str, object], *flags: str, name: str = 
     return timed([ONWARD, "run", f"{name}.json", *flags], folder)
 
 
-def ask(*arguments: str) -> Any:
+def onward_json(*arguments: str) -> Any:
+    """Runs an Onward command, and returns its output parsed as JSON."""
     return json.loads(subprocess.check_output([ONWARD, *arguments, "--format", "json"]))
 
 
 def results(folder: Path) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = ask("results", str(folder / "spec.json"))
+    rows: list[dict[str, Any]] = onward_json("results", str(folder / "spec.json"))
     return rows
 
 
 def cpu_seconds(*pids: int) -> float:
-    """To the nanosecond, where the usual counters have ticks of 10 ms."""
+    """Returns the processes' CPU time from schedstat, which counts nanoseconds and not ticks of 10 ms."""
     stats = [stat for pid in pids for stat in Path(f"/proc/{pid}/task").glob("*/schedstat")]
     return sum(int(stat.read_text().split()[0]) for stat in stats) / 1e9
 
 
 def report(figures: list[Figure]) -> int:
+    """Prints the figures, and returns the exit code: 1 if any missed its target."""
     for figure in figures:
         print(figure, flush=True)
     return 0 if all(figure.met for figure in figures) else 1

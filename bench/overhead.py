@@ -1,4 +1,4 @@
-"""What Onward adds to trials that do nothing, with the journal and log capture on."""
+"""Measures what Onward adds to trials that do nothing, with the journal and log capture on."""
 
 import json
 import statistics
@@ -44,7 +44,7 @@ def throughput(rounds: int) -> list[Figure]:
     def per_trial(trials: int, command: list[str], folder: Path) -> float:
         return timed(command, folder, "\n".join(map(str, range(trials))).encode()) / trials
 
-    # The slow ones get fewer trials. Their start-up is part of their time, as it is of all the others'.
+    # The slow runners get fewer trials. Every runner's time includes its start-up.
     contenders: dict[str, Contender] = {
         "Onward": onward,
         "posix_spawn": partial(per_trial, TRIALS, [str(ROOT / "build" / "spawn_floor"), str(TRIALS)]),
@@ -58,15 +58,18 @@ def throughput(rounds: int) -> list[Figure]:
     rates = ", ".join(f"{name} {1 / seconds:,.0f}" for name, seconds in took.items())
     return [
         Figure(
-            "No-op trials, time against xargs", took["Onward"] / took["xargs"], 1, "x", f"A second: {rates}."
+            "No-op trials, time against xargs",
+            took["Onward"] / took["xargs"],
+            1,
+            "x",
+            f"Trials a second: {rates}.",
         ),
         Figure(
             "No-op trials, speed against GNU parallel",
             took["GNU parallel"] / took["Onward"],
             7,
             "x",
-            "",
-            True,
+            is_floor=True,
         ),
         Figure("Inodes for each silent trial", max(inodes) / TRIALS, 1, ""),
         Figure("Highest peak memory reported for /bin/true", max(peaks) / 2**20, 5, " MiB"),
@@ -85,7 +88,7 @@ def wall_time(rounds: int) -> list[Figure]:
     took = medians({"onward": onward, "hyperfine": hyperfine}, rounds)
     detail = f"Onward {took['onward'] * 1000:.2f} ms, hyperfine {took['hyperfine'] * 1000:.2f} ms."
     difference = abs(took["onward"] - took["hyperfine"]) * 1000
-    return [Figure("Wall time of sleep 0.05, away from hyperfine's", difference, 0.3, " ms", detail)]
+    return [Figure("Wall time of sleep 0.05, difference from hyperfine's", difference, 0.3, " ms", detail)]
 
 
 def idle(_rounds: int) -> list[Figure]:
@@ -114,5 +117,11 @@ def decisions(rounds: int) -> list[Figure]:
         float(subprocess.check_output([ROOT / "build" / "decisions"])) for _ in range(rounds)
     )
     return [
-        Figure("The core with 10,000 workers", rate / 1000, 100, " thousand decisions a second", "", True)
+        Figure(
+            "The scheduler with 10,000 workers",
+            rate / 1000,
+            100,
+            " thousand decisions a second",
+            is_floor=True,
+        )
     ]

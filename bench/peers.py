@@ -8,7 +8,8 @@ from harness import ROOT
 
 HERE = Path(__file__).resolve().parent
 PYTHON = str(ROOT / "build" / "peers" / "bin" / "python")
-# Ray contacts a cloud's metadata address as it starts. Its processes also end with the namespace.
+# This prefix runs a peer with only a loopback network, because Ray contacts a cloud's metadata address as it
+# starts. The PID namespace also ends all of the peer's processes when its first process ends.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$0" "$@"']
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import ONWARD, Contender, Figure, medians, report, run_spec, scratch_folder, timed
 
-# The peer: the least that a script would do with the same files.
+# The baseline only parses the same files, which is the least that a user's own script would do.
 PYTHON_READER = """
 import glob, json, sys
 for path in glob.glob(sys.argv[1] + "/journal/*") + glob.glob(sys.argv[1] + "/trials/*/*.metrics.jsonl"):

@@ -18,7 +18,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 SPIKE = 99.0
 
-# Each trial has curves of its own, with noise in every digit, since anything tamer would compress better.
+# Each trial has its own curves, with noise in every digit, since smoother ones would compress unrealistically
+# well.
 COMMAND = 'cp "curves/{{trial}}" "$ONWARD_METRICS" && cat "curves/{{trial}}.log"'
 
 
@@ -48,16 +49,17 @@ def make_run(folder: Path, trials: int, steps: int) -> None:
     timed([ONWARD, "run", "large.json", "-q", "-j2"], folder)
 
 
-def until_drawn(page: Page, action: Callable[[], object], sign: str) -> float:
+def until_drawn(page: Page, action: Callable[[], object], selector: str) -> float:
+    """Returns the seconds from the action until an element that matches the selector has been painted."""
     start = time.perf_counter()
     action()
-    page.wait_for_selector(f"#page[aria-busy=false] {sign}")
+    page.wait_for_selector(f"#page[aria-busy=false] {selector}")
     page.evaluate("new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))")
     return time.perf_counter() - start
 
 
 def visit(browser: Browser, address: str) -> tuple[dict[str, float], bool]:
-    """The seconds that each step of a visit takes, and whether the worst trial's curve has its spike."""
+    """Returns the seconds of each step of a visit, and whether the worst trial's curve has its spike."""
     page = browser.new_page()
     took = {"open": until_drawn(page, lambda: page.goto(address), "main")}
     for tab in ["Matrix", "Curves", "Timeline", "Trials"]:

@@ -1,4 +1,4 @@
-"""How Onward starts, resumes and runs when there are very many trials."""
+"""Measures how Onward starts, resumes and runs when there are very many trials."""
 
 import json
 import math
@@ -11,7 +11,7 @@ from pathlib import Path
 import peers
 from harness import ONWARD, Figure, medians, scratch_folder, timed
 
-CLOCK = ["/bin/date", "+%s.%N"]
+PRINT_TIME = ["/bin/date", "+%s.%N"]
 
 
 def grid(cells: int) -> dict[str, list[int]]:
@@ -19,29 +19,31 @@ def grid(cells: int) -> dict[str, list[int]]:
 
 
 def run(
-    folder: Path, spec: dict[str, object], *flags: str, weighs: bool = True
+    folder: Path, spec: dict[str, object], *flags: str, measure_memory: bool = True
 ) -> tuple[float, float, float]:
-    """When it was started, how long it took, and the coordinator's peak memory in MiB if it `weighs` that."""
+    """Returns the run's start time, its seconds, and its peak memory in MiB (NaN if not measured)."""
     (folder / "spec.json").write_text(json.dumps(spec))
-    # A child's peak starts at its parent's, so the parent must be smaller than Python.
-    measured = ["/usr/bin/time", "--format=%M", "--output=peak"] if weighs else []
+    # A child's peak starts at its parent's, so GNU time, which is smaller than Python, measures it.
+    measured = ["/usr/bin/time", "--format=%M", "--output=peak"] if measure_memory else []
     start = time.time()
     seconds = timed([*measured, ONWARD, "run", "spec.json", *flags], folder)
-    return start, seconds, int((folder / "peak").read_text()) / 1024 if weighs else math.nan
+    return start, seconds, int((folder / "peak").read_text()) / 1024 if measure_memory else math.nan
 
 
-def to_first_trial(folder: Path, spec: dict[str, object], weighs: bool = False) -> tuple[float, float]:
-    """The first new trial must run CLOCK."""
-    start, _, peak = run(folder, spec, "--limit", "1", weighs=weighs)
+def to_first_trial(
+    folder: Path, spec: dict[str, object], measure_memory: bool = False
+) -> tuple[float, float]:
+    """Returns the seconds until the first new trial, which must run PRINT_TIME, and the peak memory."""
+    start, _, peak = run(folder, spec, "--limit", "1", measure_memory=measure_memory)
     return max(float(path.read_text()) for path in folder.glob("runs/*/trials/*/*.stdout")) - start, peak
 
 
 def first_trial(rounds: int) -> list[Figure]:
     took = medians(
         {
-            "1 cell": lambda folder: to_first_trial(folder, {"command": CLOCK})[0],
+            "1 cell": lambda folder: to_first_trial(folder, {"command": PRINT_TIME})[0],
             "1 million cells": lambda folder: to_first_trial(
-                folder, {"command": CLOCK, "matrix": grid(10**6)}
+                folder, {"command": PRINT_TIME, "matrix": grid(10**6)}
             )[0],
         },
         5 * rounds,
@@ -62,11 +64,11 @@ def no_ops(cells: int, **scenarios: object) -> dict[str, object]:
 def resume(rounds: int) -> list[Figure]:
     with scratch_folder() as name:
         folder = Path(name)
-        more = {"command": CLOCK, "repeat": 100, "optional": True}
+        more = {"command": PRINT_TIME, "repeat": 100, "optional": True}
         spec = no_ops(100_000, more=more)
         run(folder, spec)
         optuna = [peers.PYTHON, str(peers.HERE / "with_optuna.py")]
-        # In memory, since it syncs every record.
+        # Optuna's journal is filled in memory, because Optuna syncs every record.
         with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
             subprocess.run([*optuna, "fill", "100000"], cwd=memory, check=True)
             shutil.copy(Path(memory) / "optuna.log", folder)
@@ -75,7 +77,7 @@ def resume(rounds: int) -> list[Figure]:
         peaks: list[float] = []
 
         def onward(_: Path) -> float:
-            seconds, peak = to_first_trial(folder, spec, weighs=True)
+            seconds, peak = to_first_trial(folder, spec, measure_memory=True)
             peaks.append(peak)
             return seconds
 
@@ -87,24 +89,35 @@ def resume(rounds: int) -> list[Figure]:
     ratio = took["optuna"] / took["onward"]
     return [
         Figure("Resume after 100,000 trials", took["onward"], 0.3, " s"),
-        Figure("Its peak memory", max(peaks), 100, " MiB"),
-        Figure("Its speed against Optuna's journal", ratio, 20, "x", f"Optuna {took['optuna']:.2f} s.", True),
+        Figure("Peak memory of that resume", max(peaks), 100, " MiB"),
+        Figure(
+            "Speed of that resume against Optuna's",
+            ratio,
+            20,
+            "x",
+            f"Optuna {took['optuna']:.2f} s.",
+            is_floor=True,
+        ),
     ]
 
 
 def million(_rounds: int) -> list[Figure]:
-    """The small run is made before and after the large one, to allow for drift."""
-    each: list[float] = []
+    """Compares 1 million trials with 100,000. The small run is made before and after, to allow for drift."""
+    ms_per_trial: list[float] = []
     peaks: list[float] = []
     for cells in (100_000, 1_000_000, 100_000):
         with scratch_folder() as folder:
             _, seconds, peak = run(Path(folder), no_ops(cells))
-        each.append(seconds / cells * 1000)
+        ms_per_trial.append(seconds / cells * 1000)
         peaks.append(peak)
-    detail = f"{each[1]:.3f} ms against {each[0]:.3f} and {each[2]:.3f} ms."
+    detail = f"{ms_per_trial[1]:.3f} ms against {ms_per_trial[0]:.3f} and {ms_per_trial[2]:.3f} ms."
     return [
         Figure(
-            "Time per trial of 1 million against 100,000", 2 * each[1] / (each[0] + each[2]), 1.2, "x", detail
+            "Time per trial of 1 million against 100,000",
+            2 * ms_per_trial[1] / (ms_per_trial[0] + ms_per_trial[2]),
+            1.2,
+            "x",
+            detail,
         ),
         Figure("Peak memory for 1 million", peaks[1], 600, " MiB"),
     ]

@@ -27,7 +27,7 @@ MATH = {
 
 @dataclass
 class Problem:
-    """The formula is both SQLite, for Onward to derive, and Python."""
+    """A function to minimise. Its formula must be valid both in SQLite, for Onward's `derive`, and in Python."""
 
     name: str
     space: Space
@@ -184,7 +184,7 @@ def main() -> int:
             )
         )
     worse = Figure(
-        "Functions on which it is the higher",
+        "Functions on which Onward's regret is the higher",
         sum(figure.value > 1 for figure in figures),
         (len(figures) - 1) // 2,
         "",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import ROOT, Figure, medians, report, results, run_spec, timed
 
-SLOTS = 8  # all the CPUs of that cluster
+SLOTS = 8  # the number of CPUs in the cluster that scripts/slurm-local starts
 
 
 def main() -> int:

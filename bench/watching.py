@@ -10,12 +10,12 @@ from pathlib import Path
 
 from harness import ONWARD, Figure, cpu_seconds, medians, report, results, run_spec, scratch_folder, timed
 
-# Lines as a training script prints them.
+# This command prints 1 GiB of lines like those of a training script.
 PRINTER = "head -c 1073741824 <(yes 'step 1200 | loss 1.9321 | lr 3.0e-04 | 41.2 it/s')"
 
 
 def sampling_share(seconds: float) -> Figure:
-    """All that a worker spends on a sleeping tree of five processes, at the default interval."""
+    """Measures a worker's CPU use while it samples five sleeping processes at the default interval."""
     with scratch_folder() as name:
         folder = Path(name)
         command = "for i in 1 2 3 4; do sleep 1000 & done; echo $PPID > pid; mv pid worker; wait"
@@ -45,7 +45,8 @@ def output_figures(rounds: int) -> list[Figure]:
     peaks: list[int] = []
 
     def onward(folder: Path) -> float:
-        # `after` runs once the worker has read the logs for a cause, which is when it is largest.
+        # `after` runs once the worker has searched the logs for a cause, so the worker's memory has peaked by
+        # then.
         spec = {"command": PRINTER, "after": "grep VmHWM /proc/$PPID/status > peak"}
         seconds = run_spec(folder, spec)
         if results(folder)[0]["status"] != "ok" or next(folder.rglob("*.stdout")).stat().st_size != 2**30:

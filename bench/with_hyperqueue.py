@@ -1,4 +1,4 @@
-"""HyperQueue runs /bin/true as often as the argument says, two at a time. It keeps no journal and no output."""
+"""Runs /bin/true under HyperQueue as often as the argument says, two at a time, with no journal or logs."""
 
 import sys
 from pathlib import Path

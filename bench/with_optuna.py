@@ -1,4 +1,4 @@
-"""Optuna, with its journal as storage.
+"""Drives Optuna, with its journal as storage. The first argument selects what to do.
 
 run      runs each of commands.json until it succeeds, two at a time, and resumes if it is started again
 fill N   records N finished trials of one parameter
@@ -24,7 +24,8 @@ study = optuna.create_study(
 )
 
 if sys.argv[1] == "fill":
-    # The three records that optimize() writes for a trial, without its scan of all the earlier ones.
+    # This writes the three records that optimize() writes for a trial, without its scan of all the earlier
+    # ones.
     for _ in range(int(sys.argv[2])):
         number = storage.create_new_trial(storage.get_study_id_from_name("study"))
         storage.set_trial_param(number, "x", 0.5, optuna.distributions.FloatDistribution(0, 1))

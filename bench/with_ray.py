@@ -1,4 +1,4 @@
-"""Ray Tune runs each of commands.json until it succeeds, two at a time, and resumes if it is started again."""
+"""Runs each of commands.json under Ray Tune until it succeeds, two at a time. A second start resumes."""
 
 import json
 import subprocess

@@ -1,9 +1,10 @@
-# Each dependency is the system's if that has it, and else a pinned release. Everything is linked statically, because
-# the binary is copied to machines that have only libc and libm.
+# Takes each dependency from the system if it is there, and otherwise fetches a pinned release. Everything is linked
+# statically, because the binary is copied to machines that have only libc and libm.
 include(cmake/Fetch.cmake)
 find_package(Threads REQUIRED)
 
-# Sets `source` to the fetched release, or to nothing where the system's will do. Installs its LICENCE.
+# Sets `source` to the folder of the fetched release, or to nothing if the system's copy is used. If LICENCE names the
+# release's licence file, the licence of whichever copy is used is installed.
 function(onward_provide name is_on_system)
   cmake_parse_arguments(ARG "" "VERSION;PACKAGE;URL;SHA256;LICENCE" "ONLY" ${ARGN})
   set(source "")
@@ -21,12 +22,12 @@ function(onward_provide name is_on_system)
   if(ARG_LICENCE AND EXISTS ${licence})
     install(FILES ${licence} DESTINATION ${ONWARD_SHARE}/doc/onward/licences RENAME ${name}.txt)
   elseif(ARG_LICENCE)
-    install(CODE "message(WARNING \"The licence of ${name} was not found. To pass this build on, set ONWARD_FETCH=all.\")")
+    install(CODE "message(WARNING \"The licence of ${name} was not found. To redistribute this build, set ONWARD_FETCH=all.\")")
   endif()
 endfunction()
 
 # Defines the target dep::NAME. The system must have HEADER, and ARCHIVE unless the library is only headers.
-# Of a release, the headers are in INCLUDE, and SOURCES are compiled.
+# If a release is fetched instead, its headers are in its folder INCLUDE, and its SOURCES are compiled.
 function(onward_library name)
   cmake_parse_arguments(ARG "" "HEADER;ARCHIVE;INCLUDE" "SOURCES;DEFINITIONS" ${ARGN})
   find_path(${name}_INCLUDE_DIR ${ARG_HEADER})
@@ -58,7 +59,7 @@ function(onward_library name)
   endif()
 endfunction()
 
-# Where a HEADER is not the main one, it is the newest that rules out a version that is too old.
+# Some HEADERs are not the library's main header, but one that versions which are too old do not have.
 onward_library(boost VERSION 1.84.0 PACKAGE libboost-dev LICENCE LICENSE_1_0.txt
   URL https://archives.boost.io/release/1.84.0/source/boost_1_84_0.tar.bz2
   SHA256 cc4b893acf645c9d4b698e9a0f08ca8846aa5d6c68275c14c3e7949c24109454
@@ -76,17 +77,17 @@ onward_library(protozero VERSION 1.7.1 PACKAGE libprotozero-dev LICENCE LICENSE.
   URL https://github.com/mapbox/protozero/archive/v1.7.1.tar.gz
   SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99
   HEADER protozero/pbf_writer.hpp INCLUDE include)
-# A commit, since the last release, of 2016, does not compile with g++ 14.
+# RapidJSON is pinned to a commit, because its last release, from 2016, does not compile with g++ 14.
 onward_library(rapidjson VERSION ab1842a2 PACKAGE rapidjson-dev LICENCE license.txt
   URL https://github.com/Tencent/rapidjson/archive/ab1842a2dae061284c0a62dca1cc6d5e7e37e346.tar.gz
   SHA256 39f96f17b40f7201042c9b45d6444cb7eae1b7adfb7455412a86f6140450d32d
   HEADER rapidjson/reader.h INCLUDE include)
-# The last releases before 2023 need no Abseil.
+# RE2 is pinned to a release from before 2023, because later ones need Abseil.
 onward_library(re2 VERSION 2022-06-01 PACKAGE libre2-dev LICENCE LICENSE
   URL https://github.com/google/re2/archive/2022-06-01.tar.gz
   SHA256 f89c61410a072e5cbcf8c27e3a778da7d6fd2f2b5b1445cd4f4508bee946ab0f
   HEADER re2/re2.h ARCHIVE libre2.a SOURCES re2/*.cc util/rune.cc util/strutil.cc)
-# It is in the public domain.
+# SQLite is in the public domain, so it has no licence to install.
 onward_library(sqlite VERSION 3.40.1 PACKAGE libsqlite3-dev
   URL https://www.sqlite.org/2022/sqlite-autoconf-3400100.tar.gz
   SHA256 2c5dea207fa508d765af1ef620b637dcb06572afa6f01f0815bd5bbf864b33d9
@@ -137,7 +138,7 @@ onward_provide(chart.js ${CHART_JS} VERSION 3.9.1 PACKAGE libjs-chart.js LICENCE
   SHA256 111e0751796f087a51e94dfed910ccfb1278fd30e584a6e48514dba9ae7e72c6)
 if(source)
   set(CHART_JS ${source}/dist/chart.min.js)
-  # Chart.js has this inside it, and its release lacks the licence.
+  # Chart.js contains this library, but its release lacks the library's licence.
   onward_provide(kurkle-color OFF VERSION 0.2.1 PACKAGE libjs-chart.js LICENCE LICENSE.md
     URL https://registry.npmjs.org/@kurkle/color/-/color-0.2.1.tgz
     SHA256 1e86a9f45a38119655f3ea6ae547ea0cf59c3e51018eb36da9e245594ea952aa)

@@ -1,11 +1,12 @@
-# Gets the pinned release of a dependency that the system lacks. docs/install.md is the user's side of this.
+# Fetches the pinned release of a dependency that the system lacks. docs/install.md describes this for users.
 set(ONWARD_FETCH "$ENV{ONWARD_FETCH}" CACHE STRING "Dependencies to fetch even if the system has them, or 'all'")
 set(ONWARD_DOWNLOADS "$ENV{ONWARD_DOWNLOADS}" CACHE PATH "Where fetched releases are looked for and kept")
 if(NOT ONWARD_DOWNLOADS)
   set(ONWARD_DOWNLOADS ${PROJECT_BINARY_DIR}/downloads)
 endif()
 
-# Sets `result` to the folder of the release, with only the paths that match the further arguments if there are any.
+# Downloads, checks and unpacks a release, and sets `result` to its folder. Any further arguments are patterns, and only
+# the paths that match them are unpacked.
 function(onward_fetch result release package url sha256)
   set(folder ${ONWARD_DOWNLOADS}/${release})
   set(${result} ${folder} PARENT_SCOPE)
@@ -32,7 +33,7 @@ function(onward_fetch result release package url sha256)
     message(FATAL_ERROR "${archive} is not ${release}: its SHA-256 should be ${sha256}. Delete it, or install the package ${package}.")
   endif()
 
-  # The folder gets its name only once it is whole.
+  # The folder gets its final name only once it is complete, so that an interrupted build does not leave half a release.
   file(REMOVE_RECURSE ${folder}.part)
   file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${folder}.part PATTERNS ${ARGN})
   file(GLOB top ${folder}.part/*)

@@ -1,4 +1,4 @@
-# What is installed, by `cmake --install`, by pip, or into CPack's tarball.
+# Lists what `cmake --install` and pip install, and what CPack puts in the tarball.
 
 # The binary writes its own man page and completions.
 function(onward_install_output file destination)
@@ -15,13 +15,13 @@ onward_install_output(_onward ${ONWARD_SHARE}/zsh/site-functions completions zsh
 install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION ${ONWARD_SHARE}/doc/onward)
 install(DIRECTORY docs examples DESTINATION ${ONWARD_SHARE}/doc/onward REGEX "/(runs|__pycache__|matmul/matmul)$" EXCLUDE)
 
-# As a wheel's script, the binary itself lands on the PATH, with no Python in front of it.
+# A wheel installs the binary as a script, which puts it on the PATH without a Python wrapper.
 set(binaries bin)
 if(SKBUILD)
   set(binaries ${SKBUILD_SCRIPTS_DIR})
 endif()
 install(TARGETS onward DESTINATION ${binaries})
-# conda's compiler adds a path into its own environment, where another machine must not look for libc.
+# conda's compiler adds an RPATH into its own environment. It is removed, so that no other machine looks for libc there.
 install(CODE "cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${binaries}\" onward OUTPUT_VARIABLE installed)")
 install(CODE [[file(RPATH_REMOVE FILE "$ENV{DESTDIR}${installed}")]])
 if(SKBUILD)

@@ -1,9 +1,9 @@
-# Three small PyTorch models, each run in three ways. docs/analysis.md walks through it.
+# Times three small PyTorch models, each run in three ways. docs/analysis.md walks through it.
 command: python infer.py {{args}}
 matrix:
   model: [mlp, conv, attention]
   batch: [1, 32]
-  backend: [eager, inference, bf16]    # add `compile` if you have a C++ compiler and some minutes
+  backend: [eager, inference, bf16]    # add `compile` if you have a C++ compiler and a few minutes to spare
 repeat: 3
 identity: {files: [infer.py]}
 

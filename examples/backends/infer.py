@@ -1,4 +1,4 @@
-"""Times the forward pass of a small model, and prints every sample. It knows nothing of Onward."""
+"""Times the forward pass of a small model, and prints every sample. It does not depend on Onward."""
 
 import argparse
 import json

@@ -1,7 +1,7 @@
 # A search in which ASHA stops the trials that start badly. docs/search.md walks through it.
 command: python train.py
 env: {PYTHONPATH: ../../python}
-params: {save_every: 30}    # it measures its accuracy when it saves
+params: {save_every: 30}    # train.py measures its accuracy whenever it saves
 steps: 1200
 objective: {metric: accuracy, goal: max}
 search:

@@ -1,4 +1,7 @@
-"""Trains a classifier of scikit-learn's digits with DistributedDataParallel, so that a resume changes nothing."""
+"""Trains a classifier of scikit-learn's digits with DistributedDataParallel.
+
+A run that is resumed from a checkpoint ends with the same weights as one that was never interrupted.
+"""
 
 import math
 import os
@@ -11,7 +14,7 @@ import torch.distributed as dist
 from sklearn.datasets import load_digits
 from torch import nn
 
-BATCH = 96  # over all ranks, so that their number does not change the training
+BATCH = 96  # the total over all ranks, so that the number of ranks does not change the training
 
 
 def digits() -> tuple[torch.Tensor, torch.Tensor]:
@@ -19,10 +22,11 @@ def digits() -> tuple[torch.Tensor, torch.Tensor]:
     return torch.tensor(images / 16, dtype=torch.float32), torch.tensor(labels)
 
 
-def all_agree_to_stop(step: int) -> bool:
-    wish = torch.tensor(int(onward.should_stop(step)))
-    dist.all_reduce(wish, dist.ReduceOp.MAX)
-    return bool(wish)
+def any_rank_should_stop(step: int) -> bool:
+    """Gives every rank the same answer, although they see a request to stop at different moments."""
+    should_stop = torch.tensor(int(onward.should_stop(step)))
+    dist.all_reduce(should_stop, dist.ReduceOp.MAX)
+    return bool(should_stop)
 
 
 def main() -> None:
@@ -46,23 +50,24 @@ def main() -> None:
     parallel = nn.parallel.DistributedDataParallel(model)
 
     for step in range(onward.start_step() + 1, total + 1):
-        # The batch, the noise and the rate all follow from the step, so there is no state of theirs to save.
+        # The batch, the noise and the learning rate follow from the step, so a checkpoint need not hold them.
         random = torch.Generator().manual_seed(onward.seed() * 1_000_003 + step)
         batch = torch.randint(held_out, len(images), (BATCH,), generator=random)
         noisy = images[batch] + 0.1 * torch.randn(BATCH, 64, generator=random)
         rate = params["lr"] * (1 + math.cos(math.pi * (step - 1) / total)) / 2
-        # Set at every step, because loading the optimizer's state brings back the rate of whoever saved it.
+        # The rate is set at every step, because the optimizer's loaded state has the rate of the trial that
+        # saved it.
         optimizer.param_groups[0]["lr"] = rate
 
-        mine = slice(rank, None, world_size)
-        loss = nn.functional.cross_entropy(parallel(noisy[mine]), labels[batch][mine])
+        shard = slice(rank, None, world_size)
+        loss = nn.functional.cross_entropy(parallel(noisy[shard]), labels[batch][shard])
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
         dist.all_reduce(mean_loss := loss.detach() / world_size)
         onward.report(step=step, loss=mean_loss, learning_rate=optimizer.param_groups[0]["lr"])
 
-        stopping = all_agree_to_stop(step) or step == total
+        stopping = any_rank_should_stop(step) or step == total
         if rank == 0 and (stopping or step % params["save_every"] == 0):
             accuracy = (model(images[:held_out]).argmax(1) == labels[:held_out]).float().mean()
             weights = torch.cat([weight.detach().flatten() for weight in model.parameters()])
@@ -76,7 +81,7 @@ def main() -> None:
         if stopping:
             break
     dist.destroy_process_group()
-    # A thread of Gloo's can abort the process while Python shuts down, after all the work is done.
+    # This skips Python's shutdown, during which one of Gloo's threads can abort the process.
     sys.stdout.flush()
     os._exit(0)
 

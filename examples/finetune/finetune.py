@@ -1,4 +1,4 @@
-"""Trains a small GPT-2, made from a config, with Hugging Face's Trainer. It knows nothing of Onward."""
+"""Trains a small GPT-2, made from a config, with Hugging Face's Trainer. It does not depend on Onward."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
 
 
 class LowRank(nn.Module):
-    """A frozen layer, and a trained correction of low rank."""
+    """A LoRA adapter, which adds a trainable low-rank correction to the output of a frozen layer."""
 
     def __init__(self, frozen: nn.Module, inputs: int, outputs: int, rank: int) -> None:
         super().__init__()

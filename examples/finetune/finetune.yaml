@@ -1,4 +1,4 @@
-# Full fine-tuning against LoRA, by speed and memory. docs/analysis.md walks through it.
+# Compares the speed and memory of full fine-tuning and LoRA. docs/analysis.md walks through it.
 command: python finetune.py {{args}} --output_dir {{output_dir}}
 params: {length: 64}
 matrix: {batch: [4, 16]}

@@ -18,7 +18,8 @@ struct Shape {
   size_t k;
 };
 
-// Small whole numbers, so that every type's product is exact and can be checked with ==.
+// Returns a matrix of small whole numbers, so that the product is exact in every type and can be checked with
+// ==.
 template <class T>
 std::vector<T> filled(size_t size, size_t stride) {
   std::vector<T> matrix(size);

@@ -1,7 +1,9 @@
-"""An optional client for trials that Onward runs. It only reads variables and appends lines, as any language can.
+"""An optional client for trials that Onward runs.
 
-Outside Onward it is harmless, so the same script also runs alone: there are no parameters, no checkpoint to resume
-from and no request to stop, and what is reported or saved is thrown away.
+It only reads environment variables and writes files, so a trial in any language can do the same without it.
+
+A script that uses it also runs outside Onward. There it gets its default parameters, has no checkpoint to
+resume from and is never asked to stop, and whatever it reports or saves is discarded.
 """
 
 from __future__ import annotations
@@ -27,35 +29,40 @@ __all__ = [
 
 
 def params(**defaults: Any) -> dict[str, Any]:
-    """The trial's parameters, over the given defaults."""
+    """Returns the trial's parameters. The keyword arguments are defaults for those that the trial lacks."""
     return {**defaults, **json.loads(os.environ.get("ONWARD_PARAMS", "{}"))}
 
 
 def seed(default: int = 0) -> int:
-    """The same in every attempt of a trial."""
+    """Returns the trial's random seed, which is the same in every attempt, or `default` outside Onward."""
     return int(os.environ.get("ONWARD_SEED", default))
 
 
 def total_steps(default: int) -> int:
-    """The trial's full length. A learning-rate schedule should use this, and never the step at which it stops."""
+    """Returns the trial's full length in steps, or `default` if the spec has no `steps`.
+
+    A learning-rate schedule should use this, and not the step at which the current attempt stops.
+    """
     return int(os.environ.get("ONWARD_TOTAL_STEPS", default))
 
 
 def resume_from() -> Path | None:
-    """The checkpoint to load, or None on a fresh start."""
+    """Returns the path of the checkpoint to load, or None on a fresh start."""
     path = os.environ.get("ONWARD_RESUME_FROM")
     return Path(path) if path else None
 
 
 def start_step() -> int:
-    """That checkpoint's step, or 0."""
+    """Returns the step of the checkpoint that `resume_from` names, or 0 on a fresh start."""
     return int(os.environ.get("ONWARD_START_STEP", 0))
 
 
 def should_stop(step: int | None = None) -> bool:
-    """Whether to save a checkpoint and exit 0 now, after `step`.
+    """Returns True if the trial should now save a checkpoint and exit with code 0.
 
-    Ranks see a request at different moments, so they must agree on the answer, as by an all-reduce.
+    `step` is the step that has just finished. Without it, only a request to stop is noticed, and not the
+    step at which this attempt should end. Ranks see a request at different moments, so they must agree on the
+    answer, for example with an all-reduce.
     """
     stop_step = os.environ.get("ONWARD_STOP_STEP")
     if step is not None and stop_step and step >= int(stop_step):
@@ -64,22 +71,27 @@ def should_stop(step: int | None = None) -> bool:
 
 
 def report(metrics: Mapping[str, Any] | None = None, /, **more: Any) -> None:
-    """Appends one line, as in report(step=10, loss=0.4). Tensors and arrays become numbers and lists."""
-    line = json.dumps({**(metrics or {}), **more}, default=_plain) + "\n"
+    """Appends one line to the trial's metrics, as in report(step=10, loss=0.4).
+
+    Tensors and arrays become numbers and lists. Under torchrun, only the reports of rank 0 are written.
+    """
+    line = json.dumps({**(metrics or {}), **more}, default=_to_json_value) + "\n"
     path = os.environ.get("ONWARD_METRICS")
-    # Ranks that torchrun starts share one path, where Onward's own have one each.
-    is_echo = "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
-    if path and not is_echo:
+    # The ranks that torchrun starts share one metrics file, whereas those that Onward starts have one each.
+    is_other_torchrun_rank = "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
+    if path and not is_other_torchrun_rank:
         with open(path, "a", encoding="utf-8") as file:
             file.write(line)
 
 
 @contextlib.contextmanager
 def checkpoint(step: int, **metrics: Any) -> Iterator[Path]:
-    """Gives a folder to save into, and announces it, with `metrics`, if the block ends without an error.
+    """Yields a folder to save the checkpoint of `step` into.
 
-    Where several ranks write, each enters the block. End it with a barrier of your own, such as
-    `dist.barrier()`, or the folder may be announced while a rank still writes.
+    If the block ends without an exception, the checkpoint is reported to Onward together with `metrics`.
+
+    If several ranks write, each enters the block. End the block with a barrier, such as `dist.barrier()`, or
+    the checkpoint may be reported while a rank is still writing.
     """
     root = os.environ.get("ONWARD_CHECKPOINT_DIR")
     if not root:
@@ -92,7 +104,7 @@ def checkpoint(step: int, **metrics: Any) -> Iterator[Path]:
     report(metrics, step=step, checkpoint=folder.name)
 
 
-def _plain(value: Any) -> Any:
+def _to_json_value(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"onward.report cannot write a {type(value).__name__}; give a number, text or a list")

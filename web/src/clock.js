@@ -1,8 +1,11 @@
 import { duration } from "./format.js";
 import { sum } from "./lists.js";
 
-/** Time since the first attempt began, without the long pauses in which nothing ran: a night, say. */
-export class Clock {
+/**
+ * Converts wall-clock times to the seconds since the first attempt began, for the time axis of a chart. It
+ * leaves out long gaps in which nothing ran, such as the night before a resume.
+ */
+export class RunClock {
   /** @param {Span[]} spans */
   constructor(spans) {
     const inOrder = spans.toSorted((a, b) => a.start - b.start);
@@ -14,20 +17,25 @@ export class Clock {
       this.end = Math.max(this.end, span.start + span.duration);
     }
     const busy = this.end - this.origin - sum(gaps.map(({ length }) => length));
-    this.pauses = gaps.filter(({ length }) => length > Math.max(5, busy / 10));
+    this.idleGaps = gaps.filter(({ length }) => length > Math.max(5, busy / 10));
     this.length = this.at(this.end);
   }
 
-  /** @param {number} time in seconds since 1970 */
+  /**
+   * Returns the seconds from the start of the run to `time`, without the idle gaps.
+   * @param {number} time in seconds since 1970
+   */
   at(time) {
     return (
-      time - this.origin - sum(this.pauses.map(({ from, length }) => (from + length / 2 < time ? length : 0)))
+      time -
+      this.origin -
+      sum(this.idleGaps.map(({ from, length }) => (from + length / 2 < time ? length : 0)))
     );
   }
 
-  /** Marks for a chart, where time is left out. */
+  /** Returns a labelled vertical line for each idle gap, to show where a chart leaves time out. */
   rules() {
-    return this.pauses.map(({ from, length }) => ({
+    return this.idleGaps.map(({ from, length }) => ({
       x: this.at(from),
       label: `idle for ${duration(length)}`,
     }));

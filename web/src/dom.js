@@ -1,11 +1,11 @@
 // Views describe the page with h(), and Preact changes only what differs from the last drawing. A live update
-// therefore keeps the reader's focus, scroll position and selection. A string only ever becomes a text node or
-// the value of an attribute.
+// therefore keeps the reader's focus, scroll position and selection. A string only ever becomes a text node
+// or the value of an attribute.
 
 /**
- * Describes an element. Preact recognises an element in the next drawing by its place among its siblings, where
- * `false` and `null` also hold a place. So give a `key` prop to each item of a list that can change order or
- * lose items, if the item can take focus.
+ * Describes an element. Preact recognises an element in the next drawing by its place among its siblings,
+ * where `false` and `null` also hold a place. So give a `key` prop to each item of a list that can change
+ * order or lose items, if the item can take focus.
  * @param {string} selector the tag name and its classes, such as "p.note.wide"
  * @param {Record<string, unknown>} props
  * @param {Content[]} content

@@ -1,3 +1,4 @@
+// The filter language of the search box, which docs/report.md describes.
 import { asNumber } from "./lists.js";
 import { linkTo, linkToTrial } from "./route.js";
 
@@ -14,7 +15,7 @@ const FIELDS = [
 ];
 
 /** @type {Record<string, (order: number) => boolean>} */
-const TESTS = {
+const OPERATORS = {
   "=": (order) => order === 0,
   "!=": (order) => order !== 0,
   "<": (order) => order < 0,
@@ -27,20 +28,21 @@ const TESTS = {
 const unquoted = (word) => (/^".*"$/s.test(word) ? word.slice(1, -1).replace(/\\(.)/g, "$1") : word);
 
 /**
- * NaN if they have no order. In quotes, "3.10" is text, and so is not 3.1.
+ * Returns a negative number, zero or a positive number as `value` is below, equal to or above `word`, and NaN
+ * if they have no order. A quoted word is text, so "3.10" does not equal 3.1.
  * @param {unknown} value
  * @param {string} word
  */
-const orderBetween = (value, word) =>
-  String(value) === unquoted(word) ? 0 : asNumber(value) - asNumber(word);
+const compare = (value, word) => (String(value) === unquoted(word) ? 0 : asNumber(value) - asNumber(word));
 
 /**
- * The trials that satisfy every term: a word that they contain, or a test such as `batch>=8`.
+ * Returns the trials that satisfy every term of the filter. A term is a word that the trial must contain, or
+ * a test such as `batch>=8`.
  * @param {Page["report"]} report
  * @param {Trial[]} trials
  * @param {string} filter
  */
-export function matching(report, trials, filter) {
+export function filterTrials(report, trials, filter) {
   /** @type {(trial: Trial, name: string) => unknown} */
   const lookUp = (trial, name) =>
     trial.params[name] ??
@@ -59,14 +61,14 @@ export function matching(report, trials, filter) {
     const wanted = unquoted(word);
     return found.filter((trial) =>
       name
-        ? TESTS[operator](orderBetween(lookUp(trial, name), word))
+        ? OPERATORS[operator](compare(lookUp(trial, name), word))
         : textOf(trial).includes(wanted.toLowerCase()),
     );
   }, trials);
 }
 
 /**
- * A filter for the trials that are on all the axes where this one is.
+ * Returns a filter that selects the trials with the same value as this one on every axis.
  * @param {Page["report"]} report
  * @param {Trial} trial
  */
@@ -83,6 +85,7 @@ function filterForCell(report, trial) {
 }
 
 /**
+ * Returns a link to the cell's only trial, or to the list of its trials.
  * @param {Page["report"]} report
  * @param {{trials: Trial[], example: Trial}} cell
  */

@@ -1,4 +1,4 @@
-// Numbers for people, rounded as the terminal's tables round them.
+// Formats numbers for display. They are rounded as in the terminal's tables.
 
 /** @type {Dictionary<number>} */
 export const SECONDS_IN = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, min: 60, h: 3600 };
@@ -14,8 +14,11 @@ export const withCommas = (number) => number.toLocaleString("en");
  */
 export const countOf = (count, noun) => `${withCommas(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @param {number} number */
-export function plain(number, digits = 4) {
+/**
+ * Formats a number to `digits` significant digits, or to a whole number if that has more.
+ * @param {number} number
+ */
+export function formatNumber(number, digits = 4) {
   const size = Math.abs(number);
   if (!Number.isFinite(number)) return String(number);
   if (size >= 1e12 || (size < 1e-4 && size > 0)) return Number(number.toPrecision(digits)).toExponential();
@@ -24,7 +27,10 @@ export function plain(number, digits = 4) {
     : String(Number(number.toPrecision(digits)));
 }
 
-/** @param {number} time in seconds */
+/**
+ * Formats a duration, such as "250 ms" or "1h 30m".
+ * @param {number} time in seconds
+ */
 export function duration(time) {
   const size = Math.abs(time);
   if (size >= 59.95) {
@@ -36,16 +42,17 @@ export function duration(time) {
   }
   const unit =
     ["s", "ms", "µs"].find((name) => size === 0 || size >= 0.9995 * Number(SECONDS_IN[name])) ?? "ns";
-  return `${plain(time / Number(SECONDS_IN[unit]), 3)} ${unit}`;
+  return `${formatNumber(time / Number(SECONDS_IN[unit]), 3)} ${unit}`;
 }
 
 /** @param {number} count */
 export function bytes(count) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, Math.abs(count))) / 10));
-  return `${plain(count / 1024 ** power, 3)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+  return `${formatNumber(count / 1024 ** power, 3)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
 /**
+ * Formats a value with its unit. Times and sizes are converted to the unit that reads best.
  * @param {number | string | null | undefined} value
  * @param {string} unit
  */
@@ -55,10 +62,11 @@ export function quantity(value, unit = "") {
   if (Object.hasOwn(SECONDS_IN, unit)) return duration(value * Number(SECONDS_IN[unit]));
   if (Object.hasOwn(BYTES_IN, unit))
     return bytes(value * Number(BYTES_IN[unit])) + (unit.endsWith("/s") ? "/s" : "");
-  return plain(value) + (["", "%", "×"].includes(unit) ? "" : " ") + unit;
+  return formatNumber(value) + (["", "%", "×"].includes(unit) ? "" : " ") + unit;
 }
 
 /**
+ * Formats the half-width of a confidence interval, or returns "" if there is none.
  * @param {Statistic} statistic
  * @param {string} unit
  */
@@ -80,16 +88,18 @@ export const dateAndTime = (time) =>
 
 /**
  * @param {string} text
- * @param {number} most
+ * @param {number} maxLength
  */
-export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+export const shortened = (text, maxLength) =>
+  text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
 
 /**
- * As it is spelled, but for the endless fractions that arithmetic leaves.
+ * Returns a parameter's value as the spec spells it. Only a fraction of 15 digits or more is rounded, since
+ * that is usually the result of arithmetic.
  * @param {string | undefined} spelling
  */
-export function parameter(spelling) {
+export function formatParameter(spelling) {
   if (spelling === undefined) return "–";
   const digits = /^-?(\d+\.\d+)(e-?\d+)?$/.exec(spelling)?.[1].replace(".", "").replace(/^0+/, "") ?? "";
-  return digits.length >= 15 ? plain(Number(spelling), 8) : spelling || '""';
+  return digits.length >= 15 ? formatNumber(Number(spelling), 8) : spelling || '""';
 }

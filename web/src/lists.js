@@ -5,7 +5,7 @@
 export const distinct = (items) => [...new Set(items)];
 
 /**
- * In the order in which the keys first appear.
+ * Groups items by key. The groups are in the order in which their keys first appear.
  * @template T, K
  * @param {Iterable<T>} items
  * @param {(item: T) => K} keyOf
@@ -24,7 +24,7 @@ export function groupBy(items, keyOf) {
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 /**
- * The least and the greatest of those that are finite.
+ * Returns the lowest and the highest finite number, or [Infinity, -Infinity] if there is none.
  * @param {number[]} numbers
  */
 export function extent(numbers) {
@@ -37,22 +37,25 @@ export function extent(numbers) {
 }
 
 /**
- * Whether a log scale would show them better.
+ * Returns true if the numbers are positive and far enough apart that a log scale shows them better.
  * @param {number[]} numbers
  */
-export function spansDecades(numbers) {
+export function suitsLogScale(numbers) {
   const [low, high] = extent(numbers);
   return low > 0 && high / low > 50;
 }
 
-/** @param {unknown} value */
+/**
+ * Converts a value to a number. Unlike Number(), it returns NaN for null and for an empty string.
+ * @param {unknown} value
+ */
 export const asNumber = (value) =>
   value === undefined || value === null || value === "" ? NaN : Number(value);
 
 const collator = new Intl.Collator("en", { numeric: true });
 
 /**
- * Numbers by size, then text, then what is missing, whichever the direction.
+ * Returns a sorted copy. In either direction, numbers come first, then text, then missing values.
  * @template T
  * @param {T[]} items
  * @param {(item: T) => string | number | undefined} valueOf

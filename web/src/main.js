@@ -1,53 +1,59 @@
+// Starts the page: loads the data, draws it, and draws again when the address, the theme or the data changes.
 import { h, render } from "./dom.js";
-import { frame } from "./frame.js";
+import { pageLayout } from "./layout.js";
 import { Report } from "./report.js";
 import { Route } from "./route.js";
 import { openSource } from "./source.js";
-import { Store } from "./store.js";
-import { followSystem } from "./theme.js";
+import { DetailsCache } from "./details_cache.js";
+import { followSystemTheme } from "./theme.js";
 
 const root = /** @type {HTMLElement} */ (document.getElementById("page"));
 const source = openSource();
-const store = new Store(source, (error) => {
-  trouble = error?.message ?? trouble;
+const detailsCache = new DetailsCache(source, (error) => {
+  errorMessage = error?.message ?? errorMessage;
   draw();
 });
 let route = new Route(draw);
 /** @type {Report | undefined} */
 let report;
-let trouble = "";
+let errorMessage = "";
 
 function draw() {
   if (report) document.title = `${report.overview.title} · Onward`;
   render(
     root,
-    report ? frame({ report, route, store }, trouble) : h("p.note.opening", {}, trouble || "Opening…"),
+    report
+      ? pageLayout({ report, route, detailsCache }, errorMessage)
+      : h("p.note.opening", {}, errorMessage || "Opening…"),
   );
-  root.setAttribute("aria-busy", String(!report || store.isLoading));
+  root.setAttribute("aria-busy", String(!report || detailsCache.isLoading));
 }
 
+/** Fetches the overview and redraws if anything may have changed. Resolves once all details have loaded. */
 async function update() {
   try {
     const overview = await source.overview();
     if (overview) report = new Report(overview);
-    const isAsItWas = !overview && !trouble && !report?.trials.some(({ status }) => status === "running");
-    if (isAsItWas) return;
-    trouble = "";
-    store.tick();
+    const isUnchanged =
+      !overview && !errorMessage && !report?.trials.some(({ status }) => status === "running");
+    if (isUnchanged) return;
+    errorMessage = "";
+    detailsCache.expireRunning();
   } catch (error) {
-    trouble = error instanceof Error ? error.message : String(error);
+    errorMessage = error instanceof Error ? error.message : String(error);
   }
   draw();
-  await store.settled();
+  await detailsCache.whenLoaded();
 }
 
-async function follow() {
+/** Updates the page once or, if it comes from `onward serve`, for as long as it is open. */
+async function poll() {
   const start = performance.now();
   try {
     if (!document.hidden || !report) await update();
   } finally {
-    // A large run is asked for less often, which spares both ends.
-    if (source.is_live) setTimeout(follow, Math.max(1000, 2 * (performance.now() - start)));
+    // The slower an update is, the longer the wait, so that a large run overloads neither browser nor server.
+    if (source.is_live) setTimeout(poll, Math.max(1000, 2 * (performance.now() - start)));
   }
 }
 
@@ -58,6 +64,6 @@ addEventListener("hashchange", () => {
   scrollTo(0, 0);
   if (!wasInNavigation) document.querySelector("main")?.focus({ preventScroll: true });
 });
-followSystem(draw);
+followSystemTheme(draw);
 draw();
-follow();
+poll();

@@ -1,7 +1,11 @@
 import { groupBy } from "./lists.js";
 import { keyOf } from "./report.js";
 
-/** Cells laid out in rows and columns. Every axis that is not fixed has its place, so no two cells are pooled. */
+/**
+ * A pivot table of cells. Each row is one combination of values of the `down` axes, and each column is one
+ * value of the `across` axis. Those axes together must distinguish the given cells, since a square holds only
+ * one.
+ */
 export class Pivot {
   /**
    * @param {Page["report"]} report
@@ -31,7 +35,10 @@ export class Pivot {
   }
 }
 
-/** @param {(string | undefined)[]} values */
+/**
+ * Returns a function that finds the index of a value in `values`.
+ * @param {(string | undefined)[]} values
+ */
 function positions(values) {
   const known = new Map(values.map((value, position) => [value, position]));
   return (/** @type {string | undefined} */ value) => known.get(value) ?? 0;

@@ -1,34 +1,37 @@
-import { dateAndTime, parameter } from "./format.js";
+import { dateAndTime, formatParameter } from "./format.js";
 import { asNumber, distinct, sortedBy } from "./lists.js";
-import { tally } from "./status.js";
+import { countByStatus } from "./status.js";
 
 /**
- * Something in which trials differ: a parameter, the scenario, the source.
+ * An axis is something in which trials differ, such as a parameter, the scenario or the source. `of` returns
+ * a trial's value on the axis.
  * @typedef {{name: string, of: (trial: Trial) => string | undefined}} Axis
  */
 
+// A report with no more axes than this keeps even the redundant ones.
 const FEW_AXES = 4;
 
 /**
- * Without the folders that all share. The dates of one file's history go by the date alone.
+ * Returns a name for each source, without the folders that all share. The dated entries of a history get
+ * their date too, or only their date if all come from one file.
  * @param {Batch[]} sources
  */
-function briefNames(sources) {
+function shortSourceNames(sources) {
   const paths = distinct(sources.map(({ name }) => name)).map((name) => name.split("/"));
   const shared = paths[0]?.findIndex((part, depth) =>
     paths.some((path) => path[depth] !== part || depth === path.length - 1),
   );
   return sources.map(({ name, time, is_dated }) => {
-    const brief = name.split("/").slice(shared).join("/");
+    const shortName = name.split("/").slice(shared).join("/");
     return !is_dated || !time
-      ? brief
+      ? shortName
       : paths.length > 1
-        ? `${brief}, ${dateAndTime(time)}`
+        ? `${shortName}, ${dateAndTime(time)}`
         : dateAndTime(time);
   });
 }
 
-/** The repeats of one combination of parameters. */
+/** One combination of parameters, with the trials that are its repeats. */
 export class Cell {
   /**
    * @param {Trial[]} trials
@@ -37,10 +40,13 @@ export class Cell {
   constructor(trials, statistics) {
     this.trials = trials;
     this.statistics = statistics;
+    /** The trial whose parameters stand for the cell. It is one that has run, if any has. */
     this.example = trials.find(({ attempts }) => attempts > 0) ?? trials[0];
   }
 
   /**
+   * Returns the metric's mean over the cell, or undefined if it has no value. The overview has statistics
+   * only for two or more values, so a single value is taken from its trial.
    * @param {Metric} metric
    * @returns {Statistic | undefined}
    */
@@ -51,13 +57,16 @@ export class Cell {
     return mean === undefined ? undefined : { n: 1, mean, margin: 0 };
   }
 
-  /** The statuses other than ok. */
-  mishaps() {
-    return tally(this.trials.map(({ status }) => status).filter((status) => status !== "ok"));
+  /** Returns how many of the trials have each status other than ok. */
+  notOkCounts() {
+    return countByStatus(this.trials.map(({ status }) => status).filter((status) => status !== "ok"));
   }
 }
 
-/** The overview, with what several views need worked out once. */
+/**
+ * The overview, together with what several views derive from it: the cells, the ranking and the axes. Each
+ * new overview gets a new Report.
+ */
 export class Report {
   /** @param {Overview} overview */
   constructor(overview) {
@@ -68,13 +77,15 @@ export class Report {
     }
     this.overview = overview;
     this.trials = overview.trials;
+    /** All trials, best first. */
     this.ranked = overview.ranking.map((row) => overview.trials[row]);
-    this.standings = overview.standings.map(({ rows, ...statistic }) => ({
+    /** The cells that have a value for the objective, best first. */
+    this.rankedCells = overview.standings.map(({ rows, ...statistic }) => ({
       trials: rows.map((row) => overview.trials[row]),
       statistic,
     }));
-    /** The trials that count towards a standing, best first. */
-    this.contenders = new Set(this.standings.flatMap(({ trials }) => trials));
+    /** The trials that count towards a cell's rank, best first. */
+    this.eligibleTrials = new Set(this.rankedCells.flatMap(({ trials }) => trials));
     this.byKey = new Map(overview.trials.map((trial) => [trial.key, trial]));
     this.cells = overview.cells.map(
       ({ rows, statistics }) =>
@@ -83,34 +94,34 @@ export class Report {
           statistics,
         ),
     );
-    this.aim = overview.metrics.find(({ name }) => name === overview.aim);
-    this.measures = overview.metrics.filter(({ name }) =>
+    this.objective = overview.metrics.find(({ name }) => name === overview.aim);
+    this.numericMetrics = overview.metrics.filter(({ name }) =>
       overview.trials.some(({ metrics }) => typeof metrics[name] === "number"),
     );
     this.runs = overview.sources.flatMap(({ run }) => run ?? []);
-    this.sourceNames = briefNames(overview.sources);
-    /** All in which trials differ. */
-    this.everyAxis = this.#findAxes();
-    /** Enough of them to name a cell. */
-    this.axes = overview.is_tuning ? this.everyAxis : this.#withoutRedundant(this.everyAxis);
+    this.sourceNames = shortSourceNames(overview.sources);
+    /** Every axis on which the cells differ. */
+    this.allAxes = this.#findAxes();
+    /** The axes that label a cell. In a wide matrix, those that follow from the others are left out. */
+    this.axes = overview.is_tuning ? this.allAxes : this.#withoutRedundant(this.allAxes);
   }
 
   /**
-   * How many of the cells these tell apart.
+   * Returns how many different combinations of values the cells have on these axes.
    * @param {Axis[]} axes
    */
-  countWith(axes) {
+  countDistinct(axes) {
     return new Set(this.cells.map(({ example }) => keyOf(example, axes))).size;
   }
 
   /**
-   * Where there are many, some tend to follow from the others, as a computed parameter does.
+   * Drops axes that follow from the others, as a computed parameter does, while there are more than FEW_AXES.
    * @param {Axis[]} all
    */
   #withoutRedundant(all) {
     return all.reduceRight((axes, axis) => {
       const rest = axes.filter((other) => other !== axis);
-      return axes.length > FEW_AXES && this.countWith(rest) === this.countWith(axes) ? rest : axes;
+      return axes.length > FEW_AXES && this.countDistinct(rest) === this.countDistinct(axes) ? rest : axes;
     }, all);
   }
 
@@ -118,25 +129,26 @@ export class Report {
     const examples = this.cells.map(({ example }) => example);
     const names = distinct(examples.flatMap(({ params }) => Object.keys(params)));
     /** @type {(name: string) => string} */
-    const free = (name) => (names.includes(name) ? `(${name})` : name);
+    const unusedName = (name) => (names.includes(name) ? `(${name})` : name);
     /** @type {Axis[]} */
     const candidates = [
-      { name: free("scenario"), of: (trial) => trial.scenario },
+      { name: unusedName("scenario"), of: (trial) => trial.scenario },
       ...names.map((name) => ({ name, of: (/** @type {Trial} */ trial) => trial.params[name] })),
     ];
     const axes = candidates.filter((axis) =>
       examples.some((trial) => axis.of(trial) !== axis.of(examples[0])),
     );
 
-    // These count only where they tell cells apart, which the shards of one run do not need.
+    // These become axes only if they separate cells that would otherwise look the same. The shards of one
+    // run, for example, have different sources but need no axis for that.
     /** @type {Axis[]} */
-    const circumstances = [
-      { name: free("source"), of: (trial) => this.sourceOf(trial) },
-      { name: free("accelerator_model"), of: (trial) => trial.accelerator_model },
+    const extraAxes = [
+      { name: unusedName("source"), of: (trial) => this.sourceOf(trial) },
+      { name: unusedName("accelerator_model"), of: (trial) => trial.accelerator_model },
     ];
-    for (const axis of circumstances) {
-      const count = this.countWith(axes);
-      if (count < examples.length && this.countWith([...axes, axis]) > count) axes.push(axis);
+    for (const axis of extraAxes) {
+      const count = this.countDistinct(axes);
+      if (count < examples.length && this.countDistinct([...axes, axis]) > count) axes.push(axis);
     }
     return axes;
   }
@@ -155,29 +167,33 @@ export class Report {
   }
 
   /**
-   * "model=bert batch=8"
+   * Returns the trial's values on the axes, such as "model=bert batch=8".
    * @param {Trial} trial
    */
   label(trial, axes = this.axes) {
     const known = axes.filter((axis) => axis.of(trial) !== undefined);
-    return known.map((axis) => `${axis.name}=${parameter(axis.of(trial))}`).join(" ");
+    return known.map((axis) => `${axis.name}=${formatParameter(axis.of(trial))}`).join(" ");
   }
 
   /**
-   * "9f2c41d0 model=bert batch=8"
+   * Returns the trial's short id and its label, such as "9f2c41d0 model=bert batch=8".
    * @param {Trial} trial
    */
   title(trial) {
     return `${shortId(trial)} ${this.label(trial)}`;
   }
 
-  /** @param {Trial} trial */
+  /**
+   * Returns the trial's value for the objective, or NaN if it has none.
+   * @param {Trial} trial
+   */
   scoreOf(trial) {
-    return asNumber(this.aim && trial.metrics[this.aim.name]);
+    return asNumber(this.objective && trial.metrics[this.objective.name]);
   }
 
   /**
-   * In the spec's order, or by size if all are numbers.
+   * Returns the values that the cells have on an axis: ascending if all are numbers, and else in the spec's
+   * order.
    * @param {Axis} axis
    */
   valuesOf(axis, cells = this.cells) {
@@ -188,6 +204,7 @@ export class Report {
 }
 
 /**
+ * Returns a string that is equal for trials with the same values on the axes.
  * @param {Trial} trial
  * @param {Axis[]} axes
  */

@@ -1,4 +1,7 @@
-/** Which view is shown and how it is set, kept in the address so that a link or a reload shows the same. */
+/**
+ * The current view and its settings. They are kept in the fragment of the address, as in
+ * `#trials?sort=status`, so that a link or a reload shows the same thing.
+ */
 export class Route {
   /** @param {() => void} onChange */
   constructor(onChange) {
@@ -14,7 +17,7 @@ export class Route {
   }
 
   /**
-   * The setting if it is one of the choices, and otherwise the first of them.
+   * Returns the setting if it is one of the choices, and otherwise the first choice.
    * @param {string} name
    * @param {string[]} choices
    */
@@ -22,7 +25,10 @@ export class Route {
     return choices.find((choice) => choice === this.settings.get(name)) ?? choices[0];
   }
 
-  /** @param {Record<string, string>} changes */
+  /**
+   * Changes settings and redraws, without adding to the browser's history. An empty value removes a setting.
+   * @param {Record<string, string>} changes
+   */
   set(changes) {
     for (const [name, value] of Object.entries(changes)) {
       if (value) this.settings.set(name, value);

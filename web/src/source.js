@@ -1,4 +1,4 @@
-// Where the data comes from: the file itself, or `onward serve`.
+// Loads the page's data, either from the HTML file itself or from `onward serve`.
 
 /** @param {Element} element holds deflated JSON in Base64 */
 function unpack(element) {
@@ -8,12 +8,17 @@ function unpack(element) {
   return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
-/** @implements {Source} */
+/**
+ * Reads the data that `onward report` embedded in the page. The trials' details are stored in chunks, in
+ * order of rank, and a chunk is unpacked only when one of its trials is needed. Call overview() before
+ * details().
+ * @implements {Source}
+ */
 class FileSource {
   is_live = false;
   /** @type {Map<Trial, number>} */
   #ranks = new Map();
-  #parcels = [...document.querySelectorAll("script[data-first-rank]")].map((element) => ({
+  #chunks = [...document.querySelectorAll("script[data-first-rank]")].map((element) => ({
     element,
     first: Number(element.getAttribute("data-first-rank")),
     /** @type {Promise<(Details | null)[]> | undefined} */
@@ -39,15 +44,15 @@ class FileSource {
 
   /** @param {number} rank */
   async #detailsAt(rank) {
-    const parcel = this.#parcels.findLast(({ first }) => first <= rank);
-    if (!parcel) return null;
-    parcel.content ??= unpack(parcel.element);
-    return (await parcel.content)[rank - parcel.first];
+    const chunk = this.#chunks.findLast(({ first }) => first <= rank);
+    if (!chunk) return null;
+    chunk.content ??= unpack(chunk.element);
+    return (await chunk.content)[rank - chunk.first];
   }
 }
 
 /** @param {string} address */
-async function ask(address) {
+async function fetchJson(address) {
   const response = await fetch(address).catch(() => {
     throw new Error("The server does not answer.");
   });
@@ -55,23 +60,27 @@ async function ask(address) {
   return response.json();
 }
 
-/** @implements {Source} */
+/**
+ * Fetches the data from `onward serve`. It sends the version ("edition") of the overview that it has, so that
+ * the server need not repeat an unchanged one.
+ * @implements {Source}
+ */
 class ServerSource {
   is_live = true;
   #edition = "";
 
   async overview() {
-    const { edition, overview } = await ask(`overview?${this.#edition}`);
+    const { edition, overview } = await fetchJson(`overview?${this.#edition}`);
     this.#edition = edition;
     return overview;
   }
 
   /**
    * @param {Trial[]} trials
-   * @param {Depth} depth
+   * @param {DetailLevel} level
    */
-  details(trials, depth) {
-    return ask(`${depth}?${trials.map(({ key }) => key).join(",")}`);
+  details(trials, level) {
+    return fetchJson(`${level}?${trials.map(({ key }) => key).join(",")}`);
   }
 }
 

@@ -2,9 +2,11 @@ import { h } from "./dom.js";
 import { withCommas } from "./format.js";
 import { groupBy } from "./lists.js";
 
-// Each status and verdict has a sign and its name beside its colour, which it shares with others of its tone.
-/** @type {Record<string, [sign: string, tone: string]>} */
-const LOOKS = {
+// The symbol and the tone of each trial status and each verdict of a comparison, in display order. A tone
+// names a colour in colours.css. Several statuses share a tone, so a badge also shows the symbol and the
+// name.
+/** @type {Record<string, [symbol: string, tone: string]>} */
+const STYLES = {
   ok: ["✓", "good"],
   stopped: ["■", "calm"],
   oom: ["▲", "warn"],
@@ -30,18 +32,19 @@ const LOOKS = {
   missing: ["○", "idle"],
   same: ["=", "calm"],
 };
-const ORDER = Object.keys(LOOKS);
+const ORDER = Object.keys(STYLES);
 
 /** @param {string} status */
-export const signOf = (status) => LOOKS[status][0];
+export const symbolOf = (status) => STYLES[status][0];
 /** @param {string} status */
-export const toneOf = (status) => LOOKS[status][1];
+export const toneOf = (status) => STYLES[status][1];
 /** @param {string} status */
 export const orderOf = (status) => ORDER.indexOf(status);
 /** @param {string} status */
 export const isFinished = (status) => !["running", "paused", "pending"].includes(status);
 
 /**
+ * Returns a coloured label for a status, with a count if one is given.
  * @param {string} status
  * @param {number} [count]
  */
@@ -49,15 +52,16 @@ export const badge = (status, count) =>
   h(
     `span.status.${toneOf(status)}`,
     {},
-    h("span.sign", { "aria-hidden": true }, signOf(status)),
+    h("span.sign", { "aria-hidden": true }, symbolOf(status)),
     count === undefined ? status : `${withCommas(count)} ${status}`,
   );
 
 /**
+ * Returns how often each status occurs, in display order.
  * @param {string[]} statuses
  * @returns {[status: string, count: number][]}
  */
-export function tally(statuses) {
+export function countByStatus(statuses) {
   const groups = [...groupBy(statuses, (status) => status)];
   return groups.sort(([a], [b]) => orderOf(a) - orderOf(b)).map(([status, all]) => [status, all.length]);
 }

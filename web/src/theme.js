@@ -9,10 +9,10 @@ export function setDark(dark) {
 }
 
 /**
- * Follows the system's choice, and prints in the light theme.
+ * Makes the page follow the system's light or dark theme, and print in the light one.
  * @param {() => void} redraw
  */
-export function followSystem(redraw) {
+export function followSystemTheme(redraw) {
   let wasDark = false;
   /** @param {boolean} dark */
   const change = (dark) => {
@@ -32,7 +32,7 @@ export function followSystem(redraw) {
 const colours = {};
 
 /**
- * For a canvas, which knows no CSS variables.
+ * Returns the value of a colour of colours.css in the current theme. A canvas cannot use CSS variables.
  * @param {string} name
  */
 export function colour(name) {

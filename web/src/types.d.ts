@@ -1,20 +1,24 @@
-// What src/report/page_*.cpp write. Times are in seconds, and a number that is not finite is a string.
+// The data that src/report/html/page_*.cpp write. Times are in seconds. A number that is not finite is a
+// string.
 
 type Dictionary<T> = Record<string, T | undefined>;
 
+/** Everything that the page knows about all trials. A `row` or `rows` field holds indices into `trials`. */
 interface Overview {
   title: string;
   version: string;
   time: number;
   is_tuning: boolean;
+  /** The name of the objective, which is the metric that the trials are ranked by. */
   aim?: string;
   metrics: Metric[];
   trials: Trial[];
   cells: { rows: number[]; statistics: Dictionary<Statistic> }[];
-  /** The cells that have a value for the aim, best first, each with its repeats, best first. */
+  /** The cells that have a value for the objective, best first. Each lists its repeats, best first. */
   standings: ({ rows: number[] } & Statistic)[];
+  /** Warnings about the best cell, such as that it is not clearly ahead. */
   doubts_about_winner: string[];
-  /** Positions in `trials`, best first. */
+  /** The indices of all trials, best first. */
   ranking: number[];
   speedups: Speedup[];
   comparison?: Comparison;
@@ -28,11 +32,13 @@ interface Metric {
   name: string;
   unit: string;
   goal?: "min" | "max";
+  /** True if the metric depends on the machine rather than on the training, as times and memory do. */
   is_incidental?: boolean;
 }
 
 interface Trial {
   key: string;
+  /** The index of the trial's source in `Overview.sources`. */
   batch: number;
   status: string;
   scenario?: string;
@@ -47,23 +53,26 @@ interface Trial {
   metrics: Dictionary<number | string>;
   has_curves?: boolean;
   has_usage?: boolean;
-  /** The same for trials that ended badly in the same way. */
+  /** Present if the trial ended badly. It is equal for trials that did so in the same way. */
   likeness?: string;
 }
 
 interface Statistic {
   n: number;
   mean: number;
-  /** Half of the 95% confidence interval. */
+  /** The half-width of the 95% confidence interval. */
   margin: number;
 }
 
+/** One source of results: a run folder, a file, or one dated entry of a file that holds a history. */
 interface Batch {
   name: string;
   time?: number;
   is_dated: boolean;
   run?: {
+    /** "orphaned" means that workers run without a coordinator, and "cut short" that the coordinator died. */
     standing: "active" | "orphaned" | "cut short" | "ended";
+    /** How many trials a search has yet to sample. */
     undrawn: number;
     starts: number;
     host: string;
@@ -73,6 +82,10 @@ interface Batch {
   };
 }
 
+/**
+ * One attempt on the timeline. It ran at `place`, and `lost` is the part of its duration whose work was not
+ * kept.
+ */
 interface Span {
   row: number;
   attempt: number;
@@ -82,21 +95,24 @@ interface Span {
   duration: number;
   lost: number;
   evidence?: string;
-  /** For a member of a population: the steps that it trained, and whose checkpoint it took. */
+  /** Present under PBT. It holds the steps that the attempt trained, and the trial whose checkpoint it took. */
   leg?: { from: number; to: number; donor?: string };
 }
 
+/** A parameter that a search samples or that PBT mutates. */
 interface Domain {
   name: string;
   scale: "linear" | "logarithmic" | "category";
   is_mutated?: boolean;
 }
 
+/** A value with its standard deviation. */
 interface Estimate {
   value: number;
   error: number;
 }
 
+/** The speedups in `metric` of each value of the parameter `by` over its value `baseline`. */
 interface Speedup {
   metric: string;
   by: string;
@@ -106,6 +122,7 @@ interface Speedup {
   history: Variant[];
 }
 
+/** The speedups of one value of `Speedup.by` in one source. */
 interface Variant {
   variant: string;
   source: string;
@@ -116,6 +133,7 @@ interface Variant {
   workloads: { name: string; speedup?: Estimate; why_not: string }[];
 }
 
+/** The result of comparing with the older results that `--against` names. */
 interface Comparison {
   against: string;
   method: string;
@@ -124,6 +142,7 @@ interface Comparison {
   differences: Difference[];
 }
 
+/** The change in one metric of one cell. */
 interface Difference {
   key: Dictionary<string>;
   metric: string;
@@ -137,6 +156,7 @@ interface Difference {
   reason: string | null;
 }
 
+/** The data about one trial that is loaded only when a view needs it. */
 interface Details {
   command?: string;
   checkpoint?: string;
@@ -178,10 +198,11 @@ interface Log {
   text: string;
 }
 
+/** One curve of a trial: a metric by step or by sample, or the use of a resource by seconds. */
 interface Trace {
   name: string;
   axis: "step" | "sample" | "seconds";
-  /** How many there were before thinning. */
+  /** The number of points before the curve was thinned. */
   samples: number;
   superseded_attempt?: number;
   device?: string;
@@ -189,25 +210,29 @@ interface Trace {
   y: (number | string)[];
 }
 
-// The page's own.
+// The remaining types belong to the page itself.
 
 type Tag = import("preact").VNode<any>;
 type Content = Tag | string | number | false | null | undefined | Content[];
 
+/** The state that every view is drawn from. */
 interface Page {
   report: import("./report.js").Report;
   route: import("./route.js").Route;
-  store: import("./store.js").Store;
+  detailsCache: import("./details_cache.js").DetailsCache;
 }
 
-/** Some of a trial's details are costly, and a view of many trials asks only for their curves. */
-type Depth = "trial" | "curves";
+/**
+ * Which details to load. A view of many trials asks only for "curves", since attempts and logs are costly.
+ */
+type DetailLevel = "trial" | "curves";
 
+/** Provides the page's data. source.js has one for a report file and one for `onward serve`. */
 interface Source {
   is_live: boolean;
-  /** Null if nothing has changed. */
+  /** Resolves to null if nothing has changed since the last call. */
   overview(): Promise<Overview | null>;
-  details(trials: Trial[], depth: Depth): Promise<(Details | null)[]>;
+  details(trials: Trial[], level: DetailLevel): Promise<(Details | null)[]>;
 }
 
 // The build puts Preact and Chart.js in scripts of their own, which define these globals.

@@ -1,5 +1,6 @@
+// The small building blocks that the views share.
 import { h } from "./dom.js";
-import { parameter, withCommas } from "./format.js";
+import { formatParameter, withCommas } from "./format.js";
 import { shortId } from "./report.js";
 import { linkToTrial } from "./route.js";
 
@@ -16,55 +17,64 @@ export const note = (...content) => h("p.note", {}, content);
 /** @param {Content[]} content */
 export const toolbar = (...content) => h("div.toolbar", {}, content);
 
-/** @param {string | undefined} text */
+/**
+ * Returns text that is cut off if it is too wide. Its tooltip shows `whole`.
+ * @param {string | undefined} text
+ */
 export const clipped = (text, whole = text) => h("span.clipped", { title: whole }, text);
 
 /** @param {{key: string}} trial */
 export const trialLink = (trial) => h("a.id", { href: linkToTrial(trial) }, shortId(trial));
 
-// A line may also start with a user's name for something, whose case must stay.
-const USUAL_OPENING = /^(?=(the|trial|old|new|so|some)[ :])./;
+// Only these words are capitalised. A warning may also start with a name that the user chose, whose case must
+// stay.
+const FIRST_LETTER_OF_PROSE = /^(?=(the|trial|old|new|so|some)[ :])./;
 
-/** @param {string[]} lines as Onward prints them after "warning:" */
-export const cautions = (lines) =>
+/**
+ * Returns a card that lists the warnings, or false if there are none.
+ * @param {string[]} lines as Onward prints them after "warning:"
+ */
+export const warningsCard = (lines) =>
   lines.length > 0 &&
   card(
     "Worth knowing",
     h(
-      "ul.cautions",
+      "ul.warnings",
       {},
       lines.map((line) =>
         h(
           "li",
           {},
-          line.replace(USUAL_OPENING, (letter) => letter.toUpperCase()),
+          line.replace(FIRST_LETTER_OF_PROSE, (letter) => letter.toUpperCase()),
         ),
       ),
     ),
   );
 
 /**
+ * Returns a note such as "Showing 20 of 300 rows.", or false if everything is shown.
  * @param {number} shown
  * @param {number} all
  * @param {string} what
  */
-export const leftOut = (shown, all, what) =>
+export const truncationNote = (shown, all, what) =>
   shown < all && note(`Showing ${withCommas(shown)} of ${withCommas(all)} ${what}`);
 
 /**
- * The values that set a trial apart.
+ * Returns a `name=value` label for each axis on which the trial has a value.
  * @param {import("./report.js").Axis[]} axes
  * @param {Trial} trial
  */
-export const settingsOf = (axes, trial) =>
+export const parameterLabels = (axes, trial) =>
   axes
     .filter((axis) => axis.of(trial) !== undefined)
     .map((axis) => [
-      h("span.setting", {}, h("span.name", {}, `${axis.name}=`), parameter(axis.of(trial))),
+      h("span.setting", {}, h("span.name", {}, `${axis.name}=`), formatParameter(axis.of(trial))),
       " ",
     ]);
 
 /**
+ * Returns a drop-down list that changes one setting of the route.
  * @param {Page["route"]} route
  * @param {string} label
  * @param {string} setting
@@ -86,6 +96,7 @@ export function select(route, label, setting, choices, value) {
 }
 
 /**
+ * Returns a checkbox that turns one setting of the route on or off.
  * @param {Page["route"]} route
  * @param {string} label
  * @param {string} setting
@@ -122,11 +133,12 @@ export function filterBox({ report, route }) {
  */
 
 /**
+ * Returns a table with one row for each item. Columns that are false or undefined are left out.
  * @template T
  * @param {string} label
  * @param {(Column<T> | false | undefined)[]} columns
  * @param {T[]} items
- * @param {(item: T) => string} [keyOf] identifies a row, which is needed if rows have links and can move
+ * @param {(item: T) => string} [keyOf] identifies a row; needed if rows have links and can move
  */
 export function table(label, columns, items, keyOf) {
   const shown = columns.filter((column) => !!column);
@@ -147,18 +159,21 @@ export function table(label, columns, items, keyOf) {
 }
 
 /**
- * What is too wide scrolls by itself, also by the arrow keys.
+ * Wraps content so that it scrolls sideways if it is too wide. The arrow keys scroll it too.
  * @param {string} label
  * @param {Content} content
  */
 export const scroller = (label, content) =>
   h("div.scroller", { tabindex: 0, role: "group", "aria-label": label }, content);
 
-/** @param {([name: string, value: Content] | false | undefined)[]} entries */
-export function facts(entries) {
+/**
+ * Returns a list of names and values, without the entries that have no value.
+ * @param {([name: string, value: Content] | false | undefined)[]} entries
+ */
+export function definitionList(entries) {
   const known = entries.filter((entry) => !!entry).filter(([, value]) => value || value === 0);
   return h(
-    "dl.facts",
+    "dl.definitions",
     {},
     known.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value))),
   );

@@ -1,4 +1,4 @@
-import { BYTES_IN, plain, quantity, SECONDS_IN, shortened } from "../format.js";
+import { BYTES_IN, formatNumber, quantity, SECONDS_IN, shortened } from "../format.js";
 import { colour } from "../theme.js";
 
 const ROUND_TIMES = [
@@ -6,30 +6,32 @@ const ROUND_TIMES = [
 ];
 
 /**
- * The first of 1, 2, 5, 10, 20 and so on that is at least `least`.
- * @param {number} least
+ * Returns the first number in the series 1, 2, 5, 10, 20 and so on that is at least `minStep`.
+ * @param {number} minStep
  */
-function roundStep(least) {
-  const power = 10 ** Math.floor(Math.log10(least));
-  return power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+function roundStep(minStep) {
+  const power = 10 ** Math.floor(Math.log10(minStep));
+  return power * ([1, 2, 5].find((factor) => power * factor >= minStep) ?? 10);
 }
 
 /**
- * One that is round as it will be written: 15 minutes, 256 MiB.
- * @param {number} least
+ * Returns a distance between ticks that is round once it is formatted in its unit, such as 15 minutes or 256
+ * MiB.
+ * @param {number} minStep
  * @param {string} unit
  */
-function stepIn(least, unit) {
+function roundStepFor(minStep, unit) {
   const [seconds, bytes] = [Number(SECONDS_IN[unit]), Number(BYTES_IN[unit])];
-  if (bytes) return 2 ** Math.ceil(Math.log2(least * bytes)) / bytes;
-  if (!seconds || least * seconds < 1) return roundStep(least);
+  if (bytes) return 2 ** Math.ceil(Math.log2(minStep * bytes)) / bytes;
+  if (!seconds || minStep * seconds < 1) return roundStep(minStep);
   return (
-    (ROUND_TIMES.find((time) => time >= least * seconds) ?? 86400 * roundStep((least * seconds) / 86400)) /
-    seconds
+    (ROUND_TIMES.find((time) => time >= minStep * seconds) ??
+      86400 * roundStep((minStep * seconds) / 86400)) / seconds
   );
 }
 
 /**
+ * Returns the multiples of `step` from `min` to `max`, but no more than 50.
  * @param {number} min
  * @param {number} max
  * @param {number} step
@@ -43,25 +45,26 @@ function multiples(min, max, step) {
 /**
  * @param {number} min
  * @param {number} max
- * @param {number} most
+ * @param {number} maxTicks
  */
-function logTicks(min, max, most) {
+function logTicks(min, max, maxTicks) {
   const [low, high] = [Math.log10(min), Math.log10(max)];
-  const factors = 3 * (high - low) <= most ? [1, 2, 5] : [1];
-  return multiples(low - 1, high, Math.ceil((high - low) / most))
+  const factors = 3 * (high - low) <= maxTicks ? [1, 2, 5] : [1];
+  return multiples(low - 1, high, Math.ceil((high - low) / maxTicks))
     .flatMap((power) => factors.map((factor) => factor * 10 ** power))
     .filter((value) => value >= min * 0.999 && value <= max * 1.001);
 }
 
 /** @param {string} title */
-const frame = (title) => ({
+const commonOptions = (title) => ({
   title: { display: title !== "", text: shortened(title, 60) },
   grid: { color: colour("grid"), borderColor: colour("line"), tickColor: colour("line"), tickLength: 5 },
 });
 
 /**
+ * Returns the Chart.js options for a numeric axis whose ticks are round numbers.
  * @param {string} title
- * @param {{unit?: string, isLog?: boolean, isWhole?: boolean, margin?: number} & ChartPart} options the rest go to Chart.js
+ * @param {{unit?: string, isLog?: boolean, isWhole?: boolean, margin?: number} & ChartPart} options any others are passed to Chart.js
  */
 export function numberAxis(
   title,
@@ -70,16 +73,17 @@ export function numberAxis(
   /** @param {ChartPart} scale */
   const afterBuildTicks = (scale) => {
     const { min, max } = scale;
-    const most = Math.max(3, scale.isHorizontal() ? scale.maxWidth / 90 : scale.maxHeight / 34);
-    const step = stepIn((max - min) / most, unit);
-    const decades = isLog ? logTicks(min, max, most + 1) : [];
+    const maxTicks = Math.max(3, scale.isHorizontal() ? scale.maxWidth / 90 : scale.maxHeight / 34);
+    const step = roundStepFor((max - min) / maxTicks, unit);
+    const decades = isLog ? logTicks(min, max, maxTicks + 1) : [];
     const values = decades.length > 2 ? decades : multiples(min, max, isWhole ? Math.max(1, step) : step);
     scale.ticks = values.map((value) => ({ value }));
   };
   /** @type {(value: number) => string} */
-  const callback = (value) => (unit ? quantity(value, unit) : plain(value, Number.isInteger(value) ? 4 : 8));
+  const callback = (value) =>
+    unit ? quantity(value, unit) : formatNumber(value, Number.isInteger(value) ? 4 : 8);
   return {
-    ...frame(!isLog ? title : title ? `${title} (log scale)` : "log scale"),
+    ...commonOptions(!isLog ? title : title ? `${title} (log scale)` : "log scale"),
     type: isLog ? "logarithmic" : "linear",
     bounds: "data",
     afterBuildTicks,
@@ -90,13 +94,13 @@ export function numberAxis(
 }
 
 /**
- * Leaves room around the data, but never across zero.
+ * Adds a margin around the data. An axis whose values are not negative is not extended below zero.
  * @param {ChartPart} scale
  * @param {boolean} isLog
  * @param {number} margin
  */
 function widen(scale, isLog, margin) {
-  // A loss that diverges can near the largest number, and Chart.js never stops counting ticks up to Infinity.
+  // A diverging loss can be so large that the margin overflows to Infinity, on which Chart.js loops for ever.
   const bounded = (/** @type {number} */ value) => Math.min(1e305, Math.max(isLog ? 1e-305 : -1e305, value));
   const [min, max] = [scale.min, scale.max].map(bounded);
   const [factor, room] = [max ** margin / min ** margin, (max - min) * margin];
@@ -105,17 +109,18 @@ function widen(scale, isLog, margin) {
 }
 
 /**
- * Points name a category by its position, since two may well read the same.
+ * Returns the Chart.js options for an axis of categories. A point must give its category as an index in a
+ * string, because two categories may have the same name.
  * @param {string} title
  * @param {string[]} names
  * @param {ChartPart} more
  */
 export function categoryAxis(title, names, more = {}) {
-  const base = frame(title);
+  const base = commonOptions(title);
   /** @type {(this: ChartPart, position: number) => string} */
   const callback = function (position) {
     const [name, room] = [names[position], this.isHorizontal() ? 24 : Math.floor(this.maxWidth / 6.5)];
-    // The values of "model=bert batch=8" say more than its first half does.
+    // If "model=bert batch=8" does not fit, "bert, 8" says more than its first half would.
     return shortened(
       name.length > room ? name.replace(/^[\w.]+=/, "").replace(/ [\w.]+=/g, ", ") : name,
       room,

@@ -5,19 +5,19 @@ import { categoryAxis, numberAxis } from "./axes.js";
 import { chart } from "./chart.js";
 
 /**
- * With no `value`, only the caption stands in its place.
+ * A bar with no `value` is drawn as its caption alone.
  * @typedef {{value?: number, error?: number, caption: string, tone?: string, link?: string}} Bar
  */
 
 /**
- * A group of bars for each row, with a bar for each series.
+ * Returns a chart with a group of horizontal bars for each row. A group has one bar for each series.
  * @param {object} plot
- * @param {string} plot.title of the axis
+ * @param {string} plot.title the title of the value axis
  * @param {string[]} plot.rows
  * @param {{name: string, bars: (Bar | undefined)[]}[]} plot.series
  * @param {string} [plot.unit]
  * @param {boolean} [plot.isLog]
- * @param {import("./marks.js").Rule[]} [plot.rules]
+ * @param {import("./plugins.js").Rule[]} [plot.rules]
  */
 export function groupedBars({ title, rows, series, unit = "", isLog = false, rules = [] }) {
   const datasets = series.map(({ name, bars }, index) => ({
@@ -30,7 +30,7 @@ export function groupedBars({ title, rows, series, unit = "", isLog = false, rul
       const { value, error, caption, tone, link } = bar;
       const range = value !== undefined && error ? [value - error, value + error] : undefined;
       const tip = () => [`${rows[row]} ${name}`, caption || quantity(value, unit)];
-      // Its name too, so that nobody has to match colours.
+      // The caption names the series too, so that the reader need not match colours.
       const named = series.length > 1 ? `${caption}  ·  ${shortened(name, 18)}` : caption;
       return { x: value ?? null, y: String(row), range, caption: named, tone, link, tip };
     }),

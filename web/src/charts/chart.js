@@ -1,7 +1,7 @@
 import { h } from "../dom.js";
 import { sum } from "../lists.js";
 import { colour } from "../theme.js";
-import { marks } from "./marks.js";
+import { plugins } from "./plugins.js";
 
 /**
  * A component that owns one Chart.js chart. It creates the chart, updates it at each drawing, and destroys it
@@ -16,7 +16,7 @@ class ChartCanvas extends preact.Component {
   componentDidMount() {
     const { type, data, options } = this.props.config;
     applyTheme();
-    this.#chart = new Chart(this.#canvas.current, { type, data, options, plugins: marks });
+    this.#chart = new Chart(this.#canvas.current, { type, data, options, plugins });
   }
 
   componentDidUpdate() {
@@ -46,15 +46,16 @@ function applyTheme() {
 }
 
 /**
- * A point may have `tip`, its tooltip's lines, and `link`, which a click follows. So may a whole dataset.
+ * Returns a chart. A point or a whole dataset may have `tip`, a function that returns the lines of its
+ * tooltip, and `link`, the address that a click opens.
  * @param {object} plot
- * @param {string} plot.label what it shows, for those who cannot see it
+ * @param {string} plot.label describes the chart to a screen reader
  * @param {ChartPart[]} plot.datasets
  * @param {ChartPart} plot.x
  * @param {ChartPart} plot.y
- * @param {"scatter" | "bar"} [plot.type] bars lie on their side
+ * @param {"scatter" | "bar"} [plot.type] bars are horizontal
  * @param {number} [plot.height]
- * @param {import("./marks.js").Rule[]} [plot.rules]
+ * @param {import("./plugins.js").Rule[]} [plot.rules]
  * @param {Record<string, number>} [plot.padding]
  */
 export function chart({ label, datasets, x, y, type = "scatter", height = 300, rules = [], padding = {} }) {
@@ -69,7 +70,7 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
   const options = {
     animation: false,
     maintainAspectRatio: false,
-    // Sharp in print too, unless there is so much to draw that it would be slow.
+    // A ratio of 2 keeps the chart sharp in print, but is too slow for a chart with many points.
     devicePixelRatio:
       sum(datasets.map(({ data }) => data.length)) > 5000 ? devicePixelRatio : Math.max(2, devicePixelRatio),
     indexAxis: type === "bar" ? "y" : "x",
@@ -93,11 +94,12 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
   };
   // Chart.js cannot change the type of a chart. It need not, since only a bar chart is inside a scroller.
   const element = preact.h(ChartCanvas, { config: { type, data: { datasets }, options }, label, height });
-  // Bars have long labels on both sides, which leave them no room on a phone.
+  // A bar chart scrolls sideways, because on a phone its labels would leave no room for the bars.
   return type === "bar" ? h("div.scroller.bars", {}, element) : element;
 }
 
 /**
+ * Returns a dataset that is drawn as a line.
  * @param {ChartPart[]} data
  * @param {string} stroke
  * @param {ChartPart} more
@@ -114,6 +116,7 @@ export const line = (data, stroke, more = {}) => ({
 });
 
 /**
+ * Returns a dataset that is drawn as separate points.
  * @param {ChartPart[]} data
  * @param {string} fill
  * @param {ChartPart} more
@@ -129,13 +132,13 @@ export const dots = (data, fill, more = {}) => ({
 });
 
 /**
- * Stripes, so that colour is not all that sets a bar apart.
+ * Returns a striped fill, so that colour is not the only thing that distinguishes a bar.
  * @param {string} stroke
  */
 export function hatching(stroke) {
   const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 });
-  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
-  Object.assign(pen, { strokeStyle: stroke, lineWidth: 1.6 });
-  pen.stroke(new Path2D("M-1,7 L7,-1 M-1,1 L1,-1 M5,7 L7,5"));
-  return pen.createPattern(tile, "repeat");
+  const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  Object.assign(context, { strokeStyle: stroke, lineWidth: 1.6 });
+  context.stroke(new Path2D("M-1,7 L7,-1 M-1,1 L1,-1 M5,7 L7,5"));
+  return context.createPattern(tile, "repeat");
 }

@@ -1,4 +1,4 @@
-import { countOf, duration, plain, quantity, withCommas } from "../format.js";
+import { countOf, duration, formatNumber, quantity, withCommas } from "../format.js";
 import { distinct, extent, groupBy, sum } from "../lists.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
@@ -7,9 +7,12 @@ import { note } from "../widgets.js";
 import { numberAxis } from "./axes.js";
 import { chart, dots, line } from "./chart.js";
 
-/** @typedef {{trial: Trial, details: Details, label: string, colour?: string}} Subject one with no colour is grey */
+/**
+ * A trial whose curves are drawn. If it has no colour, it is drawn in grey behind the others.
+ * @typedef {{trial: Trial, details: Details, label: string, colour?: string}} PlottedTrial
+ */
 
-const MOST_RULES = 12;
+const MAX_RULES = 12;
 const AXIS_TITLES = { step: "step", sample: "sample", seconds: "trial time" };
 
 /** @type {Dictionary<Metric>} */
@@ -21,7 +24,11 @@ const USAGE = {
   gpu_power_w: { name: "GPU power", unit: "W" },
 };
 
-/** @param {Trace} trace */
+/**
+ * Returns true if the trace shows the use of a resource, and false if it shows a metric that the trial
+ * reported.
+ * @param {Trace} trace
+ */
 export const isUsage = ({ axis }) => axis === "seconds";
 
 /**
@@ -31,7 +38,7 @@ export const isUsage = ({ axis }) => axis === "seconds";
 export const metricOf = (report, trace) => (isUsage(trace) && USAGE[trace.name]) || report.metric(trace.name);
 
 /**
- * Each attempt but the first, with why it was needed.
+ * Returns each attempt after the first, with the reason why it was needed. Superseded attempts are ignored.
  * @param {Details} details
  */
 export function restartsOf({ history = [] }) {
@@ -51,7 +58,7 @@ export function restartsOf({ history = [] }) {
 }
 
 /**
- * Where the line is at `x`, or nearest to it.
+ * Returns the y of the last finite point at or before `x`, or else of the first finite point.
  * @param {{x: number, y: number}[]} points
  * @param {number} x
  */
@@ -61,29 +68,31 @@ function heightAt(points, x) {
 }
 
 /**
- * @param {Subject} subject
+ * Returns the datasets and rules for one trace: its line, its restarts, and its first value that is not
+ * finite.
+ * @param {PlottedTrial} plotted
  * @param {Trace} trace
  * @param {{stroke: string, lostStroke: string, unit: string}} style
  */
-function drawingOf(subject, trace, { stroke, lostStroke, unit }) {
+function drawingOf(plotted, trace, { stroke, lostStroke, unit }) {
   const { axis, superseded_attempt: lostIn, device } = trace;
   const points = trace.x.map((x, index) => ({ x, y: Number(trace.y[index]) }));
-  const name = [subject.label, device && `GPU ${device}`, lostIn && `attempt ${lostIn}, lost`].filter(
+  const name = [plotted.label, device && `GPU ${device}`, lostIn && `attempt ${lostIn}, lost`].filter(
     Boolean,
   );
   /** @type {(point: {x: number, y: number}) => string[]} */
   const tip = ({ x, y }) => [
     name.join(", "),
-    `${quantity(y, unit)} at ${isUsage(trace) ? duration(x) : `${axis} ${plain(x, 8)}`}`,
+    `${quantity(y, unit)} at ${isUsage(trace) ? duration(x) : `${axis} ${formatNumber(x, 8)}`}`,
   ];
-  const link = linkToTrial(subject.trial);
+  const link = linkToTrial(plotted.trial);
   if (lostIn)
     return {
       datasets: [line(points, lostStroke, { tip, borderDash: [2, 3], order: -1, borderWidth: 1.25 })],
       rules: [],
     };
 
-  const restarts = (axis === "sample" ? [] : restartsOf(subject.details)).map(
+  const restarts = (axis === "sample" ? [] : restartsOf(plotted.details)).map(
     ({ attempt, seconds, label }) => ({
       x: axis === "step" ? attempt.start_step : seconds,
       label,
@@ -96,36 +105,37 @@ function drawingOf(subject, trace, { stroke, lostStroke, unit }) {
     const data = marks.map(({ x, label }) => ({
       x,
       y: heightAt(points, x),
-      tip: () => [subject.label, label],
+      tip: () => [plotted.label, label],
     }));
     return dots(data, stroke, {
       pointStyle,
-      pointRadius: subject.colour ? 5 : 3,
+      pointRadius: plotted.colour ? 5 : 3,
       borderWidth: 2,
-      order: subject.colour ? -2 : 1,
+      order: plotted.colour ? -2 : 1,
       link,
     });
   };
-  const look = {
-    order: subject.colour ? 0 : 2,
-    borderWidth: subject.colour ? 1.75 : 1,
+  const lineStyle = {
+    order: plotted.colour ? 0 : 2,
+    borderWidth: plotted.colour ? 1.75 : 1,
     pointRadius: points.length === 1 ? 2 : 0,
   };
   return {
     datasets: [
-      line(points, stroke, { tip, link, ...look }),
+      line(points, stroke, { tip, link, ...lineStyle }),
       onLine(restarts, "triangle"),
       onLine(gaps, "crossRot"),
     ],
-    rules: subject.colour ? [...restarts, ...gaps] : [],
+    rules: plotted.colour ? [...restarts, ...gaps] : [],
   };
 }
 
 /**
- * One rule for each place, which says once what its labels end alike with.
+ * Merges the rules that have the same x. A part that their labels share, such as the world size, is kept
+ * once.
  * @param {{x: number, label: string}[]} rules
  */
-function merged(rules) {
+function mergeRules(rules) {
   return [...groupBy(rules, ({ x }) => x)].map(([x, same]) => {
     const parts = distinct(same.flatMap(({ label }) => label.split(", ")).reverse());
     return { x, label: parts.reverse().join(", ") };
@@ -133,60 +143,64 @@ function merged(rules) {
 }
 
 /**
- * As a loss does that has fallen far, and that only a log scale shows more of.
+ * Returns true if all values are positive and most are below a twentieth of the highest. A loss that has
+ * fallen far looks like this, and needs a log scale.
  * @param {number[]} values
  */
-function hugsTheFloor(values) {
+function isMostlyNearZero(values) {
   const [low, high] = extent(values);
   return low > 0 && values.filter((value) => value < high / 20).length > values.length / 2;
 }
 
 /**
- * One metric of some trials, with their restarts.
+ * Returns a chart of one metric for the given trials, with their restarts marked.
  * @param {Page["report"]} report
- * @param {Subject[]} subjects
- * @param {Trace} like a trace of that metric
+ * @param {PlottedTrial[]} plottedTrials
+ * @param {Trace} template any trace of that metric
  * @param {{scale: string, height: number, hasTitle: boolean}} options
  */
-export function traceChart(report, subjects, like, { scale, height, hasTitle }) {
-  const { name, unit } = metricOf(report, like);
-  const drawings = subjects.flatMap((subject) =>
-    subject.details.traces
-      .filter((trace) => trace.name === like.name && trace.axis === like.axis)
-      .filter((trace) => subject.colour || !trace.superseded_attempt)
+export function traceChart(report, plottedTrials, template, { scale, height, hasTitle }) {
+  const { name, unit } = metricOf(report, template);
+  const drawings = plottedTrials.flatMap((plotted) =>
+    plotted.details.traces
+      .filter((trace) => trace.name === template.name && trace.axis === template.axis)
+      .filter((trace) => plotted.colour || !trace.superseded_attempt)
       .map((trace, index) => {
-        const isOneOfSeveralGpus = subjects.length === 1 && trace.device;
-        const stroke = isOneOfSeveralGpus ? seriesColour(index) : (subject.colour ?? colour("faint"));
-        return drawingOf(subject, trace, {
+        const isOneOfSeveralGpus = plottedTrials.length === 1 && trace.device;
+        const stroke = isOneOfSeveralGpus ? seriesColour(index) : (plotted.colour ?? colour("faint"));
+        return drawingOf(plotted, trace, {
           stroke,
-          lostStroke: subjects.length > 1 ? stroke : colour("bad-fill"),
+          lostStroke: plottedTrials.length > 1 ? stroke : colour("bad-fill"),
           unit,
         });
       }),
   );
-  const rules = merged(drawings.flatMap((drawing) => drawing.rules));
+  const rules = mergeRules(drawings.flatMap((drawing) => drawing.rules));
   const datasets = drawings.flatMap((drawing) => drawing.datasets).filter(({ data }) => data.length > 0);
   const isLog =
-    scale === "auto" ? hugsTheFloor(datasets.flatMap(({ data }) => data.map(({ y }) => y))) : scale === "log";
+    scale === "auto"
+      ? isMostlyNearZero(datasets.flatMap(({ data }) => data.map(({ y }) => y)))
+      : scale === "log";
   const isLegible =
-    rules.length <= MOST_RULES && (subjects.length === 1 || rules.every(({ label }) => label.length < 60));
+    rules.length <= MAX_RULES &&
+    (plottedTrials.length === 1 || rules.every(({ label }) => label.length < 60));
   return chart({
-    label: `${name} by ${AXIS_TITLES[like.axis]}`,
+    label: `${name} by ${AXIS_TITLES[template.axis]}`,
     datasets,
     x: numberAxis(
-      AXIS_TITLES[like.axis],
-      isUsage(like)
+      AXIS_TITLES[template.axis],
+      isUsage(template)
         ? { unit: "s", min: 0, margin: 0 }
-        : { isWhole: true, margin: 0, beginAtZero: like.axis === "step" },
+        : { isWhole: true, margin: 0, beginAtZero: template.axis === "step" },
     ),
-    y: numberAxis(hasTitle ? name : "", isUsage(like) ? { unit, min: 0 } : { unit, isLog }),
+    y: numberAxis(hasTitle ? name : "", isUsage(template) ? { unit, min: 0 } : { unit, isLog }),
     rules: isLegible ? rules : [],
     height,
   });
 }
 
 /**
- * Says what thinning has left out of these.
+ * Returns a note on the points and curves that were left out to save space, or false if none were.
  * @param {Details[]} all
  * @param {(trace: Trace) => boolean} isShown
  */

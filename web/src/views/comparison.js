@@ -1,29 +1,29 @@
 import { categoryAxis, numberAxis } from "../charts/axes.js";
 import { chart } from "../charts/chart.js";
 import { h } from "../dom.js";
-import { parameter, plain, quantity, signedPercent } from "../format.js";
+import { formatParameter, formatNumber, quantity, signedPercent } from "../format.js";
 import { asNumber, distinct, sortedBy } from "../lists.js";
 import { linkTo } from "../route.js";
-import { badge, orderOf, tally, toneOf } from "../status.js";
+import { badge, orderOf, countByStatus, toneOf } from "../status.js";
 import { colour } from "../theme.js";
-import { card, cautions, leftOut, note, table } from "../widgets.js";
+import { card, warningsCard, truncationNote, note, table } from "../widgets.js";
 
-const MOST_BARS = 30;
-const MOST_ROWS = 500;
+const MAX_BARS = 30;
+const MAX_ROWS = 500;
 
 /** @param {Difference} difference */
 const sizeOf = ({ change }) => Math.abs(asNumber(change));
 
 /**
- * Its key, without what follows from the rest.
+ * Returns the label of the cell that changed, without the parameters that follow from the others.
  * @param {Page["report"]} report
  * @param {Difference} difference
  */
-function cellOf({ axes, everyAxis }, { key }) {
-  const redundant = everyAxis.filter((axis) => !axes.includes(axis)).map(({ name }) => name);
+function cellOf({ axes, allAxes }, { key }) {
+  const redundant = allAxes.filter((axis) => !axes.includes(axis)).map(({ name }) => name);
   const parts = Object.entries(key);
-  const telling = parts.filter(([name]) => parts.length <= axes.length || !redundant.includes(name));
-  return telling.map(([name, value]) => `${name}=${parameter(value)}`).join(" ");
+  const needed = parts.filter(([name]) => parts.length <= axes.length || !redundant.includes(name));
+  return needed.map(([name, value]) => `${name}=${formatParameter(value)}`).join(" ");
 }
 
 /** @param {Comparison} comparison */
@@ -32,7 +32,7 @@ const worstFirst = ({ differences }) =>
 
 /** @param {Comparison} comparison */
 function verdicts({ differences }) {
-  const counts = tally(differences.map(({ verdict }) => verdict));
+  const counts = countByStatus(differences.map(({ verdict }) => verdict));
   return h(
     "p.counts",
     {},
@@ -41,6 +41,7 @@ function verdicts({ differences }) {
 }
 
 /**
+ * Returns the overview's card on the comparison, which counts the verdicts and names the worst change.
  * @param {Page["report"]} report
  * @param {Comparison} comparison
  */
@@ -93,20 +94,23 @@ function changesChart(report, { threshold, differences }, shown) {
       suggestedMax: limit,
     }),
     y: categoryAxis("", names),
-    rules: [{ x: -limit }, { x: limit, label: `threshold, ±${plain(limit)}%` }],
+    rules: [{ x: -limit }, { x: limit, label: `threshold, ±${formatNumber(limit)}%` }],
     height: 80 + 22 * shown.length,
     padding: { right: 130 },
   });
 }
 
-/** @param {Page} page */
+/**
+ * Returns the Comparison view, which shows each change against the older results, worst first.
+ * @param {Page} page
+ */
 export function comparisonView({ report }) {
   const { comparison } = report.overview;
   if (!comparison) return null;
   const all = worstFirst(comparison);
   const measured = all.filter(({ change }) => typeof change === "number");
-  const drawn = measured.slice(0, MOST_BARS);
-  const listed = all.slice(0, MOST_ROWS);
+  const drawn = measured.slice(0, MAX_BARS);
+  const listed = all.slice(0, MAX_ROWS);
   /** @type {(side: "old" | "new") => import("../widgets.js").Column<Difference>} */
   const mean = (side) => ({
     title: side,
@@ -119,7 +123,7 @@ export function comparisonView({ report }) {
       verdicts(comparison),
       note(comparison.method),
       drawn.length > 0 && changesChart(report, comparison, drawn),
-      leftOut(drawn.length, measured.length, "changes, worst first."),
+      truncationNote(drawn.length, measured.length, "changes, worst first."),
     ),
     card(
       "Every change, worst first",
@@ -137,7 +141,7 @@ export function comparisonView({ report }) {
             cell: ({ change }) => (typeof change === "number" ? signedPercent(change) : change),
           },
           { title: "n", kind: "number", cell: ({ old_n, new_n }) => `${old_n}, ${new_n}` },
-          { title: "p", kind: "number", cell: ({ p_value }) => p_value !== null && plain(p_value, 2) },
+          { title: "p", kind: "number", cell: ({ p_value }) => p_value !== null && formatNumber(p_value, 2) },
           listed.some(({ reason }) => reason) && {
             title: "why",
             cell: ({ reason }) => reason,
@@ -145,8 +149,8 @@ export function comparisonView({ report }) {
         ],
         listed,
       ),
-      leftOut(listed.length, all.length, "rows. The command 'onward compare' has them all."),
+      truncationNote(listed.length, all.length, "rows. The command 'onward compare' has them all."),
     ),
-    cautions(comparison.warnings),
+    warningsCard(comparison.warnings),
   ];
 }

@@ -3,18 +3,19 @@ import { countOf, duration, withCommas } from "../format.js";
 import { groupBy, sortedBy, sum } from "../lists.js";
 import { linkTo } from "../route.js";
 import { badge, isFinished } from "../status.js";
-import { card, leftOut, note, settingsOf, trialLink } from "../widgets.js";
+import { card, truncationNote, note, parameterLabels, trialLink } from "../widgets.js";
 
-const MOST_KINDS = 5;
-const MOST_SETBACKS = 3;
+const MAX_GROUPS = 5;
+const MAX_CAUSES = 3;
 
 /**
+ * Returns a list item for a group of failed trials, with the parameters that they share.
  * @param {Page["report"]} report
  * @param {Trial[]} trials that ended badly in the same way
  */
-function kindOfFailure(report, trials) {
+function failureGroup(report, trials) {
   const [first] = trials;
-  const shared = (trials.length > 1 ? report.everyAxis : report.axes).filter((axis) =>
+  const shared = (trials.length > 1 ? report.allAxes : report.axes).filter((axis) =>
     trials.every((trial) => axis.of(trial) === axis.of(first)),
   );
   const all = linkTo("trials", { filter: `likeness=${first.likeness}` });
@@ -26,7 +27,7 @@ function kindOfFailure(report, trials) {
       {},
       badge(first.status, trials.length),
       shared.length > 0 && h("span.note", {}, trials.length > 1 ? " all with " : " with "),
-      settingsOf(shared, first),
+      parameterLabels(shared, first),
     ),
     first.evidence && h("p.evidence", {}, first.evidence),
     note(
@@ -38,10 +39,11 @@ function kindOfFailure(report, trials) {
 }
 
 /**
- * The attempts that went wrong without deciding their trial's fate.
+ * Summarises the attempts that ended early in trials that have not themselves ended badly. Returns null if
+ * there are none.
  * @param {Page["report"]} report
  */
-function setbacks({ overview, trials }) {
+function failedAttemptsSummary({ overview, trials }) {
   const survived = overview.spans.filter(
     (span) =>
       !["ok", "stopped", "paused", "running", "cancelled", "skipped"].includes(span.status) &&
@@ -50,14 +52,14 @@ function setbacks({ overview, trials }) {
   if (survived.length === 0) return null;
   const lost = sum(survived.map((span) => span.lost));
   const causes = [...groupBy(survived, ({ status, evidence }) => `${status} ${evidence}`).values()];
-  const commonest = sortedBy(causes, (spans) => spans.length, true).slice(0, MOST_SETBACKS);
+  const commonest = sortedBy(causes, (spans) => spans.length, true).slice(0, MAX_CAUSES);
   return h(
     "div.finding",
     {},
     h(
       "p",
       {},
-      `${countOf(survived.length, "attempt")} ended early on the way, losing ${duration(lost)}. `,
+      `${countOf(survived.length, "attempt")} ended early, losing ${duration(lost)} of work. `,
       h("a", { href: linkTo("timeline") }, "Timeline"),
     ),
     commonest.map((spans) =>
@@ -66,15 +68,18 @@ function setbacks({ overview, trials }) {
   );
 }
 
-/** @param {Page["report"]} report */
-export function whatBroke(report) {
+/**
+ * Returns the overview's card on failures, which groups the failed trials by cause.
+ * @param {Page["report"]} report
+ */
+export function failuresCard(report) {
   const broken = report.trials.filter(({ likeness }) => likeness);
-  const kinds = [...groupBy(broken, ({ likeness }) => likeness).values()];
-  // Out-of-memory is a result, and comes after what needs a fix.
-  kinds.sort((a, b) => Number(a[0].status === "oom") - Number(b[0].status === "oom") || b.length - a.length);
-  const shown = kinds.slice(0, MOST_KINDS).map((trials) => kindOfFailure(report, trials));
-  const survived = setbacks(report);
-  const blank = report.trials.filter(
+  const groups = [...groupBy(broken, ({ likeness }) => likeness).values()];
+  // Running out of memory is often an expected result, so it comes after the failures that need a fix.
+  groups.sort((a, b) => Number(a[0].status === "oom") - Number(b[0].status === "oom") || b.length - a.length);
+  const shown = groups.slice(0, MAX_GROUPS).map((trials) => failureGroup(report, trials));
+  const survived = failedAttemptsSummary(report);
+  const unscored = report.trials.filter(
     (trial) => trial.status === "ok" && !Number.isFinite(report.scoreOf(trial)),
   ).length;
   const isOver = report.trials.every(({ status }) => isFinished(status));
@@ -86,14 +91,14 @@ export function whatBroke(report) {
           h(
             "p.figure",
             {},
-            h("strong", {}, !isOver ? "Nothing so far" : survived ? "Nothing that lasted" : "Nothing"),
+            h("strong", {}, !isOver ? "Nothing so far" : survived ? "Only some attempts" : "Nothing"),
           ),
           note("No trial has ended badly."),
         ],
-    leftOut(shown.length, kinds.length, "kinds of failure. The list of trials has them all."),
+    truncationNote(shown.length, groups.length, "kinds of failure. The list of trials has them all."),
     survived,
-    report.aim &&
-      blank > 0 &&
-      h("p.finding", {}, `${countOf(blank, "trial")} ended ok with no finite ${report.aim.name}.`),
+    report.objective &&
+      unscored > 0 &&
+      h("p.finding", {}, `${countOf(unscored, "trial")} ended ok with no finite ${report.objective.name}.`),
   );
 }

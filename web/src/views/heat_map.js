@@ -1,26 +1,27 @@
 import { h } from "../dom.js";
 import { linkToCell } from "../filter.js";
-import { marginOf, parameter, quantity } from "../format.js";
-import { extent, spansDecades } from "../lists.js";
+import { marginOf, formatParameter, quantity } from "../format.js";
+import { extent, suitsLogScale } from "../lists.js";
 import { keyOf } from "../report.js";
 import { badge, toneOf } from "../status.js";
-import { clipped, leftOut, scroller } from "../widgets.js";
+import { clipped, truncationNote, scroller } from "../widgets.js";
 
 /** @typedef {import("../report.js").Cell | undefined} Square */
 
 /**
+ * Returns the colour scale for the means of these cells.
  * @param {Square[]} cells
  * @param {Metric} metric
  */
 function scaleOf(cells, metric) {
   const means = cells.flatMap((cell) => cell?.statistic(metric)?.mean ?? []);
   const [low, high] = extent(means);
-  const isLog = spansDecades(means);
-  const stretch = isLog ? Math.log : Number;
+  const isLog = suitsLogScale(means);
+  const transform = isLog ? Math.log : Number;
   const [worst, best] = metric.goal === "min" ? [high, low] : [low, high];
-  /** @type {(value: number) => number} from 0 for the worst to 1 for the best */
+  /** @type {(value: number) => number} returns 0 for the worst value and 1 for the best */
   const shareOf = (value) =>
-    high > low ? (stretch(value) - stretch(worst)) / (stretch(best) - stretch(worst)) : 0.3;
+    high > low ? (transform(value) - transform(worst)) / (transform(best) - transform(worst)) : 0.3;
   return { worst, best, isLog, isRange: high > low, shareOf };
 }
 
@@ -33,8 +34,8 @@ function scaleOf(cells, metric) {
 function square(report, cell, metric, scale) {
   if (!cell) return h("td.absent", {}, h("span", { "aria-label": "no such cell" }, "–"));
   const statistic = cell.statistic(metric);
-  const mishaps = cell.mishaps();
-  const badges = mishaps.map(([status, count]) =>
+  const notOkCounts = cell.notOkCounts();
+  const badges = notOkCounts.map(([status, count]) =>
     badge(status, count < cell.trials.length ? count : undefined),
   );
   const link = {
@@ -42,12 +43,12 @@ function square(report, cell, metric, scale) {
     title: cell.trials.find(({ evidence }) => evidence)?.evidence,
   };
   if (!statistic) {
-    const tone = mishaps.length > 0 ? toneOf(mishaps[0][0]) : "idle";
+    const tone = notOkCounts.length > 0 ? toneOf(notOkCounts[0][0]) : "idle";
     return h(`td.unmeasured.${tone}`, {}, h("a", link, badges.length > 0 ? badges : "no value"));
   }
   const share = scale.shareOf(statistic.mean);
   const mayWin =
-    metric.name !== report.aim?.name || cell.trials.some((trial) => report.contenders.has(trial));
+    metric.name !== report.objective?.name || cell.trials.some((trial) => report.eligibleTrials.has(trial));
   const isBest = metric.goal && mayWin && scale.isRange && statistic.mean === scale.best;
   return h(
     "td.measured",
@@ -68,11 +69,12 @@ function square(report, cell, metric, scale) {
 }
 
 /**
+ * Returns the legend that says which values the ends of the colour scale stand for.
  * @param {Metric} metric
  * @param {ReturnType<scaleOf>} scale
  * @param {boolean} isByRow
  */
-function key({ unit, goal }, { worst, best, isLog, isRange }, isByRow) {
+function colourLegend({ unit, goal }, { worst, best, isLog, isRange }, isByRow) {
   const ends = isByRow
     ? goal
       ? ["a row's worst", "its best"]
@@ -93,7 +95,8 @@ function key({ unit, goal }, { worst, best, isLog, isRange }, isByRow) {
 }
 
 /**
- * A table, so that its figures can be read, copied and reached by keyboard.
+ * Returns a heat map of the pivot table. It is an HTML table, so that its numbers can be read, copied and
+ * reached by keyboard.
  * @param {Page["report"]} report
  * @param {import("../pivot.js").Pivot} pivot
  * @param {Metric} metric
@@ -120,7 +123,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
       {},
       down.map(({ name }) => h("th.name.side", { scope: "col" }, name)),
       columns.map((value) =>
-        h("th", { scope: "col" }, clipped(across ? parameter(value) : metric.name, value)),
+        h("th", { scope: "col" }, clipped(across ? formatParameter(value) : metric.name, value)),
       ),
     ),
   ];
@@ -130,7 +133,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
       "tr",
       { key: keyOf(example, down) },
       down.map((axis) =>
-        h("th.side", { scope: "row" }, clipped(parameter(axis.of(example)), axis.of(example))),
+        h("th.side", { scope: "row" }, clipped(formatParameter(axis.of(example)), axis.of(example))),
       ),
       columns.map((_, column) => square(report, cells[columnRange[0] + column], metric, scale)),
     );
@@ -138,7 +141,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
   const layout = { "aria-label": "Heat map", style: `--columns: ${columns.length}` };
   return [
     scroller("Heat map", h("table.heat", layout, h("thead", {}, head), h("tbody", {}, body))),
-    key(metric, whole, isByRow),
-    leftOut(rows.length * columns.length, pivot.rows.length * pivot.columns.length, "squares."),
+    colourLegend(metric, whole, isByRow),
+    truncationNote(rows.length * columns.length, pivot.rows.length * pivot.columns.length, "squares."),
   ];
 }

@@ -25,8 +25,8 @@ class LogText extends preact.Component {
     const isAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 24;
     const shown = element.textContent ?? "";
     if (text === shown) return;
-    // The server sends only the end of a long log. Once the start of that has moved, the text is replaced, but
-    // not until the reader has scrolled back to the end.
+    // The server sends only the end of a long log. Once the start of that has moved, the text is replaced,
+    // but not until the reader has scrolled back to the end.
     if (text.startsWith(shown)) element.append(text.slice(shown.length));
     else if (isAtEnd) element.replaceChildren(text);
     if (isAtEnd) element.scrollTop = element.scrollHeight;
@@ -45,16 +45,17 @@ class LogText extends preact.Component {
 }
 
 /**
+ * Returns the card that shows one of a trial's logs, or null if the trial has not started.
  * @param {Page} page
  * @param {Trial} trial
  * @param {Details} details
  */
-export function logCard({ route, store }, trial, { logs = [], logs_left_out = 0, history = [] }) {
+export function logCard({ route, detailsCache }, trial, { logs = [], logs_left_out = 0, history = [] }) {
   if (history.length === 0) return null;
   if (logs.length === 0)
     return card(
       "Log",
-      note(trial.status === "running" ? "It has written nothing yet." : "It wrote nothing."),
+      note(trial.status === "running" ? "The trial has written nothing yet." : "The trial wrote nothing."),
     );
   const hasRanks = history.some(({ world_size }) => world_size > 1);
   const names = logs.map(
@@ -66,7 +67,8 @@ export function logCard({ route, store }, trial, { logs = [], logs_left_out = 0,
     log.bytes_left_out > 0 && `the first ${bytes(log.bytes_left_out)} of this one`,
     logs_left_out > 0 && countOf(logs_left_out, "other log"),
   ].filter(Boolean);
-  const isFollowing = store.source.is_live && trial.status === "running" && log.attempt === trial.attempts;
+  const isFollowing =
+    detailsCache.source.is_live && trial.status === "running" && log.attempt === trial.attempts;
   return card(
     "Log",
     toolbar(select(route, "Output", "log", names, name), isFollowing && h("span.note.push", {}, "Following")),

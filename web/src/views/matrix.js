@@ -1,32 +1,33 @@
 import { groupedBars } from "../charts/bars.js";
 import { h } from "../dom.js";
 import { linkToCell } from "../filter.js";
-import { marginOf, parameter, quantity } from "../format.js";
-import { extent, sortedBy, spansDecades, sum } from "../lists.js";
+import { marginOf, formatParameter, quantity } from "../format.js";
+import { extent, sortedBy, suitsLogScale, sum } from "../lists.js";
 import { Pivot } from "../pivot.js";
 import { linkTo } from "../route.js";
-import { signOf, toneOf } from "../status.js";
+import { symbolOf, toneOf } from "../status.js";
 import { SERIES_COLOURS } from "../theme.js";
-import { card, checkbox, leftOut, note, select, toolbar } from "../widgets.js";
+import { card, checkbox, truncationNote, note, select, toolbar } from "../widgets.js";
 import { heatMap } from "./heat_map.js";
 
 const NO_AXIS = "(none)";
-const MOST_BARS = 72;
-const MOST_CHOICES = 200;
-const MOST_ROWS = 50;
-const MOST_ROWS_IN_BRIEF = 16;
-const MOST_COLUMNS = 16;
+const MAX_BARS = 72;
+const MAX_CHOICES = 200;
+const MAX_ROWS = 50;
+const MAX_ROWS_IN_OVERVIEW = 16;
+const MAX_COLUMNS = 16;
 
 /**
- * What is compared; or else, of the axes that fit, the one that leaves the fewest rows. None, if none saves any.
+ * Chooses the axis for the columns, among those that reduce the number of rows. It prefers the axis that the
+ * speedups compare, and then the one that leaves the fewest rows while having a colour for each value.
  * @param {Page["report"]} report
  */
-function naturalColumns(report) {
+function defaultColumnAxis(report) {
   const { axes, overview, cells } = report;
   if (axes.length < 2) return undefined;
   const choices = axes
     .toReversed()
-    .map((axis) => ({ axis, rows: report.countWith(axes.filter((other) => other !== axis)) }));
+    .map((axis) => ({ axis, rows: report.countDistinct(axes.filter((other) => other !== axis)) }));
   const useful = sortedBy(
     choices.filter(({ rows }) => rows < cells.length),
     ({ rows }) => rows,
@@ -38,17 +39,20 @@ function naturalColumns(report) {
   );
 }
 
-/** @param {Page} page */
-function arrangement({ report, route }) {
-  const { axes, everyAxis, measures } = report;
+/**
+ * Returns the metric, the axes and the pivot table that the route's settings ask for.
+ * @param {Page} page
+ */
+function matrixLayout({ report, route }) {
+  const { axes, allAxes, numericMetrics } = report;
   /** @param {string} setting */
-  const named = (setting) => everyAxis.find(({ name }) => name === route.get(setting));
+  const named = (setting) => allAxes.find(({ name }) => name === route.get(setting));
   const across =
     route.get("columns") === NO_AXIS
       ? undefined
-      : (everyAxis.length > 1 && named("columns")) || naturalColumns(report);
+      : (allAxes.length > 1 && named("columns")) || defaultColumnAxis(report);
   const rest = axes.filter((axis) => axis !== across);
-  const down = [named("rows"), ...rest, ...everyAxis].find((axis) => axis && axis !== across) ?? axes[0];
+  const down = [named("rows"), ...rest, ...allAxes].find((axis) => axis && axis !== across) ?? axes[0];
   const others = rest
     .filter((axis) => axis !== down)
     .map((axis) => {
@@ -59,8 +63,8 @@ function arrangement({ report, route }) {
     others.every(({ axis, fixed }) => fixed === undefined || axis.of(example) === fixed),
   );
   const free = others.filter(({ fixed }) => fixed === undefined).map(({ axis }) => axis);
-  const metric = measures.find(({ name }) => name === route.get("metric")) ??
-    measures[0] ?? { name: "", unit: "" };
+  const metric = numericMetrics.find(({ name }) => name === route.get("metric")) ??
+    numericMetrics[0] ?? { name: "", unit: "" };
   return { across, down, others, metric, pivot: new Pivot(report, cells, [down, ...free], across) };
 }
 
@@ -77,13 +81,18 @@ const titleOf = ({ name, goal }) =>
 function barOf(report, cell, metric) {
   if (!cell) return undefined;
   const statistic = cell.statistic(metric);
-  const mishaps = cell.mishaps();
+  const notOkCounts = cell.notOkCounts();
   const link = linkToCell(report, cell);
-  const statuses = mishaps.map(
-    ([status, count]) => `${signOf(status)} ${statistic || mishaps.length > 1 ? `${count} ` : ""}${status}`,
+  const statuses = notOkCounts.map(
+    ([status, count]) =>
+      `${symbolOf(status)} ${statistic || notOkCounts.length > 1 ? `${count} ` : ""}${status}`,
   );
   if (!statistic)
-    return { caption: statuses.join(" ") || "no value", tone: mishaps[0] && toneOf(mishaps[0][0]), link };
+    return {
+      caption: statuses.join(" ") || "no value",
+      tone: notOkCounts[0] && toneOf(notOkCounts[0][0]),
+      link,
+    };
   const caption = [quantity(statistic.mean, metric.unit), marginOf(statistic, metric.unit), ...statuses]
     .join(" ")
     .trim();
@@ -101,25 +110,25 @@ function barsCard({ report, route }, pivot, metric) {
   const sign = metric.goal === "max" ? -1 : 1;
   const means = (/** @type {Pivot["rows"][0]} */ row) =>
     row.cells.flatMap((cell) => cell?.statistic(metric)?.mean ?? []);
-  const most = Math.floor(MOST_BARS / columns.length);
-  const isRanked = pivot.rows.length > most || route.get("rank") === "on";
+  const limit = Math.floor(MAX_BARS / columns.length);
+  const isRanked = pivot.rows.length > limit || route.get("rank") === "on";
   const ordered = isRanked
     ? sortedBy(pivot.rows, (row) => Math.min(...means(row).map((mean) => sign * mean)))
     : pivot.rows;
-  const rows = ordered.slice(0, most);
+  const rows = ordered.slice(0, limit);
   const scale = route.oneOf(
     "scale",
-    spansDecades(rows.flatMap(means)) ? ["log", "linear"] : ["linear", "log"],
+    suitsLogScale(rows.flatMap(means)) ? ["log", "linear"] : ["linear", "log"],
   );
   const series = columns.map((value, column) => ({
-    name: across ? parameter(value) : "",
+    name: across ? formatParameter(value) : "",
     bars: rows.map(({ cells }) => barOf(report, cells[column], metric)),
   }));
   return card(
     "Means with 95% confidence intervals",
     toolbar(
       select(route, "Scale", "scale", ["linear", "log"], scale),
-      pivot.rows.length <= most && checkbox(route, "Best first", "rank"),
+      pivot.rows.length <= limit && checkbox(route, "Best first", "rank"),
     ),
     groupedBars({
       title: titleOf(metric),
@@ -128,54 +137,59 @@ function barsCard({ report, route }, pivot, metric) {
       unit: metric.unit,
       isLog: scale === "log",
     }),
-    leftOut(rows.length, pivot.rows.length, "rows: the best."),
-    leftOut(
+    truncationNote(rows.length, pivot.rows.length, "rows: the best."),
+    truncationNote(
       columns.length,
       pivot.columns.length,
       `values of ${across?.name}. Put it in the rows to see all.`,
     ),
     report.cells.every((cell) => (cell.statistic(metric)?.n ?? 1) === 1) &&
-      note("One value has no interval. Give the spec a 'repeat' to get them."),
+      note(
+        "No cell has more than one value, so there are no intervals. Set 'repeat' in the spec to get them.",
+      ),
   );
 }
 
 /**
- * The part of a long side that is shown, and a control that moves it.
+ * Splits the rows or the columns into pages. Returns the range that is shown, and a control that selects it.
  * @param {Page["route"]} route
  * @param {"rows" | "columns"} side
  * @param {number} length
- * @param {number} most
+ * @param {number} limit
  */
-function stretchOf(route, side, length, most) {
-  const starts = Array.from({ length: Math.ceil(length / most) }, (_, index) => String(index * most));
+function pagerFor(route, side, length, limit) {
+  const starts = Array.from({ length: Math.ceil(length / limit) }, (_, index) => String(index * limit));
   const start = route.oneOf(`first-of-${side}`, starts) ?? "0";
   /** @type {[string, string][]} */
   const choices = starts.map((each) => [
     each,
-    `${Number(each) + 1} to ${Math.min(length, Number(each) + most)}`,
+    `${Number(each) + 1} to ${Math.min(length, Number(each) + limit)}`,
   ]);
   return {
-    range: [Number(start), Number(start) + most],
-    control: length > most && select(route, `Show ${side}`, `first-of-${side}`, choices, start),
+    range: [Number(start), Number(start) + limit],
+    control: length > limit && select(route, `Show ${side}`, `first-of-${side}`, choices, start),
   };
 }
 
-/** @param {Page} page */
+/**
+ * Returns the Matrix view, which shows one metric for every cell as a heat map and as bars.
+ * @param {Page} page
+ */
 export function matrixView(page) {
   const { report, route } = page;
-  const { across, down, others, metric, pivot } = arrangement(page);
-  const names = report.everyAxis.map(({ name }) => name);
+  const { across, down, others, metric, pivot } = matrixLayout(page);
+  const names = report.allAxes.map(({ name }) => name);
   /** @type {(value: string) => [string, string]} */
-  const choice = (value) => [`=${value}`, parameter(value)];
-  const rows = stretchOf(route, "rows", pivot.rows.length, MOST_ROWS);
-  const columns = stretchOf(route, "columns", pivot.columns.length, MOST_COLUMNS);
+  const choice = (value) => [`=${value}`, formatParameter(value)];
+  const rows = pagerFor(route, "rows", pivot.rows.length, MAX_ROWS);
+  const columns = pagerFor(route, "columns", pivot.columns.length, MAX_COLUMNS);
   const controls = toolbar(
-    report.measures.length > 0 &&
+    report.numericMetrics.length > 0 &&
       select(
         route,
         "Metric",
         "metric",
-        report.measures.map(({ name }) => name),
+        report.numericMetrics.map(({ name }) => name),
         metric.name,
       ),
     names.length > 1 && [
@@ -193,7 +207,7 @@ export function matrixView(page) {
         route,
         axis.name,
         `at.${axis.name}`,
-        [["", "each"], ...values.slice(0, MOST_CHOICES).map(choice)],
+        [["", "each"], ...values.slice(0, MAX_CHOICES).map(choice)],
         fixed === undefined ? "" : `=${fixed}`,
       ),
     ),
@@ -215,25 +229,31 @@ export function matrixView(page) {
   ];
 }
 
-/** @param {Page} page */
+/**
+ * Estimates whether the heat map fits in half of the page's width.
+ * @param {Page} page
+ */
 export function isHeatMapNarrow(page) {
-  const { columns, down, rows } = arrangement(page).pivot;
+  const { columns, down, rows } = matrixLayout(page).pivot;
   /** @param {(string | undefined)[]} texts */
-  const widest = (texts) => 3 + extent(texts.map((text) => parameter(text).length))[1];
+  const widest = (texts) => 3 + extent(texts.map((text) => formatParameter(text).length))[1];
   const sides = down.map((axis) => widest([axis.name, ...rows.map(({ example }) => axis.of(example))]));
   return sum(sides) + columns.length * Math.max(16, widest(columns)) <= 80;
 }
 
-/** @param {Page} page */
+/**
+ * Returns the overview's heat map, which has no controls and shows only the first rows and columns.
+ * @param {Page} page
+ */
 export function heatMapCard(page) {
-  const { metric, pivot } = arrangement(page);
+  const { metric, pivot } = matrixLayout(page);
   return card(
     titleOf(metric),
     h("a.corner", { href: linkTo("matrix") }, "Other axes and metrics"),
     heatMap(page.report, pivot, metric, {
       isByRow: false,
-      rowRange: [0, MOST_ROWS_IN_BRIEF],
-      columnRange: [0, MOST_COLUMNS],
+      rowRange: [0, MAX_ROWS_IN_OVERVIEW],
+      columnRange: [0, MAX_COLUMNS],
     }),
   );
 }

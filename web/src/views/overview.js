@@ -2,42 +2,51 @@ import { h } from "../dom.js";
 import { countOf, dateAndTime, duration, quantity, withCommas } from "../format.js";
 import { distinct, extent, sum } from "../lists.js";
 import { linkTo } from "../route.js";
-import { badge, isFinished, tally, toneOf } from "../status.js";
-import { card, cautions, facts, leftOut, settingsOf, table, trialLink } from "../widgets.js";
+import { badge, isFinished, countByStatus, toneOf } from "../status.js";
+import {
+  card,
+  warningsCard,
+  definitionList,
+  truncationNote,
+  parameterLabels,
+  table,
+  trialLink,
+} from "../widgets.js";
 import { comparisonSummary } from "./comparison.js";
-import { leadingCurves } from "./curves.js";
-import { whatBroke } from "./failures.js";
+import { topCurvesCard } from "./curves.js";
+import { failuresCard } from "./failures.js";
 import { heatMapCard, isHeatMapNarrow } from "./matrix.js";
 import { lineageCard } from "./population.js";
 import { progressCard } from "./search.js";
 import { speedupCard } from "./speedups.js";
 import { goodputOf } from "./timeline.js";
-import { whatWon } from "./winners.js";
+import { winnersCard } from "./winners.js";
 
-const MOST_SOURCES = 20;
-const MOST_RUNNING = 16;
+const MAX_SOURCES = 20;
+const MAX_RUNNING = 16;
 
 /**
+ * Returns the state of the runs in a few words, followed by advice if the user must act.
  * @param {Page["report"]} report
- * @param {number} left
+ * @param {number} unfinished
  */
-function standingOf({ runs }, left) {
-  const standings = runs.map(({ standing }) => standing);
-  if (standings.includes("active")) return ["Running"];
-  if (standings.includes("orphaned"))
+function describeState({ runs }, unfinished) {
+  const states = runs.map(({ standing }) => standing);
+  if (states.includes("active")) return ["Running"];
+  if (states.includes("orphaned"))
     return ["Running with no coordinator", "'onward run' adopts the running trials."];
-  if (left === 0) return ["Finished"];
-  return [standings.includes("cut short") ? "Cut short" : "Stopped", "'onward run' resumes it."];
+  if (unfinished === 0) return ["Finished"];
+  return [states.includes("cut short") ? "Cut short" : "Stopped", "'onward run' resumes the run."];
 }
 
 /** @param {Page["report"]} report */
-function headline(report) {
+function headlineCard(report) {
   const { spans, sources } = report.overview;
   const undrawn = Array(sum(report.runs.map((run) => run.undrawn))).fill("pending");
   const statuses = [...report.trials.map(({ status }) => status), ...undrawn];
-  const counts = tally(statuses);
+  const counts = countByStatus(statuses);
   const finished = statuses.filter(isFinished).length;
-  const [standing, advice] = standingOf(report, statuses.length - finished);
+  const [state, advice] = describeState(report, statuses.length - finished);
   const all = countOf(statuses.length, "trial");
   const progress = finished === statuses.length ? all : `${withCommas(finished)} of ${all} done`;
   const [began, ended] = extent(spans.flatMap((span) => [span.start, span.start + span.duration]));
@@ -46,7 +55,7 @@ function headline(report) {
   return h(
     "section.card.headline",
     { "aria-label": "Progress" },
-    h("h2", {}, `${standing}: ${progress}`, advice && h("span.note", {}, ` ${advice}`)),
+    h("h2", {}, `${state}: ${progress}`, advice && h("span.note", {}, ` ${advice}`)),
     h(
       "div.shares",
       { "aria-hidden": true },
@@ -61,7 +70,7 @@ function headline(report) {
         h("a", { key: status, href: linkTo("trials", { status }) }, badge(status, count)),
       ),
     ),
-    facts([
+    definitionList([
       spans.length > 0 && ["Began", dateAndTime(began)],
       spans.length > 0 && ["Elapsed", duration(ended - began)],
       spans.length > 0 && ["Trial time", duration(total)],
@@ -76,7 +85,7 @@ function headline(report) {
 /** @param {Page["report"]} report */
 function runningCard({ overview, trials, axes }) {
   const running = overview.spans.filter(({ status }) => status === "running");
-  const shown = running.slice(0, MOST_RUNNING);
+  const shown = running.slice(0, MAX_RUNNING);
   const reported = overview.metrics.filter(({ name }) =>
     shown.some(({ row }) => name in trials[row].metrics),
   );
@@ -93,7 +102,7 @@ function runningCard({ overview, trials, axes }) {
       axes.length > 0 && {
         title: "parameters",
         kind: "prose",
-        cell: ({ row }) => settingsOf(axes, trials[row]),
+        cell: ({ row }) => parameterLabels(axes, trials[row]),
       },
       { title: "where", cell: ({ place }) => place },
       { title: "attempt", kind: "number", cell: ({ attempt }) => attempt },
@@ -104,34 +113,35 @@ function runningCard({ overview, trials, axes }) {
     ({ row }) => trials[row].key,
   );
   return (
-    shown.length > 0 && card("Running now", list, leftOut(shown.length, running.length, "running trials."))
+    shown.length > 0 &&
+    card("Running now", list, truncationNote(shown.length, running.length, "running trials."))
   );
 }
 
 /**
- * What tells most about this kind of run.
+ * Returns the figure that is most informative for this kind of run.
  * @param {Page} page
  */
-function leadingFigure(page) {
+function mainFigure(page) {
   const { overview, axes, trials, cells } = page.report;
   const hasCurves = trials.some((trial) => trial.has_curves);
   if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
   if (overview.is_tuning)
-    return page.report.standings.length > 0 ? progressCard(page) : hasCurves && leadingCurves(page);
-  // A corner of a large matrix says little.
+    return page.report.rankedCells.length > 0 ? progressCard(page) : hasCurves && topCurvesCard(page);
+  // The overview could show only a corner of a large matrix, so it prefers that run's curves.
   if (axes.length > 1 && !(hasCurves && cells.length > 256)) {
     const beside =
       overview.speedups.length > 0
         ? speedupCard(overview.speedups[0], 24)
-        : hasCurves && leadingCurves(page, 1);
+        : hasCurves && topCurvesCard(page, 1);
     return h(isHeatMapNarrow(page) ? "div.pair" : "div.stack", {}, heatMapCard(page), beside);
   }
-  return hasCurves ? leadingCurves(page) : axes.length > 0 && heatMapCard(page);
+  return hasCurves ? topCurvesCard(page) : axes.length > 0 && heatMapCard(page);
 }
 
 /** @param {Page["report"]} report */
-function provenance({ overview: { sources } }) {
-  const entries = sources.slice(0, MOST_SOURCES).map(({ name, time, run }) => {
+function sourcesCard({ overview: { sources } }) {
+  const entries = sources.slice(0, MAX_SOURCES).map(({ name, time, run }) => {
     const about = [
       time && dateAndTime(time),
       run?.host && `on ${run.host}`,
@@ -146,21 +156,24 @@ function provenance({ overview: { sources } }) {
   return card(
     sources.length > 1 ? "Sources" : "Source",
     entries,
-    leftOut(entries.length, sources.length, "sources."),
+    truncationNote(entries.length, sources.length, "sources."),
   );
 }
 
-/** @param {Page} page */
+/**
+ * Returns the Overview, which shows the progress, the best result, the failures and one main figure.
+ * @param {Page} page
+ */
 export function overviewView(page) {
   const { report } = page;
   const { comparison, notes } = report.overview;
   return [
-    headline(report),
+    headlineCard(report),
     comparison && comparisonSummary(report, comparison),
-    h("div.pair", {}, whatWon(report), whatBroke(report)),
+    h("div.pair", {}, winnersCard(report), failuresCard(report)),
     runningCard(report),
-    leadingFigure(page),
-    cautions(notes),
-    provenance(report),
+    mainFigure(page),
+    warningsCard(notes),
+    sourcesCard(report),
   ];
 }

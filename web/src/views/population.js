@@ -1,66 +1,71 @@
+// The cards on population-based training (PBT).
 import { categoryAxis, numberAxis } from "../charts/axes.js";
 import { chart, dots, line } from "../charts/chart.js";
 import { h } from "../dom.js";
-import { parameter, quantity, withCommas } from "../format.js";
+import { formatParameter, quantity, withCommas } from "../format.js";
 import { asNumber, distinct, extent } from "../lists.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { colour } from "../theme.js";
-import { card, figureGrid, leftOut, legend, select, table, toolbar, trialLink } from "../widgets.js";
+import { card, figureGrid, truncationNote, legend, select, table, toolbar, trialLink } from "../widgets.js";
 
 /** @typedef {NonNullable<Details["schedule"]>} Schedule */
 
-const MOST_MEMBERS = 100;
+const MAX_MEMBERS = 100;
 const GAP = { x: NaN, y: null };
 
 /**
- * The members, best first, and the one whose ancestry is drawn.
+ * Returns the members of the population, best first, their schedules, and the member that the reader has
+ * chosen.
  * @param {Page} page
  */
-function populationOf({ report, route, store }) {
-  const legs = report.overview.spans.flatMap(({ leg, row }) =>
+function populationOf({ report, route, detailsCache }) {
+  const segments = report.overview.spans.flatMap(({ leg, row }) =>
     leg ? { ...leg, trial: report.trials[row] } : [],
   );
-  const active = new Set(legs.map(({ trial }) => trial));
-  const members = report.ranked.filter((trial) => active.has(trial)).slice(0, MOST_MEMBERS);
+  const active = new Set(segments.map(({ trial }) => trial));
+  const members = report.ranked.filter((trial) => active.has(trial)).slice(0, MAX_MEMBERS);
   const chosen = members.find(({ key }) => key === route.get("member")) ?? members[0];
-  const schedules = store.details(members, "curves").map((details) => details?.schedule ?? []);
+  const schedules = detailsCache.details(members, "curves").map((details) => details?.schedule ?? []);
   /** @param {Trial} member */
-  const endOf = (member) => legs.findLast(({ trial }) => trial === member)?.to ?? 0;
+  const endOf = (member) => segments.findLast(({ trial }) => trial === member)?.to ?? 0;
   return {
-    legs,
+    segments,
     members,
     chosen,
     schedules,
     endOf,
     size: active.size,
-    lastStep: extent(legs.map(({ to }) => to))[1],
+    lastStep: extent(segments.map(({ to }) => to))[1],
   };
 }
 
-/** @param {Page} page */
+/**
+ * Returns a card that shows which member took whose checkpoint, and highlights the chosen member's ancestry.
+ * @param {Page} page
+ */
 export function lineageCard(page) {
   const { report, route } = page;
-  const { legs, members, chosen, schedules, endOf, size, lastStep } = populationOf(page);
+  const { segments, members, chosen, schedules, endOf, size, lastStep } = populationOf(page);
   const lanes = new Map(members.map(({ key }, lane) => [key, String(lane)]));
-  // A clone's line leans, so that those of one step do not hide each other.
-  const lean = lastStep / 80;
-  const shown = legs.filter(({ trial }) => lanes.has(trial.key));
+  // The line from a donor to its clone is slanted, so that the lines at one step do not hide each other.
+  const slant = lastStep / 80;
+  const shown = segments.filter(({ trial }) => lanes.has(trial.key));
   const clones = shown.flatMap(({ donor, from, trial }) =>
     donor && lanes.has(donor) ? { donor, from, trial } : [],
   );
   const training = shown.flatMap(({ trial, from, to, donor }) => [
-    { x: from + (donor ? lean : 0), y: lanes.get(trial.key) },
-    { x: Math.max(to, from + (donor ? lean : 0)), y: lanes.get(trial.key) },
+    { x: from + (donor ? slant : 0), y: lanes.get(trial.key) },
+    { x: Math.max(to, from + (donor ? slant : 0)), y: lanes.get(trial.key) },
     GAP,
   ]);
   const copying = clones.flatMap(({ donor, from, trial }) => [
     { x: from, y: lanes.get(donor) },
-    { x: from + lean, y: lanes.get(trial.key) },
+    { x: from + slant, y: lanes.get(trial.key) },
     GAP,
   ]);
   const arrivals = clones.map(({ donor, from, trial }) => ({
-    x: from + lean,
+    x: from + slant,
     y: lanes.get(trial.key),
     link: linkToTrial(trial),
     tip: () => [
@@ -69,7 +74,7 @@ export function lineageCard(page) {
   }));
   const ancestry = schedules[members.indexOf(chosen)].flatMap((stage, index, all) => [
     {
-      x: stage.from_step + (index > 0 && all[index - 1].trial !== stage.trial ? lean : 0),
+      x: stage.from_step + (index > 0 && all[index - 1].trial !== stage.trial ? slant : 0),
       y: lanes.get(stage.trial) ?? null,
     },
     { x: all[index + 1]?.from_step ?? endOf(chosen), y: lanes.get(stage.trial) ?? null },
@@ -78,7 +83,7 @@ export function lineageCard(page) {
     x: endOf(member),
     y: String(lane),
     link: linkToTrial(member),
-    caption: ` ${member.status === "ok" && report.aim ? quantity(report.scoreOf(member), report.aim.unit) : member.status}`,
+    caption: ` ${member.status === "ok" && report.objective ? quantity(report.scoreOf(member), report.objective.unit) : member.status}`,
     tip: () => [report.title(member)],
   }));
   return card(
@@ -93,9 +98,9 @@ export function lineageCard(page) {
       ),
     ),
     legend([
-      { label: `how ${shortId(chosen)} came about`, colour: colour("series-1"), kind: "thick" },
+      { label: `ancestry of ${shortId(chosen)}`, colour: colour("series-1"), kind: "thick" },
       { label: "training", colour: colour("faint"), kind: "line" },
-      { label: "takes another's checkpoint", colour: colour("series-0"), kind: "triangle" },
+      { label: "takes another member's checkpoint", colour: colour("series-0"), kind: "triangle" },
     ]),
     chart({
       label: "The population's lineage",
@@ -111,11 +116,12 @@ export function lineageCard(page) {
       height: 70 + members.length * (members.length > 16 ? 18 : 36),
       padding: { right: 70 },
     }),
-    leftOut(members.length, size, "members: the best."),
+    truncationNote(members.length, size, "members: the best."),
   );
 }
 
 /**
+ * Returns a table of the stages of a member's training, with the parameters that applied in each.
  * @param {Page["report"]} report
  * @param {Schedule} schedule
  */
@@ -126,7 +132,7 @@ export function scheduleTable(report, schedule) {
   const values = names.map((name) => ({
     title: name,
     kind: "number",
-    cell: ({ params }) => parameter(params[name]),
+    cell: ({ params }) => formatParameter(params[name]),
   }));
   const stages = table(
     "Schedule",
@@ -140,7 +146,10 @@ export function scheduleTable(report, schedule) {
   return h("div.compact", {}, stages);
 }
 
-/** @param {Page} page */
+/**
+ * Returns a card that draws each mutated parameter by step, and highlights the chosen member.
+ * @param {Page} page
+ */
 export function scheduleCard(page) {
   const { report } = page;
   const { members, chosen, schedules, endOf } = populationOf(page);
@@ -160,7 +169,7 @@ export function scheduleCard(page) {
       const data = stages.map((stage) => ({
         x: stage.from_step,
         y: heightOf(stage),
-        tip: () => [`${shortId(member)}: ${name}=${parameter(stage.params[name])}`],
+        tip: () => [`${shortId(member)}: ${name}=${formatParameter(stage.params[name])}`],
       }));
       const isChosen = member === chosen;
       return line(data, colour(isChosen ? "series-1" : "faint"), {
@@ -175,7 +184,7 @@ export function scheduleCard(page) {
       x: numberAxis("step", { isWhole: true, min: 0, margin: 0 }),
       y:
         scale === "category"
-          ? categoryAxis(name, choices.map(parameter))
+          ? categoryAxis(name, choices.map(formatParameter))
           : numberAxis(name, { isLog: scale === "logarithmic" }),
       height: 240,
     });

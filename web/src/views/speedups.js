@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { dateAndTime, ratio } from "../format.js";
 import { distinct, groupBy } from "../lists.js";
 import { seriesColour } from "../theme.js";
-import { card, cautions, leftOut, legend, note, select, table, toolbar } from "../widgets.js";
+import { card, warningsCard, truncationNote, legend, note, select, table, toolbar } from "../widgets.js";
 
 const SHAPES = ["circle", "rect", "triangle", "rectRot"];
 
@@ -16,11 +16,14 @@ const SHAPES = ["circle", "rect", "triangle", "rectRot"];
 const barOf = (estimate, otherwise) =>
   estimate ? { ...estimate, caption: ratio(estimate) } : { caption: otherwise, tone: "muted" };
 
-/** @param {Speedup} speedup */
-export function speedupCard({ metric, by, baseline, key, history }, mostBars = 72) {
+/**
+ * Returns a card with each variant's latest speedups over the baseline, as bars and as a table.
+ * @param {Speedup} speedup
+ */
+export function speedupCard({ metric, by, baseline, key, history }, maxBars = 72) {
   const variants = history.filter((variant) => variant.is_latest && !variant.is_baseline);
   const names = distinct(variants.flatMap(({ workloads }) => workloads.map(({ name }) => name)));
-  const shown = names.slice(0, Math.floor(mostBars / variants.length));
+  const shown = names.slice(0, Math.floor(maxBars / variants.length));
   const hasMean = names.length > 1;
   /** @type {(variant: Variant, name: string) => Variant["workloads"][0] | undefined} */
   const workloadOf = ({ workloads }, name) => workloads.find((workload) => workload.name === name);
@@ -58,7 +61,7 @@ export function speedupCard({ metric, by, baseline, key, history }, mostBars = 7
       "Higher is faster. Whiskers are one standard deviation.",
       key.length > 1 && ` Each ${key[0]} is the geometric mean over ${key.slice(1).join(" and ")}.`,
     ),
-    leftOut(shown.length, names.length, "workloads. The table has them all."),
+    truncationNote(shown.length, names.length, "workloads. The table has them all."),
     h(
       "details",
       {},
@@ -72,7 +75,10 @@ export function speedupCard({ metric, by, baseline, key, history }, mostBars = 7
   );
 }
 
-/** @param {Speedup} speedup */
+/**
+ * Returns a card that draws each variant's mean speedup across the sources, or null if none has two results.
+ * @param {Speedup} speedup
+ */
 function historyCard({ by, baseline, history }) {
   const measured = history.flatMap((entry) => (entry.geomean ? { ...entry, geomean: entry.geomean } : []));
   const byVariant = [...groupBy(measured, ({ variant }) => variant)];
@@ -111,11 +117,14 @@ function historyCard({ by, baseline, history }) {
       }),
       padding: { right: 60 },
     }),
-    note(`All are measured against the oldest results of ${by}=${baseline}.`),
+    note(`All speedups are measured against the oldest results of ${by}=${baseline}.`),
   );
 }
 
-/** @param {Page} page */
+/**
+ * Returns the Speedups view, which compares the values of one parameter with its baseline value.
+ * @param {Page} page
+ */
 export function speedupsView({ report, route }) {
   const { speedups } = report.overview;
   const names = speedups.map(({ by }) => by);
@@ -124,6 +133,6 @@ export function speedupsView({ report, route }) {
     names.length > 1 && toolbar(select(route, "By", "by", names, speedup.by)),
     speedupCard(speedup),
     historyCard(speedup),
-    cautions(speedup.warnings),
+    warningsCard(speedup.warnings),
   ];
 }

@@ -1,31 +1,35 @@
 import { categoryAxis, numberAxis } from "../charts/axes.js";
 import { chart, hatching } from "../charts/chart.js";
-import { Clock } from "../clock.js";
+import { RunClock } from "../clock.js";
 import { h } from "../dom.js";
 import { dateAndTime, duration, withCommas } from "../format.js";
 import { groupBy, sortedBy, sum } from "../lists.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
-import { badge, signOf, tally, toneOf } from "../status.js";
+import { badge, symbolOf, countByStatus, toneOf } from "../status.js";
 import { colour } from "../theme.js";
 import {
   card,
-  facts,
-  leftOut,
+  definitionList,
+  truncationNote,
   legend,
   note,
   select,
-  settingsOf,
+  parameterLabels,
   table,
   toolbar,
   trialLink,
 } from "../widgets.js";
 
-const MOST_BARS = 10_000;
-const MOST_LOSSES = 20;
+const MAX_BARS = 10_000;
+const MAX_LOSSES = 20;
 const ZOOMS = ["1", "4", "16", "64", "256", "1024"];
 
-/** @param {Span[]} spans */
+/**
+ * Returns the attempts' total and lost seconds, the number of restarts, and the share of the work that was
+ * kept.
+ * @param {Span[]} spans
+ */
 export function goodputOf(spans) {
   const total = sum(spans.map((span) => span.duration));
   const lost = sum(spans.map((span) => span.lost));
@@ -34,10 +38,11 @@ export function goodputOf(spans) {
 }
 
 /**
- * Gives each attempt the first slot of its place that is free. Workers come and go, so they make poor lanes.
+ * Returns the lanes of the timeline. Each attempt goes in the first free slot of the place where it ran.
+ * Workers would make poor lanes, because they come and go.
  * @param {Span[]} spans
  */
-function inSlots(spans) {
+function assignSlots(spans) {
   const places = sortedBy([...groupBy(spans, ({ place }) => place)], ([place]) => place);
   return places.flatMap(([place, atPlace]) => {
     /** @type {Span[][]} */
@@ -55,11 +60,15 @@ function inSlots(spans) {
   });
 }
 
-/** @param {Span} span */
+/**
+ * Returns true if PBT discarded the attempt's work, by giving its trial another member's checkpoint.
+ * @param {Span} span
+ */
 const wasReplaced = (span) => span.leg && span.status === "paused" && span.lost === span.duration;
 
 /**
- * A member of a population goes by its id, since its parameters change.
+ * Returns the label for an attempt's bar. A member of a population is labelled by id, since its parameters
+ * change.
  * @param {Page["report"]} report
  * @param {Span} span
  */
@@ -70,13 +79,15 @@ function nameOf(report, { row, leg, attempt }) {
 /** @param {Span} span */
 function reasonForLoss(span) {
   if (span.evidence) return h("code", {}, span.evidence);
-  if (wasReplaced(span)) return note("It went on from another member's checkpoint.");
-  return span.lost < span.duration && note("The time after its last checkpoint.");
+  if (wasReplaced(span)) return note("The trial continued from another member's checkpoint.");
+  return span.lost < span.duration && note("The work after the attempt's last checkpoint was lost.");
 }
 
 /**
+ * Returns an attempt's bars: one for the work that was kept and one for the work that was lost, where there
+ * is any.
  * @param {Page["report"]} report
- * @param {Clock} clock
+ * @param {RunClock} clock
  * @param {Span} span
  * @param {number} slot
  */
@@ -89,15 +100,15 @@ function barsOf(report, clock, span, slot) {
     `attempt ${span.attempt}: ${span.status}, ${duration(span.duration)}${span.lost > 0 ? `, of which ${duration(span.lost)} lost` : ""}`,
   ];
   const common = { y: String(slot), link: linkToTrial(trial), tip };
-  const sign = span.status === "ok" || span.lost > 0 ? "" : `${signOf(span.status)} `;
+  const sign = span.status === "ok" || span.lost > 0 ? "" : `${symbolOf(span.status)} `;
   const names = () => [sign + nameOf(report, span), sign + shortId(trial), sign];
   const cause = wasReplaced(span) ? "replaced" : span.status;
-  const causes = () => [`${signOf(span.status)} ${cause}`, signOf(span.status)];
+  const causes = () => [`${symbolOf(span.status)} ${cause}`, symbolOf(span.status)];
   return {
-    kept: keptUntil > start ? [{ ...common, x: [start, keptUntil], inscription: names }] : [],
+    kept: keptUntil > start ? [{ ...common, x: [start, keptUntil], innerLabels: names }] : [],
     lost:
       span.lost > 0
-        ? [{ ...common, x: [keptUntil, end], inscription: causes, tone: toneOf(span.status) }]
+        ? [{ ...common, x: [keptUntil, end], innerLabels: causes, tone: toneOf(span.status) }]
         : [],
   };
 }
@@ -105,7 +116,7 @@ function barsOf(report, clock, span, slot) {
 /** @param {Page} page */
 function slotsCard({ report, route }) {
   const { spans } = report.overview;
-  const clock = new Clock(spans);
+  const clock = new RunClock(spans);
   const zoom = route.oneOf("zoom", ZOOMS);
   const position = Math.min(1000, Math.max(0, Number(route.get("position")) || 0));
   const width = clock.length / Number(zoom);
@@ -114,15 +125,15 @@ function slotsCard({ report, route }) {
     (span) => clock.at(span.start) <= from + width && clock.at(span.start) + span.duration >= from,
   );
   const drawn = new Set(
-    sortedBy(inView, (span) => (span.lost > 0 ? Infinity : span.duration), true).slice(0, MOST_BARS),
+    sortedBy(inView, (span) => (span.lost > 0 ? Infinity : span.duration), true).slice(0, MAX_BARS),
   );
-  const slots = inSlots(spans);
+  const slots = assignSlots(spans);
   const bars = slots.flatMap((slot, index) =>
     slot.spans.filter((span) => drawn.has(span)).map((span) => barsOf(report, clock, span, index)),
   );
   const borderWidth = drawn.size > 300 * slots.length ? 0 : 1;
   const keptColour = colour(borderWidth > 0 ? "kept" : "series-0");
-  const look = {
+  const barStyle = {
     grouped: false,
     borderSkipped: false,
     borderWidth,
@@ -136,10 +147,10 @@ function slotsCard({ report, route }) {
     oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => route.set({ position: target.value }),
   });
   const { total, lost, share, restarts } = goodputOf(spans);
-  const losses = tally(spans.filter((span) => span.lost > 0).map(({ status }) => status));
+  const losses = countByStatus(spans.filter((span) => span.lost > 0).map(({ status }) => status));
   return card(
     "Attempts on slots",
-    facts([
+    definitionList([
       ["Attempts", withCommas(spans.length)],
       ["Restarts", withCommas(restarts)],
       ["Trial time", duration(total)],
@@ -169,7 +180,7 @@ function slotsCard({ report, route }) {
       label: "Attempts on slots over time",
       datasets: [
         {
-          ...look,
+          ...barStyle,
           data: bars.flatMap((bar) => bar.lost),
           backgroundColor: hatching(colour("bad-fill")),
           borderColor: colour("bad-fill"),
@@ -177,7 +188,7 @@ function slotsCard({ report, route }) {
           minBarLength: 2,
         },
         {
-          ...look,
+          ...barStyle,
           data: bars.flatMap((bar) => bar.kept),
           backgroundColor: keptColour,
           borderColor: colour("series-0"),
@@ -196,10 +207,10 @@ function slotsCard({ report, route }) {
       rules: clock.rules(),
       height:
         64 +
-        15 * Math.min(3, clock.pauses.length) +
+        15 * Math.min(3, clock.idleGaps.length) +
         Math.min(4000, slots.length * (slots.length > 16 ? 20 : 40)),
     }),
-    leftOut(
+    truncationNote(
       drawn.size,
       inView.length,
       "attempts: those that lost work, and the longest. Zoom in for the rest.",
@@ -207,11 +218,14 @@ function slotsCard({ report, route }) {
   );
 }
 
-/** @param {Page} page */
+/**
+ * Returns the Timeline view, which shows when and where each attempt ran, and what work was lost.
+ * @param {Page} page
+ */
 export function timelineView(page) {
   const { trials, axes, overview } = page.report;
   const losses = overview.spans.filter(({ lost }) => lost > 0);
-  const shown = sortedBy(losses, ({ lost }) => lost, true).slice(0, MOST_LOSSES);
+  const shown = sortedBy(losses, ({ lost }) => lost, true).slice(0, MAX_LOSSES);
   const list = table(
     "Lost work",
     [
@@ -219,7 +233,7 @@ export function timelineView(page) {
       axes.length > 0 &&
         !losses.some(({ leg }) => leg) && {
           title: "parameters",
-          cell: ({ row }) => h("span.clipped", {}, settingsOf(axes, trials[row])),
+          cell: ({ row }) => h("span.clipped", {}, parameterLabels(axes, trials[row])),
         },
       { title: "attempt", kind: "number", cell: ({ attempt }) => attempt },
       { title: "ended", cell: ({ status }) => badge(status) },
@@ -234,6 +248,6 @@ export function timelineView(page) {
   return [
     slotsCard(page),
     losses.length > 0 &&
-      card("Lost work", list, leftOut(shown.length, losses.length, "attempts: those that lost most.")),
+      card("Lost work", list, truncationNote(shown.length, losses.length, "attempts: those that lost most.")),
   ];
 }

@@ -1,15 +1,15 @@
 import { h } from "../dom.js";
-import { dateAndTime, duration, parameter, quantity, withCommas } from "../format.js";
+import { dateAndTime, duration, formatParameter, quantity, withCommas } from "../format.js";
 import { shortId } from "../report.js";
 import { linkTo } from "../route.js";
 import { badge } from "../status.js";
 import { seriesColour } from "../theme.js";
-import { card, facts, leftOut, note, table } from "../widgets.js";
+import { card, definitionList, truncationNote, note, table } from "../widgets.js";
 import { trialCharts } from "./curves.js";
 import { logCard } from "./log.js";
 import { scheduleTable } from "./population.js";
 
-const MOST_ATTEMPTS = 200;
+const MAX_ATTEMPTS = 200;
 
 /** @param {{exit_code?: number, signal?: number}} ending */
 const exitOf = ({ exit_code, signal }) =>
@@ -28,7 +28,7 @@ function remarksOn({ evidence, note: remark, warnings, cloned_from, superseded }
 
 /** @param {Attempt[]} history */
 function attemptsCard(history) {
-  const shown = history.slice(-MOST_ATTEMPTS);
+  const shown = history.slice(-MAX_ATTEMPTS);
   const hasSteps = history.some(({ end_step }) => end_step !== undefined);
   /** @param {Attempt} attempt */
   const stepsOf = ({ start_step, end_step }) =>
@@ -58,7 +58,7 @@ function attemptsCard(history) {
       ],
       shown,
     ),
-    leftOut(shown.length, history.length, "attempts: the latest."),
+    truncationNote(shown.length, history.length, "attempts: the latest."),
   );
 }
 
@@ -66,12 +66,12 @@ function attemptsCard(history) {
 function commandCard(command) {
   const copy = async (/** @type {{target: HTMLElement}} */ { target }) => {
     const text = target.parentElement?.querySelector("pre");
-    // It stays selected, for where a page may not use the clipboard.
+    // The text is selected too, so that the reader can copy it if the page may not use the clipboard.
     if (text) getSelection()?.selectAllChildren(text);
     await navigator.clipboard?.writeText(command).catch(() => {});
   };
   return card(
-    "Repeat it by hand",
+    "Repeat this trial by hand",
     h("button.corner", { type: "button", onclick: copy }, "Copy"),
     h("pre.command", { tabindex: 0 }, command),
   );
@@ -88,7 +88,8 @@ function detailCards(page, trial, details) {
   const charts = trialCharts(page, { trial, details, label: shortId(trial), colour: seriesColour(0) });
   return [
     history.length > 0 && attemptsCard(history),
-    // The log of a failed trial comes first. It is created anew there, since a moved log would scroll to its top.
+    // The log of a failed trial comes first. It is created anew there, since a moved log would scroll to its
+    // top.
     trial.likeness ? log : null,
     charts,
     trial.likeness ? null : log,
@@ -97,9 +98,12 @@ function detailCards(page, trial, details) {
   ];
 }
 
-/** @param {Page} page */
+/**
+ * Returns the view of one trial. The route's `id` is the trial's key, or the start of it.
+ * @param {Page} page
+ */
 export function trialView(page) {
-  const { report, route, store } = page;
+  const { report, route, detailsCache } = page;
   const id = route.get("id");
   const trial = report.byKey.get(id) ?? report.trials.find(({ key }) => id && key.startsWith(id));
   if (!trial)
@@ -107,7 +111,7 @@ export function trialView(page) {
       "No such trial",
       note(`No trial's id starts with '${id}'. `, h("a", { href: linkTo("trials") }, "List the trials")),
     );
-  const [details] = store.details([trial], "trial");
+  const [details] = detailsCache.details([trial], "trial");
   const params = Object.entries(trial.params);
   const metrics = report.overview.metrics.filter(({ name }) => name in trial.metrics);
   return [
@@ -116,7 +120,7 @@ export function trialView(page) {
       { "aria-label": "Trial" },
       h("h2.title", {}, "Trial ", h("code", {}, trial.key.split(".")[0]), " ", badge(trial.status)),
       trial.evidence && h("p.evidence", {}, trial.evidence),
-      facts([
+      definitionList([
         ["Scenario", trial.scenario],
         report.trials.some(({ repeat }) => repeat > 0) && ["Repeat", trial.repeat],
         ["Exit", exitOf(trial)],
@@ -130,9 +134,15 @@ export function trialView(page) {
       "div.pair",
       {},
       params.length > 0 &&
-        card("Parameters", facts(params.map(([name, value]) => [name, value || parameter(value)]))),
+        card(
+          "Parameters",
+          definitionList(params.map(([name, value]) => [name, value || formatParameter(value)])),
+        ),
       metrics.length > 0 &&
-        card("Metrics", facts(metrics.map(({ name, unit }) => [name, quantity(trial.metrics[name], unit)]))),
+        card(
+          "Metrics",
+          definitionList(metrics.map(({ name, unit }) => [name, quantity(trial.metrics[name], unit)])),
+        ),
     ),
     details && detailCards(page, trial, details),
     details === null &&

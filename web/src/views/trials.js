@@ -1,8 +1,8 @@
 import { h } from "../dom.js";
-import { matching } from "../filter.js";
-import { countOf, parameter, quantity, withCommas } from "../format.js";
+import { filterTrials } from "../filter.js";
+import { countOf, formatParameter, quantity, withCommas } from "../format.js";
 import { distinct, sortedBy, sum } from "../lists.js";
-import { badge, orderOf, tally } from "../status.js";
+import { badge, orderOf, countByStatus } from "../status.js";
 import { checkbox, clipped, filterBox, note, table, toolbar, trialLink } from "../widgets.js";
 
 const PAGE_LENGTH = 100;
@@ -19,26 +19,26 @@ const ROOM_FOR_HEADINGS = 160; // in characters
  * @param {Metric[]} metrics
  * @returns {SortableColumn[]}
  */
-function columnsOf({ trials, everyAxis }, metrics) {
+function columnsOf({ trials, allAxes }, metrics) {
   /** @type {(id: "repeat" | "attempts", usual: number) => SortableColumn[]} */
   const count = (id, usual) =>
     trials.some((trial) => trial[id] > usual)
       ? [{ id, title: id, kind: "number", value: (t) => t[id], cell: (t) => t[id] }]
       : [];
-  /** @type {(id: "host" | "evidence", fewest: number) => SortableColumn[]} */
-  const text = (id, fewest) =>
-    distinct(trials.flatMap((trial) => trial[id] ?? [])).length >= fewest
+  /** @type {(id: "host" | "evidence", minDistinct: number) => SortableColumn[]} */
+  const text = (id, minDistinct) =>
+    distinct(trials.flatMap((trial) => trial[id] ?? [])).length >= minDistinct
       ? [{ id, title: id, value: (t) => t[id], cell: (t) => clipped(t[id]) }]
       : [];
   /** @type {SortableColumn[]} */
-  const settings = everyAxis.map(({ name, of }) => ({
+  const settings = allAxes.map(({ name, of }) => ({
     id: `params.${name}`,
     title: name,
     value: of,
-    cell: (trial) => clipped(parameter(of(trial))),
+    cell: (trial) => clipped(formatParameter(of(trial))),
   }));
   /** @type {SortableColumn[]} */
-  const measures = metrics.map(({ name, unit, goal }) => ({
+  const numericMetrics = metrics.map(({ name, unit, goal }) => ({
     id: `metrics.${name}`,
     title: name,
     kind: "number",
@@ -57,7 +57,7 @@ function columnsOf({ trials, everyAxis }, metrics) {
     ...settings,
     ...count("repeat", 0),
     ...count("attempts", 1),
-    ...measures,
+    ...numericMetrics,
     ...text("host", 2),
     ...text("evidence", 1),
   ];
@@ -85,7 +85,7 @@ function withSortButton(route, column) {
  * @param {Trial[]} trials
  */
 function statusButtons(route, trials) {
-  const counts = tally(trials.map(({ status }) => status));
+  const counts = countByStatus(trials.map(({ status }) => status));
   const chosen = route.get("status");
   /** @type {(status: string, label: Content) => Tag} */
   const button = (status, label) =>
@@ -108,7 +108,7 @@ function statusButtons(route, trials) {
 }
 
 /**
- * The first few, and as many more as leave the evidence in sight.
+ * Returns the first three metrics, and as many more as fit without pushing the evidence column out of sight.
  * @param {Page["report"]} report
  */
 function metricsThatFit(report) {
@@ -118,13 +118,16 @@ function metricsThatFit(report) {
   return report.overview.metrics.filter(({ name }, index) => (room -= widthOf(name)) >= 0 || index < 3);
 }
 
-/** @param {Page} page */
+/**
+ * Returns the Trials view, which is a table that the reader can filter, sort and page through.
+ * @param {Page} page
+ */
 export function trialsView(page) {
   const { report, route } = page;
   const { metrics } = report.overview;
   const leading = metricsThatFit(report);
   const columns = columnsOf(report, route.get("all") ? metrics : leading);
-  const filtered = matching(
+  const filtered = filterTrials(
     report,
     report.overview.is_tuning ? report.ranked : report.trials,
     route.get("filter"),
@@ -138,7 +141,7 @@ export function trialsView(page) {
   const first = (number - 1) * PAGE_LENGTH;
   const shown = sorted.slice(first, first + PAGE_LENGTH);
   /** @type {(label: string, to: number) => Tag} */
-  const turn = (label, to) =>
+  const pageButton = (label, to) =>
     h(
       "button",
       {
@@ -160,7 +163,7 @@ export function trialsView(page) {
     toolbar(
       statusButtons(route, filtered),
       h("span.note.push", { role: "status" }, range, countOf(found.length, "trial")),
-      pages > 1 && [turn("Previous", number - 1), turn("Next", number + 1)],
+      pages > 1 && [pageButton("Previous", number - 1), pageButton("Next", number + 1)],
     ),
     table(
       "Trials",

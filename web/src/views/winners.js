@@ -2,26 +2,29 @@ import { h } from "../dom.js";
 import { linkToCell } from "../filter.js";
 import { marginOf, quantity, ratio } from "../format.js";
 import { sortedBy } from "../lists.js";
-
 import { linkTo, linkToTrial } from "../route.js";
-import { card, note, settingsOf, trialLink } from "../widgets.js";
+import { card, note, parameterLabels, trialLink } from "../widgets.js";
 
 const RUNNERS_UP = 4;
 
 /**
- * The best cells. In a search, one that has a single trial links to that trial.
+ * Returns the best cells, each with its best trial and a link. In a search, a cell of one trial links to that
+ * trial.
  * @param {Page["report"]} report
  */
 function leaders(report) {
-  return report.standings.slice(0, 1 + RUNNERS_UP).map(({ trials, statistic }) => {
+  return report.rankedCells.slice(0, 1 + RUNNERS_UP).map(({ trials, statistic }) => {
     const [trial] = trials;
-    const isLone = report.overview.is_tuning && trials.length === 1;
-    const cell = isLone ? undefined : report.cells.find((each) => each.trials.includes(trial));
+    const isSingleTrial = report.overview.is_tuning && trials.length === 1;
+    const cell = isSingleTrial ? undefined : report.cells.find((each) => each.trials.includes(trial));
     return { trial, link: cell ? linkToCell(report, cell) : linkToTrial(trial), statistic };
   });
 }
 
-/** @param {Speedup} speedup */
+/**
+ * Returns a sentence on the variant with the highest mean speedup, or null if no variant has one.
+ * @param {Speedup} speedup
+ */
 function fastestVariant({ by, baseline, history }) {
   const variants = history.filter((each) => each.is_latest && each.variant !== baseline);
   const [best] = sortedBy(variants, ({ geomean }) => geomean?.value, true);
@@ -37,21 +40,24 @@ function fastestVariant({ by, baseline, history }) {
   return h("p.finding", {}, text, h("a", { href: linkTo("speedups", { by }) }, "All speedups"));
 }
 
-/** @param {Page["report"]} report */
-export function whatWon(report) {
-  const { aim, axes, overview } = report;
+/**
+ * Returns the overview's card on the best cell and the runners-up.
+ * @param {Page["report"]} report
+ */
+export function winnersCard(report) {
+  const { objective, axes, overview } = report;
   const [best, ...others] = leaders(report);
-  if (!aim || !best) {
+  if (!objective || !best) {
     const hasResults = report.trials.some(({ status }) => status === "ok");
-    const why = aim
-      ? `No trial has ended ok with a value for ${aim.name}.`
-      : "Say what is best with --metric NAME:min or NAME:max.";
+    const why = objective
+      ? `No trial has ended ok with a value for ${objective.name}.`
+      : "Choose the metric to rank by with --metric NAME:min or NAME:max.";
     return card("What won", note(hasResults ? why : "No trial has ended ok."));
   }
   /** @param {typeof best} entry */
   const nameOf = ({ trial, link }) =>
     axes.length > 0
-      ? h("a.plain", { href: link, title: report.label(trial) }, settingsOf(axes, trial))
+      ? h("a.plain", { href: link, title: report.label(trial) }, parameterLabels(axes, trial))
       : h("a", { href: link }, "Details");
   const { n, mean } = best.statistic;
   const [second] = others;
@@ -60,16 +66,16 @@ export function whatWon(report) {
     h(
       "p.figure",
       {},
-      h("strong", {}, quantity(mean, aim.unit)),
+      h("strong", {}, quantity(mean, objective.unit)),
       " ",
-      h("span.note", {}, marginOf(best.statistic, aim.unit)),
+      h("span.note", {}, marginOf(best.statistic, objective.unit)),
     ),
     note(
-      second ? `The ${aim.goal === "max" ? "highest" : "lowest"} ${aim.name}` : aim.name,
+      second ? `The ${objective.goal === "max" ? "highest" : "lowest"} ${objective.name}` : objective.name,
       n > 1 && `, as the mean of ${n} with its 95% interval`,
     ),
     h("p.winner", {}, nameOf(best), overview.is_tuning && trialLink(best.trial)),
-    overview.doubts_about_winner.map((doubt) => note(`Caution: ${doubt}`)),
+    overview.doubts_about_winner.map((warning) => note(`Caution: ${warning}`)),
     overview.speedups.map(fastestVariant),
     second &&
       h(
@@ -81,7 +87,12 @@ export function whatWon(report) {
             h(
               "li",
               { key: entry.link },
-              h("div", {}, nameOf(entry), h("span.number", {}, quantity(entry.statistic.mean, aim.unit))),
+              h(
+                "div",
+                {},
+                nameOf(entry),
+                h("span.number", {}, quantity(entry.statistic.mean, objective.unit)),
+              ),
             ),
           ),
       ),

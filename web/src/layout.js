@@ -13,30 +13,31 @@ import { trialView } from "./views/trial.js";
 import { trialsView } from "./views/trials.js";
 
 /**
- * The views that suit the run.
+ * Returns a tab for each view that has something to show for this report.
  * @param {Page["report"]} report
  */
-function tabsOf({ overview, trials, axes, aim }) {
+function tabsOf({ overview, trials, axes, objective }) {
   const tabs = [
-    { name: "Overview", view: overviewView, suits: true },
-    { name: "Trials", view: trialsView, suits: true },
-    { name: "Matrix", view: matrixView, suits: !overview.is_tuning && axes.length > 0 },
-    { name: "Speedups", view: speedupsView, suits: overview.speedups.length > 0 },
-    { name: "Comparison", view: comparisonView, suits: overview.comparison },
-    { name: "Search", view: searchView, suits: overview.is_tuning && aim },
-    { name: "Curves", view: curvesView, suits: trials.some((trial) => trial.has_curves) },
-    { name: "Resources", view: usageView, suits: trials.some((trial) => trial.has_usage) },
-    { name: "Timeline", view: timelineView, suits: overview.spans.length > 0 },
+    { name: "Overview", view: overviewView, isShown: true },
+    { name: "Trials", view: trialsView, isShown: true },
+    { name: "Matrix", view: matrixView, isShown: !overview.is_tuning && axes.length > 0 },
+    { name: "Speedups", view: speedupsView, isShown: overview.speedups.length > 0 },
+    { name: "Comparison", view: comparisonView, isShown: overview.comparison },
+    { name: "Search", view: searchView, isShown: overview.is_tuning && objective },
+    { name: "Curves", view: curvesView, isShown: trials.some((trial) => trial.has_curves) },
+    { name: "Resources", view: usageView, isShown: trials.some((trial) => trial.has_usage) },
+    { name: "Timeline", view: timelineView, isShown: overview.spans.length > 0 },
   ];
-  return tabs.filter(({ suits }) => suits).map((tab) => ({ ...tab, id: tab.name.toLowerCase() }));
+  return tabs.filter(({ isShown }) => isShown).map((tab) => ({ ...tab, id: tab.name.toLowerCase() }));
 }
 
 /**
+ * Returns the whole page: the header with its tabs, the current view and the footer.
  * @param {Page} page
- * @param {string} trouble why the data is not up to date, if it is not
+ * @param {string} errorMessage why the data is not up to date, if it is not
  */
-export function frame(page, trouble) {
-  const { report, route, store } = page;
+export function pageLayout(page, errorMessage) {
+  const { report, route, detailsCache } = page;
   const tabs = tabsOf(report);
   const isTrial = route.view === "trial";
   const tab = tabs.find(({ id }) => id === (isTrial ? "trials" : route.view)) ?? tabs[0];
@@ -45,7 +46,7 @@ export function frame(page, trouble) {
     route.onChange();
   };
   const freshness =
-    store.source.is_live && !trouble
+    detailsCache.source.is_live && !errorMessage
       ? h("span.status.busy", {}, h("span.sign", { "aria-hidden": true }, "●"), "live")
       : h("span.note", {}, `As of ${dateAndTime(report.overview.time)}`);
   // A new key gives each view new elements, so that nothing is carried over from the previous view.
@@ -66,7 +67,7 @@ export function frame(page, trouble) {
       ),
       h("nav", { "aria-label": "Views" }, links),
     ),
-    h("p.trouble", { role: "alert" }, trouble && `Not up to date. ${trouble}`),
+    h("p.error", { role: "alert" }, errorMessage && `Not up to date. ${errorMessage}`),
     h("main", { key: viewId, id: viewId, tabindex: -1 }, isTrial ? trialView(page) : tab.view(page)),
     h("footer.note", {}, `Onward ${report.overview.version}`),
   ];
