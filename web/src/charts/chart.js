@@ -1,46 +1,61 @@
 import { h } from "../dom.js";
 import { sum } from "../lists.js";
 import { colour } from "../theme.js";
-import { marks } from "./marks.js";
-
-/** Keeps one Chart.js chart for as long as it is on the page. */
-class ChartElement extends HTMLElement {
-  /** @type {AnyChart | undefined} */
-  #chart;
-  #type = "";
-
-  /** @param {ChartPart} config */
-  set config({ type, data, options }) {
-    Chart.defaults.color = colour("muted");
-    Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
-    if (this.#chart && type === this.#type) {
-      Object.assign(this.#chart, { data, options }).update();
-      return;
-    }
-    this.#chart?.destroy();
-    const canvas = document.createElement("canvas");
-    this.replaceChildren(canvas);
-    this.#chart = new Chart(canvas, { type, data, options, plugins: marks });
-    this.#type = type;
-  }
-
-  disconnectedCallback() {
-    this.#chart?.destroy();
-    this.#chart = undefined;
-  }
-}
-customElements.define("onward-chart", ChartElement);
+import { plugins } from "./plugins.js";
 
 /**
- * A point may have `tip`, its tooltip's lines, and `link`, which a click follows. So may a whole dataset.
+ * A component that owns one Chart.js chart. It creates the chart, updates it at each drawing, and destroys it
+ * when the component leaves the page.
+ * @extends {preact.Component<{config: ChartPart, label: string, height: number}>}
+ */
+class ChartCanvas extends preact.Component {
+  #canvas = preact.createRef();
+  /** @type {AnyChart | undefined} */
+  #chart;
+
+  componentDidMount() {
+    const { type, data, options } = this.props.config;
+    applyTheme();
+    this.#chart = new Chart(this.#canvas.current, { type, data, options, plugins });
+  }
+
+  componentDidUpdate() {
+    const { data, options } = this.props.config;
+    applyTheme();
+    if (this.#chart) Object.assign(this.#chart, { data, options }).update();
+  }
+
+  componentWillUnmount() {
+    this.#chart?.destroy();
+  }
+
+  render() {
+    const { label, height } = this.props;
+    return h(
+      "onward-chart",
+      { role: "img", "aria-label": label, style: `height: ${height}px` },
+      h("canvas", { ref: this.#canvas }),
+    );
+  }
+}
+
+/** Makes Chart.js write its text in the page's font and the current theme's colour. */
+function applyTheme() {
+  Chart.defaults.color = colour("muted");
+  Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+}
+
+/**
+ * Returns a chart. A point or a whole dataset may have `tip`, a function that returns the lines of its
+ * tooltip, and `link`, the address that a click opens.
  * @param {object} plot
- * @param {string} plot.label what it shows, for those who cannot see it
+ * @param {string} plot.label describes the chart to a screen reader
  * @param {ChartPart[]} plot.datasets
  * @param {ChartPart} plot.x
  * @param {ChartPart} plot.y
- * @param {"scatter" | "bar"} [plot.type] bars lie on their side
+ * @param {"scatter" | "bar"} [plot.type] bars are horizontal
  * @param {number} [plot.height]
- * @param {import("./marks.js").Rule[]} [plot.rules]
+ * @param {import("./plugins.js").Rule[]} [plot.rules]
  * @param {Record<string, number>} [plot.padding]
  */
 export function chart({ label, datasets, x, y, type = "scatter", height = 300, rules = [], padding = {} }) {
@@ -55,7 +70,7 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
   const options = {
     animation: false,
     maintainAspectRatio: false,
-    // Sharp in print too, unless there is so much to draw that it would be slow.
+    // A ratio of 2 keeps the chart sharp in print, but is too slow for a chart with many points.
     devicePixelRatio:
       sum(datasets.map(({ data }) => data.length)) > 5000 ? devicePixelRatio : Math.max(2, devicePixelRatio),
     indexAxis: type === "bar" ? "y" : "x",
@@ -77,18 +92,14 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
       },
     },
   };
-  const config = { type, data: { datasets }, options };
-  const element = h("onward-chart", {
-    role: "img",
-    "aria-label": label,
-    style: `height: ${height}px`,
-    config,
-  });
-  // Bars have long labels on both sides, which leave them no room on a phone.
+  // Chart.js cannot change the type of a chart. It need not, since only a bar chart is inside a scroller.
+  const element = preact.h(ChartCanvas, { config: { type, data: { datasets }, options }, label, height });
+  // A bar chart scrolls sideways, because on a phone its labels would leave no room for the bars.
   return type === "bar" ? h("div.scroller.bars", {}, element) : element;
 }
 
 /**
+ * Returns a dataset that is drawn as a line.
  * @param {ChartPart[]} data
  * @param {string} stroke
  * @param {ChartPart} more
@@ -105,6 +116,7 @@ export const line = (data, stroke, more = {}) => ({
 });
 
 /**
+ * Returns a dataset that is drawn as separate points.
  * @param {ChartPart[]} data
  * @param {string} fill
  * @param {ChartPart} more
@@ -120,13 +132,13 @@ export const dots = (data, fill, more = {}) => ({
 });
 
 /**
- * Stripes, so that colour is not all that sets a bar apart.
+ * Returns a striped fill, so that colour is not the only thing that distinguishes a bar.
  * @param {string} stroke
  */
 export function hatching(stroke) {
   const tile = Object.assign(document.createElement("canvas"), { width: 6, height: 6 });
-  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
-  Object.assign(pen, { strokeStyle: stroke, lineWidth: 1.6 });
-  pen.stroke(new Path2D("M-1,7 L7,-1 M-1,1 L1,-1 M5,7 L7,5"));
-  return pen.createPattern(tile, "repeat");
+  const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  Object.assign(context, { strokeStyle: stroke, lineWidth: 1.6 });
+  context.stroke(new Path2D("M-1,7 L7,-1 M-1,1 L1,-1 M5,7 L7,5"));
+  return context.createPattern(tile, "repeat");
 }
