@@ -38,6 +38,27 @@ constexpr bool is_failure(Status status) { return status >= Status::failed && st
 
 constexpr bool is_bad_ending(Status status) { return is_failure(status) || status == Status::oom; }
 
+// What the kernel or the logs blame a bad ending on, where that is more than an error of the trial's own.
+enum class Cause : uint8_t {
+  none,
+  device_memory,
+  host_memory,
+  network,
+  gpu,
+  port,
+  scheduler,
+  shared_memory,
+  disk_full
+};
+
+constexpr std::array<std::string_view, 9> kCauseNames{
+    "", "device_memory", "host_memory", "network", "gpu", "port", "scheduler", "shared_memory", "disk_full"};
+
+constexpr bool is_out_of_memory(Cause cause) {
+  return cause == Cause::device_memory || cause == Cause::host_memory;
+}
+constexpr bool is_infrastructure(Cause cause) { return cause >= Cause::network && cause <= Cause::scheduler; }
+
 class StatusCounts {
  public:
   uint64_t& operator[](Status status) { return counts_[static_cast<size_t>(status)]; }

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/number.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 
 namespace onward {
 

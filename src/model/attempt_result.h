@@ -27,27 +27,6 @@ enum class KillReason : uint8_t {
 constexpr std::array<std::string_view, 9> kKillReasonNames{"",       "timeout",  "stall", "memory",    "stop",
                                                            "cancel", "shutdown", "pause", "time_limit"};
 
-// What the kernel or the logs blame a bad ending on, where that is more than an error of the trial's own.
-enum class Cause : uint8_t {
-  none,
-  device_memory,
-  host_memory,
-  network,
-  gpu,
-  port,
-  scheduler,
-  shared_memory,
-  disk_full
-};
-
-constexpr std::array<std::string_view, 9> kCauseNames{
-    "", "device_memory", "host_memory", "network", "gpu", "port", "scheduler", "shared_memory", "disk_full"};
-
-constexpr bool is_out_of_memory(Cause cause) {
-  return cause == Cause::device_memory || cause == Cause::host_memory;
-}
-constexpr bool is_infrastructure(Cause cause) { return cause >= Cause::network && cause <= Cause::scheduler; }
-
 // What a worker saw of one attempt. A status is a judgement of these.
 struct AttemptResult {
   Timestamp started_at{};

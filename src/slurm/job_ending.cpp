@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 
 namespace onward {
 namespace {

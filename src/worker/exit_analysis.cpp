@@ -4,7 +4,7 @@
 
 #include "base/pattern.h"
 #include "base/unicode.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "diagnosis/outcome.h"
 #include "os/file_system.h"
 #include "os/signals.h"

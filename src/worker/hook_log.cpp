@@ -1,7 +1,7 @@
 #include "worker/hook_log.h"
 
 #include "base/pattern.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "os/file_system.h"
 
 namespace onward {

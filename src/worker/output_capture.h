@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "os/fd.h"
 
 namespace onward {

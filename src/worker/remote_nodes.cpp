@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "base/pattern.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "diagnosis/outcome.h"
 #include "os/clock.h"
 #include "os/spawn.h"

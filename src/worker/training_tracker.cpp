@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/shell_quote.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "store/checkpoint_files.h"
 
 namespace onward {

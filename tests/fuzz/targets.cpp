@@ -6,7 +6,7 @@
 #include "../unit/memory_disk.h"
 #include "base/number.h"
 #include "base/unicode.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "formats/dict_lines.h"
 #include "formats/readers.h"
 #include "hardware/cgroup.h"

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "diagnosis/outcome.h"
 
 // The logs here are our own writing, after what each stack prints.

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "diagnosis/likeness.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 
 namespace onward {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 
 // Logs of several lines, which are our own writing in the shape that each program prints. In each, `>>>`
 // marks the line that must be the evidence.

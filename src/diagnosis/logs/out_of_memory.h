@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/attempt_result.h"
+#include "base/status.h"
 
 // Recognises the ways in which programs say that memory ran out, and tells which memory they mean.
 namespace onward {

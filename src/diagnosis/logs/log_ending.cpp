@@ -1,4 +1,4 @@
-#include "diagnosis/log_ending.h"
+#include "diagnosis/logs/log_ending.h"
 
 #include <algorithm>
 

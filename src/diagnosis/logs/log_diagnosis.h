@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "model/attempt_result.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "base/units.h"
 
 // Reads the end of a trial's logs for why it ended.
 namespace onward {

@@ -2,8 +2,7 @@
 
 #include <string_view>
 
-#include "diagnosis/out_of_memory.h"
-#include "model/attempt_result.h"
+#include "base/status.h"
 
 // What single lines of a log mean. docs/failures.md lists them.
 namespace onward {

@@ -1,4 +1,4 @@
-#include "diagnosis/signatures.h"
+#include "diagnosis/logs/signatures.h"
 
 #include <algorithm>
 #include <array>
@@ -7,6 +7,7 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
+#include "diagnosis/logs/out_of_memory.h"
 
 namespace onward {
 namespace {

@@ -1,4 +1,4 @@
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 
 #include "base/text.h"
 #include "base/unicode.h"
-#include "diagnosis/log_ending.h"
-#include "diagnosis/out_of_memory.h"
-#include "diagnosis/signatures.h"
+#include "diagnosis/logs/log_ending.h"
+#include "diagnosis/logs/out_of_memory.h"
+#include "diagnosis/logs/signatures.h"
 
 namespace onward {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnosis/log_diagnosis.h"
-#include "diagnosis/signatures.h"
+#include "diagnosis/logs/log_diagnosis.h"
+#include "diagnosis/logs/signatures.h"
 
 namespace onward {
 

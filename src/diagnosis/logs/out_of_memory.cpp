@@ -1,4 +1,4 @@
-#include "diagnosis/out_of_memory.h"
+#include "diagnosis/logs/out_of_memory.h"
 
 #include <algorithm>
 #include <array>
