@@ -80,7 +80,7 @@ class CheckpointScorer {
     const std::string text = trainer_state_of(run_, save);
     Record record;
     try {
-      if (!text.empty()) collect_file(text, kTrainerState, FileFormat::hf_trainer, record);
+      if (!text.empty()) collect_file(text, kTrainerState, "hf-trainer", record);
     } catch (const Error&) {
       return NAN;
     }

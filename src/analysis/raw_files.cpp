@@ -39,7 +39,7 @@ class RawFiles {
     guarded([&] { read_reported(); });
     if (rank_ == 0 && !attempt_.allocation().gpus.empty()) guarded([&] { read_gpu_telemetry(); });
     for (const Collector& collector : keys.collect) {
-      if (rank_ > 0 && (!collector.file.empty() || collector.format != FileFormat::json)) continue;
+      if (rank_ > 0 && (!collector.file.empty() || collector.format != kJsonFormat)) continue;
       guarded([&] { collector.file.empty() ? collect_stream(collector) : collect_files(collector); });
     }
     for (const LogStream stream : {LogStream::out, LogStream::err}) {
@@ -158,7 +158,7 @@ class RawFiles {
   }
 
   void collect_stream(const Collector& collector) {
-    if (collector.format == FileFormat::json) {
+    if (collector.format == kJsonFormat) {
       DictLineParser parser;
       return scan(collector.stream, [&](std::string_view block) {
         for (const std::string_view line : split(block, '\n')) {

@@ -1,8 +1,9 @@
-#include "formats/hyperfine.h"
+// Reads the JSON of hyperfine 1 and 2. Each run of a command is a record.
 
 #include <map>
 
 #include "base/error.h"
+#include "formats/results_format.h"
 
 namespace onward {
 namespace {
@@ -75,13 +76,13 @@ void add_version_2_runs(const json::Node& result, std::optional<Timestamp> start
   }
 }
 
-}  // namespace
-
 bool read_hyperfine(const json::Node& document, Reading& reading) {
   const json::Node* results = list_at(document, "results");
   if (!results) return false;
   const json::Node* first = results->size > 1 ? &*results->begin() : nullptr;
-  if (!first || list_at(*first, "times")) {
+  // Any tool may write an empty list of that name beside its own figures.
+  if (!first) return document.size == 2 || document.find("schema_version");
+  if (list_at(*first, "times")) {
     for (const json::Node& result : *results) add_version_1_runs(result, reading);
     return true;
   }
@@ -95,5 +96,12 @@ bool read_hyperfine(const json::Node& document, Reading& reading) {
   for (const json::Node& result : *results) add_version_2_runs(result, start, reading);
   return true;
 }
+
+}  // namespace
+
+extern const ResultsFormat kHyperfineFormat{
+    .name = "hyperfine",
+    .example = R"({"results": [{"command": "true", "times": [0.25], "exit_codes": [0]}]})",
+    .read_object = read_hyperfine};
 
 }  // namespace onward

@@ -1,4 +1,4 @@
-#include "formats/nvidia_smi.h"
+// Reads the CSV of `nvidia-smi --query-gpu`. The file is one record, with the gpu_* metrics.
 
 #include <algorithm>
 
@@ -7,6 +7,8 @@
 #include "base/pattern.h"
 #include "base/unicode.h"
 #include "formats/gpu_use.h"
+#include "formats/results_format.h"
+#include "formats/results_table.h"
 
 namespace onward {
 namespace {
@@ -64,21 +66,14 @@ void add_smi_throttling(const SmiRow& row, GpuUse& use) {
   }
 }
 
-}  // namespace
-
-bool is_nvidia_smi(const Strings& columns) {
+bool has_gpu_column(const Strings& columns) {
   return std::ranges::any_of(columns, [](const std::string& column) {
     return is_one_of(field_of(column), "memory.used utilization.gpu power.draw");
   });
 }
 
-void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view file, Reading& reading) {
-  if (!is_nvidia_smi(table.columns)) {
-    throw bad_input(
-        "{} has no column memory.used, utilization.gpu or power.draw. Run nvidia-smi with --query-gpu and "
-        "--format=csv, and keep its header.",
-        file);
-  }
+// `is_unfinished` says that the file's last line has no line break.
+void add_smi_record(const CsvTable& table, bool is_unfinished, std::string_view file, Reading& reading) {
   if (table.rows.empty()) return reading.warnings.push_back(fmt::format("{} has no samples.", file));
   SmiRow::Positions positions;
   for (size_t i = 0; i < table.columns.size(); ++i) positions.emplace(field_of(table.columns[i]), i);
@@ -91,7 +86,7 @@ void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view
     std::vector<Value> cells = given.cells;
     // A bare number at the very end may be the start of a longer one.
     if (is_unfinished && &given == &table.rows.back() && cells.back().is(Value::Kind::number) &&
-        is_nvidia_smi({table.columns.back()})) {
+        has_gpu_column({table.columns.back()})) {
       cells.back() = {};
       reading.warnings.push_back(
           fmt::format("{}:{}: the line may be cut off, so its last value is left out.", file, given.line));
@@ -112,5 +107,25 @@ void read_nvidia_smi(const CsvTable& table, bool is_unfinished, std::string_view
   std::ranges::sort(models);
   use.report(reading.records.emplace_back(Record{.accelerator_model = join(models, " + ")}));
 }
+
+bool read_nvidia_smi(std::string_view text, std::string_view file, Reading& reading) {
+  // This quick test saves parsing every other table twice.
+  static const Pattern gpu_column(R"((?i)memory\.used|utilization\.gpu|power\.draw)");
+  if (!gpu_column.is_in(text)) return false;
+  const CsvTable table = read_csv(text, file, BadRows::left_out);
+  if (!has_gpu_column(table.columns)) return false;
+  warn_of_bad_rows(table, reading);
+  add_smi_record(table, !text.ends_with('\n') && table.bad_rows.empty(), file, reading);
+  return true;
+}
+
+}  // namespace
+
+extern const ResultsFormat kNvidiaSmiFormat{
+    .name = "nvidia-smi",
+    .example = "index, memory.used [MiB]\n0, 1024 MiB\n",
+    .read_text = read_nvidia_smi,
+    .advice = "It has no column memory.used, utilization.gpu or power.draw. Run nvidia-smi with --query-gpu "
+              "and --format=csv, and keep its header."};
 
 }  // namespace onward

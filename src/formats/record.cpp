@@ -7,6 +7,10 @@
 
 namespace onward {
 
+void Record::add_number(std::string_view name, std::optional<double> number, double scale) {
+  if (number) samples.add(name, *number * scale);
+}
+
 void Record::fail(std::string_view message) {
   const Diagnosis diagnosis = diagnose({{std::string(message)}}, {}, false);
   status = is_out_of_memory(diagnosis.cause) ? Status::oom : Status::failed;

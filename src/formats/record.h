@@ -23,6 +23,8 @@ struct Record {
   Samples samples;
   Strings throttling;
 
+  // Adds a sample of `number` times `scale`, if there is a number.
+  void add_number(std::string_view name, std::optional<double> number, double scale = 1);
   // As `oom` if the message tells of that.
   void fail(std::string_view message);
   // Sets the exit code, and fails unless it is 0. None means that a signal ended the command.

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/name_index.h"
 #include "base/path.h"
+#include "formats/readers.h"
 #include "spec/nodes.h"
 
 namespace onward {
@@ -69,9 +70,10 @@ Collector read_collector(const YamlNode& node) {
     throw node.place.error("give either a 'file' or a 'stream', as in {stream: stdout, format: json}.");
   }
   Collector collector;
-  if (stream) collector = {.stream = read_stream(*stream), .format = FileFormat::json};
+  if (stream) collector = {.stream = read_stream(*stream), .format = std::string(kJsonFormat)};
   if (const YamlNode* format = given(node, "format")) {
-    collector.format = static_cast<FileFormat>(read_choice(*format, "format", kFileFormatNames));
+    const Strings names = format_names();
+    collector.format = names[read_choice(*format, "format", join(names, " "))];
   }
   if (!file) return collector;
   collector.file = read_text(*file, "file");

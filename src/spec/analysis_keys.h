@@ -16,19 +16,6 @@ enum class Reduce : uint8_t { last, first, min, max, mean, median, sum };
 enum class Goal : uint8_t { min, max };
 enum class LogStream : uint8_t { both, out, err };
 
-enum class FileFormat : uint8_t {
-  json,
-  csv,
-  nvidia_smi,
-  hf_trainer,
-  hyperfine,
-  google_benchmark,
-  pytest_benchmark,
-  pytorch_xla
-};
-constexpr std::string_view kFileFormatNames =
-    "json csv nvidia-smi hf-trainer hyperfine google-benchmark pytest-benchmark pytorch-xla";
-
 struct Objective {
   std::string metric;
   Goal goal = Goal::min;
@@ -51,7 +38,7 @@ struct MetricRule {
 struct Collector {
   std::string file;  // a shell pattern under the output folder; empty for a stream
   LogStream stream = LogStream::out;
-  std::optional<FileFormat> format;  // absent: recognised by content
+  std::string format;  // one of format_names(), or empty if it is recognised by content
 };
 
 struct Derived {

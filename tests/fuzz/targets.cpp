@@ -76,7 +76,7 @@ void fuzz_results(const std::string& input) {
 
 void fuzz_collected(const std::string& input) {
   Record trial;
-  collect_file(decode_text_file(input, "file"), "file", std::nullopt, trial);
+  collect_file(decode_text_file(input, "file"), "file", "", trial);
 }
 
 // The first line is the Host header, and the rest the path, which is tried with and without the token.
