@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <rapidjson/reader.h>
+#include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/string_sink.h"
 #include "base/text.h"
 
 namespace onward::json {
@@ -91,6 +93,30 @@ bool respell_non_finite(std::string& text) {
   return found;
 }
 
+bool needs_escape(char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
+
+// Respells RapidJSON's escapes as Onward's first release wrote them, since trial ids depend on that. Every
+// control character but the line feed is \u and four lower-case digits, and so is DEL.
+std::string with_released_escapes(std::string_view json) {
+  constexpr std::string_view kLetters = "bfrt";
+  constexpr std::string_view kMeanings = "\b\f\r\t";
+  std::string respelled;
+  while (!json.empty()) {
+    respelled += take_front(json, json.find_first_of("\\\x7f"));
+    if (json.starts_with('\x7f')) {
+      take_front(json, 1);
+      respelled += "\\u007f";
+    } else if (!json.empty()) {
+      const std::string_view escape = take_front(json, json[1] == 'u' ? 6 : 2);
+      const size_t letter = kLetters.find(escape[1]);
+      respelled += letter == std::string_view::npos
+                       ? lower(escape)
+                       : fmt::format("\\u{:04x}", static_cast<int>(kMeanings[letter]));
+    }
+  }
+  return respelled;
+}
+
 }  // namespace
 
 const Node* Node::find(std::string_view name) const {
@@ -119,41 +145,65 @@ const Node* Document::parse_scratch(std::string_view source) {
   return nodes_.data();
 }
 
-Writer& Writer::key(std::string_view name) {
-  string(name);
-  out_ += ':';
-  needs_comma_ = false;
+struct Writer::State {
+  using Pool = rapidjson::MemoryPoolAllocator<>;
+  // The writer's stack of open brackets fits in `stack` up to this depth, and then moves to the heap.
+  static constexpr size_t kInlineDepth = 8;
+  static constexpr size_t kHeapChunkBytes = 1024;
+
+  explicit State(std::string& out) : sink{out} {}
+
+  StringSink sink;
+  alignas(std::max_align_t) std::array<char, 256> stack;
+  Pool pool{stack.data(), stack.size(), kHeapChunkBytes};
+  rapidjson::Writer<StringSink, rapidjson::UTF8<>, rapidjson::UTF8<>, Pool> writer{sink, &pool, kInlineDepth};
+};
+
+Writer::Writer(std::string& out) : state_(new (storage_.data()) State(out)) {
+  static_assert(sizeof(State) <= sizeof(storage_));
+}
+
+Writer::~Writer() { state_->~State(); }
+
+Writer& Writer::begin_object() {
+  state_->writer.StartObject();
+  return *this;
+}
+
+Writer& Writer::end_object() {
+  state_->writer.EndObject();
+  return *this;
+}
+
+Writer& Writer::begin_array() {
+  state_->writer.StartArray();
+  return *this;
+}
+
+Writer& Writer::end_array() {
+  state_->writer.EndArray();
   return *this;
 }
 
 Writer& Writer::string(std::string_view text) {
-  raw("\"");
-  const auto is_special = [](char c) {
-    return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ' || c == '\x7f';
-  };
-  const size_t plain = std::ranges::find_if(text, is_special) - text.begin();
-  out_.append(text, 0, plain);
-  for (const char c : text.substr(plain)) {
-    if (c == '"' || c == '\\') {
-      out_ += '\\';
-      out_ += c;
-    } else if (c == '\n') {
-      out_ += "\\n";
-    } else if (is_special(c)) {
-      out_ += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      out_ += c;
-    }
+  std::string& out = state_->sink.text;
+  if (std::ranges::none_of(text, needs_escape)) {
+    raw("\"");
+    out.append(text).push_back('"');
+    return *this;
   }
-  out_ += '"';
+  const size_t start = out.size();
+  state_->writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
+  out.replace(start, std::string::npos, with_released_escapes(std::string_view(out).substr(start)));
   return *this;
 }
 
 Writer& Writer::integer(int64_t number) {
-  std::array<char, 24> digits{};
-  return raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+  state_->writer.Int64(number);
+  return *this;
 }
 
+// RapidJSON's own spelling of a double differs from the released one, as in 1e-7 for 1e-07.
 Writer& Writer::number(double number) {
   if (!std::isfinite(number)) return raw(json_number(spell_number(number)));
   std::array<char, 32> text{};
@@ -162,22 +212,10 @@ Writer& Writer::number(double number) {
                   : raw({text.data(), std::to_chars(text.begin(), text.end(), number).ptr});
 }
 
+// RapidJSON copies byte by byte, so it is only asked for the comma or the colon, and the text goes in whole.
 Writer& Writer::raw(std::string_view json) {
-  if (needs_comma_) out_ += ',';
-  out_ += json;
-  needs_comma_ = true;
-  return *this;
-}
-
-Writer& Writer::open(char bracket) {
-  raw({&bracket, 1});
-  needs_comma_ = false;
-  return *this;
-}
-
-Writer& Writer::close(char bracket) {
-  out_ += bracket;
-  needs_comma_ = true;
+  state_->writer.RawValue("", 0, rapidjson::kStringType);
+  state_->sink.text += json;
   return *this;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -45,31 +47,39 @@ class Document {
   std::vector<Node> nodes_;
 };
 
-// Appends compact JSON to a string, and places the commas. Bytes that are not UTF-8 pass through.
+// Appends one compact JSON value to a string, which must outlive the writer. The text is in the string as
+// soon as each call returns, apart from the colon after a key. Bytes that are not UTF-8 pass through. Trial ids
+// are hashes of this output, so its spelling must never change. One thread may use a writer at a time.
 class Writer {
  public:
-  explicit Writer(std::string& out) : out_(out) {}
+  explicit Writer(std::string& out);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer();
 
-  Writer& begin_object() { return open('{'); }
-  Writer& end_object() { return close('}'); }
-  Writer& begin_array() { return open('['); }
-  Writer& end_array() { return close(']'); }
-  Writer& key(std::string_view name);
+  Writer& begin_object();
+  Writer& end_object();
+  Writer& begin_array();
+  Writer& end_array();
+  Writer& key(std::string_view name) { return string(name); }
   Writer& string(std::string_view text);
   Writer& integer(int64_t number);
-  Writer& number(double number);  // what is not finite becomes a quoted word
+  // Writes the shortest spelling that reads back the same, or "NaN", "Infinity" or "-Infinity" in quotes.
+  Writer& number(double number);
   Writer& boolean(bool truth) { return raw(truth ? "true" : "false"); }
   Writer& null() { return raw("null"); }
+  // Writes a value that is already JSON.
   Writer& raw(std::string_view json);
 
  private:
-  Writer& open(char bracket);
-  Writer& close(char bracket);
+  struct State;
 
-  std::string& out_;
-  bool needs_comma_ = false;
+  // RapidJSON's writer is built in place here, which keeps both its headers and an allocation from callers.
+  alignas(std::max_align_t) std::array<std::byte, 448> storage_;
+  State* state_;
 };
 
+// Returns `text` as a JSON string, with its quotes.
 std::string quoted(std::string_view text);
 
 }  // namespace onward::json

@@ -1,11 +1,13 @@
 #include "base/unicode.h"
 
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
+#include "base/string_sink.h"
 #include "base/text.h"
 
 namespace onward {
@@ -44,27 +46,49 @@ bool is_plain_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
 
-bool steers_terminal(int32_t code) {
+bool is_control_or_bidi(int32_t code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
          (code >= 0x2066 && code <= 0x2069);
 }
 
-std::string from_utf16(std::string_view bytes, bool little_endian, std::string_view file) {
-  if (bytes.size() % 2 != 0) throw bad_input("{} is UTF-16 and ends in the middle of a character.", file);
-  const auto unit = [&](size_t at) {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return little_endian ? second << 8 | first : first << 8 | second;
-  };
+// RapidJSON's stream gives zeros at its end. This one also records the end, so that a NUL is not taken for it.
+struct ByteSource : rapidjson::MemoryStream {
+  using MemoryStream::MemoryStream;
+
+  char Take() {  // NOLINT(readability-identifier-naming): RapidJSON fixes this name.
+    has_ended = src_ == end_;
+    return MemoryStream::Take();
+  }
+
+  bool has_ended = false;
+};
+
+std::string with_unix_line_ends(std::string text) {
+  if (contains(text, "\r")) text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  return text;
+}
+
+// RapidJSON both detects the encoding and converts from it.
+std::string to_utf8(std::string_view bytes, std::string_view file) {
+  using Transcoder = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
+  ByteSource source(bytes.data(), bytes.size());
+  rapidjson::AutoUTFInputStream<unsigned, ByteSource> input(source);
+  const bool is_wide = input.GetType() != rapidjson::kUTF8;
+  if (input.GetType() > rapidjson::kUTF16BE) {
+    throw bad_input("{} is neither UTF-8 nor UTF-16 text. Save the file as UTF-8.", file);
+  }
+  if (is_wide && bytes.size() % 2 != 0) {
+    throw bad_input("{} is UTF-16 and ends in the middle of a character.", file);
+  }
   std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    int32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && at + 2 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    std::array<utf8proc_uint8_t, 4> encoded{};
-    text.append(encoded.begin(), encoded.begin() + utf8proc_encode_char(code, encoded.data()));
+  text.reserve(bytes.size());
+  for (StringSink sink{text}; !source.has_ended;) {
+    const unsigned unit = input.Peek();
+    if (unit != 0 && Transcoder::Transcode(input, sink)) continue;
+    throw bad_input("{}:{}: {} text. Save the file as UTF-8.", file,
+                    std::ranges::count(with_unix_line_ends(text), '\n') + 1,
+                    is_wide ? fmt::format("the code 0x{:04X} is not UTF-16", unit)
+                            : fmt::format("the byte 0x{:02X} is not UTF-8", unit & 0xFF));
   }
   return text;
 }
@@ -91,7 +115,7 @@ std::string printable(std::string_view bytes) {
     const Character c = take_character(bytes);
     if (c.code == kInvalid) {
       text += kReplacement;
-    } else if (!steers_terminal(c.code)) {
+    } else if (!is_control_or_bidi(c.code)) {
       text += c.bytes;
     } else if (c.code == '\n' || c.code == '\t' || c.code == '\r') {
       text += c.code == '\n' ? "\\n" : c.code == '\t' ? "\\t" : "\\r";
@@ -142,22 +166,10 @@ std::string decode_text_file(std::string_view bytes, std::string_view file) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     throw bad_input("{} is a workbook or an archive, not text. Save it as CSV in UTF-8.", file);
   }
-  std::string text;
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    text = from_utf16(bytes, bytes.front() == '\xFF', file);
-  } else {
-    text = bytes;
-  }
+  std::string text = to_utf8(bytes, file);
+  // A file that was converted or saved again may have a second byte-order mark.
   while (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (contains(text, "\r")) text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
-
-  const size_t bad = std::min(valid_prefix(text), text.find('\0'));
-  if (bad < text.size()) {
-    throw bad_input("{}:{}: the byte 0x{:02X} is not UTF-8 text. Save the file as UTF-8.", file,
-                    std::count(text.data(), text.data() + bad, '\n') + 1,
-                    static_cast<unsigned char>(text[bad]));
-  }
-  return text;
+  return with_unix_line_ends(std::move(text));
 }
 
 std::string as_plain_lines(std::string_view log) {

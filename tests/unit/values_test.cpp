@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "base/number.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
@@ -113,6 +115,55 @@ TEST(TextFiles, AreDecodedOrRefusedByName) {
   EXPECT_EQ(decode_text_file(std::string_view("\xFE\xFF\0a\0\r\xD8\x3D\xDE\x00", 10), "f"), "a\n😀");
   EXPECT_TRUE(fails_with("f:2: the byte 0xE9", [] { decode_text_file("a\n\xE9", "f"); }));
   EXPECT_TRUE(fails_with("workbook", [] { decode_text_file("PK\x03\x04", "f"); }));
+}
+
+TEST(TextFiles, AreNeverCutShortInSilence) {
+  using namespace std::string_view_literals;
+  const auto refuses = [](std::string_view bytes, std::string_view words) {
+    return fails_with(words, [&] { decode_text_file(bytes, "f"); });
+  };
+  EXPECT_EQ(decode_text_file("", "f"), "");
+  EXPECT_EQ(decode_text_file("\xEF\xBB\xBF", "f"), "");
+  EXPECT_EQ(decode_text_file("\xEF\xBB\xBF\xEF\xBB\xBFé模😀\r\n", "f"), "é模😀\n");
+  EXPECT_EQ(decode_text_file("\xFF\xFE\xE9\0\0\x4E"sv, "f"), "é一");
+  EXPECT_TRUE(refuses("abcd\r\n\0e"sv, "f:2: the byte 0x00"));
+  EXPECT_TRUE(refuses("abcd\0"sv, "f:1: the byte 0x00"));
+  EXPECT_TRUE(refuses("abcd\xE6\xA8", "f:1: the byte 0xE6"));
+  EXPECT_TRUE(refuses("abcd\xED\xA0\x80", "f:1: the byte 0xED"));
+  EXPECT_TRUE(refuses("\xFE\xFF\0a\0"sv, "ends in the middle of a character"));
+  EXPECT_TRUE(refuses("\xFE\xFF\0a\xD8\x3D"sv, "the code 0xD83D is not UTF-16"));
+  EXPECT_TRUE(refuses("\xFF\xFE\0\0a\0\0\0"sv, "neither UTF-8 nor UTF-16"));
+}
+
+// Trial ids are hashes of this text, and the journal holds it.
+TEST(JsonWriter, KeepsTheReleasedSpelling) {
+  for (int code = 0; code < 256; ++code) {
+    const std::string c(1, static_cast<char>(code));
+    const std::string expected = c == "\n"                  ? "\\n"
+                                 : c == "\"" || c == "\\"   ? "\\" + c
+                                 : code < 32 || code == 127 ? fmt::format("\\u{:04x}", code)
+                                                            : c;
+    EXPECT_EQ(json::quoted(c), "\"" + expected + "\"");
+    EXPECT_EQ(json::quoted("\\t" + c + "uAB"), "\"\\\\t" + expected + "uAB\"");
+  }
+  std::string text = "before ";
+  json::Writer out(text);
+  out.begin_object().key("a\t").begin_array();
+  for (const double number : {0.1, -0.0, 3.0, 1e-7, 1e19, 5e-324, double(NAN), -double(INFINITY)}) {
+    out.number(number);
+  }
+  out.integer(INT64_MIN).boolean(true).null().raw("{}").end_array().key("").string("");
+  EXPECT_EQ(text, R"(before {"a\u0009":[0.1,0,3,1e-07,1e+19,5e-324,"NaN","-Infinity",)"
+                  R"(-9223372036854775808,true,null,{}],"":"")");
+}
+
+TEST(JsonWriter, NestsToAnyDepth) {
+  constexpr size_t kDepth = 200;
+  std::string text;
+  json::Writer out(text);
+  for (size_t i = 0; i < kDepth; ++i) out.begin_array();
+  for (size_t i = 0; i < kDepth; ++i) out.end_array();
+  EXPECT_EQ(text, std::string(kDepth, '[') + std::string(kDepth, ']'));
 }
 
 }  // namespace
