@@ -47,6 +47,25 @@ def test_the_evidence_is_the_error_that_began_the_failure(lab):
     assert {row["params"]["x"]: (row["status"], row["evidence"]) for row in lab.results()} == verdicts
 
 
+def test_a_program_that_only_cites_an_out_of_memory_has_failed(lab):
+    lab.write("k.cpp", "int main() { throw std::bad_alloc(); }\n")
+    lab.write("k2.cpp", "int main() { return cudaErrorMemoryAllocation; }\n")
+    commands = [
+        "g++ -fsyntax-only k.cpp",
+        "g++ -fsyntax-only k2.cpp",
+        f"""{sys.executable} -c 'float("CUDA out of memory")'""",
+        "echo 'Prompt: RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB'; exit 1",
+    ]
+    lab.spec(command=["sh", "-c", "{{x}}"], matrix={"x": commands})
+    lab.run(code=1)
+    rows = lab.results()
+    assert [row["status"] for row in rows] == ["failed"] * 4
+    for row, words in zip(
+        rows, ["bad_alloc", "cudaErrorMemoryAllocation", "ValueError", "Prompt"], strict=True
+    ):
+        assert words in row["evidence"]
+
+
 def test_failures_that_differ_are_shown_apart(lab):
     load = "import ctypes; ctypes.CDLL(['libabsent.so.9', 'libmissing.so.10'][{{x}} % 2])"
     lab.spec(command=[sys.executable, "-c", load], matrix={"x": [0, 1, 2, 3]})

@@ -263,6 +263,56 @@ TEST(WholeLogs, ABugThatMentionsMemoryIsNotOutOfMemory) {
            "RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"});
 }
 
+TEST(WholeLogs, ACompilersErrorIsNotOutOfMemory) {
+  expect_verdicts(Cause::none,
+                  {R"(alloc.cpp: In function ‘void f(std::bad_alloc&)’:
+>>>alloc.cpp:3:14: error: ‘bad_alloc’ is not a member of ‘std’
+    3 |   throw std::bad_alloc();
+      |              ^~~~~~~~~
+      |              bad_alloc
+alloc.cpp:1:1: note: ‘std::bad_alloc’ is defined in header ‘<new>’
+make: *** [Makefile:4: bench] Error 1)",
+                   R"(>>>cuda/k.cu(12): error: identifier "cudaErrorMemoryAllocation" is undefined
+      case cudaErrorMemoryAllocation:
+           ^
+1 error detected in the compilation of "cuda/k.cu".)",
+                   ">>>k.c:9:10: error: use of undeclared identifier 'ENOMEM'",
+                   ">>>k.cpp:9:1: error: static assertion failed: bad_alloc must be caught",
+                   ">>>ld.lld: error: undefined symbol: std::bad_alloc::~bad_alloc()",
+                   ">>>error[E0599]: no variant named `OutOfMemory` found for enum `Failure`"});
+  expect_verdict(Cause::host_memory, ">>>cc1plus: out of memory allocating 65536 bytes");
+  expect_verdict(Cause::device_memory, ">>>bench.cu:41: error: cudaErrorMemoryAllocation");
+}
+
+TEST(WholeLogs, TextThatAProgramCitesIsNoCause) {
+  expect_verdicts(
+      Cause::none,
+      {kFrames + ">>>ValueError: could not convert string to float: 'CUDA out of memory'",
+       ">>>ValueError: invalid literal for int() with base 10: b'CUDA out of memory. Try a smaller batch.'",
+       ">>>ValueError: 'CUDA out of memory' is not a valid Status",
+       ">>>RuntimeError: bad label \"No space left on device\"",
+       ">>>ValueError: unknown topic 'Connection reset by peer'", ">>>Prompt: " + kTorchOom,
+       ">>>INFO:root:prompt 3: fix this: " + kTorchOom, ">>>[rank0]: User: " + kTorchOom,
+       ">>>[prompt] " + kTorchOom, "Prompt:\n>>>" + kTorchOom,
+       ">>>Why does it say " + kTorchOom.substr(0, 42) + "?",
+       R"(>>>{"id": 7, "device": "cuda", "prompt": "RuntimeError: CUDA out of memory"})"});
+  expect_verdict(Cause::device_memory, "Prompt: hello\n>>>" + kTorchOom);
+}
+
+TEST(WholeLogs, AnErrorsOwnMessageMayBeInQuotes) {
+  expect_verdicts(
+      Cause::device_memory,
+      {">>>RuntimeError: Worker failed with error 'CUDA out of memory. Tried to allocate 2 GiB', please "
+       "check",
+       ">>>the trial ended with OutOfMemoryError('CUDA out of memory.')",
+       ">>>RuntimeError: Failed to load the model: 'CUDA out of memory'",
+       R"(>>>{"level": "error", "msg": "CUDA out of memory"})", ">>>\tdetails = \"CUDA out of memory\"",
+       ">>>\"cudaMalloc(&p, n)\" failed: out of memory", ">>>cudaMalloc at k.cu:12 gave 'out of memory'",
+       ">>>the model's weights don't fit: CUDA out of memory",
+       ">>>Error while processing the prompt: CUDA out of memory",
+       ">>>Processed prompts:   0%|     | 0/1 [00:00<?, ?it/s]" + kTorchOom});
+}
+
 TEST(WholeLogs, ABugAfterASurvivedOomIsNotOutOfMemory) {
   const std::string handled = kFrames + kTorchOom +
                               "\nDuring handling of the above exception, another exception occurred:\n\n" +

@@ -9,30 +9,35 @@
 #include "base/text.h"
 #include "base/units.h"
 
-// Reads the end of a trial's logs for why it ended.
+// Finds out why a trial failed from the end of its logs. Any thread may call these functions.
 namespace onward {
 
+// What the logs say about a failure.
 struct Diagnosis {
   Cause cause = Cause::none;
-  std::string line;  // empty if the logs are
-  bool is_root_cause = false;
+  std::string line;            // the best evidence; empty if the logs are empty
+  bool is_root_cause = false;  // `line` is the error that began the failure, and not just the best guess
 };
 
-// Whole lines of one stream, and when the last of them came.
+// Some whole lines of one stream, and the time at which the last of them arrived.
 struct LogPiece {
   std::string text;
   Instant at{};
 };
+// The end of one stream, oldest piece first.
 using Log = std::vector<LogPiece>;
 
-// The last root cause, ahead of the errors that follow from it, unless the trial has since moved on.
-// With `crashed`, the trial died of a signal that its own handling of an error would not explain.
+// Returns the last error that began a failure, and not the errors that followed from it. It ignores an error
+// that the trial survived. Pass `crashed` if the trial died of a signal such as SIGSEGV: an error in its log
+// then gives no cause, unless the kernel or the scheduler reported it, /dev/shm was full, or a parent says
+// that it killed itself.
 Diagnosis diagnose(const Log& stderr_tail, const Log& stdout_tail, bool crashed);
 
-// A line that tells of running out of memory, wherever it stands and whatever came of it.
+// Returns the first line that reports an out-of-memory or a recovery from one, whether or not the trial
+// survived it.
 std::optional<std::string> mention_of_oom(std::string_view log);
 
-// Valid UTF-8, and of a length fit to keep.
+// Returns the line trimmed, as valid UTF-8, and cut in the middle if it is over 400 bytes.
 std::string tidy_line(std::string_view line);
 
 }  // namespace onward

@@ -5,13 +5,14 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "diagnosis/logs/cited_text.h"
 
 namespace onward {
 namespace {
 
 // After this many ordinary lines, an error is one that the trial survived.
 constexpr size_t kLinesOfMovingOn = 100;
-// A vague error is put down to an error at most this many ordinary lines before it.
+// A vague error is attributed to an error at most this many ordinary lines before it.
 constexpr size_t kMaxLinesBeforeWrapper = 20;
 // A complaint is no evidence once this many ordinary lines have followed it.
 constexpr size_t kMaxLinesAfterComplaint = 8;
@@ -48,7 +49,7 @@ bool LogEnding::has_specific_error() const {
   return root_cause_ && root_cause_->signature.meaning != Meaning::vague_error && !is_root_cause_a_warning();
 }
 
-// A warning explains a failure only as the trial's last word.
+// A warning explains a failure only if the trial printed nothing ordinary after it.
 bool LogEnding::is_root_cause_a_warning() const {
   return root_cause_ && root_cause_->signature.meaning == Meaning::warning;
 }
@@ -87,7 +88,20 @@ Meaning LogEnding::meaning_in_context(const LogLine& line) const {
   return is_in_traceback_ && has_form_of_exception(line.text) ? Meaning::root_cause : meaning;
 }
 
+// Removes the cause from a line that only the lines above it show to be cited text.
+void LogEnding::discount_cited_text(LogLine& line) {
+  const bool is_indented = is_space(line.text.front());
+  if (line.signature.cause != Cause::none && !line.signature.from_outside &&
+      (is_label_of_cited_text(previous_line_) ||
+       (is_indented && is_compiler_message(last_unindented_line_)))) {
+    line.signature = {Meaning::detail};
+  }
+  previous_line_ = line.text;
+  if (!is_indented) last_unindented_line_ = line.text;
+}
+
 void LogEnding::read(LogLine line) {
+  discount_cited_text(line);
   const Meaning meaning = line.signature.meaning = meaning_in_context(line);
   is_in_traceback_ = meaning == Meaning::frame ||
                      (is_in_traceback_ && (meaning == Meaning::detail || meaning == Meaning::hint));
@@ -104,7 +118,7 @@ void LogEnding::read(LogLine line) {
       if (is_root_cause_a_warning()) set_root_cause(std::nullopt);
       break;
     case Meaning::complaint:
-      // The trial worked on after its last error, and no peer or launcher has told of it, so this trouble is
+      // The trial worked on after its last error, and no peer or launcher has reported it, so this trouble is
       // new.
       if (has_progress_since_error_ && !is_root_cause_final && !fault_ && follow_on_.empty()) {
         set_root_cause(std::nullopt);
@@ -204,10 +218,11 @@ void LogEnding::note_for_summary(const LogLine& line) {
 
 // PyTorch starts a rank's errors with `[rank3]`, and torchrun's report ends with the first rank that failed.
 void LogEnding::note_ranks(const LogLine& line) {
-  static const Pattern speaker(R"(\[rank(\d+)\])"), reported(R"(^\s+rank +: (\d+) \(local_rank)");
+  static const Pattern rank_prefix(R"(\[rank(\d+)\])"), reported(R"(^\s+rank +: (\d+) \(local_rank)");
   const Meaning meaning = line.signature.meaning;
   if (meaning == Meaning::fault || meaning == Meaning::follow_on) {
-    speaker.for_each_capture(line.text, [&](std::string_view rank) { ranks_that_lost_a_peer_.insert(rank); });
+    rank_prefix.for_each_capture(line.text,
+                                 [&](std::string_view rank) { ranks_that_lost_a_peer_.insert(rank); });
   } else if (fault_) {
     reported.for_each_capture(line.text, [&](std::string_view rank) { first_failed_rank_ = rank; });
   }

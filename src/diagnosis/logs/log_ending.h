@@ -12,35 +12,42 @@
 
 namespace onward {
 
+// One line of a log, with what it means and when it arrived.
 struct LogLine {
   std::string_view text;  // valid as long as the LogEnding that read it
   Signature signature;
   Instant at;
 };
 
-// Reads the end of one stream, from where the trial last did a stretch of ordinary work, and tells the error
-// that began a failure from those that followed. It takes time in proportion to what it reads.
+// Analyses the end of one output stream of a trial, and separates the error that began a failure (the root
+// cause) from the errors that followed from it. It reads back through at most 100 lines of ordinary output,
+// since the trial has survived any error before those. The constructor does all the work, in time
+// proportional to what it reads. After that, any thread may call it.
 class LogEnding {
  public:
-  // Reads only the pieces that came at or after `since`.
+  // Reads only the pieces that arrived at or after `since`.
   explicit LogEnding(const Log& log, Instant since = Instant::min());
   LogEnding(const LogEnding&) = delete;
 
   const std::optional<LogLine>& root_cause() const { return root_cause_; }
+  // Returns the first line that blames the network or a peer, unless a launcher's report rules that out.
   const std::optional<LogLine>& fault() const { return fault_; }
-  // The best evidence where there is neither: the last complaint, a launcher's word, or the last line.
+  // Returns the best evidence for when there is neither of those: the last complaint, or else a launcher's
+  // report, or else the last line.
   std::string_view summary() const;
 
-  // Later errors that were put down to the root cause: a vague one, and one that its handler raised.
+  // These return later errors that were attributed to the root cause: a vague one from a wrapper, and one
+  // that was raised while the root cause was being handled.
   const std::optional<LogLine>& wrapper_error() const { return wrapper_error_; }
   const std::optional<LogLine>& handler_error() const { return handler_error_; }
 
-  // Whether the stream shows the trial to be past whatever came before it.
+  // Returns whether these lines show that the trial survived whatever happened before them.
   bool moves_on() const;
-  // Whether there is a root cause, and it gives a reason.
+  // Returns whether there is a root cause that gives a reason, and is not vague or only a warning.
   bool has_specific_error() const;
-  // Whether the trial has shown no progress, and printed little, since its last error.
+  // Returns whether the trial has shown no progress, and printed little, since its root cause.
   bool is_error_recent() const;
+  // These return whether any line has the Meaning `progress`, `recovery` or `self_kill`.
   bool has_progress() const { return has_progress_; }
   bool has_recovered() const { return has_recovered_; }
   bool has_killed_itself() const { return has_killed_itself_; }
@@ -48,6 +55,7 @@ class LogEnding {
  private:
   bool is_root_cause_a_warning() const;
   void take_from_end(const LogPiece& piece, std::vector<LogLine>& last_first);
+  void discount_cited_text(LogLine& line);
   Meaning meaning_in_context(const LogLine& line) const;
   void read(LogLine line);
   void read_error(const LogLine& line);
@@ -56,8 +64,8 @@ class LogEnding {
   void note_for_summary(const LogLine& line);
   void note_ranks(const LogLine& line);
 
-  std::deque<std::string> texts_;
-  size_t ordinary_ = 0;
+  std::deque<std::string> texts_;  // owns the text that every view below points into
+  size_t ordinary_ = 0;            // the number of ordinary lines that were read
 
   std::optional<LogLine> root_cause_;
   std::optional<LogLine> wrapper_error_;
@@ -69,8 +77,10 @@ class LogEnding {
   bool has_recovered_ = false;
   bool has_killed_itself_ = false;
 
-  Meaning introduction_ = Meaning::ordinary;  // what has been said of the next error
+  Meaning introduction_ = Meaning::ordinary;  // of the line that introduces the next error, if there was one
   bool is_in_traceback_ = false;
+  std::string_view previous_line_;
+  std::string_view last_unindented_line_;
 
   std::string_view complaint_;
   std::string_view follow_on_;

@@ -17,6 +17,8 @@ constexpr std::string_view kNoShortage =
     // A denial, a setting or a counter.
     R"(|\b(no|not|never)( an?| run| ran)? (\w+ )?out.of.memory|[\w-]*(out.?of.?memory|oomkilled)\w*["']? ?[=:] ?(true|false|none|0)\b)"
     R"(|out.of.memory (errors|retries|events|count)[=:] ?\d)"
+    // A name that a compiler, a linker or a loader did not find.
+    R"(|\bundefined(:| symbol| reference).*)"
     // A limit that more memory does not lift.
     R"(|cannot allocate memory in static TLS|allocat\w+ (\w+ )?shared memory|unable to create (new )?native thread)";
 
@@ -65,11 +67,11 @@ std::optional<MemoryShortage> memory_shortage_in(std::string_view line) {
   if (!may_mention_oom(line)) return std::nullopt;
   static const Pattern no_shortage(kNoShortage), other_reason(kOtherReason), stated(kStatedShortage),
       plain(kPlainShortage), reports_error(kReportsError), host(kHostMemory), device(kDeviceMemory);
-  const std::string told = no_shortage.removed_from(line);
-  if (other_reason.is_in(told)) return std::nullopt;
-  if (!stated.is_in(told) && !(plain.is_in(told) && reports_error.is_in(told))) return std::nullopt;
-  if (host.is_in(told)) return MemoryShortage{Cause::host_memory, false};
-  if (device.is_in(told)) return MemoryShortage{Cause::device_memory, false};
+  const std::string claim = no_shortage.removed_from(line);
+  if (other_reason.is_in(claim)) return std::nullopt;
+  if (!stated.is_in(claim) && !(plain.is_in(claim) && reports_error.is_in(claim))) return std::nullopt;
+  if (host.is_in(claim)) return MemoryShortage{Cause::host_memory, false};
+  if (device.is_in(claim)) return MemoryShortage{Cause::device_memory, false};
   return MemoryShortage{Cause::host_memory, true};
 }
 

@@ -4,9 +4,10 @@
 
 #include "base/status.h"
 
-// What single lines of a log mean. docs/failures.md lists them.
+// Classifies single lines of a log, without looking at their neighbours. docs/failures.md gives the rules.
 namespace onward {
 
+// The kinds of line that LogEnding tells apart.
 enum class Meaning : uint8_t {
   // Lines that report no error.
   ordinary,
@@ -14,7 +15,7 @@ enum class Meaning : uint8_t {
   detail,     // part of a report, or something that only looks like a failure
   frame,      // a frame of a Python traceback
   hint,       // advice, or a report's boilerplate, which is never evidence
-  complaint,  // words of trouble, in no form that is known to end a program
+  complaint,  // it has a word such as "failed", but no form that is known to end a program
   recovery,   // the trial is past what came before
 
   // Lines that introduce the next error.
@@ -23,7 +24,7 @@ enum class Meaning : uint8_t {
   handling,  // it was raised while the last error was handled
   cleanup,   // it was raised while the program shut down
 
-  // Lines that tell of another process's failure.
+  // Lines that report another process's failure.
   follow_on,  // from a launcher or a peer
   self_kill,  // from a parent that now kills itself
   fault,      // from the infrastructure, which may also be the one that failed
@@ -36,6 +37,7 @@ enum class Meaning : uint8_t {
   device_error,     // a kernel's bug, after which every call to the device fails
 };
 
+// The classification of one line: its kind, and the cause that it points to, if any.
 struct Signature {
   Meaning meaning = Meaning::ordinary;
   Cause cause = Cause::none;
@@ -43,10 +45,10 @@ struct Signature {
   bool is_cause_assumed = false;  // memory ran out, but the line does not say which
 };
 
-// `line` has no colour codes.
+// Classifies a line, which must have no colour codes. Text that the line only cites gives no cause.
 Signature signature_of(std::string_view line);
 
-// Whether `line` has the form of a Python exception of any name. Only its place after the frames of a
+// Returns whether `line` has the form of a Python exception of any name. Only its place after the frames of a
 // traceback tells it from ordinary output.
 bool has_form_of_exception(std::string_view line);
 
