@@ -81,10 +81,10 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
 }
 
 void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
-  Reading reading = read_results_file(read_results_text(source.path), source.path, options.roles);
+  ResultsFile reading = read_results_file(read_results_text(source.path), source.path, options.roles);
   data.notes.insert(data.notes.end(), reading.notes.begin(), reading.notes.end());
   for (const std::string& warning : reading.warnings) data.warnings.add(warning, warning);
-  for (const std::string& advice : reading.advice_on_rows) {
+  for (const std::string& advice : reading.sparse_row_warnings) {
     if (options.requirements.empty()) data.warnings.add(advice, advice);
   }
   for (const auto& [metric, unit] : reading.units) data.catalog.set_unit_from_file(metric, unit);

@@ -27,7 +27,7 @@ struct Batch {
 
 struct ReadOptions {
   bool all = false;  // also the trials that edits took out
-  ColumnRoles roles;
+  NamedColumns roles;
   std::optional<uint32_t> discard;  // for roles.metrics, whatever a spec says
   Strings requirements;             // see apply_requirements
   // For whoever needs more than rows.

@@ -6,6 +6,7 @@
 
 #include "analysis/statistics.h"
 #include "base/suggest.h"
+#include "base/unicode.h"
 
 namespace onward {
 namespace {
@@ -99,6 +100,11 @@ class Figures {
                                                    : fmt::format("has only {} of '{}', and {} are discarded.",
                                                                  count_of(series.points.size(), "sample"),
                                                                  name, rule.discard));
+    }
+    if (!series.first_text.empty() && (how != Reduce::last || is_list)) {
+      warn("skipped " + name,
+           fmt::format("has the text '{}' among the samples of '{}'. Only its numbers count.",
+                       shortened(*series.first_text, 60), name));
     }
     if (how == Reduce::last && !is_list) {
       return row_.metrics.push_back({name, Value::number(series.points.back().value)});

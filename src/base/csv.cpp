@@ -7,6 +7,7 @@
 #include "base/csv_layout.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "base/pattern.h"
 #include "base/unicode.h"
 
 namespace onward {
@@ -30,21 +31,40 @@ bool has_decimal_comma(std::string_view cell) {
          spells_number(replace_all(cell, ",", "."));
 }
 
-class Reader {
- public:
-  Reader(CsvLayout layout, std::string_view file, BadRows bad_rows)
-      : file_(file), bad_rows_(bad_rows), separator_(layout.separator), layout_(std::move(layout)) {}
+bool is_written_number(std::string_view cell) { return spells_number(cell) || has_decimal_comma(cell); }
 
-  CsvTable read() {
+// Among results, these words stand where a number is missing.
+bool stands_for_number(std::string_view cell) {
+  return is_one_of(lower(cell), "nan inf -inf n/a na none - oom error failed timeout");
+}
+
+// Returns whether a cell with one comma could list two ids in ascending order, as "0,1" does.
+bool may_be_pair_of_ids(std::string_view cell) {
+  constexpr int64_t kMaxId = 255;
+  const auto parts = split(cell, ',');
+  const auto first = parse_integer(parts.front());
+  const auto second = parse_integer(parts.back());
+  return first >= 0 && first < second && second <= kMaxId && !parts.back().starts_with('0');
+}
+
+// Turns the records of a CsvLayout into a table of values.
+class TableBuilder {
+ public:
+  TableBuilder(CsvLayout layout, std::string_view file, TableKind kind)
+      : file_(file), kind_(kind), separator_(layout.separator), layout_(std::move(layout)) {}
+
+  CsvTable build() {
     if (layout_.has_title) {
       note(layout_.header.line, "this line names the columns; what is above it is taken for a title.");
     }
-    settle_index();
+    read_index_column();
     read_header(layout_.header);
     for (CsvRecord& record : layout_.records) take_record(record);
     if (table_.bad_rows.size() > records_.size()) throw bad_input("{}", table_.bad_rows.front());
     for (CsvRecord& record : records_) record.cells.resize(table_.columns.size());
-    for (size_t column = 0; column < table_.columns.size(); ++column) settle_numbers(column);
+    table_.separator = separator_;
+    scan_cell_styles();
+    for (size_t column = 0; column < table_.columns.size(); ++column) normalize_numbers(column);
     if (!records_.empty() && is_one_of(lower(records_.back().cells.front()), "total totals sum average")) {
       note(records_.back().line, "this looks like a row of totals, but is read like any other.");
     }
@@ -65,7 +85,7 @@ class Reader {
   }
 
   // pandas and R write a first column with no name. Row numbers are dropped, and labels get a name.
-  void settle_index() {
+  void read_index_column() {
     CsvRecord& header = layout_.header;
     if (!header.cells.front().empty()) return;
     std::optional<int64_t> previous;
@@ -90,6 +110,7 @@ class Reader {
 
   void read_header(const CsvRecord& header) {
     header_ = header.cells;
+    is_header_quoted_ = !header.quoted.empty();
     targets_.assign(header_.size(), kNoColumn);
     std::unordered_set<std::string_view> seen;
     for (size_t i = 0; i < header_.size(); ++i) {
@@ -109,35 +130,53 @@ class Reader {
     while (targets_.back() == kNoColumn) targets_.pop_back();
   }
 
-  // A logger that is resumed writes its header again, perhaps with other columns or in another order. Such a
-  // line has no number, and names a column that has held numbers.
-  bool is_new_header(const Strings& cells) const {
-    return std::ranges::none_of(cells, spells_number) &&
-           std::ranges::any_of(cells, [&](const std::string& cell) {
-             const auto position = positions_.find(cell);
-             return position != positions_.end() && numeric_.contains(position->second);
-           });
+  // A logger that is resumed writes its header again, perhaps with other columns or in another order, and so
+  // do files that were joined. Such a line has no number, and uses the known names in a way that data does
+  // not.
+  bool is_new_header(const CsvRecord& record) const {
+    if (std::ranges::any_of(record.cells, is_written_number)) return false;
+    std::unordered_set<size_t> named;  // the known columns that the line names
+    bool has_name_in_place = false;
+    bool has_word_for_number = false;
+    for (size_t i = 0; i < record.cells.size(); ++i) {
+      const std::string& cell = record.cells[i];
+      const size_t above = i < targets_.size() ? targets_[i] : kNoColumn;
+      const auto known = positions_.find(cell);
+      if (known == positions_.end()) {
+        has_word_for_number |=
+            numeric_.contains(above) && !cell.empty() && !is_digit(cell.front()) && !stands_for_number(cell);
+        continue;
+      }
+      if (numeric_.contains(known->second) || numeric_.contains(above)) return true;
+      named.insert(known->second);
+      has_name_in_place |= known->second == above;
+    }
+    if (has_name_in_place && has_word_for_number) return true;
+    // In a table of text, only a line with every name counts. Quotes that the header lacks mark it as data.
+    const auto is_named = [&](size_t column) { return column == kNoColumn || named.contains(column); };
+    return named.size() > 1 && std::ranges::all_of(targets_, is_named) &&
+           (record.quoted.empty() || is_header_quoted_);
   }
 
   void take_record(CsvRecord& record) {
     if (is_comment(record) && (table_.columns.size() > 1 || !record.is_quoted(0))) {
       if (!layout_.has_commented_header) return;
       const CsvRecord header{record.line, names_in_comment(record)};
-      if (header.cells.size() > 1 && is_new_header(header.cells)) read_header(header);
+      if (header.cells.size() > 1 && is_new_header(header)) read_header(header);
     } else if (record.cells == header_) {
-      note(record.line, "the column names again; passed over.");
-    } else if (is_new_header(record.cells)) {
+      note(record.line, "this line repeats the column names, and is left out.");
+    } else if (is_new_header(record)) {
       note(record.line, "this line names the columns anew, for the rows below it.");
       read_header(record);
-    } else if (const auto flaw = flaw_in_shape(record)) {
-      if (bad_rows_ == BadRows::refused) throw Error(*flaw);
-      table_.bad_rows.emplace_back(flaw->what());
+    } else if (const auto problem = shape_error(record)) {
+      if (kind_ == TableKind::parameters) throw Error(*problem);
+      table_.bad_rows.emplace_back(problem->what());
     } else {
       add_in_column_order(record);
     }
   }
 
-  std::optional<Error> flaw_in_shape(const CsvRecord& record) const {
+  std::optional<Error> shape_error(const CsvRecord& record) const {
     if (record.cells.size() < targets_.size()) {
       Strings names = header_;
       std::erase(names, "");
@@ -163,7 +202,7 @@ class Reader {
       if (column == kNoColumn) continue;
       if (given.is_quoted(i)) record.quoted[column] = true;
       record.cells[column] = std::move(given.cells[i]);
-      if (!numeric_.contains(column) && spells_number(record.cells[column])) numeric_.insert(column);
+      if (!numeric_.contains(column) && is_written_number(record.cells[column])) numeric_.insert(column);
     }
     given = {};
   }
@@ -196,34 +235,68 @@ class Reader {
   }
 
   // A row of units, "n/a" or "#DIV/0!" among numbers would otherwise pass for a value.
-  void note_stray_text(const CsvRecord& stray, size_t column) {
-    const size_t numbers = std::ranges::count_if(records_, [&](const CsvRecord& record) {
-      return spells_number(record.cells[column]) || has_decimal_comma(record.cells[column]);
-    });
-    if (2 * numbers < records_.size() || (2 * numbers == records_.size() && &stray != &records_.front())) {
+  void note_text_among_numbers(const CsvRecord& text, size_t column) {
+    const size_t numbers = std::ranges::count_if(
+        records_, [&](const CsvRecord& record) { return is_written_number(record.cells[column]); });
+    if (2 * numbers < records_.size() || (2 * numbers == records_.size() && &text != &records_.front())) {
       return;
     }
-    note(stray.line, fmt::format("'{}' is text, though most of the column '{}' is numbers.",
-                                 stray.cells[column], table_.columns[column]));
+    note(text.line, fmt::format("'{}' is text, though most of the column '{}' is numbers.",
+                                text.cells[column], table_.columns[column]));
   }
 
-  // Converts a column's decimal commas, and speaks up wherever a number could be read in two ways.
-  void settle_numbers(size_t column) {
+  void scan_cell_styles() {
+    for (const CsvRecord& record : records_) {
+      for (size_t i = 0; i < record.cells.size() && separator_ != ','; ++i) {
+        const std::string& cell = record.cells[i];
+        has_unquoted_cell_ = has_unquoted_cell_ || (!cell.empty() && !record.is_quoted(i));
+        has_decimal_point_ = has_decimal_point_ || (contains(cell, ".") && spells_number(cell));
+      }
+    }
+  }
+
+  // Returns whether the commas in a column of numbers separate the items of lists, such as the GPUs "0,1",
+  // and are no decimal marks. Quotes show that, unless every cell of the table has them. So do pairs of ids,
+  // if the column is named for a list, or if the table has tabs and writes other numbers with a point.
+  bool holds_lists(size_t column) const {
+    static const Pattern list_name(
+        R"((?i)(^|[_ .-])(gpus|cpus|cores|devices?|ids?|ranks|nodes|list)$|^gpu$)");
+    bool are_quoted = has_unquoted_cell_ || !is_header_quoted_;
+    bool are_ids = (separator_ == '\t' && has_decimal_point_) || list_name.is_in(table_.columns[column]);
+    for (const CsvRecord& record : records_) {
+      if (!has_decimal_comma(record.cells[column])) continue;
+      are_quoted = are_quoted && record.is_quoted(column);
+      are_ids = are_ids && may_be_pair_of_ids(record.cells[column]);
+    }
+    return are_quoted || are_ids;
+  }
+
+  // Converts a column's decimal commas, and adds a note wherever a number could be read in two ways.
+  void normalize_numbers(size_t column) {
     const auto grouped = [&](std::string_view cell) {
       return is_grouped_by(cell, " ") || is_grouped_by(cell, kNoBreakSpace) ||
              is_grouped_by(cell, "\xE2\x80\xAF") || is_grouped_by(cell, "'") ||
              is_grouped_by(cell, separator_ == ';' ? "." : ",");
     };
     const auto other_text = [&](std::string_view cell) {
-      // Among results these stand for a missing number, and must not keep the rest from being numbers.
-      if (bad_rows_ == BadRows::left_out && is_one_of(lower(cell), "nan inf -inf n/a na - oom")) return false;
+      if (kind_ == TableKind::results && stands_for_number(cell)) return false;
       return !cell.empty() && !spells_number(cell) && !has_decimal_comma(cell) && !grouped(cell);
     };
-    if (const CsvRecord* text = first_where(column, other_text)) return note_stray_text(*text, column);
+    if (const CsvRecord* text = first_where(column, other_text)) {
+      // Whoever reads results knows which columns are measurements, and warns of text in those.
+      if (kind_ == TableKind::parameters) note_text_among_numbers(*text, column);
+      return;
+    }
 
     const CsvRecord* thousands = first_where(column, grouped);
     const CsvRecord* comma = first_where(column, has_decimal_comma);
     const CsvRecord* point = first_where(column, [](std::string_view cell) { return contains(cell, "."); });
+    if (comma && !thousands && separator_ != ',' && holds_lists(column)) {
+      return note(comma->line,
+                  fmt::format("'{}' is read as text, since it looks like a list. If it is a number, "
+                              "write it with a decimal point.",
+                              comma->cells[column]));
+    }
     if (comma && separator_ == ';' && point) {
       throw error(point->line, fmt::format("{} is in a column with decimal commas, such as {}. Use one "
                                            "decimal mark, and no thousands separators.",
@@ -231,6 +304,7 @@ class Reader {
     }
     if (thousands) {
       const std::string& cell = thousands->cells[column];
+      if (kind_ == TableKind::results && !spells_number(cell)) return;
       note(thousands->line,
            fmt::format("'{}' is read as {}. If it has thousands separators, save it without them.", cell,
                        spells_number(cell) ? "a decimal fraction" : "text"));
@@ -239,18 +313,23 @@ class Reader {
                                     comma->cells[column]));
     } else if (comma) {
       note(comma->line,
-           fmt::format("{} is read as {}, and so are the other decimal commas of '{}'.", comma->cells[column],
-                       replace_all(comma->cells[column], ",", "."), table_.columns[column]));
+           fmt::format(
+               "{} is read as {}, and so are the other decimal commas of '{}'. If they are lists, put "
+               "them in quotes.",
+               comma->cells[column], replace_all(comma->cells[column], ",", "."), table_.columns[column]));
       for (CsvRecord& record : records_) record.cells[column] = replace_all(record.cells[column], ",", ".");
     }
   }
 
   std::string_view file_;
-  BadRows bad_rows_;
+  TableKind kind_;
   char separator_;
   CsvLayout layout_;
   bool has_row_numbers_ = false;
-  Strings header_;                                     // the latest
+  bool is_header_quoted_ = false;
+  bool has_unquoted_cell_ = false;
+  bool has_decimal_point_ = false;
+  Strings header_;                                     // the cells of the latest header line
   std::vector<size_t> targets_;                        // for each cell of the header, its column in the table
   std::unordered_map<std::string, size_t> positions_;  // of the table's columns
   std::unordered_set<size_t> numeric_;                 // the columns that have held a number
@@ -260,9 +339,8 @@ class Reader {
 
 }  // namespace
 
-CsvTable read_csv(std::string_view text, std::string_view file, BadRows bad_rows,
-                  const ColumnHint& is_needed) {
-  return Reader(find_csv_layout(text, file, is_needed), file, bad_rows).read();
+CsvTable read_csv(std::string_view text, std::string_view file, TableKind kind, const ColumnHint& is_needed) {
+  return TableBuilder(find_csv_layout(text, file, is_needed), file, kind).build();
 }
 
 }  // namespace onward

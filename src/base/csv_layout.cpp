@@ -21,7 +21,7 @@ std::vector<CsvRecord> split_records(std::string_view text, char separator, std:
   return all;
 }
 
-// How many of the first records `separator` splits into the same number of cells.
+// Returns how many of the first records `separator` splits into the same number of cells.
 size_t agreeing_records(std::string_view text, char separator) {
   std::map<size_t, size_t> seen;
   size_t sampled = 0;

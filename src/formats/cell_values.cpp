@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "base/pattern.h"
-#include "base/units.h"
 
 namespace onward {
 
@@ -41,21 +40,9 @@ std::optional<Status> status_in_word(std::string_view word) {
   return status_named(lowered);
 }
 
-std::optional<double> seconds_in(std::string_view text) {
-  static const Pattern timedelta(R"(^\d+ days? \d\d:\d\d:\d\d(\.\d+)?$)");
-  static const Pattern with_unit(R"(^(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)? ?([nuµμm]?s)$)");
-  if (timedelta.is_in(text)) {
-    const auto words = split_words(text);
-    double seconds = 0;
-    for (const std::string_view part : split(words.back(), ':'))
-      seconds = 60 * seconds + parse_number(part).value_or(0);
-    return seconds + 86'400 * parse_number(words.front()).value_or(0);
-  }
-  if (!with_unit.is_in(text)) return std::nullopt;
-  const size_t end = text.find_first_not_of("0123456789,.");
-  const auto scale = seconds_per(replace_all(trim(text.substr(end)), "μ", "u"));
-  const auto number = parse_number(replace_all(text.substr(0, end), ",", ""));
-  return number && scale ? std::optional(*number * *scale) : std::nullopt;
+std::optional<double> grouped_number_in(std::string_view text) {
+  static const Pattern grouped(R"(^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$)");
+  return contains(text, ",") && grouped.is_in(text) ? parse_number(replace_all(text, ",", "")) : std::nullopt;
 }
 
 bool is_unit(std::string_view text) {

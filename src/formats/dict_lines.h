@@ -6,10 +6,11 @@
 
 namespace onward {
 
-// Finds a JSON object or a printed Python dict in a line, after any prefix of a logger's or a progress bar's.
+// Finds a JSON object or a printed Python dict in a line of output, after any prefix from a logger or a
+// progress bar. One thread may use it at a time.
 class DictLineParser {
  public:
-  // Null if there is none. The result lasts as long as `line`, and until the next call.
+  // Returns the object, or null if there is none. It is valid as long as `line` is, and until the next call.
   const json::Node* parse(std::string_view line);
 
  private:

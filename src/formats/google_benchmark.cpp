@@ -22,7 +22,7 @@ void add_google_figures(const json::Node& run, Record& record) {
   }
 }
 
-bool read_google_benchmark(const json::Node& document, Reading& reading) {
+bool read_google_benchmark(const json::Node& document, ResultsFile& results) {
   const json::Node* runs = list_at(document, "benchmarks");
   const json::Node* context = document.find("context");
   if (!runs || !context) return false;
@@ -36,7 +36,7 @@ bool read_google_benchmark(const json::Node& document, Reading& reading) {
     }
     last_name = name;
     Record& record =
-        reading.records.emplace_back(Record{.params = {{"name", Value::text(name)}},
+        results.records.emplace_back(Record{.params = {{"name", Value::text(name)}},
                                             .host = text_at(context, "host_name"),
                                             .timestamp = parse_timestamp(text_at(context, "date"))});
     if (text_at(&run, "error_occurred") == "true") {

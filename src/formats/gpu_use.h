@@ -7,26 +7,30 @@
 
 namespace onward {
 
-// What a device did not say is absent.
+// One measurement of one GPU. What the device did not report is absent.
 struct GpuSample {
   std::optional<double> time_s;
   std::optional<double> memory_used_bytes;
   std::optional<double> utilization_percent;
   std::optional<double> power_w;
-  std::optional<double> energy_j;
+  std::optional<double> energy_j;  // a counter that only grows
 };
 
-// Folds the samples of some devices into the gpu_* metrics. docs/analysis.md defines them.
+// Accumulates the samples of one trial's GPUs, and computes the gpu_* metrics that docs/analysis.md defines.
+// Each device's samples must be added in order of time. One thread may use it at a time.
 class GpuUse {
  public:
   void add(const std::string& device, const GpuSample& sample);
-  // A line of an attempt's gpu.jsonl.
+  // Adds one line of an attempt's gpu.jsonl.
   void add_telemetry(const json::Node& line);
+  // Records a reason for which a GPU slowed down. Harmless reasons, such as idling, are ignored.
   void add_throttling(std::string_view reason);
 
+  // Adds the metrics and the throttling reasons to `record`. A metric that cannot be known is left out.
   void report(Record& record) const;
 
  private:
+  // The samples of one GPU so far.
   struct Device {
     std::vector<double> memory_bytes;
     std::vector<double> energy_counter_j;

@@ -5,16 +5,16 @@
 namespace onward {
 namespace {
 
-bool read_hf_trainer(const json::Node& document, Reading& reading) {
+bool read_hf_trainer(const json::Node& document, ResultsFile& results) {
   const json::Node* history = list_at(document, "log_history");
   if (!history) return false;
-  Record& record = reading.records.emplace_back();
+  Record& record = results.records.emplace_back();
   for (const json::Node& entry : *history) {
     if (entry.kind == json::Kind::object) record.samples.add_line(entry);
   }
   for (const char* key : {"global_step", "best_metric"}) record.add_number(key, number_at(&document, key));
   for (const Series& series : record.samples.all()) {
-    if (series.name.ends_with("_runtime")) reading.units[series.name] = "s";
+    if (series.name.ends_with("_runtime")) results.units[series.name] = "s";
   }
   return true;
 }

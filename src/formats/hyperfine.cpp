@@ -28,13 +28,13 @@ Fields hyperfine_params(const json::Node& result) {
   return params;
 }
 
-void add_version_1_runs(const json::Node& result, Reading& reading) {
+void add_version_1_runs(const json::Node& result, ResultsFile& results) {
   const Fields params = hyperfine_params(result);
   const Fields times = items_at(result, "times");
   const Fields codes = items_at(result, "exit_codes");
   const Fields memory = items_at(result, "memory_usage_byte");
   for (size_t i = 0; i < times.size(); ++i) {
-    Record& record = reading.records.emplace_back(Record{.params = params});
+    Record& record = results.records.emplace_back(Record{.params = params});
     record.samples.add("wall_s", Value::infer(times[i].value.spelling()));
     if (i < memory.size() && memory[i].value.is_true()) record.samples.add("max_rss_bytes", memory[i].value);
     for (const std::string mode : {"user", "system"}) {
@@ -64,26 +64,26 @@ void add_quantity(const json::Node& quantity, Record& record) {
   record.samples.add(name, *value);
 }
 
-void add_version_2_runs(const json::Node& result, std::optional<Timestamp> start, Reading& reading) {
+void add_version_2_runs(const json::Node& result, std::optional<Timestamp> start, ResultsFile& results) {
   const Fields params = hyperfine_params(result);
   const json::Node* runs = list_at(result, "measurements");
   if (!runs)
     throw bad_input("hyperfine's result for {} has no list of measurements.", describe_params(params));
   for (const json::Node& run : *runs) {
-    Record& record = reading.records.emplace_back(Record{.params = params, .timestamp = start});
+    Record& record = results.records.emplace_back(Record{.params = params, .timestamp = start});
     for (const json::Node& quantity : run) add_quantity(quantity, record);
     if (run.find("exit_code")) record.exit_with(parse_integer(text_at(&run, "exit_code")));
   }
 }
 
-bool read_hyperfine(const json::Node& document, Reading& reading) {
-  const json::Node* results = list_at(document, "results");
-  if (!results) return false;
-  const json::Node* first = results->size > 1 ? &*results->begin() : nullptr;
+bool read_hyperfine(const json::Node& document, ResultsFile& results) {
+  const json::Node* commands = list_at(document, "results");
+  if (!commands) return false;
+  const json::Node* first = commands->size > 1 ? &*commands->begin() : nullptr;
   // Any tool may write an empty list of that name beside its own figures.
   if (!first) return document.size == 2 || document.find("schema_version");
   if (list_at(*first, "times")) {
-    for (const json::Node& result : *results) add_version_1_runs(result, reading);
+    for (const json::Node& result : *commands) add_version_1_runs(result, results);
     return true;
   }
   const std::string version = text_at(&document, "schema_version");
@@ -93,7 +93,7 @@ bool read_hyperfine(const json::Node& document, Reading& reading) {
         "this is hyperfine's JSON with schema_version {}, and Onward reads only versions 1 and 2.", version);
   }
   const auto start = parse_timestamp(text_at(document.find("metadata"), "start_time"));
-  for (const json::Node& result : *results) add_version_2_runs(result, start, reading);
+  for (const json::Node& result : *commands) add_version_2_runs(result, start, results);
   return true;
 }
 

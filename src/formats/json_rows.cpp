@@ -9,7 +9,7 @@
 namespace onward {
 namespace {
 
-// The node and all that it holds, at any depth.
+// Returns the node and all that it holds, at any depth.
 std::span<const json::Node> subtree_of(const json::Node& node) { return {&node, node.size}; }
 
 bool holds_kind(const json::Node& node, json::Kind kind) {
@@ -21,7 +21,7 @@ bool is_list_of_records(const json::Node& node) {
          holds_kind(*node.begin(), json::Kind::number);
 }
 
-// Whether it is a whole table in one of the layouts of pandas' to_json, or a dict of columns.
+// Returns whether the object is a whole table in one of the layouts of pandas' to_json, or a dict of columns.
 bool is_data_frame(const json::Node& object) {
   if (list_at(object, "columns") && list_at(object, "data")) return true;
   if (object.size == 1) return false;
@@ -44,12 +44,12 @@ void JsonRows::add(const json::Node& object) {
   if (table_.rows.empty()) {
     const auto list = std::ranges::find_if(subtree_of(object), is_list_of_records);
     if (list != subtree_of(object).end()) {
-      doubt_ = fmt::format(
+      shape_problem_ = fmt::format(
           "its results seem to be in the list '{}'. Save them as rows: a table, or a flat object for each.",
           list->key);
-      is_certain_ = is_one_of(lower(list->key), "results benchmarks");
+      is_problem_certain_ = is_one_of(lower(list->key), "results benchmarks");
     } else if (is_data_frame(object)) {
-      doubt_ =
+      shape_problem_ =
           "it seems to be a whole table in one object. Save an object for each row, as pandas does with "
           "to_json(orient='records').";
     }
@@ -80,8 +80,8 @@ void JsonRows::add_cells(const std::string& prefix, const json::Node& object) {
 CsvTable JsonRows::take(std::string_view file, const Strings& named_metrics) {
   const bool has_named_metric =
       std::ranges::any_of(named_metrics, [&](const std::string& name) { return positions_.contains(name); });
-  if (!doubt_.empty() && (is_certain_ || size() == 1) && !has_named_metric) {
-    throw bad_input("{} is JSON in a shape that Onward does not know: {}", file, doubt_);
+  if (!shape_problem_.empty() && (is_problem_certain_ || size() == 1) && !has_named_metric) {
+    throw bad_input("{} is JSON in a shape that Onward does not know: {}", file, shape_problem_);
   }
   return std::move(table_);
 }

@@ -13,10 +13,10 @@
 namespace onward {
 namespace {
 
-// "memory.used [MiB]" is memory.used.
+// Returns a column's name without its unit: memory.used for "memory.used [MiB]".
 std::string field_of(std::string_view column) { return lower(trim(column.substr(0, column.find('[')))); }
 
-// A row of nvidia-smi's CSV, by the names of its fields.
+// Reads the cells of one row by the names of nvidia-smi's fields.
 class SmiRow {
  public:
   using Positions = std::map<std::string, size_t, std::less<>>;
@@ -24,7 +24,7 @@ class SmiRow {
   SmiRow(const Positions& positions, const std::vector<Value>& cells)
       : positions_(positions), cells_(cells) {}
 
-  // Of the first of the space-separated `fields` that is known. Text in brackets is not.
+  // Returns the first of the space-separated `fields` that has a value. Text such as [N/A] is no value.
   std::string text(std::string_view fields) const {
     for (const std::string_view field : split_words(fields)) {
       const auto position = positions_.find(field);
@@ -73,8 +73,8 @@ bool has_gpu_column(const Strings& columns) {
 }
 
 // `is_unfinished` says that the file's last line has no line break.
-void add_smi_record(const CsvTable& table, bool is_unfinished, std::string_view file, Reading& reading) {
-  if (table.rows.empty()) return reading.warnings.push_back(fmt::format("{} has no samples.", file));
+void add_smi_record(const CsvTable& table, bool is_unfinished, std::string_view file, ResultsFile& results) {
+  if (table.rows.empty()) return results.warnings.push_back(fmt::format("{} has no samples.", file));
   SmiRow::Positions positions;
   for (size_t i = 0; i < table.columns.size(); ++i) positions.emplace(field_of(table.columns[i]), i);
 
@@ -88,7 +88,7 @@ void add_smi_record(const CsvTable& table, bool is_unfinished, std::string_view 
     if (is_unfinished && &given == &table.rows.back() && cells.back().is(Value::Kind::number) &&
         has_gpu_column({table.columns.back()})) {
       cells.back() = {};
-      reading.warnings.push_back(
+      results.warnings.push_back(
           fmt::format("{}:{}: the line may be cut off, so its last value is left out.", file, given.line));
     }
     const SmiRow row(positions, cells);
@@ -105,17 +105,17 @@ void add_smi_record(const CsvTable& table, bool is_unfinished, std::string_view 
     if (const std::string model = row.text("name"); !model.empty()) add_unique(models, model);
   }
   std::ranges::sort(models);
-  use.report(reading.records.emplace_back(Record{.accelerator_model = join(models, " + ")}));
+  use.report(results.records.emplace_back(Record{.accelerator_model = join(models, " + ")}));
 }
 
-bool read_nvidia_smi(std::string_view text, std::string_view file, Reading& reading) {
+bool read_nvidia_smi(std::string_view text, std::string_view file, ResultsFile& results) {
   // This quick test saves parsing every other table twice.
   static const Pattern gpu_column(R"((?i)memory\.used|utilization\.gpu|power\.draw)");
   if (!gpu_column.is_in(text)) return false;
-  const CsvTable table = read_csv(text, file, BadRows::left_out);
+  const CsvTable table = read_csv(text, file, TableKind::results);
   if (!has_gpu_column(table.columns)) return false;
-  warn_of_bad_rows(table, reading);
-  add_smi_record(table, !text.ends_with('\n') && table.bad_rows.empty(), file, reading);
+  warn_of_bad_rows(table, results);
+  add_smi_record(table, !text.ends_with('\n') && table.bad_rows.empty(), file, results);
   return true;
 }
 
@@ -125,7 +125,8 @@ extern const ResultsFormat kNvidiaSmiFormat{
     .name = "nvidia-smi",
     .example = "index, memory.used [MiB]\n0, 1024 MiB\n",
     .read_text = read_nvidia_smi,
-    .advice = "It has no column memory.used, utilization.gpu or power.draw. Run nvidia-smi with --query-gpu "
-              "and --format=csv, and keep its header."};
+    .advice =
+        "Its first line should name the columns, with memory.used, utilization.gpu or power.draw among "
+        "them. Run nvidia-smi with --query-gpu and --format=csv, and keep its header."};
 
 }  // namespace onward

@@ -2,10 +2,10 @@
 
 namespace onward {
 
-bool read_onward_row(const json::Node& row, Reading& reading) {
+bool read_onward_row(const json::Node& row, ResultsFile& results) {
   const auto status = status_named(text_at(&row, "status"));
   if (!status || !row.find("trial") || !row.find("params") || !row.find("metrics")) return false;
-  Record& record = reading.records.emplace_back(
+  Record& record = results.records.emplace_back(
       Record{text_at(&row, "scenario"), fields_at(&row, "params"), *status,
              parse_integer(text_at(&row, "exit_code")), text_at(&row, "evidence"), text_at(&row, "host"),
              text_at(&row, "accelerator_model"), parse_timestamp(text_at(&row, "timestamp"))});

@@ -8,12 +8,13 @@
 #include "base/pattern.h"
 #include "base/shell_quote.h"
 #include "formats/cell_values.h"
+#include "formats/column_values.h"
 
 namespace onward {
 namespace {
 
 // Undoes the apostrophe that keeps a spreadsheet from taking text for a formula.
-Value without_guard(const Value& cell) {
+Value without_formula_guard(const Value& cell) {
   const std::string text = cell.is(Value::Kind::text) ? cell.spelling() : "";
   return text.size() > 1 && text[0] == '\'' && contains("=+-@", text.substr(1, 1))
              ? Value::text(text.substr(1))
@@ -29,10 +30,32 @@ void set_record_field(const std::string& column, const Value& cell, Record& reco
   if (name == "accelerator_model") record.accelerator_model = text;
   if (name == "timestamp") record.timestamp = parse_timestamp(text);
   if (name == "evidence") record.evidence = text;
-  if (names_error(name) && cell.is(Value::Kind::text) && !is_one_of(lower(text), "n/a na none -") &&
-      !text.empty()) {
-    record.fail(text);
+}
+
+// Returns whether a cell of a column such as `error` reports one: it is true, a message, or a list of them.
+bool reports_error(const Value& cell) {
+  if (cell.is(Value::Kind::boolean)) return cell.is_true();
+  if (cell.is(Value::Kind::list)) {
+    return std::ranges::any_of(cell.children(), [](const Field& item) { return reports_error(item.value); });
   }
+  if (!cell.is(Value::Kind::text) || as_measurement(cell).is(Value::Kind::number)) return false;
+  const std::string text = lower(trim(cell.spelling()));
+  return !text.empty() && !text.starts_with('#') &&
+         !is_one_of(text, "n/a [n/a] na none null false no ok - ? []");
+}
+
+void set_error(const std::string& column, const Value& cell, Record& record) {
+  if (!reports_error(cell)) return;
+  record.fail(cell.is(Value::Kind::boolean) ? fmt::format("its {} is {}", column, cell.spelling())
+                                            : cell.spelling());
+  if (lower(cell.spelling()) == "oom") record.status = Status::oom;
+}
+
+void set_failure_flag(const std::string& column, Record& record) {
+  if (record.status == Status::ok || record.status == Status::failed) {
+    record.status = status_in_word(column).value_or(Status::failed);
+  }
+  if (record.evidence.empty()) record.evidence = fmt::format("its {} is true", column);
 }
 
 void set_status(const std::string& column, const Value& cell, Record& record) {
@@ -48,23 +71,26 @@ void set_status(const std::string& column, const Value& cell, Record& record) {
     record.evidence = fmt::format("its {} is {}", column, text);
 }
 
-// A row that says `ok` is believed, since a spec's `classify` can make any ending that. Otherwise an exit
-// code or a signal fails it.
-void judge_ending(const Strings& names, const std::vector<Role>& role, const CsvRow& row, Record& record) {
+// Sets the record's status and exit code. A row that says `ok` is believed, since a spec's `classify` can
+// make any ending that. Otherwise an exit code or a signal fails it.
+void set_outcome(const Strings& names, const std::vector<ColumnRole>& roles, const CsvRow& row,
+                 Record& record) {
   bool says_ok = false;
   std::optional<int64_t> signal;
-  for (size_t i = 0; i < role.size(); ++i) {
+  for (size_t i = 0; i < roles.size(); ++i) {
     const Value& cell = cell_at(row, i);
     if (cell.is(Value::Kind::null)) continue;
-    if (role[i] == Role::status) {
+    if (roles[i] == ColumnRole::status) {
       set_status(names[i], cell, record);
       says_ok = says_ok || cell.spelling() == "ok";
-    } else if (role[i] == Role::exit_code) {
+    } else if (roles[i] == ColumnRole::failure_flag) {
+      if (cell.is_true()) set_failure_flag(names[i], record);
+    } else if (roles[i] == ColumnRole::exit_code) {
       const std::string text = cell.spelling();
       const auto parts = split(text, ':');  // Slurm writes CODE:SIGNAL
       record.exit_code = Value::infer(parts.front()).as_integer();
       if (parts.size() > 1) signal = parse_integer(parts.back());
-    } else if (role[i] == Role::field && lower(names[i]) == "signal") {
+    } else if (roles[i] == ColumnRole::field && lower(names[i]) == "signal") {
       signal = cell.as_integer();
     }
   }
@@ -78,129 +104,114 @@ size_t step_column(const CsvTable& table) {
 
 double step_at(const CsvRow& row, size_t column) { return as_measurement(cell_at(row, column)).as_number(); }
 
-// What the rows of one trial share, in a table of steps.
-std::string curve_of(const CsvTable& table, const std::vector<Role>& role, const CsvRow& row) {
+// Returns a key that is equal for the rows of one trial, in a table with a `step` column.
+std::string trial_key_of(const CsvTable& table, const std::vector<ColumnRole>& roles, const CsvRow& row) {
   std::string key;
-  for (size_t i = 0; i < role.size(); ++i) {
+  for (size_t i = 0; i < roles.size(); ++i) {
     const std::string name = lower(table.columns[i]);
-    const bool tells_apart = role[i] == Role::field && name != "date" &&
-                             (names_repeat(name) || is_one_of(name, "scenario host accelerator_model"));
-    if (role[i] == Role::param || tells_apart) key.append(cell_at(row, i).canonical()).append(",");
+    const bool separates_trials = roles[i] == ColumnRole::field && name != "date" &&
+                                  (names_repeat(name) || is_one_of(name, "scenario host accelerator_model"));
+    if (roles[i] == ColumnRole::param || separates_trials)
+      key.append(cell_at(row, i).canonical()).append(",");
   }
   return key;
 }
 
-void add_row(const Strings& names, const std::vector<Role>& role, const CsvRow& row, double step,
-             Record& record) {
+void add_row(const Strings& names, const std::vector<ColumnRole>& roles, const NamedColumns& named,
+             const CsvRow& row, double step, Record& record) {
   record.params.clear();
-  for (size_t i = 0; i < role.size(); ++i) {
+  for (size_t i = 0; i < roles.size(); ++i) {
     const std::string& name = names[i];
     const Value& cell = cell_at(row, i);
-    if (role[i] == Role::param) record.params.push_back({name, without_guard(cell)});
-    if (role[i] == Role::field) set_record_field(name, cell, record);
-    if (role[i] != Role::metric) continue;
+    if (roles[i] == ColumnRole::param) record.params.push_back({name, without_formula_guard(cell)});
+    if (roles[i] == ColumnRole::field) set_record_field(name, cell, record);
+    // A column of errors is a metric if most of its cells are 0 or NaN, but a message in it still counts.
+    if (roles[i] != ColumnRole::param && names_error(name) && !contains(named.metrics, name)) {
+      set_error(name, cell, record);
+    }
+    if (roles[i] != ColumnRole::metric) continue;
     record.samples.add(name, as_measurement(cell), step);
     if (cell.is(Value::Kind::text) && lower(cell.spelling()) == "oom") record.status = Status::oom;
   }
-  judge_ending(names, role, row, record);
-}
-
-// Turns a column of times that are written with their units, such as "12 ms" and "1.3 s", into seconds.
-void convert_durations(CsvTable& table, const ColumnRoles& roles, Reading& reading) {
-  static const Pattern measured(R"((?i)time$|duration|latency|elapsed|^(mean|median|min|max|stddev|error)$)");
-  for (size_t i = 0; i < table.columns.size(); ++i) {
-    const std::string& name = table.columns[i];
-    if (contains(roles.params, name) || names_param(name) ||
-        !(measured.is_in(name) || contains(roles.metrics, name)) || table.columns.front() == "trial") {
-      continue;
-    }
-    const auto seconds_at = [&](const CsvRow& row) { return seconds_in(cell_at(row, i).spelling()); };
-    if (!std::ranges::all_of(
-            table.rows, [&](const CsvRow& row) { return is_unknown(cell_at(row, i)) || seconds_at(row); }))
-      continue;
-    for (CsvRow& row : table.rows) {
-      if (const auto seconds = seconds_at(row)) {
-        row.cells[i] = Value::number(*seconds);
-        reading.units[name] = "s";
-      }
-    }
-  }
+  set_outcome(names, roles, row, record);
 }
 
 // A column of units stays a parameter, so rows in different units are never pooled. If it holds only one
 // unit, that is also the unit of the measured values.
-void adopt_unit(const CsvTable& table, const std::vector<Role>& role, Reading& reading) {
+void adopt_unit(const CsvTable& table, const std::vector<ColumnRole>& roles, ResultsFile& results) {
   static const Pattern takes_unit(
       R"((?i)^(primaryMetric\.)?(score|value|result|mean|median|min|max|stddev)($| error)|^(real_|cpu_)?time$)");
-  for (size_t i = 0; i < role.size(); ++i) {
-    if (role[i] != Role::param || !names_unit(table.columns[i])) continue;
+  for (size_t i = 0; i < roles.size(); ++i) {
+    if (roles[i] != ColumnRole::param || !names_unit(table.columns[i])) continue;
     const std::string unit = cell_at(table.rows.front(), i).spelling();
     const bool is_shared = is_unit(unit) && std::ranges::all_of(table.rows, [&](const CsvRow& row) {
                              return cell_at(row, i).spelling() == unit;
                            });
-    for (size_t j = 0; j < role.size(); ++j) {
-      if (role[j] == Role::metric && takes_unit.is_in(table.columns[j]))
-        reading.units.emplace(table.columns[j], is_shared ? unit : "");
+    for (size_t j = 0; j < roles.size(); ++j) {
+      if (roles[j] == ColumnRole::metric && takes_unit.is_in(table.columns[j]))
+        results.units.emplace(table.columns[j], is_shared ? unit : "");
     }
     return;
   }
 }
 
 // A run that failed often leaves a row with the few figures that were known before it failed.
-void warn_of_thin_rows(const std::vector<Role>& role, const CsvTable& table, std::string_view file,
-                       Reading& reading) {
-  const auto metrics = static_cast<size_t>(std::ranges::count(role, Role::metric));
-  const auto is_thin = [&](const Record& record) {
+void warn_of_sparse_rows(const std::vector<ColumnRole>& roles, const CsvTable& table, std::string_view file,
+                         ResultsFile& results) {
+  const auto metrics = static_cast<size_t>(std::ranges::count(roles, ColumnRole::metric));
+  const auto is_sparse = [&](const Record& record) {
     return record.status == Status::ok && 2 * record.samples.all().size() < metrics;
   };
-  const size_t count = std::ranges::count_if(reading.records, is_thin);
+  const size_t count = std::ranges::count_if(results.records, is_sparse);
   // Where most rows are so, each kind of row just has metrics of its own.
-  if (count == 0 || 2 * count > reading.records.size() || table.columns.front() == "trial") return;
-  const Samples& example = std::ranges::find_if(reading.records, is_thin)->samples;
-  size_t lacked = role.size() - 1;
-  while (role[lacked] != Role::metric || example.find(table.columns[lacked])) --lacked;
-  reading.advice_on_rows.push_back(
+  if (count == 0 || 2 * count > results.records.size() || table.columns.front() == "trial") return;
+  const Samples& example = std::ranges::find_if(results.records, is_sparse)->samples;
+  size_t missing = roles.size() - 1;
+  while (roles[missing] != ColumnRole::metric || example.find(table.columns[missing])) --missing;
+  results.sparse_row_warnings.push_back(
       fmt::format("{}: most measurements are missing from {}, such as {}, and those rows count as ok. If "
                   "they failed, say what a row needs: --require {}.",
-                  file, count_of(count, "row"), table.columns[lacked], shell_quote(table.columns[lacked])));
+                  file, count_of(count, "row"), table.columns[missing], shell_quote(table.columns[missing])));
 }
 
-// Speaks up where a wrong guess would matter: where numbers tell rows apart, or rows are pooled though
-// nothing numbers them.
-void note_guess(const CsvTable& table, const std::vector<Role>& role, const ColumnRoles& roles,
-                std::string_view file, Reading& reading) {
-  if (roles.has_all_params || table.columns.front() == "trial") return;
+// Adds a note where a wrong guess would matter: where a column of numbers was taken for a parameter, or where
+// rows are pooled as repeats though no column numbers them.
+void note_guess(const CsvTable& table, const std::vector<ColumnRole>& roles, const NamedColumns& named,
+                std::string_view file, ResultsFile& results) {
+  if (named.has_all_params || table.columns.front() == "trial") return;
   Strings params;
   bool has_guessed = false;
   bool numbers_repeats = false;
-  for (size_t i = 0; i < role.size(); ++i) {
+  for (size_t i = 0; i < roles.size(); ++i) {
     numbers_repeats = numbers_repeats || names_repeat(table.columns[i]);
-    if (role[i] != Role::param) continue;
+    if (roles[i] != ColumnRole::param) continue;
     params.push_back(table.columns[i]);
-    has_guessed = has_guessed || (!contains(roles.params, params.back()) && !names_param(params.back()) &&
+    has_guessed = has_guessed || (!contains(named.params, params.back()) && !names_param(params.back()) &&
                                   std::ranges::any_of(table.rows, [&](const CsvRow& row) {
                                     return cell_at(row, i).is(Value::Kind::number);
                                   }));
   }
   std::set<std::string> cells;
-  for (const Record& record : reading.records) cells.insert(Value::map(record.params).canonical());
-  const bool pools =
-      cells.size() < reading.records.size() && !numbers_repeats && std::ranges::count(role, Role::metric) > 1;
+  for (const Record& record : results.records) cells.insert(Value::map(record.params).canonical());
+  const bool pools = cells.size() < results.records.size() && !numbers_repeats &&
+                     std::ranges::count(roles, ColumnRole::metric) > 1;
   if (!has_guessed && !pools) return;
-  reading.notes.push_back(fmt::format("{}: taking {} for parameters{}. --key names others.", file,
+  results.notes.push_back(fmt::format("{}: taking {} for parameters{}. --key names others.", file,
                                       params.empty() ? "no columns" : join(params, ", "),
                                       pools ? ", and rows that agree in them for repeats" : ""));
 }
 
-// The columns' names, without the "params." that Onward's own CSV and nested JSON put before a parameter's.
-Strings bare_names(const CsvTable& table, const std::vector<Role>& role) {
+// Returns the columns' names without the "params." that Onward's own CSV and nested JSON put before a
+// parameter's.
+Strings bare_names(const CsvTable& table, const std::vector<ColumnRole>& roles) {
   std::set<std::string> params;
-  for (size_t i = 0; i < role.size(); ++i) {
-    if (role[i] == Role::param) params.insert(table.columns[i]);
+  for (size_t i = 0; i < roles.size(); ++i) {
+    if (roles[i] == ColumnRole::param) params.insert(table.columns[i]);
   }
   Strings names = table.columns;
-  for (size_t i = 0; i < role.size(); ++i) {
-    if (role[i] == Role::param && names[i].starts_with("params.") && !params.contains(names[i].substr(7)))
+  for (size_t i = 0; i < roles.size(); ++i) {
+    if (roles[i] == ColumnRole::param && names[i].starts_with("params.") &&
+        !params.contains(names[i].substr(7)))
       names[i].erase(0, 7);
   }
   return names;
@@ -208,32 +219,38 @@ Strings bare_names(const CsvTable& table, const std::vector<Role>& role) {
 
 }  // namespace
 
-void read_plain_table(CsvTable table, const ColumnRoles& roles, std::string_view file, Reading& reading) {
-  const bool has_steps = contains(table.columns, "step") && !contains(roles.params, "step");
-  convert_durations(table, roles, reading);
-  const std::vector<Role> role =
-      guess_roles(table, {roles.params, roles.metrics, roles.has_all_params || has_steps});
-  if (std::ranges::find(role, Role::metric) == role.end()) {
+void read_plain_table(CsvTable table, const NamedColumns& named, std::string_view file,
+                      ResultsFile& results) {
+  const bool has_steps = contains(table.columns, "step") && !contains(named.params, "step");
+  if (!is_onward_table(table)) convert_units(table, named, file, results);
+  const std::vector<ColumnRole> roles =
+      guess_roles(table, {named.params, named.metrics, named.has_all_params || has_steps});
+  if (std::ranges::find(roles, ColumnRole::metric) == roles.end()) {
     throw bad_input("{} has no column of numbers, so it is not a results file that Onward knows.", file);
+  }
+  for (size_t i = 0; i < roles.size() && !is_onward_table(table); ++i) {
+    if (roles[i] == ColumnRole::metric) read_text_in_metric(table, i, file, results);
+    if (roles[i] == ColumnRole::param) keep_versions_apart(table, i, file, results);
   }
 
   const size_t steps = step_column(table);
-  const Strings names = bare_names(table, role);
+  const Strings names = bare_names(table, roles);
   std::map<std::string, size_t> curves;
   for (const CsvRow& row : table.rows) {
-    const size_t next = reading.records.size();
-    const size_t position = has_steps ? curves.emplace(curve_of(table, role, row), next).first->second : next;
-    if (position == next) reading.records.emplace_back();
-    add_row(names, role, row, step_at(row, steps), reading.records[position]);
+    const size_t next = results.records.size();
+    const size_t position =
+        has_steps ? curves.emplace(trial_key_of(table, roles, row), next).first->second : next;
+    if (position == next) results.records.emplace_back();
+    add_row(names, roles, named, row, step_at(row, steps), results.records[position]);
   }
-  for (Record& record : reading.records) {
+  for (Record& record : results.records) {
     if (record.status == Status::ok && record.samples.all().empty()) {
       record.fail("its row has no measurements");
     }
   }
-  adopt_unit(table, role, reading);
-  note_guess(table, role, roles, file, reading);
-  warn_of_thin_rows(role, table, file, reading);
+  adopt_unit(table, roles, results);
+  note_guess(table, roles, named, file, results);
+  warn_of_sparse_rows(roles, table, file, results);
 }
 
 void add_columns(const CsvTable& table, Samples& samples) {

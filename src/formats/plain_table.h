@@ -6,11 +6,12 @@
 
 namespace onward {
 
-// A table that does not say which columns are parameters. Each row is a trial; or with a `step` column, each
-// set of parameters is.
-void read_plain_table(CsvTable table, const ColumnRoles& roles, std::string_view file, Reading& reading);
+// Adds the records of a table that does not say which columns are parameters. Each row is a trial. If there
+// is a `step` column, the rows with the same parameters are one trial. Throws if no column holds
+// measurements.
+void read_plain_table(CsvTable table, const NamedColumns& named, std::string_view file, ResultsFile& results);
 
-// A table that one trial wrote: each column is a metric's samples.
+// Adds a table that one trial wrote to that trial's samples. Each column is a metric.
 void add_columns(const CsvTable& table, Samples& samples);
 
 }  // namespace onward

@@ -22,7 +22,7 @@ Fields stable_params(Fields params, const std::string& id) {
   return params;
 }
 
-bool read_pytest_benchmark(const json::Node& document, Reading& reading) {
+bool read_pytest_benchmark(const json::Node& document, ResultsFile& results) {
   const json::Node* tests = list_at(document, "benchmarks");
   const json::Node* machine = document.find("machine_info");
   if (!tests || !(machine || (tests->size > 1 && (*tests->begin()).find("stats")))) return false;
@@ -30,7 +30,7 @@ bool read_pytest_benchmark(const json::Node& document, Reading& reading) {
     const Fields params = stable_params(fields_at(&test, "params"), text_at(&test, "param"));
     const std::string name = text_at(&test, "name");
     const std::string full_name = text_at(&test, "fullname");
-    Record& record = reading.records.emplace_back(
+    Record& record = results.records.emplace_back(
         Record{.params = {{"name", Value::text(params.empty() ? name : name.substr(0, name.find('[')))},
                           {"file", Value::text(full_name.substr(0, full_name.rfind("::" + name)))}},
                .host = text_at(machine, "node"),

@@ -6,8 +6,8 @@ namespace onward {
 namespace {
 
 // With --verify the runner times nothing, and only `verification_code` says how the model did.
-void judge_xla_line(const json::Node& line, const json::Node& metrics, Record& record) {
-  const std::string error = text_at(&metrics, "error");
+void set_xla_status(const json::Node& line, const json::Node& metrics, Record& record) {
+  const std::string error = text_at(&metrics, "error") == "false" ? "" : text_at(&metrics, "error");
   const std::string code = text_at(&line, "verification_code");
   const bool skipped_verification = is_one_of(code, "VERIFIER_SKIPPED SKIP_VERIFICATION");
   const bool is_timed = !text_at(&metrics, "total_time").empty();
@@ -22,22 +22,22 @@ void judge_xla_line(const json::Node& line, const json::Node& metrics, Record& r
   }
 }
 
-bool read_pytorch_xla(const json::Node& line, Reading& reading) {
+bool read_pytorch_xla(const json::Node& line, ResultsFile& results) {
   const json::Node* metrics = line.find("metrics");
   const Fields experiment = fields_at(&line, "experiment");
   if (!metrics || experiment.empty() || fields_at(&line, "model").empty()) return false;
-  reading.is_history = true;
-  Record& record = reading.records.emplace_back(
+  results.is_history = true;
+  Record& record = results.records.emplace_back(
       Record{.params = fields_at(&line, "model"),
              .accelerator_model = text_at(line.find("experiment"), "accelerator_model")});
   for (const auto& [name, value] : experiment) set_field(record.params, name, value);
   if (const auto seconds = number_at(&line, "timestamp"); seconds && std::abs(*seconds) < 1e11) {
     record.timestamp = Timestamp(Duration(std::llround(*seconds * 1e6)));
   }
-  judge_xla_line(line, *metrics, record);
+  set_xla_status(line, *metrics, record);
   for (const auto& [name, value] : fields_at(&line, "metrics")) {
     if (name != "error") record.samples.add(name, value);
-    if (name.ends_with("_time")) reading.units[name] = "s";
+    if (name.ends_with("_time")) results.units[name] = "s";
   }
   return true;
 }
@@ -46,7 +46,8 @@ bool read_pytorch_xla(const json::Node& line, Reading& reading) {
 
 extern const ResultsFormat kPytorchXlaFormat{
     .name = "pytorch-xla",
-    .example = R"({"model": {"model_name": "m"}, "experiment": {"xla": null}, "metrics": {"total_time": [1]}})",
+    .example =
+        R"({"model": {"model_name": "m"}, "experiment": {"xla": null}, "metrics": {"total_time": [1]}})",
     .read_object = read_pytorch_xla};
 
 }  // namespace onward

@@ -20,21 +20,22 @@ namespace {
 // These two try the reader of `format`, or each reader in turn if `format` is empty. They return whether one
 // accepted the input.
 bool read_tool_object(const json::Node& object, std::string_view file, std::string_view format,
-                      Reading& reading) {
+                      ResultsFile& results) {
   try {
     return std::ranges::any_of(tool_formats(), [&](const ResultsFormat* tool) {
       return tool->read_object && (format.empty() || format == tool->name) &&
-             tool->read_object(object, reading);
+             tool->read_object(object, results);
     });
   } catch (const Error& error) {
     throw bad_input("{}: {}", file, error.what());
   }
 }
 
-bool read_tool_text(std::string_view text, std::string_view file, std::string_view format, Reading& reading) {
+bool read_tool_text(std::string_view text, std::string_view file, std::string_view format,
+                    ResultsFile& results) {
   return std::ranges::any_of(tool_formats(), [&](const ResultsFormat* tool) {
     return tool->read_text && (format.empty() || format == tool->name) &&
-           tool->read_text(text, file, reading);
+           tool->read_text(text, file, results);
   });
 }
 
@@ -44,25 +45,28 @@ const ResultsFormat* tool_format_named(std::string_view name) {
   return found == formats.end() ? nullptr : *found;
 }
 
+Error no_rows(std::string_view file) { return bad_input("{} has column names but no rows.", file); }
+
 Error summary_as_source(std::string_view file) {
   return bad_input(
       "{} is from 'onward summary', which has statistics and no trials. Save 'onward results' instead.",
       file);
 }
 
-// The benchmarks of one file are told apart by the values of the parameters in which they differ.
-void merge_records(const Reading& reading, Record& trial) {
-  if (reading.records.empty()) return;
+// Adds the samples of a file's benchmarks to one trial. Each name starts with the values of the parameters in
+// which the benchmarks differ.
+void merge_records(const ResultsFile& results, Record& trial) {
+  if (results.records.empty()) return;
   std::set<std::string> varying;
-  const FieldIndex first_params(reading.records.front().params);
-  for (const Record& record : reading.records) {
+  const FieldIndex first_params(results.records.front().params);
+  for (const Record& record : results.records) {
     for (const auto& [name, value] : record.params) {
       const Value* first = first_params.find(name);
       if (!first || first->canonical() != value.canonical()) varying.insert(name);
     }
   }
   std::set<std::string> seen;
-  for (const Record& record : reading.records) {
+  for (const Record& record : results.records) {
     std::string prefix;
     for (const auto& [name, value] : record.params) {
       prefix += varying.contains(name) ? value.spelling() + "." : "";
@@ -74,18 +78,23 @@ void merge_records(const Reading& reading, Record& trial) {
   }
 }
 
-void collect_objects(std::string_view text, std::string_view file, std::string_view format, Reading& reading,
-                     Record& trial) {
-  for_each_object(text, file, reading.warnings, [&](const json::Node& object) {
-    if (read_tool_object(object, file, format, reading) || tool_format_named(format)) return;
+void collect_objects(std::string_view text, std::string_view file, std::string_view format,
+                     ResultsFile& results, Record& trial) {
+  bool has_object = false;
+  for_each_object(text, file, results.warnings, [&](const json::Node& object) {
+    has_object = true;
+    if (read_tool_object(object, file, format, results) || tool_format_named(format)) return;
     trial.samples.add_line(object);
     if (const std::string list = format.empty() ? list_of_benchmarks_in(object) : ""; !list.empty()) {
-      add_unique(reading.warnings,
+      add_unique(results.warnings,
                  fmt::format("{} is JSON in a shape that Onward does not know, so the items of its list '{}' "
                              "count as samples of one thing. If that is right, add 'format: json'.",
                              file, list));
     }
   });
+  if (!has_object && !tool_format_named(format) && results.warnings.empty()) {
+    results.warnings.push_back(fmt::format("{} holds no JSON object.", file));
+  }
 }
 
 }  // namespace
@@ -108,57 +117,59 @@ std::string read_results_text(const std::string& path) {
   return decode_text_file(*bytes, os::short_path(path));
 }
 
-Reading read_results_file(std::string_view text, std::string_view file, const ColumnRoles& roles) {
-  Reading reading;
+ResultsFile read_results_file(std::string_view text, std::string_view file, const NamedColumns& named) {
+  ResultsFile results;
   std::optional<CsvTable> table;
   if (!holds_json(text)) {
-    if (!read_tool_text(text, file, "", reading)) table = parse_results_table(text, file, reading);
+    if (!read_tool_text(text, file, "", results)) table = parse_results_table(text, file, results);
     if (table && contains(table->columns, "statuses.ok")) throw summary_as_source(file);
   } else {
     JsonRows rows;
-    for_each_object(text, file, reading.warnings, [&](const json::Node& object) {
-      if (read_onward_row(object, reading) || read_tool_object(object, file, "", reading)) return;
+    for_each_object(text, file, results.warnings, [&](const json::Node& object) {
+      if (read_onward_row(object, results) || read_tool_object(object, file, "", results)) return;
       if (object.find("statuses") && object.find("params") && object.find("metrics")) {
         throw summary_as_source(file);
       }
       rows.add(object);
     });
-    if (reading.records.empty()) {
-      table = rows.take(file, roles.metrics);
+    if (results.records.empty()) {
+      table = rows.take(file, named.metrics);
     } else if (rows.size() > 0) {
-      reading.warnings.push_back(
+      results.warnings.push_back(
           fmt::format("{}: left out {} of another kind than the rest.", file, count_of(rows.size(), "line")));
     }
   }
   if (table && !table->rows.empty()) {
-    reading.notes = table->notes;
-    read_plain_table(std::move(*table), roles, file, reading);
+    results.notes = table->notes;
+    read_plain_table(std::move(*table), named, file, results);
   }
-  // A file in which nothing could be read must not pass for one with no trials.
-  if (reading.records.empty() && !reading.warnings.empty()) throw bad_input("{}", reading.warnings.front());
-  return reading;
+  if (!results.records.empty()) return results;
+  if (!results.warnings.empty()) throw bad_input("{}", results.warnings.front());
+  throw table && !table->columns.empty() ? no_rows(file) : bad_input("{} holds no results.", file);
 }
 
 Strings collect_file(std::string_view text, std::string_view file, std::string_view format, Record& trial) {
   if (trim(text).empty()) return {fmt::format("{} is empty.", file)};
-  Reading reading;
+  ResultsFile results;
   const ResultsFormat* tool = tool_format_named(format);
   if (format.empty() ? holds_json(text) : format == kJsonFormat || (tool && tool->read_object)) {
-    collect_objects(text, file, format, reading, trial);
-  } else if (!read_tool_text(text, file, format, reading) && !tool) {
-    add_columns(parse_results_table(text, file, reading), trial.samples);
+    collect_objects(text, file, format, results, trial);
+  } else if (!read_tool_text(text, file, format, results) && !tool) {
+    const CsvTable table = parse_results_table(text, file, results);
+    if (table.rows.empty()) results.warnings.emplace_back(no_rows(file).what());
+    add_columns(table, trial.samples);
   }
-  if (tool && reading.records.empty() && reading.warnings.empty()) {
-    throw bad_input("{} holds no results in the format {}.{}{}", file, format, tool->advice.empty() ? "" : " ",
-                    tool->advice);
+  if (tool && results.records.empty() && results.warnings.empty()) {
+    throw bad_input("{} holds no results in the format {}.{}{}", file, format,
+                    tool->advice.empty() ? "" : " ", tool->advice);
   }
-  merge_records(reading, trial);
-  if (const auto failed = std::ranges::find_if(reading.records, is_bad_ending, &Record::status);
-      failed != reading.records.end()) {
-    reading.warnings.push_back(fmt::format("{} has a benchmark that failed, and is left out: {}: {}.", file,
+  merge_records(results, trial);
+  if (const auto failed = std::ranges::find_if(results.records, is_bad_ending, &Record::status);
+      failed != results.records.end()) {
+    results.warnings.push_back(fmt::format("{} has a benchmark that failed, and is left out: {}: {}.", file,
                                            describe_params(failed->params), failed->evidence));
   }
-  return reading.warnings;
+  return results.warnings;
 }
 
 }  // namespace onward

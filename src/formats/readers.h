@@ -25,10 +25,10 @@ std::string read_results_text(const std::string& path);
 
 // Reads a file that holds the results of many trials, and recognises its format by its content. Throws if it
 // holds no result that can be read.
-Reading read_results_file(std::string_view text, std::string_view file, const ColumnRoles& roles);
+ResultsFile read_results_file(std::string_view text, std::string_view file, const NamedColumns& named);
 
-// Reads a file that one trial wrote, adds its samples to `trial`, and returns the warnings. `format` is one of
-// format_names(), or empty to recognise it by the content. Throws if the file is not of the named format.
+// Reads a file that one trial wrote, adds its samples to `trial`, and returns the warnings. `format` is one
+// of format_names(), or empty to recognise it by the content. Throws if the file is not of the named format.
 Strings collect_file(std::string_view text, std::string_view file, std::string_view format, Record& trial);
 
 }  // namespace onward

@@ -32,24 +32,24 @@ std::string with_quoted_commands(std::string_view joblog) {
 
 }  // namespace
 
-CsvTable parse_results_table(std::string_view text, std::string_view file, Reading& reading) {
+CsvTable parse_results_table(std::string_view text, std::string_view file, ResultsFile& results) {
   const bool is_joblog =
       text.starts_with("Seq\tHost\tStarttime\tJobRuntime\tSend\tReceive\tExitval\tSignal\tCommand\n");
-  CsvTable table = read_csv(is_joblog ? with_quoted_commands(text) : text, file, BadRows::left_out);
-  if (is_joblog) reading.units["JobRuntime"] = "s";
-  warn_of_bad_rows(table, reading);
+  CsvTable table = read_csv(is_joblog ? with_quoted_commands(text) : text, file, TableKind::results);
+  if (is_joblog) results.units["JobRuntime"] = "s";
+  warn_of_bad_rows(table, results);
   if (!text.ends_with('\n') && table.bad_rows.empty() && ends_in_half_a_number(table)) {
     table.rows.back().cells.back() = {};
-    reading.warnings.push_back(fmt::format("{}:{}: the line looks cut off, so its last value is left out.",
+    results.warnings.push_back(fmt::format("{}:{}: the line looks cut off, so its last value is left out.",
                                            file, table.rows.back().line));
   }
   return table;
 }
 
-void warn_of_bad_rows(const CsvTable& table, Reading& reading) {
+void warn_of_bad_rows(const CsvTable& table, ResultsFile& results) {
   const size_t count = table.bad_rows.size();
   if (count == 0) return;
-  reading.warnings.push_back(
+  results.warnings.push_back(
       fmt::format("{} It is left out{}.", table.bad_rows.front(),
                   count > 1 ? fmt::format(", with {} more", with_commas(count - 1)) : ""));
 }

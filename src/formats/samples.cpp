@@ -9,7 +9,7 @@
 namespace onward {
 namespace {
 
-constexpr size_t kFewNames = 16;
+constexpr size_t kMaxScannedNames = 16;
 constexpr double kMaxExactInteger = 0x1p53;
 
 bool is_protocol_key(std::string_view key) {
@@ -19,7 +19,7 @@ bool is_protocol_key(std::string_view key) {
 }  // namespace
 
 const Series* Samples::find(std::string_view name) const {
-  if (series_.size() <= kFewNames) {
+  if (series_.size() <= kMaxScannedNames) {
     const auto found = std::ranges::find(series_, name, &Series::name);
     return found == series_.end() ? nullptr : &*found;
   }
@@ -28,19 +28,19 @@ const Series* Samples::find(std::string_view name) const {
 }
 
 Series* Samples::series_for(std::string_view name) {
-  if (expected_ >= series_.size() || series_[expected_].name != name) {
+  if (next_expected_ >= series_.size() || series_[next_expected_].name != name) {
     const Series* known = find(name);
     if (!known && series_.size() == kMaxMetricNames) {
       has_too_many_names_ = true;
       return nullptr;
     }
-    expected_ = known ? known - series_.data() : series_.size();
+    next_expected_ = known ? known - series_.data() : series_.size();
     if (!known) series_.push_back({std::string(name)});
-    while (series_.size() > kFewNames && positions_.size() < series_.size()) {
+    while (series_.size() > kMaxScannedNames && positions_.size() < series_.size()) {
       positions_.emplace(series_[positions_.size()].name, positions_.size());
     }
   }
-  return &series_[expected_++];
+  return &series_[next_expected_++];
 }
 
 void Samples::add(std::string_view name, double value, double step) {
@@ -61,17 +61,20 @@ void Samples::add(std::string_view name, const Value& value, double step) {
     if (value.is(Value::Kind::list) && find(name)) series_for(name)->is_list = true;
     return;
   }
-  // What Onward itself prints for these, and what strict JSON writers can produce.
+  // Onward and other strict JSON writers spell numbers that are not finite as these words.
   if (value.is(Value::Kind::text) && is_one_of(value.spelling(), "NaN Infinity -Infinity")) {
     return add(name, parse_number(value.spelling()).value_or(NAN), step);
   }
   const double number = value.as_number();
   if (!value.is(Value::Kind::text)) add(name, number, step);
   if (value.is(Value::Kind::number) && !(std::abs(number) > kMaxExactInteger)) return;
-  if (Series* series = series_for(name)) series->last_other = value;
+  Series* series = series_for(name);
+  if (!series) return;
+  series->last_other = value;
+  if (value.is(Value::Kind::text) && series->first_text.empty()) series->first_text = value.spelling();
 }
 
-// The same as add(), but with no Value made for the common cases.
+// Does the same as add(), but avoids making a Value for plain numbers.
 void Samples::add_node(std::string_view name, const json::Node& node, double step) {
   const auto number = node.kind == json::Kind::number ? parse_number(node.text) : std::nullopt;
   if (number && !(std::abs(*number) > kMaxExactInteger)) return add(name, *number, step);
@@ -85,7 +88,7 @@ void Samples::add_line(const json::Node& object) {
   const double step =
       given && given->kind == json::Kind::number ? parse_number(given->text).value_or(kNoStep) : kNoStep;
   if (!std::isnan(step)) last_step_ = step;
-  expected_ = 0;
+  next_expected_ = 0;
   begin_line();
   for (const json::Node& field : object) {
     if (!is_protocol_key(field.key)) add_node(field.key, field, step);
@@ -114,6 +117,7 @@ void Samples::append(const Samples& other, const std::string& prefix, bool as_re
     into->points.insert(into->points.end(), from.points.begin(), from.points.end());
     add_lines(from, *into);
     into->last_other = from.last_other;
+    if (into->first_text.empty()) into->first_text = from.first_text;
     into->is_list = into->is_list || from.is_list || as_repeats;
     into->is_averaged = into->is_averaged || from.is_averaged || as_repeats;
   }

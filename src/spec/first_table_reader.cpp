@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "base/pattern.h"
 
-// The text was accepted when the run started, so only what decides the values is here, and no checks.
+// The text was accepted when the run started, so this file only decides the values, and checks nothing.
 namespace onward {
 namespace {
 
@@ -52,7 +52,7 @@ size_t first_release_header(const std::vector<CsvRecord>& records) {
   return top;
 }
 
-// Whether the column's commas became points: it had only numbers, none of them with thousands separators.
+// Returns whether the column's commas became points: it had only numbers, and none with thousands separators.
 bool had_decimal_commas(const std::vector<CsvRecord>& rows, size_t column, char separator) {
   static const Pattern grouped_by_commas(R"(^([1-9]|-\d)\d{0,2}(,\d{3})+$)");
   return separator != ',' && std::ranges::all_of(rows, [&](const CsvRecord& row) {

@@ -11,7 +11,7 @@
 namespace onward {
 namespace {
 
-// Leaves out repeated rows, with a note.
+// Returns the table without its repeated rows, and adds a note if there were any.
 Dimension distinct_rows(const CsvTable& table, const std::string& path, Strings& notes) {
   std::vector<Value> values;
   std::unordered_map<std::string, const CsvRow*> seen;
@@ -25,7 +25,7 @@ Dimension distinct_rows(const CsvTable& table, const std::string& path, Strings&
     }
     const bool same_spelling =
         std::ranges::equal(row.cells, earlier->second->cells, {}, &Value::spelling, &Value::spelling);
-    // The first note is the one that is shown, so it tells of a row that may have been meant to differ.
+    // The first note is the one that is shown, so it names a row that may have been meant to differ.
     const std::string note =
         fmt::format("{}:{}: this row repeats line {}, and runs once.", path, row.line, earlier->second->line);
     repeats.push_back(note);
@@ -66,12 +66,12 @@ Dimension unpack_table(std::string_view packed) {
 }
 
 Dimension recorded_table(const SpecSource& source, const std::string& path) {
-  Strings told_at_the_start;
+  Strings ignored_notes;  // the user saw these when the run started
   const auto parsed = source.parsed_tables.find(path);
-  Dimension table = parsed != source.parsed_tables.end()
-                        ? unpack_table(parsed->second)
-                        : distinct_rows(read_table_as_in_first_release(source.tables.at(path), path), path,
-                                        told_at_the_start);
+  Dimension table =
+      parsed != source.parsed_tables.end()
+          ? unpack_table(parsed->second)
+          : distinct_rows(read_table_as_in_first_release(source.tables.at(path), path), path, ignored_notes);
   if (table.names.empty() || table.rows() == 0)
     throw cannot_go_on("the run's record of {} is damaged.", path);
   return table;
@@ -91,7 +91,7 @@ Dimension Tables::read_file(const YamlNode& path) {
   if (!folder_) throw cannot_go_on("the run's record of its spec lacks {}.", path.text);
   const std::string& text = source_.tables[path.text] =
       at_node(path, [&] { return folder_->table(path.text); });
-  const CsvTable table = read_csv(text, path.text, BadRows::refused, [&](std::string_view column) {
+  const CsvTable table = read_csv(text, path.text, TableKind::parameters, [&](std::string_view column) {
     return contains(source_.text, fmt::format("{{{{{}}}}}", column));
   });
   if (table.rows.empty()) throw path.place.error(fmt::format("{} has column names but no rows.", path.text));

@@ -6,13 +6,16 @@
 
 namespace onward {
 
-// The tables of a spec, each read once however many scenarios use it. A table that `source` lacks is read
-// from `folder`, and added to `source` both as text and as it was parsed.
+// Loads the CSV files that a spec's `table` keys name, each once however many scenarios use it. A table that
+// `source` already records is taken from there. Any other is read from `folder`, and added to `source` both
+// as text and as parsed. `folder` is null when a spec is loaded from a run's journal. All three arguments
+// must outlive this object. One thread may use it at a time.
 class Tables {
  public:
   Tables(SpecSource& source, const SpecFolder* folder, Strings& notes)
       : source_(source), folder_(folder), notes_(notes) {}
 
+  // Returns the rows of the table that the node names. Throws if it is missing, malformed or has no rows.
   const Dimension& at(const YamlNode& path);
 
  private:

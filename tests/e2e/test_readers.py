@@ -66,6 +66,12 @@ def test_a_missing_number_does_not_turn_decimal_commas_into_text(lab):
         ('{"columns": ["t"], "index": [0, 1], "data": [[1], [2]]}', "orient='records'"),
         ('{"model": ["a", "b"], "t": [1, 2]}', "orient='records'"),
         ('{"schema_version": 3, "results": [{"command": "a"}]}', "schema_version 3"),
+        ("model,time_s\n", "file has column names but no rows"),
+        ("[]", "file holds no results"),
+        ('{"context": {}, "benchmarks": []}', "file holds no results"),
+        ("model,latency\na,1.2\nb,12 ms\n", "file:2: 1.2 has no unit, but '12 ms'"),
+        ("model,latency_ms\na,12 MB\n", "file:2: '12 MB' cannot be converted to ms"),
+        ("model,memory_mb\na,2 GiB\n", "'2 GiB' cannot be converted to MB"),
     ],
 )
 def test_what_cannot_be_understood_is_refused(lab, text, words):
@@ -186,6 +192,128 @@ def test_jmhs_json(lab):
 def test_times_that_carry_their_units(lab):
     rows = rows_of(lab, 'Method,Mean\na,"1,500.0 μs"\nb,2 ms\n')
     assert [metrics["Mean"] for _, _, metrics in rows] == pytest.approx([0.0015, 0.002])
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "values"),
+    [
+        ("latency_ms", ["12 ms", "1.3 s", "500 us", "7"], [12, 1300, 0.5, 7]),
+        ("ttft_ms", ["12ms", "2 min"], [12, 120_000]),
+        ("Latency (us)", ["12 ms", "3 µs"], [12_000, 3]),
+        ("time_ms_p50", ["12 ms", "1 s"], [12, 1000]),
+        ("p99LatencyMs", ["12 ms", "1 s"], [12, 1000]),
+        ("latency_min", ["12 ms", "0"], [0.012, 0]),
+        ("memory_mib", ["2 GiB", "512 MiB"], [2048, 512]),
+        ("memory_mb", ["2 MB", "3"], [2, 3]),
+    ],
+)
+def test_a_cells_unit_is_converted_to_its_columns(lab, column, cells, values):
+    text = f"model,{column}\n" + "".join(f"a,{cell}\n" for cell in cells)
+    assert [metrics[column] for _, _, metrics in rows_of(lab, text)] == values
+
+
+def test_a_regression_is_seen_when_only_one_file_writes_units(lab):
+    result = compare(
+        lab, "model,latency_ms\na,1.2\n", "model,latency_ms\na,12 ms\n", "--metric", "latency_ms", code=1
+    )
+    assert [row["verdict"] for row in json.loads(result.stdout)] == ["regressed"]
+    result = compare(
+        lab, "model,latency\na,0.012\n", "model,latency\na,12 ms\n", "--metric", "latency", code=0
+    )
+    assert "new: the times in 'latency' are converted to seconds" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("column", "fine", "bad", "status"),
+    [
+        ("error", False, True, "failed"),
+        ("error", "false", "true", "failed"),
+        ("error", "nan", "CUDA out of memory", "oom"),
+        ("error", 0, "the shapes differ", "failed"),
+        ("exception", None, True, "failed"),
+        ("failed", False, True, "failed"),
+        ("oom", False, True, "oom"),
+        ("timed_out", False, True, "timeout"),
+    ],
+)
+def test_a_column_that_reports_an_error_fails_its_row(lab, column, fine, bad, status):
+    rows = [{"model": "a", column: cell, "time_s": 1.5} for cell in [fine, bad, fine]]
+    table = f"model,{column},time_s\n" + "".join(f"a,{row[column]},1.5\n" for row in rows)
+    assert statuses_of(lab, rows) == statuses_of(lab, table) == ["ok", status, "ok"]
+
+
+def test_an_error_may_be_an_object_or_a_list(lab):
+    for fine, bad in [(None, {"message": "no such model"}), ([], ["no such model"])]:
+        assert statuses_of(lab, [{"error": cell, "time_s": 1} for cell in [fine, bad]]) == ["ok", "failed"]
+
+
+def test_versions_are_not_pooled(lab):
+    lab.write("file", "python,lr,time_s\n3.1,1e-3,1\n3.10,0.001,2\n3.10,1e-3,4\n")
+    cells = [(cell["params"], cell["metrics"]["time_s"]["mean"]) for cell in lab.json("summary", "file")]
+    assert cells == [({"python": "3.1", "lr": 0.001}, 1), ({"python": "3.10", "lr": 0.001}, 3)]
+    assert "'python' has both 3.1 and 3.10" in lab.onward("summary", "file").stderr
+
+
+@pytest.mark.parametrize("rest", ["model,time_ms\nb,900\n", "time_ms,model\n900,b\n"])
+def test_a_later_header_may_rename_a_column(lab, rest):
+    assert rows_of(lab, "model,time_s\na,1.5\n" + rest) == [
+        ({"model": "a"}, "ok", {"time_s": 1.5}),
+        ({"model": "b"}, "ok", {"time_ms": 900}),
+    ]
+
+
+def test_thousands_separators_in_a_metric(lab):
+    rows = rows_of(lab, 'layers,tokens\n"128,256",987\n"256,512","1,234"\n"256,512","2,345.5"\n')
+    assert rows[1:] == [({"layers": "256,512"}, "ok", {"tokens": number}) for number in [1234, 2345.5]]
+    assert "file:3: '1,234' is read as 1234" in lab.onward("results", "file").stderr
+    assert rows_of(lab, 'model,time_ms\na,"1,234"\n') == [({"model": "a"}, "ok", {"time_ms": 1234})]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("model,time_s\na,1\nname,latency\nb,2\n", "file:3: 'latency' is not a number"),
+        ('model,time_s\na,1\nb,"1,234"\nc,"0,5"\n', "file:3: '1,234' is not a number"),
+        ('{"time_s": 1}\n{"time_s": "slow"}\n', "file: 'slow' is not a number"),
+    ],
+)
+def test_text_in_a_metric_gets_a_warning(lab, text, words):
+    lab.write("file", text)
+    assert words in lab.onward("results", "file").stderr
+
+
+@pytest.mark.parametrize(("text", "words"), [("step,loss\n", "but no rows"), ("[]", "holds no JSON object")])
+def test_collecting_a_file_with_no_rows_warns(lab, text, words):
+    collect(lab, text)
+    assert words in lab.onward("results", "spec.yaml").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "rule"),
+    [
+        ("printf 't: %s\\n' 1 N/A 3", {"regex": r"t: (\S+)"}),
+        ("""printf '{"t": %s}\\n' 1 '"N/A"' 3 >> "$ONWARD_METRICS\"""", {}),
+    ],
+)
+def test_text_among_the_samples_of_a_mean_gets_a_warning(lab, command, rule):
+    lab.spec(command=command, metrics={"t": rule | {"reduce": "mean"}})
+    lab.run()
+    assert lab.results()[0]["metrics"]["t"] == 2
+    warning = f"trial {lab.trial(0)} has the text 'N/A' among the samples of 't'"
+    assert warning in lab.onward("results", "spec.yaml").stderr
+
+
+def test_a_specs_table_keeps_lists_and_follows_a_reordered_header(lab):
+    lab.write("gpus.tsv", "gpus\tn\n0\t1\n0,1\t2\n")
+    lab.write("copies.csv", "src,dst\na,b\ndst,src\nd,c\n")
+    lab.spec(command="echo {{args}}", scenarios={"g": {"table": "gpus.tsv"}, "c": {"table": "copies.csv"}})
+    assert "copies.csv:3: this line names the columns anew" in lab.run().stderr
+    assert lab.outputs() == [
+        "--gpus=0 --n=1\n",
+        "--gpus=0,1 --n=2\n",
+        "--src=a --dst=b\n",
+        "--src=c --dst=d\n",
+    ]
 
 
 def test_speedup_refuses_two_units(lab):

@@ -65,7 +65,7 @@ void fuzz_text(const std::string& input) {
 }
 
 void fuzz_csv(const std::string& input) {
-  const CsvTable table = read_csv(decode_text_file(input, "file"), "file", BadRows::left_out);
+  const CsvTable table = read_csv(decode_text_file(input, "file"), "file", TableKind::results);
   for (const CsvRow& row : table.rows) require(row.cells.size() == table.columns.size());
 }
 

@@ -40,7 +40,23 @@ TEST(Csv, ReadsWhatNumpyAndPandasWrite) {
 
 TEST(Csv, ALaterHeaderMayAddColumns) {
   EXPECT_EQ(read("step,loss\n1,4\nstep,val,loss\n2,9,3\n"), "step|loss|val [1,4,null] [2,3,9]");
-  EXPECT_EQ(read("a,b\nx,y\nb,a\n"), R"(a|b ["x","y"] ["b","a"])");
+  EXPECT_EQ(read("a,s\nx,1\na,ms\ny,2\n"), R"(a|s|ms ["x",1,null] ["y",null,2])");
+  EXPECT_EQ(read("a;s\nx;1,5\na;ms\ny;2,5\n"), R"(a|s|ms ["x",1.5,null] ["y",null,2.5])");
+  EXPECT_EQ(read("a,b\nx,y\nb,a\nw,z\n"), R"(a|b ["x","y"] ["z","w"])");
+}
+
+TEST(Csv, ARowMayHoldAColumnsName) {
+  EXPECT_EQ(read("a,b\nx,y\n\"b\",\"a\"\nb,x\na,a\n"), R"(a|b ["x","y"] ["b","a"] ["b","x"] ["a","a"])");
+  EXPECT_EQ(read("a,s\nx,1\na,oom\n"), R"(a|s ["x",1] ["a","oom"])");
+}
+
+TEST(Csv, TellsListsFromDecimalCommas) {
+  EXPECT_EQ(read("gpus\tn\n0,1\t2\n2,3\t2\n"), R"(gpus|n ["0,1",2] ["2,3",2])");
+  EXPECT_EQ(read("gpus;lr\n0,1;0,1\n"), R"(gpus|lr ["0,1",0.1])");
+  EXPECT_EQ(read("on\tlr\n0,1\t0.5\n"), R"(on|lr ["0,1",0.5])");
+  EXPECT_EQ(read("dims\tn\n\"64,32\"\t2\n"), R"(dims|n ["64,32",2])");
+  EXPECT_EQ(read("\"lr\";\"n\"\n\"0,1\";\"2\"\n"), "lr|n [0.1,2]");
+  EXPECT_EQ(read("gpus;n\n2,25;1\n3,1;1\n"), "gpus|n [2.25,1] [3.1,1]");
 }
 
 TEST(Csv, TellsTheOnlyColumnFromATitle) {
@@ -50,7 +66,8 @@ TEST(Csv, TellsTheOnlyColumnFromATitle) {
   constexpr std::string_view kEither = "tags\nred;green\nblue;black\n";
   EXPECT_TRUE(fails_with("t.csv:1: 'tags' may be a title", [&] { read(kEither); }));
   const auto columns_needing = [&](std::string_view needed) {
-    return read_csv(kEither, "t.csv", BadRows::refused, [&](std::string_view name) { return name == needed; })
+    return read_csv(kEither, "t.csv", TableKind::parameters,
+                    [&](std::string_view name) { return name == needed; })
         .columns;
   };
   EXPECT_EQ(columns_needing("tags"), Strings{"tags"});

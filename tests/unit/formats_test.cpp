@@ -18,12 +18,12 @@ const Strings kFilesOfNoTool{"",
                              R"({"loss": 1, "results": [], "benchmarks": 3, "metrics": {"memory.used": 1}})"};
 
 // Calls the format's own reader on the text, and returns whether it accepted any of it.
-bool is_accepted_by(const ResultsFormat& format, std::string_view text, Reading& reading) {
-  if (format.read_text) return format.read_text(text, "file", reading);
+bool is_accepted_by(const ResultsFormat& format, std::string_view text, ResultsFile& results) {
+  if (format.read_text) return format.read_text(text, "file", results);
   bool is_accepted = false;
   Strings warnings;
   for_each_object(text, "file", warnings,
-                  [&](const json::Node& object) { is_accepted |= format.read_object(object, reading); });
+                  [&](const json::Node& object) { is_accepted |= format.read_object(object, results); });
   return is_accepted;
 }
 
@@ -58,9 +58,9 @@ TEST_P(FormatContract, HasOneReaderAndANameOfItsOwn) {
 }
 
 TEST_P(FormatContract, ItsExampleIsRecognised) {
-  Reading direct;
+  ResultsFile direct;
   ASSERT_TRUE(is_accepted_by(format(), format().example, direct));
-  const Reading recognised = read_results_file(format().example, "file", {});
+  const ResultsFile recognised = read_results_file(format().example, "file", {});
   EXPECT_EQ(recognised.warnings, Strings{});
   ASSERT_EQ(recognised.records.size(), direct.records.size());
   const Record& record = recognised.records.front();
@@ -77,11 +77,11 @@ TEST_P(FormatContract, ItsExampleIsRecognised) {
 
 TEST_P(FormatContract, LeavesOtherFilesAlone) {
   for (const std::string& text : foreign_files()) {
-    Reading reading;
+    ResultsFile results;
     EXPECT_FALSE(holds_json(text) == (format().read_object != nullptr) &&
-                 is_accepted_by(format(), text, reading))
+                 is_accepted_by(format(), text, results))
         << text;
-    EXPECT_TRUE(reading.records.empty() && reading.warnings.empty()) << text;
+    EXPECT_TRUE(results.records.empty() && results.warnings.empty()) << text;
   }
 }
 
