@@ -4,7 +4,8 @@
 
 namespace onward {
 
-// A text or a list that is nearly always empty, in the room of a pointer. A run may hold millions.
+// Holds a string or a vector that is nearly always empty, in the space of one pointer, since a run may hold
+// millions. Reading an unset one gives an empty T. It is as thread-safe as T is.
 template <class T>
 class CompactOptional {
  public:
@@ -21,6 +22,7 @@ class CompactOptional {
   bool empty() const { return !value_ || value_->empty(); }
   const T& operator*() const { return value_ ? *value_ : kNothing; }
   const T* operator->() const { return &**this; }
+  // Returns the value for changing, and allocates it first if need be.
   T& edit() { return *(value_ ? value_ : value_ = std::make_unique<T>()); }
 
  private:

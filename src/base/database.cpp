@@ -68,7 +68,7 @@ Error Database::failure() const {
   return cannot_go_on("SQLite failed: {}.", sqlite3_errmsg(connection_.get()));
 }
 
-// Takes the first statement off `sql`. Null if there is none.
+// Removes the first statement from `sql` and compiles it. Returns null if there is none.
 Database::Statement Database::prepare(std::string_view& sql) const {
   sqlite3_stmt* statement = nullptr;
   const char* rest = nullptr;

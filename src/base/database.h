@@ -13,14 +13,19 @@ struct sqlite3_stmt;
 
 namespace onward {
 
-// SQLite has no NaN, so that becomes null; a list or a map becomes its JSON.
+// Binds a value to a statement's parameter. SQLite has no NaN, so that becomes null. A list or a map becomes
+// its JSON.
 void bind_value(sqlite3_stmt* statement, int index, const Value& value);
+// Returns one column of the row that the statement has just produced.
 Value column_value(sqlite3_stmt* statement, int column);
 
-// Tables that last as long as this object, for one query of the user's.
+// A temporary SQLite database for `onward sql`. The caller creates and fills tables, and then runs the user's
+// query, after which the tables cannot change. One thread may use it at a time.
 class Database {
  public:
+  // Appends one row, with a value for each column. It must not outlive the Database.
   using Inserter = std::function<void(std::span<const Value> row)>;
+  // The result of a query.
   struct Answer {
     Strings columns;
     std::vector<std::vector<Value>> rows;
@@ -30,9 +35,10 @@ class Database {
 
   Database();
 
-  // SQL ignores case, so a name that differs from an earlier one only by that gets a number.
+  // Creates a table, and returns the function that fills it. SQL ignores case, so a column whose name differs
+  // from an earlier one only in case gets a number after it.
   Inserter create(std::string_view table, const Strings& columns);
-  // One statement, which may only read these tables.
+  // Runs one statement. Throws if it is malformed, or does anything but read.
   Answer query(std::string_view sql);
 
  private:

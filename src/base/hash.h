@@ -7,10 +7,10 @@
 
 namespace onward {
 
-// XXH3. Trial ids and checksums are made of it, so it can never change.
+// Returns the XXH3 hash of the bytes. Trial ids and checksums are made of it, so it can never change.
 uint64_t hash_bytes(std::string_view bytes, uint64_t seed = 0);
 
-// Hashes a sequence of fields, so that ("ab", "c") and ("a", "bc") differ.
+// Hashes a sequence of fields, so that ("ab", "c") and ("a", "bc") differ. One thread may use it at a time.
 class Hasher {
  public:
   Hasher& add(std::string_view field);
@@ -21,8 +21,9 @@ class Hasher {
   uint64_t state_ = 0;
 };
 
-// Sixteen lower-case digits.
+// Returns the number as sixteen lower-case hexadecimal digits.
 std::string to_hex(uint64_t number);
+// Returns nothing unless all of the text is hexadecimal digits.
 std::optional<uint64_t> from_hex(std::string_view digits);
 
 }  // namespace onward

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kMaxDepth = 64;
 
-// Lays RapidJSON's events out as Nodes.
+// Receives the events of RapidJSON's parser, and appends a Node for each value.
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON fixes these names.
 class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
  public:
@@ -93,7 +93,9 @@ bool respell_non_finite(std::string& text) {
   return found;
 }
 
-bool needs_escape(char c) { return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
+bool needs_escape(char c) {
+  return c == '"' || c == '\\' || static_cast<unsigned char>(c) < ' ' || c == '\x7f';
+}
 
 // Respells RapidJSON's escapes as Onward's first release wrote them, since trial ids depend on that. Every
 // control character but the line feed is \u and four lower-case digits, and so is DEL.
@@ -159,8 +161,9 @@ struct Writer::State {
   rapidjson::Writer<StringSink, rapidjson::UTF8<>, rapidjson::UTF8<>, Pool> writer{sink, &pool, kInlineDepth};
 };
 
-Writer::Writer(std::string& out) : state_(new (storage_.data()) State(out)) {
+Writer::Writer(std::string& out) {
   static_assert(sizeof(State) <= sizeof(storage_));
+  state_ = new (storage_.data()) State(out);
 }
 
 Writer::~Writer() { state_->~State(); }

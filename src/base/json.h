@@ -11,8 +11,10 @@ namespace onward::json {
 
 enum class Kind : uint8_t { null, boolean, number, string, array, object };
 
-// A value in a parsed Document. Its children follow it in memory, so it is only ever used by reference.
+// One value in a parsed Document. Iterating over it gives the items of an array or the fields of an object.
+// Its children follow it in memory, so it must be used by reference, and never copied.
 struct Node {
+  // Steps from one child to the next, skipping their descendants.
   class Iterator {
    public:
     explicit Iterator(const Node* node) : node_(node) {}
@@ -25,19 +27,22 @@ struct Node {
   };
 
   Kind kind = Kind::null;
-  uint32_t size = 1;      // in nodes, counting itself
-  std::string_view key;   // when its parent is an object
+  uint32_t size = 1;      // the number of nodes in its subtree, counting itself
+  std::string_view key;   // its name, if its parent is an object
   std::string_view text;  // a string's content; for anything else, its source
 
   Iterator begin() const { return Iterator(this + 1); }
   Iterator end() const { return Iterator(this + size); }
+  // Returns the first field of this name, or null.
   const Node* find(std::string_view name) const;
 };
 
-// Parses JSON, with the bare NaN and Infinity of Python, and C's nan and inf. Reusing one avoids allocations.
+// Parses JSON, and owns the resulting nodes. It also accepts the bare NaN and Infinity of Python, and C's nan
+// and inf. Reusing one Document avoids allocations. One thread may use it at a time.
 class Document {
  public:
-  // Null if `source` is malformed. The result lasts as long as `source`, and until the next call.
+  // Returns the root, or null if `source` is malformed. The result is valid as long as `source` is, and until
+  // the next call.
   const Node* parse(std::string_view source);
 
  private:
@@ -48,8 +53,8 @@ class Document {
 };
 
 // Appends one compact JSON value to a string, which must outlive the writer. The text is in the string as
-// soon as each call returns, apart from the colon after a key. Bytes that are not UTF-8 pass through. Trial ids
-// are hashes of this output, so its spelling must never change. One thread may use a writer at a time.
+// soon as each call returns, apart from the colon after a key. Bytes that are not UTF-8 pass through. Trial
+// ids are hashes of this output, so its spelling must never change. One thread may use a writer at a time.
 class Writer {
  public:
   explicit Writer(std::string& out);

@@ -11,7 +11,7 @@
 namespace onward {
 
 // Finds items by name in a vector that may be long, for callers that look up many names. The vector must
-// outlive the index, and keep its names and their order. Of equal names, the first is found.
+// outlive the index, and keep its names and their order. Any thread may call it.
 template <class Item, auto kName = &Item::name>
 class NameIndex {
  public:
@@ -22,6 +22,7 @@ class NameIndex {
     std::ranges::stable_sort(order_, {}, name_at());
   }
 
+  // Returns the first item of this name, or null.
   const Item* find(std::string_view name) const {
     if (order_.empty()) {
       const auto found = std::ranges::find(*items_, name, kName);
@@ -42,7 +43,7 @@ class NameIndex {
   std::vector<uint32_t> order_;  // positions, sorted by name; empty if the vector is short
 };
 
-// The same as find_field, for many look-ups in one set of fields.
+// A NameIndex over Fields that returns the values. It is a faster find_field for many look-ups.
 class FieldIndex {
  public:
   explicit FieldIndex(const Fields& fields) : index_(fields) {}

@@ -1,27 +1,29 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
-// The spellings of numbers in YAML 1.2's core schema.
+// Parses and spells numbers. A "spelling" is a number's text as YAML 1.2's core schema allows it.
 namespace onward {
 
-// A leading zero (010) or a size that no double holds (1234e567, a commit's hash) makes it text.
+// Returns whether the text is a number. One with a leading zero (010), or too large for a double (1234e567,
+// which may be a commit's hash), is not.
 bool spells_number(std::string_view spelling);
 
-// A number as programs print it, which includes 007, nan and inf.
+// Parses a number as programs print it, which includes 007, nan and inf.
 std::optional<double> parse_number(std::string_view text);
 
-// The rest take only what spells_number accepts.
+// Returns the value of a spelling. This and the next two require that spells_number accepts it.
 double number_value(std::string_view spelling);
 
-// The same text for all spellings of one number, however many digits it has.
+// Returns a text that is the same for all spellings of one number, however many digits it has.
 std::string canonical_number(std::string_view spelling);
 
-// The spelling itself where JSON allows it. A non-finite number becomes a quoted word.
+// Returns the spelling as JSON, unchanged where JSON allows it. NaN and the infinities become quoted words.
 std::string json_number(std::string_view spelling);
 
-// The shortest spelling that reads back the same, and an integer's for a whole number.
+// Returns the shortest spelling that reads back as the same double. A whole number is spelled as an integer.
 std::string spell_number(double number);
 
 }  // namespace onward

@@ -11,18 +11,22 @@ class RE2;
 
 namespace onward {
 
-// A regular expression in RE2's syntax, which takes linear time on any text. It matches within one line.
+// A compiled regular expression in RE2's syntax, which takes linear time on any text. A match never spans
+// lines, and ^ and $ match at each line. Copies are cheap, and any thread may call it.
 class Pattern {
  public:
-  explicit Pattern(std::string_view expression);  // throws if it is malformed
+  // Throws if the expression is malformed.
+  explicit Pattern(std::string_view expression);
 
   bool is_in(std::string_view text) const { return first_line(text).has_value(); }
-  // The first line of `text` that holds a match.
+  // Returns the first line of `text` that holds a match.
   std::optional<std::string_view> first_line(std::string_view text) const;
 
-  // Visits each match's first group, or the whole match if the pattern has no group.
+  // Visits each match's first group, or the whole match if the pattern has no group. Empty ones are skipped.
   void for_each_capture(std::string_view text, const std::function<void(std::string_view)>& visit) const;
+  // Returns the number of capturing groups.
   int groups() const;
+  // Returns the text with every match removed.
   std::string removed_from(std::string_view text) const;
 
  private:

@@ -5,8 +5,8 @@
 
 namespace onward {
 
-// A vector whose copies share their items until one of them is edited. A thousand scenarios that inherit a
-// long list thus hold it once. Several threads may read one, but only one may edit it or its copies.
+// A copy-on-write vector: copies share their items until one of them is edited. A thousand scenarios that
+// inherit a long list thus hold it once. Several threads may read it, but only one may edit it or its copies.
 template <class Item>
 class SharedVector {
  public:
@@ -25,9 +25,11 @@ class SharedVector {
   bool empty() const { return get().empty(); }
   const Item& operator[](size_t index) const { return get()[index]; }
 
-  // The same for the copies that still share their items, and null for a vector that never had any.
+  // Returns an address that is the same for copies that still share their items. It is null if none were ever
+  // set.
   const void* identity() const { return items_.get(); }
 
+  // Returns the items for changing, and copies them first if they are shared.
   std::vector<Item>& edit() {
     if (items_.use_count() != 1) items_ = std::make_shared<std::vector<Item>>(get());
     return *items_;

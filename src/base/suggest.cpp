@@ -8,8 +8,8 @@
 namespace onward {
 namespace {
 
-// Edit distance in which swapping two neighbours counts once.
-size_t slips_between(std::string_view a, std::string_view b) {
+// Returns an edit distance in which swapping two neighbours counts once.
+size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> older(b.size() + 1);
   std::vector<size_t> previous(b.size() + 1);
   std::vector<size_t> row(b.size() + 1);
@@ -34,15 +34,15 @@ std::optional<std::string> nearest(std::string_view word, const Strings& choices
   constexpr size_t kMaxWordLength = 80;
   const std::string typed = lower(word.substr(0, kMaxWordLength));
   std::optional<std::string> best;
-  size_t fewest = std::max<size_t>(2, typed.size() / 3 + 2);
+  size_t best_distance = std::max<size_t>(2, typed.size() / 3 + 2);
   for (const std::string& choice : choices) {
     const std::string known = lower(choice.substr(0, kMaxWordLength));
-    size_t slips = slips_between(typed, known);
-    if (slips >= std::max(typed.size(), known.size())) continue;
+    size_t distance = edit_distance(typed, known);
+    if (distance >= std::max(typed.size(), known.size())) continue;
     const bool abbreviates = typed.starts_with(known) || known.starts_with(typed);
-    if (abbreviates && std::min(typed.size(), known.size()) >= 3) slips = std::min<size_t>(slips, 2);
-    if (slips < fewest) {
-      fewest = slips;
+    if (abbreviates && std::min(typed.size(), known.size()) >= 3) distance = std::min<size_t>(distance, 2);
+    if (distance < best_distance) {
+      best_distance = distance;
       best = choice;
     }
   }

@@ -8,10 +8,10 @@
 
 namespace onward {
 
-// The choice that `word` is most likely a slip for, if any is close.
+// Returns the choice of which `word` is most likely a misspelling, if any is close.
 std::optional<std::string> nearest(std::string_view word, const Strings& choices);
 
-// "Did you mean 'x'?", or else the choices listed after `intro`.
+// Returns the sentence "Did you mean 'x'?", or if no choice is close, `intro` and a list of the choices.
 std::string suggest(std::string_view word, const Strings& choices, std::string_view intro);
 
 }  // namespace onward

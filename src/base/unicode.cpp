@@ -51,7 +51,8 @@ bool is_control_or_bidi(int32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-// RapidJSON's stream gives zeros at its end. This one also records the end, so that a NUL is not taken for it.
+// RapidJSON's stream gives zeros at its end. This one also records the end, so that a NUL is not taken for
+// it.
 struct ByteSource : rapidjson::MemoryStream {
   using MemoryStream::MemoryStream;
 

@@ -12,16 +12,19 @@
 namespace onward {
 
 struct Field;
-// Named values in the order given: a cell's parameters, a trial's metrics, a map.
+// Named values in the order given, such as a cell's parameters, a trial's metrics, or the entries of a map.
 using Fields = std::vector<Field>;
 
-// A parameter's or a metric's value. A scalar keeps its spelling, which is what a trial sees.
+// The value of a parameter or a metric: null, a truth value, a number, text, a list or a map. A scalar keeps
+// its spelling, so that a trial sees `1e-3` if the spec says that. It is immutable, so any thread may read
+// it.
 class Value {
  public:
   enum class Kind : uint8_t { null, boolean, number, text, list, map };
 
   Value() = default;
-  static Value infer(std::string_view spelling);  // as YAML 1.2 reads it unquoted
+  // Returns the value that YAML 1.2 gives this text when it is not in quotes.
+  static Value infer(std::string_view spelling);
   static Value text(std::string_view text) { return {Kind::text, std::string(text)}; }
   static Value boolean(bool truth) { return {Kind::boolean, truth ? "true" : "false"}; }
   static Value integer(int64_t number) { return {Kind::number, std::to_string(number)}; }
@@ -35,18 +38,23 @@ class Value {
 
   Kind kind() const { return kind_; }
   bool is(Kind kind) const { return kind_ == kind; }
-  const Fields& children() const;  // a list's have no names
+  // Returns the entries of a map, or the items of a list with empty names. A scalar has none.
+  const Fields& children() const;
 
-  // As one argument: a list's items joined by commas, a map as JSON.
+  // Returns the value as one command-line argument. A list's items are joined by commas, and a map is JSON.
   std::string spelling() const;
+  // Returns the number, 0 or 1 for a truth value, and NaN for anything else.
   double as_number() const;
+  // Returns nothing unless the value is a whole number.
   std::optional<int64_t> as_integer() const;
-  bool is_true() const;  // true, or a number but 0
+  // Returns whether the value is true, or a number other than 0 and NaN.
+  bool is_true() const;
 
-  // Equal for equal values, however they are spelled.
+  // Returns a text that is equal for equal values, however they are spelled. Trial ids are hashes of it.
   std::string canonical() const;
 
-  // Strict JSON; with `keep_spelling`, a form from which from_json restores spellings that JSON lacks.
+  // Writes strict JSON. With `keep_spelling`, a scalar whose spelling JSON lacks, such as 0x10, is written as
+  // an object from which from_json restores it.
   void write_json(json::Writer& out, bool keep_spelling = false) const;
   std::string to_json() const;
 
@@ -59,21 +67,25 @@ class Value {
   std::shared_ptr<const Fields> children_;
 };
 
+// A value with its name.
 struct Field {
   std::string name;
   Value value;
 };
 
+// Returns the value of the first field of this name, or null.
 const Value* find_field(const Fields& fields, std::string_view name);
+// Replaces the value of the field of this name, or appends the field.
 void set_field(Fields& fields, std::string_view name, Value value);
 
 std::string to_json(const Fields& fields);
 
-// The form in which parameters are stored: JSON that keeps their spellings.
+// Returns parameters in the form in which they are stored: JSON that keeps their spellings.
 std::string pack_params(const Fields& params);
+// Reverses pack_params. Returns no fields if the text is malformed.
 Fields unpack_params(std::string_view packed);
 
-// "model=bert batch=8"
+// Returns parameters for a message, as in "model=bert batch=8".
 std::string describe_params(const Fields& params);
 
 Value number_or_null(std::optional<double> number);

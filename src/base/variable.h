@@ -5,7 +5,7 @@
 
 namespace onward {
 
-// Of a process's environment. With no value, it is to be unset.
+// An environment variable to set for a new process. With no value, it is to be unset.
 struct Variable {
   std::string name;
   std::optional<std::string> value;

@@ -5,6 +5,7 @@
 
 namespace onward {
 
+// Returns Onward's version, such as "0.1.0".
 std::string_view version();
 
 // The version of the run folder's format that this release writes, and the newest that it reads.

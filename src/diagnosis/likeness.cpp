@@ -23,7 +23,8 @@ std::string without_word(std::string text, const std::string& word) {
   return text;
 }
 
-// What differs between two launches and has letters in it. It is removed in this order.
+// These parts of a line differ between two launches, and have letters in them. They are removed in this
+// order.
 constexpr std::array kVaryingParts{
     // A progress bar that the message cut short, and a launcher's note on repeats.
     R"(^.*\d%\|[^\]]*\]|\[repeated \d+x[^\]]*\])",

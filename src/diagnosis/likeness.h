@@ -5,7 +5,7 @@
 
 #include "model/trial.h"
 
-// Tells whether two failures are the same one, so that they can be counted and shown together.
+// Decides whether two failures are the same one, so that they can be counted and shown together.
 namespace onward {
 
 // Returns a key that is equal for lines that differ only in pids, addresses, sizes, times and temporary

@@ -7,16 +7,17 @@
 namespace onward {
 namespace {
 
-// Of an attempt's GPUs, those that NVML blames; or all, if it blames none.
-std::vector<Gpu> suspects_of(const Attempt& attempt, const AttemptResult& result) {
-  std::vector<Gpu> suspects = attempt.allocation().gpus;
+// Returns those of the attempt's GPUs that NVML blames, or all of them if it blames none.
+std::vector<Gpu> gpus_to_blame(const Attempt& attempt, const AttemptResult& result) {
+  std::vector<Gpu> blamed = attempt.allocation().gpus;
   if (!result.failing_gpus.empty()) {
-    std::erase_if(suspects, [&](const Gpu& gpu) { return !contains(*result.failing_gpus, gpu.uuid); });
+    std::erase_if(blamed, [&](const Gpu& gpu) { return !contains(*result.failing_gpus, gpu.uuid); });
   }
-  return suspects;
+  return blamed;
 }
 
-// A trial that breaks one GPU after another is the more likely fault, and must not take them all out of use.
+// A trial that breaks one GPU after another is probably at fault itself, and must not take them all out of
+// use.
 bool has_faulted_elsewhere(const Trial& trial) {
   const Allocation& present = trial.attempts.back().allocation();
   const auto since_reopened = std::span(trial.attempts).subspan(trial.reopened_at);
@@ -30,9 +31,9 @@ bool has_faulted_elsewhere(const Trial& trial) {
   });
 }
 
-// Why the trial must not go again after this attempt, whatever its retries. Empty if it may.
-std::string spent_budget(const Trial& trial, const RetryCounts& spent, Status status,
-                         const AttemptResult& result) {
+// Returns why the trial must not run again after this attempt, whatever its retries, or nothing if it may.
+std::string exhausted_budget(const Trial& trial, const RetryCounts& spent, Status status,
+                             const AttemptResult& result) {
   const CheckpointPtr& given = trial.attempts.back().given;
   if (result.started_over && spent.fresh_starts + 1 >= kMaxFreshStarts) {
     return fmt::format(
@@ -111,7 +112,7 @@ Ended judge_attempt(const Trial& trial, Status status, AttemptResult result) {
     result.evidence = halt->reason;
     result.killed = status == Status::paused ? KillReason::pause : KillReason::cancel;
   }
-  // The journal knows of no such decision, so it was a zombie's.
+  // The journal knows of no such decision, so it came from a coordinator that has been replaced.
   if (status == Status::cancelled && !trial.cancelling) {
     status = Status::interrupted;
     result.killed = KillReason::shutdown;
@@ -129,14 +130,14 @@ Ended judge_attempt(const Trial& trial, Status status, AttemptResult result) {
     ended.trial_status = Status::pending;
   }
 
-  if (!result.failing_gpus.empty()) ended.faulty_gpus = suspects_of(attempt, result);
+  if (!result.failing_gpus.empty()) ended.faulty_gpus = gpus_to_blame(attempt, result);
   const bool blames_gpu = is_fault(status, result) && result.cause == Cause::gpu;
   const bool is_second_gpu = blames_gpu && result.failing_gpus.empty() && has_faulted_elsewhere(trial);
-  if (blames_gpu && !is_second_gpu) ended.faulty_gpus = suspects_of(attempt, result);
+  if (blames_gpu && !is_second_gpu) ended.faulty_gpus = gpus_to_blame(attempt, result);
 
   const std::string why =
       is_second_gpu ? "a fault on a second GPU, so the trial is the likelier cause: " + result.evidence
-                    : spent_budget(trial, spent, status, result);
+                    : exhausted_budget(trial, spent, status, result);
   if (!is_finished(ended.trial_status) && !why.empty()) {
     ended.trial_status = Status::failed;
     result.evidence = why;
@@ -151,13 +152,13 @@ Duration back_off(const Trial& trial) {
 }
 
 Isolation isolation_for(const Trial& trial) {
-  Isolation alone = Isolation::no;
+  Isolation isolation = Isolation::no;
   for (const Attempt& attempt : std::span(trial.attempts).subspan(trial.reopened_at)) {
     if (attempt.status != Status::oom) continue;
     const bool on_device = attempt.result.cause != Cause::host_memory && !attempt.allocation().gpus.empty();
-    alone = std::max(alone, on_device ? Isolation::on_device : Isolation::on_host);
+    isolation = std::max(isolation, on_device ? Isolation::on_device : Isolation::on_host);
   }
-  return alone;
+  return isolation;
 }
 
 }  // namespace onward

@@ -4,31 +4,34 @@
 #include "model/events.h"
 #include "model/state.h"
 
+// Decides an attempt's status, and whether its trial runs again. These are pure functions.
 namespace onward {
 
-// How often a trial may lose its worker, or end in any way if it saves checkpoints, without a new checkpoint.
-// Without a bound, one that takes its worker down, or never gets as far as saving, would keep the run going
-// for ever.
+// A trial fails once this many attempts have lost their worker with no new checkpoint. If it saves
+// checkpoints, attempts that end in any way count. Without a bound, a trial that kills its worker, or never
+// gets as far as saving, would keep the run going for ever.
 constexpr uint32_t kMaxLosses = 20;
-// The same for faults of the infrastructure.
+// A trial is retried this many times after faults of the infrastructure, with no new checkpoint.
 constexpr uint32_t kMaxFaultRetries = 5;
-// The same for its job's time limit, where a slow start has left it less than a whole job each time.
+// A trial fails once its job's time limit has ended this many attempts with no new checkpoint.
 constexpr uint32_t kMaxCuts = 3;
-// How often it may ignore its checkpoint.
+// A trial fails once it has ignored its checkpoint and started from step 0 this many times.
 constexpr uint32_t kMaxFreshStarts = 3;
 
+// Returns the status of an attempt, from what its worker observed.
 Status classify(const AttemptResult& result);
 
-// For an attempt whose job has ended under it.
+// Records in `result` why the Slurm job that ran the attempt ended, if the scheduler gave a reason.
 void blame_job(const WorkerEnding& ending, AttemptResult& result);
 
-// Judges the attempt that `trial` has in hand, and decides whether the trial goes again.
+// Returns the event that ends the trial's current attempt. It holds the trial's new status, which is
+// `pending` if the trial runs again.
 Ended judge_attempt(const Trial& trial, Status status, AttemptResult result);
 
-// How long to wait before the next attempt of a trial whose last was ended by a fault.
+// Returns how long to wait before the next attempt of a trial whose last one was ended by a fault.
 Duration back_off(const Trial& trial);
 
-// How the next attempt must be isolated, if the trial has run out of memory before.
+// Returns what the next attempt must have to itself, which is nothing unless the trial has run out of memory.
 Isolation isolation_for(const Trial& trial);
 
 }  // namespace onward

@@ -42,7 +42,7 @@ const AsyncSubprocess::Result* AsyncSubprocess::result() {
 }
 
 const AsyncSubprocess::Result& AsyncSubprocess::wait() {
-  // Its output ends a moment before it does.
+  // The command's pipes close a moment before it can be reaped, so the loop sleeps and does not spin.
   for (Poller poller(std::array{out_.reader.get(), err_.reader.get()}); !result(); sleep_for(Duration(100))) {
     poller.wait_until(deadline_);
   }

@@ -8,11 +8,14 @@
 
 namespace onward::os {
 
-// A short command that runs while we do other things. It is killed if it is dropped.
+// Runs a short helper command, such as squeue or git, without blocking the caller, and captures its output.
+// The command is killed at its time limit, or when this object is destroyed. Create it on the main thread, as
+// spawn() requires, and use it from one thread at a time.
 class AsyncSubprocess {
  public:
+  // How the command ended, and what it printed. If it could not start, `err` says why.
   struct Result {
-    std::optional<int> code;  // absent if it was killed, or overran
+    std::optional<int> code;  // the exit code; absent after a signal or at the time limit
     std::string out;
     std::string err;
   };
@@ -22,8 +25,10 @@ class AsyncSubprocess {
   AsyncSubprocess& operator=(const AsyncSubprocess&) = delete;
   ~AsyncSubprocess();
 
-  // Null while it runs. It blocks once its pipes are full, so ask often.
+  // Returns null while the command runs, and never blocks. Call it often: the command stalls when its pipes
+  // are full, and only this reads them and enforces the limit.
   const Result* result();
+  // Blocks until the command ends or reaches its limit.
   const Result& wait();
 
  private:
@@ -36,7 +41,7 @@ class AsyncSubprocess {
   Result result_;
 };
 
-// The standard output of a short command, if it succeeds in time.
+// Runs a short command, and returns its standard output if it exits with 0 within `limit`.
 std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
                                      const std::string& program = "");
 

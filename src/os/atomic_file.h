@@ -6,12 +6,14 @@
 
 namespace onward::os {
 
-// A file's next contents. It takes the place of the old ones whole, or not at all.
+// Replaces a file's contents atomically, so that a reader sees all of the old ones or all of the new. The
+// constructor checks the path, so that a command can fail before it does its work. Any thread may call it.
 class AtomicFile {
  public:
-  // Throws if nothing can be written there.
+  // Throws if the path is a folder, or cannot be written.
   explicit AtomicFile(const std::string& path);
 
+  // Writes the bytes to a temporary file, syncs it, and renames it to the path.
   void commit(std::string_view bytes) const;
 
  private:

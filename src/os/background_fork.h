@@ -7,11 +7,13 @@
 
 namespace onward::os {
 
-// Moves the rest of a command into the background, but only once it is past the errors that its user
-// should see: until then the foreground process waits, and the two share the terminal.
+// Moves the rest of a command into a background process, but only once it is past the errors that its user
+// should see. Until then the foreground process waits, and the two share the terminal. Use it before any
+// other thread is started.
 class BackgroundFork {
  public:
-  // In the foreground, returns the code to exit with. In the background, returns nothing.
+  // Forks. The background process gets nothing, at once. The foreground process waits until the other calls
+  // complete() or exits, and gets the code to exit with.
   std::optional<int> fork_and_wait();
 
   // Lets the foreground process exit with 0, and sends all further output to `log_path`.

@@ -2,7 +2,8 @@
 
 #include "base/units.h"
 
-// Logic takes the time as an argument; only the loops that drive it call these.
+// Reads the real clocks. Only event loops call these. Logic takes the time as an argument, so that it can be
+// simulated.
 namespace onward::os {
 
 Instant now();

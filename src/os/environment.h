@@ -9,16 +9,20 @@
 
 namespace onward::os {
 
-// The variables to give a new process.
+// A set of environment variables to give to a new process. Changing it does not affect this process. Several
+// threads may read it, as long as none changes it.
 class Environment {
  public:
+  // Returns a copy of this process's own environment.
   static Environment inherited();
 
   std::optional<std::string_view> get(std::string_view name) const;
   void set(std::string_view name, std::string_view value);
   void unset(std::string_view name);
+  // Sets each variable that has a value, and unsets the others.
   void apply(const std::vector<Variable>& variables);
-  const Strings& entries() const { return entries_; }  // NAME=value
+  // Returns the variables as NAME=value.
+  const Strings& entries() const { return entries_; }
 
  private:
   size_t index_of(std::string_view name) const;
@@ -26,7 +30,7 @@ class Environment {
   Strings entries_;
 };
 
-// One of this process's own variables.
+// Returns one of this process's own environment variables.
 std::optional<std::string> variable(const char* name);
 
 }  // namespace onward::os

@@ -90,8 +90,8 @@ void WakeupSocket::notify() const {
 
 bool WakeupSocket::answer() {
   if (!end_) return false;
-  std::array<char, 256> rings{};
-  const ssize_t size = recv(end_.get(), rings.data(), rings.size(), MSG_DONTWAIT);
+  std::array<char, 256> bytes{};
+  const ssize_t size = recv(end_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
   if (size < 0 && (errno == EAGAIN || errno == EINTR)) return false;
   if (size <= 0) end_ = Fd();
   return true;

@@ -12,11 +12,11 @@
 
 namespace onward::os {
 
-// "Cannot ACTION SUBJECT: " and the system's words for errno.
+// Returns an Error that says "cannot ACTION SUBJECT: " and describes the present errno.
 Error system_error(std::string_view action, std::string_view subject);
 std::string error_text(int error_number);
 
-// An owned file descriptor.
+// Owns a file descriptor, and closes it when destroyed. It may be empty. It does no locking.
 class Fd {
  public:
   Fd() = default;
@@ -35,37 +35,45 @@ class Fd {
   int number_ = -1;
 };
 
+// Opens a file for appending, and creates it if need be. Throws if that fails.
 Fd open_to_append(const std::string& path);
 
-// Moves it to another number, and puts /dev/null in its place.
+// Returns standard input under another descriptor, and puts /dev/null in its place.
 Fd take_standard_input();
 
-// False, with errno set, if not all of it was written.
+// Writes all the bytes, waiting if it must. Returns false, with errno set, if it cannot.
 bool write_all(int fd, std::string_view bytes);
 
-// What can be read without waiting, from a descriptor that does not block.
+// Reads once into `buffer`, and returns what it got. The result is empty at the end of the file, on an error,
+// or if a non-blocking descriptor has nothing.
 std::string_view read_ready(int fd, std::span<char> buffer);
 
-// Only the reading end does not block.
+// The two ends of a new pipe. The reader is non-blocking, and the writer blocks.
 struct Pipe {
   Pipe();
+  // Asks the kernel for a 1 MiB buffer, and ignores a refusal.
   void enlarge() const;
 
   Fd reader;
   Fd writer;
 };
 
+// Returns the two ends of a new Unix stream socket.
 std::pair<Fd, Fd> socket_pair();
 
-// One end of a channel that carries no data: it only wakes the other end, and tells when that is gone.
+// One end of a channel that carries no data. A process uses it to wake the process at the other end from a
+// poll, and to learn when that process has gone. One thread may use it at a time.
 class WakeupSocket {
  public:
   WakeupSocket() = default;
   explicit WakeupSocket(Fd end) : end_(std::move(end)) {}
   static std::pair<WakeupSocket, WakeupSocket> pair();
 
+  // Makes the other end readable. It never blocks.
   void notify() const;
-  bool answer();  // whether it rang or was hung up; after that, connected() is false
+  // Consumes pending notifications, without blocking. Returns true if there were any, or if the other end has
+  // just closed. In the second case, connected() is false from then on.
+  bool answer();
   bool connected() const { return static_cast<bool>(end_); }
   int fd() const { return end_.get(); }
 
@@ -73,19 +81,23 @@ class WakeupSocket {
   Fd end_;
 };
 
-// Waits until one of several descriptors is readable. Negative ones are passed over.
+// Waits until one of several descriptors is readable or closed. It ignores negative ones, and owns none. One
+// thread may use it at a time.
 class Poller {
  public:
   explicit Poller(std::span<const int> fds);
 
+  // Blocks until a descriptor is ready, the deadline passes, or a signal arrives.
   void wait_until(Instant deadline);
-  bool ready(size_t index) const { return entries_[index].happened != 0; }
+  // Returns whether the last wait found the descriptor at this position ready.
+  bool ready(size_t index) const { return entries_[index].revents != 0; }
 
  private:
-  struct Entry {  // laid out as pollfd
+  // This has the layout of pollfd, so that <poll.h> stays out of this header.
+  struct Entry {
     int fd;
-    short wanted;
-    short happened;
+    short events;
+    short revents;
   };
   std::vector<Entry> entries_;
 };

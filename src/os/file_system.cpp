@@ -20,7 +20,7 @@ namespace {
 
 bool is_missing() { return errno == ENOENT || errno == ENOTDIR; }
 
-// It leaves errno as it was.
+// Returns whether the two paths are links to one file. It leaves errno as it was.
 bool are_one_file(const std::string& one, const std::string& other) {
   const int cause = errno;
   struct stat first {};
@@ -51,7 +51,7 @@ class DiskFile final : public AppendFile {
 class Disk final : public FileSystem {
  public:
   std::optional<std::string> read(const std::string& path, uint64_t offset, size_t most) override {
-    // Not blocking, so that a named pipe left where a file should be cannot hang us.
+    // O_NONBLOCK keeps a named pipe, left where a file should be, from hanging the caller.
     const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!file && is_missing()) return std::nullopt;
     struct stat status {};
@@ -187,7 +187,7 @@ FileSystem& disk() {
 
 void make_executable(const std::string& path) {
   struct stat status {};
-  // For whoever may read it.
+  // Whoever may read the file may execute it.
   if (stat(path.c_str(), &status) != 0 ||
       chmod(path.c_str(), status.st_mode | (status.st_mode & 0444) >> 2) != 0) {
     throw system_error("make executable", path);

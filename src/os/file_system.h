@@ -13,14 +13,18 @@
 
 namespace onward::os {
 
+// A file that is open for appending. FileSystem::open makes one. One thread may use it at a time.
 class AppendFile {
  public:
   virtual ~AppendFile() = default;
   virtual void append(std::string_view bytes) = 0;
+  // Makes all that was appended durable.
   virtual void sync() = 0;
-  virtual void truncate(uint64_t length) = 0;  // as far as it can
+  // Cuts the file to `length`, and ignores a failure.
+  virtual void truncate(uint64_t length) = 0;
 };
 
+// The metadata of one entry in a folder.
 struct FileInfo {
   enum class Kind { file, folder, link, other };
 
@@ -30,44 +34,53 @@ struct FileInfo {
   uint64_t inode = 0;
 };
 
-// The seam between Onward and the disk. A missing file is an answer, not an error; anything else throws.
-// Nothing is durable until it is synced, and a new name is not until its folder is.
+// The interface through which Onward uses the disk, so that tests can put a simulated one in its place. A
+// missing file gives an empty result, and any other failure throws. No write is durable until the file is
+// synced, and no new name is until its folder is. Any thread may call the real one, disk().
 class FileSystem {
  public:
   static constexpr size_t kAll = std::numeric_limits<size_t>::max();
 
   virtual ~FileSystem() = default;
 
-  // Opens the file anew each time, which is what makes NFS show another host's writes.
+  // Returns up to `most` bytes from `offset`. It opens the file anew each time, which is what makes NFS show
+  // another host's writes.
   virtual std::optional<std::string> read(const std::string& path, uint64_t offset, size_t most) = 0;
   virtual std::optional<uint64_t> size(const std::string& path) = 0;
   virtual bool is_folder(const std::string& path) = 0;
-  virtual std::optional<FileInfo> inspect(const std::string& path) = 0;  // a link itself, not its target
-  virtual std::string resolve(const std::string& path) = 0;              // absolute, and through every link
-  virtual Strings list(const std::string& folder) = 0;                   // names, sorted
+  // Returns the metadata of the path. For a symbolic link, it describes the link and not its target.
+  virtual std::optional<FileInfo> inspect(const std::string& path) = 0;
+  // Returns the absolute path, with every symbolic link followed.
+  virtual std::string resolve(const std::string& path) = 0;
+  // Returns the names in a folder, sorted.
+  virtual Strings list(const std::string& folder) = 0;
 
-  virtual std::unique_ptr<AppendFile> open(const std::string& path) = 0;  // creates it if need be
+  // Opens a file for appending, and creates it if need be.
+  virtual std::unique_ptr<AppendFile> open(const std::string& path) = 0;
+  // Replaces the contents in place, which is not atomic. It creates the file if need be.
   virtual void overwrite(const std::string& path, std::string_view bytes) = 0;
   virtual void make_folders(const std::string& path) = 0;
   // Renames `draft` to `path` atomically, unless `path` exists: then it removes `draft` and returns false.
   virtual bool publish(const std::string& draft, const std::string& path) = 0;
-  virtual void remove(const std::string& path) = 0;  // a file, a link or an empty folder
+  // Removes a file, a link or an empty folder.
+  virtual void remove(const std::string& path) = 0;
   virtual void sync(const std::string& file_or_folder) = 0;
 
   std::optional<std::string> read_all(const std::string& path) { return read(path, 0, kAll); }
-  // Follows no link. Each folder comes after what is in it.
+  // Visits the path and all that is below it, following no links. Each folder comes after its contents.
   void walk(const std::string& path, const std::function<void(const std::string&, const FileInfo&)>& visit);
 };
 
+// Returns the real file system.
 FileSystem& disk();
 
 void make_executable(const std::string& path);
 
-// Resolves links as far as the path exists.
+// Returns the absolute path, with links resolved as far as the path exists.
 std::string absolute_path(const std::string& path);
-// The path from the working folder if it lies under that, for messages.
+// Returns the path for a message: relative to the working folder if it lies under that, and else unchanged.
 std::string short_path(const std::string& path);
-// What a shell pattern matches under `folder`, relative to it and sorted.
+// Returns the paths that a shell pattern matches under `folder`, relative to it and sorted.
 Strings matching_paths(const std::string& folder, const std::string& pattern);
 
 }  // namespace onward::os

@@ -20,12 +20,12 @@ using SocketError = boost::system::error_code;
 
 constexpr uint32_t kMaxRequestBytes = 8192;
 constexpr size_t kMaxConnections = 64;
-constexpr auto kTimeToAsk = std::chrono::seconds(10);
-constexpr auto kTimeToReceive = std::chrono::seconds(120);
+constexpr auto kRequestTimeout = std::chrono::seconds(10);
+constexpr auto kResponseTimeout = std::chrono::seconds(120);
 
 }  // namespace
 
-// One request and its answer. It lives for as long as it waits for something.
+// Reads one request and writes its response. The pending read or write keeps the object alive.
 class Exchange : public std::enable_shared_from_this<Exchange> {
  public:
   explicit Exchange(Tcp::socket socket) : stream_(std::move(socket)) {
@@ -33,7 +33,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   }
 
   void begin(const HttpServer::Handler& handler) {
-    stream_.expires_after(kTimeToAsk);
+    stream_.expires_after(kRequestTimeout);
     http::async_read(stream_, buffer_, parser_,
                      [self = shared_from_this(), &handler](SocketError error, size_t /*bytes*/) {
                        self->answer(error, handler);
@@ -66,7 +66,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     response_.keep_alive(false);
     response_.body() = std::move(answer.body);
     response_.prepare_payload();
-    stream_.expires_after(kTimeToReceive);
+    stream_.expires_after(kResponseTimeout);
     http::async_write(stream_, response_, [self = shared_from_this()](SocketError, size_t) {});
   }
 
@@ -101,7 +101,8 @@ class HttpServer::Listener {
     });
   }
 
-  // The connection that has been silent the longest gives way, so that idle ones keep nobody out.
+  // At the limit, this closes the oldest connection that is not being served, so that idle ones keep nobody
+  // out.
   bool make_room() {
     std::erase_if(exchanges_, [](const auto& exchange) { return exchange.expired(); });
     if (exchanges_.size() < kMaxConnections) return true;

@@ -7,24 +7,28 @@
 
 namespace onward::os {
 
+// The parts of a request that a handler gets.
 struct HttpRequest {
   std::string method;
-  std::string target;
-  std::string host;
+  std::string target;  // the path and the query
+  std::string host;    // the Host header; empty unless there is exactly one
 };
 
+// What a handler returns. `type` is the Content-Type.
 struct HttpResponse {
   unsigned status = 200;
   std::string body;
   std::string type = "text/plain; charset=utf-8";
 };
 
-// Answers requests that have no body, one at a time. Their size and time, and the connections, are bounded.
+// A small HTTP server for requests that have no body. It limits the size of a request, the time that it may
+// take, and the number of connections. The thread that calls serve() runs the handler, one request at a time.
 class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
-  // With port 0, any that is free. Throws if `address` is no IP address, or cannot be listened on.
+  // Starts to listen, on any free port if `port` is 0. Throws if `address` is no IP address, or cannot be
+  // listened on.
   HttpServer(const std::string& address, uint16_t port);
   ~HttpServer();
 
@@ -32,7 +36,7 @@ class HttpServer {
   bool is_loopback() const;
   bool is_on_every_interface() const;
 
-  // Until SIGINT or SIGTERM.
+  // Answers requests until the process gets SIGINT or SIGTERM.
   void serve(const Handler& handler);
 
  private:

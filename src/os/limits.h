@@ -3,7 +3,7 @@
 #include <exception>
 #include <string>
 
-// Names the resource limit behind an error, since the system's own words for one say little.
+// Names the resource limit (ulimit) behind an error, since the system's own message does not.
 namespace onward::os {
 
 // Returns a sentence, with a space before it, for each limit that is set and can cause this error.

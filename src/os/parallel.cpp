@@ -15,7 +15,7 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   std::exception_ptr error;
-  const auto take_turns = [&] {
+  const auto run_tasks = [&] {
     try {
       for (size_t index = 0; (index = next++) < count;) work(index);
     } catch (...) {
@@ -26,12 +26,12 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
   std::vector<std::thread> helpers;
   try {
     for (size_t n = std::min({count, kMaxThreads, allowed_cpus().size()}); n > 1; --n) {
-      helpers.emplace_back(take_turns);
+      helpers.emplace_back(run_tasks);
     }
   } catch (const std::system_error&) {
     // At the limit on processes, fewer threads do the same work.
   }
-  take_turns();
+  run_tasks();
   for (std::thread& helper : helpers) helper.join();
   if (error) std::rethrow_exception(error);
 }

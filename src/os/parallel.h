@@ -5,7 +5,8 @@
 
 namespace onward::os {
 
-// Calls `work` once for each number below `count`, on several threads. It rethrows the first error.
+// Calls `work` once for each number below `count`, on up to 8 threads, and waits for them. If a call throws,
+// some numbers may be skipped, and the first error is rethrown.
 void in_parallel(size_t count, const std::function<void(size_t)>& work);
 
 }  // namespace onward::os

@@ -8,7 +8,8 @@
 namespace onward::os {
 namespace {
 
-// Below Linux's ephemeral range, so that no outgoing connection takes the port before the trial does.
+// These are below Linux's ephemeral range, so that no outgoing connection takes the port before the trial
+// does.
 constexpr uint16_t kFirstPort = 20000;
 constexpr uint16_t kPortCount = 9000;
 

@@ -6,10 +6,12 @@
 
 namespace onward::os {
 
-// A free TCP port that no other Onward worker on this host hands out, whichever run it serves.
+// Reserves a free TCP port for a worker's trials. While this object lasts, no other Onward worker on the host
+// hands out the same port, whichever run it serves. Other programs may still take it. One thread may use it
+// at a time.
 class PortLease {
  public:
-  // The same port as last time, as long as that is still free and no `other` is asked for.
+  // Returns the same port as last time, unless that is now in use or `other` is true. Throws if none is free.
   uint16_t free_port(bool other);
 
  private:

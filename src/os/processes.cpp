@@ -32,6 +32,7 @@
 namespace onward::os {
 namespace {
 
+// The fields of /proc/PID/stat that Onward uses.
 struct Stat {
   Process process;
   int parent = 0;
@@ -64,9 +65,9 @@ std::vector<int> numbers_among(const Strings& names) {
 }
 
 // Finds children through the kernel's own lists, or where it keeps none, by one scan of all processes.
-class Family {
+class ProcessWalker {
  public:
-  explicit Family(std::set<int> spared = {}) : seen_(std::move(spared)) {
+  explicit ProcessWalker(std::set<int> spared = {}) : seen_(std::move(spared)) {
     static const bool kernel_lists_children = access("/proc/thread-self/children", R_OK) == 0;
     if (kernel_lists_children) return;
     scanned_.emplace();
@@ -171,7 +172,7 @@ uint64_t unevictable_bytes_of(const Process& process) {
 bool serves_file_system(const Process& process) {
   const std::string folder = fmt::format("/proc/{}/fd", process.pid);
   return std::ranges::any_of(list_kernel_folder(folder), [&](const std::string& fd) {
-    // By the link, since a look at the file itself would hang on a dead file server.
+    // This reads the link, since a stat of the file itself would hang on a dead file server.
     std::array<char, 16> target{};
     const ssize_t length = readlink(fmt::format("{}/{}", folder, fd).c_str(), target.data(), target.size());
     return std::string_view(target.data(), std::max<ssize_t>(length, 0)) == "/dev/fuse";
@@ -179,7 +180,7 @@ bool serves_file_system(const Process& process) {
 }
 
 std::set<int> own_children() {
-  const std::vector<int> children = Family().children_of(getpid());
+  const std::vector<int> children = ProcessWalker().children_of(getpid());
   return {children.begin(), children.end()};
 }
 
@@ -194,7 +195,7 @@ std::vector<Process> descendants_of(int pid, const std::set<int>& spared) {
   std::vector<Process> found;
   std::set<int> left_out = running_helpers();
   left_out.insert(spared.begin(), spared.end());
-  Family(std::move(left_out)).add_descendants(pid, found);
+  ProcessWalker(std::move(left_out)).add_descendants(pid, found);
   return found;
 }
 
@@ -206,13 +207,13 @@ bool descendant_catches(int signal, const std::set<int>& spared) {
 }
 
 std::vector<Process> processes_marked(std::string_view entry) {
-  Family family;
+  ProcessWalker walker;
   std::vector<Process> found;
   for (const int pid : numbers_among(list_kernel_folder("/proc"))) {
     const std::string environment = read_kernel_file(fmt::format("/proc/{}/environ", pid));
     const auto entries = split(environment, '\0');
     if (pid == getpid() || std::ranges::find(entries, entry) == entries.end()) continue;
-    if (family.add(pid, found)) family.add_descendants(pid, found);
+    if (walker.add(pid, found)) walker.add_descendants(pid, found);
   }
   return found;
 }

@@ -4,7 +4,7 @@
 
 namespace onward::os {
 
-// 128 bits that nobody can guess, as hexadecimal digits.
+// Returns 128 unpredictable bits, as hexadecimal digits.
 std::string random_token();
 
 }  // namespace onward::os

@@ -44,7 +44,7 @@ void reset_ignored_signals() {
 }
 
 std::string signal_name(int signal) {
-  // By Linux's numbers on x86 and ARM. glibc has had them only since 2.32.
+  // The order is that of Linux on x86 and ARM. glibc has had these names only since 2.32.
   static const auto names = split_words(
       "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN "
       "TTOU URG XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS");

@@ -8,12 +8,13 @@
 
 namespace onward::os {
 
-// Takes the given signals as events to read instead of as interruptions. It lasts for the process's life,
-// and must be made before any thread is.
+// Blocks the given signals, and delivers them through a descriptor that can be polled. They stay blocked
+// after it is destroyed. Create it before any other thread, so that every thread blocks them.
 class SignalQueue {
  public:
   explicit SignalQueue(std::initializer_list<int> signals);
 
+  // Returns the next pending signal, without waiting.
   std::optional<int> take();
   int fd() const { return fd_.get(); }
 
@@ -27,10 +28,10 @@ void survive_failed_writes();
 // Undoes an inherited "ignore" for SIGCHLD, under which the kernel discards every child's exit status.
 void keep_exit_statuses();
 
-// Undoes what nohup and its like arranged, so that children start alike however Onward was started.
+// Resets every signal to its default action, so that children start alike even if nohup started Onward.
 void reset_ignored_signals();
 
-// "SIGKILL"
+// Returns a name such as "SIGKILL".
 std::string signal_name(int signal);
 
 }  // namespace onward::os

@@ -57,24 +57,25 @@ std::vector<cpu_set_t> mask_of(const std::vector<uint32_t>& cpus) {
 
 enum class Stage { cgroup, directory, exec };
 
-// What the child tells its parent, in the one page that they share.
-struct ChildWord {
+// The child reports how its start went here, in the one page of memory that it shares with its parent.
+struct ChildReport {
   timespec exec_at{};
   int error_number = 0;
   Stage failed_at = Stage::exec;
 };
 
-ChildWord& shared_word() {
+ChildReport& shared_report() {
   static void* const page =
-      mmap(nullptr, sizeof(ChildWord), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+      mmap(nullptr, sizeof(ChildReport), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) throw system_error("map", "memory");  // NOLINT(performance-no-int-to-ptr)
-  return *static_cast<ChildWord*>(page);
+  return *static_cast<ChildReport*>(page);
 }
 
-// All that the child needs, made beforehand: it bypasses libc's fork handlers, so it may not allocate.
+// Holds all that the child needs. It is made beforehand, because the child bypasses libc's fork handlers, and
+// so may not allocate.
 struct ChildSetup {
   const Launch& launch;
-  ChildWord& word = shared_word() = {};
+  ChildReport& report = shared_report() = {};
   Strings places = places_to_try(launch);
   std::vector<char*> argv = pointers_to(launch.argv);
   std::vector<char*> envp = pointers_to(launch.environment->entries());
@@ -89,7 +90,7 @@ struct ChildSetup {
 int become_child(void* argument) {
   ChildSetup& setup = *static_cast<ChildSetup*>(argument);
   const auto fail = [&](Stage stage, int error_number) {
-    setup.word = {.error_number = error_number, .failed_at = stage};
+    setup.report = {.error_number = error_number, .failed_at = stage};
     _exit(127);
   };
   if (setup.launch.tie == ChildKind::daemon) {
@@ -114,7 +115,7 @@ int become_child(void* argument) {
 
   int cause = ENOENT;
   for (const std::string& place : setup.places) {
-    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &setup.word.exec_at);
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &setup.report.exec_at);
     syscall(SYS_execve, place.c_str(), setup.argv.data(), setup.envp.data());
     if (errno == ENOENT || errno == ENOTDIR) continue;
     cause = errno;
@@ -124,10 +125,10 @@ int become_child(void* argument) {
   return 127;
 }
 
-std::string refusal_of(const Launch& launch, const ChildWord& word) {
-  const int cause = word.error_number;
-  if (word.failed_at == Stage::cgroup) return "cannot enter its cgroup: " + error_text(cause);
-  if (word.failed_at == Stage::directory) {
+std::string describe_spawn_failure(const Launch& launch, const ChildReport& report) {
+  const int cause = report.error_number;
+  if (report.failed_at == Stage::cgroup) return "cannot enter its cgroup: " + error_text(cause);
+  if (report.failed_at == Stage::directory) {
     return fmt::format("cannot enter {}: {}", launch.directory, error_text(cause));
   }
   const std::string program = shell_quote(launch.argv.front());
@@ -172,20 +173,21 @@ Spawned spawn(const Launch& launch) {
   alignas(64) static std::array<char, 64 * kKiB> child_stack;
   const std::lock_guard lock(helpers().mutex);
   ChildSetup setup{launch};
-  clock_gettime(CLOCK_MONOTONIC, &setup.word.exec_at);
+  clock_gettime(CLOCK_MONOTONIC, &setup.report.exec_at);
   // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as
   // posix_spawn does, would report megabytes for /bin/true; a copy holds only our few private pages. So only
   // a daemon shares.
   const int flags = CLONE_VFORK | SIGCHLD | (launch.tie == ChildKind::daemon ? CLONE_VM : 0);
   const pid_t pid = clone(become_child, child_stack.data() + child_stack.size(), flags, &setup);
   if (pid < 0) throw system_error("start", "a process");
-  const auto [seconds, nanoseconds] = setup.word.exec_at;
-  if (setup.word.error_number == 0) {
+  const auto [seconds, nanoseconds] = setup.report.exec_at;
+  if (setup.report.error_number == 0) {
     if (launch.is_helper) helpers().exits[pid].reset();
     return {pid, Instant(std::chrono::seconds(seconds) + Duration(nanoseconds / 1000))};
   }
   wait_for(pid);
-  return {0, now(), refusal_of(launch, setup.word), setup.word.error_number == ENOENT ? 127 : 126};
+  return {0, now(), describe_spawn_failure(launch, setup.report),
+          setup.report.error_number == ENOENT ? 127 : 126};
 }
 
 Spawned spawn_or(Launch launch, const std::function<std::optional<Strings>()>& fallback_argv) {

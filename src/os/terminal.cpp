@@ -19,7 +19,7 @@ std::optional<size_t> window_size(Stream stream, unsigned short winsize::*extent
   return size.*extent;
 }
 
-// Returns what it was.
+// Returns whether the terminal echoed before.
 bool set_echo(Stream stream, bool echoes) {
   termios modes{};
   if (is_in_background(stream) || tcgetattr(static_cast<int>(stream), &modes) != 0) return false;

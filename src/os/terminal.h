@@ -6,21 +6,27 @@
 
 namespace onward::os {
 
+// One of the three standard streams.
 enum class Stream { in = 0, out = 1, err = 2 };
 
 bool is_terminal(Stream stream);
-bool is_broken(Stream stream);  // as a pipe is whose reader has gone
+// Returns whether the stream's other end has gone, as when the reader of a pipe has exited.
+bool is_broken(Stream stream);
 std::optional<size_t> terminal_width(Stream stream);
 std::optional<size_t> terminal_height(Stream stream);
-bool is_in_background(Stream stream);  // as after Ctrl-Z and bg
+// Returns whether this process is a background job of the stream's terminal, as after Ctrl-Z and bg.
+bool is_in_background(Stream stream);
 
-// A failure to write data is an error; one to write a message is not, since nobody could be told.
+// Writes to standard output. Throws if that fails, unless the reader has closed the pipe.
 void write_out(std::string_view bytes);
+// Writes to standard error, and ignores a failure, since there is nowhere left to report it.
 void write_err(std::string_view bytes);
 
+// Reads one line from standard input, without its line break.
 std::string read_line();
 
-// While it lasts, what is typed is not shown, and Ctrl-Z waits to be asked for. It takes effect when it ends.
+// Protects a live display on a terminal. While it exists, typed keys are not echoed, and Ctrl-Z is deferred
+// until it is destroyed. Create and destroy it on the same thread.
 class TerminalHold {
  public:
   explicit TerminalHold(Stream stream);
@@ -28,6 +34,7 @@ class TerminalHold {
   TerminalHold& operator=(const TerminalHold&) = delete;
   ~TerminalHold();
 
+  // Returns whether a Ctrl-Z is pending. The owner should then tidy the display and destroy this object.
   static bool is_asked_to_suspend();
 
  private:
