@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/number.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 
 namespace onward {
+
+void Record::add_number(std::string_view name, std::optional<double> number, double scale) {
+  if (number) samples.add(name, *number * scale);
+}
 
 void Record::fail(std::string_view message) {
   const Diagnosis diagnosis = diagnose({{std::string(message)}}, {}, false);

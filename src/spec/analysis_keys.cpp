@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/name_index.h"
 #include "base/path.h"
+#include "formats/readers.h"
 #include "spec/value_types.h"
 
 namespace onward {
@@ -79,7 +80,8 @@ const Keys<Collector>& collector_keys() {
   static const Keys<Collector> keys{
       {"stream", stream_type(), &Collector::stream, kStreamDescription},
       {"file", takes::scalar(), read_collected_file, "A path or a shell pattern in the attempt's output folder"},
-      {"format", enum_type<FileFormat>(words_of(kFileFormatNames)), &Collector::format,
+      {"format", takes::choice(format_names()),
+       [](Collector& collector, size_t position) { collector.format = format_names()[position]; },
        "By default a stream is json, and a file is recognised"}};
   return keys;
 }
@@ -90,7 +92,7 @@ Collector read_collector(const YamlNode& node) {
   if (!given(node, "file") == !given(node, "stream")) {
     throw node.place.error("give either a 'file' or a 'stream', as in {stream: stdout, format: json}.");
   }
-  if (collector.file.empty() && !collector.format) collector.format = FileFormat::json;
+  if (collector.file.empty() && collector.format.empty()) collector.format = kJsonFormat;
   return collector;
 }
 

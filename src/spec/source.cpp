@@ -24,7 +24,7 @@ std::optional<std::string> read_input(const std::string& path, uint64_t offset, 
   }
 }
 
-std::string read_text(const std::string& path, uint64_t limit) {
+std::string read_limited_text(const std::string& path, uint64_t limit) {
   const auto bytes = read_input(path, 0, limit + 1);
   if (!bytes) throw missing_file(path);
   if (bytes->size() > limit) {
@@ -45,7 +45,7 @@ void add_contents(Hasher& hasher, const std::string& path) {
 }  // namespace
 
 std::string SpecFolder::table(const std::string& name) const {
-  return read_text(join_path(path_, name), kMaxTableBytes);
+  return read_limited_text(join_path(path_, name), kMaxTableBytes);
 }
 
 std::string SpecFolder::hash_of(const std::string& pattern) const {
@@ -71,7 +71,7 @@ std::string SpecFolder::hash_of(const std::string& pattern) const {
 }
 
 SpecSource read_spec_file(const std::string& path) {
-  return {.name = path, .text = read_text(path, kMaxSpecBytes)};
+  return {.name = path, .text = read_limited_text(path, kMaxSpecBytes)};
 }
 
 }  // namespace onward

@@ -6,7 +6,7 @@
 #include "../unit/memory_disk.h"
 #include "base/number.h"
 #include "base/unicode.h"
-#include "diagnosis/log_diagnosis.h"
+#include "diagnosis/logs/log_diagnosis.h"
 #include "formats/dict_lines.h"
 #include "formats/readers.h"
 #include "hardware/cgroup.h"
@@ -65,7 +65,7 @@ void fuzz_text(const std::string& input) {
 }
 
 void fuzz_csv(const std::string& input) {
-  const CsvTable table = read_csv(decode_text_file(input, "file"), "file", BadRows::left_out);
+  const CsvTable table = read_csv(decode_text_file(input, "file"), "file", TableKind::results);
   for (const CsvRow& row : table.rows) require(row.cells.size() == table.columns.size());
 }
 
@@ -76,7 +76,7 @@ void fuzz_results(const std::string& input) {
 
 void fuzz_collected(const std::string& input) {
   Record trial;
-  collect_file(decode_text_file(input, "file"), "file", std::nullopt, trial);
+  collect_file(decode_text_file(input, "file"), "file", "", trial);
 }
 
 // The first line is the Host header, and the rest the path, which is tried with and without the token.
