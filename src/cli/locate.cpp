@@ -59,18 +59,6 @@ std::optional<std::string> shard_warning(const std::string& spec, const Strings&
                      folders.size(), count, spec);
 }
 
-void check_usable_as_run(const std::string& folder) {
-  os::FileSystem& disk = os::disk();
-  // Listed first: another `run` may be creating it right now, and the journal's folder is what it creates
-  // first.
-  const bool is_taken =
-      disk.is_folder(folder) ? !disk.list(folder).empty() : disk.size(folder) && !disk.is_folder(folder);
-  if (is_taken && !is_run(folder)) {
-    throw bad_input("{} is not a run, and not an empty folder either. Choose another with --dir.",
-                    os::short_path(folder));
-  }
-}
-
 Strings locate_runs(const std::string& argument) {
   os::FileSystem& disk = os::disk();
   if (is_run(argument)) return {os::absolute_path(argument)};

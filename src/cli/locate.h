@@ -19,9 +19,6 @@ std::optional<Shard> shard_in_name(const std::string& folder);
 // Why the `folders` that a spec stands for are not each of its trials once.
 std::optional<std::string> shard_warning(const std::string& spec, const Strings& folders);
 
-// Refuses a path that is neither a run nor a place where one could start without disturbing anything.
-void check_usable_as_run(const std::string& folder);
-
 // `argument` is a run folder or a spec. A spec that ran in shards has several.
 Strings locate_runs(const std::string& argument);
 std::string locate_run(const std::string& argument);

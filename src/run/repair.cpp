@@ -5,6 +5,7 @@
 #include "os/processes.h"
 #include "run/journal_repairer.h"
 #include "run/run_plan.h"
+#include "store/journal_writer.h"
 #include "store/ownership.h"
 
 namespace onward {
@@ -13,7 +14,9 @@ namespace {
 std::string worker_in_files(const RunLayout& layout, TrialId trial, uint32_t attempt) {
   const std::string prefix = fmt::format("{}.{}.", to_string(trial), attempt);
   for (const std::string& name : os::disk().list(layout.shard_dir(trial))) {
-    if (name.starts_with(prefix)) return std::string(split(name, '.')[2]);
+    if (!name.starts_with(prefix)) continue;
+    const std::string_view worker = split(name, '.')[2];
+    if (!is_worker_of_another_run(os::disk(), layout, worker)) return std::string(worker);
   }
   return "";
 }

@@ -108,7 +108,7 @@ RunPlan::RunPlan(const RunFlags& flags, Notes notes)
   selection = Selection::named(spec, list_flag(flags.scenarios));
   if (flags.limit) selection.limit = number_flag("--limit", *flags.limit, 1, kMaxTrials);
   if (flags.parallel) spec.parallel = number_flag("-j", *flags.parallel, 1, kMaxParallel);
-  check_usable_as_run(run_folder);
+  check_usable_as_run(os::disk(), run_folder);
   spec.slurm ? turn_to_slurm(*spec.slurm) : take_stock();
   if (notes == Notes::told_already) return;
   for (const std::string& note : spec.notes) print_note(note);

@@ -153,4 +153,12 @@ bool JournalWriter::is_in_place() const {
   return found && found->inode == inode_;
 }
 
+bool is_worker_of_another_run(os::FileSystem& files, const RunLayout& layout, std::string_view worker) {
+  const auto parts = split(worker, '-');
+  if (parts.size() != 3 || !parts[0].starts_with('w')) return false;
+  const auto epoch = static_cast<uint32_t>(parse_integer(parts[0].substr(1)).value_or(0));
+  const auto header = read_segment_header(files, layout, epoch);
+  return header && token_of(header->owner) != parts[2];
+}
+
 }  // namespace onward

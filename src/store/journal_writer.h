@@ -47,4 +47,8 @@ class JournalWriter {
   std::unique_ptr<os::AppendFile> file_;
 };
 
+// Returns whether the journal shows that the worker named `worker` belongs to an earlier run at the same
+// path: its name, wEPOCH-NUMBER-TOKEN, has another token than the owner of that epoch's segment.
+bool is_worker_of_another_run(os::FileSystem& files, const RunLayout& layout, std::string_view worker);
+
 }  // namespace onward

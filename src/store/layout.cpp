@@ -24,7 +24,7 @@ std::string RunLayout::reports(std::string_view worker) const {
 }
 
 std::string RunLayout::shard_dir(TrialId trial) const {
-  return root_ + "/trials/" + to_string(trial).substr(0, 2);
+  return trials_dir() + "/" + to_string(trial).substr(0, 2);
 }
 
 AttemptFiles RunLayout::attempt(TrialId trial, uint32_t number, std::string_view worker) const {

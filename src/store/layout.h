@@ -66,7 +66,9 @@ class RunLayout {
   std::string requests_dir() const { return root_ + "/requests"; }
   std::string detached_log() const { return root_ + "/run.log"; }
   std::string tensorboard_dir() const { return root_ + "/tensorboard"; }
-  std::string by_hand_dir(TrialId trial) const { return root_ + "/by-hand/" + to_string(trial); }
+  std::string by_hand_dir() const { return root_ + "/by-hand"; }
+  std::string by_hand_dir(TrialId trial) const { return by_hand_dir() + "/" + to_string(trial); }
+  std::string trials_dir() const { return root_ + "/trials"; }
   std::string path_of(const Checkpoint& checkpoint) const { return root_ + "/" + checkpoint.path; }
   std::string shard_dir(TrialId trial) const;
   AttemptFiles attempt(TrialId trial, uint32_t number, std::string_view worker) const;

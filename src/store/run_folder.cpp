@@ -1,6 +1,40 @@
 #include "store/run_folder.h"
 
+#include <algorithm>
+
+#include "base/path.h"
+#include "base/pattern.h"
+
 namespace onward {
+namespace {
+
+// Returns whether `path` is a folder, all of whose entries have a name that `pattern` matches.
+bool holds_only(os::FileSystem& files, const std::string& path, const Pattern& pattern) {
+  return files.is_folder(path) &&
+         std::ranges::all_of(files.list(path), [&](const std::string& name) { return pattern.is_in(name); });
+}
+
+// Returns whether `path`, an entry of a folder with no journal, is left over from a deleted run. A trial that
+// survives the deletion brings its folders back with `mkdir -p`. A new run can ignore them, because their
+// names end in the token of another coordinator.
+bool is_left_by_deleted_run(os::FileSystem& files, const RunLayout& layout, const std::string& path) {
+  static const Pattern shard("^[0-9a-f]{2}$");
+  static const Pattern trial_id("^[0-9a-f]{16}$");
+  static const Pattern attempt_file(R"(^[0-9a-f]{16}\.\d+\.w\d+-\d+)");
+  if (path == layout.by_hand_dir()) return holds_only(files, path, trial_id);
+  if (path == layout.trials_dir()) {
+    return holds_only(files, path, shard) &&
+           std::ranges::all_of(files.list(path), [&](const std::string& name) {
+             return holds_only(files, join_path(path, name), attempt_file);
+           });
+  }
+  // These must be empty, because a new run would read what is in them as its own.
+  const Strings others{layout.workers_dir(), layout.requests_dir(), layout.slurm_dir(),
+                       layout.tensorboard_dir()};
+  return contains(others, path) && files.is_folder(path) && files.list(path).empty();
+}
+
+}  // namespace
 
 RunFolder::RunFolder(os::FileSystem& files, std::string root)
     : files_(files), layout_(std::move(root)), journal_(files, layout_), workers_(files, layout_) {
@@ -23,6 +57,21 @@ bool RunFolder::may_hooks_have_added_metrics(const Attempt& attempt) const {
   // Later workers have a token in their names, after a second dash.
   const bool is_of_first_release = std::ranges::count(state().worker_of(attempt).worker, '-') < 2;
   return is_of_first_release && files_.size(files_of(attempt).hooks_file());
+}
+
+void check_usable_as_run(os::FileSystem& files, const std::string& folder) {
+  const RunLayout layout(folder);
+  const auto is_left_over = [&](const std::string& name) {
+    return is_left_by_deleted_run(files, layout, folder + "/" + name);
+  };
+  // The folder is listed before the journal is looked for. Another `onward run` may be creating the run right
+  // now, and it creates the journal's folder first.
+  const bool is_taken = files.is_folder(folder) ? !std::ranges::all_of(files.list(folder), is_left_over)
+                                                : files.size(folder) && !files.is_folder(folder);
+  if (is_taken && !files.is_folder(layout.journal_dir())) {
+    throw bad_input("{} is not a run, and not an empty folder either. Choose another with --dir.",
+                    layout.name());
+  }
 }
 
 }  // namespace onward

@@ -45,4 +45,8 @@ class RunFolder {
   EventRecorder recorder_;
 };
 
+// Throws unless `folder` is a run, or a place where one can start without disturbing a user's files. Such a
+// place is missing, is empty, or holds only what the trials of a deleted run have written since the deletion.
+void check_usable_as_run(os::FileSystem& files, const std::string& folder);
+
 }  // namespace onward

@@ -35,6 +35,56 @@ def test_a_survivor_of_a_deleted_run_cannot_reach_the_files_of_the_next(lab):
     assert lab.json("verify", "spec.yaml") == []
 
 
+def test_a_run_starts_where_a_survivor_has_made_its_folders_again(lab):
+    lab.spec(command="sh trial {{x}}", params={"x": 1})
+    lab.write(
+        "trial",
+        f"""
+        echo old >> launches
+        until [ -e deleted ]; do sleep 0.02; done
+        while :; do
+          mkdir -p "$ONWARD_OUTPUT_DIR" "$ONWARD_CHECKPOINT_DIR/1"; {report(111)}; touch wrote; sleep 0.02
+        done
+        """,
+    )
+    kill(lab.start(launched=1))
+    (worker,) = lab.workers()
+    worker.suspend()
+    shutil.rmtree(lab.folder / "runs")
+    lab.write("deleted", "")
+    wait_for((lab.folder / "wrote").exists)
+    (lab.folder / "trial").unlink()
+    lab.write("trial", report(222))
+    lab.run()
+    worker.resume()
+    wait_for(lambda: lab.processes() == [])
+    assert [(row["metrics"]["score"], row["attempts"]) for row in lab.results()] == [(222, 1)]
+    assert lab.json("verify", "spec.yaml") == []
+
+
+def test_a_repair_does_not_take_the_files_of_a_survivor(lab):
+    lab.spec(command=report(222))
+    lab.run()
+    (own,) = lab.run_folder.glob("trials/*/*.metrics.jsonl")
+    # This token sorts before any other.
+    own.with_name(f"{lab.trial()}.1.w1-1-00000000.metrics.jsonl").write_text('{"score": 111}\n')
+    (segment,) = lab.segments()
+    lines = segment.read_bytes().split(b"\n")
+    segment.write_bytes(b"\n".join(bytes(len(line)) if b'"type":"assigned"' in line else line for line in lines))
+    lab.onward("verify", "spec.yaml", "--repair")
+    assert lab.results()[0]["metrics"]["score"] == 222
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["notes.txt", "trials", "trials/notes.txt", "trials/01/notes.txt", "by-hand/notes.txt", "slurm/job.sh"],
+)
+def test_a_folder_with_a_file_of_the_user_is_refused(lab, path):
+    lab.spec(command="true")
+    lab.write(f"runs/spec/{path}", "mine")
+    assert "not a run, and not an empty folder" in lab.refusal()
+
+
 def test_the_trials_of_a_deleted_run_are_ended(lab):
     lab.spec(command=GATED, matrix={"x": [1, 2]}, parallel=2)
     kill(lab.start(launched=2))

@@ -117,7 +117,7 @@ IsolatedRun::Result IsolatedRun::follow(const std::string& name, std::span<const
 }
 
 void remove_run(const std::string& folder) {
-  check_usable_as_run(folder);
+  check_usable_as_run(os::disk(), folder);
   RunFolder run(os::disk(), folder);
   wait_until_free(run, tell_of_silence);
   if (!run.state().live_workers().empty()) stop_run(folder, true, tell_of_wait);
