@@ -48,6 +48,14 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
   Scored scored{trial.def.id, keys.fingerprint, std::nullopt,
                 earlier && is_finished(attempt->status) ? attempt->status : trial.status};
   if (!keys.objective) return scored;
+  // A trial that ASHA stopped is scored by its value at that rung, because what it reported afterwards
+  // depends on timing. That value means nothing under a later definition of the objective.
+  const bool is_scored_at_rung = attempt->status == Status::stopped && !scenario->pbt &&
+                                 !attempt->marks.empty() && (!earlier || earlier->by == 0);
+  if (is_scored_at_rung && std::isfinite(attempt->marks->back().value)) {
+    scored.value = attempt->marks->back().value;
+    return scored;
+  }
   const std::string& metric = keys.objective->metric;
   Warnings ignored;
   const Row row = row_of(run, {nullptr, &trial, &keys}, ignored);
@@ -71,6 +79,7 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
   if (const auto sign = can_diverge ? hidden_divergence(row.metrics) : std::nullopt) {
     return judge(Status::diverged, *sign);
   }
+  if (is_scored_at_rung) return judge(Status::diverged, attempt->result.evidence);
   if (scored.status == Status::ok && !has_number) return judge(Status::failed, never_reported(row, metric));
   if (scored.status == Status::ok && scenario->pbt && std::ranges::none_of(trial.attempts, &Attempt::saves)) {
     return judge(Status::failed, "it never announced a checkpoint, which PBT needs to pause and to clone it");

@@ -104,8 +104,8 @@ void blame_job(const WorkerEnding& ending, AttemptResult& result) {
 
 Ended judge_attempt(const Trial& trial, Status status, AttemptResult result) {
   const Attempt& attempt = trial.attempts.back();
-  // A verdict on a trial's last step holds even if the trial exits before it arrives.
-  const bool was_halted = status == Status::cancelled || (status == Status::ok && result.ended_at_rung);
+  // A loss at a rung holds even if the command ends in some other way before it can be stopped.
+  const bool was_halted = status == Status::cancelled || (trial.has_lost_at_rung() && result.wall);
   if (const std::optional<Halted>& halt = trial.tuning().halt; halt && was_halted && !trial.cancelling) {
     status = halt->status;
     result.evidence = halt->reason;

@@ -64,7 +64,6 @@ struct AttemptResult {
   Cause cause = Cause::none;
   bool could_save = false;                // it has checkpoints, or its spec expects them
   bool started_over = false;              // although it was given a checkpoint
-  bool ended_at_rung = false;             // it exited 0, and its last step was the one that ASHA last judged
   bool had_whole_job = false;             // before the job's time limit ended it
   uint32_t rank = 0;                      // the one that the exit status and the evidence are from
   CompactOptional<std::string> node;      // that rank's, if it is not the worker's

@@ -173,6 +173,7 @@ struct Halted {
   TrialId trial{};
   Status status = Status::stopped;
   std::string reason;
+  int64_t rung = 0;  // the step of the ASHA rung at which it lost; 0 for any other reason
 };
 
 // A finished trial, judged by the objective. It is judged again when the objective's definition changes.
@@ -182,6 +183,8 @@ struct Scored {
   std::optional<double> value;
   Status status = Status::ok;
   std::string evidence;
+  // As in Halted, for an attempt that ended before ASHA's verdict. The attempt then counts as `stopped` too.
+  int64_t rung = 0;
 };
 
 // A member of a population has been compared with the others at this step.

@@ -13,6 +13,11 @@ TuningState& tuning_of(Trial& trial) {
   return *(trial.tuned ? trial.tuned : trial.tuned = std::make_unique<TuningState>());
 }
 
+// How far an attempt gets after losing at a rung depends on timing, so its later marks must not count.
+void drop_marks_beyond(int64_t rung, Attempt& attempt) {
+  std::erase_if(attempt.marks.edit(), [&](const StepScore& mark) { return mark.step > rung; });
+}
+
 }  // namespace
 
 std::span<const Suggested> State::suggestions(uint64_t study) const {
@@ -39,13 +44,23 @@ void State::on(const Marked& event) {
   assigned(event.trial).attempts.back().marks.edit().push_back(event.mark);
 }
 
-void State::on(const Halted& event) { tuning_of(assigned(event.trial)).halt = event; }
+void State::on(const Halted& event) {
+  Trial& trial = assigned(event.trial);
+  tuning_of(trial).halt = event;
+  if (event.rung > 0) drop_marks_beyond(event.rung, trial.attempts.back());
+}
 
 void State::on(const Scored& event) {
   Trial& trial = known(event.trial);
   if (trial.is_assigned()) throw cannot_go_on("trial {} is scored while it runs.", to_string(event.trial));
   trial.status = event.status;
   tuning_of(trial).score = event;
+  if (event.rung == 0 || trial.attempts.empty()) return;
+  Attempt& attempt = trial.attempts.back();
+  drop_marks_beyond(event.rung, attempt);
+  attempt.status = Status::stopped;
+  attempt.result.killed = KillReason::cancel;
+  attempt.result.evidence = event.evidence;
 }
 
 void State::on(const Ranked& event) { tuning_of(known(event.trial)).ranked_at = event.step; }

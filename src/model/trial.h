@@ -105,6 +105,12 @@ struct Trial {
   RetryCounts retry_counts() const;  // of the attempts that have ended
   // The latest attempt that started, unless --redo has superseded it.
   const Attempt* latest() const;
+  // Returns whether the latest attempt's mark at `step` still counts. Marks beyond a lost rung do not.
+  bool has_mark_at(int64_t step) const {
+    return latest() && !latest()->marks.empty() && latest()->marks->back().step >= step;
+  }
+  // Returns whether the open attempt has lost at a rung of ASHA.
+  bool has_lost_at_rung() const { return tuning().halt && tuning().halt->rung > 0; }
 };
 
 }  // namespace onward

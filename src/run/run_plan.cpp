@@ -15,6 +15,7 @@
 #include "run/trial_filter.h"
 #include "slurm/allocation.h"
 #include "spec/tables.h"
+#include "tuning/asha.h"
 
 namespace onward {
 namespace {
@@ -231,6 +232,7 @@ void RunPlan::apply_to(RunFolder& run) {
   run.recorder().record(RunStarted{git_->answer().value_or(GitState()), os::time_of_day(),
                                    std::string(version()), directory, list_flag(flags_.scenarios),
                                    inventory.machine, inventory.capacity});
+  judge_missed_rungs(spec, run.recorder());
   score_afresh(run);
   draw_ahead(run);
   if (flags_.where) selection.filter = trial_filter("--where", *flags_.where, spec, run);
@@ -248,7 +250,7 @@ void RunPlan::score_afresh(RunFolder& run) {
   Selection::everything(spec).for_each([&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt) {
-      if (trial->status == Status::stopped && trial->tuning().score &&
+      if (trial->status == Status::stopped && trial->tuning().score && trial->tuning().score->by != 0 &&
           std::ranges::find(retried_, Status::stopped) == retried_.end()) {
         ++stopped_by_old_objective;
       }

@@ -82,31 +82,15 @@ void Scheduler::notice(const Event& event, Instant now) {
 
 void Scheduler::note_mark(const Marked& marked) {
   const Trial& trial = *recorder_.state().find(marked.trial);
-  auto reason = halving_ ? halving_->judge(trial, marked.mark) : std::nullopt;
-  // A member that has diverged is ended, and then judged by its last value.
-  if (populations_.contains(trial.def.scenario) && !std::isfinite(marked.mark.value)) {
-    reason = "its objective is not finite";
-  }
-  if (!reason || trial.tuning().halt) return;
-  const Attempt& attempt = trial.attempts.back();
-  if (trial.is_assigned()) {
-    recorder_.record(Halted{marked.trial, Status::stopped, *reason});
+  if (!trial.has_mark_at(marked.mark.step)) return;
+  if (const auto reason = halving_ ? halving_->judge(trial, marked.mark) : std::nullopt) {
+    if (record_loss_at_rung(recorder_, trial, marked.mark.step, *reason)) order_cancel(trial);
+  } else if (populations_.contains(trial.def.scenario) && !std::isfinite(marked.mark.value) &&
+             trial.is_assigned() && !trial.tuning().halt) {
+    // A member that has diverged is ended, and then judged by its last value.
+    recorder_.record(Halted{marked.trial, Status::stopped, "its objective is not finite"});
     order_cancel(trial);
-  } else if (trial.status == Status::ok && attempt.result.ended_at_rung &&
-             attempt.marks->back().step == marked.mark.step) {
-    stop_after_its_end(trial, *reason);
   }
-}
-
-// A verdict on a trial's last step races with its exit, and must hold whichever comes first.
-void Scheduler::stop_after_its_end(const Trial& trial, const std::string& reason) {
-  Scored scored = trial.tuning().score.value_or(Scored{trial.def.id});
-  if (policy_.score) scored = policy_.score(trial).value_or(scored);
-  if (scored.status == Status::ok) {
-    scored.status = Status::stopped;
-    scored.evidence = reason;
-  }
-  recorder_.record(scored);
 }
 
 void Scheduler::tend_populations() {

@@ -104,7 +104,6 @@ class Scheduler {
   void note_end(const Ended& ended, Instant now);
   void avoid_filled_gpus(const Trial& trial);
   void note_mark(const Marked& marked);
-  void stop_after_its_end(const Trial& trial, const std::string& reason);
   void tend_populations();
   void catch_up();
   void assign(uint64_t position, Allocation allocation, uint32_t worker_index, Instant now,

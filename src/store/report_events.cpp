@@ -50,8 +50,9 @@ void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<c
                    },
                    [&](const MarkReport& report) {
                      const Trial* trial = holder_of(state, worker, report.ticket);
-                     const std::vector<StepScore>* marks = trial ? &*trial->attempts.back().marks : nullptr;
-                     if (marks && (marks->empty() || marks->back().step < report.mark.step)) {
+                     if (!trial || trial->has_lost_at_rung()) return;
+                     const std::vector<StepScore>& marks = *trial->attempts.back().marks;
+                     if (marks.empty() || marks.back().step < report.mark.step) {
                        recorder.record(Marked{trial->def.id, report.mark});
                      }
                    },

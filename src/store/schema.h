@@ -48,7 +48,6 @@ ONWARD_FIELDS(AttemptResult) {
   field("cause", it.cause);
   field("could_save", it.could_save);
   field("started_over", it.started_over);
-  field("ended_at_rung", it.ended_at_rung);
   field("rank", it.rank);
   field("node", it.node);
   field("had_whole_job", it.had_whole_job);
@@ -308,6 +307,7 @@ ONWARD_RECORD(Halted, "halted") {
   field("trial", it.trial);
   field("status", it.status);
   field("reason", it.reason);
+  field("rung", it.rung);
 }
 
 ONWARD_RECORD(Scored, "scored") {
@@ -316,6 +316,7 @@ ONWARD_RECORD(Scored, "scored") {
   field("value", it.value);
   field("status", it.status);
   field("evidence", it.evidence);
+  field("rung", it.rung);
 }
 
 ONWARD_RECORD(Ranked, "ranked") {

@@ -48,4 +48,32 @@ std::optional<std::string> AshaPolicy::judge(const Trial& trial, const StepScore
   return fmt::format("{}, and going on took {}", seen, format_quantity(objective.cost_of(*cutoff), ""));
 }
 
+bool record_loss_at_rung(EventRecorder& recorder, const Trial& trial, int64_t rung,
+                         const std::string& reason) {
+  if (trial.tuning().halt) return false;
+  const Attempt& attempt = trial.attempts.back();
+  if (trial.is_assigned()) {
+    recorder.record(Halted{trial.def.id, Status::stopped, reason, rung});
+  } else if (attempt.result.wall && attempt.status != Status::stopped && trial.status != Status::cancelled) {
+    recorder.record(
+        Scored{.trial = trial.def.id, .status = Status::stopped, .evidence = reason, .rung = rung});
+  }
+  return trial.is_assigned();
+}
+
+void judge_missed_rungs(const Spec& spec, EventRecorder& recorder) {
+  std::vector<Marked> missed;
+  for (const Event& event : recorder.unwritten()) {
+    if (const auto* marked = std::get_if<Marked>(&event)) missed.push_back(*marked);
+  }
+  if (missed.empty()) return;
+  AshaPolicy policy(spec, recorder);
+  for (const auto& [id, mark] : missed) {
+    const Trial* trial = recorder.state().find(id);
+    if (!trial || !trial->has_mark_at(mark.step)) continue;
+    if (const auto reason = policy.judge(*trial, mark))
+      record_loss_at_rung(recorder, *trial, mark.step, *reason);
+  }
+}
+
 }  // namespace onward

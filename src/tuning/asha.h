@@ -27,4 +27,12 @@ class AshaPolicy {
   std::set<std::pair<TrialId, int64_t>> counted_;
 };
 
+// Records that `trial` lost at the rung of step `rung`. The verdict races with the trial's exit, so it also
+// holds for a trial that has already ended. Returns true if the caller must cancel a running attempt.
+bool record_loss_at_rung(EventRecorder& recorder, const Trial& trial, int64_t rung,
+                         const std::string& reason);
+
+// Judges the rungs that trials passed while no coordinator ran. Call it before trials are scored or counted.
+void judge_missed_rungs(const Spec& spec, EventRecorder& recorder);
+
 }  // namespace onward

@@ -108,7 +108,6 @@ void TrainingTracker::report_marks() {
       const auto beyond = std::ranges::upper_bound(launch_spec_.rungs, step);
       if (beyond != launch_spec_.rungs.begin() && beyond[-1] > marked_step_ && !is_complete(step)) {
         worker_.marked({marked_step_ = beyond[-1], score});
-        judged_step_ = step;
       }
     }
   }
@@ -212,7 +211,6 @@ void TrainingTracker::finish(AttemptResult& result) {
   }
 
   const int64_t reached = std::max(tail_.highest_step(), saved_step_);
-  result.ended_at_rung = succeeded && judged_step_ == reached;
   if (result.killed != KillReason::none || (succeeded && is_complete(reached))) return;
   if (succeeded && has_pause_point()) {
     result.killed = KillReason::pause;

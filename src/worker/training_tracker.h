@@ -71,7 +71,6 @@ class TrainingTracker {
   bool has_saved_old_step_ = false;  // under `watch`, where no step is reported
   int64_t announced_step_ = 0;
   int64_t saved_step_ = -1;
-  int64_t judged_step_ = -1;  // whose score was the last that ASHA was given
   int64_t pause_step_ = budget_.stop_step;
   int64_t marked_step_ = given_ ? given_->step : 0;
   std::optional<Duration> start_up_;

@@ -70,7 +70,9 @@ def test_a_repair_does_not_take_the_files_of_a_survivor(lab):
     own.with_name(f"{lab.trial()}.1.w1-1-00000000.metrics.jsonl").write_text('{"score": 111}\n')
     (segment,) = lab.segments()
     lines = segment.read_bytes().split(b"\n")
-    segment.write_bytes(b"\n".join(bytes(len(line)) if b'"type":"assigned"' in line else line for line in lines))
+    segment.write_bytes(
+        b"\n".join(bytes(len(line)) if b'"type":"assigned"' in line else line for line in lines)
+    )
     lab.onward("verify", "spec.yaml", "--repair")
     assert lab.results()[0]["metrics"]["score"] == 222
 

@@ -198,6 +198,70 @@ def test_asha_judges_a_rung_that_was_reached_while_the_coordinator_was_down(lab)
     assert lab.statuses() == ["ok", "stopped"]
 
 
+# Each `curve` lists y at steps 1 to 3, and the rungs are at steps 1 and 2. The trial reports them in one write,
+# so all are out before any verdict. Had the second trial's 0 at step 2 counted, the third would lose there.
+CURVES = {"curve": ["5/5/5", "9/0/0", "4/4/4"]}
+REPORT_AT_ONCE = """
+awk -v curve=$1 'BEGIN { n = split(curve, y, "/")
+  for (i = 1; i <= n; i++) printf "{\\"step\\": %d, \\"y\\": %s}\\n", i, y[i] }' >> "$ONWARD_METRICS"
+"""
+
+
+def race_with_asha(lab, curves, before="", loser_then="true", **keys):
+    lab.write("report", REPORT_AT_ONCE)
+    command = f"{before}sh report {{{{curve}}}}; case {{{{curve}}}} in 9/*) {loser_then};; esac"
+    lab.spec(command=command, matrix=curves, steps=3, asha={"factor": 2}, **MINIMISE, **keys)
+
+
+def check_only_the_second_lost(lab):
+    assert lab.statuses() == ["ok", "stopped", "ok"]
+    assert lab.attempts(1) == ["stopped"]
+    assert lab.results()[1]["evidence"].startswith("at step 1 its y was 9")
+    scores = [record.get("value") for record in lab.journal("scored") if record["trial"] == lab.trial(1)]
+    assert scores[-1] == 9
+    assert lab.json("best", "spec.yaml")["params"] == {"curve": "4/4/4"}
+
+
+@pytest.mark.parametrize("then", ["true", "exit 1", "sleep 600"])
+@pytest.mark.parametrize("loser", ["9/0/0", "9/0/NaN"])
+def test_a_loss_at_a_rung_holds_however_the_trial_then_ends(lab, loser, then):
+    race_with_asha(lab, {"curve": ["5/5/5", loser, "4/4/4"]}, loser_then=then, retries=1)
+    assert "2 ok, 1 stopped" in lab.run().stderr
+    check_only_the_second_lost(lab)
+
+
+def test_a_rung_that_is_passed_after_the_verdict_does_not_count(lab):
+    late = """echo '{"step": 2, "y": 0}' >> "$ONWARD_METRICS"; exit 0"""
+    lab.write("late", late)
+    lab.write("report", REPORT_AT_ONCE)
+    lab.spec(
+        command="trap '. ./late' TERM; sh report {{curve}}; [ {{curve}} != 9 ] || while :; do sleep 0.02; done",
+        matrix={"curve": ["5/5/5", "9", "4/4/4"]},
+        steps=3,
+        asha={"factor": 2},
+        **MINIMISE,
+    )
+    lab.run("--limit", "2")
+    lab.run()
+    assert lab.results()[1]["metrics"]["y"] == 0
+    check_only_the_second_lost(lab)
+
+
+@pytest.mark.parametrize(("then", "retries"), [("true", 0), ("exit 1", 0), ("exit 1", 1)])
+def test_a_trial_that_lost_and_ended_while_the_coordinator_was_down_is_stopped(lab, then, retries):
+    wait = "case {{curve}} in 9/*) touch began; until [ -e go ]; do sleep 0.02; done;; esac; "
+    race_with_asha(lab, CURVES, before=wait, loser_then=then, retries=retries)
+    coordinator = lab.start()
+    wait_for((lab.folder / "began").exists)
+    kill(coordinator)
+    lab.open_gate()
+    wait_for(lambda: lab.processes() == [])
+    said = lab.run().stderr
+    assert "2 ok, 1 stopped" in said
+    assert "ASHA stopped" not in said
+    check_only_the_second_lost(lab)
+
+
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
