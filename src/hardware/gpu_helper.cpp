@@ -1,9 +1,7 @@
 #include "hardware/gpu_helper.h"
 
-#include <array>
-
 #include "base/text.h"
-#include "hardware/nvml.h"
+#include "hardware/gpu_provider.h"
 #include "os/clock.h"
 #include "os/line_socket.h"
 #include "os/processes.h"
@@ -12,21 +10,8 @@
 namespace onward {
 namespace {
 
-Value throttle_names(uint64_t reasons) {
-  constexpr std::array kNames{"idle",           "application_clocks", "power_cap",        "hardware_slowdown",
-                              "sync_boost",     "software_thermal",   "hardware_thermal", "power_brake",
-                              "display_clocks", "board_limit",        "reliability"};
-  Strings names;
-  for (size_t bit = 0; bit < 64; ++bit) {
-    if ((reasons >> bit & 1) != 0) {
-      names.push_back(bit < kNames.size() ? kNames[bit] : fmt::format("bit_{}", bit));
-    }
-  }
-  return Value::list_of_text(names);
-}
-
-Fields sample_of(const Nvml& nvml, const std::string& uuid) {
-  const GpuReading reading = nvml.read(uuid);
+Fields sample_of(const GpuProvider& provider, const std::string& uuid) {
+  const GpuReading reading = provider.read(uuid);
   Fields sample{{"time", Value::number(to_seconds(os::time_of_day()))}, {"uuid", Value::text(uuid)}};
   const auto add = [&](const char* name, std::optional<uint64_t> value, double unit = 1) {
     if (value) sample.push_back({name, Value::number(static_cast<double>(*value) / unit)});
@@ -42,7 +27,7 @@ Fields sample_of(const Nvml& nvml, const std::string& uuid) {
   add("memory_clock_mhz", reading.memory_clock_mhz);
   add("uncorrected_ecc_errors", reading.uncorrected_ecc_errors);
   if (reading.throttle_reasons) {
-    sample.push_back({"throttle_reasons", throttle_names(*reading.throttle_reasons)});
+    sample.push_back({"throttle_reasons", Value::list_of_text(*reading.throttle_reasons)});
   }
   if (reading.is_lost) sample.push_back({"lost", Value::boolean(true)});
   if (!reading.processes) return sample;
@@ -55,22 +40,22 @@ Fields sample_of(const Nvml& nvml, const std::string& uuid) {
   return sample;
 }
 
-Value samples_of(const Nvml& nvml, const Fields& uuids) {
+Value samples_of(const GpuProvider& provider, const Fields& uuids) {
   std::vector<Fields> samples;
-  for (const Field& uuid : uuids) samples.push_back(sample_of(nvml, uuid.value.spelling()));
+  for (const Field& uuid : uuids) samples.push_back(sample_of(provider, uuid.value.spelling()));
   return Value::list_of_maps(samples);
 }
 
 class Recording {
  public:
-  Recording(const Nvml& nvml, const Fields& request)
-      : nvml_(nvml),
+  Recording(const GpuProvider& provider, const Fields& request)
+      : provider_(provider),
         file_(os::open_to_append(find_field(request, "file")->spelling())),
         interval_(find_field(request, "interval_us")->as_integer().value_or(0)),
         uuids_(find_field(request, "uuids")->children()) {}
 
   Value sample() {
-    Value samples = samples_of(nvml_, uuids_);
+    Value samples = samples_of(provider_, uuids_);
     std::string lines;
     for (const Field& sample : samples.children()) lines += sample.value.to_json() + "\n";
     os::write_all(file_.get(), lines);
@@ -81,7 +66,7 @@ class Recording {
   Instant due() const { return due_; }
 
  private:
-  const Nvml& nvml_;
+  const GpuProvider& provider_;
   os::Fd file_;
   Duration interval_;
   Fields uuids_;
@@ -93,10 +78,10 @@ class Recording {
 int list_gpus() {
   Field answer;
   try {
-    const Nvml nvml;
+    const auto provider = open_gpu_provider();
     std::vector<Value> gpus;
-    for (const NvmlDevice& device : nvml.devices()) {
-      Fields gpu = sample_of(nvml, device.uuid);
+    for (const GpuDevice& device : provider->devices()) {
+      Fields gpu = sample_of(*provider, device.uuid);
       gpu.push_back({"index", Value::count(device.index)});
       gpu.push_back({"model", Value::text(device.model)});
       gpus.push_back(Value::map(std::move(gpu)));
@@ -114,15 +99,15 @@ int watch_gpus() {
   os::set_process_name("onward");
   try {
     os::LineSocket worker(os::take_standard_input());
-    const Nvml nvml;
+    const auto provider = open_gpu_provider();
     for (std::optional<Recording> watch; worker.connected();) {
       if (const auto line = worker.receive(watch ? watch->due() : kNever)) {
         const Fields request = unpack_params(*line);
         if (const Value* uuids = find_field(request, "once")) {
-          worker.send(samples_of(nvml, uuids->children()).to_json());
+          worker.send(samples_of(*provider, uuids->children()).to_json());
           continue;
         }
-        if (!request.empty()) watch.emplace(nvml, request);
+        if (!request.empty()) watch.emplace(*provider, request);
         worker.send(watch ? watch->sample().to_json() : "[]");
         if (request.empty()) watch.reset();
       } else if (watch && worker.connected()) {

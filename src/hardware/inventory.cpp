@@ -5,8 +5,8 @@
 
 #include "hardware/cgroup.h"
 #include "hardware/gpu_helper.h"
+#include "hardware/gpu_provider.h"
 #include "os/async_subprocess.h"
-#include "os/kernel_files.h"
 #include "os/machine.h"
 #include "os/spawn.h"
 #include "slurm/allocation.h"
@@ -14,7 +14,7 @@
 namespace onward {
 namespace {
 
-constexpr Duration kNvmlTimeout = std::chrono::seconds(10);
+constexpr Duration kGpuListTimeout = std::chrono::seconds(10);
 
 ListedGpu listed_gpu(const Fields& sample) {
   const auto text = [&](std::string_view name) { return find_field(sample, name)->spelling(); };
@@ -29,7 +29,7 @@ ListedGpu listed_gpu(const Fields& sample) {
 }
 
 GpuList list_all_gpus() {
-  const auto output = os::output_of({"onward", "gpus", "list"}, "", kNvmlTimeout, os::kOwnProgram);
+  const auto output = os::output_of({"onward", "gpus", "list"}, "", kGpuListTimeout, os::kOwnProgram);
   const Fields answer = unpack_params(output ? split(*output, '\n').back() : "");
   GpuList list;
   if (const Value* gpus = find_field(answer, "gpus")) {
@@ -38,10 +38,8 @@ GpuList list_all_gpus() {
   }
   const Value* problem = find_field(answer, "problem");
   list.problem = problem ? problem->spelling()
-                         : fmt::format("NVML crashed, or did not answer in {}", format_span(kNvmlTimeout));
-  for (const std::string& name : os::list_kernel_folder("/dev")) {
-    if (!name.starts_with("nvidia") || !parse_integer(name.substr(6))) continue;
-    const auto index = static_cast<uint32_t>(list.gpus.size());
+                         : fmt::format("NVML crashed, or did not answer in {}", format_span(kGpuListTimeout));
+  for (uint32_t index = 0, count = count_gpu_device_files(); index < count; ++index) {
     list.gpus.push_back({{std::to_string(index), "", std::string(kUnknownGpu)}, index});
   }
   return list;

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <map>
 
 #include "base/error.h"
+#include "base/number.h"
+#include "os/kernel_files.h"
 
 // The few parts of NVML's interface that we use. The tests check them against a library built with NVIDIA's
 // header.
@@ -51,7 +54,41 @@ struct ProcessInfo {
   uint32_t compute_instance;
 };
 
-}  // namespace
+Strings throttle_names(uint64_t reasons) {
+  constexpr std::array kNames{"idle",           "application_clocks", "power_cap",        "hardware_slowdown",
+                              "sync_boost",     "software_thermal",   "hardware_thermal", "power_brake",
+                              "display_clocks", "board_limit",        "reliability"};
+  Strings names;
+  for (size_t bit = 0; bit < 64; ++bit) {
+    if ((reasons >> bit & 1) != 0) {
+      names.push_back(bit < kNames.size() ? kNames[bit] : fmt::format("bit_{}", bit));
+    }
+  }
+  return names;
+}
+
+class Nvml final : public GpuProvider {
+ public:
+  Nvml();
+
+  const std::vector<GpuDevice>& devices() const override { return devices_; }
+  GpuReading read(const std::string& uuid) const override;
+
+ private:
+  using Handle = struct NvmlHandle*;
+
+  template <class... Arguments>
+  int call(const char* function, Arguments... arguments) const;
+  template <class Number, class... Arguments>
+  std::optional<uint64_t> number(const char* function, Arguments... arguments) const;
+  void find_devices();
+  void add_device(Handle device, uint32_t index);
+  std::optional<std::vector<GpuProcess>> processes_on(Handle device) const;
+
+  void* library_;
+  std::vector<GpuDevice> devices_;
+  std::map<std::string, Handle> handles_;  // by UUID
+};
 
 template <class... Arguments>
 int Nvml::call(const char* function, Arguments... arguments) const {
@@ -141,7 +178,7 @@ GpuReading Nvml::read(const std::string& uuid) const {
   GpuReading reading;
   const auto handle = handles_.find(uuid);
   if (handle == handles_.end()) {
-    return {.is_lost = std::ranges::any_of(devices_, [](const NvmlDevice& one) { return one.uuid.empty(); })};
+    return {.is_lost = std::ranges::any_of(devices_, [](const GpuDevice& one) { return one.uuid.empty(); })};
   }
   Handle device = handle->second;
 
@@ -165,14 +202,24 @@ GpuReading Nvml::read(const std::string& uuid) const {
   reading.temperature_c = number<uint32_t>("nvmlDeviceGetTemperature", device, kGpuSensor);
   reading.sm_clock_mhz = number<uint32_t>("nvmlDeviceGetClockInfo", device, kSmClock);
   reading.memory_clock_mhz = number<uint32_t>("nvmlDeviceGetClockInfo", device, kMemoryClock);
-  reading.throttle_reasons = number<uint64_t>("nvmlDeviceGetCurrentClocksEventReasons", device);
-  if (!reading.throttle_reasons) {
-    reading.throttle_reasons = number<uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons", device);
-  }
+  auto reasons = number<uint64_t>("nvmlDeviceGetCurrentClocksEventReasons", device);
+  if (!reasons) reasons = number<uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons", device);
+  if (reasons) reading.throttle_reasons = throttle_names(*reasons);
   reading.uncorrected_ecc_errors =
       number<uint64_t>("nvmlDeviceGetTotalEccErrors", device, kUncorrectedErrors, kSinceDriverLoad);
   reading.processes = processes_on(device);
   return reading;
+}
+
+}  // namespace
+
+std::unique_ptr<GpuProvider> open_nvml() { return std::make_unique<Nvml>(); }
+
+uint32_t count_nvidia_device_files() {
+  const auto is_gpu = [](const std::string& name) {
+    return name.starts_with("nvidia") && parse_integer(name.substr(6));
+  };
+  return static_cast<uint32_t>(std::ranges::count_if(os::list_kernel_folder("/dev"), is_gpu));
 }
 
 }  // namespace onward

@@ -11,6 +11,7 @@
 #include "worker/exit_analysis.h"
 #include "worker/hook_log.h"
 #include "worker/marker.h"
+#include "worker/spawn_executor.h"
 
 namespace onward {
 namespace {
@@ -43,11 +44,13 @@ struct AttemptRunner::Setting {
   }
 };
 
-AttemptRunner::AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link)
+AttemptRunner::AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link,
+                             Executor& executor)
     : layout_(std::move(layout)),
       worker_name_(std::move(worker_name)),
       marker_(marker_of(os::this_process())),
       link_(link),
+      executor_(executor),
       inherited_(os::Environment::inherited()),
       own_cgroup_(own_cgroup("memory")) {
   // Those of an outer run, when this one is itself a trial.
@@ -243,7 +246,7 @@ EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
                         os::now, [this] { link_.handle_input(); },
                         [spared = tree_.spared()] { return os::descendant_catches(SIGTERM, spared); }});
   }
-  run_step(setting, setting.task.builder->command(), launches,
+  run_step(executor_, setting, setting.task.builder->command(), launches,
            {launch_spec.timeout, launch_spec.grace, memory ? &*memory : nullptr},
            {captures, &monitor, tracker ? &*tracker : nullptr, remote_nodes ? &*remote_nodes : nullptr},
            result);
@@ -304,7 +307,8 @@ AttemptResult AttemptRunner::run_hook(const Setting& setting, const Command& hoo
   tree_.spare_all_present();
   const os::Environment environment = environment_for(setting, {});
   std::array launch{os::Launch{.environment = &environment, .stdout_fd = log.get(), .stderr_fd = log.get()}};
-  run_step(setting, hook, launch, {timeout, launch_spec.grace}, watch, result);
+  SpawnExecutor executor;  // a hook is always a new program, however the command's processes are started
+  run_step(executor, setting, hook, launch, {timeout, launch_spec.grace}, watch, result);
   if (result.wall && !result.succeeded()) {
     result.evidence = explain_hook({.timeout = timeout}, result, setting.files.hooks_file());
   }
@@ -312,8 +316,9 @@ AttemptResult AttemptRunner::run_hook(const Setting& setting, const Command& hoo
 }
 
 // It leaves `wall` absent if the process could not be started.
-void AttemptRunner::run_step(const Setting& setting, const Command& command, std::span<os::Launch> launches,
-                             const Limits& limits, const Observers& watch, AttemptResult& result) {
+void AttemptRunner::run_step(Executor& executor, const Setting& setting, const Command& command,
+                             std::span<os::Launch> launches, const Limits& limits, const Observers& watch,
+                             AttemptResult& result) {
   const Template::Lookup lookup = setting.task.builder->lookup(setting.context);
   Strings argv;
   try {
@@ -326,8 +331,8 @@ void AttemptRunner::run_step(const Setting& setting, const Command& command, std
   for (os::Launch& launch : launches) {
     launch.argv = argv;
     launch.directory = setting.task.directory;
-    const os::Spawned& spawned =
-        leaders.emplace_back(os::spawn_or(std::move(launch), [&] { return command.fallback_argv(lookup); }));
+    const os::Spawned& spawned = leaders.emplace_back(
+        executor.start(std::move(launch), [&] { return command.fallback_argv(lookup); }));
     if (spawned.pid != 0) continue;
     result.exit_code = spawned.shell_code;
     result.evidence = spawned.refusal;

@@ -5,6 +5,7 @@
 #include "hardware/cgroup.h"
 #include "os/port.h"
 #include "worker/coordinator_link.h"
+#include "worker/executor.h"
 #include "worker/gpu_sampler.h"
 #include "worker/supervise.h"
 
@@ -14,7 +15,7 @@ namespace onward {
 // whatever is left of them.
 class AttemptRunner {
  public:
-  AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link);
+  AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link, Executor& executor);
 
   AttemptResult run(const Task& task);
   // For a follower: only the command, and only the ranks of one node.
@@ -35,8 +36,9 @@ class AttemptRunner {
   EndedReport run_command(const Setting& setting, bool is_warmup);
   void measure(std::span<OutputCapture> captures, const AttemptFiles& files, AttemptResult& result);
   AttemptResult run_hook(const Setting& setting, const Command& hook, const Observers& watch);
-  void run_step(const Setting& setting, const Command& command, std::span<os::Launch> launches,
-                const Limits& limits, const Observers& watch, AttemptResult& result);
+  void run_step(Executor& executor, const Setting& setting, const Command& command,
+                std::span<os::Launch> launches, const Limits& limits, const Observers& watch,
+                AttemptResult& result);
   void sweep(const Setting& setting, std::span<OutputCapture> captures);
   void wait_for_own_signal(const RunOrder& order, AttemptResult& result);
   void check_disk(const AttemptResult& result) const;
@@ -46,6 +48,7 @@ class AttemptRunner {
   std::string worker_name_;
   std::string marker_;
   CoordinatorLink& link_;
+  Executor& executor_;
   ProcessTree tree_;
   GpuSampler gpu_sampler_;
   os::PortLease port_;

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "spec/launch_spec.h"
-#include "worker/metrics_tail.h"
+#include "worker/training_progress.h"
 
 namespace onward {
 

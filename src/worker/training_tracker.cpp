@@ -30,8 +30,9 @@ TrainingTracker::TrainingTracker(const Task& task, const AttemptFiles& files, co
       given_(given),
       worker_(worker),
       around_(std::move(surroundings)),
-      tail_(worker.files(), files, task.order.allocation.needs.world_size(), given ? given->step : 0,
-            launch_spec_.score),
+      source_(
+          open_metric_source(worker.files(), launch_spec_, files, task.order.allocation.needs.world_size())),
+      progress_(given ? given->step : 0),
       watch_(rules_, files.checkpoint_dir()),
       began_(around_.now()),
       next_look_(began_ +
@@ -39,12 +40,13 @@ TrainingTracker::TrainingTracker(const Task& task, const AttemptFiles& files, co
 
 void TrainingTracker::gather(FolderWatch::When when) {
   std::vector<Announcement> found;
-  tail_.read(when != FolderWatch::When::running, found);
+  source_->read(when != FolderWatch::When::running,
+                [&](const LiveSample& sample) { progress_.add(sample, found); });
   const size_t first_watched = found.size();
   watch_.look(when, found);
   has_saved_old_step_ = has_saved_old_step_ ||
                         (given_ && found.size() > first_watched && found[first_watched].step <= given_->step);
-  if (!start_up_ && (tail_.has_steps() || !found.empty())) start_up_ = around_.now() - began_;
+  if (!start_up_ && (progress_.has_steps() || !found.empty())) start_up_ = around_.now() - began_;
   has_announced_ = has_announced_ || !found.empty();
   for (const auto& [path, step, has_step] : found) {
     if (step < announced_step_) {
@@ -60,7 +62,7 @@ void TrainingTracker::gather(FolderWatch::When when) {
     for (auto& [checkpoint, refusal] : batch) {
       try {
         // So that a power cut which spares the checkpoint spares the steps that led to it.
-        worker_.files().sync(files_.metrics_file());
+        source_->sync();
         Checkpoint sealed =
             seal_checkpoint(worker_.files(), worker_.layout(), files_.checkpoint_dir(), checkpoint.path);
         checkpoint = {std::move(sealed.path), checkpoint.step, checkpoint.elapsed, std::move(sealed.files)};
@@ -96,7 +98,7 @@ void TrainingTracker::commit_sealed() {
 
 // Under PBT, the score at each checkpoint. Under ASHA, the first at or past each rung.
 void TrainingTracker::report_marks() {
-  std::map<int64_t, double>& scores = tail_.scores();
+  std::map<int64_t, double>& scores = progress_.scores();
   const int64_t had = marked_step_;
   if (launch_spec_.interval > 0) {
     if (saved_step_ > marked_step_ && scores.contains(saved_step_)) {
@@ -115,7 +117,7 @@ void TrainingTracker::report_marks() {
 }
 
 void TrainingTracker::consider_pause() {
-  const int64_t reached = std::max(tail_.highest_step(), saved_step_);
+  const int64_t reached = std::max(progress_.highest_step(), saved_step_);
   if (is_complete(reached)) return;
   if (budget_.stop_step > 0 && reached >= budget_.stop_step) return ask_to_stop(KillReason::pause);
   // A member with no stop step that passes a ranking with no checkpoint at all may save only when it is asked
@@ -143,7 +145,7 @@ void TrainingTracker::look(Instant now) {
       asked_ == KillReason::pause ? has_pause_point() : has_saved_since_ && !is_complete(saved_step_);
   // A script that heeds the stop file may report one more step before it sees it. One that has passed its
   // stop step has had its time.
-  const bool goes_on = tail_.highest_step() >
+  const bool goes_on = progress_.highest_step() >
                        saved_step_ + (asked_ == KillReason::pause && saved_step_ > pause_step_ + 1 ? 0 : 1);
   if (can_end && !sealing_.valid()) {
     end_at_ = std::min(end_at_, goes_on ? now : now + kTimeToExit);
@@ -202,7 +204,7 @@ void TrainingTracker::finish(AttemptResult& result) {
   if (asked_ != KillReason::none || pause_step_ > 0) worker_.files().remove(files_.stop_file());
   if (given_) result.start_up = std::min(start_up_.value_or(result.duration()), result.duration());
   result.could_save = could_save();
-  result.started_over = tail_.has_started_over() || has_saved_old_step_;
+  result.started_over = progress_.has_started_over() || has_saved_old_step_;
   result.add_note(refusal_);
   if (saved_step_ < 0) result.add_note(tidy_line(watch_.describe_misses()));
   if (result.started_over) {
@@ -210,7 +212,7 @@ void TrainingTracker::finish(AttemptResult& result) {
         fmt::format("it started again from step 0, though it was given a checkpoint: step {}", given_->step));
   }
 
-  const int64_t reached = std::max(tail_.highest_step(), saved_step_);
+  const int64_t reached = std::max(progress_.highest_step(), saved_step_);
   if (result.killed != KillReason::none || (succeeded && is_complete(reached))) return;
   if (succeeded && has_pause_point()) {
     result.killed = KillReason::pause;
@@ -220,7 +222,7 @@ void TrainingTracker::finish(AttemptResult& result) {
     result.declared = has_disk_failed_ ? Status::interrupted : Status::failed;
     result.evidence = fmt::format(
         "it exited at its stop step, {}, with no checkpoint of that step to go on from", budget_.stop_step);
-  } else if (succeeded && tail_.has_steps() && budget_.steps - reached > tail_.widest_gap()) {
+  } else if (succeeded && progress_.has_steps() && budget_.steps - reached > progress_.widest_gap()) {
     // Lightning, for one, exits 0 on a SIGTERM. A script that reports now and then may fall short by that
     // much.
     result.add_note(fmt::format("it exited 0 at step {} of {}", reached, budget_.steps));

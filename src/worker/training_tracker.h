@@ -3,7 +3,8 @@
 #include <future>
 
 #include "worker/folder_watch.h"
-#include "worker/metrics_tail.h"
+#include "worker/metric_source.h"
+#include "worker/training_progress.h"
 #include "worker/worker.h"
 
 namespace onward {
@@ -57,7 +58,8 @@ class TrainingTracker {
   const Checkpoint* given_;
   Worker& worker_;
   Surroundings around_;
-  MetricsTail tail_;
+  std::unique_ptr<MetricSource> source_;
+  TrainingProgress progress_;
   FolderWatch watch_;
 
   Instant began_;

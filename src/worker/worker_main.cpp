@@ -9,6 +9,7 @@
 #include "slurm/allocation.h"
 #include "slurm/job_ending.h"
 #include "worker/attempt.h"
+#include "worker/spawn_executor.h"
 
 namespace onward {
 namespace {
@@ -40,7 +41,8 @@ int serve_locally(const RunLayout& layout, const std::string& name) {
   os::WakeupSocket wakeup(os::take_standard_input());
   Worker worker(os::disk(), layout, name);
   CoordinatorLink link(worker, CoordinatorLink::Role::local, std::move(wakeup));
-  AttemptRunner runner(layout, name, link);
+  SpawnExecutor executor;
+  AttemptRunner runner(layout, name, link, executor);
   return work(link, runner, [&](Task& task) { return EndedReport{.result = runner.run(task)}; });
 }
 
@@ -93,7 +95,8 @@ int serve_as_pilot(const RunLayout& layout, const std::string& name, std::span<c
   Worker worker(os::disk(), layout, name);
   CoordinatorLink link(worker, CoordinatorLink::Role::pilot);
   link.follow(clock);
-  AttemptRunner runner(layout, name, link);
+  SpawnExecutor executor;
+  AttemptRunner runner(layout, name, link, executor);
   worker.arrive(std::move(location), time_limit, os::now());
   return work(link, runner, [&](Task& task) {
     EndedReport ended{.result = runner.run(task)};
@@ -110,7 +113,8 @@ int serve_as_follower(const RunLayout& layout, const AttemptFiles& files) {
       static_cast<uint32_t>(parse_integer(os::variable("SLURM_PROCID").value_or("")).value_or(0) + 1);
   Worker worker(os::disk(), layout, files.orders_file(), files.reports_file(node));
   CoordinatorLink link(worker, CoordinatorLink::Role::follower);
-  AttemptRunner runner(layout, "", link);
+  SpawnExecutor executor;
+  AttemptRunner runner(layout, "", link, executor);
   link.handle_input();
   auto task = worker.begin(os::time_of_day(), os::now());
   if (!task) return 0;

@@ -18,7 +18,8 @@
 #include "slurm/commands.h"
 #include "slurm/job_ending.h"
 #include "store/salvage.h"
-#include "worker/metrics_tail.h"
+#include "worker/metrics_file_source.h"
+#include "worker/training_progress.h"
 
 namespace onward {
 namespace {
@@ -97,7 +98,8 @@ void fuzz_metrics(const std::string& input) {
   const AttemptFiles files("/attempt");
   disk.overwrite(files.metrics_file(), input);
   std::vector<Announcement> found;
-  MetricsTail(disk, files, 1, 5, "loss").read(true, found);
+  TrainingProgress progress(5);
+  MetricsFileSource(disk, files, 1, "loss").read(true, [&](const LiveSample& s) { progress.add(s, found); });
 }
 
 void fuzz_logs(const std::string& input) {
