@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   onward::os::fill_standard_streams();
   onward::os::keep_exit_statuses();
   // Ahead of all else, because the memory that a worker allocates is the floor of its trials' peak.
-  if (const auto code = onward::serve({argv + 1, argv + argc})) return *code;
+  if (const auto code = onward::try_run_as_worker({argv + 1, argv + argc})) return *code;
   if (argc == 3 && std::string_view(argv[1]) == "gpus") {
     if (std::string_view(argv[2]) == "list") return onward::list_gpus();
     if (std::string_view(argv[2]) == "watch") return onward::watch_gpus();

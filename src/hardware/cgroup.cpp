@@ -15,7 +15,8 @@
 namespace onward {
 namespace {
 
-// The child that we move into. Its name tells our workers that its parent is the home.
+// make_room_for_memory_cgroups() moves the coordinator into a child of this name. Workers recognise the name,
+// and create their cgroups beside it.
 constexpr std::string_view kOwnLeaf = "onward-self";
 
 bool has_word(std::string_view text, std::string_view word, char separator) {
@@ -23,7 +24,7 @@ bool has_word(std::string_view text, std::string_view word, char separator) {
   return std::ranges::find(words, word) != words.end();
 }
 
-bool set(const std::string& folder, std::string_view file, std::string_view value) {
+bool write_control(const std::string& folder, std::string_view file, std::string_view value) {
   const os::Fd fd(open(join_path(folder, file).c_str(), O_WRONLY | O_CLOEXEC));
   return fd && os::write_all(fd.get(), value);
 }
@@ -59,7 +60,7 @@ std::optional<Cgroup> locate(int version, std::string_view controller, std::stri
   return std::nullopt;
 }
 
-bool hands_down_memory(const std::string& folder) {
+bool delegates_memory(const std::string& folder) {
   return has_word(os::read_kernel_file(join_path(folder, "cgroup.subtree_control")), "memory", ' ');
 }
 
@@ -105,52 +106,57 @@ uint64_t oom_kills_in(const Cgroup& group) {
   return parse_integer(os::labelled_value(events, "oom_kill")).value_or(0);
 }
 
-std::optional<Cgroup> memory_cgroup_home() {
-  std::optional<Cgroup> home = own_cgroup("memory");
-  if (home && home->version == 2 && file_name_of(home->path) == kOwnLeaf) home->path = parent_of(home->path);
-  const bool is_usable =
-      home && access(home->path.c_str(), W_OK) == 0 && (home->version == 1 || hands_down_memory(home->path));
-  return is_usable ? home : std::nullopt;
+std::optional<Cgroup> memory_cgroup_parent() {
+  std::optional<Cgroup> parent = own_cgroup("memory");
+  if (parent && parent->version == 2 && file_name_of(parent->path) == kOwnLeaf)
+    parent->path = parent_of(parent->path);
+  const bool is_usable = parent && access(parent->path.c_str(), W_OK) == 0 &&
+                         (parent->version == 1 || delegates_memory(parent->path));
+  return is_usable ? parent : std::nullopt;
 }
 
 void make_room_for_memory_cgroups() {
   const auto own = own_cgroup("memory");
-  if (!own || own->version != 2 || memory_cgroup_home()) return;
+  if (!own || own->version != 2 || memory_cgroup_parent()) return;
   if (!has_word(os::read_kernel_file(join_path(own->path, "cgroup.controllers")), "memory", ' ')) return;
   if (trim(os::read_kernel_file(join_path(own->path, "cgroup.procs"))) != std::to_string(getpid())) return;
   const std::string leaf = join_path(own->path, kOwnLeaf);
   if (mkdir(leaf.c_str(), 0755) != 0 && errno != EEXIST) return;
-  if (set(leaf, "cgroup.procs", "0") && set(own->path, "cgroup.subtree_control", "+memory")) return;
-  set(own->path, "cgroup.procs", "0");
+  if (write_control(leaf, "cgroup.procs", "0") &&
+      write_control(own->path, "cgroup.subtree_control", "+memory"))
+    return;
+  write_control(own->path, "cgroup.procs", "0");
   rmdir(leaf.c_str());
 }
 
 std::unique_ptr<MemoryCgroup> MemoryCgroup::create(const std::string& name, uint64_t limit_bytes) {
-  std::optional<Cgroup> group = memory_cgroup_home();
+  std::optional<Cgroup> group = memory_cgroup_parent();
   if (!group) return nullptr;
   const std::string path = group->path = join_path(group->path, "onward-" + name);
   if (mkdir(path.c_str(), 0755) != 0) return nullptr;
   std::unique_ptr<MemoryCgroup> created(new MemoryCgroup(*group));
 
-  // With swap left open, a trial over its limit would crawl instead of fail.
+  // Swap is limited too, or a trial over its limit would slow to a crawl and never fail.
   const std::string limit = std::to_string(limit_bytes);
-  if (!set(path, group->version == 1 ? "memory.limit_in_bytes" : "memory.max", limit)) return nullptr;
+  if (!write_control(path, group->version == 1 ? "memory.limit_in_bytes" : "memory.max", limit))
+    return nullptr;
   if (group->version == 2) {
-    set(path, "memory.swap.max", "0");
+    write_control(path, "memory.swap.max", "0");
   } else {
-    set(path, "memory.oom_control", "0");  // a parent's "pause, do not kill" is inherited
-    if (!set(path, "memory.memsw.limit_in_bytes", limit)) set(path, "memory.swappiness", "0");
+    write_control(path, "memory.oom_control", "0");  // a parent's "pause, do not kill" is inherited
+    if (!write_control(path, "memory.memsw.limit_in_bytes", limit))
+      write_control(path, "memory.swappiness", "0");
   }
-  created->entrance_ = os::Fd(open(join_path(path, "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC));
-  return created->entrance_ ? std::move(created) : nullptr;
+  created->procs_fd_ = os::Fd(open(join_path(path, "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC));
+  return created->procs_fd_ ? std::move(created) : nullptr;
 }
 
 MemoryCgroup::~MemoryCgroup() { rmdir(group_.path.c_str()); }
 
 void MemoryCgroup::remove_abandoned(const std::string& name) {
-  const auto home = memory_cgroup_home();
-  if (!home) return;
-  const std::string path = join_path(home->path, "onward-" + name);
+  const auto parent = memory_cgroup_parent();
+  if (!parent) return;
+  const std::string path = join_path(parent->path, "onward-" + name);
   for (int tries = 0; tries < 1000 && rmdir(path.c_str()) != 0 && errno == EBUSY; ++tries) {
     const std::string members = os::read_kernel_file(join_path(path, "cgroup.procs"));
     for (const std::string_view member : split_words(members)) {

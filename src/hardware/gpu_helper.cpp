@@ -46,6 +46,7 @@ Value samples_of(const GpuProvider& provider, const Fields& uuids) {
   return Value::list_of_maps(samples);
 }
 
+// Appends samples of some GPUs to one attempt's telemetry file.
 class Recording {
  public:
   Recording(const GpuProvider& provider, const Fields& request)
@@ -90,7 +91,7 @@ int list_gpus() {
   } catch (const Error& error) {
     answer = {"problem", Value::text(error.what())};
   }
-  // On a line of its own, because NVML prints some of its warnings to stdout.
+  // The answer gets a line of its own, because NVML prints some of its warnings to stdout.
   os::write_out("\n" + to_json({answer}));
   return 0;
 }
@@ -100,18 +101,18 @@ int watch_gpus() {
   try {
     os::LineSocket worker(os::take_standard_input());
     const auto provider = open_gpu_provider();
-    for (std::optional<Recording> watch; worker.connected();) {
-      if (const auto line = worker.receive(watch ? watch->due() : kNever)) {
+    for (std::optional<Recording> recording; worker.connected();) {
+      if (const auto line = worker.receive(recording ? recording->due() : kNever)) {
         const Fields request = unpack_params(*line);
         if (const Value* uuids = find_field(request, "once")) {
           worker.send(samples_of(*provider, uuids->children()).to_json());
           continue;
         }
-        if (!request.empty()) watch.emplace(*provider, request);
-        worker.send(watch ? watch->sample().to_json() : "[]");
-        if (request.empty()) watch.reset();
-      } else if (watch && worker.connected()) {
-        watch->sample();
+        if (!request.empty()) recording.emplace(*provider, request);
+        worker.send(recording ? recording->sample().to_json() : "[]");
+        if (request.empty()) recording.reset();
+      } else if (recording && worker.connected()) {
+        recording->sample();
       }
     }
     return 0;

@@ -4,19 +4,23 @@
 
 #include "base/value.h"
 
-// `onward gpus list` and `onward gpus watch`: the only processes that load NVML, so that a driver that hangs
-// or crashes takes nothing else with it. Both return an exit code.
+// The hidden commands `onward gpus list` and `onward gpus watch`. Only they create a GpuProvider, so a driver
+// that hangs or crashes takes no other process with it.
 namespace onward {
 
-// Prints {"gpus": [a sample with index and model, ...]}, or {"problem": why not}.
+// Runs `onward gpus list`, and returns its exit code. The last line of output is {"gpus": [...]}, with a
+// sample, index and model for each GPU, or {"problem": "..."} if no provider starts.
 int list_gpus();
 
-// Takes lines of JSON on the socket that is its standard input: {"file", "interval_us", "uuids"} to start
-// appending samples to a file, or {} to stop. It samples at both, and answers with a list of those samples.
-// {"once": UUIDS} asks for samples that go to no file.
+// Runs `onward gpus watch`, and returns its exit code. Its standard input is a socket, on which it answers
+// each line of JSON with a list of fresh samples:
+//   {"file", "interval_us", "uuids"}  starts appending samples of these GPUs to the file
+//   {}                                appends the last samples, and stops
+//   {"once": UUIDS}                   takes samples that go to no file
 int watch_gpus();
 
-// What shows, in one sample, that someone else is using the GPU. Empty if it is clean.
+// Returns what shows that the GPU of `sample` is in use, such as "3 GiB in use by pid 7", or an empty string
+// if it is idle.
 std::string describe_occupation(const Fields& sample);
 
 }  // namespace onward

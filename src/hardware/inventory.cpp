@@ -47,7 +47,8 @@ GpuList list_all_gpus() {
 
 bool is_index(std::string_view entry) { return parse_integer(entry) >= 0; }
 
-// The one GPU that an entry names: by index, by UUID, or by the start of that.
+// Returns the GPU that an entry of CUDA_VISIBLE_DEVICES names by its index, its UUID or the start of its
+// UUID. Returns null if no GPU matches, or several do.
 const Gpu* named_by(std::string_view entry, const GpuList& list) {
   const Gpu* found = nullptr;
   for (const ListedGpu& listed : list.gpus) {
@@ -60,7 +61,7 @@ const Gpu* named_by(std::string_view entry, const GpuList& list) {
   return found;
 }
 
-// NVML may no longer know a lost GPU's UUID, so any that is unknown could be its.
+// NVML may no longer know a lost GPU's UUID, so any unknown UUID could belong to it.
 bool may_name_lost_gpu(std::string_view entry, const GpuList& list) {
   return std::ranges::any_of(list.gpus, [&](const ListedGpu& listed) {
     return listed.is_lost && (!is_index(entry) || parse_integer(entry) == listed.index);
@@ -91,10 +92,11 @@ VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& 
   }
   if (!visible) return {all, result.warnings, result.lost};
 
-  // NVML's order is the bus's. CUDA's puts the fastest first, which is the same only while all are alike.
+  // NVML numbers GPUs in the order of the bus, and CUDA puts the fastest first. The two agree only if all
+  // GPUs are alike.
   const bool are_mixed =
       std::ranges::any_of(all, [&](const Gpu& gpu) { return gpu.model != all.front().model; });
-  bool has_doubtful_index = false;
+  bool has_ambiguous_index = false;
   for (std::string_view entry : split(*visible, ',')) {
     entry = trim(entry);
     const bool is_well_formed = is_index(entry) || entry.starts_with("GPU-") || entry.starts_with("MIG-");
@@ -104,8 +106,9 @@ VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& 
       continue;
     }
     // NVML has no name for a MIG instance in the old form, MIG-GPU-UUID/1/0.
-    const bool is_taken_on_trust = is_well_formed && (!list.problem.empty() || entry.starts_with("MIG-GPU-"));
-    if (!named && !is_taken_on_trust) {
+    const bool is_accepted_unchecked =
+        is_well_formed && (!list.problem.empty() || entry.starts_with("MIG-GPU-"));
+    if (!named && !is_accepted_unchecked) {
       if (!entry.empty() && entry != "-1") {
         result.warnings.push_back(fmt::format(
             "'{}' in CUDA_VISIBLE_DEVICES names no GPU, so CUDA ignores it and all after it.", entry));
@@ -114,12 +117,12 @@ VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& 
     }
     Gpu gpu = named ? *named : Gpu{.model = std::string(kUnknownGpu)};
     gpu.name = entry;
-    has_doubtful_index = has_doubtful_index || (is_index(entry) && are_mixed && order != "PCI_BUS_ID");
+    has_ambiguous_index = has_ambiguous_index || (is_index(entry) && are_mixed && order != "PCI_BUS_ID");
     if (std::ranges::none_of(result.gpus, [&](const Gpu& other) { return other.is(gpu); })) {
       result.gpus.push_back(std::move(gpu));
     }
   }
-  if (has_doubtful_index) {
+  if (has_ambiguous_index) {
     result.warnings.emplace_back(
         "the GPUs are of different models, so CUDA's own numbering may differ from nvidia-smi's. The indexes "
         "in CUDA_VISIBLE_DEVICES are read as nvidia-smi's; to be certain, give UUIDs.");
@@ -140,7 +143,7 @@ Inventory read_inventory(bool with_gpus) {
         std::min(capacity.memory_bytes, memory_limit_of(*group).value_or(capacity.memory_bytes));
   }
   // Not every cluster confines a job to what it was given.
-  if (const auto job = SlurmAllocation::around_us()) {
+  if (const auto job = SlurmAllocation::current()) {
     capacity.cpu_limit = std::min(capacity.cpu_limit, job->cpus.value_or(capacity.cpu_limit));
     capacity.memory_bytes =
         std::min(capacity.memory_bytes, job->memory_bytes.value_or(capacity.memory_bytes));
@@ -164,7 +167,8 @@ Inventory read_inventory(bool with_gpus) {
 
 std::vector<Gpu> gpus_of_job(const Capacity& capacity, uint32_t wanted) {
   if (capacity.gpus.size() < wanted) {
-    throw cannot_go_on("it asked for {}, and can reach {}.", count_of(wanted, "GPU"), capacity.gpus.size());
+    throw cannot_go_on("the job asked for {}, but can reach only {}.", count_of(wanted, "GPU"),
+                       capacity.gpus.size());
   }
   return {capacity.gpus.begin(), capacity.gpus.begin() + wanted};
 }

@@ -9,30 +9,33 @@
 
 namespace onward {
 
+// One GPU of this host, and its state when it was listed.
 struct ListedGpu {
-  Gpu gpu;  // named by its index, or a MIG instance by its UUID
+  Gpu gpu;  // its name is its index, or its UUID for a MIG instance
   uint32_t index = 0;
-  std::string occupation;  // empty if it is clean
-  bool is_lost = false;
+  std::string occupation;  // how other processes are using it; empty if it is idle
+  bool is_lost = false;    // the driver cannot reach it
 };
 
 // The GPUs of this host, whatever CUDA_VISIBLE_DEVICES says.
 struct GpuList {
   std::vector<ListedGpu> gpus;
-  std::string problem;  // why NVML could not tell; the list is then from the driver's device files
+  std::string problem;  // why no GpuProvider answered; the list is then from the driver's device files
 };
 
+// The GPUs that trials may use.
 struct VisibleGpus {
   std::vector<Gpu> gpus;
   Strings warnings;
-  uint32_t lost = 0;
+  uint32_t lost = 0;  // how many more were selected, but cannot be reached
 };
 
-// Reads CUDA_VISIBLE_DEVICES as CUDA does, and joins its entries to the list.
+// Returns the GPUs of `list` that CUDA would use, given the values of CUDA_VISIBLE_DEVICES (`visible`) and
+// CUDA_DEVICE_ORDER (`order`).
 VisibleGpus visible_gpus(const GpuList& list, const std::optional<std::string>& visible,
                          const std::optional<std::string>& order);
 
-// What this process was given to run trials on.
+// A description of this host, and of the part of it that this process may give to trials.
 struct Inventory {
   Machine machine;
   Capacity capacity;
@@ -40,10 +43,11 @@ struct Inventory {
   Strings warnings;
 };
 
+// Examines this host. With `with_gpus` it runs `onward gpus list`, and waits up to 10 seconds for that.
 Inventory read_inventory(bool with_gpus);
 
-// The first of those that Slurm has given this node, which may be more than were asked for. Throws if they
-// are too few.
+// Returns the first `wanted` GPUs of a Slurm job's node, which may have been given more than it asked for.
+// Throws if it has too few.
 std::vector<Gpu> gpus_of_job(const Capacity& capacity, uint32_t wanted);
 
 }  // namespace onward

@@ -37,13 +37,13 @@ void check_cpus_and_memory(const Inventory& inventory, Checks& checks) {
 void check_cgroups(int version, Checks& checks) {
   const auto own = own_cgroup("memory");
   if (version > 0) {
-    checks.push_back({"cgroups", fmt::format("version {}, and we may make our own", version),
+    checks.push_back({"cgroups", fmt::format("version {}, and Onward may create its own", version),
                       "The kernel enforces 'memory' on each attempt's whole tree."});
     return;
   }
   checks.push_back(
       {"cgroups",
-       own ? fmt::format("version {}, but we may not make our own in {}", own->version, own->path)
+       own ? fmt::format("version {}, but Onward may not create its own in {}", own->version, own->path)
            : "none is mounted",
        std::string("'memory' is enforced by sampling, which can miss a short spike.") +
            (own && own->version == 2
@@ -81,7 +81,7 @@ void check_gpus(const Inventory& inventory, Checks& checks) {
   }
 }
 
-// The middle of three, each of a small write as the journal makes them.
+// Returns the median time of three syncs, each after a small write such as the journal makes.
 Duration time_of_a_sync(const std::string& folder) {
   const std::string path = join_path(folder, fmt::format(".onward-doctor-{}", os::own_pid()));
   std::array<Duration, 3> times{};
@@ -125,8 +125,9 @@ void check_file_system(const std::string& folder, Checks& checks) {
   const bool is_small = shared < 1024 * kMiB;
   checks.push_back(
       {"/dev/shm", format_size(shared),
-       is_small ? "Too small for PyTorch's data loaders and for NCCL; a trial that fails of that is told so."
-                : "Nothing to do.",
+       is_small
+           ? "Too small for PyTorch's data loaders and for NCCL. A trial that fails for that reason says so."
+           : "Nothing to do.",
        is_small});
 }
 
@@ -134,7 +135,7 @@ void check_limits(Checks& checks) {
   const auto text = [](std::optional<uint64_t> limit) { return limit ? with_commas(*limit) : "unlimited"; };
   constexpr uint64_t kOwnFiles = 16;
   const uint64_t files = std::max(os::open_file_limit().value_or(kMaxParallel + kOwnFiles), kOwnFiles + 1);
-  // A running trial is at least its process, its worker, and that one's second thread.
+  // A running trial takes at least three tasks: its process, its worker, and the worker's second thread.
   const uint64_t most = std::min<uint64_t>(
       {files - kOwnFiles, os::process_limit().value_or(3 * kMaxParallel) / 3, kMaxParallel});
   checks.push_back(
@@ -171,7 +172,7 @@ void check_slurm(Checks& checks) {
 
 int usable_cgroup_version() {
   make_room_for_memory_cgroups();
-  const auto home = memory_cgroup_home();
+  const auto home = memory_cgroup_parent();
   return home && MemoryCgroup::create(fmt::format("doctor-{}", os::own_pid()), 64 * kMiB) ? home->version : 0;
 }
 

@@ -4,8 +4,7 @@
 
 namespace onward {
 
-// What `doctor` looks at.
-
+// One finding of `onward doctor` about this machine.
 struct Check {
   std::string topic;
   std::string found;
@@ -15,10 +14,12 @@ struct Check {
 
 using Checks = std::vector<Check>;
 
-// The version of the cgroups that a limit would use here, found by making one; 0 for none.
+// Returns the version of the cgroups that would enforce a memory limit here, or 0 for none. It finds out by
+// creating one, and may move this process into a child cgroup.
 int usable_cgroup_version();
 
-// `folder` is where runs will be kept.
+// Returns the findings of `onward doctor`. It times syncs in `folder`, where runs will be kept, and asks
+// Slurm whether it is there.
 Checks check_machine(const Inventory& inventory, int cgroup_version, const std::string& folder);
 
 }  // namespace onward

@@ -11,8 +11,8 @@
 #include "base/number.h"
 #include "os/kernel_files.h"
 
-// The few parts of NVML's interface that we use. The tests check them against a library built with NVIDIA's
-// header.
+// This file declares the few parts of NVML's interface that Onward uses. The tests check them against a
+// library built with NVIDIA's header.
 namespace onward {
 namespace {
 
@@ -96,7 +96,7 @@ int Nvml::call(const char* function, Arguments... arguments) const {
   return address ? address(arguments...) : kFunctionNotFound;
 }
 
-// For a function whose last argument receives a number.
+// Calls a function whose last argument receives a number, and returns that number.
 template <class Number, class... Arguments>
 std::optional<uint64_t> Nvml::number(const char* function, Arguments... arguments) const {
   Number result = 0;
@@ -125,7 +125,7 @@ void Nvml::add_device(Handle device, uint32_t index) {
   if (!devices_.back().uuid.empty()) handles_[devices_.back().uuid] = device;
 }
 
-// Handles are got by index and kept, because a look-up by UUID can fail when any GPU of the host is lost.
+// Handles are fetched by index and kept, because a look-up by UUID can fail when any GPU of the host is lost.
 void Nvml::find_devices() {
   const auto count = number<uint32_t>("nvmlDeviceGetCount_v2");
   if (!count) throw cannot_go_on("NVML could not count the GPUs");

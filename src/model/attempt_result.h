@@ -11,23 +11,24 @@
 
 namespace onward {
 
-// Why Onward ended an attempt, kept apart from how its process exited.
+// Why Onward ended an attempt. It is recorded separately from how the attempt's process exited.
 enum class KillReason : uint8_t {
   none,
-  timeout,
-  stall,
-  memory,      // it passed its own limit
-  stop,        // the run was told to stop
-  cancel,      // the trial was
-  shutdown,    // the worker was, by something other than Onward
-  pause,       // it reached its stop step
-  time_limit,  // of its Slurm job
+  timeout,     // It ran for longer than `timeout`.
+  stall,       // It wrote nothing for `stall_timeout`.
+  memory,      // It exceeded its memory limit.
+  stop,        // The run was stopped.
+  cancel,      // The trial was cancelled by a user, or stopped by ASHA or PBT.
+  shutdown,    // Something other than Onward signalled the worker to end.
+  pause,       // It reached its stop step, or PBT paused it.
+  time_limit,  // Its Slurm job neared the time limit.
 };
 
 constexpr std::array<std::string_view, 9> kKillReasonNames{"",       "timeout",  "stall", "memory",    "stop",
                                                            "cancel", "shutdown", "pause", "time_limit"};
 
-// What the kernel or the logs blame a bad ending on, where that is more than an error of the trial's own.
+// The cause of a bad ending according to the kernel, the GPU driver, Slurm or the logs. It is `none` for an
+// ordinary error in the trial itself.
 enum class Cause : uint8_t {
   none,
   device_memory,
@@ -46,30 +47,32 @@ constexpr std::array<std::string_view, 9> kCauseNames{
 constexpr bool is_out_of_memory(Cause cause) {
   return cause == Cause::device_memory || cause == Cause::host_memory;
 }
+// Returns whether the cause lies outside the trial, so that another attempt may well succeed.
 constexpr bool is_infrastructure(Cause cause) { return cause >= Cause::network && cause <= Cause::scheduler; }
 
-// What a worker saw of one attempt. A status is a judgement of these.
+// What a worker observed of one attempt: its measurements, how it exited, and the evidence for why.
+// classify() derives the attempt's status from this.
 struct AttemptResult {
   Timestamp started_at{};
   std::optional<Duration> wall;  // absent, with the other measurements, if the command never ran
-  Duration lasted{};             // for a lost attempt, until its last sign of life
-  Duration start_up{};           // for a resumed attempt, until its first step
+  Duration lasted{};             // for a lost attempt, the time until its last sign of life
+  Duration start_up{};           // for a resumed attempt, the time until its first step
   Duration user{};
   Duration system{};
   uint64_t max_rss_bytes = 0;
   std::optional<int> exit_code;
   std::optional<int> signal;
   KillReason killed = KillReason::none;
-  std::optional<Status> declared;  // by the trial, or by a rule of `classify`
+  std::optional<Status> declared;  // the status that the trial, or a `classify` rule, gave
   Cause cause = Cause::none;
-  bool could_save = false;                // it has checkpoints, or its spec expects them
-  bool started_over = false;              // although it was given a checkpoint
-  bool had_whole_job = false;             // before the job's time limit ended it
-  uint32_t rank = 0;                      // the one that the exit status and the evidence are from
-  CompactOptional<std::string> node;      // that rank's, if it is not the worker's
-  CompactOptional<Strings> failing_gpus;  // the UUIDs that NVML blames
-  CompactOptional<Strings> filled_gpus;  // for an out-of-memory, the UUIDs of which other processes held much
-  // The lengths of the raw files, by which one that a power loss cut short is noticed.
+  bool could_save = false;            // it has checkpoints, or its spec expects them
+  bool started_over = false;          // it trained from step 0 although it was given a checkpoint
+  bool had_whole_job = false;         // a job's time limit ended it, though it had nearly all of that time
+  uint32_t rank = 0;                  // the rank that the exit status and the evidence are from
+  CompactOptional<std::string> node;  // that rank's node, if it is not the worker's
+  CompactOptional<Strings> failing_gpus;  // the UUIDs of GPUs that were lost, or had new ECC errors
+  CompactOptional<Strings> filled_gpus;   // after an out-of-memory, the UUIDs of GPUs that others had filled
+  // The lengths of rank 0's raw files. They reveal a file that was later cut short or has grown.
   uint64_t stdout_bytes = 0;
   uint64_t stderr_bytes = 0;
   uint64_t metrics_bytes = 0;
@@ -78,23 +81,28 @@ struct AttemptResult {
 
   bool succeeded() const { return exit_code == 0 && killed == KillReason::none; }
   Duration duration() const { return wall.value_or(lasted); }
-  // A shell tells of its child's signal by its exit code. 0 if there was none.
+  // Returns the signal that ended the command, or 0. A shell reports its child's signal as exit code 128 + N.
   int fatal_signal() const { return signal.value_or(exit_code > 128 ? exit_code.value_or(0) - 128 : 0); }
+  // Appends `text` to the note, unless it is empty or is there already.
   void add_note(std::string_view text) {
     if (!contains(*note, text)) note = *note + (note.empty() ? "" : "; ") + std::string(text);
   }
 };
 
-// Such an out-of-memory says nothing about the trial, so it is never the trial's result.
+// Returns whether the attempt ran out of memory on a GPU that other processes had filled. That says nothing
+// about the trial, so it is never the trial's result.
 inline bool is_oom_on_filled_gpu(Status status, const AttemptResult& result) {
   return status == Status::oom && !result.filled_gpus.empty();
 }
 
-// Two kinds of interruption that each have a budget. One that the user asked for has none.
+// Returns whether the attempt lost its worker, to a crash, a shutdown or a time limit. Losses have a retry
+// budget of their own, while a stop that the user asked for counts against none.
 inline bool is_loss(Status status, const AttemptResult& result) {
   return status == Status::lost || result.killed == KillReason::shutdown ||
          result.killed == KillReason::time_limit;
 }
+// Returns whether a fault of the infrastructure, such as the network or a GPU, interrupted the attempt.
+// Faults have a retry budget of their own too.
 inline bool is_fault(Status status, const AttemptResult& result) {
   return status == Status::interrupted && (result.killed == KillReason::none || result.cause == Cause::gpu);
 }

@@ -57,7 +57,7 @@ std::string models_of(const std::vector<Gpu>& gpus) {
 std::vector<Variable> gpu_variables(const Allocation& allocation) {
   if (!allocation.needs.gpu_shares) return {};
   std::vector<Variable> variables{{"CUDA_VISIBLE_DEVICES", join(names_of(allocation.gpus), ",")}};
-  // Only in this order does an index mean the device that NVML told us of.
+  // Only in this order does an index mean the same device to CUDA as to NVML.
   if (!allocation.gpus.empty() && !allocation.gpus.front().uuid.empty()) {
     variables.push_back({"CUDA_DEVICE_ORDER", "PCI_BUS_ID"});
   }

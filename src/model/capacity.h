@@ -11,63 +11,67 @@
 
 namespace onward {
 
+// A GPU, or a MIG instance, that trials can be given.
 struct Gpu {
-  std::string name;  // in CUDA_VISIBLE_DEVICES, in the form that we were given
-  std::string uuid;  // empty, like the memory, if NVML could not say
+  std::string name;  // its entry in CUDA_VISIBLE_DEVICES: an index or a UUID
+  std::string uuid;  // empty, and the memory is 0, if the driver could not be asked
   std::string model;
   uint64_t memory_bytes = 0;
 
-  // Indexes can differ from one start to the next.
+  // Returns whether both are the same device. It prefers UUIDs, because indexes can change between starts.
   bool is(const Gpu& other) const {
     return uuid.empty() || other.uuid.empty() ? name == other.name : uuid == other.uuid;
   }
 };
 
+// The model of a GPU whose driver could not be asked.
 constexpr std::string_view kUnknownGpu = "unknown GPU";
 
-// What a machine offers to trials.
+// The CPUs, memory and GPUs that a machine offers to trials.
 struct Capacity {
   std::vector<uint32_t> cpus;  // the affinity mask
-  uint32_t cpu_limit = 0;      // how many of them a cgroup's quota lets work at once
+  uint32_t cpu_limit = 0;      // how many of them may be busy at once, under a cgroup's or Slurm's limit
   uint64_t memory_bytes = 0;
   std::vector<Gpu> gpus;
   std::string cpu_model;
-  uint32_t lost_gpus = 0;  // beside `gpus`: a trial that needs them waits for a repair, and is not skipped
-  uint32_t nodes = 1;      // of the Slurm job that this machine is the first of
-  // Then none of the above is known, and Slurm says what fits.
+  uint32_t lost_gpus = 0;  // unreachable GPUs, not in `gpus`; a trial that needs them stays pending
+  uint32_t nodes = 1;      // of the Slurm job that this process runs in
+  // If trials run as Slurm jobs, none of the above is known, and Slurm decides what fits.
   bool is_cluster = false;
-  uint64_t stated_gpu_memory_bytes = 0;
+  uint64_t stated_gpu_memory_bytes = 0;  // from slurm.gpu_memory in the spec
 
-  // Of the smallest GPU, since a trial may be given any.
+  // Returns the stated GPU memory, or else that of the smallest GPU, since a trial may be given any.
   std::optional<uint64_t> gpu_memory_bytes() const;
+  // Returns whether no GPU of another model has more memory than `gpu`.
   bool is_largest(const Gpu& gpu) const;
-  // Why a trial could not run even on the idle machine.
+  // Returns why a trial could not run even on the idle machine, or nothing if it fits.
   std::optional<std::string> shortfall(const ResourceRequest& needs) const;
 };
 
 Strings names_of(const std::vector<Gpu>& gpus);
 
-// The distinct models, sorted: "NVIDIA A100 + NVIDIA H100".
+// Returns the distinct models, sorted and joined, as in "NVIDIA A100 + NVIDIA H100".
 std::string models_of(const std::vector<Gpu>& gpus);
 
-// Where a retry after out-of-memory must have nothing beside it.
+// Where an attempt must run alone. A retry after an out-of-memory gets its GPUs or the whole host to itself.
 enum class Isolation : uint8_t { no, on_device, on_host };
 
 constexpr std::array<std::string_view, 3> kIsolationNames{"", "on_device", "on_host"};
 
-// What an attempt holds.
+// The resources that one attempt has requested, and the CPUs and GPUs that it was given for them.
 struct Allocation {
   ResourceRequest needs;
   Isolation alone = Isolation::no;
   std::vector<uint32_t> cpus;
   std::vector<Gpu> gpus;
-  std::string accelerator_model;  // empty: the worker's
-  std::string node;               // that a pilot's GPUs are on
+  std::string accelerator_model;  // if empty, the worker's model applies
+  std::string node;               // for a pilot, the node that the GPUs are on
 
   bool empty() const { return needs == ResourceRequest() && alone == Isolation::no; }
 };
 
-// What shows a trial its GPUs, and only those.
+// Returns the environment variables that show a trial its own GPUs and no others. There are none if it does
+// not declare `gpus`.
 std::vector<Variable> gpu_variables(const Allocation& allocation);
 
 }  // namespace onward

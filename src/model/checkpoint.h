@@ -8,32 +8,34 @@
 
 namespace onward {
 
+// One file of a checkpoint, with what is needed to detect later damage to it.
 struct CheckpointFile {
-  std::string name;  // below the checkpoint; empty if that is itself the file
+  std::string name;  // relative to the checkpoint; empty if the checkpoint is this one file
   uint64_t bytes = 0;
-  std::string sum;  // of its two ends
+  std::string sum;  // a hash of its first and last 64 KiB
 
   bool operator==(const CheckpointFile&) const = default;
 };
 
-// A file or a folder that a trial has announced as whole, and that its worker has synced.
+// A file or a folder that a trial has announced as complete, and that its worker has synced.
 struct Checkpoint {
-  std::string path;  // from the run folder
+  std::string path;  // relative to the run folder
   int64_t step = 0;
-  Duration elapsed{};  // since its attempt began
+  Duration elapsed{};  // from the start of its attempt to its announcement
   std::vector<CheckpointFile> files;
 };
 
+// The objective's value at one step. ASHA and PBT decide by these, and the code calls them marks.
 struct StepScore {
   int64_t step = 0;
   double value = 0;
 };
 
-// How far one attempt is to go, and what is kept of it.
+// How many steps one attempt is to train for, and how many of its checkpoints are kept.
 struct StepBudget {
   int64_t steps = 0;      // the trial's full length; 0 if the spec has none
-  int64_t stop_step = 0;  // where to pause; 0: nowhere
-  uint32_t keep = 0;      // 0: the default
+  int64_t stop_step = 0;  // the step at which to pause; 0 for none
+  uint32_t keep = 0;      // how many of the latest checkpoints to keep; 0 for the default
 
   uint32_t latest_to_keep() const { return keep == 0 ? kKeepByDefault : keep; }
   bool empty() const { return steps == 0 && stop_step == 0 && keep == 0; }

@@ -9,8 +9,8 @@
 
 namespace onward {
 
-// The state, and the events that have changed it but are not yet in the journal. A reader of a run is
-// a ledger whose events are never written.
+// Holds a run's State, and the events that have changed it but are not yet in the journal. A coordinator
+// writes those events out, while a command that only reads the run never does. It is not thread-safe.
 class EventRecorder {
  public:
   EventRecorder() = default;
@@ -18,13 +18,17 @@ class EventRecorder {
   EventRecorder& operator=(const EventRecorder&) = delete;
 
   const State& state() const { return state_; }
+  // Applies an event that is already in the journal.
   void replay(const Event& event) { state_.apply(event); }
+  // Applies a new event, and adds it to unwritten(). Throws if the event does not fit the state.
   void record(Event event) {
     state_.apply(event);
     unwritten_.push_back(std::move(event));
   }
+  // See State::take_touched_workers().
   std::set<uint32_t> take_touched_workers() { return state_.take_touched_workers(); }
   const std::vector<Event>& unwritten() const { return unwritten_; }
+  // Clears unwritten(). Call it once those events are in the journal.
   void mark_written() { unwritten_.clear(); }
 
  private:

@@ -13,23 +13,26 @@
 #include "model/pilot.h"
 #include "spec/spec.h"
 
-// What the journal holds. Events carry decisions as well as facts, so that a replay runs no policy.
+// The events that a run's journal holds. They record decisions as well as facts, so that replaying them needs
+// no scheduling or tuning policy. A trial's open attempt is one that is assigned and has not ended.
 namespace onward {
 
+// Defines a trial: one repeat of one cell of a scenario.
 struct TrialDef {
   TrialId id{};
   std::string scenario;
-  std::string params;  // see pack_params
+  std::string params;  // a JSON object; see pack_params()
   uint32_t repeat = 0;
 
   TrialDef with_params(const std::string& other) const { return {id, scenario, other, repeat}; }
 };
 
-// Written only when it differs from the one before.
+// Event: the run uses this spec from now on. It is written only if the spec differs from the one before.
 struct SpecRecorded {
   SpecSource source;
 };
 
+// Describes the host that a coordinator runs on.
 struct Machine {
   std::string host;
   std::string kernel;
@@ -45,130 +48,141 @@ struct GitState {
   std::optional<bool> git_dirty;
 
   bool operator==(const GitState&) const = default;
-  // Empty outside a repository.
+  // Returns the short commit id for messages, or an empty string outside a repository.
   std::string describe_commit() const {
     return git_commit ? git_commit->substr(0, 10) + (git_dirty == true ? " with changes" : "") : "";
   }
 };
 
+// Event: `onward run` has started or resumed the run, under the latest SpecRecorded.
 struct RunStarted : GitState {
   Timestamp at{};
-  std::string version;
+  std::string version;    // of Onward
   std::string directory;  // where trials start
   Strings scenarios;      // those named on the command line
   Machine machine;
   Capacity capacity;
 };
 
-// Attempts that are assigned from here on run this code.
+// Event: the repository's commit or dirty state has changed. Attempts assigned from now on run this code.
 struct GitChanged : GitState {
   Timestamp at{};
 };
 
-// A coordinator's last record.
+// Event: the coordinator has finished, and no longer owns the run. Trials may still be left to run.
 struct RunEnded {
   Timestamp at{};
   int exit_code = 0;
 };
 
-// Where a worker runs.
+// The process of a worker, and the hardware that it runs on.
 struct WorkerLocation {
   ProcessId process;
   std::string accelerator_model;
-  std::string job;  // these two are Slurm's
-  std::string node;
-  std::vector<Gpu> gpus;  // a pilot's
+  std::string job;        // the Slurm job's id; empty for a local worker
+  std::string node;       // Slurm's name for the host; empty for a local worker
+  std::vector<Gpu> gpus;  // those of a pilot's job
 
   const std::string& host() const { return node.empty() ? process.host : node; }
 };
 
-// A pilot's site is empty until it arrives.
+// Event: a local worker was started, or a pilot's Slurm job is about to be submitted. A pilot's location
+// stays empty until WorkerArrived.
 struct WorkerAdded : WorkerLocation {
-  std::string worker;
+  std::string worker;  // its name, which is unique in the run
   std::optional<Pilot> pilot;
   std::string folder;  // the run folder that a local worker serves
 
   Pilot as_pilot() const { return pilot.value_or(Pilot()); }
+  // Returns whether this is a pilot whose job has not started.
   bool is_queued() const { return pilot && process.pid == 0; }
 };
 
+// Event: a pilot's Slurm job has started, at this location.
 struct WorkerArrived {
   std::string worker;
   WorkerLocation location;
 };
 
-// It will start nothing more.
+// Event: a worker will start no more attempts, though it may still be running one.
 struct WorkerLeaving {
   std::string worker;
 };
 
+// Event: a worker has exited, or is presumed dead. Its attempts must have been ended or released before.
 struct WorkerGone {
   std::string worker;
-  bool died = false;  // without saying that it was leaving, or with an attempt in hand
+  bool died = false;  // it had not reported that it was leaving, or it still had an assignment
   WorkerEnding ending;
 };
 
-// Tickets rise, and each coordinator has a range of its own. So neither a report that is read again, nor one
-// of what a zombie has ordered, can be taken for news of another assignment.
+// A ticket names one assignment in a worker's orders and reports. Tickets increase, and each epoch has its
+// own range. So a report that is read twice, or that answers a replaced coordinator, is never taken for that
+// of another assignment.
 using Ticket = uint64_t;
 constexpr Ticket kTicketsPerEpoch = 1'000'000'000;
 
+// Event: the trial's next attempt is given to a worker. It may wait in that worker's queue before it starts.
 struct Assigned {
   TrialDef trial;
-  uint32_t attempt = 0;
+  uint32_t attempt = 0;  // counted from 1
   std::string worker;
-  Retries retries;  // so that whoever collects the outcome needs no spec
-  uint32_t warmup = 0;
+  Retries retries;      // stored here, so that the outcome can be judged without the spec
+  uint32_t warmup = 0;  // how many warm-up runs come first
   Allocation allocation;
   StepBudget budget;
   Ticket ticket = 0;
 };
 
-// Left out for an attempt that had already ended when it was first heard of.
+// Event: the worker has begun the open attempt. It is omitted if the attempt's end was read at the same time.
 struct Started {
   TrialId trial{};
   Timestamp at{};
 };
 
+// Event: the open attempt has finished its warm-up runs.
 struct Warmed {
   TrialId trial{};
 };
 
-// The commit of a checkpoint: only what is in the journal is ever resumed from.
+// Event: the open attempt has saved a checkpoint. This commits it, since only a checkpoint in the journal is
+// ever resumed from.
 struct Saved {
   TrialId trial{};
   Checkpoint checkpoint;
 };
 
-// The trial no longer has this checkpoint. Its files go once no trial has it, unless it is `damaged`.
+// Event: the trial no longer has the checkpoint at `path`. Its files are deleted once no trial has it, unless
+// it is damaged.
 struct Discarded {
   TrialId trial{};
   std::string path;
-  std::string damaged;  // how, if its worker found it so before a restore
+  std::string damaged;  // what was wrong, if a worker found it damaged before a resume
 };
 
-// `steps` has been raised past where the trial ended, or will end.
+// Event: `steps` was raised beyond the step at which the trial ended or will end, so it runs on.
 struct Extended {
   TrialId trial{};
   int64_t steps = 0;
 };
 
-// A point of a search, for one cell of its matrix. It replaces any of the same index.
+// Event: a sampler has drawn a point for a study, which is the search in one cell of a matrix. It replaces
+// any earlier point with the same index.
 struct Suggested {
-  uint64_t study = 0;  // see study_of
+  uint64_t study = 0;  // see study_of()
   uint32_t index = 0;
-  uint64_t space = 0;            // Search::fingerprint
-  std::string drawn = "{}";      // see pack_params; empty if no new point is left
-  std::string constants = "{}";  // for a parameter that joins the space later
+  uint64_t space = 0;            // the Search::fingerprint of the space that it was drawn from
+  std::string drawn = "{}";      // see pack_params(); "{}" if the space has no new point left
+  std::string constants = "{}";  // the values to use for parameters that join the space later
 };
 
-// The objective's value at a rung of ASHA, or at a checkpoint under PBT.
+// Event: the open attempt has reported the objective at a rung of ASHA, or at a checkpoint under PBT.
 struct Marked {
   TrialId trial{};
   StepScore mark;
 };
 
-// The attempt in hand is to be ended, as `stopped` or as `paused`.
+// Event: ASHA or PBT has decided to end the open attempt, as `stopped` or as `paused`.
 struct Halted {
   TrialId trial{};
   Status status = Status::stopped;
@@ -176,10 +190,11 @@ struct Halted {
   int64_t rung = 0;  // the step of the ASHA rung at which it lost; 0 for any other reason
 };
 
-// A finished trial, judged by the objective. It is judged again when the objective's definition changes.
+// Event: a finished trial was judged by the objective, which can change its status, as to `diverged`. It is
+// judged again when the objective's definition changes.
 struct Scored {
   TrialId trial{};
-  uint64_t by = 0;  // AnalysisKeys::fingerprint
+  uint64_t by = 0;  // the AnalysisKeys::fingerprint of that definition; 0 for none
   std::optional<double> value;
   Status status = Status::ok;
   std::string evidence;
@@ -187,15 +202,16 @@ struct Scored {
   int64_t rung = 0;
 };
 
-// A member of a population has been compared with the others at this step.
+// Event: PBT has compared a member with the rest of its population.
 struct Ranked {
   TrialId trial{};
-  int64_t step = 0;
-  int64_t due_at = 0;
-  int64_t since = 0;
+  int64_t step = 0;    // the member's step at that time
+  int64_t due_at = 0;  // the step at which this ranking was due
+  int64_t since = 0;   // the step of its previous ranking
 };
 
-// A member goes on with these parameters, from a donor's checkpoint; or with no donor, from its own.
+// Event: a PBT member will continue with new `params`, from the checkpoint of `donor` at `path`. With no
+// donor, it continues from its own checkpoint.
 struct Exploited {
   TrialId trial{};
   std::string params;
@@ -203,37 +219,42 @@ struct Exploited {
   std::string path;
 };
 
-// The assignment is withdrawn, as if it had never been made.
+// Event: the open attempt is withdrawn before it started, and its number is free again.
 struct Released {
   TrialId trial{};
 };
 
+// Event: the open attempt has ended.
 struct Ended {
   TrialId trial{};
   uint32_t attempt = 0;
-  Status status = Status::ok;
-  Status trial_status = Status::ok;  // pending if the trial goes again
+  Status status = Status::ok;        // the attempt's
+  Status trial_status = Status::ok;  // the trial's; pending if it gets another attempt
   AttemptResult result;
-  std::vector<Gpu> faulty_gpus;  // out of use for the rest of this start
+  std::vector<Gpu> faulty_gpus;  // not used again by this coordinator
 };
 
+// Event: a trial is not run, because of a rule such as `skip_if` or because it cannot fit. Each start decides
+// this again.
 struct Skipped {
   TrialDef trial;
   std::string reason;
   std::optional<TrialId> because_of;  // a smaller cell that ran out of memory
 };
 
-// Takes effect at once, or when the attempt in hand ends.
+// Event: a user has cancelled a trial. If it has an open attempt, this takes effect when that ends.
 struct Cancelled {
   TrialDef trial;
 };
 
+// Event: a trial is pending again, after --retry or --redo, or because a skip no longer applies.
 struct Reopened {
   TrialId trial{};
-  bool from_scratch = false;
+  bool from_scratch = false;  // for --redo: its checkpoints and earlier attempts no longer count
 };
 
-// A trial that is finished, running or has a checkpoint takes a new identity, by --keep-results.
+// Event: --keep-results has given the trial whose id `was` a new definition, with all its attempts and
+// checkpoints.
 struct Kept {
   TrialDef trial;
   TrialId was{};

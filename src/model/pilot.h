@@ -7,52 +7,57 @@
 #include "base/process_id.h"
 #include "spec/resources.h"
 
-// A pilot is a worker that is a Slurm job.
+// A pilot is a worker that runs as a Slurm job, and takes one trial after another until its time is up.
 namespace onward {
 
-// What a job asks of each of its nodes. 0 leaves it to Slurm.
+// The size of a Slurm job: its number of nodes, and what it requests on each. A 0 leaves the choice to Slurm.
 struct Shape {
   uint32_t nodes = 1;
   uint32_t cpus = 0;
   uint32_t gpus = 0;
   uint64_t memory_mib = 0;
 
+  // Returns the smallest shape that can run a trial with these needs.
   static Shape of(const ResourceRequest& needs);
+  // Returns a phrase such as "2 nodes with 4 GPUs".
   std::string describe() const;
   // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 that an ordering is compared with for a pointer.
   auto operator<=>(const Shape&) const = default;
 };
 
+// What is recorded about a pilot's job before it is submitted, so that a later coordinator can find it.
 struct Pilot {
-  std::string token;   // the job's name, which is journaled before the job exists
+  std::string token;   // the job's name in Slurm
   uint64_t terms = 0;  // a hash of the settings and the binary that it was submitted with
   Shape shape;
-  std::string folder;  // the run's, as it was then
-  uint32_t user = 0;
+  std::string folder;  // the path of the run folder at that time
+  uint32_t user = 0;   // the user id that submitted it
 };
 
+// Why a pilot's job ended, if the worker did not end it.
 enum class JobEndReason : uint8_t {
   none,
-  refused,  // by Slurm, at once or by a limit that waiting cannot lift
+  refused,  // Slurm rejected it, or holds it under a limit that waiting cannot lift.
   failed_to_start,
   node_failed,
   out_of_memory,
   ended_by_slurm,
-  withdrawn,  // while it was queued, and not by us
+  withdrawn,  // Someone other than Onward cancelled it while it was queued.
 };
 
 constexpr std::array<std::string_view, 7> kJobEndReasonNames{
     "", "refused", "failed_to_start", "node_failed", "out_of_memory", "ended_by_slurm", "withdrawn"};
 
-// How a worker ended, where its back end knows more than that it did.
+// How a worker ended, as far as its back end knows.
 struct WorkerEnding {
   JobEndReason fate = JobEndReason::none;
-  std::string node;
-  std::string words;
+  std::string node;   // the node that the job ran on, if known
+  std::string words;  // an explanation for the user
 
   bool empty() const { return fate == JobEndReason::none && words.empty(); }
 };
 
+// The answer to a probe of a worker: whether it is alive, and if not, how it ended.
 struct WorkerHealth {
   Liveness liveness = Liveness::unknown;
   WorkerEnding ending;

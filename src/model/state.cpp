@@ -13,7 +13,7 @@ void require(bool holds, TrialId trial, std::string_view otherwise) {
   if (!holds) throw cannot_go_on("trial {} {}.", to_string(trial), otherwise);
 }
 
-// Its attempts keep the parameters that they had, spelling and all.
+// Changes a trial's definition. Its earlier attempts keep the parameters that they ran with.
 void redefine(Trial& trial, const TrialDef& def) {
   if (trial.def.params != def.params) {
     for (Attempt& attempt : trial.attempts) attempt.own_params = trial.params_of(attempt);
@@ -42,12 +42,12 @@ std::vector<const Trial*> State::running() const {
 }
 
 const std::string& State::accelerator_of(const Attempt& attempt) const {
-  const std::string& granted = attempt.allocation().accelerator_model;
-  return granted.empty() ? worker_of(attempt).accelerator_model : granted;
+  const std::string& allocated = attempt.allocation().accelerator_model;
+  return allocated.empty() ? worker_of(attempt).accelerator_model : allocated;
 }
 
 std::pair<const Trial*, const Attempt*> State::maker_of(const CommittedCheckpoint& save) const {
-  // An id may have been given up and taken again, so each trial that has had it is searched.
+  // --keep-results may have renamed the trial, and another may have taken its old id, so each is searched.
   std::set<TrialId> tried;
   for (TrialId id = save.filed_trial; tried.insert(id).second;
        id = renamed_.contains(id) ? renamed_.at(id) : id) {
@@ -84,20 +84,20 @@ void State::drop_checkpoints(Trial& trial, const std::function<bool(const Commit
 Trial& State::define(const TrialDef& def) {
   Trial*& trial = by_id_[def.id];
   if (!trial) trial = &trials_.emplace_back();
-  // Its definition keeps its first parameters, which its id comes from.
+  // A trial whose parameters PBT has changed keeps its first definition, which its id comes from.
   if (trial->tuning().params.empty()) redefine(*trial, def);
   return *trial;
 }
 
-Trial& State::known(TrialId id) {
+Trial& State::known_trial(TrialId id) {
   Trial* trial = by_id_.find(id);
   if (!trial) throw cannot_go_on("trial {} is unknown.", to_string(id));
   return *trial;
 }
 
-Trial& State::assigned(TrialId id) {
-  Trial& trial = known(id);
-  require(trial.is_assigned(), id, "has no attempt in hand");
+Trial& State::assigned_trial(TrialId id) {
+  Trial& trial = known_trial(id);
+  require(trial.is_assigned(), id, "has no open attempt");
   return trial;
 }
 
@@ -107,8 +107,9 @@ uint32_t State::live_worker(const std::string& name) const {
   return found->second;
 }
 
-void State::decide(Trial& trial, Status status, std::string reason) {
-  require(!trial.is_assigned() && !starts_.empty(), trial.def.id, "is given a status out of turn");
+void State::set_status(Trial& trial, Status status, std::string reason) {
+  require(!trial.is_assigned() && !starts_.empty(), trial.def.id,
+          "is given a status while it is assigned, or before the run has started");
   trial.status = status;
   trial.reason = std::move(reason);
   trial.decided_at_start = static_cast<uint32_t>(starts_.size() - 1);
@@ -126,7 +127,7 @@ void State::close_assignment(Trial& trial, Status status) {
   trial.status = status;
   if (trial.tuned) {
     trial.tuned->halt.reset();
-    settle_clone(trial);
+    apply_clone(trial);
   }
   if (std::exchange(trial.cancelling, false) && !is_finished(status)) on(Cancelled{trial.def});
 }
@@ -157,15 +158,15 @@ void State::on(const Assigned& event) {
 }
 
 void State::on(const Started& event) {
-  Trial& trial = assigned(event.trial);
+  Trial& trial = assigned_trial(event.trial);
   trial.status = trial.attempts.back().status = Status::running;
   trial.attempts.back().result.started_at = event.at;
 }
 
 void State::on(const Saved& event) {
-  Trial& trial = assigned(event.trial);
+  Trial& trial = assigned_trial(event.trial);
   Attempt& attempt = trial.attempts.back();
-  // A trial that saves over a checkpoint has only the later one.
+  // A checkpoint that is saved to the same path as an earlier one replaces it.
   drop_checkpoints(trial,
                    [&](const CommittedCheckpoint& save) { return save.path == event.checkpoint.path; });
   trial.checkpoints.push_back(std::make_shared<const CommittedCheckpoint>(
@@ -177,35 +178,35 @@ void State::on(const Saved& event) {
 
 void State::on(const Discarded& event) {
   constexpr size_t kMaxRemembered = 256;
-  Trial& trial = known(event.trial);
+  Trial& trial = known_trial(event.trial);
   drop_checkpoints(trial, [&](const CommittedCheckpoint& save) { return save.path == event.path; });
   if (event.damaged.empty()) {
     lately_discarded_.push_back(event.path);
     if (lately_discarded_.size() > kMaxRemembered) lately_discarded_.pop_front();
     return;
   }
-  Attempt& attempt = assigned(event.trial).attempts.back();
+  Attempt& attempt = assigned_trial(event.trial).attempts.back();
   attempt.damage.edit().push_back(event.damaged);
   attempt.given = trial.checkpoints.empty() ? nullptr : trial.checkpoints.back();
 }
 
 void State::on(const Extended& event) {
-  Trial& trial = known(event.trial);
+  Trial& trial = known_trial(event.trial);
   trial.extended_to = event.steps;
   if (!trial.is_assigned()) on(Reopened{event.trial});
 }
 
-void State::on(const Warmed& event) { assigned(event.trial).attempts.back().warming = false; }
+void State::on(const Warmed& event) { assigned_trial(event.trial).attempts.back().warming = false; }
 
 void State::on(const Released& event) {
-  Trial& trial = assigned(event.trial);
+  Trial& trial = assigned_trial(event.trial);
   trial.attempts.back().status = Status::interrupted;
   close_assignment(trial, Status::pending);
   trial.attempts.pop_back();
 }
 
 void State::on(const Ended& event) {
-  Trial& trial = assigned(event.trial);
+  Trial& trial = assigned_trial(event.trial);
   require(event.attempt == trial.attempts.size(), event.trial, "has an outcome for another attempt");
   Attempt& attempt = trial.attempts.back();
   attempt.status = event.status;
@@ -215,16 +216,16 @@ void State::on(const Ended& event) {
   close_assignment(trial, event.trial_status);
 }
 
-void State::on(const Skipped& event) { decide(define(event.trial), Status::skipped, event.reason); }
+void State::on(const Skipped& event) { set_status(define(event.trial), Status::skipped, event.reason); }
 
 void State::on(const Cancelled& event) {
   Trial& trial = define(event.trial);
   trial.cancelling = trial.is_assigned();
-  if (!trial.cancelling) decide(trial, Status::cancelled, "cancelled while it was pending");
+  if (!trial.cancelling) set_status(trial, Status::cancelled, "cancelled while it was pending");
 }
 
 void State::on(const Reopened& event) {
-  Trial& trial = known(event.trial);
+  Trial& trial = known_trial(event.trial);
   require(!trial.is_assigned(), event.trial, "cannot be reopened while it is assigned");
   trial.status = Status::pending;
   trial.reopened_at = static_cast<uint32_t>(trial.attempts.size());
@@ -237,7 +238,7 @@ void State::on(const Reopened& event) {
 }
 
 void State::on(const Kept& event) {
-  Trial kept = std::exchange(known(event.was), {});
+  Trial kept = std::exchange(known_trial(event.was), {});
   by_id_[event.was] = nullptr;
   Trial& trial = define(event.trial);
   require(!trial.is_assigned(), event.was, "cannot be kept");
@@ -245,7 +246,7 @@ void State::on(const Kept& event) {
     std::ranges::find(workers_[kept.attempts.back().worker].open, event.was, &Assignment::trial)->trial =
         event.trial.id;
   }
-  // Unfinished attempts under the new identity become history.
+  // Any attempts that already ran under the new id become superseded history.
   drop_checkpoints(trial, [](const CommittedCheckpoint&) { return true; });
   renamed_[event.was] = event.trial.id;
   redefine(kept, event.trial);
@@ -272,7 +273,8 @@ void State::on(const WorkerLeaving& event) {
 
 void State::on(const WorkerGone& event) {
   WorkerState& worker = workers_[live_worker(event.worker)];
-  if (!worker.open.empty()) throw cannot_go_on("worker {} is gone with work in hand.", event.worker);
+  if (!worker.open.empty())
+    throw cannot_go_on("worker {} is gone, but still has an assignment.", event.worker);
   worker.gone = true;
   touched_workers_.insert(live_worker(event.worker));
   live_workers_.erase(event.worker);

@@ -14,54 +14,69 @@
 
 namespace onward {
 
+// An attempt that a worker is running or has queued.
 struct Assignment {
   Ticket ticket = 0;
   TrialId trial{};
 };
 
+// What the journal says about one worker.
 struct WorkerState {
-  WorkerAdded added;
+  WorkerAdded added;  // with a pilot's location filled in once it has arrived
   bool leaving = false;
   bool gone = false;
-  Ticket last_ticket = 0;
-  std::deque<Assignment> open;
+  Ticket last_ticket = 0;       // of its latest assignment
+  std::deque<Assignment> open;  // oldest first, so a running attempt is at the front
 };
 
+// One start or resume of the run, and the spec that it used.
 struct Start {
   RunStarted record;
-  size_t spec = 0;  // in State::specs
+  size_t spec = 0;  // an index into State::specs()
 };
 
-// All that is known of a run: the journal's events, applied in order.
+// Holds all that is known about a run's trials, workers and searches. It is built only by applying events in
+// order, and does no I/O. A trial appears only once an event has named it.
+//
+// Pointers to trials and workers stay valid as events are applied, but pointers to attempts do not. It is not
+// thread-safe.
 class State {
  public:
-  // Throws if the event does not fit what came before.
+  // Applies one event. Throws if the event does not fit those before it.
   void apply(const Event& event);
 
+  // Returns the trial with this id, or null.
   const Trial* find(TrialId id) const;
   std::vector<const Trial*> running() const;
   const WorkerAdded& worker_of(const Attempt& attempt) const { return workers_[attempt.worker].added; }
+  // Returns the model of the GPUs or the CPU that an attempt ran on.
   const std::string& accelerator_of(const Attempt& attempt) const;
-  // The attempt that made a checkpoint, and its trial.
+  // Returns the attempt that saved a checkpoint, and that attempt's trial. Both are null if it is unknown.
   std::pair<const Trial*, const Attempt*> maker_of(const CommittedCheckpoint& save) const;
-  // Whether some trial has a checkpoint at this path, or inside it, or around it.
+  // Returns whether some trial has a checkpoint at `path`, inside it, or containing it. `path` is relative to
+  // the run folder.
   bool needs_path(const std::string& path) const;
-  // The latest to be discarded, whose files a crash may have left behind.
+  // Returns the paths of up to 256 checkpoints discarded since the last RunEnded. A crash may have left their
+  // files behind.
   const std::deque<std::string>& lately_discarded() const { return lately_discarded_; }
+  // Returns the points that were drawn for a study, by index.
   std::span<const Suggested> suggestions(uint64_t study) const;
-  // The objective at a checkpoint, if its maker reported one at that very step.
+  // Returns the objective at a checkpoint, if the attempt that saved it has a mark at exactly that step.
   std::optional<double> score_at(const CommittedCheckpoint& save) const;
   const std::deque<Trial>& trials() const { return trials_; }
   const std::deque<WorkerState>& workers() const { return workers_; }
+  // Returns the index in workers() of each worker that is not gone, by name.
   const std::map<std::string, uint32_t>& live_workers() const { return live_workers_; }
-  // Of the live workers: those with an assignment, and those whose assignment holds resources.
+  // Returns how many workers have an assignment.
   size_t busy_workers() const { return busy_workers_; }
+  // Returns the indexes of the workers whose assignments hold resources.
   const std::set<uint32_t>& holders() const { return holders_; }
-  // Those that have changed since the last call.
+  // Returns the indexes of the workers that were added, closed an assignment, began to leave or went, since
+  // the last call.
   std::set<uint32_t> take_touched_workers() { return std::exchange(touched_workers_, {}); }
   const std::vector<SpecSource>& specs() const { return specs_; }
   const std::vector<Start>& starts() const { return starts_; }
-  // One for each start, and for each change while a coordinator ran.
+  // Returns one entry for each RunStarted and each GitChanged.
   const std::vector<GitState>& git_states() const { return git_states_; }
   const GitState& git_of(const Attempt& attempt) const { return git_states_[attempt.git]; }
 
@@ -94,19 +109,22 @@ class State {
   void on(const GitChanged& event) { git_states_.push_back(event); }
   void on(const RunEnded& /*event*/) { lately_discarded_.clear(); }
 
+  // Returns the trial, and adds it if it is new.
   Trial& define(const TrialDef& def);
-  Trial& known(TrialId id);
-  Trial& assigned(TrialId id);
+  // These three throw if the trial is unknown, has no open attempt, or the worker is not live.
+  Trial& known_trial(TrialId id);
+  Trial& assigned_trial(TrialId id);
   uint32_t live_worker(const std::string& name) const;
-  void decide(Trial& trial, Status status, std::string reason);
-  void settle_clone(Trial& trial);
+  // Gives a trial a status that does not come from an attempt.
+  void set_status(Trial& trial, Status status, std::string reason);
+  void apply_clone(Trial& trial);
   void drop_checkpoints(Trial& trial, const std::function<bool(const CommittedCheckpoint&)>& which);
   void close_assignment(Trial& trial, Status status);
 
   std::deque<Trial> trials_;
   TrialIndex by_id_;
-  std::unordered_map<TrialId, TrialId> renamed_;  // by --keep-results
-  std::multiset<std::string> checkpoint_paths_;   // once for each trial that has it
+  std::unordered_map<TrialId, TrialId> renamed_;  // old id to new id, by --keep-results
+  std::multiset<std::string> checkpoint_paths_;   // each path appears once for each trial that has it
   std::deque<std::string> lately_discarded_;
   std::unordered_map<uint64_t, std::vector<Suggested>> suggestions_;
   std::deque<WorkerState> workers_;

@@ -1,4 +1,4 @@
-// The part of State that searches and schedulers write.
+// The functions of State that handle the events of searches, ASHA and PBT.
 
 #include <algorithm>
 #include <utility>
@@ -41,17 +41,17 @@ void State::on(const Suggested& event) {
 }
 
 void State::on(const Marked& event) {
-  assigned(event.trial).attempts.back().marks.edit().push_back(event.mark);
+  assigned_trial(event.trial).attempts.back().marks.edit().push_back(event.mark);
 }
 
 void State::on(const Halted& event) {
-  Trial& trial = assigned(event.trial);
+  Trial& trial = assigned_trial(event.trial);
   tuning_of(trial).halt = event;
   if (event.rung > 0) drop_marks_beyond(event.rung, trial.attempts.back());
 }
 
 void State::on(const Scored& event) {
-  Trial& trial = known(event.trial);
+  Trial& trial = known_trial(event.trial);
   if (trial.is_assigned()) throw cannot_go_on("trial {} is scored while it runs.", to_string(event.trial));
   trial.status = event.status;
   tuning_of(trial).score = event;
@@ -63,29 +63,29 @@ void State::on(const Scored& event) {
   attempt.result.evidence = event.evidence;
 }
 
-void State::on(const Ranked& event) { tuning_of(known(event.trial)).ranked_at = event.step; }
+void State::on(const Ranked& event) { tuning_of(known_trial(event.trial)).ranked_at = event.step; }
 
 void State::on(const Exploited& event) {
-  Trial& trial = known(event.trial);
+  Trial& trial = known_trial(event.trial);
   TuningState::Clone& clone = tuning_of(trial).clone.emplace(TuningState::Clone{event.params});
   if (event.donor) {
-    const std::vector<CheckpointPtr>& offered = known(*event.donor).checkpoints;
+    const std::vector<CheckpointPtr>& offered = known_trial(*event.donor).checkpoints;
     const auto found =
         std::ranges::find_if(offered, [&](const CheckpointPtr& save) { return save->path == event.path; });
     if (found == offered.end()) {
       throw cannot_go_on("trial {} has no checkpoint {}.", to_string(*event.donor), event.path);
     }
     clone.from = *found;
-    // From this moment, whatever the donor goes on to discard.
+    // The files are protected from now on, even if the donor discards the checkpoint.
     checkpoint_paths_.insert(event.path);
   }
-  if (!trial.is_assigned()) settle_clone(trial);
+  if (!trial.is_assigned()) apply_clone(trial);
 }
 
-void State::settle_clone(Trial& trial) {
+void State::apply_clone(Trial& trial) {
   const auto clone = std::exchange(trial.tuned->clone, std::nullopt);
   if (!clone) return;
-  // It may have reached its end before it could be paused.
+  // The member may have finished before it could be paused, and then the clone is dropped.
   if (is_finished(trial.status)) {
     if (clone->from) checkpoint_paths_.erase(checkpoint_paths_.find(clone->from->path));
     return;

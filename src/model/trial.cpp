@@ -10,20 +10,19 @@ const Allocation& Attempt::allocation() const {
 }
 
 RetryCounts Trial::retry_counts() const {
-  RetryCounts retry_counts;
+  RetryCounts counts;
   for (const Attempt& attempt : std::span(attempts).subspan(reopened_at)) {
     if (attempt.status == Status::pending || attempt.status == Status::running) continue;
-    if (attempt.has_advanced())
-      retry_counts.losses = retry_counts.faults = retry_counts.cuts = retry_counts.attempts = 0;
-    retry_counts.cuts += attempt.result.killed == KillReason::time_limit && !attempt.has_advanced() ? 1 : 0;
-    retry_counts.attempts += attempt.has_advanced() ? 0 : 1;
-    retry_counts.fresh_starts += attempt.result.started_over ? 1 : 0;
-    retry_counts.failures += is_failure(attempt.status) ? 1 : 0;
-    retry_counts.ooms += attempt.status == Status::oom && attempt.result.filled_gpus.empty() ? 1 : 0;
-    retry_counts.losses += is_loss(attempt.status, attempt.result) ? 1 : 0;
-    retry_counts.faults += is_fault(attempt.status, attempt.result) ? 1 : 0;
+    if (attempt.has_advanced()) counts.losses = counts.faults = counts.cuts = counts.attempts = 0;
+    counts.cuts += attempt.result.killed == KillReason::time_limit && !attempt.has_advanced() ? 1 : 0;
+    counts.attempts += attempt.has_advanced() ? 0 : 1;
+    counts.fresh_starts += attempt.result.started_over ? 1 : 0;
+    counts.failures += is_failure(attempt.status) ? 1 : 0;
+    counts.ooms += attempt.status == Status::oom && attempt.result.filled_gpus.empty() ? 1 : 0;
+    counts.losses += is_loss(attempt.status, attempt.result) ? 1 : 0;
+    counts.faults += is_fault(attempt.status, attempt.result) ? 1 : 0;
   }
-  return retry_counts;
+  return counts;
 }
 
 bool Trial::is_assigned() const {

@@ -8,15 +8,15 @@
 
 namespace onward {
 
-struct Trial;
-
-// Trials by id. A look costs one miss of the cache, where a std::unordered_map's three were a third of a
-// resume.
+// A hash table from trial ids to trials, which it does not own. It uses open addressing, so a look-up costs
+// one cache miss; the three of std::unordered_map took a third of the time of a resume. It is not
+// thread-safe.
 class TrialIndex {
  public:
+  // Returns the trial with this id, or null.
   Trial* find(TrialId id) const { return slots_[position_of(id)].trial; }
 
-  // Null for an id that is new, or was set to null.
+  // Returns the entry for `id`, which is null if the id is new. The reference is valid until the next call.
   Trial*& operator[](TrialId id) {
     if (4 * used_ >= 3 * slots_.size()) {
       for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
@@ -35,7 +35,7 @@ class TrialIndex {
     Trial* trial = nullptr;
   };
 
-  // Ids are hashes already.
+  // Ids are already hashes, so their low bits serve as the position.
   size_t position_of(TrialId id) const {
     const size_t mask = slots_.size() - 1;
     size_t at = static_cast<uint64_t>(id) & mask;

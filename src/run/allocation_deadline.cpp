@@ -6,13 +6,13 @@
 namespace onward {
 
 AllocationDeadline::AllocationDeadline(const Selection& selection) {
-  const auto job = selection.capacity.is_cluster ? std::nullopt : SlurmAllocation::around_us();
+  const auto job = selection.capacity.is_cluster ? std::nullopt : SlurmAllocation::current();
   if (!job || clock_.emplace(*job).end() == kNever) return;
   const TimeLimit time_limit{os::now(), clock_->end()};
-  call_ = time_limit.last_call();
+  call_ = time_limit.stop_deadline();
   for (const Scenario* scenario : selection.scenarios) {
     if (scenario->launch_spec.checkpoints.expected)
-      call_ = std::min(call_, time_limit.save_call(scenario->launch_spec));
+      call_ = std::min(call_, time_limit.save_deadline(scenario->launch_spec));
   }
 }
 

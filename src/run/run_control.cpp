@@ -31,7 +31,7 @@ bool ask_owner(RunFolder& run, const std::function<void(uint32_t epoch)>& ask,
     // After Ctrl-Z it would never hear us.
     if (os::liveness_of(owner) == Liveness::alive) os::send_signal({owner.pid, owner.start_ticks}, SIGCONT);
   }
-  check_nothing_is_gone(run);
+  check_no_segment_is_missing(run);
   return false;
 }
 

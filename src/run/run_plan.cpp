@@ -148,7 +148,7 @@ void RunPlan::warn_of_machine() const {
     print_warning(fmt::format("{} is unknown here, so no rule of skip_if that needs it holds.{}",
                               kGpuMemoryName, spec.slurm ? " Set slurm.gpu_memory." : ""));
   }
-  const auto job = SlurmAllocation::around_us();
+  const auto job = SlurmAllocation::current();
   if (job && spec.slurm) {
     print_note(
         fmt::format("this is Slurm job {}, and trials will get jobs of their own. To run them in this one, "

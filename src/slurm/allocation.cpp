@@ -17,7 +17,7 @@ std::optional<uint32_t> positive_variable(const char* name) {
 
 }  // namespace
 
-std::optional<SlurmAllocation> SlurmAllocation::around_us() {
+std::optional<SlurmAllocation> SlurmAllocation::current() {
   const auto id = os::variable("SLURM_JOB_ID");
   const auto node = os::variable("SLURMD_NODENAME");
   if (!id || !node) return std::nullopt;
@@ -31,7 +31,7 @@ std::optional<SlurmAllocation> SlurmAllocation::around_us() {
   return job;
 }
 
-std::optional<Instant> AllocationClock::ask() const {
+std::optional<Instant> AllocationClock::query_end() const {
   const auto answer =
       os::output_of({"squeue", "--noheader", "--jobs=" + id_, "--format=%L"}, "", std::chrono::seconds(5));
   const auto left = answer ? parse_slurm_time(*answer) : std::nullopt;
@@ -39,9 +39,9 @@ std::optional<Instant> AllocationClock::ask() const {
 }
 
 Duration AllocationClock::take_shift() {
-  // Slurm counts whole seconds.
+  // Slurm counts whole seconds, so a small difference means nothing.
   constexpr Duration kNoise = std::chrono::seconds(2);
-  const Instant end = end_ == kNever ? end_ : ask().value_or(end_);
+  const Instant end = end_ == kNever ? end_ : query_end().value_or(end_);
   return std::chrono::abs(end - end_) > kNoise ? end - std::exchange(end_, end) : Duration();
 }
 

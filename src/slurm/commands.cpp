@@ -7,10 +7,11 @@
 namespace onward {
 namespace {
 
-bool would_mislead(std::string_view variable, bool is_in_job) {
+bool must_be_unset(std::string_view variable, bool is_in_job) {
   if (variable.starts_with("SQUEUE_") || variable.starts_with("SCANCEL_")) return true;
   if (is_one_of(variable, "SBATCH_ERROR SBATCH_ARRAY_INX SBATCH_WAIT CUDA_VISIBLE_DEVICES")) return true;
-  // A job inherits what Slurm does not set anew, and its srun would take that for requests.
+  // A job submitted from another job inherits the variables that Slurm does not set anew, and its srun would
+  // take them for requests.
   return is_in_job && (variable.starts_with("SLURM_") || variable.starts_with("SLURMD_")) &&
          !is_one_of(variable, "SLURM_CONF SLURM_CONF_SERVER SLURM_JWT SLURM_CLUSTERS");
 }
@@ -21,7 +22,7 @@ std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv, Duration 
   os::Environment environment = os::Environment::inherited();
   const bool is_in_job = environment.get("SLURM_JOB_ID").has_value();
   for (const std::string& entry : Strings(environment.entries())) {
-    if (const auto name = split(entry, '=').front(); would_mislead(name, is_in_job)) environment.unset(name);
+    if (const auto name = split(entry, '=').front(); must_be_unset(name, is_in_job)) environment.unset(name);
   }
   return std::make_unique<os::AsyncSubprocess>(
       os::Launch{.argv = std::move(argv), .environment = &environment}, limit);
@@ -35,7 +36,7 @@ std::string error_text_of(const os::AsyncSubprocess::Result& result) {
 bool is_not_installed(const os::AsyncSubprocess::Result& result) { return result.code == 127; }
 
 std::string submitted_job(const os::AsyncSubprocess::Result& result) {
-  // A site's wrapper may print more before it.
+  // A site's wrapper around sbatch may print other lines before the id.
   const std::string_view id = split(split(trim(result.out), '\n').back(), ';').front();
   return parse_integer(id) ? std::string(id) : "";
 }

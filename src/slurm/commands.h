@@ -7,40 +7,48 @@
 #include "base/units.h"
 #include "os/async_subprocess.h"
 
-// How to ask Slurm, and what its answers mean.
+// Runs Slurm's commands, and parses their answers.
 namespace onward {
 
+// Starts a Slurm command with a time `limit`, without the environment variables that would change its
+// meaning.
 std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv,
                                                          Duration limit = std::chrono::minutes(5));
-// What it said on failing.
+// Returns the error output of a command that failed, or else a description of how it ended.
 std::string error_text_of(const os::AsyncSubprocess::Result& result);
 bool is_not_installed(const os::AsyncSubprocess::Result& result);
 
+// The outcome of sbatch. After `unknown`, the job may or may not exist.
 enum class SubmitAnswer { accepted, unknown, too_many_jobs, rejected };
 
+// Classifies the result of `sbatch --parsable`.
 SubmitAnswer judge_submission(const os::AsyncSubprocess::Result& result);
+// Returns the job id that `sbatch --parsable` printed, or an empty string.
 std::string submitted_job(const os::AsyncSubprocess::Result& result);
 
+// One job in the output of squeue.
 struct ListedJob {
   std::string id;
   std::string state;
   bool was_requeued = false;
   std::string nodes;
   std::optional<Duration> time_left;
-  std::string reason;
+  std::string reason;  // why it is pending, or why it ended
   std::string name;
 
   bool has_ended() const;
   bool is_completing() const { return state == "COMPLETING"; }
-  // It waits for a limit to change, and not for room.
+  // Returns whether the job is pending because of a limit that waiting cannot lift.
   bool can_never_start() const;
 };
 
-// One query for all the jobs of these users, those that have lately ended too. It needs no accounting.
+// Returns the squeue command that lists all jobs of these user ids, including those that ended recently. It
+// works without Slurm's accounting.
 Strings listing_command(const std::set<uint32_t>& users);
+// Parses the output of listing_command(), and skips malformed lines.
 std::vector<ListedJob> parse_listing(std::string_view text);
 
-// `id` is empty if it is not known.
+// Returns the job whose name is `token` and whose id is `id`, or null. An empty `id` matches any.
 const ListedJob* find_job(const std::vector<ListedJob>& jobs, const std::string& token,
                           const std::string& id);
 

@@ -15,7 +15,8 @@ struct KnownEnding {
   std::string_view words;
 };
 
-// The first that matches decides. A job that was requeued has lost the state that says why.
+// The first entry that matches decides. The log is matched too, because a requeued job has lost the state
+// that says why it ended.
 constexpr std::array kKnownEndings{
     KnownEnding{"NODE_FAIL", "DUE TO NODE FAILURE", JobEndReason::node_failed, "lost its node"},
     KnownEnding{"TIMEOUT", "DUE TO TIME LIMIT", JobEndReason::ended_by_slurm, "reached its time limit"},

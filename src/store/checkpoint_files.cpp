@@ -10,9 +10,9 @@ namespace {
 
 using Kind = os::FileInfo::Kind;
 
-// Reading all of a large checkpoint would take as long as loading it. A cut, zeroed or rewritten file shows
-// at its ends.
-std::string sum_of_ends(os::FileSystem& disk, const std::string& path, uint64_t size) {
+// Reading all of a large checkpoint would take as long as loading it. A file that was truncated, zeroed or
+// rewritten shows that at its ends.
+std::string checksum_of_ends(os::FileSystem& disk, const std::string& path, uint64_t size) {
   constexpr uint64_t kEnd = 64 * kKiB;
   Hasher hasher;
   hasher.add(disk.read(path, 0, kEnd).value_or(""));
@@ -20,9 +20,9 @@ std::string sum_of_ends(os::FileSystem& disk, const std::string& path, uint64_t 
   return to_hex(hasher.digest());
 }
 
-// trials/SHARD/ATTEMPT.checkpoints, or below that, with no link on the way from the shard's folder. The user
-// may well have made `trials` a link to a larger disk.
-bool is_safe_place(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
+// Returns whether `path` is trials/SHARD/ATTEMPT.checkpoints or lies below that, with no link on the way from
+// the shard's folder. A link higher up is allowed, because a user may link `trials` to a larger disk.
+bool is_checkpoint_path(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
   const auto parts = split(path, '/');
   if (parts.size() < 3 || parts[0] != "trials" || !parts[2].ends_with(".checkpoints") ||
       !stays_inside(path)) {
@@ -52,13 +52,13 @@ Checkpoint seal_checkpoint(os::FileSystem& disk, const RunLayout& layout, const 
     }
     if (info.kind == Kind::file || info.kind == Kind::folder) disk.sync(path);
     if (info.kind == Kind::file) {
-      checkpoint.files.push_back({name, info.size, sum_of_ends(disk, path, info.size)});
+      checkpoint.files.push_back({name, info.size, checksum_of_ends(disk, path, info.size)});
     }
   });
   if (checkpoint.files.empty()) {
     throw bad_input("{}", disk.inspect(real) ? "it holds no file" : "there is no such file or folder");
   }
-  // Its name, and those of the folders above it, may be new.
+  // The checkpoint's name, and those of the folders above it, may be new and so need a sync too.
   for (std::string above = real; above != parent_of(real_folder);) disk.sync(above = parent_of(above));
   disk.sync(parent_of(parent_of(folder)));
   disk.sync(layout.root());
@@ -70,13 +70,13 @@ std::string damage_to(os::FileSystem& disk, const RunLayout& layout, const Check
   for (const auto& [name, bytes, sum] : checkpoint.files) {
     const std::string relative = name.empty() ? checkpoint.path : checkpoint.path + "/" + name;
     const std::string path = join_path(layout.root(), relative);
-    const auto info = is_safe_place(disk, layout, relative) ? disk.inspect(path) : std::nullopt;
+    const auto info = is_checkpoint_path(disk, layout, relative) ? disk.inspect(path) : std::nullopt;
     if (!info || info->kind != Kind::file) return fmt::format("{} has lost {}", what, file_name_of(path));
     if (info->size != bytes) {
       return fmt::format("in {}, {} has {} and had {}", what, file_name_of(path),
                          count_of(info->size, "byte"), with_commas(bytes));
     }
-    if (sum_of_ends(disk, path, bytes) != sum) {
+    if (checksum_of_ends(disk, path, bytes) != sum) {
       return fmt::format("in {}, {} has changed", what, file_name_of(path));
     }
   }
@@ -85,7 +85,7 @@ std::string damage_to(os::FileSystem& disk, const RunLayout& layout, const Check
 
 uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
   uint64_t bytes = 0;
-  if (!is_safe_place(disk, layout, path)) return bytes;
+  if (!is_checkpoint_path(disk, layout, path)) return bytes;
   disk.walk(join_path(layout.root(), path), [&](const std::string&, const os::FileInfo& info) {
     bytes += info.kind == Kind::file ? info.size : 0;
   });
@@ -94,7 +94,7 @@ uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::s
 
 uint64_t delete_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
   uint64_t bytes = 0;
-  if (!is_safe_place(disk, layout, path)) return bytes;
+  if (!is_checkpoint_path(disk, layout, path)) return bytes;
   disk.walk(join_path(layout.root(), path), [&](const std::string& found, const os::FileInfo& info) {
     disk.remove(found);
     bytes += info.kind == Kind::file ? info.size : 0;

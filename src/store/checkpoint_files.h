@@ -4,20 +4,24 @@
 #include "os/file_system.h"
 #include "store/layout.h"
 
-// A checkpoint's files. Nothing here follows a link out of an attempt's checkpoint folder.
+// Syncs, checks and deletes the files of checkpoints. No function here follows a link out of an attempt's
+// checkpoint folder.
 namespace onward {
 
-// Syncs and lists what a trial has announced, absolute or from `folder`. Throws, saying why, if it is no
-// checkpoint.
+// Syncs the checkpoint at the path `announced`, which is absolute or relative to the attempt's checkpoint
+// `folder`. Returns its path and its files, but not its step. Throws, with the reason, if it is missing,
+// empty or outside `folder`.
 Checkpoint seal_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& folder,
                            const std::string& announced);
 
-// What has become of it since. Empty if it is as it was listed.
+// Returns how a checkpoint's files differ from when it was sealed, or an empty string if they do not. It
+// compares only the size and the first and last 64 KiB of each.
 std::string damage_to(os::FileSystem& disk, const RunLayout& layout, const Checkpoint& checkpoint);
 
-// Both take a path from the run folder, a checkpoint folder or something in one, and give the bytes that are
-// in it.
+// Returns the total size of the files at `path`, which is relative to the run folder. Returns 0 unless `path`
+// is an attempt's checkpoint folder, or is inside one.
 uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::string& path);
+// Deletes the files that bytes_under() counts, and returns their size.
 uint64_t delete_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& path);
 
 }  // namespace onward

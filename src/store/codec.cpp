@@ -165,7 +165,7 @@ class FieldReader {
     }
   }
 
-  // Most fields are absent, and this tells so without a search.
+  // Most fields are absent from a record, and this small hash detects that without a search.
   static size_t slot_of(std::string_view key) {
     return key.empty() ? 0 : (key.size() * 37 + uint8_t(key.front()) * 11 + uint8_t(key.back())) % 256;
   }

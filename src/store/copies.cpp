@@ -12,7 +12,7 @@ bool is_copy_of(os::FileSystem& files, const RunLayout& layout, const std::strin
     const auto own = files.inspect(layout.journal_dir());
     return original && own && original->inode != own->inode;
   } catch (const Error&) {
-    // This folder can be read, so one that cannot is another.
+    // Our own folder can be read, so a folder that cannot must be a different one.
     return true;
   }
 }

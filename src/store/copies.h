@@ -5,9 +5,9 @@
 
 namespace onward {
 
-// A copy of a live run names the original's coordinator and workers, which it must neither wait for nor
-// signal. Returns whether the run at `layout` is such a copy, given the `folder` that one of them recorded.
-// A run that was moved is no copy.
+// Returns whether the run at `layout` is a copy of the run at `folder`, a path that a coordinator or a worker
+// recorded. A run that was moved is not a copy. The journal of a copy names the original's processes, which
+// the copy must neither wait for nor signal.
 bool is_copy_of(os::FileSystem& files, const RunLayout& layout, const std::string& folder);
 
 }  // namespace onward

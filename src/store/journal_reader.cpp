@@ -16,8 +16,8 @@ uint64_t count_at(const json::Node& record, std::string_view key) {
   return field ? parse_integer(field->text).value_or(0) : 0;
 }
 
-// The whole records that start in one stretch of a segment.
-struct Stretch {
+// The decoded records that start in one byte range of a segment.
+struct Chunk {
   struct Entry {
     uint64_t length;
     uint64_t sequence;
@@ -27,7 +27,7 @@ struct Stretch {
   uint64_t start = 0;
   std::vector<Entry> entries;
 
-  // It stops short at anything amiss.
+  // Reads up to `end`, or up to the first record that it cannot read.
   void read(LineReader lines, uint64_t end) {
     json::Document document;
     entries.clear();
@@ -53,7 +53,7 @@ std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const Ru
   const auto line = lines.next();
   if (!line) return std::nullopt;
   json::Document document;
-  // Before the checksum, which a newer format may compute in another way.
+  // The format is checked before the checksum, which a newer format may compute in another way.
   if (const json::Node* loose = document.parse(*line); loose && count_at(*loose, "format") > kRunFormat) {
     const json::Node* writer = loose->find("version");
     throw cannot_go_on(
@@ -108,11 +108,11 @@ void JournalReader::catch_up(const Sink& sink) {
 }
 
 template <class Decode>
-void JournalReader::apply(uint64_t sequence, uint64_t length, Decode decode_it, const Sink& sink) {
+void JournalReader::apply(uint64_t sequence, uint64_t length, Decode decode_event, const Sink& sink) {
   try {
     if (sequence != end_.sequence + 1) throw cannot_go_on("record {} should be here.", end_.sequence + 1);
     ++end_.sequence;
-    if (const auto& event = decode_it()) {
+    if (const auto& event = decode_event()) {
       if (std::holds_alternative<RunEnded>(*event)) end_.owner.reset();
       sink(*event);
     }
@@ -122,35 +122,35 @@ void JournalReader::apply(uint64_t sequence, uint64_t length, Decode decode_it, 
   }
 }
 
-// Decodes on several threads while one applies what was decoded before. Whatever is amiss, and the last
-// stretch, is left for the careful reading that follows.
+// Decodes chunks on several threads, while one thread applies the chunks that were decoded before. It leaves
+// the last chunk, and anything unreadable, to the line-by-line reading that follows.
 void JournalReader::read_in_bulk(uint64_t limit, const Sink& sink) {
-  constexpr uint64_t kStretch = 512 * kKiB;
-  constexpr size_t kAtOnce = 7;
+  constexpr uint64_t kChunkBytes = 512 * kKiB;
+  constexpr size_t kChunksAtOnce = 7;
   const std::string path = layout_.segment(end_.epoch);
   limit = std::min(limit, files_.size(path).value_or(0));
-  std::vector<Stretch> decoded;
-  std::vector<Stretch> next;
-  bool goes_on = true;
-  for (uint64_t from = end_.length; goes_on && (from + kStretch < limit || !decoded.empty());
+  std::vector<Chunk> decoded;
+  std::vector<Chunk> next;
+  bool is_contiguous = true;
+  for (uint64_t from = end_.length; is_contiguous && (from + kChunkBytes < limit || !decoded.empty());
        decoded.swap(next)) {
-    next.resize(std::min<uint64_t>(kAtOnce, (limit - from) / kStretch));
+    next.resize(std::min<uint64_t>(kChunksAtOnce, (limit - from) / kChunkBytes));
     os::in_parallel(1 + next.size(), [&](size_t task) {
       if (task > 0) {
-        const uint64_t start = from + (task - 1) * kStretch;
-        return next[task - 1].read({files_, path, start - 1, limit}, start + kStretch);
+        const uint64_t start = from + (task - 1) * kChunkBytes;
+        return next[task - 1].read({files_, path, start - 1, limit}, start + kChunkBytes);
       }
-      for (const Stretch& stretch : decoded) {
-        goes_on = goes_on && stretch.start == end_.length;
-        for (size_t i = 0; goes_on && i < stretch.entries.size(); ++i) {
-          const Stretch::Entry& entry = stretch.entries[i];
+      for (const Chunk& chunk : decoded) {
+        is_contiguous = is_contiguous && chunk.start == end_.length;
+        for (size_t i = 0; is_contiguous && i < chunk.entries.size(); ++i) {
+          const Chunk::Entry& entry = chunk.entries[i];
           apply(
               entry.sequence, entry.length, [&]() -> const auto& { return entry.event; }, sink);
           end_.length += entry.length;
         }
       }
     });
-    from += next.size() * kStretch;
+    from += next.size() * kChunkBytes;
   }
 }
 
@@ -167,7 +167,7 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
     }
   }
   if (end_.length > 0) read_in_bulk(sealed_at.value_or(os::FileSystem::kAll), sink);
-  for (bool suspected = false;; suspected = true) {
+  for (bool is_second_look = false;; is_second_look = true) {
     const uint64_t start = end_.length;
     LineReader lines(files_, layout_.segment(end_.epoch), start, sealed_at.value_or(os::FileSystem::kAll));
     for (std::optional<std::string_view> line; (line = lines.next()) && accept(*line, sink);) {
@@ -177,8 +177,8 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
     if (sealed_at && end_.length >= *sealed_at) return;
     const auto damaged_to = synced_beyond(end_.length);
     if (!damaged_to && !sealed_at) return;
-    // The writer may have finished this line, and synced it, since we saw it torn. So look twice.
-    if (suspected && end_.length == start) {
+    // The writer may have finished and synced this line since it looked torn, so it is read a second time.
+    if (is_second_look && end_.length == start) {
       throw damage(end_.length, damaged_to.value_or(sealed_at.value_or(0)), "they are unreadable or missing");
     }
   }

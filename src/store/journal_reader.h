@@ -10,41 +10,46 @@
 
 namespace onward {
 
-// Where a journal's last segment ends, and whose it is.
+// How far a journal has been read, and who owns the run at that point.
 struct JournalEnd {
-  uint32_t epoch = 0;  // 0: there is no journal
-  uint64_t length = 0;
-  uint64_t sequence = 0;
-  std::optional<ProcessId> owner;  // absent once it has said that it is done, and in a copy of its folder
+  uint32_t epoch = 0;              // of the last segment; 0 if there is no journal
+  uint64_t length = 0;             // of the whole records in that segment, in bytes
+  uint64_t sequence = 0;           // the number of the last record
+  std::optional<ProcessId> owner;  // absent after RunEnded, and in a copy of the run folder
 };
 
-// Nothing if it is torn. Throws if its format is newer than ours.
+// Returns the header of one segment, or nothing if it is missing or torn. Throws if its format is newer than
+// this version can read.
 std::optional<SegmentHeader> read_segment_header(os::FileSystem& files, const RunLayout& layout,
                                                  uint32_t epoch);
 
-// Of the `names` in the journal's folder. 0 if none is a segment.
+// Returns the highest epoch among the `names` in the journal's folder, or 0 if none is a segment.
 uint32_t last_epoch_among(const Strings& names, const RunLayout& layout);
-// Where a replay begins: at 1, or at the last repair.
+// Returns the epoch at which a replay begins: that of the last repair, or else 1. Returns 0 if `last` is 0.
 uint32_t first_epoch(os::FileSystem& files, const RunLayout& layout, uint32_t last);
 
+// Returns the error for a run that another live process owns.
 Error run_in_use(const RunLayout& layout, const ProcessId& owner);
+// Returns the sentences that end each message about a damaged journal.
 std::string advice_on_damage(const RunLayout& layout);
 
-// Replays a journal, and then whatever has been added since. It takes no lock and repairs nothing.
-// A torn tail is left unread; damage, or a newer format, throws.
+// Reads the events of a journal in order, even while a coordinator is appending to it. It takes no lock and
+// changes no file. It is not thread-safe.
 class JournalReader {
  public:
   using Sink = std::function<void(const Event&)>;
 
   JournalReader(os::FileSystem& files, RunLayout layout) : files_(files), layout_(std::move(layout)) {}
 
+  // Passes the events that are new since the last call to `sink`, one at a time, though not always on the
+  // calling thread. It leaves a torn tail unread, and throws on damage or a newer format.
   void catch_up(const Sink& sink);
   const JournalEnd& end() const { return end_; }
 
  private:
   void read_in_bulk(uint64_t limit, const Sink& sink);
   template <class Decode>
-  void apply(uint64_t sequence, uint64_t length, Decode decode_it, const Sink& sink);
+  void apply(uint64_t sequence, uint64_t length, Decode decode_event, const Sink& sink);
   void read_segment(std::optional<uint64_t> sealed_at, const Sink& sink);
   bool accept(std::string_view line, const Sink& sink);
   std::optional<uint64_t> synced_beyond(uint64_t offset);

@@ -75,12 +75,13 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
   const std::string header =
       header_line({kRunFormat, std::string(version()), epoch_, owner, end.length, false, layout_.root()});
   const std::string draft = write_draft(files_, layout_, header);
-  // An owner that was taken for dead may have gone on, and acted on what the seal would undo.
+  // An owner that was presumed dead may have kept writing, and acted on records that the seal would void.
   json::Document document;
   LineReader beyond(files_, layout_.segment(end.epoch), end.length);
   if (const auto line = end.length > 0 ? beyond.next() : std::nullopt; line && open_record(document, *line)) {
     files_.remove(draft);
-    throw cannot_go_on("{} has changed since it was read, so its owner may live. Run again.", layout_.name());
+    throw cannot_go_on("{} has changed since it was read, so its owner may still be running. Run again.",
+                       layout_.name());
   }
   publish_segment(files_, layout_, draft, epoch_);
   file_ = files_.open(layout_.segment(epoch_));
@@ -89,18 +90,19 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
 }
 
 void JournalWriter::create_folders() const {
-  // By default two folders are new, and a start that died may have made them and synced neither.
-  std::set<std::string> gain_entries{layout_.root(), parent_of(layout_.root()),
-                                     parent_of(parent_of(layout_.root()))};
+  // By default both runs/ and the run's folder are new. An earlier start may have created them and died
+  // before it synced either.
+  std::set<std::string> folders_to_sync{layout_.root(), parent_of(layout_.root()),
+                                        parent_of(parent_of(layout_.root()))};
   for (std::string folder = layout_.root(); !files_.is_folder(folder); folder = parent_of(folder)) {
-    gain_entries.insert(parent_of(folder));
+    folders_to_sync.insert(parent_of(folder));
   }
   for (const std::string& folder : {layout_.journal_dir(), layout_.workers_dir(), layout_.requests_dir()}) {
     files_.make_folders(folder);
   }
   if (epoch_ > 1) return;
   files_.overwrite(join_path(layout_.root(), ".gitignore"), "*\n");
-  for (const std::string& folder : gain_entries) files_.sync(folder);
+  for (const std::string& folder : folders_to_sync) files_.sync(folder);
 }
 
 void JournalWriter::check_unbroken() const {
@@ -125,7 +127,8 @@ void JournalWriter::sync() {
   try {
     file_->sync();
   } catch (const Error&) {
-    // Linux goes on showing what it has failed to write. The next owner must not build on that.
+    // Linux keeps serving bytes that it has failed to write. They are cut off, so that the next owner does
+    // not build on them.
     check_ownership();
     file_->truncate(synced_);
     throw;
@@ -135,7 +138,7 @@ void JournalWriter::sync() {
 }
 
 void JournalWriter::check_ownership() const {
-  // Listed, because NFS would go on saying that the next is missing.
+  // The folder is listed, because NFS would keep answering from its cache that the next segment is missing.
   const Strings segments = files_.list(layout_.journal_dir());
   // A repair moves the earlier segments away, and a new run in the same place may have any number.
   const bool is_replaced = !is_in_place() && files_.size(layout_.segment(epoch_));

@@ -7,28 +7,34 @@
 
 namespace onward {
 
-// One coordinator's segment of the journal. To create it is to own the run.
+// Appends events to one coordinator's segment of the journal. Creating the segment is what takes ownership of
+// the run, so there are no locks. It is not thread-safe.
 class JournalWriter {
  public:
-  // Seals the journal at `end`. Throws if another process got there first.
+  // Creates the run folder if necessary, and a segment that seals the journal at `end`. The caller must have
+  // checked that the last owner is gone. Throws if another process has created that segment first, or has
+  // written beyond `end`.
   JournalWriter(os::FileSystem& files, RunLayout layout, const JournalEnd& end, const ProcessId& owner);
 
-  // Publishes a segment that holds `events`, and before which none is read.
+  // Writes the segment of a repair: it holds `events`, and readers ignore all segments before it.
   static void replace_all(os::FileSystem& files, const RunLayout& layout, uint32_t epoch,
                           std::span<const Event> events, const ProcessId& owner);
 
   uint32_t epoch() const { return epoch_; }
-  // Tells this owner from every other, even from that of an earlier run in the same place.
+  // Returns a short hash of the owner's process. It tells this owner from any other, even from that of an
+  // earlier run at the same path.
   const std::string& token() const { return token_; }
 
-  // After a failure of either, both throw for good: what reached the disk is unknown.
+  // append() writes events, and sync() makes them durable. Once either has failed, both keep throwing,
+  // because what reached the disk is unknown.
   void append(std::span<const Event> events);
   void sync();
   bool is_synced() const { return synced_ == length_; }
 
-  // Throws if a later coordinator has sealed this segment, after which nothing written here counts, or if
-  // the run folder's path no longer leads to it.
+  // Throws if a later coordinator has sealed this segment, after which nothing written here counts. It also
+  // throws if the run folder was moved or deleted.
   void check_ownership() const;
+  // Returns whether the segment's path still leads to the file that this writer has open.
   bool is_in_place() const;
 
  private:

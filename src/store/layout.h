@@ -8,8 +8,9 @@
 
 namespace onward {
 
-// The paths of one attempt. The worker's name is part of them, so two launches never share a file, even if
-// the journal has lost the first.
+// Builds the paths of one attempt's files, which all start with one prefix. The prefix holds the worker's
+// name, so two launches never share a file, even if the journal has lost the first. It does no I/O, and any
+// thread may call it.
 class AttemptFiles {
  public:
   explicit AttemptFiles(std::string prefix) : prefix_(std::move(prefix)) {}
@@ -24,17 +25,18 @@ class AttemptFiles {
   std::string output_dir() const { return prefix_ + ".output"; }
   std::string checkpoint_dir() const { return prefix_ + ".checkpoints"; }
   std::string stop_file() const { return prefix_ + ".stop"; }
-  // For a trial on several nodes: what the first tells the others, what each answers, and what srun says.
+  // A trial on several nodes has the first node's orders, each other node's reports, and the output of srun.
   std::string orders_file() const { return prefix_ + ".orders.jsonl"; }
   std::string reports_file(uint32_t node) const {
     return prefix_ + ".node" + std::to_string(node) + ".reports.jsonl";
   }
   std::string srun_log() const { return prefix_ + ".srun.log"; }
   const std::string& prefix() const { return prefix_; }
-  // For its output and its metrics. Rank 0 has the attempt's own.
+  // Returns the paths for the output and metrics of one rank. Rank 0 uses the attempt's own.
   AttemptFiles rank(uint32_t number) const {
     return number == 0 ? *this : AttemptFiles(prefix_ + ".rank" + std::to_string(number));
   }
+  // Returns the paths of one warm-up, counted from 1.
   AttemptFiles warmup(uint32_t number) const {
     return AttemptFiles(prefix_ + ".warmup" + std::to_string(number));
   }
@@ -43,14 +45,16 @@ class AttemptFiles {
   std::string prefix_;
 };
 
-// Where everything lies in a run folder. See docs/run-format.md.
+// Builds the paths inside a run folder, which docs/run-format.md describes. It creates no file, and any
+// thread may call it.
 class RunLayout {
  public:
   explicit RunLayout(std::string root) : root_(std::move(root)) {}
 
   const std::string& root() const { return root_; }
-  // Its path for people, and the same quoted for a command that they may paste.
+  // Returns the run's path for messages, relative to the working folder if it lies below that.
   std::string name() const;
+  // Returns name(), quoted for a command that a user may paste into a shell.
   std::string as_argument() const;
 
   std::string journal_dir() const { return root_ + "/journal"; }
@@ -70,6 +74,8 @@ class RunLayout {
   std::string by_hand_dir(TrialId trial) const { return by_hand_dir() + "/" + to_string(trial); }
   std::string trials_dir() const { return root_ + "/trials"; }
   std::string path_of(const Checkpoint& checkpoint) const { return root_ + "/" + checkpoint.path; }
+  // Returns the folder of a trial's files, which is named after the first two digits of its id. It has
+  // nothing to do with --shard.
   std::string shard_dir(TrialId trial) const;
   AttemptFiles attempt(TrialId trial, uint32_t number, std::string_view worker) const;
 

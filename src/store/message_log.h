@@ -6,10 +6,11 @@
 #include "store/codec.h"
 #include "store/records.h"
 
-// A worker's orders and reports are logs of records, each with one writer. They need no syncs: the journal
-// is the truth, and a crash that loses them has ended the worker too.
+// A worker's orders and its reports are each a log of records with one writer. These logs are never synced,
+// because the journal is the authority, and a crash that loses them has ended the worker too.
 namespace onward {
 
+// Appends `message` to `out` as one record, with its line break.
 template <class Message>
 void append_message(std::string& out, const Message& message) {
   const size_t start = out.size();
@@ -18,16 +19,19 @@ void append_message(std::string& out, const Message& message) {
   close_record(out, start);
 }
 
+// Reads a log of orders, reports, requests or notices that another process may still be appending to. The
+// file need not exist. It is not thread-safe.
 template <class Message>
 class MessageReader {
  public:
   MessageReader(os::FileSystem& files, std::string path) : files_(files), path_(std::move(path)) {}
 
+  // Returns the messages that were completed since the last call.
   std::vector<Message> read_new() {
     std::vector<Message> messages;
     LineReader lines(files_, path_, offset_);
-    // NFS can show NUL bytes where a live tail is yet to arrive. Any other bad line was torn by its
-    // writer's death, and is passed over.
+    // NFS can show NUL bytes where appended data has yet to arrive, so reading stops there for now. Any other
+    // bad line was torn by its writer's death, and is skipped.
     for (std::optional<std::string_view> line;
          (line = lines.next()) && line->find('\0') == std::string_view::npos;) {
       offset_ = lines.offset();

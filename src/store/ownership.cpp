@@ -29,12 +29,12 @@ Liveness OwnerWatch::check(Instant now) {
     if (std::string heartbeat = run_.heartbeat(); heartbeat != heartbeat_) {
       heartbeat_ = std::move(heartbeat);
       last_change_ = now;
-      has_moved_ = true;
+      has_changed_ = true;
     }
-    if (has_moved_) liveness = Liveness::alive;
+    if (has_changed_) liveness = Liveness::alive;
     if (now - last_change_ > kHeartbeatTimeout) liveness = Liveness::dead;
   }
-  // After the check, so that nothing that a dead owner wrote is left unread.
+  // The journal is read after the check, so that nothing that a dead owner wrote is left unread.
   run_.catch_up();
   if (!run_.journal_end().owner) return Liveness::dead;
   if (run_.journal_end().epoch == epoch) return liveness;
@@ -42,10 +42,10 @@ Liveness OwnerWatch::check(Instant now) {
   return check(now);
 }
 
-void check_nothing_is_gone(RunFolder& run) {
-  const uint32_t heard = last_epoch_in_heartbeat(run.files(), run.layout());
+void check_no_segment_is_missing(RunFolder& run) {
+  const uint32_t heartbeat_epoch = last_epoch_in_heartbeat(run.files(), run.layout());
   run.catch_up();
-  check_last_segment(run, heard);
+  check_last_segment(run, heartbeat_epoch);
 }
 
 void wait_until_free(RunFolder& run, const OnWait& on_wait) {
@@ -54,7 +54,7 @@ void wait_until_free(RunFolder& run, const OnWait& on_wait) {
   if (liveness == Liveness::unknown) on_wait(*run.journal_end().owner);
   while (liveness == Liveness::unknown) liveness = watch_for(watch, kHeartbeatTimeout);
   if (liveness == Liveness::alive) throw run_in_use(run.layout(), *run.journal_end().owner);
-  check_nothing_is_gone(run);
+  check_no_segment_is_missing(run);
 }
 
 bool has_live_owner(RunFolder& run) {

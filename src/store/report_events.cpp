@@ -11,7 +11,7 @@ namespace {
 
 constexpr Ticket kEveryTicket = std::numeric_limits<Ticket>::max();
 
-const Trial* holder_of(const State& state, const WorkerState& worker, Ticket ticket) {
+const Trial* trial_with_ticket(const State& state, const WorkerState& worker, Ticket ticket) {
   const auto assignment = std::ranges::find(worker.open, ticket, &Assignment::ticket);
   return assignment == worker.open.end() ? nullptr : state.find(assignment->trial);
 }
@@ -33,23 +33,24 @@ void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<c
     const bool end_follows = i + 1 < reports.size() && std::holds_alternative<EndedReport>(reports[i + 1]);
     std::visit(Overloaded{
                    [&](const StartedReport& report) {
-                     const Trial* trial = end_follows ? nullptr : holder_of(state, worker, report.ticket);
+                     const Trial* trial =
+                         end_follows ? nullptr : trial_with_ticket(state, worker, report.ticket);
                      if (trial && trial->status != Status::running) {
                        recorder.record(Started{trial->def.id, report.at});
                      }
                    },
                    [&](const WarmedReport& report) {
-                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     const Trial* trial = trial_with_ticket(state, worker, report.ticket);
                      if (trial && trial->attempts.back().warming) recorder.record(Warmed{trial->def.id});
                    },
                    [&](const SavedReport& report) {
-                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     const Trial* trial = trial_with_ticket(state, worker, report.ticket);
                      if (trial && report.number > trial->attempts.back().saves) {
                        recorder.record(Saved{trial->def.id, report.checkpoint});
                      }
                    },
                    [&](const MarkReport& report) {
-                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     const Trial* trial = trial_with_ticket(state, worker, report.ticket);
                      if (!trial || trial->has_lost_at_rung()) return;
                      const std::vector<StepScore>& marks = *trial->attempts.back().marks;
                      if (marks.empty() || marks.back().step < report.mark.step) {
@@ -57,14 +58,14 @@ void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<c
                      }
                    },
                    [&](const DamageReport& report) {
-                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     const Trial* trial = trial_with_ticket(state, worker, report.ticket);
                      const CommittedCheckpoint* given = trial ? trial->attempts.back().given.get() : nullptr;
                      if (given && given->path == report.path) {
                        recorder.record(Discarded{trial->def.id, report.path, report.how});
                      }
                    },
                    [&](const EndedReport& report) {
-                     const Trial* trial = holder_of(state, worker, report.ticket);
+                     const Trial* trial = trial_with_ticket(state, worker, report.ticket);
                      if (trial)
                        recorder.record(judge_attempt(*trial, classify(report.result), report.result));
                    },
@@ -84,7 +85,7 @@ void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<c
   }
 }
 
-void observe_death(EventRecorder& recorder, uint32_t worker_index, Timestamp last_sign,
+void observe_death(EventRecorder& recorder, uint32_t worker_index, Timestamp last_activity,
                    const WorkerEnding& ending) {
   const WorkerState& worker = recorder.state().workers()[worker_index];
   const bool died = !worker.leaving || !worker.open.empty();
@@ -93,7 +94,7 @@ void observe_death(EventRecorder& recorder, uint32_t worker_index, Timestamp las
     const Trial& trial = *recorder.state().find(worker.open.front().trial);
     const Timestamp started_at = trial.attempts.back().result.started_at;
     AttemptResult result{.started_at = started_at,
-                         .lasted = std::max(Duration(), last_sign - started_at),
+                         .lasted = std::max(Duration(), last_activity - started_at),
                          .evidence = "its worker died" +
                                      (worker.added.job.empty() ? "" : " in Slurm job " + worker.added.job)};
     blame_job(ending, result);

@@ -13,7 +13,7 @@ std::string post_request(os::FileSystem& files, const RunLayout& layout, const R
   append_message(line, request);
   const uint64_t name = Hasher().add(sender.host).add(sender.pid).add(sender.start_ticks).add(line).digest();
   std::string path = join_path(layout.requests_dir(), to_hex(name) + ".json");
-  // It needs no draft: until it is whole, its checksum fails and it is not seen.
+  // The write need not be atomic, because readers skip the request until its checksum is right.
   files.make_folders(layout.requests_dir());
   files.overwrite(path, line);
   return path;

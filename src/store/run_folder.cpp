@@ -54,7 +54,7 @@ AttemptFiles RunFolder::files_of(const Attempt& attempt) const {
 }
 
 bool RunFolder::may_hooks_have_added_metrics(const Attempt& attempt) const {
-  // Later workers have a token in their names, after a second dash.
+  // The workers of later versions have a token in their names, after a second dash.
   const bool is_of_first_release = std::ranges::count(state().worker_of(attempt).worker, '-') < 2;
   return is_of_first_release && files_.size(files_of(attempt).hooks_file());
 }

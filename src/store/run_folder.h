@@ -10,30 +10,36 @@
 
 namespace onward {
 
-// A run as it stands on disk, for whoever reads or resumes it.
+// Loads the State of a run from its folder, for a command that reads or resumes it: first from the journal,
+// and then from what workers have reported since. It writes no file, and is not thread-safe.
 class RunFolder {
  public:
-  // Replays the journal. A folder that holds none is a run in which nothing has happened.
+  // Replays the journal, and throws if it is damaged. A folder with no journal gives an empty state. `files`
+  // must outlive this object.
   RunFolder(os::FileSystem& files, std::string root);
 
   os::FileSystem& files() const { return files_; }
-  const std::string& name() const { return name_; }  // its path, for people
+  // Returns the run's path for messages.
+  const std::string& name() const { return name_; }
   const RunLayout& layout() const { return layout_; }
   const JournalEnd& journal_end() const { return journal_.end(); }
   EventRecorder& recorder() { return recorder_; }
   const State& state() const { return recorder_.state(); }
 
-  // Reads what has been added to the journal. Only before the first collect(), whose events it may repeat.
+  // Applies what has been added to the journal since the last call. Do not call it after collect(), because
+  // the journal may by then hold the same events that collect() has applied.
   void catch_up();
 
-  // Adds to the ledger what workers have reported beyond the journal. Returns their faults.
+  // Records, as unwritten events, what workers have reported beyond the journal. Returns the error of each
+  // worker that has given up, by the worker's name.
   std::map<std::string, std::string> collect(const WorkerWatch::Probe& probe, Instant now);
 
-  // It changes for as long as the run's owner lives.
+  // Returns the text of the heartbeat file, which changes every second while a coordinator runs.
   std::string heartbeat() const { return files_.read_all(layout_.heartbeat()).value_or(""); }
 
   AttemptFiles files_of(const Attempt& attempt) const;
-  // Version 0.1.0 took the length of an attempt's metrics before its `after` hook, which may add to them.
+  // Returns whether the metrics file may rightly be longer than the journal says. Version 0.1.0 took its
+  // length before the `after` hook, which may append to it.
   bool may_hooks_have_added_metrics(const Attempt& attempt) const;
 
  private:

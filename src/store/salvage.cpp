@@ -8,9 +8,10 @@
 namespace onward {
 namespace {
 
-class RemnantReader {
+// Reads a journal's segments line by line, and continues past damage.
+class SalvageReader {
  public:
-  RemnantReader(os::FileSystem& files, const RunLayout& layout) : files_(files), layout_(layout) {}
+  SalvageReader(os::FileSystem& files, const RunLayout& layout) : files_(files), layout_(layout) {}
 
   SalvagedJournal read() {
     const uint32_t last = found_.last_epoch =
@@ -24,7 +25,7 @@ class RemnantReader {
       const size_t earlier_gaps = found_.gaps.size();
       read_segment(layout_.segment(epoch), next ? std::optional(next->seals_at) : std::nullopt);
       if (!header && found_.gaps.size() == earlier_gaps) {
-        note_gap({layout_.segment(epoch), 0, files_.size(layout_.segment(epoch)).value_or(0)});
+        add_gap({layout_.segment(epoch), 0, files_.size(layout_.segment(epoch)).value_or(0)});
       }
     }
     return std::move(found_);
@@ -35,7 +36,7 @@ class RemnantReader {
     uint64_t whole_to = 0;
     LineReader lines(files_, path, 0, sealed_at.value_or(os::FileSystem::kAll));
     while (const auto line = lines.next()) {
-      // Damage takes line breaks with it, so a whole record may end a bad line.
+      // Damage can destroy line breaks too, so a bad line may end in an intact record.
       const size_t start =
           open_record(document_, *line) ? 0 : std::min(line->rfind(R"({"seq":)"), line->size());
       const json::Node* record = open_record(document_, line->substr(start));
@@ -44,7 +45,7 @@ class RemnantReader {
       const int64_t sequence = number ? parse_integer(number->text).value_or(0) : 0;
       const uint64_t from = lines.offset() - 1 - line->size() + start;
       if (from > whole_to || (number && sequence != sequence_ + 1 && !is_after_gap_)) {
-        note_gap({path, whole_to, from});
+        add_gap({path, whole_to, from});
       }
       whole_to = lines.offset();
       if (!number || sequence <= sequence_) continue;
@@ -53,10 +54,10 @@ class RemnantReader {
       try {
         take(*record);
       } catch (const Error&) {
-        note_gap({path, from, whole_to});
+        add_gap({path, from, whole_to});
       }
     }
-    if (whole_to < sealed_at.value_or(0)) note_gap({path, whole_to, *sealed_at});
+    if (whole_to < sealed_at.value_or(0)) add_gap({path, whole_to, *sealed_at});
   }
 
   void take(const json::Node& record) {
@@ -65,7 +66,7 @@ class RemnantReader {
     if (event) found_.events.push_back(std::move(*event));
   }
 
-  void note_gap(JournalGap gap) {
+  void add_gap(JournalGap gap) {
     found_.gaps.push_back(std::move(gap));
     is_after_gap_ = true;
   }
@@ -85,14 +86,14 @@ uint32_t last_epoch_in_heartbeat(os::FileSystem& files, const RunLayout& layout)
   return static_cast<uint32_t>(parse_integer(heartbeat.substr(0, heartbeat.find(' '))).value_or(0));
 }
 
-void check_last_segment(const RunFolder& run, uint32_t heard) {
-  if (heard <= run.journal_end().epoch) return;
-  throw cannot_go_on("the journal is damaged: {} is missing. {}", os::short_path(run.layout().segment(heard)),
-                     advice_on_damage(run.layout()));
+void check_last_segment(const RunFolder& run, uint32_t heartbeat_epoch) {
+  if (heartbeat_epoch <= run.journal_end().epoch) return;
+  throw cannot_go_on("the journal is damaged: {} is missing. {}",
+                     os::short_path(run.layout().segment(heartbeat_epoch)), advice_on_damage(run.layout()));
 }
 
 SalvagedJournal salvage_journal(os::FileSystem& files, const RunLayout& layout) {
-  return RemnantReader(files, layout).read();
+  return SalvageReader(files, layout).read();
 }
 
 std::string replace_journal(os::FileSystem& files, const RunLayout& layout, uint32_t last_epoch,

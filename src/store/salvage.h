@@ -2,33 +2,36 @@
 
 #include "store/run_folder.h"
 
-// Gets what can be had out of a damaged journal.
+// Recovers the readable records of a damaged journal, for `onward verify`.
 namespace onward {
 
+// A range of bytes in a segment that is unreadable or missing.
 struct JournalGap {
-  std::string segment;
+  std::string segment;  // the segment's path
   uint64_t from = 0;
-  uint64_t to = 0;  // the same as `from` where whole records, or the whole segment, are missing
+  uint64_t to = 0;  // equal to `from` where whole records, or the whole segment, are missing
 };
 
+// What could be read of a damaged journal. Its events may depend on others that were lost.
 struct SalvagedJournal {
   std::vector<Event> events;
   std::vector<JournalGap> gaps;
   uint32_t last_epoch = 0;
-  std::optional<ProcessId> owner;
+  std::optional<ProcessId> owner;  // the last coordinator, unless it recorded RunEnded
 };
 
-// By the heartbeat, which is the only sign of a last segment that is gone altogether.
+// Returns the epoch in the heartbeat file, or 0. It is the only trace of a last segment that was deleted.
 uint32_t last_epoch_in_heartbeat(os::FileSystem& files, const RunLayout& layout);
 
-// Throws if that is later than the last of `run`. `heard` must be from before the run was
-// read.
-void check_last_segment(const RunFolder& run, uint32_t heard);
+// Throws if `heartbeat_epoch` is later than the last segment of `run`. Read the heartbeat before the journal,
+// or a coordinator that starts in between would look like damage.
+void check_last_segment(const RunFolder& run, uint32_t heartbeat_epoch);
 
-// Every record that is whole, and that no seal has voided.
+// Returns every intact record that no seal has voided, and the gaps between them.
 SalvagedJournal salvage_journal(os::FileSystem& files, const RunLayout& layout);
 
-// Makes `events` the whole journal, at one stroke. The old segments go to a folder, which it returns.
+// Atomically makes `events` the whole journal. It then moves the old segments to a folder, and returns that
+// folder's path.
 std::string replace_journal(os::FileSystem& files, const RunLayout& layout, uint32_t last_epoch,
                             std::span<const Event> events, const ProcessId& owner);
 

@@ -3,8 +3,9 @@
 #include "model/messages.h"
 #include "store/codec.h"
 
-// The stored name of every record and field, each given once for both writing and reading. These names are
-// the run format: add to them freely, and never change one.
+// Gives the stored name of every record and field, once for both writing and reading. These names are the run
+// format, so add new ones freely but never change one. Some differ from the names in the code for that
+// reason, such as "life" for an epoch.
 namespace onward::schema {
 
 template <class Type>

@@ -8,7 +8,7 @@
 
 namespace onward {
 
-Timestamp WorkerWatch::last_sign_of(const State& state, const WorkerState& worker) const {
+Timestamp WorkerWatch::last_activity_of(const State& state, const WorkerState& worker) const {
   if (worker.open.empty()) return {};
   const Attempt& attempt = state.find(worker.open.front().trial)->attempts.back();
   const AttemptFiles files = layout_.attempt(attempt.filed_trial, attempt.filed_number, worker.added.worker);
@@ -24,32 +24,34 @@ std::map<std::string, std::string> WorkerWatch::collect(EventRecorder& recorder,
                                                         Instant now) {
   std::map<std::string, std::string> faults;
   std::map<uint32_t, WorkerEnding> dead;
-  // While we were frozen, or the disk was, nobody could be heard.
-  const bool was_deaf = now - std::exchange(last_look_, now) > kHeartbeatTimeout / 4;
+  // If this process or the disk was frozen, the workers' silence in that time proves nothing.
+  const bool was_frozen = now - std::exchange(last_collect_, now) > kHeartbeatTimeout / 4;
   for (const auto& [name, index] : recorder.state().live_workers()) {
     if (!watched_.contains(index)) watched_.emplace(index, Watched{{files_, layout_.reports(name)}, now});
     Watched& watched = watched_.at(index);
     const WorkerState& worker = recorder.state().workers()[index];
 
-    // Life first, then the log: only if it was dead before the log was read is the log complete.
+    // The worker is probed before its log is read, because the log is complete only if the worker was already
+    // dead.
     const auto [liveness, ending] =
         is_copy_of(files_, layout_, worker.added.folder)
             ? WorkerHealth{Liveness::dead,
                            {.words = "its worker belongs to the folder that this run was copied from"}}
             : probe(worker);
     const std::vector<Report> reports = watched.reports.read_new();
-    if (!reports.empty() || was_deaf || liveness == Liveness::alive) watched.last_heard = now;
+    if (!reports.empty() || was_frozen || liveness == Liveness::alive) watched.last_report_at = now;
     observe_reports(recorder, index, reports);
     for (const Report& report : reports) {
       const auto* leaving = std::get_if<LeavingReport>(&report);
       if (leaving && !leaving->fault.empty()) faults[name] = leaving->fault;
     }
     const bool presumed_dead =
-        (worker.leaving && worker.open.empty()) || now - watched.last_heard > kHeartbeatTimeout;
+        (worker.leaving && worker.open.empty()) || now - watched.last_report_at > kHeartbeatTimeout;
     if (liveness == Liveness::dead || (liveness == Liveness::unknown && presumed_dead)) dead[index] = ending;
   }
   for (const auto& [index, ending] : dead) {
-    observe_death(recorder, index, last_sign_of(recorder.state(), recorder.state().workers()[index]), ending);
+    observe_death(recorder, index, last_activity_of(recorder.state(), recorder.state().workers()[index]),
+                  ending);
     watched_.erase(index);
   }
   return faults;

@@ -11,32 +11,35 @@
 
 namespace onward {
 
-// How long a process on another host may be silent before it counts as dead.
+// A process on another host counts as dead once it has been silent for this long.
 constexpr Duration kHeartbeatTimeout = std::chrono::seconds(60);
 
-// Follows the reports and the lives of a run's workers, for a coordinator and for a mere reader alike.
+// Reads the reports of a run's live workers, and detects their deaths. The coordinator and the commands that
+// only read a run both use it, so they reach the same state. It writes no file, and is not thread-safe.
 class WorkerWatch {
  public:
+  // Returns whether a worker is alive, and how it ended if that is known.
   using Probe = std::function<WorkerHealth(const WorkerState& worker)>;
 
   WorkerWatch(os::FileSystem& files, RunLayout layout) : files_(files), layout_(std::move(layout)) {}
 
-  // Records all that is new. Returns the faults for which workers have given up, by worker.
+  // Records an event for each new report and each death. Returns the error of each worker that has given up,
+  // by the worker's name.
   std::map<std::string, std::string> collect(EventRecorder& recorder, const Probe& probe, Instant now);
 
  private:
   struct Watched {
     MessageReader<Report> reports;
-    Instant last_heard;
+    Instant last_report_at;
   };
 
-  // When it, or the attempt that it had in hand, last wrote anything.
-  Timestamp last_sign_of(const State& state, const WorkerState& worker) const;
+  // Returns when the worker, or the attempt that it was running, last wrote to a file.
+  Timestamp last_activity_of(const State& state, const WorkerState& worker) const;
 
   os::FileSystem& files_;
   RunLayout layout_;
   std::map<uint32_t, Watched> watched_;
-  Instant last_look_{};
+  Instant last_collect_{};
 };
 
 // Returns what this host alone can tell of a worker. A pilot's health is unknown, because only its back end

@@ -16,7 +16,7 @@
 namespace onward {
 namespace {
 
-// Each rank's own share, where there are enough to go round.
+// Returns the CPUs of one rank. If they do not divide evenly among the ranks, every rank gets them all.
 std::vector<uint32_t> cpus_of(const Allocation& allocation, uint32_t rank) {
   const size_t each = allocation.cpus.size() / allocation.needs.ranks_per_node();
   if (each * allocation.needs.ranks_per_node() != allocation.cpus.size()) return allocation.cpus;
@@ -26,12 +26,12 @@ std::vector<uint32_t> cpus_of(const Allocation& allocation, uint32_t rank) {
 
 }  // namespace
 
-struct AttemptRunner::Setting {
+struct AttemptRunner::Setup {
   const Task& task;
   const AttemptFiles& files;
-  const Checkpoint* given;
+  const Checkpoint* resume_from;
   LaunchContext context;
-  uint32_t node = 0;  // which of the trial's this is
+  uint32_t node = 0;  // this node's position among the trial's nodes
 
   const LaunchSpec& launch_spec() const { return task.builder->launch_spec(); }
 
@@ -53,7 +53,7 @@ AttemptRunner::AttemptRunner(RunLayout layout, std::string worker_name, Coordina
       executor_(executor),
       inherited_(os::Environment::inherited()),
       own_cgroup_(own_cgroup("memory")) {
-  // Those of an outer run, when this one is itself a trial.
+  // If this run is itself a trial, its trials must not inherit the variables of the outer run.
   for (const std::string& entry : Strings(inherited_.entries())) {
     const std::string name = entry.substr(0, entry.find('='));
     if (is_trial_variable(name)) inherited_.unset(name);
@@ -64,9 +64,9 @@ AttemptRunner::AttemptRunner(RunLayout layout, std::string worker_name, Coordina
 
 AttemptResult AttemptRunner::run(const Task& task) {
   const RunOrder& order = task.order;
-  if (const size_t shard = static_cast<uint64_t>(order.trial.id) >> 56; !shards_made_[shard]) {
+  if (const size_t shard_index = static_cast<uint64_t>(order.trial.id) >> 56; !shards_made_[shard_index]) {
     os::disk().make_folders(layout_.shard_dir(order.trial.id));
-    shards_made_[shard] = true;
+    shards_made_[shard_index] = true;
   }
   const AttemptFiles files = layout_.attempt(order.trial.id, order.attempt, worker_name_);
   std::string warmup_note;
@@ -75,193 +75,194 @@ AttemptResult AttemptRunner::run(const Task& task) {
     if (!warmup.succeeded()) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
   }
   if (order.warmup > 0) {
-    link_.worker().warmed();
+    link_.worker().report_warmed();
     link_.notify();
   }
   AttemptResult result = launch(task, files, false);
   if (result.succeeded()) result.add_note(warmup_note);
-  // Every trial that is left would fail too, through no fault of its own.
+  // Without its working folder every remaining trial would fail too, so the run stops and they stay pending.
   if (!result.succeeded() && !os::disk().is_folder(task.directory)) {
     throw cannot_go_on("{}, where trials start, was moved or deleted.", task.directory);
   }
   return result;
 }
 
-EndedReport AttemptRunner::run_share(const Task& task, const AttemptFiles& files, uint32_t node) {
-  const std::vector<Checkpoint>& given = task.order.checkpoints;
-  Setting setting = setting_for(task, files, given.empty() ? nullptr : &given.back());
-  setting.node = node;
-  AttemptResult before_it;
-  gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", before_it);
-  EndedReport ended = run_command(setting, false);
-  ended.result.add_note(*before_it.note);
-  check_other_gpu_users(setting, before_it, ended.result);
+EndedReport AttemptRunner::run_on_follower(const Task& task, const AttemptFiles& files, uint32_t node) {
+  const std::vector<Checkpoint>& checkpoints = task.order.checkpoints;
+  Setup setup = setup_for(task, files, checkpoints.empty() ? nullptr : &checkpoints.back());
+  setup.node = node;
+  AttemptResult preflight;
+  gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", preflight);
+  EndedReport ended = run_command(setup, false);
+  ended.result.add_note(*preflight.note);
+  check_other_gpu_users(setup, preflight, ended.result);
   return ended;
 }
 
-AttemptRunner::Setting AttemptRunner::setting_for(const Task& task, const AttemptFiles& files,
-                                                  const Checkpoint* given) {
+AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFiles& files,
+                                              const Checkpoint* resume_from) {
   const RunOrder& order = task.order;
   // The last attempt may have failed because its port was taken.
   const uint16_t port = port_.free_port(order.attempt > 1);
   return {task,
           files,
-          given,
+          resume_from,
           {order.trial.id, order.attempt, order.trial.repeat, unpack_params(order.trial.params), port,
            files.metrics_file(), files.params_file(), files.output_dir(), files.checkpoint_dir(),
-           files.stop_file(), given ? layout_.path_of(*given) : "", given ? given->step : 0,
+           files.stop_file(), resume_from ? layout_.path_of(*resume_from) : "",
+           resume_from ? resume_from->step : 0,
            order.budget.stop_step > 0 ? order.budget.stop_step : order.budget.steps, order.budget.steps}};
 }
 
-std::vector<Variable> AttemptRunner::variables_of_rank(const Setting& setting, uint32_t rank,
+std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint32_t rank,
                                                        const Rendezvous& master) const {
-  const ResourceRequest& needs = setting.task.order.allocation.needs;
+  const ResourceRequest& needs = setup.task.order.allocation.needs;
   if (needs.ranks == 0) return {};
   std::vector<Variable> variables = rank_variables(rank, needs, master);
-  if (rank > 0) variables.push_back({"ONWARD_METRICS", setting.files.rank(rank).metrics_file()});
+  if (rank > 0) variables.push_back({"ONWARD_METRICS", setup.files.rank(rank).metrics_file()});
   if (inherited_.get("SLURM_JOB_ID")) {
     std::ranges::copy(slurm_rank_variables(rank, needs), std::back_inserter(variables));
   }
-  // As under torchrun, so that ranks do not each start a thread for every CPU.
-  const bool is_given =
-      setting.launch_spec().env.contains("OMP_NUM_THREADS") || inherited_.get("OMP_NUM_THREADS");
-  if (needs.ranks > 1 && setting.task.order.allocation.cpus.empty() && !is_given) {
+  // As torchrun does, this keeps the ranks from each starting a thread for every CPU.
+  const bool has_thread_count =
+      setup.launch_spec().env.contains("OMP_NUM_THREADS") || inherited_.get("OMP_NUM_THREADS");
+  if (needs.ranks > 1 && setup.task.order.allocation.cpus.empty() && !has_thread_count) {
     const uint32_t threads = std::max(1U, needs.cpu_shares / needs.ranks_per_node() / kWhole);
     variables.push_back({"OMP_NUM_THREADS", std::to_string(threads)});
   }
   return variables;
 }
 
-os::Environment AttemptRunner::environment_for(const Setting& setting,
-                                               const std::vector<Variable>& of_rank) const {
-  const CommandBuilder& builder = *setting.task.builder;
+os::Environment AttemptRunner::environment_for(const Setup& setup,
+                                               const std::vector<Variable>& rank_specific) const {
+  const CommandBuilder& builder = *setup.task.builder;
   os::Environment environment = inherited_;
-  environment.set("PWD", setting.task.directory);
-  environment.apply(builder.trial_variables(setting.context));
-  environment.apply(gpu_variables(setting.task.order.allocation));
-  environment.apply(builder.spec_variables(setting.context));
-  environment.apply(of_rank);
+  environment.set("PWD", setup.task.directory);
+  environment.apply(builder.trial_variables(setup.context));
+  environment.apply(gpu_variables(setup.task.order.allocation));
+  environment.apply(builder.spec_variables(setup.context));
+  environment.apply(rank_specific);
   return environment;
 }
 
 AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is_warmup) {
   const Timestamp started_at = os::time_of_day();
   if (termination_reason() != KillReason::none) {
-    AttemptResult never_begun{.started_at = started_at, .killed = termination_reason()};
-    never_begun.evidence = explain_hook(task.builder->launch_spec(), never_begun, "");
-    return never_begun;
+    AttemptResult never_started{.started_at = started_at, .killed = termination_reason()};
+    never_started.evidence = explain_hook(task.builder->launch_spec(), never_started, "");
+    return never_started;
   }
-  AttemptResult before_it;
-  const Setting setting =
-      setting_for(task, files, is_warmup ? nullptr : link_.worker().choose_checkpoint(task.order, before_it));
-  setting.make_files();
-  gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", before_it);
-  AttemptResult result = run_before_and_command(setting, is_warmup);
+  AttemptResult preflight;
+  const Setup setup =
+      setup_for(task, files, is_warmup ? nullptr : link_.worker().choose_checkpoint(task.order, preflight));
+  setup.make_files();
+  gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", preflight);
+  AttemptResult result = run_before_and_command(setup, is_warmup);
   result.started_at = started_at;
-  result.add_note(*before_it.note);
+  result.add_note(*preflight.note);
   if (!link_.worker().termination().force) {
-    const AttemptResult after = run_hook(setting, task.builder->after(), {.obeys_termination = false});
+    const AttemptResult after = run_hook(setup, task.builder->after(), {.obeys_termination = false});
     if (!after.succeeded()) result.add_note("after: " + after.evidence);
   }
-  // What the hooks started has lasted until now.
-  tree_.spare(gpu_sampler_.pid() == 0 ? std::set<int>() : std::set{gpu_sampler_.pid()});
-  sweep(setting, {});
+  // Processes that the hooks started, such as a server, have been left running until now.
+  tree_.exclude(gpu_sampler_.pid() == 0 ? std::set<int>() : std::set{gpu_sampler_.pid()});
+  end_leftovers(setup, {});
   if (result.wall && !(task.builder->before().empty() && task.builder->after().empty())) {
     result.metrics_bytes = os::disk().size(files.metrics_file()).value_or(0);
   }
-  check_other_gpu_users(setting, before_it, result);
+  check_other_gpu_users(setup, preflight, result);
   return result;
 }
 
-AttemptResult AttemptRunner::run_before_and_command(const Setting& setting, bool is_warmup) {
-  const Command& before = setting.task.builder->before();
-  if (before.empty()) return run_command(setting, is_warmup).result;
-  const std::string log = setting.files.hooks_file();
-  if (const AttemptResult hook = run_hook(setting, before, {}); !hook.succeeded()) {
+AttemptResult AttemptRunner::run_before_and_command(const Setup& setup, bool is_warmup) {
+  const Command& before = setup.task.builder->before();
+  if (before.empty()) return run_command(setup, is_warmup).result;
+  const std::string log = setup.files.hooks_file();
+  if (const AttemptResult hook = run_hook(setup, before, {}); !hook.succeeded()) {
     AttemptResult result = explain_failed_before(hook, log);
     check_disk(result);
     return result;
   }
   const uint64_t log_bytes = os::disk().size(log).value_or(0);
-  AttemptResult result = run_command(setting, is_warmup).result;
+  AttemptResult result = run_command(setup, is_warmup).result;
   const bool has_server = !os::descendants_of(os::own_pid(), {gpu_sampler_.pid()}).empty();
   blame_server({log, log_bytes, has_server}, result);
   return result;
 }
 
 // Another process may have filled a GPU before the attempt began, or while it ran.
-void AttemptRunner::check_other_gpu_users(const Setting& setting, const AttemptResult& at_start,
+void AttemptRunner::check_other_gpu_users(const Setup& setup, const AttemptResult& at_start,
                                           AttemptResult& result) {
   if (classify(result) != Status::oom || result.cause == Cause::host_memory ||
-      setting.launch_spec().accepts_oom_on_filled_gpu) {
+      setup.launch_spec().accepts_oom_on_filled_gpu) {
     return;
   }
   for (const std::string& uuid : *at_start.filled_gpus) add_unique(result.filled_gpus.edit(), uuid);
-  gpu_sampler_.look_for_other_users(setting.task.order.allocation, "at the end", result);
+  gpu_sampler_.look_for_other_users(setup.task.order.allocation, "at the end", result);
 }
 
-EndedReport AttemptRunner::run_command(const Setting& setting, bool is_warmup) {
-  const LaunchSpec& launch_spec = setting.launch_spec();
-  const Allocation& allocation = setting.task.order.allocation;
+EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
+  const LaunchSpec& launch_spec = setup.launch_spec();
+  const Allocation& allocation = setup.task.order.allocation;
   const uint32_t ranks = allocation.needs.ranks_per_node();
-  const uint32_t first_rank = setting.node * ranks;
-  const AttemptFiles own_files = setting.files.rank(first_rank);
-  const bool leads = setting.node == 0;
+  const uint32_t first_rank = setup.node * ranks;
+  const AttemptFiles own_files = setup.files.rank(first_rank);
+  const bool is_first_node = setup.node == 0;
   AttemptResult result;
   std::vector<OutputCapture> captures;  // each rank's stdout, and then its stderr
   for (uint32_t rank = first_rank; rank < first_rank + ranks; ++rank) {
-    captures.emplace_back(setting.files.rank(rank).stdout_file());
-    captures.emplace_back(setting.files.rank(rank).stderr_file());
+    captures.emplace_back(setup.files.rank(rank).stdout_file());
+    captures.emplace_back(setup.files.rank(rank).stderr_file());
   }
   std::optional<MemoryLimit> memory;
   if (allocation.needs.memory_bytes > 0) memory.emplace(allocation.needs.memory_bytes, marker_);
   const uint64_t oom_kills = own_cgroup_ ? oom_kills_in(*own_cgroup_) : 0;
   gpu_sampler_.begin(allocation, own_files.gpu_telemetry_file(), launch_spec.telemetry_interval, result);
 
-  Rendezvous master = setting.task.order.master;
-  if (leads && allocation.needs.ranks > 0) master.port = master_port_.free_port(true);
+  Rendezvous master = setup.task.order.master;
+  if (is_first_node && allocation.needs.ranks > 0) master.port = master_port_.free_port(true);
   std::optional<RemoteNodes> remote_nodes;
-  if (leads && allocation.needs.nodes() > 1) {
+  if (is_first_node && allocation.needs.nodes() > 1) {
     master.address = os::host_name();
-    remote_nodes.emplace(setting.task, layout_, setting.files, setting.given, master);
+    remote_nodes.emplace(setup.task, layout_, setup.files, setup.resume_from, master);
   }
   std::deque<os::Environment> environments;
   std::vector<os::Launch> launches;
   for (uint32_t i = 0; i < ranks; ++i) {
-    environments.push_back(environment_for(setting, variables_of_rank(setting, first_rank + i, master)));
+    environments.push_back(environment_for(setup, variables_of_rank(setup, first_rank + i, master)));
     launches.push_back({.environment = &environments.back(),
                         .stdout_fd = captures[2 * size_t{i}].trial_fd(),
                         .stderr_fd = captures[2 * size_t{i} + 1].trial_fd(),
                         .cpus = cpus_of(allocation, i),
-                        .cgroup_entrance = memory ? memory->cgroup_entrance() : -1});
+                        .cgroup_entrance = memory ? memory->cgroup_procs_fd() : -1});
   }
 
-  tree_.spare_all_present();
+  tree_.exclude_all_present();
   tree_.take_usage();
-  ProcessMonitor monitor(launch_spec, own_files, captures, allocation.needs.world_size(), tree_.spared());
+  ProcessMonitor monitor(launch_spec, own_files, captures, allocation.needs.world_size(), tree_.excluded());
   std::optional<TrainingTracker> tracker;
-  if (leads && !is_warmup) {
-    tracker.emplace(setting.task, setting.files, setting.given, link_.worker(),
-                    TrainingTracker::Surroundings{
+  if (is_first_node && !is_warmup) {
+    tracker.emplace(setup.task, setup.files, setup.resume_from, link_.worker(),
+                    TrainingTracker::Runtime{
                         os::now, [this] { link_.handle_input(); },
-                        [spared = tree_.spared()] { return os::descendant_catches(SIGTERM, spared); }});
+                        [excluded = tree_.excluded()] { return os::descendant_catches(SIGTERM, excluded); }});
   }
-  run_step(executor_, setting, setting.task.builder->command(), launches,
-           {launch_spec.timeout, launch_spec.grace, memory ? &*memory : nullptr},
-           {captures, &monitor, tracker ? &*tracker : nullptr, remote_nodes ? &*remote_nodes : nullptr},
-           result);
+  run_processes(executor_, setup, setup.task.builder->command(), launches,
+                {launch_spec.timeout, launch_spec.grace, memory ? &*memory : nullptr},
+                {captures, &monitor, tracker ? &*tracker : nullptr, remote_nodes ? &*remote_nodes : nullptr},
+                result);
   const std::vector<RankExit> exits = tree_.exit().ranks;
-  sweep(setting, captures);
+  end_leftovers(setup, captures);
   gpu_sampler_.end(result);
   if (!result.wall) return {.result = std::move(result), .blame_score = kMaxBlameScore};
 
   measure(captures, own_files, result);
   if (tracker) tracker->finish(result);
-  // Then it is for the first node to say why.
-  if (!leads && result.killed == KillReason::cancel) result.killed = KillReason::none;
+  // The first node cancels its followers for many reasons, and only it knows which applies.
+  if (!is_first_node && result.killed == KillReason::cancel) result.killed = KillReason::none;
   const bool kernel_killed = !result.succeeded() && own_cgroup_ && oom_kills_in(*own_cgroup_) > oom_kills;
   const uint32_t blame_score =
-      analyze_exit({launch_spec, setting.files, captures, exits, memory ? memory->describe_breach() : "",
+      analyze_exit({launch_spec, setup.files, captures, exits, memory ? memory->describe_breach() : "",
                     kernel_killed, first_rank, allocation.needs.world_size()},
                    result, [this] { link_.handle_input(); });
   if (memory && result.succeeded()) result.add_note(memory->describe_unseen_peak(result.max_rss_bytes));
@@ -283,43 +284,42 @@ void AttemptRunner::measure(std::span<OutputCapture> captures, const AttemptFile
   result.stdout_bytes = captures[0].bytes();
   result.stderr_bytes = captures[1].bytes();
   result.metrics_bytes = os::disk().size(files.metrics_file()).value_or(0);
-  // Where a sync costs nothing beside the work that it saves from a power cut.
+  // After a long attempt, a sync costs little beside the work that it protects from a power cut.
   if (result.metrics_bytes > 0 && result.wall > std::chrono::seconds(1))
     os::disk().sync(files.metrics_file());
 }
 
-// A full disk would fail every trial that is left, through no fault of theirs.
+// A full disk would fail every remaining trial, so the run stops and they stay pending.
 void AttemptRunner::check_disk(const AttemptResult& result) const {
   if (result.cause == Cause::disk_full && os::describe_volume(layout_.root()).is_full()) {
     throw cannot_go_on("the disk of {} is full: {}", layout_.root(), result.evidence);
   }
 }
 
-AttemptResult AttemptRunner::run_hook(const Setting& setting, const Command& hook, const Observers& watch) {
+AttemptResult AttemptRunner::run_hook(const Setup& setup, const Command& hook, const Observers& observers) {
   if (hook.empty()) return {.exit_code = 0};
-  const LaunchSpec& launch_spec = setting.launch_spec();
+  const LaunchSpec& launch_spec = setup.launch_spec();
   // After a stop, `after` still runs, but cannot hold the stop up for long.
   const auto timeout = termination_reason() == KillReason::none
                            ? launch_spec.timeout
                            : std::max<Duration>(launch_spec.grace, std::chrono::seconds(1));
-  const os::Fd log = os::open_to_append(setting.files.hooks_file());
+  const os::Fd log = os::open_to_append(setup.files.hooks_file());
   AttemptResult result;
-  tree_.spare_all_present();
-  const os::Environment environment = environment_for(setting, {});
+  tree_.exclude_all_present();
+  const os::Environment environment = environment_for(setup, {});
   std::array launch{os::Launch{.environment = &environment, .stdout_fd = log.get(), .stderr_fd = log.get()}};
   SpawnExecutor executor;  // a hook is always a new program, however the command's processes are started
-  run_step(executor, setting, hook, launch, {timeout, launch_spec.grace}, watch, result);
+  run_processes(executor, setup, hook, launch, {timeout, launch_spec.grace}, observers, result);
   if (result.wall && !result.succeeded()) {
-    result.evidence = explain_hook({.timeout = timeout}, result, setting.files.hooks_file());
+    result.evidence = explain_hook({.timeout = timeout}, result, setup.files.hooks_file());
   }
   return result;
 }
 
-// It leaves `wall` absent if the process could not be started.
-void AttemptRunner::run_step(Executor& executor, const Setting& setting, const Command& command,
-                             std::span<os::Launch> launches, const Limits& limits, const Observers& watch,
-                             AttemptResult& result) {
-  const Template::Lookup lookup = setting.task.builder->lookup(setting.context);
+void AttemptRunner::run_processes(Executor& executor, const Setup& setup, const Command& command,
+                                  std::span<os::Launch> launches, const Limits& limits,
+                                  const Observers& observers, AttemptResult& result) {
+  const Template::Lookup lookup = setup.task.builder->lookup(setup.context);
   Strings argv;
   try {
     argv = command.argv(lookup);
@@ -330,7 +330,7 @@ void AttemptRunner::run_step(Executor& executor, const Setting& setting, const C
   std::vector<os::Spawned> leaders;
   for (os::Launch& launch : launches) {
     launch.argv = argv;
-    launch.directory = setting.task.directory;
+    launch.directory = setup.task.directory;
     const os::Spawned& spawned = leaders.emplace_back(
         executor.start(std::move(launch), [&] { return command.fallback_argv(lookup); }));
     if (spawned.pid != 0) continue;
@@ -339,39 +339,39 @@ void AttemptRunner::run_step(Executor& executor, const Setting& setting, const C
     return;
   }
   tree_.follow(leaders, limits);
-  supervise(tree_, link_, watch);
+  supervise(tree_, link_, observers);
   result.wall = tree_.exit().wall;
   result.exit_code = tree_.exit().first().code;
   result.signal = tree_.exit().first().signal;
   result.killed = tree_.exit().killed;
-  wait_for_own_signal(setting.task.order, result);
+  wait_for_own_signal(setup.task.order, result);
 }
 
-void AttemptRunner::sweep(const Setting& setting, std::span<OutputCapture> captures) {
+void AttemptRunner::end_leftovers(const Setup& setup, std::span<OutputCapture> captures) {
   if (tree_.is_empty()) return;
-  tree_.sweep(setting.launch_spec().grace);
+  tree_.end_leftovers(setup.launch_spec().grace);
   supervise(tree_, link_, {.captures = captures, .obeys_termination = false});
 }
 
-// When a whole machine or job is shut down, the trial may be signalled a moment before we are. That is an
-// interruption, not the trial's failure, so such a death is not reported at once.
+// When a whole machine or job shuts down, the trial may get its signal a moment before the worker does. That
+// is an interruption and not the trial's failure, so such a death is not reported at once.
 void AttemptRunner::wait_for_own_signal(const RunOrder& order, AttemptResult& result) {
-  // Shorter where a retry is waiting, and a mistake would cost only that.
-  const std::chrono::milliseconds moment(order.has_retry && result.fatal_signal() == SIGKILL ? 50 : 250);
+  // The wait is shorter if the trial has a retry left, because a wrong verdict then costs only that retry.
+  const std::chrono::milliseconds wait_time(order.has_retry && result.fatal_signal() == SIGKILL ? 50 : 250);
   if (result.killed != KillReason::none) return;
   const int signal = result.fatal_signal();
   link_.handle_input();
-  const bool is_likely = signal == SIGKILL || signal == SIGTERM || signal == SIGUSR1 || signal == SIGUSR2 ||
-                         link_.was_forewarned(os::now());
-  const Instant until = os::now() + (is_likely ? Duration(moment) : Duration());
+  const bool may_be_shutdown = signal == SIGKILL || signal == SIGTERM || signal == SIGUSR1 ||
+                               signal == SIGUSR2 || link_.expects_shutdown(os::now());
+  const Instant until = os::now() + (may_be_shutdown ? Duration(wait_time) : Duration());
   for (; termination_reason() != KillReason::shutdown && os::now() < until; link_.handle_input())
     link_.wait_until(until);
   if (termination_reason() == KillReason::shutdown) result.killed = KillReason::shutdown;
 }
 
 void AttemptRunner::abandon() {
-  tree_.spare({});
-  tree_.sweep(Duration());
+  tree_.exclude({});
+  tree_.end_leftovers(Duration());
   for (os::Poller poller(std::array{tree_.fd()}); !tree_.advance({KillReason::stop, true});) {
     poller.wait_until(tree_.due());
   }

@@ -11,38 +11,49 @@
 
 namespace onward {
 
-// Runs attempts with real processes: any warm-ups, then `before`, the command and `after`, and then ends
-// whatever is left of them.
+// Runs one attempt at a time with real processes: any warm-ups, then the `before` hook, the command and the
+// `after` hook. It then ends every process that they have left behind.
+//
+// A process may have only one, because it treats all descendants of the process as the attempt's. Only the
+// worker's main thread may call it.
 class AttemptRunner {
  public:
+  // `link` and `executor` must outlive the runner.
   AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link, Executor& executor);
 
+  // Runs the attempt to its end, and returns what happened. Throws if the worker cannot continue through no
+  // fault of the trial, as when the disk is full. Call abandon() after that.
   AttemptResult run(const Task& task);
-  // For a follower: only the command, and only the ranks of one node.
-  EndedReport run_share(const Task& task, const AttemptFiles& files, uint32_t node);
-  // Ends every process of an attempt that an error has cut short.
+  // Runs the command for the ranks of one `node` of a multi-node trial, other than the first node. It runs no
+  // hook and no warm-up.
+  EndedReport run_on_follower(const Task& task, const AttemptFiles& files, uint32_t node);
+  // Kills every process of an attempt that an exception has cut short, and waits until they are gone.
   void abandon();
 
  private:
-  struct Setting;
+  // What the hooks and the command of one launch share.
+  struct Setup;
 
+  // Runs the hooks and the command once, for a warm-up or for the attempt itself.
   AttemptResult launch(const Task& task, const AttemptFiles& files, bool is_warmup);
-  Setting setting_for(const Task& task, const AttemptFiles& files, const Checkpoint* given);
-  std::vector<Variable> variables_of_rank(const Setting& setting, uint32_t rank,
-                                          const Rendezvous& master) const;
-  os::Environment environment_for(const Setting& setting, const std::vector<Variable>& of_rank) const;
-  AttemptResult run_before_and_command(const Setting& setting, bool is_warmup);
-  void check_other_gpu_users(const Setting& setting, const AttemptResult& at_start, AttemptResult& result);
-  EndedReport run_command(const Setting& setting, bool is_warmup);
+  Setup setup_for(const Task& task, const AttemptFiles& files, const Checkpoint* resume_from);
+  std::vector<Variable> variables_of_rank(const Setup& setup, uint32_t rank, const Rendezvous& master) const;
+  os::Environment environment_for(const Setup& setup, const std::vector<Variable>& rank_specific) const;
+  AttemptResult run_before_and_command(const Setup& setup, bool is_warmup);
+  void check_other_gpu_users(const Setup& setup, const AttemptResult& at_start, AttemptResult& result);
+  EndedReport run_command(const Setup& setup, bool is_warmup);
   void measure(std::span<OutputCapture> captures, const AttemptFiles& files, AttemptResult& result);
-  AttemptResult run_hook(const Setting& setting, const Command& hook, const Observers& watch);
-  void run_step(Executor& executor, const Setting& setting, const Command& command,
-                std::span<os::Launch> launches, const Limits& limits, const Observers& watch,
-                AttemptResult& result);
-  void sweep(const Setting& setting, std::span<OutputCapture> captures);
+  AttemptResult run_hook(const Setup& setup, const Command& hook, const Observers& observers);
+  // Starts a process for each of `launches`, and supervises them until they end. It leaves `result.wall`
+  // absent if one could not be started.
+  void run_processes(Executor& executor, const Setup& setup, const Command& command,
+                     std::span<os::Launch> launches, const Limits& limits, const Observers& observers,
+                     AttemptResult& result);
+  void end_leftovers(const Setup& setup, std::span<OutputCapture> captures);
+  // Waits briefly to see whether the signal that ended the trial was part of a shutdown.
   void wait_for_own_signal(const RunOrder& order, AttemptResult& result);
   void check_disk(const AttemptResult& result) const;
-  KillReason termination_reason() { return link_.worker().termination().for_one_that_cannot_save().reason; }
+  KillReason termination_reason() { return link_.worker().termination().unless_only_to_save().reason; }
 
   RunLayout layout_;
   std::string worker_name_;
@@ -51,11 +62,11 @@ class AttemptRunner {
   Executor& executor_;
   ProcessTree tree_;
   GpuSampler gpu_sampler_;
-  os::PortLease port_;
-  os::PortLease master_port_;
+  os::PortLease port_;         // for ONWARD_PORT
+  os::PortLease master_port_;  // for the rendezvous of the ranks
   os::Environment inherited_;
   std::optional<Cgroup> own_cgroup_;
-  std::bitset<256> shards_made_;
+  std::bitset<256> shards_made_;  // the folders under trials/ that are known to exist
 };
 
 }  // namespace onward

@@ -11,8 +11,8 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr Duration kPollAfterHangUp = milliseconds(100);
-constexpr Duration kSoonestPoll = milliseconds(2);
-constexpr Duration kLatestPoll = milliseconds(250);
+constexpr Duration kMinOrderPollInterval = milliseconds(2);
+constexpr Duration kMaxOrderPollInterval = milliseconds(250);
 constexpr Duration kRoutineNotifyInterval = milliseconds(25);
 
 }  // namespace
@@ -22,16 +22,16 @@ CoordinatorLink::CoordinatorLink(Worker& worker, Role role, os::WakeupSocket wak
       role_(role),
       wakeup_(std::move(wakeup)),
       signals_({SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGCONT}),
-      last_news_(os::now()) {}
+      last_activity_(os::now()) {}
 
 void CoordinatorLink::take_signals(Instant now) {
   while (const auto signal = signals_.take()) {
     if (signal == SIGCONT) {
-      forewarned_until_ = now + std::chrono::seconds(1);
+      expects_shutdown_until_ = now + std::chrono::seconds(1);
       next_check_ = now;
     }
     if (signal == SIGCONT && due_ != Instant() && now - due_ > std::chrono::seconds(1)) {
-      worker_.note_suspension(now - due_);
+      worker_.add_suspension(now - due_);
     }
     if (signal == SIGCONT || role_ == Role::follower) continue;
     worker_.interrupt({KillReason::shutdown});
@@ -39,17 +39,17 @@ void CoordinatorLink::take_signals(Instant now) {
   }
 }
 
-// Only when the lease is about to matter, so that a job asks Slurm little more than twice.
+// Slurm is asked only when the time limit is about to matter, so that a job asks about twice in all.
 void CoordinatorLink::check_clock(Instant now) {
-  if (!clock_ || now < worker_.next_call() || now < next_check_) return;
+  if (!clock_ || now < worker_.next_deadline() || now < next_check_) return;
   worker_.shift_time_limit(clock_->take_shift());
   next_check_ = now + std::chrono::seconds(10);
 }
 
-// Each poll is a request to a file server, so they thin out as news gets old.
-Duration CoordinatorLink::until_next_look(Instant now) const {
+// Each poll is a request to a file server, so polls get rarer the longer nothing happens.
+Duration CoordinatorLink::until_next_poll(Instant now) const {
   if (role_ == Role::local) return wakeup_.connected() ? Worker::kHeartbeat : kPollAfterHangUp;
-  return std::clamp((now - last_news_) / 10, kSoonestPoll, kLatestPoll);
+  return std::clamp((now - last_activity_) / 10, kMinOrderPollInterval, kMaxOrderPollInterval);
 }
 
 void CoordinatorLink::handle_input() {
@@ -58,27 +58,27 @@ void CoordinatorLink::handle_input() {
   try {
     take_signals(now);
     check_clock(now);
-    if ((wakeup_.answer() || is_due) && worker_.read_orders()) last_news_ = now;
+    if ((wakeup_.answer() || is_due) && worker_.read_orders()) last_activity_ = now;
     if (role_ == Role::local && !wakeup_.connected()) worker_.leave();
-    worker_.keep_time(now);
+    worker_.tick(now);
   } catch (const Error&) {
-    // A disk that fails us is no reason to end a trial, and may be back by the time it ends.
+    // A disk error is no reason to end a trial, and the disk may be back by the time the trial ends.
     if (!worker_.has_attempt()) throw;
   }
-  if (worker_.take_urgent_news()) {
+  if (worker_.take_has_urgent_report()) {
     wakeup_.notify();
-    last_news_ = now;
+    last_activity_ = now;
   }
-  due_ = std::min(is_due ? kNever : due_, now + until_next_look(now));
+  due_ = std::min(is_due ? kNever : due_, now + until_next_poll(now));
 }
 
 void CoordinatorLink::wait_until(Instant deadline) { os::Poller(fds()).wait_until(std::min(deadline, due_)); }
 
 void CoordinatorLink::notify() {
   const Instant now = os::now();
-  if (!worker_.take_urgent_news() && now - last_notified_ < kRoutineNotifyInterval) return;
-  last_notified_ = last_news_ = now;
-  due_ = std::min(due_, now + until_next_look(now));
+  if (!worker_.take_has_urgent_report() && now - last_notified_ < kRoutineNotifyInterval) return;
+  last_notified_ = last_activity_ = now;
+  due_ = std::min(due_, now + until_next_poll(now));
   wakeup_.notify();
 }
 

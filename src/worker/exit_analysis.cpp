@@ -64,7 +64,7 @@ void apply_rules(const AttemptOutput& output, AttemptResult& result,
                  const std::function<void()>& poll_coordinator) {
   const std::vector<ClassifyRule>& rules = output.launch_spec.classify;
   if (rules.empty() || std::ranges::none_of(output.captures, &OutputCapture::bytes)) return;
-  std::vector<Pattern> patterns;  // those that could still win: the first in the spec's order does
+  std::vector<Pattern> patterns;  // of the rules that could still win; the earliest in the spec does
   patterns.reserve(rules.size());
   for (const ClassifyRule& rule : rules) patterns.emplace_back(rule.match);
   const auto search = [&](std::string_view block) {
@@ -81,7 +81,8 @@ void apply_rules(const AttemptOutput& output, AttemptResult& result,
   for (const OutputCapture* log : errors_first(output)) for_each_block(log->path(), log->bytes(), search);
 }
 
-// The start and the end of each log, which is where a search for a batch size and a last batch are.
+// Only the start and the end of each log are searched. A script probes for a batch size at the start, and its
+// last batch is at the end.
 void note_mention_of_oom(const AttemptOutput& output, std::string_view lead, AttemptResult& result) {
   for (const OutputCapture* log : errors_first(output)) {
     auto line = mention_of_oom(tail_of(log->path(), log->bytes()));
@@ -103,7 +104,7 @@ std::string explain_kill(const LaunchSpec& launch_spec, KillReason reason) {
     case KillReason::cancel:
       return "cancelled while it ran";
     case KillReason::shutdown:
-      return "its worker was told to shut down";
+      return "its worker got a signal to shut down";
     case KillReason::time_limit:
       return "its job neared the time limit";
     case KillReason::pause:
@@ -120,19 +121,20 @@ std::string explain_exit(const AttemptResult& result, const Diagnosis& diagnosis
     return how + (result.signal ? "" : " (SIGPIPE)") +
            ": a program wrote to a pipe whose reader had ended, and with pipefail that fails the command";
   }
-  // A shell tells of its child's signal only by its exit code.
-  const bool tells_of_signal = !result.signal && result.fatal_signal() > 0 && result.fatal_signal() <= SIGSYS;
-  if (tells_of_signal) how += fmt::format(" ({})", os::signal_name(result.fatal_signal()));
+  // A shell reports its child's signal only through its exit code.
+  const bool is_signal_from_shell =
+      !result.signal && result.fatal_signal() > 0 && result.fatal_signal() <= SIGSYS;
+  if (is_signal_from_shell) how += fmt::format(" ({})", os::signal_name(result.fatal_signal()));
   if (diagnosis.line.empty()) return how;
   if (diagnosis.cause == Cause::shared_memory) {
     return "/dev/shm is too small (in Docker, raise --shm-size): " + diagnosis.line;
   }
-  const bool says_more =
-      (result.signal || (tells_of_signal && !diagnosis.is_root_cause)) && diagnosis.cause == Cause::none;
-  return says_more ? fmt::format("{} after: {}", how, diagnosis.line) : diagnosis.line;
+  const bool exit_adds_information =
+      (result.signal || (is_signal_from_shell && !diagnosis.is_root_cause)) && diagnosis.cause == Cause::none;
+  return exit_adds_information ? fmt::format("{} after: {}", how, diagnosis.line) : diagnosis.line;
 }
 
-struct Suspect {
+struct RankDiagnosis {
   RankExit exit;
   int signal = 0;
   Log errors;
@@ -143,7 +145,7 @@ struct Suspect {
            signal == SIGKILL || signal == SIGTERM;
   }
 
-  // Higher for a rank that is more likely to have begun the failure, and not just to have noticed it.
+  // Returns a higher score for a rank that is more likely to have caused the failure than to have noticed it.
   uint32_t blame_score() const {
     if (!exit.by_itself || exit.code == 0) {
       return diagnosis.is_root_cause && diagnosis.cause != Cause::none && exit.code != 0 ? 4 : 1;
@@ -153,20 +155,19 @@ struct Suspect {
   }
 };
 
-Suspect examine(const AttemptOutput& output, const RankExit& exit) {
-  Suspect suspect{
+RankDiagnosis diagnose_rank(const AttemptOutput& output, const RankExit& exit) {
+  RankDiagnosis rank{
       exit, exit.by_itself ? AttemptResult{.exit_code = exit.code, .signal = exit.signal}.fatal_signal() : 0,
       output.captures[2 * exit.rank + 1].tail(kTail)};
-  suspect.diagnosis =
-      diagnose(suspect.errors, output.captures[2 * exit.rank].tail(kTail), suspect.has_crashed());
-  return suspect;
+  rank.diagnosis = diagnose(rank.errors, output.captures[2 * exit.rank].tail(kTail), rank.has_crashed());
+  return rank;
 }
 
 uint32_t find_cause(const AttemptOutput& output, AttemptResult& result) {
-  Suspect first = examine(output, output.exits.front());
+  RankDiagnosis first = diagnose_rank(output, output.exits.front());
   for (const RankExit& exit : output.exits.subspan(1)) {
     if (first.blame_score() == kMaxBlameScore) break;
-    if (Suspect other = examine(output, exit); other.blame_score() > first.blame_score()) {
+    if (RankDiagnosis other = diagnose_rank(output, exit); other.blame_score() > first.blame_score()) {
       first = std::move(other);
     }
   }
@@ -178,19 +179,19 @@ uint32_t find_cause(const AttemptOutput& output, AttemptResult& result) {
   result.signal = exit.signal;
   result.evidence =
       (output.world_size > 1 ? fmt::format("rank {}: ", result.rank) : "") + explain_exit(result, diagnosis);
-  // Neither a SIGKILL nor the cgroup's count says enough alone: the first may be anyone's, the second another
-  // trial's.
-  const auto tells_of_kill = [](const LogPiece& piece) {
+  // Neither a SIGKILL nor the cgroup's count of kills is proof alone. Anyone may have sent the signal, and
+  // the kill may have hit another trial.
+  const auto mentions_kill = [](const LogPiece& piece) {
     return contains(piece.text, "SIGKILL") || contains(piece.text, "Killed");
   };
-  if (output.kernel_killed_nearby && (signal == SIGKILL || std::ranges::any_of(errors, tells_of_kill))) {
+  if (output.kernel_killed_nearby && (signal == SIGKILL || std::ranges::any_of(errors, mentions_kill))) {
     result.cause = Cause::host_memory;
     result.evidence = "the kernel killed it, because the host or its cgroup ran out of memory";
   }
   return first.blame_score();
 }
 
-// What a program prints, or whether it hangs, when its GPU breaks is anyone's guess. NVML knows.
+// A program whose GPU breaks may print anything, or hang, so the driver's account overrides the logs.
 void blame_failing_gpu(AttemptResult& result) {
   if (result.failing_gpus.empty()) return;
   const std::string sign = "NVML shows its GPU as lost, or with new ECC errors";
@@ -215,7 +216,7 @@ uint32_t analyze_exit(const AttemptOutput& output, AttemptResult& result,
     if (const auto failed = std::ranges::find_if(output.exits, has_failed);
         failed != output.exits.end() && result.could_save) {
       result.add_note("asked to save, it failed: " +
-                      explain_exit({.exit_code = failed->code}, examine(output, *failed).diagnosis));
+                      explain_exit({.exit_code = failed->code}, diagnose_rank(output, *failed).diagnosis));
     }
     // The other ranks of one that has run out of memory often hang.
     if (result.killed == KillReason::timeout || result.killed == KillReason::stall) {
@@ -240,10 +241,9 @@ uint32_t analyze_exit(const AttemptOutput& output, AttemptResult& result,
   return is_decided ? kMaxBlameScore + 1 : blame_score;
 }
 
-std::string explain_hook(const LaunchSpec& launch_spec, const AttemptResult& how_it_ended,
-                         const std::string& log) {
-  if (how_it_ended.killed != KillReason::none) return explain_kill(launch_spec, how_it_ended.killed);
-  return explain_exit(how_it_ended, diagnose({{tail_of(log, os::disk().size(log).value_or(0))}}, {}, true));
+std::string explain_hook(const LaunchSpec& launch_spec, const AttemptResult& ending, const std::string& log) {
+  if (ending.killed != KillReason::none) return explain_kill(launch_spec, ending.killed);
+  return explain_exit(ending, diagnose({{tail_of(log, os::disk().size(log).value_or(0))}}, {}, true));
 }
 
 }  // namespace onward

@@ -10,7 +10,8 @@
 namespace onward {
 namespace {
 
-// Its last integer; but not that of an extension such as .h5, nor a score's after the step.
+// Returns the number after "step" in a checkpoint's name, or else the name's last integer. The digits of an
+// extension such as .h5 do not count.
 std::optional<int64_t> step_in_name(std::string_view name) {
   static const Pattern labelled(R"(step[=_-]?(\d+))");
   static const Pattern extension(R"(\.[a-z]+\d+$)");
@@ -24,19 +25,19 @@ std::optional<int64_t> step_in_name(std::string_view name) {
 
 }  // namespace
 
-bool FolderWatch::is_marked_complete(const std::string& name, When when) {
+bool FolderWatch::is_marked_complete(const std::string& name, Phase phase) {
   const std::string marker = join_path(join_path(folder_, name), rules_.complete_when);
   const auto size = os::disk().size(marker);
   if (!size) return false;
-  // The marker may itself be half written. JSON shows that; anything else must have stopped growing.
+  // The marker may itself be half written. JSON must parse, and any other file must have stopped growing.
   if (marker.ends_with(".json")) {
     return json::Document().parse(os::disk().read_all(marker).value_or("")) != nullptr;
   }
   const auto [earlier, is_new] = marker_sizes_.emplace(name, *size);
-  return when != When::running || (!is_new && std::exchange(earlier->second, *size) == *size);
+  return phase != Phase::running || (!is_new && std::exchange(earlier->second, *size) == *size);
 }
 
-void FolderWatch::look(When when, std::vector<Announcement>& found) {
+void FolderWatch::poll(Phase phase, std::vector<Announcement>& found) {
   if (rules_.watch.empty()) return;
   std::vector<Announcement> fresh;
   for (const std::string& name : os::matching_paths(folder_, rules_.watch)) {
@@ -45,10 +46,10 @@ void FolderWatch::look(When when, std::vector<Announcement>& found) {
   }
   std::ranges::stable_sort(fresh, {}, &Announcement::step);
   for (const Announcement& one : fresh) {
-    // With no marker, a checkpoint is whole once the script has gone on to the next, or has ended well.
+    // With no marker, a checkpoint is complete once the script has begun the next one, or has succeeded.
     const bool is_whole = rules_.complete_when.empty()
-                              ? one.step < fresh.back().step || when == When::succeeded
-                              : is_marked_complete(one.path, when);
+                              ? one.step < fresh.back().step || phase == Phase::succeeded
+                              : is_marked_complete(one.path, phase);
     if (!is_whole) continue;
     announced_.insert(one.path);
     found.push_back(one);

@@ -12,8 +12,8 @@ namespace onward {
 namespace {
 
 constexpr Duration kTimeout = std::chrono::seconds(5);
-// So that a driver that hangs does not cost every trial that wait.
-constexpr Duration kShunning = std::chrono::minutes(10);
+// The helper is not started again for this long, so that a hanging driver does not delay every trial.
+constexpr Duration kPauseAfterHang = std::chrono::minutes(10);
 // A display or an idle notebook takes less of a GPU's memory than this.
 constexpr double kFilledShare = 0.1;
 
@@ -45,11 +45,11 @@ void GpuSampler::start_helper() {
 }
 
 std::optional<Fields> GpuSampler::ask(const Fields& request, AttemptResult& result) {
-  if (os::now() >= shunned_until_) {
+  if (os::now() >= paused_until_) {
     if (!socket_.connected()) start_helper();
     socket_.send(to_json(request));
     if (const auto answer = socket_.receive(os::now() + kTimeout)) return unpack_params(*answer);
-    if (socket_.connected()) shunned_until_ = os::now() + kShunning;
+    if (socket_.connected()) paused_until_ = os::now() + kPauseAfterHang;
     os::send_signal(helper_, SIGKILL);
     socket_ = {};
   }

@@ -13,7 +13,7 @@ Diagnosis diagnose_hook_log(const std::string& log) {
   return diagnose({{os::disk().read(log, size - std::min(size, kEnd), kEnd).value_or("")}}, {}, false);
 }
 
-// What waits for a server that has died often waits until one of these.
+// A client whose server has died often waits until one of these limits ends it.
 bool is_time_limit(KillReason reason) { return reason == KillReason::timeout || reason == KillReason::stall; }
 
 }  // namespace

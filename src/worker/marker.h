@@ -6,12 +6,13 @@
 
 #include "base/process_id.h"
 
-// A variable that every process of a worker's trials inherits. If the worker is killed, it is how they are
-// found.
 namespace onward {
 
+// Every process of a worker's trials inherits this environment variable. If the worker is killed, the
+// coordinator finds the orphans by it.
 constexpr std::string_view kMarkerVariable = "ONWARD_WORKER";
 
+// Returns the value of kMarkerVariable for the trials of `worker`.
 inline std::string marker_of(const ProcessId& worker) {
   return fmt::format("{}-{}-{}", worker.pid_namespace, worker.pid, worker.start_ticks);
 }

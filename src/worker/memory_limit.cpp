@@ -8,11 +8,11 @@
 namespace onward {
 namespace {
 
-constexpr Duration kSoonest = std::chrono::milliseconds(10);
-constexpr Duration kLatest = std::chrono::seconds(1);
-// About as fast as a process can fill new pages. The next sample comes before that could use up what is left.
+constexpr Duration kMinSampleInterval = std::chrono::milliseconds(10);
+constexpr Duration kMaxSampleInterval = std::chrono::seconds(1);
+// A process can fill new pages about this fast. The next sample comes before it could use up what is left.
 constexpr uint64_t kBytesPerMicrosecond = 4096;
-// Sampling may take a fiftieth of a core, even where it is slow.
+// Sampling may use at most a fiftieth of a core, even where it is slow.
 constexpr int kRestPerWork = 50;
 
 }  // namespace
@@ -20,15 +20,15 @@ constexpr int kRestPerWork = 50;
 MemoryLimit::MemoryLimit(uint64_t bytes, const std::string& name)
     : bytes_(bytes),
       cgroup_(MemoryCgroup::create(name, bytes)),
-      due_(os::now() + (cgroup_ ? kLatest : kSoonest)) {}
+      due_(os::now() + (cgroup_ ? kMaxSampleInterval : kMinSampleInterval)) {}
 
-bool MemoryLimit::is_passed(const std::set<int>& spared) {
+bool MemoryLimit::is_exceeded(const std::set<int>& excluded) {
   const Instant start = os::now();
-  due_ = start + kLatest;
+  due_ = start + kMaxSampleInterval;
   // The kernel kills one process, and the others may hang waiting for it.
   if (cgroup_) return cgroup_->has_killed();
 
-  const std::vector<os::Process> tree = os::descendants_of(os::own_pid(), spared);
+  const std::vector<os::Process> tree = os::descendants_of(os::own_pid(), excluded);
   seen_bytes_ = 0;
   for (const os::Process& process : tree) seen_bytes_ += process.rss_bytes;
   if (seen_bytes_ > bytes_) {
@@ -38,7 +38,8 @@ bool MemoryLimit::is_passed(const std::set<int>& spared) {
   }
   if (seen_bytes_ > bytes_) return true;
   const Duration until_full((bytes_ - seen_bytes_) / kBytesPerMicrosecond);
-  due_ = start + std::max(std::clamp(until_full, kSoonest, kLatest), (os::now() - start) * kRestPerWork);
+  due_ = start + std::max(std::clamp(until_full, kMinSampleInterval, kMaxSampleInterval),
+                          (os::now() - start) * kRestPerWork);
   return false;
 }
 

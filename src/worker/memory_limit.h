@@ -8,21 +8,25 @@
 
 namespace onward {
 
-// Holds a process tree to `memory`: by a cgroup where one can be had, and otherwise by sampling.
+// Detects when an attempt's processes exceed its `memory`. It uses a cgroup where it can create one, and
+// otherwise samples their memory. The caller ends the processes. It is not thread-safe.
 class MemoryLimit {
  public:
+  // `name` names the cgroup, and must be unique on this host.
   MemoryLimit(uint64_t bytes, const std::string& name);
 
-  // For os::Launch.
-  int cgroup_entrance() const { return cgroup_ ? cgroup_->entrance() : -1; }
+  // Returns the file by which a new process joins the cgroup, for os::Launch, or -1 if there is no cgroup.
+  int cgroup_procs_fd() const { return cgroup_ ? cgroup_->procs_fd() : -1; }
 
-  // Call it at due(), and when the tree's leader ends. The tree is our descendants but for the `spared`
-  // children's.
-  bool is_passed(const std::set<int>& spared);
+  // Returns whether this process's descendants, apart from the `excluded` children and theirs, have exceeded
+  // the limit. Call it at due(), and when the command exits.
+  bool is_exceeded(const std::set<int>& excluded);
   Instant due() const { return due_; }
 
+  // Returns the evidence for an attempt that was ended because is_exceeded() returned true.
   std::string describe_breach() const;
-  // For a peak that only the kernel's own count has shown.
+  // Returns a note if the kernel's figure for the peak is over the limit although no sample was, or else an
+  // empty string.
   std::string describe_unseen_peak(uint64_t max_rss_bytes) const;
 
  private:

@@ -8,30 +8,33 @@
 
 namespace onward {
 
-// Copies one output stream to a file that exists only from its first byte on. The trial gets a pipe and not
-// the file, because `echo >/dev/stderr` would truncate that.
+// Copies one output stream of a trial from a pipe to a file, which is created only when the first byte
+// arrives. The trial gets a pipe and not the file, because `echo >/dev/stderr` would truncate a file. Only
+// the worker's main thread may call it, since all captures share one buffer.
 class OutputCapture {
  public:
   explicit OutputCapture(std::string path) : path_(std::move(path)) {}
 
+  // Returns the end of the pipe that the trial writes to.
   int trial_fd() const { return pipe_.writer.get(); }
+  // Returns the end to poll. Call copy() when it is readable.
   int fd() const { return pipe_.reader.get(); }
 
-  // Copies what has arrived, up to a pipe's capacity.
+  // Copies the output that has arrived, up to 1 MiB, without blocking.
   void copy();
 
   const std::string& path() const { return path_; }
   uint64_t bytes() const { return bytes_; }
-  // Why output had to be discarded, if it had. The trial is never blocked for it.
+  // Returns why output had to be discarded, or an empty string. A write error never blocks the trial.
   const std::string& failure() const { return failure_; }
 
-  // The last `most` bytes that were saved, in pieces by when they came.
+  // Returns the last `most` bytes that were saved, split at line ends into pieces by their time of arrival.
   Log tail(uint64_t most) const;
 
  private:
   struct Arrival {
     Instant at;
-    uint64_t end = 0;
+    uint64_t end = 0;  // the length of the file after it
   };
 
   void save(std::string_view bytes);

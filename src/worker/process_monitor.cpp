@@ -19,21 +19,21 @@ Duration between_stall_checks(Duration stall_timeout) {
 // The first sample is one interval away, so a shorter trial pays nothing.
 ProcessMonitor::ProcessMonitor(const LaunchSpec& launch_spec, AttemptFiles files,
                                std::span<const OutputCapture> captures, uint32_t world_size,
-                               std::set<int> spared)
+                               std::set<int> excluded)
     : launch_spec_(launch_spec),
       files_(std::move(files)),
       captures_(captures),
       world_size_(world_size),
-      spared_(std::move(spared)),
+      excluded_(std::move(excluded)),
       reaped_before_(os::cpu_time_of_reaped()),
       next_sample_(os::now() + launch_spec.telemetry_interval),
-      last_sign_of_life_(os::now()) {
+      last_output_at_(os::now()) {
   if (launch_spec.stall_timeout) {
-    next_stall_check_ = last_sign_of_life_ + between_stall_checks(*launch_spec.stall_timeout);
+    next_stall_check_ = last_output_at_ + between_stall_checks(*launch_spec.stall_timeout);
   }
 }
 
-void ProcessMonitor::look(Instant now) {
+void ProcessMonitor::poll(Instant now) {
   try {
     if (now >= next_stall_check_) check_for_stall(now);
     if (now < next_sample_) return;
@@ -55,15 +55,15 @@ void ProcessMonitor::check_for_stall(Instant now) {
     if (rank >= captures_.size() / 2) bytes += size_of(files.stdout_file()) + size_of(files.stderr_file());
   }
   for (const OutputCapture& capture : captures_) bytes += capture.bytes();
-  if (bytes != std::exchange(bytes_seen_, bytes)) last_sign_of_life_ = now;
-  has_stalled_ = has_stalled_ || now - last_sign_of_life_ >= limit;
+  if (bytes != std::exchange(bytes_seen_, bytes)) last_output_at_ = now;
+  has_stalled_ = has_stalled_ || now - last_output_at_ >= limit;
 }
 
 void ProcessMonitor::sample() {
   Duration cpu_time = os::cpu_time_of_reaped() - reaped_before_;
   uint64_t rss_bytes = 0;
   std::vector<Value> pids;
-  for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
+  for (const os::Process& process : os::descendants_of(os::own_pid(), excluded_)) {
     cpu_time += process.cpu_time;
     rss_bytes += process.rss_bytes;
     pids.push_back(Value::integer(process.pid));

@@ -9,15 +9,19 @@
 
 namespace onward {
 
-// Watches a running command: saves samples of its processes, and notices when it stalls.
+// Watches a running command. It appends the CPU time and memory of its processes to the telemetry file, and
+// detects when the command has written no output and no metric for its `stall_timeout`. Only the worker's
+// main thread may call it.
 class ProcessMonitor {
  public:
-  // `captures` are those of the first ranks. Any others are on other nodes.
+  // `captures` are those of this node's ranks; the output of other nodes is measured by its files. The
+  // `excluded` children are not part of the command. `launch_spec` and `captures` must outlive the monitor.
   ProcessMonitor(const LaunchSpec& launch_spec, AttemptFiles files, std::span<const OutputCapture> captures,
-                 uint32_t world_size, std::set<int> spared);
+                 uint32_t world_size, std::set<int> excluded);
 
-  // Call it at due(), and only after copying any output that waits: our own delay is not the trial's silence.
-  void look(Instant now);
+  // Takes a sample and checks for a stall, if either is due. Copy waiting output first, so that a delay in
+  // the worker is not taken for silence of the trial.
+  void poll(Instant now);
   Instant due() const { return std::min(next_sample_, next_stall_check_); }
   bool has_stalled() const { return has_stalled_; }
 
@@ -29,12 +33,12 @@ class ProcessMonitor {
   AttemptFiles files_;
   std::span<const OutputCapture> captures_;
   uint32_t world_size_;
-  std::set<int> spared_;
+  std::set<int> excluded_;
   Duration reaped_before_;
   os::Fd samples_;
   Instant next_sample_;
   Instant next_stall_check_ = kNever;
-  Instant last_sign_of_life_;
+  Instant last_output_at_;
   uint64_t bytes_seen_ = 0;
   bool has_stalled_ = false;
 };

@@ -11,9 +11,9 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// What a trial leaves behind gets a moment to finish by itself, as the far end of `> >(gzip)` needs,
-// and then only a short grace, since the slot waits for it.
-constexpr Duration kLeftoverPatience = milliseconds(200);
+// Leftover processes get a moment to finish by themselves, as the reader of `> >(gzip)` needs. Their grace is
+// short, because the next trial waits for them.
+constexpr Duration kLeftoverWait = milliseconds(200);
 constexpr Duration kLeftoverGrace = milliseconds(1000);
 // The rank that fails first is not always the one that exits first, so the others get a moment to say why.
 constexpr Duration kPeerExitTimeout = milliseconds(500);
@@ -24,11 +24,13 @@ constexpr Duration kServerPollInterval = milliseconds(100);
 
 ProcessTree::ProcessTree() : child_signals_({SIGCHLD}) { os::adopt_orphans(); }
 
-void ProcessTree::spare_all_present() { spared_ = os::has_children() ? os::own_children() : std::set<int>(); }
+void ProcessTree::exclude_all_present() {
+  excluded_ = os::has_children() ? os::own_children() : std::set<int>();
+}
 
-// As the subreaper we have a child, living or not yet reaped, for as long as we have any descendant.
+// A subreaper has a child, living or not yet reaped, for as long as it has any descendant.
 bool ProcessTree::is_empty() const {
-  return !os::has_children() || (!spared_.empty() && std::ranges::includes(spared_, os::own_children()));
+  return !os::has_children() || (!excluded_.empty() && std::ranges::includes(excluded_, os::own_children()));
 }
 
 const RankExit& LeaderExit::first() const {
@@ -48,11 +50,11 @@ void ProcessTree::follow(std::span<const os::Spawned> leaders, const Limits& lim
   exit_ = {};
 }
 
-void ProcessTree::sweep(Duration grace) {
+void ProcessTree::end_leftovers(Duration grace) {
   limits_.memory = nullptr;
   ending_ = true;
   timeout_at_ = kNever;
-  plan_signals(kLeftoverPatience, std::min(grace, kLeftoverGrace));
+  plan_signals(kLeftoverWait, std::min(grace, kLeftoverGrace));
 }
 
 void ProcessTree::reap() {
@@ -65,7 +67,7 @@ void ProcessTree::reap() {
         begin_ending(KillReason::none, limits_.grace, kPeerExitTimeout);
       }
     }
-    if (spared_.erase(child->pid) == 0) usage_.add(child->usage);
+    if (excluded_.erase(child->pid) == 0) usage_.add(child->usage);
   }
 }
 
@@ -83,19 +85,19 @@ void ProcessTree::plan_signals(Duration wait_time, Duration grace) {
   kill_at_ = terminate_at_ + grace;
 }
 
-// Whatever serves a file system is told last, since the others may need that to save.
+// FUSE servers are signalled last, because the other processes may need their file system to save.
 void ProcessTree::terminate() {
   std::vector<os::Process> servers;
   std::vector<os::Process> others;
-  for (const os::Process& process : os::descendants_of(os::own_pid(), spared_)) {
+  for (const os::Process& process : os::descendants_of(os::own_pid(), excluded_)) {
     (os::serves_file_system(process) ? servers : others).push_back(process);
   }
-  const auto print_message = [this](const std::vector<os::Process>& processes) {
+  const auto send_sigterm = [this](const std::vector<os::Process>& processes) {
     for (const int signal : {SIGTERM, SIGCONT}) send_to(processes, signal);
   };
-  if (!std::exchange(has_terminated_, true)) print_message(others);
+  if (!std::exchange(has_terminated_, true)) send_sigterm(others);
   const bool servers_wait = !servers.empty() && !others.empty() && os::now() < terminate_servers_at_;
-  if (!servers_wait) print_message(servers);
+  if (!servers_wait) send_sigterm(servers);
   terminate_at_ = servers_wait ? std::min(os::now() + kServerPollInterval, terminate_servers_at_) : kNever;
 }
 
@@ -108,7 +110,7 @@ bool ProcessTree::advance(const TerminationRequest& termination, Peers peers) {
   has_peers_ = peers == Peers::running;
   reap();
   MemoryLimit* memory = limits_.memory;
-  if (memory && (leaders_.empty() || os::now() >= memory->due()) && memory->is_passed(spared_)) {
+  if (memory && (leaders_.empty() || os::now() >= memory->due()) && memory->is_exceeded(excluded_)) {
     begin_ending(exit_.killed == KillReason::none ? KillReason::memory : exit_.killed, Duration());
     limits_.memory = nullptr;
   }
@@ -118,8 +120,8 @@ bool ProcessTree::advance(const TerminationRequest& termination, Peers peers) {
   if (!ending_ && termination.reason != KillReason::none) begin_ending(termination.reason, limits_.grace);
   if (os::now() >= timeout_at_) begin_ending(KillReason::timeout, limits_.grace);
   if (termination.force || os::now() >= kill_at_) {
-    // Again and again, because one may fork between the walk and the signal.
-    send_to(os::descendants_of(os::own_pid(), spared_), SIGKILL);
+    // The kill is repeated, because a process may fork between the walk and the signal.
+    send_to(os::descendants_of(os::own_pid(), excluded_), SIGKILL);
     terminate_at_ = kNever;
     kill_at_ = os::now() + kKillInterval;
   } else if (os::now() >= terminate_at_) {

@@ -16,54 +16,66 @@
 
 namespace onward {
 
+// The limits that a ProcessTree enforces on one command or hook.
 struct Limits {
   std::optional<Duration> timeout;
-  Duration grace{};
-  MemoryLimit* memory = nullptr;
+  Duration grace{};               // from SIGTERM to SIGKILL
+  MemoryLimit* memory = nullptr;  // null for no limit
 };
 
+// How the first process of one rank exited. Either `code` or `signal` is present.
 struct RankExit {
   uint32_t rank = 0;
   std::optional<int> code;
   std::optional<int> signal;
-  bool by_itself = true;  // before it was sent any signal of ours
+  bool by_itself = true;  // it exited before Onward had signalled any process of the tree
 };
 
+// How a command's leaders exited. A leader is a process that Onward started directly, one for each rank.
 struct LeaderExit {
-  Duration wall{};
-  KillReason killed = KillReason::none;
-  std::vector<RankExit> ranks;  // in the order in which they ended
+  Duration wall{};                       // from the launch to the last leader's exit
+  KillReason killed = KillReason::none;  // why Onward ended them, if it did
+  std::vector<RankExit> ranks;           // in the order in which they ended
 
-  // The first to fail, or else the first.
+  // Returns the first rank that failed, or else the first that exited. At least one must have exited.
   const RankExit& first() const;
 };
 
-// The descendants of this process, and the limits on them. It never waits, and never touches the run's disk.
+// Supervises all descendants of this process: it reaps them, enforces their limits, and ends them with
+// SIGTERM and then SIGKILL. It never blocks, and never touches the run folder.
+//
+// A process may have only one, because it takes over SIGCHLD and adopts orphans. One thread at a time may
+// call it, except that any thread may call is_ending().
 class ProcessTree {
  public:
   ProcessTree();
 
-  // These children and their descendants are no part of the tree: they are neither measured nor signalled.
-  void spare(std::set<int> children) { spared_ = std::move(children); }
-  void spare_all_present();
-  const std::set<int>& spared() const { return spared_; }
+  // Leaves these children and their descendants out of the tree, so that they are neither measured nor
+  // signalled. The set replaces any earlier one.
+  void exclude(std::set<int> children) { excluded_ = std::move(children); }
+  // Excludes exactly the children that exist now.
+  void exclude_all_present();
+  const std::set<int>& excluded() const { return excluded_; }
   bool is_empty() const;
 
-  // Each of these two starts a phase. Call advance() until it is over.
+  // Starts a phase that supervises `leaders`, which are in the order of their ranks. Call advance() until the
+  // phase is over.
   void follow(std::span<const os::Spawned> leaders, const Limits& limits);
-  void sweep(Duration grace);
+  // Starts a phase that ends the processes that remain, with at most a second of `grace`.
+  void end_leftovers(Duration grace);
 
-  // Whether the phase is over: the leaders have exited by themselves, or else the whole tree is gone. One
-  // leader's failure ends the others, and `peers` count as one more.
+  // Reaps processes, and sends the signals that are due. Returns true once the phase is over: the leaders
+  // have exited by themselves, or else the whole tree is gone. One leader's failure ends the others, and the
+  // `peers` on other nodes count as one more leader.
   bool advance(const TerminationRequest& termination, Peers peers = Peers::done);
-  // For any thread.
+  // Returns whether the tree has begun to end its processes.
   bool is_ending() const { return ending_; }
-  // advance() is needed again when this is readable, or at due().
+  // Call advance() again when fd() is readable, or when due() has come.
   int fd() const { return child_signals_.fd(); }
   Instant due() const;
 
   const LeaderExit& exit() const { return exit_; }
-  // Of all of the tree that was reaped since the last call.
+  // Returns the resources used by the processes that were reaped since the last call.
   os::Usage take_usage() { return std::exchange(usage_, {}); }
 
  private:
@@ -74,10 +86,10 @@ class ProcessTree {
   void send_to(const std::vector<os::Process>& processes, int signal);
 
   os::SignalQueue child_signals_;
-  std::set<int> spared_;
+  std::set<int> excluded_;
   std::map<int, uint32_t> leaders_;  // the rank of each that has not ended, by pid
   bool has_signalled_ = false;
-  bool has_terminated_ = false;  // all but the servers of file systems, in this phase
+  bool has_terminated_ = false;  // SIGTERM went to all but FUSE servers in this phase
   bool has_peers_ = false;
   Instant launched_at_{};
   Limits limits_;

@@ -21,9 +21,10 @@ Strings srun_arguments(const ResourceRequest& needs, const RunLayout& layout, co
   Strings argv{"srun", fmt::format("--nodes={}", needs.more_nodes),
                fmt::format("--ntasks={}", needs.more_nodes), "--ntasks-per-node=1",
                "--exclude=" + os::variable("SLURMD_NODENAME").value_or(""),
-               // All that the job has on those nodes, at once, whatever the last step has left to tidy.
+               // The step gets all that the job has on those nodes, even while the last step is still being
+               // cleaned up.
                "--whole", "--overlap", "--cpu-bind=none", "--export=ALL",
-               // A follower reports its ranks' ends itself, so srun must neither hurry nor end it.
+               // A follower reports how its ranks ended, so srun must not kill it when another task exits.
                "--kill-on-bad-exit=0", "--wait=0"};
   argv.insert(argv.end(), {os::absolute_path(os::kOwnProgram), "follow", layout.root(), files.prefix()});
   return argv;
@@ -32,13 +33,13 @@ Strings srun_arguments(const ResourceRequest& needs, const RunLayout& layout, co
 }  // namespace
 
 RemoteNodes::RemoteNodes(const Task& task, const RunLayout& layout, AttemptFiles files,
-                         const Checkpoint* given, const Rendezvous& master)
+                         const Checkpoint* resume_from, const Rendezvous& master)
     : files_(std::move(files)), grace_(task.builder->launch_spec().grace), began_(os::now()) {
   RunOrder share = task.order;
   share.ticket = kOnlyTicket;
   share.master = master;
-  share.checkpoints.assign(given, given ? given + 1 : given);
-  // The first node keeps these for the whole trial.
+  share.checkpoints.assign(resume_from, resume_from ? resume_from + 1 : resume_from);
+  // The first node enforces these two limits for the whole trial.
   LaunchSpec launch_spec = task.builder->launch_spec();
   launch_spec.timeout = launch_spec.stall_timeout = std::nullopt;
   order(LaunchSpecOrder{share.launch_spec_id, task.directory, std::move(launch_spec)});
@@ -63,43 +64,43 @@ void RemoteNodes::order(const Order& order) {
   os::disk().open(files_.orders_file())->append(line);
 }
 
-// srun answers this by killing its step.
+// On SIGTERM, srun kills its step.
 void RemoteNodes::end_step() const { os::send_signal(srun_, SIGTERM); }
 
-void RemoteNodes::look(Instant now, bool must_end) {
+void RemoteNodes::poll(Instant now, bool must_end) {
   using std::chrono::milliseconds;
-  if (now < next_look_) return;
-  next_look_ = now + std::clamp<Duration>((now - began_) / 20, milliseconds(10), milliseconds(250));
+  if (now < next_poll_) return;
+  next_poll_ = now + std::clamp<Duration>((now - began_) / 20, milliseconds(10), milliseconds(250));
   try {
     if (must_end && give_up_at_ == kNever) {
       order(CancelOrder{kOnlyTicket});
       give_up_at_ = now + grace_ + kTimeoutAfterGrace;
     }
-    // Before their logs, which are whole if it is.
+    // srun is checked before the reports are read, because they are complete only if it had already ended.
     const bool is_over = !os::is_running(srun_) || now >= give_up_at_;
     for (Node& node : nodes_) {
       for (Report& report : node.ended ? std::vector<Report>() : node.reports.read_new()) {
-        node.last_heard = now;
+        node.last_report_at = now;
         if (auto* ended = std::get_if<EndedReport>(&report)) node.ended = std::move(*ended);
       }
-      if (!node.ended && (is_over || now - node.last_heard.value_or(now) > kHeartbeatTimeout)) {
-        // One that was told to end before it began has done nothing wrong.
-        node.ended = give_up_at_ == kNever ? explain_silence() : EndedReport{.result = {.exit_code = 0}};
+      if (!node.ended && (is_over || now - node.last_report_at.value_or(now) > kHeartbeatTimeout)) {
+        // A follower that was ordered to end before it began has not failed.
+        node.ended = give_up_at_ == kNever ? explain_lost_node() : EndedReport{.result = {.exit_code = 0}};
       }
     }
   } catch (const Error&) {
-    // A disk that fails us is no reason to end the trial, and may be back by the next look.
+    // A disk error is no reason to end the trial, and the disk may be back by the next poll.
   }
   const auto has_failed = [](const Node& node) {
     return node.ended && classify(node.ended->result) != Status::ok;
   };
   const auto runs = [](const Node& node) { return !node.ended; };
-  standing_ = std::ranges::any_of(nodes_, has_failed) ? Peers::failed
-              : std::ranges::any_of(nodes_, runs)     ? Peers::running
-                                                      : Peers::done;
+  status_ = std::ranges::any_of(nodes_, has_failed) ? Peers::failed
+            : std::ranges::any_of(nodes_, runs)     ? Peers::running
+                                                    : Peers::done;
 }
 
-EndedReport RemoteNodes::explain_silence() const {
+EndedReport RemoteNodes::explain_lost_node() const {
   static const Pattern blamed_node(
       R"((?:Node failure on|failed on node|srun: error:) ([\w.-]+)(?:$|: task \d|: [A-Z]))");
   const std::string log = os::disk().read_all(files_.srun_log()).value_or("");
@@ -116,9 +117,9 @@ EndedReport RemoteNodes::explain_silence() const {
 void RemoteNodes::finish(CoordinatorLink& link, uint32_t blame_score, AttemptResult& result) {
   while (!link.worker().termination().force &&
          std::ranges::any_of(nodes_, [](const Node& node) { return !node.ended; })) {
-    link.wait_until(next_look_);
+    link.wait_until(next_poll_);
     link.handle_input();
-    look(os::now(), true);
+    poll(os::now(), true);
   }
   for (const Node& node : nodes_) {
     if (!node.ended) continue;

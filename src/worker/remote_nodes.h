@@ -5,44 +5,47 @@
 
 namespace onward {
 
-// The other nodes of a trial, as its first sees them. One srun starts a follower on each, which is a worker
-// with one order: to run that node's ranks.
+// Controls the other nodes of a multi-node trial from its first node. One srun starts a follower on each,
+// which is a worker with a single order: to run that node's ranks. It requires a Slurm job. Only the worker's
+// main thread may call it.
 class RemoteNodes {
  public:
-  RemoteNodes(const Task& task, const RunLayout& layout, AttemptFiles files, const Checkpoint* given,
+  // Writes the followers' orders and starts srun. `resume_from` is null for a fresh start.
+  RemoteNodes(const Task& task, const RunLayout& layout, AttemptFiles files, const Checkpoint* resume_from,
               const Rendezvous& master);
   RemoteNodes(const RemoteNodes&) = delete;
   RemoteNodes& operator=(const RemoteNodes&) = delete;
   ~RemoteNodes() { end_step(); }
 
-  // With `must_end`, they are told to end their ranks.
-  void look(Instant now, bool must_end);
-  Instant due() const { return next_look_; }
-  Peers standing() const { return standing_; }
+  // Reads the followers' reports if due() has come. With `must_end`, it orders them to end their ranks.
+  void poll(Instant now, bool must_end);
+  Instant due() const { return next_poll_; }
+  Peers status() const { return status_; }
 
-  // Waits for them all. Where one of them is under more `blame_score` than this node, its ending is the
-  // trial's.
+  // Ends the followers, waits for their reports unless the stop is forced, and adds their measurements to
+  // `result`. If a follower's blame score is above `blame_score`, which is this node's, its ending replaces
+  // the one in `result`.
   void finish(CoordinatorLink& link, uint32_t blame_score, AttemptResult& result);
 
  private:
   struct Node {
     MessageReader<Report> reports;
-    std::optional<Instant> last_heard;
+    std::optional<Instant> last_report_at;
     std::optional<EndedReport> ended;
   };
 
   void order(const Order& order);
   void end_step() const;
-  EndedReport explain_silence() const;
+  EndedReport explain_lost_node() const;
 
   AttemptFiles files_;
   Duration grace_;
   os::Process srun_;
   std::vector<Node> nodes_;
-  Peers standing_ = Peers::running;
+  Peers status_ = Peers::running;
   Instant began_;
-  Instant next_look_{};
-  Instant give_up_at_ = kNever;  // once they have been told to end
+  Instant next_poll_{};
+  Instant give_up_at_ = kNever;  // set once they have been ordered to end
 };
 
 }  // namespace onward

@@ -10,21 +10,22 @@ namespace onward {
 namespace {
 
 // Advances the tree on a thread of its own, so that a slow disk delays neither a timeout nor a time stamp.
-class Sentinel {
+// The main thread calls its public functions.
+class TreeThread {
  public:
-  Sentinel(ProcessTree& tree, TerminationRequest termination, Peers peers)
+  TreeThread(ProcessTree& tree, TerminationRequest termination, Peers peers)
       : termination_(termination), peers_(peers) {
     std::tie(ours_, theirs_) = os::WakeupSocket::pair();
-    thread_ = std::thread([this, &tree] { watch(tree); });
+    thread_ = std::thread([this, &tree] { run(tree); });
   }
-  ~Sentinel() {
-    pass({KillReason::shutdown, true}, Peers::done);  // matters only when an error brings us here early
+  ~TreeThread() {
+    update({KillReason::shutdown, true}, Peers::done);  // matters only if an exception left the tree running
     thread_.join();
   }
 
   int fd() const { return ours_.fd(); }
 
-  void pass(TerminationRequest termination, Peers peers) {
+  void update(TerminationRequest termination, Peers peers) {
     const std::lock_guard lock(mutex_);
     if (termination.reason == termination_.reason && termination.force == termination_.force &&
         peers == peers_)
@@ -47,7 +48,7 @@ class Sentinel {
     return termination_;
   }
 
-  void watch(ProcessTree& tree) {
+  void run(ProcessTree& tree) {
     try {
       for (os::Poller poller(std::array{tree.fd(), theirs_.fd()}); !tree.advance(termination(), peers_);) {
         poller.wait_until(tree.due());
@@ -69,7 +70,7 @@ class Sentinel {
   std::thread thread_;
 };
 
-// Its entries are `first`, the contact's two, and then the captures.
+// Returns a poller whose entries are `first`, the link's two, and then the captures.
 os::Poller poller_for(int first, const CoordinatorLink& link, std::span<OutputCapture> captures) {
   std::vector<int> fds{first, link.fds()[0], link.fds()[1]};
   for (const OutputCapture& capture : captures) fds.push_back(capture.fd());
@@ -80,40 +81,40 @@ constexpr size_t kFirstCapture = 3;
 
 }  // namespace
 
-void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& watch) {
+void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& observers) {
   const auto termination = [&] {
-    const TerminationRequest ordered = watch.tracker
-                                           ? watch.tracker->adjust_termination(link.worker().termination())
-                                           : link.worker().termination().for_one_that_cannot_save();
-    if (ordered.force || (watch.obeys_termination && ordered.reason != KillReason::none)) return ordered;
-    return watch.monitor && watch.monitor->has_stalled() ? TerminationRequest{KillReason::stall}
-                                                         : TerminationRequest{};
+    const TerminationRequest ordered =
+        observers.tracker ? observers.tracker->adjust_termination(link.worker().termination())
+                          : link.worker().termination().unless_only_to_save();
+    if (ordered.force || (observers.obeys_termination && ordered.reason != KillReason::none)) return ordered;
+    return observers.monitor && observers.monitor->has_stalled() ? TerminationRequest{KillReason::stall}
+                                                                 : TerminationRequest{};
   };
-  const auto peers = [&] { return watch.remote_nodes ? watch.remote_nodes->standing() : Peers::done; };
-  const auto next_chore = [&] {
-    return std::min({link.due(), watch.monitor ? watch.monitor->due() : kNever,
-                     watch.tracker ? watch.tracker->due() : kNever,
-                     watch.remote_nodes ? watch.remote_nodes->due() : kNever});
+  const auto peers = [&] { return observers.remote_nodes ? observers.remote_nodes->status() : Peers::done; };
+  const auto next_poll = [&] {
+    return std::min({link.due(), observers.monitor ? observers.monitor->due() : kNever,
+                     observers.tracker ? observers.tracker->due() : kNever,
+                     observers.remote_nodes ? observers.remote_nodes->due() : kNever});
   };
 
   // Most short trials end before there is anything else to do, and so never cost a thread.
-  os::Poller poller = poller_for(tree.fd(), link, watch.captures);
-  if (termination().reason == KillReason::none) poller.wait_until(std::min(tree.due(), next_chore()));
+  os::Poller poller = poller_for(tree.fd(), link, observers.captures);
+  if (termination().reason == KillReason::none) poller.wait_until(std::min(tree.due(), next_poll()));
   if (tree.advance(termination(), peers())) return;
 
-  Sentinel sentinel(tree, termination(), peers());
-  for (bool done = false; !done; done = poller.ready(0) && sentinel.is_done()) {
-    poller = poller_for(sentinel.fd(), link, watch.captures);
-    poller.wait_until(next_chore());
+  TreeThread tree_thread(tree, termination(), peers());
+  for (bool done = false; !done; done = poller.ready(0) && tree_thread.is_done()) {
+    poller = poller_for(tree_thread.fd(), link, observers.captures);
+    poller.wait_until(next_poll());
     const Instant polled_at = os::now();
-    for (size_t i = 0; i < watch.captures.size(); ++i) {
-      if (poller.ready(kFirstCapture + i)) watch.captures[i].copy();
+    for (size_t i = 0; i < observers.captures.size(); ++i) {
+      if (poller.ready(kFirstCapture + i)) observers.captures[i].copy();
     }
-    if (watch.monitor) watch.monitor->look(polled_at);
-    if (watch.tracker) watch.tracker->look(polled_at);
-    if (watch.remote_nodes) watch.remote_nodes->look(polled_at, tree.is_ending());
+    if (observers.monitor) observers.monitor->poll(polled_at);
+    if (observers.tracker) observers.tracker->poll(polled_at);
+    if (observers.remote_nodes) observers.remote_nodes->poll(polled_at, tree.is_ending());
     if (poller.ready(1) || poller.ready(2) || polled_at >= link.due()) link.handle_input();
-    sentinel.pass(termination(), peers());
+    tree_thread.update(termination(), peers());
   }
 }
 

@@ -11,6 +11,7 @@
 
 namespace onward {
 
+// What supervise() must keep up to date while processes run. Any of the pointers may be null.
 struct Observers {
   std::span<OutputCapture> captures;
   ProcessMonitor* monitor = nullptr;
@@ -19,7 +20,8 @@ struct Observers {
   bool obeys_termination = true;  // otherwise only a forced stop ends the phase early
 };
 
-// Sees the tree's present phase to its end, copying output and attending to orders meanwhile.
-void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& watch);
+// Blocks until the tree's current phase is over. Meanwhile it copies output, polls the observers and handles
+// orders. Call it from the worker's main thread; it may advance the tree on a second one.
+void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& observers);
 
 }  // namespace onward

@@ -4,17 +4,18 @@
 
 namespace onward {
 
-// A wish that what is running should end.
+// A request to end the running attempt. With no `reason`, it requests nothing.
 struct TerminationRequest {
   KillReason reason = KillReason::none;
-  bool force = false;
-  bool only_to_save = false;  // a trial that saves no checkpoints may run on
-  bool is_hurried = false;    // SIGKILL will follow soon, and not from us
+  bool force = false;         // send SIGKILL at once
+  bool only_to_save = false;  // a trial that saves no checkpoints may keep running
+  bool is_hurried = false;    // something else, such as Slurm, will soon send SIGKILL
 
-  TerminationRequest for_one_that_cannot_save() const { return only_to_save ? TerminationRequest() : *this; }
+  // Returns the request as it applies to a process that cannot save a checkpoint.
+  TerminationRequest unless_only_to_save() const { return only_to_save ? TerminationRequest() : *this; }
 };
 
-// How the ranks on a trial's other nodes are doing.
+// The state of the ranks on a trial's other nodes. A trial on one node has none, so they are `done`.
 enum class Peers : uint8_t { done, running, failed };
 
 }  // namespace onward

@@ -6,35 +6,37 @@
 
 namespace onward {
 
-// The time that a pilot has.
+// The time limit of a Slurm job, and the deadlines that follow from it for the trials in the job.
 struct TimeLimit {
   Instant start{};
   Instant end = kNever;
-  Duration most_idle{};
+  Duration max_idle{};  // a pilot that has had no work for this long leaves
 
-  // When to end any trial, so that its end is reported before the job's.
-  Instant last_call() const { return end - std::min<Duration>(std::chrono::seconds(10), length() / 20); }
-  // When to ask a trial to save.
-  Instant save_call(const LaunchSpec& launch_spec) const { return end - time_to_save(launch_spec); }
-  // When a trial that saves on SIGTERM must get that.
-  Instant signal_call(const LaunchSpec& launch_spec) const {
+  // Returns when any trial must be ended, so that its result is reported before the job ends.
+  Instant stop_deadline() const { return end - std::min<Duration>(std::chrono::seconds(10), length() / 20); }
+  // Returns when a trial must be asked to save a checkpoint.
+  Instant save_deadline(const LaunchSpec& launch_spec) const { return end - time_to_save(launch_spec); }
+  // Returns when a trial that saves on SIGTERM must get that signal.
+  Instant sigterm_deadline(const LaunchSpec& launch_spec) const {
     return end - std::min(launch_spec.grace, time_to_save(launch_spec) * 2 / 3);
   }
 
+  // Returns whether it is worth starting an attempt that should take `expected`, which is 0 if unknown.
   bool has_time_for(const LaunchSpec& launch_spec, Duration expected, Instant now) const {
     if (end == kNever) return true;
-    // One that saves must get somewhere first.
+    // A trial that saves checkpoints need not finish, but it must have time to make some progress first.
     return launch_spec.checkpoints.expected && expected == Duration()
-               ? now < save_call(launch_spec) - time_to_save(launch_spec)
-               : expected < last_call() - now;
+               ? now < save_deadline(launch_spec) - time_to_save(launch_spec)
+               : expected < stop_deadline() - now;
   }
+  // Returns whether less than a tenth of the job's time has passed.
   bool has_just_begun(Instant now) const { return now - start < length() / 10; }
 
  private:
   Duration length() const { return end - start; }
   Duration time_to_save(const LaunchSpec& launch_spec) const {
     return std::max(std::min(launch_spec.checkpoints.wait + launch_spec.grace, length() / 4),
-                    end - last_call());
+                    end - stop_deadline());
   }
 };
 

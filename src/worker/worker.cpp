@@ -23,13 +23,13 @@ void Worker::arrive(WorkerLocation location, const TimeLimit& time_limit, Instan
 
 bool Worker::read_orders() {
   std::vector<Order> orders = orders_.read_new();
-  for (Order& order : orders) obey(std::move(order));
+  for (Order& order : orders) handle_order(std::move(order));
   if (orders.empty()) check_run_folder();
   return !orders.empty();
 }
 
-// The orders exist before the worker does. Without them the run has been deleted or moved, so that no order
-// can come and the trial's paths lead nowhere, or into another run.
+// The orders log is created before the worker starts. If it is missing, the run was deleted or moved, so no
+// order can come, and the trial's paths lead nowhere or into another run.
 void Worker::check_run_folder() {
   if (has_lost_run_ || files_.size(orders_path_)) return;
   has_lost_run_ = true;
@@ -37,19 +37,20 @@ void Worker::check_run_folder() {
   leave();
 }
 
-void Worker::obey(Order order) {
+void Worker::handle_order(Order order) {
   std::visit(Overloaded{
                  [&](RunOrder& run) {
                    if (!leaving_ && run.ticket > released_through_) queue_.push_back(std::move(run));
                  },
-                 [&](LaunchSpecOrder& given) {
+                 [&](LaunchSpecOrder& spec) {
                    launch_specs_.emplace(
-                       given.launch_spec_id,
-                       KnownLaunchSpec{CommandBuilder(std::move(given.launch_spec)), given.directory});
+                       spec.launch_spec_id,
+                       KnownLaunchSpec{CommandBuilder(std::move(spec.launch_spec)), spec.directory});
                  },
-                 [&](ReleaseOrder& told) {
-                   release(told.through);
-                   if (last_begun_ <= told.known.value_or(last_begun_) || last_begun_ > told.through) return;
+                 [&](ReleaseOrder& request) {
+                   release(request.through);
+                   if (last_begun_ <= request.known.value_or(last_begun_) || last_begun_ > request.through)
+                     return;
                    interrupt({KillReason::stop, true});
                    leave();
                  },
@@ -57,8 +58,8 @@ void Worker::obey(Order order) {
                    if (cancel.ticket == running_) interrupt({KillReason::cancel});
                    if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
                  },
-                 [&](LeaveOrder& told) {
-                   interrupt({KillReason::stop, told.force, false, told.hurry});
+                 [&](LeaveOrder& request) {
+                   interrupt({KillReason::stop, request.force, false, request.hurry});
                    leave();
                  },
              },
@@ -91,26 +92,26 @@ void Worker::interrupt(TerminationRequest termination) {
       termination_.is_hurried || termination.is_hurried || termination.reason == KillReason::shutdown;
 }
 
-Instant Worker::next_call() const {
+Instant Worker::next_deadline() const {
   if (!time_limit_ || leaving_) return kNever;
-  return running_ != 0 ? time_limit_->save_call(*running_launch_spec_) : time_limit_->last_call();
+  return running_ != 0 ? time_limit_->save_deadline(*running_launch_spec_) : time_limit_->stop_deadline();
 }
 
 void Worker::shift_time_limit(Duration by) {
   if (time_limit_ && time_limit_->end != kNever) time_limit_->end += by;
 }
 
-void Worker::keep_time(Instant now) {
+void Worker::tick(Instant now) {
   if (time_limit_) {
     if (running_ != 0 || !queue_.empty()) last_busy_ = now;
-    if (running_ != 0 && now >= time_limit_->save_call(*running_launch_spec_)) {
-      interrupt({KillReason::time_limit, now >= time_limit_->end, now < time_limit_->last_call(),
-                 now >= time_limit_->signal_call(*running_launch_spec_)});
+    if (running_ != 0 && now >= time_limit_->save_deadline(*running_launch_spec_)) {
+      interrupt({KillReason::time_limit, now >= time_limit_->end, now < time_limit_->stop_deadline(),
+                 now >= time_limit_->sigterm_deadline(*running_launch_spec_)});
     }
-    if (now >= time_limit_->last_call() || now - last_busy_ > time_limit_->most_idle) leave();
+    if (now >= time_limit_->stop_deadline() || now - last_busy_ > time_limit_->max_idle) leave();
   }
-  if (now - last_beat_ >= kHeartbeat) {
-    last_beat_ = now;
+  if (now - last_heartbeat_ >= kHeartbeat) {
+    last_heartbeat_ = now;
     report(HeartbeatReport{}, false);
     reports_.reset();
   }
@@ -135,15 +136,16 @@ std::optional<Task> Worker::begin(Timestamp at, Instant now) {
   queue_.pop_front();
   last_begun_ = running_ = task.order.ticket;
   saves_ = 0;
-  // Before the launch: a dead worker's attempt with no such report is taken never to have run.
+  // This is written before the launch, because a dead worker's attempt with no such report is assumed never
+  // to have run.
   report(StartedReport{running_, at}, false);
   flush();
   return task;
 }
 
-void Worker::warmed() { report(WarmedReport{running_}, true); }
+void Worker::report_warmed() { report(WarmedReport{running_}, true); }
 
-void Worker::saved(Checkpoint checkpoint) {
+void Worker::report_saved(Checkpoint checkpoint) {
   report(SavedReport{running_, saves_ + 1, std::move(checkpoint)}, true);
   ++saves_;
 }
@@ -177,11 +179,12 @@ void Worker::end(AttemptResult result, uint32_t blame_score) {
 
 void Worker::report(const Report& report, bool urgent) {
   append_message(unsent_, report);
-  urgent_news_ = urgent_news_ || urgent;
+  has_urgent_report_ = has_urgent_report_ || urgent;
   try {
     flush();
   } catch (const Error&) {
-    // Part of it may have been written. A report that is read twice does no harm, but two on one line would.
+    // Part of the report may have been written. A report that is read twice does no harm, but two on one line
+    // would both be lost.
     if (!unsent_.starts_with('\n')) unsent_.insert(0, "\n");
   }
 }

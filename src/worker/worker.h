@@ -14,47 +14,61 @@
 
 namespace onward {
 
+// An attempt that a worker is to run.
 struct Task {
   RunOrder order;
-  const CommandBuilder* builder = nullptr;
-  std::string directory;
+  const CommandBuilder* builder = nullptr;  // owned by the Worker
+  std::string directory;                    // where its processes start
 };
 
-// A worker's side of the protocol: which attempt is next, and what to report. It starts no process and
-// reads no clock, so that it runs as well on a simulated machine.
+// Implements the worker's side of the protocol with the coordinator: it reads the orders log, queues
+// attempts, and writes the reports log. It runs one attempt at a time, from begin() to end().
+//
+// It starts no process and reads no clock, so the simulation can run it too. It is not thread-safe.
 class Worker {
  public:
   static constexpr Duration kHeartbeat = std::chrono::seconds(5);
 
+  // Creates the worker called `name`. Its orders log must exist already, and `files` must outlive it.
   Worker(os::FileSystem& files, const RunLayout& layout, const std::string& name)
       : Worker(files, layout, layout.orders(name), layout.reports(name)) {
     is_remote_ = false;
   }
+  // Creates a follower, whose two logs are at the given paths.
   Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports);
 
-  // Makes it a pilot.
+  // Makes this worker a pilot, and reports where its Slurm job runs.
   void arrive(WorkerLocation location, const TimeLimit& time_limit, Instant now);
-  // Whether there were any.
+  // Reads and carries out new orders. Returns whether there were any.
   bool read_orders();
-  // Starts nothing more, and gives back what is queued.
+  // Drops the queued attempts, and reports that the worker will start no more. A running attempt continues.
   void leave();
-  // The same for a `fault` that it cannot work on with. Any attempt is over, and is not to blame.
+  // Leaves because of a `fault` that the worker cannot continue with, and reports any running attempt as
+  // interrupted. The attempt's processes must be gone already.
   void give_up(const std::string& fault, Timestamp at);
+  // Requests the end of the running attempt, if there is one. Its supervisor reads this from termination().
   void interrupt(TerminationRequest termination);
-  // For its heartbeat and its lease.
-  void keep_time(Instant now);
-  // When its lease will next make it act.
-  Instant next_call() const;
+  // Enforces a pilot's time limit, sends a heartbeat if one is due, and retries unsent reports. It throws if
+  // they still cannot be written.
+  void tick(Instant now);
+  // Returns when a pilot's time limit will next make it act, or kNever.
+  Instant next_deadline() const;
+  // Moves the end of a pilot's time limit, after Slurm has suspended or extended its job.
   void shift_time_limit(Duration by);
-  void note_suspension(Duration length) { suspended_ += running_ != 0 ? length : Duration(); }
+  // Records that the running attempt was suspended for `length`, for a note in its result.
+  void add_suspension(Duration length) { suspended_ += running_ != 0 ? length : Duration(); }
 
-  // Reports the next attempt as started, and returns it.
+  // Reports the next queued attempt as started, and returns it. Returns nothing if none is queued, or if a
+  // pilot has too little time left for it, in which case the pilot leaves.
   std::optional<Task> begin(Timestamp at, Instant now);
-  void warmed();
-  void marked(const StepScore& mark) { report(MarkReport{running_, mark}, true); }
-  void saved(Checkpoint checkpoint);
-  // The last of the order's checkpoints that is intact, if any is. It reports the others.
+  // These three report on the running attempt: the end of its warm-ups, a score, and a synced checkpoint.
+  void report_warmed();
+  void report_mark(const StepScore& mark) { report(MarkReport{running_, mark}, true); }
+  void report_saved(Checkpoint checkpoint);
+  // Returns the newest of the order's checkpoints that is intact, or null. It reports each newer one as
+  // damaged, and adds a note to `result`.
   const Checkpoint* choose_checkpoint(const RunOrder& order, AttemptResult& result);
+  // Reports the result of the running attempt. Only a follower gives a `blame_score`.
   void end(AttemptResult result, uint32_t blame_score = 0);
 
   os::FileSystem& files() const { return files_; }
@@ -62,8 +76,8 @@ class Worker {
   const TerminationRequest& termination() const { return termination_; }
   bool is_done() const { return leaving_ && running_ == 0; }
   bool has_attempt() const { return running_ != 0; }
-  // Whether anything was reported, since the last call, that a coordinator should hear of at once.
-  bool take_urgent_news() { return std::exchange(urgent_news_, false); }
+  // Returns whether a report was written since the last call that the coordinator should read at once.
+  bool take_has_urgent_report() { return std::exchange(has_urgent_report_, false); }
 
  private:
   struct KnownLaunchSpec {
@@ -71,10 +85,10 @@ class Worker {
     std::string directory;
   };
 
-  void obey(Order order);
+  void handle_order(Order order);
   void check_run_folder();
   void release(Ticket through);
-  // It never throws: what the disk refuses is kept for flush(), which does.
+  // Appends a report. If the disk refuses it, it is kept for the next flush(), and only that call throws.
   void report(const Report& report, bool urgent);
   void flush();
 
@@ -89,19 +103,19 @@ class Worker {
   bool is_remote_ = true;
   std::map<uint32_t, KnownLaunchSpec> launch_specs_;
   std::deque<RunOrder> queue_;
-  Ticket running_ = 0;
+  Ticket running_ = 0;  // 0 while no attempt runs
   Ticket released_through_ = 0;
   const LaunchSpec* running_launch_spec_ = nullptr;
   std::optional<TimeLimit> time_limit_;
   Ticket last_begun_ = 0;
-  bool has_whole_job_ = false;
+  bool has_whole_job_ = false;  // the running attempt began with nearly all of its job's time
   Instant last_busy_{};
   Duration suspended_{};
   uint32_t saves_ = 0;
   TerminationRequest termination_;
   bool leaving_ = false;
-  bool urgent_news_ = false;
-  Instant last_beat_{};
+  bool has_urgent_report_ = false;
+  Instant last_heartbeat_{};
 };
 
 }  // namespace onward

@@ -16,7 +16,7 @@ namespace {
 
 using RunTask = std::function<EndedReport(Task&)>;
 
-int work(CoordinatorLink& link, AttemptRunner& runner, const RunTask& run) {
+int run_attempts(CoordinatorLink& link, AttemptRunner& runner, const RunTask& run) {
   Worker& worker = link.worker();
   try {
     for (link.handle_input(); !worker.is_done();) {
@@ -37,22 +37,23 @@ int work(CoordinatorLink& link, AttemptRunner& runner, const RunTask& run) {
   }
 }
 
-int serve_locally(const RunLayout& layout, const std::string& name) {
+int run_as_local_worker(const RunLayout& layout, const std::string& name) {
   os::WakeupSocket wakeup(os::take_standard_input());
   Worker worker(os::disk(), layout, name);
   CoordinatorLink link(worker, CoordinatorLink::Role::local, std::move(wakeup));
   SpawnExecutor executor;
   AttemptRunner runner(layout, name, link, executor);
-  return work(link, runner, [&](Task& task) { return EndedReport{.result = runner.run(task)}; });
+  return run_attempts(link, runner, [&](Task& task) { return EndedReport{.result = runner.run(task)}; });
 }
 
 SlurmAllocation own_job() {
-  const auto job = SlurmAllocation::around_us();
-  if (!job) throw cannot_go_on("this runs only inside a Slurm job.");
+  const auto job = SlurmAllocation::current();
+  if (!job) throw cannot_go_on("this command runs only inside a Slurm job.");
   return *job;
 }
 
-// A requeued job is a second copy, while the first may still be writing. Only one may be the worker.
+// Returns whether this process may act as the worker `name`. Slurm can requeue a job while its first copy is
+// still writing, and only the copy that creates the claim file may run.
 bool claim(const RunLayout& layout, const std::string& name) {
   if (!os::disk().size(layout.orders(name))) return false;
   const ProcessId self = os::this_process();
@@ -73,8 +74,8 @@ void explain_interruption(const SlurmAllocation& job, const std::string& log, At
             result);
 }
 
-int serve_as_pilot(const RunLayout& layout, const std::string& name, std::span<const std::string> terms) {
-  const auto number = [&](size_t index) { return parse_integer(terms[index]).value_or(0); };
+int run_as_pilot(const RunLayout& layout, const std::string& name, std::span<const std::string> arguments) {
+  const auto number = [&](size_t index) { return parse_integer(arguments[index]).value_or(0); };
   const std::chrono::seconds used(number(0));
   const std::chrono::seconds limit(number(1));
   const auto gpus = static_cast<uint32_t>(number(3));
@@ -83,31 +84,31 @@ int serve_as_pilot(const RunLayout& layout, const std::string& name, std::span<c
 
   AllocationClock clock(job);
   TimeLimit time_limit{
-      .start = os::now() - used, .end = clock.end(), .most_idle = std::chrono::seconds(number(2))};
+      .start = os::now() - used, .end = clock.end(), .max_idle = std::chrono::seconds(number(2))};
   if (limit > Duration()) time_limit.end = std::min(time_limit.end, time_limit.start + limit);
   const Inventory inventory = read_inventory(gpus > 0);
   WorkerLocation location{os::this_process(), "", job.id, job.node, gpus_of_job(inventory.capacity, gpus)};
   location.accelerator_model =
       location.gpus.empty() ? inventory.capacity.cpu_model : models_of(location.gpus);
-  if (os::now() >= time_limit.last_call())
-    throw cannot_go_on("its time was up before it could start a trial.");
+  if (os::now() >= time_limit.stop_deadline())
+    throw cannot_go_on("the job's time was up before it could start a trial.");
 
   Worker worker(os::disk(), layout, name);
   CoordinatorLink link(worker, CoordinatorLink::Role::pilot);
-  link.follow(clock);
+  link.set_job_clock(clock);
   SpawnExecutor executor;
   AttemptRunner runner(layout, name, link, executor);
   worker.arrive(std::move(location), time_limit, os::now());
-  return work(link, runner, [&](Task& task) {
+  return run_attempts(link, runner, [&](Task& task) {
     EndedReport ended{.result = runner.run(task)};
     explain_interruption(job, layout.job_log(name), ended.result);
-    // Another of its nodes may be bad, and only a new job can have others.
+    // Another node of this job may be bad, and only a new job can get different nodes.
     if (ended.result.cause == Cause::scheduler) worker.leave();
     return ended;
   });
 }
 
-int serve_as_follower(const RunLayout& layout, const AttemptFiles& files) {
+int run_as_follower(const RunLayout& layout, const AttemptFiles& files) {
   const SlurmAllocation job = own_job();
   const auto node =
       static_cast<uint32_t>(parse_integer(os::variable("SLURM_PROCID").value_or("")).value_or(0) + 1);
@@ -122,7 +123,7 @@ int serve_as_follower(const RunLayout& layout, const AttemptFiles& files) {
   allocation.cpus.clear();
   if (!allocation.gpus.empty())
     allocation.gpus = gpus_of_job(read_inventory(true).capacity, allocation.gpus.size());
-  EndedReport ended = runner.run_share(*task, files, node);
+  EndedReport ended = runner.run_on_follower(*task, files, node);
   ended.result.node = job.node;
   worker.end(std::move(ended.result), ended.blame_score);
   return 0;
@@ -130,7 +131,7 @@ int serve_as_follower(const RunLayout& layout, const AttemptFiles& files) {
 
 }  // namespace
 
-std::optional<int> serve(const Strings& arguments) {
+std::optional<int> try_run_as_worker(const Strings& arguments) {
   const auto is = [&](std::string_view role, size_t count) {
     return arguments.size() == count && arguments[0] == role;
   };
@@ -142,9 +143,9 @@ std::optional<int> serve(const Strings& arguments) {
   os::return_large_blocks_promptly();
   try {
     const RunLayout layout(arguments[1]);
-    if (is("worker", 3)) return serve_locally(layout, arguments[2]);
-    if (is("follow", 3)) return serve_as_follower(layout, AttemptFiles(arguments[2]));
-    return serve_as_pilot(layout, arguments[2], std::span(arguments).subspan(3));
+    if (is("worker", 3)) return run_as_local_worker(layout, arguments[2]);
+    if (is("follow", 3)) return run_as_follower(layout, AttemptFiles(arguments[2]));
+    return run_as_pilot(layout, arguments[2], std::span(arguments).subspan(3));
   } catch (const std::exception& error) {
     os::write_err(fmt::format("error: {}\n", os::describe_exception(error)));
     return static_cast<int>(ExitCode::cannot_go_on);

@@ -6,10 +6,12 @@
 
 namespace onward {
 
-// Lives the life of the process that `arguments` name, and returns its exit code. Nothing if they name none.
-//   worker RUN NAME                    a local worker, whose standard input is its doorbell
-//   pilot RUN NAME USED TIME IDLE GPUS a Slurm job; times are in seconds, and a TIME of 0 is the job's own
-//   follow RUN ATTEMPT                 one of a trial's other nodes
-std::optional<int> serve(const Strings& arguments);
+// Runs this process as a worker if its `arguments` are one of the hidden commands below, and returns the exit
+// code. Returns nothing, at once, for any other arguments.
+//   worker RUN NAME                     A local worker. Its standard input is its wake-up socket.
+//   pilot RUN NAME USED TIME IDLE GPUS  A Slurm job that has used USED of its TIME seconds, and leaves after
+//                                       IDLE seconds without work. A TIME of 0 means the job's own limit.
+//   follow RUN ATTEMPT                  A further node of a trial. ATTEMPT is the prefix of its files.
+std::optional<int> try_run_as_worker(const Strings& arguments);
 
 }  // namespace onward

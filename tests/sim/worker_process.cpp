@@ -21,7 +21,7 @@ void WorkerProcess::shut_down() {
 void WorkerProcess::handle_input() {
   try {
     worker_.read_orders();
-    worker_.keep_time(chance_.now);
+    worker_.tick(chance_.now);
   } catch (const Error&) {
     if (!worker_.has_attempt()) throw;
   }
@@ -70,8 +70,8 @@ void WorkerProcess::begin() {
   }
   disk_.make_folders(run.files.checkpoint_dir());
   run.tracker.emplace(run.task, run.files, run.given, worker_,
-                      TrainingTracker::Surroundings{[this] { return chance_.now; }, [] {},
-                                                    [] { return false; }, std::launch::deferred});
+                      TrainingTracker::Runtime{[this] { return chance_.now; }, [] {}, [] { return false; },
+                                               std::launch::deferred});
 }
 
 void WorkerProcess::report(std::string_view line) {
@@ -112,9 +112,9 @@ std::optional<AttemptResult> WorkerProcess::advance_trial() {
 
 void WorkerProcess::supervise() {
   Running& run = *running_;
-  if (run.tracker) run.tracker->look(chance_.now);
+  if (run.tracker) run.tracker->poll(chance_.now);
   const TerminationRequest termination = run.tracker ? run.tracker->adjust_termination(worker_.termination())
-                                                     : worker_.termination().for_one_that_cannot_save();
+                                                     : worker_.termination().unless_only_to_save();
   std::optional<AttemptResult> result = termination.reason == KillReason::none
                                             ? advance_trial()
                                             : AttemptResult{.signal = 15, .killed = termination.reason};

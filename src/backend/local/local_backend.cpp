@@ -23,7 +23,7 @@ WorkerAdded LocalBackend::add_worker(const std::string& name, const WorkerReques
                                         .tie = os::ChildKind::daemon});
   if (worker.pid == 0) throw cannot_go_on("cannot start a worker: {}.", worker.refusal);
   wakeups_[name] = std::move(ours);
-  const SlurmAllocation job = SlurmAllocation::around_us().value_or(SlurmAllocation());
+  const SlurmAllocation job = SlurmAllocation::current().value_or(SlurmAllocation());
   return {
       {os::identify(worker.pid), accelerator_model_, job.id, job.node}, name, std::nullopt, layout_.root()};
 }
