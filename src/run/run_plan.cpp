@@ -7,6 +7,7 @@
 #include "run/commit_warnings.h"
 #include "run/trial_filter.h"
 #include "spec/tables.h"
+#include "tuning/scenario_policies.h"
 
 namespace onward {
 
@@ -46,6 +47,7 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   }
   run.recorder().record(RunStarted{inputs_.git_state(), now, std::string(version()), directory,
                                    request.scenarios, backend->inventory.machine, backend->inventory.capacity});
+  ScenarioPolicies(&spec, backend->inventory.capacity, run.recorder()).judge_missed_scores();
   rescore(run);
   draw_ahead(run);
   if (request.where) selection.filter = trial_filter("--where", *request.where, spec, run);
@@ -89,7 +91,7 @@ void RunPlan::rescore(RunFolder& run) {
   Selection::everything(spec).for_each([&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt) {
-      if (trial->status == Status::stopped && trial->tuning().score &&
+      if (trial->status == Status::stopped && trial->tuning().score && trial->tuning().score->by != 0 &&
           std::ranges::find(inputs_.request.retry, Status::stopped) == inputs_.request.retry.end()) {
         ++counts.stopped_by_old_objective;
       }

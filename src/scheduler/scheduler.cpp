@@ -5,7 +5,6 @@
 
 #include "base/overloaded.h"
 #include "diagnosis/outcome.h"
-#include "tuning/policy_registry.h"
 
 namespace onward {
 namespace {
@@ -26,21 +25,9 @@ Scheduler::Scheduler(EventRecorder& recorder, JobSource& source, Placer& placer,
       streak_(config_.is_new_run) {
   // A pilot may serve several coordinators, each with a spec of its own.
   for (LaunchSpecOrder& order : config_.launch_specs) order.launch_spec_id += epoch * kMaxScenarios;
-  if (config_.spec) {
-    retention_.emplace(recorder, *config_.spec, config_.find_best_checkpoints);
-    for (const Scenario& scenario : config_.spec->scenarios) {
-      auto policy = make_policy({scenario, config_.capacity, recorder});
-      if (!policy) continue;
-      shares_slots_ = shares_slots_ || policy->shares_slots();
-      policies_[scenario.name] = std::move(policy);
-    }
-  }
+  if (config_.spec) retention_.emplace(recorder, *config_.spec, config_.find_best_checkpoints);
+  policies_.judge_missed_scores();
   adopt_workers();
-  // These scores were reported while no coordinator ran. The loop uses an index, since on_score records more.
-  for (size_t i = 0; i < recorder.unwritten().size(); ++i) {
-    const auto* marked = std::get_if<Marked>(&recorder.unwritten()[i]);
-    if (marked && state().find(marked->trial)) on_score(Marked(*marked));
-  }
 }
 
 // An earlier coordinator may have died between journaling a decision and sending its order. So an assignment
@@ -62,7 +49,7 @@ void Scheduler::on_event(const Event& event, Instant now) {
   placer_.on_event(event);
   std::visit(Overloaded{
                  [&](const Ended& ended) { on_end(ended, now); },
-                 [&](const Marked& marked) { on_score(marked); },
+                 [&](const Marked& marked) { if (policies_.judge(marked)) order_cancel(*state().find(marked.trial)); },
                  [&](const Saved& saved) {
                    if (retention_) retention_->on_save(saved.trial);
                  },
@@ -74,40 +61,9 @@ void Scheduler::on_event(const Event& event, Instant now) {
   if (halt_ == HaltReason::none && !placer_.blocker().empty()) halt_ = HaltReason::blocked;
 }
 
-TrialPolicy* Scheduler::policy_of(const std::string& scenario) const {
-  const auto found = policies_.find(scenario);
-  return found == policies_.end() ? nullptr : found->second.get();
-}
-
-void Scheduler::on_score(const Marked& marked) {
-  const Trial& trial = *state().find(marked.trial);
-  TrialPolicy* policy = policy_of(trial.def.scenario);
-  const auto reason = policy ? policy->on_score(trial, marked.mark) : std::nullopt;
-  if (!reason || trial.tuning().halt) return;
-  const Attempt& attempt = trial.attempts.back();
-  if (trial.is_assigned()) {
-    recorder_.record(Halted{marked.trial, Status::stopped, *reason});
-    order_cancel(trial);
-  } else if (trial.status == Status::ok && attempt.result.ended_at_rung &&
-             attempt.marks->back().step == marked.mark.step) {
-    stop_after_its_end(trial, *reason);
-  }
-}
-
-// A verdict on a trial's last step races with its exit, and must hold whichever comes first.
-void Scheduler::stop_after_its_end(const Trial& trial, const std::string& reason) {
-  Scored scored = trial.tuning().score.value_or(Scored{trial.def.id});
-  scored = config_.score(trial).value_or(scored);
-  if (scored.status == Status::ok) {
-    scored.status = Status::stopped;
-    scored.evidence = reason;
-  }
-  recorder_.record(scored);
-}
-
 void Scheduler::apply_policies() {
-  if (!shares_slots_ || !std::exchange(has_policy_input_, queue_.has_more())) return;
-  for (const auto& [scenario, policy] : policies_) {
+  if (!policies_.any_shares_slots() || !std::exchange(has_policy_input_, queue_.has_more())) return;
+  for (const auto& [scenario, policy] : policies_.all()) {
     if (!policy->shares_slots()) continue;
     const auto ids_in = [&name = scenario](const JobsInOrder& jobs) {
       std::vector<TrialId> ids;
@@ -223,7 +179,7 @@ size_t Scheduler::queue_depth() const {
 // A halted run reads on only to learn whether any work is left.
 size_t Scheduler::lookahead() const {
   if (halt_ != HaltReason::none) return 1;
-  return shares_slots_ ? JobQueue::kNoLimit : config_.parallel * queue_depth() + placer_.overtaking_range();
+  return policies_.any_shares_slots() ? JobQueue::kNoLimit : config_.parallel * queue_depth() + placer_.overtaking_range();
 }
 
 void Scheduler::catch_up() {
@@ -263,7 +219,7 @@ void Scheduler::assign(Placements::Match match, Instant now, bool others_wait) {
       trial && trial->attempts.size() > trial->reopened_at && is_failure(trial->attempts.back().status);
   const uint32_t warmup = retries_at_once || (trial && trial->status == Status::paused) ? 0 : job.warmup;
   StepBudget budget = job.budget;
-  if (const TrialPolicy* policy = policy_of(job.trial.scenario); policy && policy->shares_slots()) {
+  if (const TrialPolicy* policy = policies_.of(job.trial.scenario); policy && policy->shares_slots()) {
     budget.stop_step = policy->stop_step_for(trial, others_wait);
   }
   const bool has_retry = (trial ? trial->retry_counts().failures : 0) < job.retries.failure;

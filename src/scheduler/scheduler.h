@@ -96,7 +96,6 @@ class Scheduler {
   const WorkerState& worker(uint32_t index) const { return state().workers()[index]; }
   bool has_free_slot() const { return halt_ == HaltReason::none && state().busy_workers() < config_.parallel; }
   Demand demand(Instant now) const;
-  TrialPolicy* policy_of(const std::string& scenario) const;
   size_t points_to_draw() const;
   size_t queue_depth() const;
   size_t lookahead() const;
@@ -105,8 +104,6 @@ class Scheduler {
   void adopt_workers();
   void on_worker_changed(uint32_t index);
   void on_end(const Ended& ended, Instant now);
-  void on_score(const Marked& marked);
-  void stop_after_its_end(const Trial& trial, const std::string& reason);
   void apply_policies();
   void catch_up();
   void assign(Placements::Match match, Instant now, bool others_wait = false);
@@ -120,8 +117,7 @@ class Scheduler {
   SchedulerConfig config_;
   Ticket last_ticket_;
   JobQueue queue_;
-  TrialPolicies policies_;
-  bool shares_slots_ = false;  // Whether any policy does.
+  ScenarioPolicies policies_{config_.spec, config_.capacity, recorder_};
   bool has_policy_input_ = true;  // Whether anything has happened since the policies last decided.
   JobReadiness readiness_{recorder_.state(), policies_};
   FailureStreak streak_;

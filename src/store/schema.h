@@ -3,8 +3,9 @@
 #include "model/messages.h"
 #include "store/codec.h"
 
-// The stored name of every record and field, each given once for both writing and reading. These names are
-// the run format: add to them freely, and never change one.
+// Gives the stored name of every record and field, once for both writing and reading. These names are the run
+// format, so add new ones freely but never change one. Some differ from the names in the code for that
+// reason, such as "life" for an epoch.
 namespace onward::schema {
 
 template <class Type>
@@ -48,7 +49,6 @@ ONWARD_FIELDS(AttemptResult) {
   field("cause", it.cause);
   field("could_save", it.could_save);
   field("started_over", it.started_over);
-  field("ended_at_rung", it.ended_at_rung);
   field("rank", it.rank);
   field("node", it.node);
   field("had_whole_job", it.had_whole_job);
@@ -309,6 +309,7 @@ ONWARD_RECORD(Halted, "halted") {
   field("trial", it.trial);
   field("status", it.status);
   field("reason", it.reason);
+  field("rung", it.rung);
 }
 
 ONWARD_RECORD(Scored, "scored") {
@@ -317,6 +318,7 @@ ONWARD_RECORD(Scored, "scored") {
   field("value", it.value);
   field("status", it.status);
   field("evidence", it.evidence);
+  field("rung", it.rung);
 }
 
 ONWARD_RECORD(Ranked, "ranked") {

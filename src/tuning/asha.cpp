@@ -13,7 +13,7 @@ namespace {
 class AshaPolicy final : public TrialPolicy {
  public:
   // Counts the scores that are in the journal. Those that were reported while no coordinator ran are recorded
-  // but unwritten, and are left for the scheduler to pass to on_score.
+  // but unwritten, and are left for ScenarioPolicies to pass to on_score.
   AshaPolicy(const Scenario& scenario, const Asha& rules, const EventRecorder& recorder)
       : scenario_(scenario), rules_(rules), objective_(scenario.analysis.objective.value_or(Objective())) {
     const State& state = recorder.state();
@@ -32,7 +32,7 @@ class AshaPolicy final : public TrialPolicy {
     for (const auto& score : unjudged) counted_.erase(score);
   }
 
-  std::optional<std::string> on_score(const Trial& trial, const StepScore& score) override {
+  std::optional<StopVerdict> on_score(const Trial& trial, const StepScore& score) override {
     if (!counted_.emplace(trial.def.id, score.step).second) return std::nullopt;
     const double cost = objective_.cost_of(score.value);
     Rung& rung = rungs_[{study_of(scenario_, unpack_params(trial.def.params)), score.step}];
@@ -40,9 +40,9 @@ class AshaPolicy final : public TrialPolicy {
     rung.add(cost);
     const std::string seen =
         fmt::format("at step {} its {} was {}", score.step, objective_.metric, format_quantity(score.value, ""));
-    if (!std::isfinite(score.value)) return seen;
+    if (!std::isfinite(score.value)) return StopVerdict{seen, score.step};
     if (!cutoff || cost <= *cutoff) return std::nullopt;
-    return fmt::format("{}, and the cut-off was {}", seen, format_quantity(objective_.cost_of(*cutoff), ""));
+    return StopVerdict{fmt::format("{}, and the cut-off was {}", seen, format_quantity(objective_.cost_of(*cutoff), "")), score.step};
   }
 
  private:

@@ -22,8 +22,9 @@ class PbtPolicy final : public TrialPolicy {
       : scenario_(context.scenario), rules_(rules), capacity_(context.capacity), recorder_(context.recorder) {}
 
   // A member that has diverged is ended, and then judged by its last value.
-  std::optional<std::string> on_score(const Trial& /*trial*/, const StepScore& score) override {
-    return std::isfinite(score.value) ? std::nullopt : std::optional<std::string>("its objective is not finite");
+  std::optional<StopVerdict> on_score(const Trial& /*trial*/, const StepScore& score) override {
+    if (std::isfinite(score.value)) return std::nullopt;
+    return StopVerdict{"its objective is not finite"};
   }
   bool shares_slots() const override { return true; }
   PolicyDecisions decide(const ActiveTrials& trials) override;

@@ -24,6 +24,14 @@ struct PolicyDecisions {
   std::vector<TrialId> halted;   // Their running attempts must be ended.
 };
 
+// A policy's decision that a trial should stop.
+struct StopVerdict {
+  std::string reason;
+  // The step at which the trial lost a comparison, or 0. With a step, the verdict holds even if the trial has
+  // already exited, and its later scores no longer count.
+  int64_t rung = 0;
+};
+
 // Decides when the trials of one scenario stop early, pause or take over from each other. ASHA and PBT are
 // policies.
 //
@@ -34,9 +42,9 @@ class TrialPolicy {
  public:
   virtual ~TrialPolicy() = default;
 
-  // Is told each score that a trial reports, and returns why the trial should stop, if it should. A score
+  // Is told each score that a trial reports, and returns a verdict if the trial should stop. A score
   // that is not finite must stop it.
-  virtual std::optional<std::string> on_score(const Trial& trial, const StepScore& score) = 0;
+  virtual std::optional<StopVerdict> on_score(const Trial& trial, const StepScore& score) = 0;
 
   // Returns whether its trials pause to share the slots. Only then are the functions below used, and the
   // scheduler then keeps all of the scenario's trials in its queue.

@@ -53,7 +53,7 @@ class LocalConfig final : public BackendConfig {
       warnings.push_back(
           fmt::format("{} is unknown here, so no rule of skip_if that needs it holds.", kGpuMemoryName));
     }
-    const auto job = SlurmAllocation::around_us();
+    const auto job = SlurmAllocation::current();
     if (job && job->nodes > 1 && !any_scenario(request.scenarios, &Resources::may_span_nodes)) {
       warnings.push_back(
           fmt::format("job {} has {} nodes, but a trial leaves the first only with resources.nodes. To spread "

@@ -30,7 +30,7 @@ class SlurmConfig final : public BackendConfig {
       inventory.warnings.push_back(fmt::format(
           "{} is unknown here, so no rule of skip_if that needs it holds. Set slurm.gpu_memory.", kGpuMemoryName));
     }
-    if (const auto job = SlurmAllocation::around_us()) {
+    if (const auto job = SlurmAllocation::current()) {
       notes.push_back(
           fmt::format("this is Slurm job {}, and trials will get jobs of their own. To run them in this one, "
                       "add --backend local.",

@@ -104,7 +104,7 @@ RunInputs read_run_inputs(const RunFlags& flags, bool is_quiet) {
   inputs.spec = load_spec(std::move(source), &folder);
   if (flags.limit) inputs.request.limit = number_flag("--limit", *flags.limit, 1, kMaxTrials);
   if (flags.parallel) inputs.spec.parallel = number_flag("-j", *flags.parallel, 1, kMaxParallel);
-  check_usable_as_run(inputs.run_folder);
+  check_usable_as_run(os::disk(), inputs.run_folder);
   if (!is_quiet) {
     inputs.print_note = print_note;
     inputs.print_warning = print_warning;
