@@ -3,21 +3,24 @@
 #include "spec/spec.h"
 #include "store/run_folder.h"
 
-// Relates a trial's checkpoints to the value that a metric had when each was saved. That value comes from the
-// checkpoint's own trainer_state.json, or else from the samples of the checkpoint's step.
+// Relates a trial's checkpoints to their scores. A checkpoint's score is the value that a metric had at the
+// checkpoint's step, by the checkpoint's own trainer_state.json or else by the samples of that step.
 namespace onward {
 
-// Returns the paths of the checkpoints that `keep` must spare: the `keep_best` best, and any that Hugging
-// Face's Trainer will load at its end.
+// Returns the paths of the checkpoints that must be kept beside the latest `keep`: the `keep_best` best, any
+// that Hugging Face's Trainer will load at its end, and while the trial runs, a few whose score may still
+// come. The trial must have an attempt.
 Strings checkpoints_to_spare(const RunFolder& run, const Spec& spec, const Trial& trial);
 
+// The checkpoint to use for a trial's result.
 struct CheckpointChoice {
-  const CommittedCheckpoint* checkpoint = nullptr;
-  std::string caveat;  // why there is none, or how it differs from the one that gave the value
+  std::string path;  // absolute, and present on disk; empty if there is none
+  int64_t step = 0;
+  std::string warning;  // why there is none, or how it differs from the one that gave the value
 };
 
-// Finds the checkpoint at which a trial's `metric` had `value`, the value in its row.
-CheckpointChoice checkpoint_behind(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys,
-                                   const std::string& metric, double value);
+// Finds the checkpoint at which the trial's `metric` had `value`, which is the value in the trial's row.
+CheckpointChoice checkpoint_with_value(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys,
+                                       const std::string& metric, double value);
 
 }  // namespace onward

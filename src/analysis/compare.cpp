@@ -10,11 +10,12 @@
 namespace onward {
 namespace {
 
+// The old or the new dataset, with its cells indexed by the key that pairs them.
 struct Side {
   Side(const Dataset& given, const Strings& key)
       : data(given), groups(group_rows(given, Batches::pooled, key)) {}
 
-  // Of a history, only each cell's latest results count.
+  // Fills `by_key`. In a file that holds a history, only each cell's latest results count.
   void index(const Strings& key) {
     for (const Group& group : groups) {
       const auto [entry, is_new] = by_key.emplace(canonical_key(group.values_of(key)), &group);
@@ -43,7 +44,8 @@ struct Side {
   std::unordered_map<std::string, const Group*> by_key;
 };
 
-// A constant that differs between the two, such as a version, is what is being compared.
+// Returns the names that vary within either side. A constant that differs between the sides, such as a
+// version, is what is being compared, and so is no part of the key.
 Strings usual_key(const Side& before, const Side& after) {
   Strings key = varying_names(before.groups);
   for (const std::string& name : varying_names(after.groups)) key.push_back(name);
@@ -56,7 +58,7 @@ Strings usual_key(const Side& before, const Side& after) {
     std::erase_if(key, [&](const std::string& name) { return only_metrics.contains(name); });
   }
   if (!key.empty()) return key;
-  // But with one cell on each side, that would pair anything.
+  // With one cell on each side the key would be empty and pair anything, so the shared parameters must match.
   const FieldIndex old_params(before.groups.front().example->params);
   for (const Field& param : after.groups.front().example->params) {
     if (old_params.find(param.name)) key.push_back(param.name);
@@ -81,8 +83,8 @@ std::optional<Statistics> measured(const Group* group, const std::string& metric
   return values.empty() ? std::nullopt : std::optional(statistics_of(values));
 }
 
-// Why some trial of the group gave no value though it should have. Empty if none did.
-std::string trouble_of(const Group& group, const std::string& metric) {
+// Returns why some trial of the group gave no value though it should have, or "" if none failed to.
+std::string failure_reason_of(const Group& group, const std::string& metric) {
   for (const IndexedRow& indexed : group.indexed) {
     const Row* row = indexed.row;
     if (is_bad_ending(row->status)) {
@@ -99,7 +101,7 @@ std::string trouble_of(const Group& group, const std::string& metric) {
   return "";
 }
 
-double share_in_trouble(const Group& group, const std::optional<Statistics>& values) {
+double failure_rate(const Group& group, const std::optional<Statistics>& values) {
   const auto tried = static_cast<double>(group.statuses[Status::ok] + group.statuses.count_if(is_bad_ending));
   return tried == 0 ? 0 : 1 - static_cast<double>(values ? values->n : 0) / tried;
 }
@@ -130,34 +132,34 @@ void pair_failures_loosely(const Side& before, Side& after, const Strings& key) 
   }
 }
 
-// All but the verdicts that need the p-values of every cell.
+// Gives every verdict but those that need the p-values of all cells, which judge() adds later.
 Difference difference_of(const Group* before, const Group* after, Fields key, const Objective& objective) {
   Difference found{std::move(key), objective, measured(before, objective.metric),
                    measured(after, objective.metric)};
-  const std::string trouble = after ? trouble_of(*after, objective.metric) : "";
+  const std::string failure = after ? failure_reason_of(*after, objective.metric) : "";
   if (!before || !after) {
-    found.verdict = before ? Outcome::removed : Outcome::added;
-    found.reason = trouble;
+    found.verdict = before ? ChangeVerdict::removed : ChangeVerdict::added;
+    found.reason = failure;
     return found;
   }
   if (found.before && found.after) check_same_unit(*before, *after);
-  const double share_before = share_in_trouble(*before, found.before);
-  const double share_more = share_in_trouble(*after, found.after) - share_before;
+  const double share_before = failure_rate(*before, found.before);
+  const double share_more = failure_rate(*after, found.after) - share_before;
   if (found.before && share_more > 0) {
     // A cell that was flaky already may just have been unlucky.
-    found.verdict =
-        share_before == 0 || !found.after || share_more >= 0.5 ? Outcome::broken : Outcome::inconclusive;
-    found.reason = trouble;
+    found.verdict = share_before == 0 || !found.after || share_more >= 0.5 ? ChangeVerdict::broken
+                                                                           : ChangeVerdict::inconclusive;
+    found.reason = failure;
   } else if (found.before && !found.after) {
-    found.verdict =
-        after->statuses.count_if(is_finished) < after->rows.size() ? Outcome::inconclusive : Outcome::removed;
+    found.verdict = after->statuses.count_if(is_finished) < after->rows.size() ? ChangeVerdict::inconclusive
+                                                                               : ChangeVerdict::removed;
     found.reason = name_of(after->rows.back()->status);
   } else if (!found.before) {
-    found.verdict = !found.after                                   ? Outcome::missing
-                    : before->statuses.count_if(is_bad_ending) > 0 ? Outcome::fixed
-                                                                   : Outcome::added;
+    found.verdict = !found.after                                   ? ChangeVerdict::missing
+                    : before->statuses.count_if(is_bad_ending) > 0 ? ChangeVerdict::fixed
+                                                                   : ChangeVerdict::added;
   }
-  const bool is_open = found.verdict == Outcome::same || found.verdict == Outcome::inconclusive;
+  const bool is_open = found.verdict == ChangeVerdict::same || found.verdict == ChangeVerdict::inconclusive;
   if (found.before && found.after && is_open) {
     found.p_value = p_value_of_difference(*found.before, *found.after);
   }
@@ -207,31 +209,31 @@ void judge(Comparison& result) {
   auto next = p_values.begin();
   for (Difference& difference : result.differences) {
     if (difference.p_value) difference.p_value = *next++;
-    if ((difference.verdict != Outcome::same && difference.verdict != Outcome::inconclusive) ||
+    if ((difference.verdict != ChangeVerdict::same && difference.verdict != ChangeVerdict::inconclusive) ||
         !difference.before || !difference.after) {
       continue;
     }
-    // With a hair to spare, so that 110 against 100 does not pass 10% by rounding.
+    // The small margin ensures that 110 against 100 does not pass 10% by rounding.
     if (std::abs(difference.change().value_or(0)) <= result.threshold + 1e-12) continue;
     const bool is_better =
         (difference.after->mean > difference.before->mean) == (difference.objective.goal == Goal::max);
-    difference.verdict = difference.p_value > kSignificance ? Outcome::inconclusive
-                         : is_better                        ? Outcome::improved
-                                                            : Outcome::regressed;
+    difference.verdict = difference.p_value > kSignificance ? ChangeVerdict::inconclusive
+                         : is_better                        ? ChangeVerdict::improved
+                                                            : ChangeVerdict::regressed;
   }
 }
 
 void check_something_pairs(const Side& before, const Side& after, const Comparison& result) {
   if (result.paired_cells == 0) {
     throw bad_input(
-        "no rows pair by {}: the old have such as {}, and the new {}. Choose what pairs them with --key.",
+        "no rows pair by {}: an old row has {}, and a new one has {}. Choose what pairs them with --key.",
         join(result.key, ", "), describe_params(before.groups.front().values_of(result.key)),
         describe_params(after.groups.front().values_of(result.key)));
   }
-  const auto tells_something = [](const Difference& d) {
-    return (d.before && d.after) || d.verdict == Outcome::broken || d.verdict == Outcome::fixed;
+  const auto is_informative = [](const Difference& d) {
+    return (d.before && d.after) || d.verdict == ChangeVerdict::broken || d.verdict == ChangeVerdict::fixed;
   };
-  if (std::ranges::none_of(result.differences, tells_something)) {
+  if (std::ranges::none_of(result.differences, is_informative)) {
     throw bad_input("no rows that pair have a value on both sides, so nothing can be compared.");
   }
 }
@@ -243,8 +245,13 @@ std::optional<double> Difference::change() const {
   return before->mean == after->mean ? 0 : after->mean / before->mean - 1;
 }
 
-uint64_t Comparison::count(Outcome verdict) const {
+uint64_t Comparison::count(ChangeVerdict verdict) const {
   return std::ranges::count(differences, verdict, &Difference::verdict);
+}
+
+bool Comparison::passes(bool is_strict) const {
+  return count(ChangeVerdict::regressed) + count(ChangeVerdict::broken) == 0 &&
+         !(is_strict && count(ChangeVerdict::inconclusive) > 0);
 }
 
 Comparison compare(const Dataset& before, const Dataset& after, const std::vector<Objective>& objectives,
@@ -277,10 +284,10 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
   for (const Dataset* data : {&before, &after}) {
     std::ranges::copy(data->warnings.lines(), std::back_inserter(result.source_warnings));
   }
-  if (const uint64_t gone = result.count(Outcome::removed) / objectives.size(); gone > 0) {
+  if (const uint64_t gone = result.count(ChangeVerdict::removed) / objectives.size(); gone > 0) {
     result.warnings.push_back(
         fmt::format("{} of the old results had no new one to compare with.{}", count_of(gone, "cell"),
-                    result.count(Outcome::added) > 0
+                    result.count(ChangeVerdict::added) > 0
                         ? " If the added ones are the same cells, leave out of --key what differs."
                         : ""));
   }
@@ -295,8 +302,8 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
   Strings metrics;
   for (const Objective& objective : objectives) metrics.push_back(objective.metric);
   for (const auto& [name, side] : {std::pair("old", &old_side), {"new", &new_side}}) {
-    for (const std::string& doubt : measurement_warnings(side->groups, metrics, side->data.catalog)) {
-      result.warnings.push_back(fmt::format("{}: {}", name, doubt));
+    for (const std::string& warning : measurement_warnings(side->groups, metrics, side->data.catalog)) {
+      result.warnings.push_back(fmt::format("{}: {}", name, warning));
     }
   }
   return result;

@@ -10,8 +10,8 @@
 namespace onward {
 namespace {
 
-// The attempts that ran while another of the same run did, on the same host. Sorted.
-std::vector<const Attempt*> with_company(const State& state) {
+// Returns the attempts that overlapped in time with another on the same host, sorted by address.
+std::vector<const Attempt*> concurrent_attempts(const State& state) {
   std::map<std::string_view, std::vector<const Attempt*>> by_host;
   for (const Trial& trial : state.trials()) {
     for (const Attempt& attempt : trial.attempts) {
@@ -53,7 +53,7 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
   if (!spec) return;
   for (Scenario& scenario : spec->scenarios) {
     apply_discard(options, scenario.analysis);
-    data.catalog.add(scenario.analysis);
+    data.catalog.add(scenario);
   }
   data.batches.push_back({view.run().name(), view.state().starts().front().record.at});
   if (options.keep_runs) data.batches.back().run = opened;
@@ -66,15 +66,15 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
     if (options.on_trial) options.on_trial(view, ref);
   });
 
-  const auto accompanied = with_company(view.state());
+  const auto concurrent = concurrent_attempts(view.state());
   const size_t share = trials.size() / 256 + 1;
   std::vector<Warnings> warnings((trials.size() + share - 1) / share);
   os::in_parallel(warnings.size(), [&](size_t part) {
     for (size_t i = part * share; i < std::min(trials.size(), (part + 1) * share); ++i) {
       const auto [trial, keys] = trials[i];
       add_metrics(view.run(), trial, *keys, data.rows[first + i], warnings[part]);
-      data.rows[first + i].conditions.had_company =
-          trial && std::ranges::binary_search(accompanied, trial->latest());
+      data.rows[first + i].conditions.ran_concurrently =
+          trial && std::ranges::binary_search(concurrent, trial->latest());
     }
   });
   for (const Warnings& part : warnings) data.warnings.add(part);
@@ -111,7 +111,6 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
                                           .host = std::move(record.host),
                                           .accelerator_model = std::move(record.accelerator_model),
                                           .timestamp = record.timestamp,
-
                                           .batch = batch->second,
                                           .conditions = {.throttling = std::move(record.throttling)}});
     add_figures(record.samples, keys, row, data.warnings);

@@ -10,33 +10,34 @@
 
 namespace onward {
 
-// A run folder, or another tool's file.
+// A place to read results from: a run folder, or the results file of another tool.
 struct Source {
   std::string path;
   bool is_run = false;
-  std::optional<SpecSource> spec;  // the edition whose analysis keys apply to the run, if not its own
+  std::optional<SpecSource> spec;  // an edited spec file, whose analysis keys replace the run's own
 };
 
-// Results that were made together: a run, a file, or one date in a file that holds a history.
+// A set of results that were made together: one run, one file, or one date in a file that holds a history.
 struct Batch {
   std::string source;
   std::optional<Timestamp> time;
   bool is_part_of_history = false;
-  std::shared_ptr<const RunView> run;  // with ReadOptions::keep_runs
+  std::shared_ptr<const RunView> run;  // set only for a run, and with ReadOptions::keep_runs
 };
 
+// Says how Dataset::read reads its sources.
 struct ReadOptions {
-  bool all = false;  // also the trials that edits took out
-  ColumnRoles roles;
-  std::optional<uint32_t> discard;  // for roles.metrics, whatever a spec says
+  bool all = false;                 // whether to include the trials that edits took out of the spec
+  ColumnRoles roles;                // which columns of a plain table are parameters, and which are metrics
+  std::optional<uint32_t> discard;  // replaces the spec's `discard` for roles.metrics
   Strings requirements;             // see apply_requirements
-  // For whoever needs more than rows.
-  bool keep_runs = false;  // open, and asked whether they are active
-  std::function<void(const RunView&, TrialRef)> on_trial;
-  std::function<void(const Source&, const Row&, const Samples&)> on_record;
+  // The rest are for callers that need more than rows.
+  bool keep_runs = false;  // whether to keep each run open in Batch::run, and to check whether it is live
+  std::function<void(const RunView&, TrialRef)> on_trial;                    // called for each trial of a run
+  std::function<void(const Source&, const Row&, const Samples&)> on_record;  // and each record of a file
 };
 
-// The rows of some sources.
+// The rows of one or more sources, with what is known about their metrics. Most analyses start from one.
 struct Dataset {
   std::vector<Row> rows;
   std::vector<Batch> batches;
@@ -44,6 +45,7 @@ struct Dataset {
   Strings notes;
   Warnings warnings;
 
+  // Reads the sources, using several threads. It throws if one cannot be read.
   static Dataset read(const std::vector<Source>& sources, const ReadOptions& options);
 };
 

@@ -23,6 +23,7 @@ double reduced(const std::vector<double>& values, Reduce how) {
                                : std::ranges::max(values);
 }
 
+// Fills in one row's metrics from its samples.
 class Figures {
  public:
   Figures(const Samples& samples, Row& row, Warnings& warnings)
@@ -48,7 +49,7 @@ class Figures {
   }
 
  private:
-  // A trial that ended badly is expected to lack things.
+  // Only an `ok` trial is warned about, since any other is expected to lack metrics.
   void warn(const std::string& kind, std::string_view words) {
     if (row_.status == Status::ok) {
       warnings_.add(kind, fmt::format("trial {} {}", to_string(row_.trial), words));
@@ -73,7 +74,7 @@ class Figures {
     (known ? *known : row_.metrics.emplace_back(Field{name}).value) = std::move(value);
   }
 
-  // Each compares the name with all the others, so a row gets only a few.
+  // A suggestion compares the name with all the others, so each row gets only a few.
   std::string suggestion(const std::string& name) {
     constexpr size_t kMaxSuggestions = 10;
     if (row_.status != Status::ok || ++suggestions_ > kMaxSuggestions) return "";
@@ -111,7 +112,8 @@ class Figures {
     if (is_list && values.size() > 1) row_.lists.push_back({name, std::move(values), how == Reduce::mean});
   }
 
-  // Hugging Face's Trainer gives a starting point and what each stage added to it.
+  // Hugging Face's Trainer reports GPU memory as a starting point and a change for each stage. This adds them
+  // up.
   void add_torch_memory() {
     const auto bytes = [&](std::string_view name) {
       const Series* series = samples_.find(name);
@@ -145,7 +147,7 @@ class Figures {
                                !find_field(row_.params, name);
         const Value* metric = is_metric ? find_metric(name) : nullptr;
         Value input = metric ? *metric : is_metric ? Value() : row_.lookup(name);
-        // SQLite would take it for 0.
+        // SQLite would silently take text for 0.
         const Series* series = samples_.find(name);
         has_text =
             has_text || (series && input.is(Value::Kind::text) && contains(derived.metrics_used, name));

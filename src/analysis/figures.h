@@ -7,7 +7,8 @@
 
 namespace onward {
 
-// Adds to `row` a value for each metric, by the rules of `keys`, and then what is derived from those.
+// Reduces each metric's samples to one value by the rules of `keys`, computes the derived metrics from those,
+// and adds them all to `row`. It warns about missing metrics only if the row's status is `ok`.
 void add_figures(const Samples& samples, const AnalysisKeys& keys, Row& row, Warnings& warnings);
 
 }  // namespace onward

@@ -5,13 +5,13 @@
 
 namespace onward {
 
-// A row in which many names are looked up. It may have 1,000 parameters and 10,000 metrics, and searching
-// them for each name in turn would take seconds. The row must outlive this, unchanged.
+// A view of a row with fast lookup by name. A row may have 1,000 parameters and 10,000 metrics, and searching
+// those for each name in turn would take seconds. The row must outlive the view, unchanged.
 struct IndexedRow {
   explicit IndexedRow(const Row& given)
       : row(&given), params(given.params), metrics(given.metrics), lists(given.lists) {}
 
-  // As Row::lookup.
+  // Returns the same as Row::lookup.
   Value lookup(const std::string& name) const {
     if (const Value* param = params.find(name)) return *param;
     if (contains(Row::field_names(), name)) return row->field(name);

@@ -11,13 +11,13 @@
 namespace onward {
 namespace {
 
-// Newest first.
+// Returns the lines at the end of a file, the newest first.
 Strings last_lines_of(const RunFolder& run, const std::string& path) {
-  constexpr uint64_t kEnough = 8 * kKiB;
+  constexpr uint64_t kTailBytes = 8 * kKiB;
   const auto info = run.files().inspect(path);
   if (!info || info->kind != os::FileInfo::Kind::file) return {};
   const std::string text = as_plain_lines(
-      run.files().read(path, info->size - std::min(info->size, kEnough), kEnough).value_or(""));
+      run.files().read(path, info->size - std::min(info->size, kTailBytes), kTailBytes).value_or(""));
   Strings lines;
   for (const std::string_view line : split(text, '\n')) {
     if (!trim(line).empty()) lines.emplace_back(trim(line));
@@ -26,7 +26,7 @@ Strings last_lines_of(const RunFolder& run, const std::string& path) {
   return lines;
 }
 
-// The last value of each number in the lines, the newest first.
+// Returns the latest value of each number in a file's last JSON lines, the newest first.
 Fields latest_numbers(const RunFolder& run, const std::string& path) {
   Fields numbers;
   json::Document document;
@@ -61,10 +61,10 @@ LiveProgress live_progress_of(const RunFolder& run, const Attempt& attempt, std:
     live.step = static_cast<double>(std::max(attempt.highest_saved, attempt.start_step()));
   }
   std::erase_if(numbers, [](const Field& number) { return number.name == "step"; });
-  const auto dullness = [&](const Field& number) {
+  const auto priority = [&](const Field& number) {
     return number.name == wanted ? 0 : number.name == "loss" ? 1 : contains(number.name, "loss") ? 2 : 3;
   };
-  if (!numbers.empty()) live.metric = *std::ranges::min_element(numbers, {}, dullness);
+  if (!numbers.empty()) live.metric = *std::ranges::min_element(numbers, {}, priority);
   for (const std::string& log : {files.stdout_file(), files.stderr_file()}) {
     const Strings lines = live.metric || !live.last_output.empty() ? Strings() : last_lines_of(run, log);
     if (!lines.empty()) live.last_output = lines.front();
@@ -85,7 +85,7 @@ WorkDone work_done(const State& state, const std::map<TrialId, double>& steps) {
     };
     const auto running = trial.status == Status::running ? steps.find(trial.def.id) : steps.end();
     const double saved = trial.checkpoints.empty() ? 0 : static_cast<double>(trial.checkpoints.back()->step);
-    // One that broke off has shown nothing of how long the rest will take.
+    // A trial that failed part-way counts only as far as it got, or it would make the rest look quick.
     const double share = is_finished(trial.status) && !(length > 0 && is_bad_ending(trial.status))
                              ? 1
                              : share_at(running == steps.end() ? saved : running->second);
@@ -98,22 +98,21 @@ WorkDone work_done(const State& state, const std::map<TrialId, double>& steps) {
   return done;
 }
 
-void LiveRanking::catch_up(const RunFolder& run, const Spec& spec, const Objective& objective,
-                           Duration budget) {
+void LiveRanking::catch_up(const RunFolder& run, const Spec& spec, Duration budget) {
   const Instant until = os::now() + budget;
   const std::deque<Trial>& trials = run.state().trials();
-  if (!ranking_ || starts_ != run.state().starts().size()) {
-    // Only a new start can take a result back.
+  if (!leaderboard_ || starts_ != run.state().starts().size()) {
+    // A finished trial's result can change only at a new start, so only then is the ranking built afresh.
     *this = {};
-    ranking_.emplace(objective, MetricCatalog(spec));
+    leaderboard_.emplace(MetricCatalog(spec));
     starts_ = run.state().starts().size();
   }
-  bool has_news = false;
+  bool has_new_rows = false;
   is_read_.resize(trials.size());
   has_read_all_ = true;
   for (size_t i = 0; i < trials.size(); ++i) {
     const Trial& trial = trials[i];
-    if (trial.status != Status::ok || is_read_[i]) continue;
+    if ((trial.status != Status::ok && trial.status != Status::stopped) || is_read_[i]) continue;
     if (os::now() > until) {
       has_read_all_ = false;
       break;
@@ -123,15 +122,17 @@ void LiveRanking::catch_up(const RunFolder& run, const Spec& spec, const Objecti
     if (!scenario || trial.def.id != trial_id(*scenario, unpack_params(trial.def.params), trial.def.repeat)) {
       continue;
     }
-    Warnings told_at_the_end;
-    Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, told_at_the_end);
+    Warnings ignored_warnings;
+    Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, ignored_warnings);
     row.is_member = scenario->pbt.has_value();
-    ranking_->add(row, i);
-    has_news = true;
+    leaderboard_->add(row, i);
+    has_new_rows = true;
   }
-  if (!has_news) return;
-  for (const CellStanding& winner : ranking_->standings(1))
-    best_ = {trials[winner.rows.front()].present_def(), winner};
+  const Ranking* overall = has_new_rows ? leaderboard_->overall() : nullptr;
+  if (!overall) return;
+  for (const RankedCell& winner : overall->best_cells(1)) {
+    best_ = {trials[winner.rows.front()].present_def(), overall->objective(), winner};
+  }
 }
 
 }  // namespace onward

@@ -1,46 +1,52 @@
 #pragma once
 
-#include "analysis/ranking.h"
+#include "analysis/leaderboard.h"
 #include "analysis/trial_rows.h"
 
-// What can be told of a live run cheaply enough to tell it several times a second.
+// Figures about a live run that are cheap enough to compute several times a second.
 namespace onward {
 
-// A running attempt, by the last lines of its files.
+// How far a running attempt has come, according to the last lines of its files.
 struct LiveProgress {
   std::optional<double> step;
   std::optional<Field> metric;
   std::optional<double> rss_bytes;
   std::optional<double> gpu_memory_bytes;  // of one device
-  std::string last_output;                 // only if it has no metric
+  std::string last_output;                 // its last line of output, only if it has no metric
 };
 
-// It prefers the metric `wanted`, then a loss.
+// Reads the ends of the attempt's files. The metric is `wanted` if the attempt reports that, and otherwise a
+// loss or any other number.
 LiveProgress live_progress_of(const RunFolder& run, const Attempt& attempt, std::string_view wanted);
 
-// In trials: one that is half-way through its steps counts a half.
+// An amount of work, counted in trials. A trial that is half-way through its steps counts as a half.
 struct WorkDone {
-  double unfinished = 0;
-  double since_start = 0;  // of `onward run`, finished trials too
+  double unfinished = 0;   // the progress of trials that have not finished
+  double since_start = 0;  // all progress since the latest `onward run` began
 };
 
-// `steps` has those of the running trials.
+// Measures the work done so far. `steps` gives the current step of each running trial.
 WorkDone work_done(const State& state, const std::map<TrialId, double>& steps);
 
-// The best cell so far. It reads each trial once, and only so many at a time.
+// Follows the best cell of a live run, for the dashboard. It reads each finished trial's files once, and
+// spreads that over several calls so that drawing stays quick. It is not thread-safe.
 class LiveRanking {
  public:
+  // The leading cell, and its best repeat.
   struct Entry {
     TrialDef trial;
-    CellStanding standing;
+    Objective objective;
+    RankedCell cell;
   };
 
-  void catch_up(const RunFolder& run, const Spec& spec, const Objective& objective, Duration budget);
+  // Ranks the trials that have finished since the last call, for at most about `budget`.
+  void catch_up(const RunFolder& run, const Spec& spec, Duration budget);
   const std::optional<Entry>& best() const { return best_; }
+  // Returns false if the last catch_up ran out of time.
   bool has_read_all() const { return has_read_all_; }
 
  private:
-  std::optional<Ranking> ranking_;
+  std::optional<Leaderboard> leaderboard_;
   size_t starts_ = 0;
   std::vector<bool> is_read_;  // by position in State::trials
   std::optional<Entry> best_;

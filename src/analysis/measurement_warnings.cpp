@@ -11,9 +11,9 @@ namespace {
 
 std::string name_cell(const Group& group) { return shortened(printable(group.label()), 100); }
 
-// Tells whether it found anything.
+// Warns about outliers, and returns whether there were any.
 bool check_spread(const Group& group, const std::string& metric, const MetricCatalog& catalog,
-                  Warnings& caveats) {
+                  Warnings& warnings) {
   constexpr double kJitterOfALaunch = 0.02;
   if (is_one_of(metric, "max_rss_bytes user_s system_s")) return false;
   const std::vector<double> values = group.observations(metric);
@@ -28,33 +28,33 @@ bool check_spread(const Group& group, const std::string& metric, const MetricCat
       fmt::format("{} is {} against a median of {}", metric, text(odd), text(median));
   const bool is_worse = catalog.goal_of(metric) == Goal::max ? odd < median : odd > median;
   if (outliers.front() != 0 || !is_worse || !catalog.is_timing(metric)) {
-    caveats.add(
+    warnings.add(
         "outlier",
-        fmt::format("{} has {}: {}. The median may say more than the mean.", name_cell(group),
+        fmt::format("{} has {}: {}. The median may be more reliable than the mean.", name_cell(group),
                     outliers.size() == 1 ? "an outlier" : count_of(outliers.size(), "outlier"), contrast));
   } else if (group.statuses[Status::ok] == 1) {
-    caveats.add(
+    warnings.add(
         "sample",
         fmt::format("{} has a slow first sample: {}. 'discard' in the spec, or --discard, leaves it out.",
                     name_cell(group), contrast));
   } else {
-    caveats.add("repeat",
-                fmt::format("{} has a slow first repeat: {}. 'warmup: 1' would launch it once beforehand.",
-                            name_cell(group), contrast));
+    warnings.add("repeat",
+                 fmt::format("{} has a slow first repeat: {}. 'warmup: 1' would launch it once beforehand.",
+                             name_cell(group), contrast));
   }
   return true;
 }
 
-void check_values(const Group& group, const std::string& metric, Warnings& caveats) {
+void check_values(const Group& group, const std::string& metric, Warnings& warnings) {
   if (group.statuses[Status::ok] > 1 && group.has_unused_samples(metric)) {
-    caveats.add("last", fmt::format("{} has a list of samples of {} in each trial, of which only the last "
-                                    "counts. 'reduce: mean' in the spec, or --discard 0, uses them all.",
-                                    name_cell(group), metric));
+    warnings.add("last", fmt::format("{} has a list of samples of {} in each trial, of which only the last "
+                                     "counts. 'reduce: mean' in the spec, or --discard 0, uses them all.",
+                                     name_cell(group), metric));
   }
   if (const uint64_t count = group.count_not_finite(metric); count > 0) {
-    caveats.add("finite " + metric,
-                fmt::format("{} has {} whose {} is NaN or infinite, left out of its statistics.",
-                            name_cell(group), count_of(count, "trial"), metric));
+    warnings.add("finite " + metric,
+                 fmt::format("{} has {} whose {} is NaN or infinite, left out of its statistics.",
+                             name_cell(group), count_of(count, "trial"), metric));
   }
 }
 
@@ -62,29 +62,29 @@ void check_values(const Group& group, const std::string& metric, Warnings& cavea
 
 Strings measurement_warnings(const std::vector<Group>& groups, const Strings& metrics,
                              const MetricCatalog& catalog) {
-  Warnings caveats;
+  Warnings warnings;
   for (const Group& group : groups) {
-    bool has_strayed = false;
+    bool has_outlier = false;
     for (const std::string& metric : metrics) {
-      check_values(group, metric, caveats);
-      has_strayed = has_strayed || check_spread(group, metric, catalog, caveats);
+      check_values(group, metric, warnings);
+      has_outlier = has_outlier || check_spread(group, metric, catalog, warnings);
     }
   }
 
-  uint64_t with_company = 0;
+  uint64_t concurrent = 0;
   uint64_t resumed = 0;
   uint64_t throttled = 0;
   Strings reasons;
   for (const Group& group : groups) {
     for (const Row* row : group.rows) {
       if (row->status != Status::ok) continue;
-      with_company += row->conditions.had_company ? 1 : 0;
+      concurrent += row->conditions.ran_concurrently ? 1 : 0;
       resumed += row->conditions.was_resumed ? 1 : 0;
       throttled += row->conditions.throttling.empty() ? 0 : 1;
       for (const std::string& reason : row->conditions.throttling) add_unique(reasons, reason);
     }
   }
-  Strings lines = caveats.lines("other cell");
+  Strings lines = warnings.lines("other cell");
   if (resumed > 0 && contains(metrics, "wall_s")) {
     lines.push_back(fmt::format("{} resumed from a checkpoint, and wall_s covers only the last attempt.",
                                 count_of(resumed, "trial")));
@@ -94,17 +94,17 @@ Strings measurement_warnings(const std::vector<Group>& groups, const Strings& me
         fmt::format("the GPU was throttled during {} ({}), so timings depend on its power and cooling.",
                     count_of(throttled, "trial"), join(reasons, ", ")));
   }
-  if (with_company > 0 &&
+  if (concurrent > 0 &&
       std::ranges::any_of(metrics, [&](const std::string& metric) { return catalog.is_timing(metric); })) {
     lines.push_back(fmt::format(
         "{} ran while other trials ran on the same host, which can change timings. -j1 runs one at a time.",
-        count_of(with_company, "trial")));
+        count_of(concurrent, "trial")));
   }
   return lines;
 }
 
 Strings origin_warnings(const std::vector<Group>& groups) {
-  Warnings caveats;
+  Warnings warnings;
   Strings commits;
   for (const Group& group : groups) {
     const RunConditions* first = nullptr;
@@ -118,15 +118,15 @@ Strings origin_warnings(const std::vector<Group>& groups) {
       contexts_differ = contexts_differ || first->context != row->conditions.context;
     }
     if (resources_differ) {
-      caveats.add("resources", name_cell(group) + " pools trials that had different resources.");
+      warnings.add("resources", name_cell(group) + " pools trials that had different resources.");
     }
     if (contexts_differ) {
-      caveats.add("contexts", name_cell(group) +
-                                  " pools trials with a different command, env, seed or files. 'onward "
-                                  "compare' keeps two runs apart.");
+      warnings.add("contexts", name_cell(group) +
+                                   " pools trials with a different command, env, seed or files. 'onward "
+                                   "compare' keeps two runs apart.");
     }
   }
-  Strings lines = caveats.lines("other cell");
+  Strings lines = warnings.lines("other cell");
   if (commits.size() > 1) {
     lines.push_back(fmt::format("the results come from different commits: {}.", join(commits, ", ")));
   }

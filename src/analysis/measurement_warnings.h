@@ -4,11 +4,13 @@
 
 namespace onward {
 
-// Why the statistics of these metrics may mislead: a sentence for each kind of reason.
+// Returns a sentence for each kind of reason why the statistics of `metrics` may mislead, such as outliers or
+// a throttled GPU.
 Strings measurement_warnings(const std::vector<Group>& groups, const Strings& metrics,
                              const MetricCatalog& catalog);
 
-// Where trials of one cell that are pooled, or cells that stand side by side, come from different settings.
+// Returns warnings if a group pools trials that ran with different settings, or if the results come from
+// different commits.
 Strings origin_warnings(const std::vector<Group>& groups);
 
 }  // namespace onward

@@ -2,8 +2,28 @@
 
 namespace onward {
 
+std::optional<Objective> objective_of(const Scenario& scenario) {
+  if (scenario.analysis.objective) return scenario.analysis.objective;
+  for (const MetricRule& rule : scenario.analysis.metrics) {
+    if (rule.goal) return Objective{rule.name, *rule.goal};
+  }
+  return std::nullopt;
+}
+
+std::optional<Objective> objective_of(const Spec& spec) {
+  for (const Scenario& scenario : spec.scenarios) {
+    if (auto objective = objective_of(scenario)) return objective;
+  }
+  return std::nullopt;
+}
+
 MetricCatalog::MetricCatalog(const Spec& spec) {
-  for (const Scenario& scenario : spec.scenarios) add(scenario.analysis);
+  for (const Scenario& scenario : spec.scenarios) add(scenario);
+}
+
+void MetricCatalog::add(const Scenario& scenario) {
+  add(scenario.analysis);
+  if (auto objective = objective_of(scenario)) scenario_objectives_.push_back({scenario.name, *objective});
 }
 
 void MetricCatalog::add(const AnalysisKeys& keys) {
@@ -16,7 +36,7 @@ void MetricCatalog::add(const AnalysisKeys& keys) {
     const std::string unit = !rule.unit.empty()                ? rule.unit
                              : origin && !origin->unit.empty() ? origin->unit
                                                                : unit_of(rule.from);
-    if (!unit.empty()) set_unit(rule.name, unit);
+    if (!unit.empty()) units_.emplace(rule.name, unit);
   }
 }
 
@@ -46,7 +66,7 @@ std::optional<Goal> MetricCatalog::goal_of(const std::string& metric) const {
 bool MetricCatalog::is_timing(const std::string& metric) const {
   static const Pattern by_name(
       R"((?i)per_s(ec|econd)?$|/s$|time$|latency|flops|throughput|elapsed|duration|seconds)");
-  // CPU times come in ticks, so that those of short trials jump about.
+  // CPU times come in ticks, so those of short trials are too coarse to count as timings.
   if (is_one_of(metric, "user_s system_s")) return false;
   return seconds_per(unit_of(metric)) || unit_of(metric).ends_with("/s") || by_name.is_in(metric);
 }

@@ -6,7 +6,7 @@
 namespace onward {
 namespace {
 
-// Above the last digits, which a GPU's order of summing changes from run to run.
+// A smaller relative difference is ignored, because a GPU's order of summing changes the last digits.
 constexpr double kMinMismatch = 1e-4;
 
 bool differ(double a, double b) {
@@ -29,10 +29,10 @@ MetricHistory::MetricHistory(const RunFolder& run, const Trial& trial, const Ana
                              Warnings& warnings)
     : state_(run.state()) {
   catalog_.add(keys);
-  Warnings of_the_past;
+  Warnings ignored_warnings;
   for (const LineageEntry& link : lineage_of(state_, trial)) {
     parts_.push_back({link, read_raw_files(run, link.trial->def.id, *link.attempt, keys,
-                                           link.is_head ? warnings : of_the_past)});
+                                           link.is_head ? warnings : ignored_warnings)});
   }
   std::unordered_map<const Attempt*, Part*> by_attempt;
   for (Part& part : parts_) by_attempt[part.attempt] = &part;
@@ -78,8 +78,8 @@ Samples MetricHistory::kept_samples() const {
   return all;
 }
 
-// Against the attempts that went on from the same checkpoint: the one that made it, and those that were given
-// it.
+// Looks for a step at which the value differs from that of an earlier attempt that continued from the same
+// checkpoint: the attempt that saved it, or another that resumed from it.
 std::optional<std::string> MetricHistory::mismatch_in(const Part& part, const Series& series) const {
   const CommittedCheckpoint* save = part.attempt->resumed_from();
   std::vector<const Part*> same_start = resumed_from_.at(save);
@@ -103,10 +103,10 @@ std::optional<std::string> MetricHistory::mismatch_in(const Part& part, const Se
   return std::nullopt;
 }
 
-// A change, in the first few samples, far beyond any among the last before the checkpoint.
+// Looks for a change in the first few samples that is far larger than any shortly before the checkpoint.
 std::optional<std::string> MetricHistory::jump_in(const Part& part, const Series& series) const {
   constexpr size_t kBefore = 20;
-  constexpr size_t kFewestBefore = 5;
+  constexpr size_t kMinBefore = 5;
   constexpr size_t kAfter = 3;
   constexpr double kFarBeyond = 5;
   const Part* maker = part.maker;
@@ -120,7 +120,7 @@ std::optional<std::string> MetricHistory::jump_in(const Part& part, const Series
        point != before.rend() && last.size() < kBefore; ++point) {
     last.push_back(point->second);
   }
-  if (last.size() < kFewestBefore) return std::nullopt;
+  if (last.size() < kMinBefore) return std::nullopt;
   double usual = 0.01 * std::abs(last.front());
   for (size_t i = 1; i < last.size(); ++i) usual = std::max(usual, std::abs(last[i] - last[i - 1]));
 
@@ -129,7 +129,7 @@ std::optional<std::string> MetricHistory::jump_in(const Part& part, const Series
   size_t seen = 0;
   for (auto point = after.upper_bound(start); point != after.end() && seen++ < kAfter;
        previous = point++->second) {
-    // What the earlier attempt saw as well is the training's own doing.
+    // A step that the earlier attempt also reported is left to mismatch_in.
     if (before.contains(point->first) || !(std::abs(point->second - previous) > kFarBeyond * usual)) continue;
     return fmt::format("a jump in {} at step {}: from {:.6g} to {:.6g}", series.name, point->first, previous,
                        point->second);
@@ -137,7 +137,7 @@ std::optional<std::string> MetricHistory::jump_in(const Part& part, const Series
   return std::nullopt;
 }
 
-Strings MetricHistory::measurement_warnings(const Part& part) const {
+Strings MetricHistory::resume_warnings(const Part& part) const {
   if (!part.attempt->resumed_from()) return {};
   const Part* maker = part.maker;
   const uint32_t world_size = part.attempt->allocation().needs.world_size();
@@ -146,17 +146,17 @@ Strings MetricHistory::measurement_warnings(const Part& part) const {
     change = fmt::format(" with the world size changed to {}", world_size);
   }
   if (maker && maker->attempt->budget.steps != part.attempt->budget.steps) change = " with 'steps' changed";
-  Strings caveats;
+  Strings warnings;
   for (const Series& series : part.raw.samples.all()) {
     if (catalog_.is_incidental(series.name)) continue;
     auto sign = mismatch_in(part, series);
     if (!sign) sign = jump_in(part, series);
     if (sign) {
-      caveats.push_back(fmt::format("attempt {}, resumed from step {}{}, has {}", part.number(),
-                                    part.attempt->start_step(), change, *sign));
+      warnings.push_back(fmt::format("attempt {}, resumed from step {}{}, has {}", part.number(),
+                                     part.attempt->start_step(), change, *sign));
     }
   }
-  return caveats;
+  return warnings;
 }
 
 }  // namespace onward

@@ -10,28 +10,37 @@
 
 namespace onward {
 
-// A metric's last value at each step.
+// Maps each step to a metric's last value at that step.
 using Curve = std::map<double, double>;
 
-// A trial's samples across its restarts: which of them still count, and whether a restart changed them.
+// Holds the samples of all of a trial's attempts, and knows which still count. When an attempt resumes from a
+// checkpoint, what the attempt before it reported after that checkpoint is superseded. It also detects
+// resumes that changed the training.
+//
+// The constructor reads every attempt's raw files. The run must outlive the history, which must not be
+// copied. Its functions may be called from several threads.
 class MetricHistory {
  public:
+  // One attempt and its samples. After a PBT clone, the attempt may belong to another trial.
   struct Part : LineageEntry {
     Record raw;
-    const Part* maker = nullptr;  // of the checkpoint that it resumed from
-    const Part* next = nullptr;   // the kept part that built on it
+    const Part* maker = nullptr;  // the part that saved the checkpoint that this one resumed from
+    const Part* next = nullptr;   // the kept part that resumed from a checkpoint of this one
   };
 
-  // Only the latest attempt's files are warned about.
+  // Adds to `warnings` only the problems with the latest attempt's files.
   MetricHistory(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys, Warnings& warnings);
 
+  // Returns the attempts that this trial borrowed from, and then its own, the oldest first.
   const std::vector<Part>& parts() const { return parts_; }
-  // A sample with no step counts if any of its attempt's work does.
+  // Returns whether a sample still counts. A sample with no step counts if any of its attempt's work does.
   bool is_kept(const Part& part, const Series& series, double step) const;
+  // Returns the samples that count, as if one attempt had reported them all.
   Samples kept_samples() const;
 
-  // Signs that the attempt did not go on as its checkpoint's maker would have.
-  Strings measurement_warnings(const Part& part) const;
+  // Returns the signs that a resumed attempt did not continue as the attempt that saved its checkpoint would
+  // have.
+  Strings resume_warnings(const Part& part) const;
 
  private:
   std::optional<std::string> mismatch_in(const Part& part, const Series& series) const;
@@ -44,6 +53,7 @@ class MetricHistory {
   std::vector<const Part*> kept_;  // in the order in which each built on the last
 };
 
+// Returns the curve of the samples that have a step.
 Curve curve_of(const Series& series);
 
 }  // namespace onward

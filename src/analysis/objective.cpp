@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/number.h"
 #include "base/unicode.h"
 #include "formats/divergence.h"
 
@@ -20,14 +21,39 @@ std::string never_reported(const Row& row, const std::string& metric) {
       names.empty() ? "It reported no metrics." : "It reported: " + shortened(join(names, ", "), 300));
 }
 
-// The objective's last sample, which a `reduce` such as min could otherwise hide.
-double last_value(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys,
-                  const std::string& metric) {
+std::string last_value_evidence(const std::string& metric, double last) {
+  return fmt::format("its last {} is {}", metric, format_quantity(last, ""));
+}
+
+// Returns the evidence that the objective is NaN or infinite, if it is. `value` is the one in the trial's
+// row. A `reduce` such as min can hide a last sample that is infinite, and is NaN if any one sample is.
+std::optional<std::string> non_finite_evidence(const RunFolder& run, const Trial& trial,
+                                               const AnalysisKeys& keys, const std::string& metric,
+                                               double value) {
   const MetricRule* rule = keys.rule_for(metric);
+  if (std::isfinite(value) && !(rule && rule->reduce)) return std::nullopt;
+
+  const std::string& source = rule ? rule->from : metric;
   Warnings ignored;
-  const Record raw = read_raw_files(run, trial.def.id, *trial.latest(), keys, ignored);
-  const Series* series = raw.samples.find(rule ? rule->from : metric);
-  return series && !series->points.empty() ? series->points.back().value : 0;
+  const Record latest = read_raw_files(run, trial.def.id, *trial.latest(), keys, ignored);
+  if (const Series* series = latest.samples.find(source); series && !series->points.empty()) {
+    if (const double last = series->points.back().value; !std::isfinite(last))
+      return last_value_evidence(metric, last);
+  }
+  if (std::isfinite(value)) return std::nullopt;
+
+  const std::string verdict = fmt::format("its {} is {}", metric, format_quantity(value, ""));
+  const Samples kept = MetricHistory(run, trial, keys, ignored).kept_samples();
+  const Series* series = kept.find(source);
+  for (size_t i = rule ? rule->discard : 0; series && i < series->points.size(); ++i) {
+    const Series::Point& point = series->points[i];
+    if (std::isfinite(point.value)) continue;
+    return fmt::format("{}, because it reported {} {}", verdict, format_quantity(point.value, ""),
+                       std::isnan(point.step)
+                           ? fmt::format("as sample {} of {}", i + 1, series->points.size())
+                           : "at step " + spell_number(point.step));
+  }
+  return verdict;
 }
 
 }  // namespace
@@ -53,20 +79,18 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
   const Row row = row_of(run, {nullptr, &trial, &keys}, ignored);
   const Value* value = find_field(row.metrics, metric);
   const bool has_number = value && (value->is(Value::Kind::number) || value->is(Value::Kind::boolean));
-  const MetricRule* rule = keys.rule_for(metric);
-  const double last = !has_number ? 0
-                      : rule && rule->reduce && std::isfinite(value->as_number())
-                          ? last_value(run, trial, keys, metric)
-                          : value->as_number();
   const bool can_diverge = is_one_of(name_of(scored.status), "ok stopped failed paused diverged");
   const auto judge = [&](Status status, std::string evidence) {
     return Scored{scored.trial, scored.by, std::nullopt, status, std::move(evidence)};
   };
 
-  if (can_diverge && (has_diverged || !std::isfinite(last))) {
-    return judge(Status::diverged,
-                 fmt::format("its last {} is {}", metric,
-                             format_quantity(has_diverged ? attempt->marks->back().value : last, "")));
+  if (can_diverge && has_diverged) {
+    return judge(Status::diverged, last_value_evidence(metric, attempt->marks->back().value));
+  }
+  if (can_diverge && has_number) {
+    if (auto evidence = non_finite_evidence(run, trial, keys, metric, value->as_number())) {
+      return judge(Status::diverged, std::move(*evidence));
+    }
   }
   if (const auto sign = can_diverge ? hidden_divergence(row.metrics) : std::nullopt) {
     return judge(Status::diverged, *sign);

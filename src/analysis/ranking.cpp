@@ -10,22 +10,7 @@
 
 namespace onward {
 
-std::optional<Objective> objective_of(const Scenario& scenario) {
-  if (scenario.analysis.objective) return scenario.analysis.objective;
-  for (const MetricRule& rule : scenario.analysis.metrics) {
-    if (rule.goal) return Objective{rule.name, *rule.goal};
-  }
-  return std::nullopt;
-}
-
-std::optional<Objective> objective_of(const Spec& spec) {
-  for (const Scenario& scenario : spec.scenarios) {
-    if (auto objective = objective_of(scenario)) return objective;
-  }
-  return std::nullopt;
-}
-
-bool CellStanding::differs_clearly_from(const CellStanding& other) const {
+bool RankedCell::differs_clearly_from(const RankedCell& other) const {
   return std::abs(statistics.mean - other.statistics.mean) >
          statistics.margin().value_or(0) + other.statistics.margin().value_or(0);
 }
@@ -51,37 +36,39 @@ void Ranking::add(const Row& row, size_t position) {
   Cell& cell = is_new ? cells_.emplace_back(Cell{key}) : cells_[found->second];
   cell.rows.push_back(position);
   cell.values.push_back(value);
+  if (const int64_t steps = row.conditions.steps; steps > 0 && std::ranges::count(cell.steps, steps) == 0) {
+    cell.steps.push_back(steps);
+  }
   cell.samples.clear();
   const auto list = std::ranges::find(row.lists, objective_.metric, &SampleList::metric);
   if (is_new && list != row.lists.end() && std::isfinite(mean_of(list->values))) cell.samples = list->values;
 }
 
-CellStanding Ranking::standing_of(const Cell& cell) const {
+StatusCounts Ranking::left_out_of(const Cell& cell) const {
+  const auto found = left_out_.find(cell.key);
+  return found == left_out_.end() ? StatusCounts() : found->second;
+}
+
+RankedCell Ranking::ranked(const Cell& cell) const {
   std::vector<size_t> order(cell.rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](size_t i) { return objective_.cost_of(cell.values[i]); });
   for (size_t& i : order) i = cell.rows[i];
-  const auto others = left_out_.find(cell.key);
-  return {std::move(order), statistics_of(cell.observations()),
-          others == left_out_.end() ? StatusCounts() : others->second};
+  return {std::move(order), statistics_of(cell.observations()), left_out_of(cell), cell.steps};
 }
 
-std::vector<CellStanding> Ranking::standings(size_t count) const {
-  std::vector<std::pair<double, size_t>> costs;
-  for (const Cell& cell : cells_)
-    costs.emplace_back(objective_.cost_of(mean_of(cell.observations())), costs.size());
-  const auto best = std::span(costs).first(std::min(count, costs.size()));
-  std::ranges::partial_sort(costs, costs.begin() + std::ssize(best));
-  std::vector<CellStanding> standings;
-  for (const auto& [cost, position] : best) standings.push_back(standing_of(cells_[position]));
-  return standings;
-}
-
-std::vector<CellStanding> rank_rows(const std::vector<Row>& rows, const Objective& objective,
-                                    const MetricCatalog& catalog) {
-  Ranking ranking(objective, catalog);
-  for (size_t i = 0; i < rows.size(); ++i) ranking.add(rows[i], i);
-  return ranking.standings();
+std::vector<RankedCell> Ranking::best_cells(size_t count) const {
+  std::vector<std::tuple<double, double, size_t>> order;  // the share stopped, the cost, and the position
+  for (const Cell& cell : cells_) {
+    const auto stopped = static_cast<double>(left_out_of(cell)[Status::stopped]);
+    order.emplace_back(stopped / (stopped + static_cast<double>(cell.rows.size())),
+                       objective_.cost_of(mean_of(cell.observations())), order.size());
+  }
+  const auto best = std::span(order).first(std::min(count, order.size()));
+  std::ranges::partial_sort(order, order.begin() + std::ssize(best));
+  std::vector<RankedCell> cells;
+  for (const auto& [share_stopped, cost, position] : best) cells.push_back(ranked(cells_[position]));
+  return cells;
 }
 
 }  // namespace onward

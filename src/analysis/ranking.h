@@ -6,48 +6,52 @@
 #include "analysis/row.h"
 #include "analysis/statistics.h"
 
-// The one definition of "best". docs/search.md gives it in words.
+// The one definition of which cell is better than another. docs/search.md states it for users.
 namespace onward {
 
-// The objective, or else the first metric that has a goal.
-std::optional<Objective> objective_of(const Scenario& scenario);
-// That of the first scenario that has one.
-std::optional<Objective> objective_of(const Spec& spec);
+// One cell in a ranking, with the repeats that it is ranked on.
+struct RankedCell {
+  std::vector<size_t> rows;    // the positions of the repeats that count, the best first
+  Statistics statistics;       // of their values, or of the samples of a lone trial that reported a list
+  StatusCounts left_out;       // the statuses of the cell's other repeats
+  std::vector<int64_t> steps;  // the distinct values of the spec's `steps` under which `rows` ran
 
-// One cell's place in a ranking.
-struct CellStanding {
-  std::vector<size_t> rows;  // the positions of the repeats that count, the best first
-  Statistics statistics;     // of their values; or of its samples, if one trial with a list of them is all
-  StatusCounts left_out;     // the cell's other repeats
-
+  // Returns whether every repeat has finished, so that the cell's mean is final.
   bool is_complete() const { return left_out.count_if(is_finished) == left_out.total(); }
-  // Whether the two 95% intervals are apart.
-  bool differs_clearly_from(const CellStanding& other) const;
+  // Returns whether the 95% intervals of the two means do not overlap.
+  bool differs_clearly_from(const RankedCell& other) const;
 };
 
-// Ranks cells by the mean of their `ok` repeats. It keeps no row, so it can follow a large run.
+// Ranks cells by the mean of one objective over their `ok` repeats.
+//
+// ASHA stops exactly the repeats that look bad, so the mean of the rest flatters a cell. A cell therefore
+// ranks behind every cell that had a smaller share of its repeats stopped, whatever their means.
+//
+// A Ranking keeps only numbers and no rows, so it can follow a large run. It is not thread-safe.
 class Ranking {
  public:
   Ranking(Objective objective, const MetricCatalog& catalog);
 
-  // `position` is the caller's name for the row. On a tie, the cell that was added first wins.
+  // Adds a trial of any status. RankedCell::rows will refer to it by `position`, which the caller chooses.
   void add(const Row& row, size_t position);
 
   const Objective& objective() const { return objective_; }
-  // The best cells, at most `count`, the best first.
-  std::vector<CellStanding> standings(size_t count = SIZE_MAX) const;
+  // Returns at most `count` cells, the best first. On a tie, the cell that was added first wins.
+  std::vector<RankedCell> best_cells(size_t count = SIZE_MAX) const;
 
  private:
   struct Cell {
     uint64_t key = 0;  // in `left_out_`
     std::vector<size_t> rows;
     std::vector<double> values;
-    std::vector<double> samples;  // of its only row
+    std::vector<double> samples;  // only while the cell has one row, and that row has a list of samples
+    std::vector<int64_t> steps;
 
     const std::vector<double>& observations() const { return samples.empty() ? values : samples; }
   };
 
-  CellStanding standing_of(const Cell& cell) const;
+  StatusCounts left_out_of(const Cell& cell) const;
+  RankedCell ranked(const Cell& cell) const;
 
   Objective objective_;
   bool depends_on_hardware_;
@@ -55,9 +59,5 @@ class Ranking {
   std::unordered_map<uint64_t, size_t> cell_positions_;
   std::unordered_map<uint64_t, StatusCounts> left_out_;
 };
-
-// The standings of all the rows, with their positions in `rows`.
-std::vector<CellStanding> rank_rows(const std::vector<Row>& rows, const Objective& objective,
-                                    const MetricCatalog& catalog);
 
 }  // namespace onward

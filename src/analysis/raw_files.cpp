@@ -11,7 +11,7 @@
 namespace onward {
 namespace {
 
-// As it stands in a sentence: "1,234.5", "12.5,", "93%".
+// Parses a number as it may appear in a sentence: "1,234.5", "12.5,", "93%".
 std::optional<double> number_in_prose(std::string_view text) {
   static const Pattern grouped(R"(^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$)");
   text = trim(text);
@@ -22,7 +22,7 @@ std::optional<double> number_in_prose(std::string_view text) {
 
 const AttemptResult kUnknownLengths;
 
-// One rank's. The output folder and the GPUs are read with rank 0.
+// Reads the raw files of one rank of an attempt. Rank 0 also reads the output folder and the GPU telemetry.
 class RawFiles {
  public:
   RawFiles(const RunFolder& run, TrialId trial, const Attempt& attempt, uint32_t rank, Warnings& warnings)
@@ -192,7 +192,7 @@ class RawFiles {
     }
   }
 
-  // So that checkpoint-1000 comes after checkpoint-500.
+  // Sorts names so that checkpoint-1000 comes after checkpoint-500.
   static Strings in_natural_order(Strings names) {
     std::ranges::stable_sort(names, {},
                              [](const std::string& name) { return std::ranges::count_if(name, is_digit); });

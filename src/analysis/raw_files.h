@@ -8,7 +8,8 @@
 
 namespace onward {
 
-// Every sample in one attempt's raw files: what it reported, what `keys` find, and what its GPUs did.
+// Reads every sample in one attempt's raw files: the metrics that it reported, what the regexes and
+// collectors of `keys` find, and its GPU telemetry. A file that cannot be read gives a warning and no error.
 Record read_raw_files(const RunFolder& run, TrialId trial, const Attempt& attempt, const AnalysisKeys& keys,
                       Warnings& warnings);
 

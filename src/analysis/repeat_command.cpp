@@ -7,8 +7,9 @@ namespace onward {
 
 namespace {
 
-// The other ranks in the background, and rank 0 in front.
-std::string as_gang(const std::string& command, uint32_t ranks, const std::string& scratch, uint16_t port) {
+// Returns a command that starts rank 0 in the foreground and the other ranks in the background.
+std::string as_multi_rank_command(const std::string& command, uint32_t ranks, const std::string& scratch,
+                                  uint16_t port) {
   Strings launches;
   for (uint32_t rank = ranks; rank-- > 0;) {
     Strings words{"env"};
@@ -83,8 +84,9 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
   if (!builder.before().empty()) steps.push_back(line_of(builder.before()));
   const uint32_t ranks =
       attempt ? attempt->allocation().needs.ranks : scenario->resources.needs_of(row.params).ranks;
-  steps.push_back(ranks == 0 ? line_of(builder.command())
-                             : as_gang(line_of(builder.command()), ranks, scratch, kUsualPort + 1));
+  steps.push_back(ranks == 0
+                      ? line_of(builder.command())
+                      : as_multi_rank_command(line_of(builder.command()), ranks, scratch, kUsualPort + 1));
   return "(" + join(steps, " && ") + ")";
 }
 

@@ -7,12 +7,13 @@
 
 namespace onward {
 
-// A shell command that runs the trial as its latest attempt was run but from the start, writing nothing over
-// that attempt's files. Empty if no recorded spec has the trial's scenario.
+// Returns a shell command that runs the trial as its latest attempt ran, but from step 0 and in a scratch
+// folder. It returns "" if the recorded spec lacks the trial's scenario.
 std::string repeat_command(const RunFolder& run, const Row& row);
 
-// The same for many trials, loading each of the run's specs once.
+// A cache of a run's loaded specs, by their position in State::specs.
 using LoadedSpecs = std::map<size_t, Spec>;
+// Returns the same, and loads each spec only once over many calls.
 std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& specs);
 
 }  // namespace onward

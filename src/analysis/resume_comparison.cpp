@@ -21,6 +21,7 @@ double distance(double a, double b) {
   return a == b || (std::isnan(a) && std::isnan(b)) ? 0 : std::isnan(a - b) ? INFINITY : std::abs(a - b);
 }
 
+// One metric's value at one step, in each of the three runs.
 struct Triple {
   double step;
   double straight;
@@ -30,7 +31,8 @@ struct Triple {
 
 std::optional<Divergence> first_divergence(const std::vector<Triple>& triples, double start,
                                            const std::string& metric) {
-  // Noise grows as training goes on, so it is taken only up to a little way ahead. Few samples tell it badly.
+  // Noise grows as training goes on, so it is taken only up to a little way ahead. A few samples
+  // estimate it badly, so they get a wider margin.
   constexpr size_t kAhead = 10;
   const double margin = triples.size() >= kAhead ? 4 : 40 / static_cast<double>(triples.size());
   double noise = 0;
@@ -75,7 +77,7 @@ ResumeComparison compare_resumed(const Samples& straight, const Samples& again, 
     const Curve third = with_final_value(resumed.find(series.name));
     std::vector<Triple> triples;
     for (const auto& [at, value] : with_final_value(&series)) {
-      // One that is no longer reported at all differs too.
+      // A metric that is no longer reported after the resume differs too.
       const bool has_vanished = at > step && third.upper_bound(step) == third.end();
       if (second.contains(at) && (third.contains(at) || has_vanished)) {
         triples.push_back({at, value, second.at(at), has_vanished ? NAN : third.at(at)});

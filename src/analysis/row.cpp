@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <unordered_set>
 
 namespace onward {
@@ -59,6 +60,19 @@ Strings names_in(const std::vector<Row>& rows, Fields Row::*section) {
       if (seen.insert(field.name).second) names.push_back(field.name);
     }
   }
+  return names;
+}
+
+Strings numeric_metrics(const std::vector<Row>& rows) {
+  std::unordered_set<std::string_view> numeric;
+  for (const Row& row : rows) {
+    if (row.status != Status::ok) continue;
+    for (const auto& [name, value] : row.metrics) {
+      if (!numeric.contains(name) && !std::isnan(value.as_number())) numeric.insert(name);
+    }
+  }
+  Strings names = names_in(rows, &Row::metrics);
+  std::erase_if(names, [&](const std::string& name) { return !numeric.contains(name); });
   return names;
 }
 

@@ -11,24 +11,26 @@
 
 namespace onward {
 
-// The samples behind a metric whose value stands for many measurements of one thing.
+// The samples of a metric that one trial measured many times, such as the latency of each request.
 struct SampleList {
   std::string metric;
   std::vector<double> values;
-  bool is_averaged = false;  // in the metric's value
+  bool is_averaged = false;  // whether the metric's value is their mean
 };
 
-// What could make two trials of one cell unfit to be compared.
+// The circumstances under which a trial ran, which can make its result unfit to compare with another.
 struct RunConditions {
   std::string commit;
   ResourceRequest needs;
   uint64_t context = 0;  // see context_hash; 0 if it is unknown
+  int64_t steps = 0;     // the spec's `steps` during its latest attempt; 0 if there was none
   bool was_resumed = false;
-  bool had_company = false;
-  Strings throttling;
+  bool ran_concurrently = false;  // with another trial of its run, on the same host
+  Strings throttling;             // the reasons for which its GPUs were throttled
 };
 
-// One trial's result. It has the same fields whatever its status; what is unknown is null.
+// One trial's result, as `onward results` prints it. It has the same fields whatever its status, and what is
+// unknown is null. Records in other tools' files become rows too.
 struct Row {
   TrialId trial{};
   std::string scenario;
@@ -42,28 +44,34 @@ struct Row {
   std::string host;
   std::string accelerator_model;
   std::optional<Timestamp> timestamp;
-  std::string source;  // only where there are several
+  std::string source;  // set only if the dataset has several sources
   Fields metrics;
-  bool in_spec = true;
+  bool in_spec = true;  // false if an edit took the trial out of the spec
 
   uint32_t batch = 0;  // in Dataset::batches
   std::vector<SampleList> lists;
-  bool is_member = false;   // of a population under PBT
-  bool has_curves = false;  // some metric has several samples
+  bool is_member = false;   // whether it belongs to a PBT population
+  bool has_curves = false;  // whether some metric has several samples
   RunConditions conditions;
 
-  // The fields beside `params` and `metrics`, in the order in which they are printed.
+  // Returns the names of the fields other than `params` and `metrics`, in the order in which they are
+  // printed.
   static const Strings& field_names();
+  // Returns one of those fields, or null for any other name.
   Value field(std::string_view name) const;
 
-  // A parameter, else a field, else a metric, else null.
+  // Returns the parameter, else the field, else the metric with this name, or else null.
   Value lookup(const std::string& name) const;
   bool satisfies(const Expression& condition) const;
 
+  // Returns the row as its JSON object has it.
   Fields to_fields() const;
 };
 
-// The names that `rows` have, each once, in the order in which they first appear.
+// Returns the names of the parameters or metrics that the rows have, in the order in which they first appear.
 Strings names_in(const std::vector<Row>& rows, Fields Row::*section);
+
+// Returns the names of the metrics that have a number in some `ok` row, in the same order.
+Strings numeric_metrics(const std::vector<Row>& rows);
 
 }  // namespace onward

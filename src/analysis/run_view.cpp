@@ -23,9 +23,9 @@ RunView::RunView(const std::string& folder, bool ask_if_active)
   attach_points(spec_.emplace(load_spec(state().specs()[state().starts().back().spec])), state());
 }
 
-RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edition, bool ask_if_active)
+RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edited_spec, bool ask_if_active)
     : RunView(folder, ask_if_active) {
-  if (spec_ && edition) adopt_analysis_keys(*spec_, *edition);
+  if (spec_ && edited_spec) adopt_analysis_keys(*spec_, *edited_spec);
 }
 
 uint64_t RunView::undrawn() const {
@@ -49,12 +49,9 @@ const AnalysisKeys& RunView::keys_for(std::string_view scenario) const {
 void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) const {
   std::unordered_set<TrialId> in_spec;
   if (spec_) {
-    const Strings& named = state().starts().back().record.scenarios;
-    for_each_trial(spec_->all_scenarios(), spec_->source.shard, [&](const PlannedTrial& planned) {
-      const Scenario& scenario = *planned.cell->scenario;
-      const Trial* trial = state().find(planned.id);
-      if (trial && all) in_spec.insert(planned.id);
-      if (trial || !scenario.optional || contains(named, scenario.name)) visit({&planned, trial});
+    for_each_listed_trial(spec_->all_scenarios(), spec_->source.shard, state(), [&](TrialRef ref) {
+      if (ref.trial && all) in_spec.insert(ref.id());
+      visit(ref);
     });
   }
   for (const Trial& trial : state().trials()) {
@@ -72,7 +69,6 @@ bool RunView::has(const std::string& prefix) const {
 
 Row RunView::find(const std::string& prefix, Warnings& warnings) const {
   constexpr size_t kMaxListed = 5;
-
   std::optional<Row> found;
   Strings matches;
   uint64_t count = 0;
@@ -90,6 +86,24 @@ Row RunView::find(const std::string& prefix, Warnings& warnings) const {
                     join(matches, ", "), count > kMaxListed ? ", ..." : "");
   }
   return std::move(*found);
+}
+
+std::vector<const Scenario*> scenarios_with_trials(const Spec& spec, const State& state) {
+  std::unordered_set<std::string_view> names;
+  for (const Trial& trial : state.trials()) names.insert(trial.def.scenario);
+  std::vector<const Scenario*> scenarios = spec.all_scenarios();
+  std::erase_if(scenarios, [&](const Scenario* scenario) { return !names.contains(scenario->name); });
+  return scenarios;
+}
+
+void for_each_listed_trial(std::vector<const Scenario*> scenarios, Shard shard, const State& state,
+                           const std::function<void(TrialRef)>& visit) {
+  const Strings& named = state.starts().back().record.scenarios;
+  for_each_trial(std::move(scenarios), shard, [&](const PlannedTrial& planned) {
+    const Scenario& scenario = *planned.cell->scenario;
+    const Trial* trial = state.find(planned.id);
+    if (trial || !scenario.optional || contains(named, scenario.name)) visit({&planned, trial});
+  });
 }
 
 }  // namespace onward

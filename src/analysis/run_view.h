@@ -8,33 +8,40 @@
 
 namespace onward {
 
-// A run opened for reading. It includes what workers have reported beyond the journal, so it is up to date
-// even if the coordinator is dead. It changes nothing on disk.
+// A snapshot of a run, opened for reading, together with the spec of its last start. It includes what workers
+// have reported beyond the journal, so it is up to date even if the coordinator is dead. It changes nothing
+// on disk. To see later progress, open a new one.
 class RunView {
  public:
-  // `ask_if_active` may cost a few seconds, for a run that was last owned by another host.
+  // With `ask_if_active`, it also finds out whether a coordinator owns the run, which may take a few seconds
+  // if that is on another host. Without it, live_owner is always null.
   explicit RunView(const std::string& folder, bool ask_if_active = false);
 
-  // With the analysis keys of a later `edition` of its spec, if one is given.
-  RunView(const std::string& folder, const std::optional<SpecSource>& edition, bool ask_if_active = false);
+  // Opens the run likewise, but takes the analysis keys from `edited_spec` if that is given.
+  RunView(const std::string& folder, const std::optional<SpecSource>& edited_spec,
+          bool ask_if_active = false);
 
   MetricCatalog catalog() const;
+  // Returns the scenario's analysis keys, or those of the first scenario if the spec no longer has it.
   const AnalysisKeys& keys_for(std::string_view scenario) const;
   const RunFolder& run() const { return run_; }
-  // That of the last start, if there was one. Its analysis keys may be replaced.
+  // Returns the spec of the last start, or null if the run has never started.
   Spec* spec() { return spec_ ? &*spec_ : nullptr; }
   const Spec* spec() const { return spec_ ? &*spec_ : nullptr; }
-  // Trials that a search has yet to draw.
+  // Returns how many trials the searches have yet to draw.
   uint64_t undrawn() const;
   const State& state() const { return run_.state(); }
+  // Returns whether a coordinator owns the run, or some trial is running without one.
   bool is_live() const { return is_active_ || !state().running().empty(); }
   const ProcessId* live_owner() const { return is_active_ ? &*run_.journal_end().owner : nullptr; }
 
-  // The trials of the run's latest spec in its order; with `all`, then those that edits took out.
+  // Visits the trials of the spec in its order. With `all`, it then visits those that edits took out of the
+  // spec.
   void for_each(bool all, const std::function<void(TrialRef)>& visit) const;
 
+  // Returns whether some trial's id starts with `prefix`.
   bool has(const std::string& prefix) const;
-  // The row of the one trial whose id starts with `prefix`.
+  // Returns the row of the trial whose id starts with `prefix`. It throws unless there is exactly one.
   Row find(const std::string& prefix, Warnings& warnings) const;
 
  private:
@@ -42,5 +49,13 @@ class RunView {
   bool is_active_;
   std::optional<Spec> spec_;
 };
+
+// Returns the scenarios of `spec` in which the run has some trial, in the spec's order.
+std::vector<const Scenario*> scenarios_with_trials(const Spec& spec, const State& state);
+
+// Visits the trials of `scenarios` that `results` lists, in the spec's order. That is all of them, except
+// those of an optional scenario that have not begun and that the last start did not ask for.
+void for_each_listed_trial(std::vector<const Scenario*> scenarios, Shard shard, const State& state,
+                           const std::function<void(TrialRef)>& visit);
 
 }  // namespace onward

@@ -23,8 +23,8 @@ Estimate geomean_of(const std::vector<Estimate>& estimates) {
   return {mean, mean / n * std::sqrt(squares)};
 }
 
-// A variant's cells at one time. Sources that have no cell in common, such as shards, make one.
-struct RunStatus {
+// A variant's cells at one time. Sources that have no cell in common, such as shards, share one snapshot.
+struct Snapshot {
   Value variant;
   std::vector<const Group*> groups;
   std::map<std::string, const Group*> by_key;
@@ -56,7 +56,7 @@ class SpeedupAnalysis {
     choose_baselines();
     const std::string advice = advice_on_key();
     std::map<std::string, size_t> latest;
-    for (const RunStatus& snapshot : snapshots_) {
+    for (const Snapshot& snapshot : snapshots_) {
       latest[snapshot.variant.canonical()] = result_.history.size();
       result_.history.push_back(speedups_of(snapshot, advice));
     }
@@ -120,15 +120,15 @@ class SpeedupAnalysis {
   void take_snapshots() {
     std::map<std::string, size_t> latest;
     for (auto next = groups_.begin(); next != groups_.end();) {
-      std::vector<RunStatus> fresh;  // of one batch
+      std::vector<Snapshot> fresh;  // the snapshots of this batch
       std::map<std::string, size_t> positions;
       const uint32_t batch = next->example->batch;
       for (; next != groups_.end() && next->example->batch == batch; ++next)
         add_to_its_variant(*next, fresh, positions);
-      for (RunStatus& snapshot : fresh) {
+      for (Snapshot& snapshot : fresh) {
         const auto [position, is_first] = latest.emplace(snapshot.variant.canonical(), snapshots_.size());
         if (!is_first && joins(snapshot, snapshots_[position->second])) {
-          RunStatus& earlier = snapshots_[position->second];
+          Snapshot& earlier = snapshots_[position->second];
           earlier.groups.insert(earlier.groups.end(), snapshot.groups.begin(), snapshot.groups.end());
           earlier.by_key.merge(snapshot.by_key);
           continue;
@@ -139,12 +139,12 @@ class SpeedupAnalysis {
     }
   }
 
-  void add_to_its_variant(const Group& group, std::vector<RunStatus>& snapshots,
+  void add_to_its_variant(const Group& group, std::vector<Snapshot>& snapshots,
                           std::map<std::string, size_t>& positions) const {
     const Value variant = variant_of(group);
     const size_t position = positions.emplace(variant.canonical(), snapshots.size()).first->second;
-    RunStatus* snapshot =
-        position < snapshots.size() ? &snapshots[position] : &snapshots.emplace_back(RunStatus{variant});
+    Snapshot* snapshot =
+        position < snapshots.size() ? &snapshots[position] : &snapshots.emplace_back(Snapshot{variant});
     const auto [other, is_new] = snapshot->by_key.emplace(key_of(group), &group);
     if (!is_new) throw ambiguous_key(*other->second, group, result_.key);
     snapshot->groups.push_back(&group);
@@ -153,9 +153,9 @@ class SpeedupAnalysis {
   // A source that reruns a few cells leaves the others as they were. In a dated history, each date stands
   // alone.
   void carry_cells_forward() {
-    std::map<std::string, const RunStatus*> latest;
-    for (RunStatus& snapshot : snapshots_) {
-      const RunStatus* earlier = std::exchange(latest[snapshot.variant.canonical()], &snapshot);
+    std::map<std::string, const Snapshot*> latest;
+    for (Snapshot& snapshot : snapshots_) {
+      const Snapshot* earlier = std::exchange(latest[snapshot.variant.canonical()], &snapshot);
       if (!earlier || batch_of(*snapshot.groups.front()).is_part_of_history) continue;
       for (const Group* group : earlier->groups) {
         if (snapshot.by_key.emplace(key_of(*group), group).second) snapshot.groups.push_back(group);
@@ -163,7 +163,7 @@ class SpeedupAnalysis {
     }
   }
 
-  bool joins(const RunStatus& later, const RunStatus& earlier) const {
+  bool joins(const Snapshot& later, const Snapshot& earlier) const {
     const Batch& batch = batch_of(*later.groups.front());
     return !(batch.is_part_of_history && batch.time != batch_of(*earlier.groups.front()).time) &&
            std::ranges::none_of(later.by_key,
@@ -173,7 +173,7 @@ class SpeedupAnalysis {
   void choose_baselines() {
     Strings variants;
     bool is_there = false;
-    for (const RunStatus& snapshot : snapshots_) {
+    for (const Snapshot& snapshot : snapshots_) {
       variants.push_back(snapshot.variant.spelling());
       if (!is_baseline(snapshot.variant)) continue;
       is_there = true;
@@ -195,7 +195,7 @@ class SpeedupAnalysis {
     return std::string(group.statuses[Status::ok] > 0 ? "no value" : name_of(group.rows.back()->status));
   }
 
-  VariantSpeedups speedups_of(const RunStatus& snapshot, const std::string& advice) {
+  VariantSpeedups speedups_of(const Snapshot& snapshot, const std::string& advice) {
     const Group& first = *snapshot.groups.front();
     VariantSpeedups found{snapshot.variant, batch_of(first).time, batch_of(first).source, false,
                           is_baseline(snapshot.variant)};
@@ -243,7 +243,7 @@ class SpeedupAnalysis {
   std::string advice_on_key() const {
     Strings better = result_.key;
     std::erase_if(better, [&](const std::string& name) {
-      return std::ranges::all_of(snapshots_, [&](const RunStatus& snapshot) {
+      return std::ranges::all_of(snapshots_, [&](const Snapshot& snapshot) {
         const std::string first = snapshot.groups.front()->lookup(name).canonical();
         return std::ranges::all_of(snapshot.groups,
                                    [&](const Group* g) { return g->lookup(name).canonical() == first; });
@@ -263,7 +263,7 @@ class SpeedupAnalysis {
   const Dataset& data_;
   const SpeedupQuestion& question_;
   std::vector<Group> groups_;
-  std::vector<RunStatus> snapshots_;
+  std::vector<Snapshot> snapshots_;
   std::map<std::string, const Group*> baselines_;
   bool has_paired_ = false;
   Warnings left_out_;

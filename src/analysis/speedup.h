@@ -4,46 +4,52 @@
 
 namespace onward {
 
+// What `onward speedup` is asked: how much faster each value of the parameter `by` is than its value
+// `baseline`.
 struct SpeedupQuestion {
   std::string metric;
   Goal goal = Goal::min;
   std::string by;
-  std::string baseline;  // as typed
-  Strings key;           // the first names the workload; empty: all that varies
-  bool from_latest = false;
+  std::string baseline;      // as the user typed it
+  Strings key;               // what pairs rows, the workload first; if empty, everything that varies
+  bool from_latest = false;  // whether to use the baseline's latest results, and not its oldest
 };
 
+// A value with its standard deviation.
 struct Estimate {
   double value = 0;
   double error = 0;
 };
 
+// One variant's speedup on one workload, such as one model.
 struct WorkloadSpeedup {
   Value workload;
   std::optional<Estimate> speedup;
-  std::string why_not;
+  std::string why_not;  // why there is no speedup
 };
 
-// One variant at one time.
+// One variant's speedups on all workloads, at one time. A variant is one value of SpeedupQuestion::by.
 struct VariantSpeedups {
   Value variant;
   std::optional<Timestamp> time;
   std::string source;
   bool is_latest = false;
-  bool is_baseline = false;  // its very measurements are
+  bool is_baseline = false;  // whether these are the results that the others are measured against
   std::vector<WorkloadSpeedup> workloads;
   std::optional<Estimate> geomean;
 
+  // Returns the speedups of the workloads that have one.
   std::vector<double> values() const;
 };
 
+// The answer to a SpeedupQuestion.
 struct Speedups {
   Strings key;
   std::vector<VariantSpeedups> history;  // oldest first
   Strings warnings;
 };
 
-// docs/analysis.md has the formulas.
+// Computes the speedups by the formulas in docs/analysis.md. It throws if no row pairs with a baseline.
 Speedups compute_speedups(const Dataset& data, const SpeedupQuestion& question);
 
 }  // namespace onward

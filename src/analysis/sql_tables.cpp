@@ -2,12 +2,13 @@
 
 #include "analysis/flat_columns.h"
 #include "analysis/metric_history.h"
+#include "base/database.h"
 #include "formats/lines.h"
 
 namespace onward {
 namespace {
 
-// A table whose columns are fields by name.
+// An SQLite table whose rows can be given as named fields.
 class NamedTable {
  public:
   NamedTable(Database& database, std::string_view name, std::string_view columns, std::string_view sql)
@@ -34,6 +35,7 @@ class NamedTable {
   bool is_wanted_;
 };
 
+// Creates and fills the tables `attempts`, `metrics` and `telemetry`.
 class DetailTables {
  public:
   DetailTables(Database& database, std::string_view sql)
@@ -63,8 +65,8 @@ class DetailTables {
       }
     }
     if (metrics_.is_wanted()) {
-      Warnings told_already;
-      const MetricHistory history(run, *ref.trial, ref.analysis_keys(), told_already);
+      Warnings ignored_warnings;
+      const MetricHistory history(run, *ref.trial, ref.analysis_keys(), ignored_warnings);
       for (const MetricHistory::Part& part : history.parts()) {
         if (part.trial != ref.trial) continue;
         add_samples(ref.id(), part.number(), run.name(), part.raw.samples,
@@ -131,20 +133,30 @@ void add_trials(Database& database, Dataset& data) {
   }
 }
 
+Strings with_unique_names(const Strings& names) {
+  Strings taken;
+  for (const std::string& name : names) {
+    std::string unique = name;
+    for (int number = 2; contains(taken, unique); ++number) unique = fmt::format("{}_{}", name, number);
+    taken.push_back(unique);
+  }
+  return taken;
+}
+
 }  // namespace
 
-Database::Answer query_sources(const std::vector<Source>& sources, std::string_view sql, ReadOptions options,
-                               Dataset& data) {
+SqlResult query_sources(const std::vector<Source>& sources, std::string_view sql, ReadOptions options) {
   Database database;
   const DetailTables details(database, sql);
   options.on_trial = [&](const RunView& view, TrialRef ref) { details.add_trial(view.run(), ref); };
   options.on_record = [&](const Source& source, const Row& row, const Samples& samples) {
     details.add_samples(row.trial, 1, source.path, samples, [](const Series&, double) { return true; });
   };
-  data = Dataset::read(sources, options);
+  Dataset data = Dataset::read(sources, options);
   for (Row& row : data.rows) row.source = data.batches[row.batch].source;
   add_trials(database, data);
-  return database.query(sql);
+  auto [names, rows] = database.query(sql);
+  return {with_unique_names(names), std::move(rows), std::move(data)};
 }
 
 }  // namespace onward

@@ -12,8 +12,8 @@ namespace {
 namespace stats = boost::math::statistics;
 
 double critical_t(size_t freedom) {
-  thread_local std::map<size_t, double>
-      known;  // each takes many microseconds, and a run has few sizes of cell
+  // Each takes many microseconds to compute, and a run has only a few sizes of cell.
+  thread_local std::map<size_t, double> known;
   const auto [entry, is_new] = known.emplace(freedom, 0);
   if (is_new) entry->second = quantile(boost::math::students_t(static_cast<double>(freedom)), 0.975);
   return entry->second;
@@ -71,8 +71,8 @@ std::vector<double> adjusted_for_many(const std::vector<double>& p_values) {
 }
 
 std::vector<size_t> outliers_in(const std::vector<double>& values) {
-  // Ten standard deviations, as the median absolute deviation estimates them, since a few values estimate
-  // them badly.
+  // The limit is ten standard deviations, estimated from the median absolute deviation. It is that wide
+  // because a few values give a poor estimate.
   constexpr double kDeviations = 10 * 1.4826;
   const double least_share = values.size() < 5 ? 0.5 : 0.2;
   if (values.size() < 3) return {};

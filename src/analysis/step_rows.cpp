@@ -28,8 +28,8 @@ std::vector<Fields> step_rows(const MetricHistory& history, bool all) {
   const bool has_steps = std::ranges::any_of(history.parts(), [](const MetricHistory::Part& part) {
     return std::ranges::any_of(part.raw.samples.all(), [](const Series& s) { return !curve_of(s).empty(); });
   });
-  // With steps: by step, the superseded rows first and of those the oldest. Without: by attempt, line and
-  // item.
+  // With steps, rows are ordered by step, and at one step the superseded rows come first, the oldest first.
+  // Without steps, they are ordered by attempt, line and item.
   std::map<std::tuple<double, uint64_t, uint64_t>, RowBuilder> rows;
   for (size_t index = 0; index < history.parts().size(); ++index) {
     const MetricHistory::Part& part = history.parts()[index];

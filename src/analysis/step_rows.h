@@ -4,8 +4,9 @@
 
 namespace onward {
 
-// A row for each step: `step`, `attempt` and the values. With `all`, superseded rows too, and a field that
-// says which. A trial that reports no steps gets a row for each line, and for each item of a list.
+// Returns the rows of `onward metrics`: one for each step, with `step`, `attempt` and the values. With `all`,
+// it includes superseded rows, and a field that marks them. A trial that reports no steps gets a row for each
+// line, and for each item of a list.
 std::vector<Fields> step_rows(const MetricHistory& history, bool all);
 
 }  // namespace onward

@@ -6,7 +6,7 @@
 namespace onward {
 
 std::vector<Series::Point> thinned(const std::vector<Series::Point>& points, size_t most) {
-  most = std::max(most, kFewestPoints);
+  most = std::max(most, kMinPoints);
   if (points.size() <= most) return points;
   const auto is_finite = [](const Series::Point& point) { return std::isfinite(point.value); };
   const size_t stretches = (most - 2) / (std::ranges::all_of(points, is_finite) ? 2 : 3);

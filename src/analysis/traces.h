@@ -2,26 +2,29 @@
 
 #include "analysis/metric_history.h"
 
-// What a trial reported and used, as lines to draw.
+// Turns what a trial reported and used into lines for the report's charts.
 namespace onward {
 
+// One line on a chart.
 struct Trace {
   enum class Axis : uint8_t { step, sample, seconds };
 
   std::string name;
   Axis axis = Axis::step;
   std::vector<Series::Point> points;  // `step` is the place on the axis
-  uint32_t superseded_attempt = 0;    // for work that no longer counts
-  std::string device;
+  uint32_t superseded_attempt = 0;    // the attempt's number, if this is work that no longer counts
+  std::string device;                 // the GPU's name, for GPU telemetry
 };
 
-// One for each metric that has a step, or several samples.
+// Returns a trace for each metric that has a step, or several samples.
 std::vector<Trace> traces_of(const Samples& samples);
-// The same for the samples that count, and then what the trial's last few attempts did in vain.
+// Returns the same for the samples that count, followed by the superseded work of the trial's last few
+// attempts.
 std::vector<Trace> traces_of(const MetricHistory& history);
 
-// Memory, CPU and GPU use, against the trial's own time: that of its attempts, end to end.
+// Returns traces of memory, CPU and GPU use. Their time axis lays the trial's attempts end to end.
 std::vector<Trace> usage_of(const RunFolder& run, const Trial& trial);
+// Returns whether the trial has any telemetry file, without reading one.
 bool has_usage(const RunFolder& run, const Trial& trial);
 
 }  // namespace onward

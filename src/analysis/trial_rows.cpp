@@ -24,7 +24,7 @@ Fields measurements_of(const AttemptResult& result, size_t room_for_more = 0) {
   return fields;
 }
 
-// What made the attempt end, in a word, where that is more than its own exit.
+// Returns a word for what ended the attempt from outside, or "" if it exited by itself.
 std::string_view cause_of(const Attempt& attempt) {
   if (attempt.result.cause != Cause::none) return kCauseNames[static_cast<size_t>(attempt.result.cause)];
   return attempt.status == Status::lost ? "worker_died"
@@ -40,16 +40,17 @@ Value end_step_of(const MetricHistory::Part& part) {
   return std::isnan(step) ? Value() : Value::number(step);
 }
 
-// The samples of all the attempts that a resumed trial builds on.
-Record read_course(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys, Warnings& warnings) {
+// Reads the samples of all the attempts that a resumed trial builds on.
+Record read_across_attempts(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys,
+                            Warnings& warnings) {
   const MetricHistory history(run, trial, keys, warnings);
   for (const MetricHistory::Part& part : history.parts()) {
-    const Strings caveats = part.is_kept() ? history.measurement_warnings(part) : Strings();
-    if (caveats.empty()) continue;
+    const Strings signs = part.is_kept() ? history.resume_warnings(part) : Strings();
+    if (signs.empty()) continue;
     warnings.add(
         "resume",
         fmt::format("trial {}: {}. 'onward check-resume' tells whether resuming changes the training.",
-                    to_string(trial.def.id), caveats.front()));
+                    to_string(trial.def.id), signs.front()));
     break;
   }
   return {.samples = history.kept_samples(), .throttling = history.parts().back().raw.throttling};
@@ -122,6 +123,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
       .commit = state.git_of(*attempt).describe_commit(),
       .needs = attempt->allocation().needs,
       .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
+      .steps = attempt->budget.steps,
       .was_resumed = attempt->resumed_from() != nullptr};
   return row;
 }
@@ -130,7 +132,7 @@ void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& k
                  Warnings& warnings) {
   if (!has_result(trial)) return;
   Record raw = trial->latest()->resumed_from()
-                   ? read_course(run, *trial, keys, warnings)
+                   ? read_across_attempts(run, *trial, keys, warnings)
                    : read_raw_files(run, row.trial, *trial->latest(), keys, warnings);
   row.metrics = measurements_of(trial->latest()->result, raw.samples.all().size() + keys.derive.size());
   add_figures(raw.samples, keys, row, warnings);
@@ -148,8 +150,8 @@ Row row_of(const RunFolder& run, TrialRef ref, Warnings& warnings) {
 }
 
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys) {
-  Warnings told_with_its_row;
-  return history_of(run, trial, MetricHistory(run, trial, keys, told_with_its_row));
+  Warnings ignored_warnings;
+  return history_of(run, trial, MetricHistory(run, trial, keys, ignored_warnings));
 }
 
 std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const MetricHistory& history) {
@@ -173,7 +175,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const M
          {"cloned_from", maker && maker != &trial ? Value::text(to_string(maker->def.id)) : Value()},
          {"checkpoints_saved", Value::count(attempt.saves)},
          {"lost_s", Value::number(to_seconds(result.duration() - part.kept_time(result.duration())))},
-         {"warnings", Value::list_of_text(history.measurement_warnings(part))},
+         {"warnings", Value::list_of_text(history.resume_warnings(part))},
          {"params", Value::map(unpack_params(trial.params_of(attempt)))},
          {"superseded", Value::boolean(part.number() <= trial.superseded)},
          {"started_at", Value::text(format_timestamp(result.started_at))},

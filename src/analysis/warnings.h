@@ -7,11 +7,15 @@
 
 namespace onward {
 
-// Warnings that many trials may share, gathered so that each kind is told once.
+// Collects warnings by kind, so that one which applies to many trials is printed once, with a count. It is
+// not thread-safe: give each thread its own, and merge them.
 class Warnings {
  public:
+  // Counts a warning. Only the first `example` of each kind is kept.
   void add(const std::string& kind, std::string example);
+  // Merges the warnings of `later` into these.
   void add(const Warnings& later);
+  // Returns a line for each kind. `others` is the noun with which the further cases are counted.
   Strings lines(std::string_view others = "other trial") const;
 
  private:

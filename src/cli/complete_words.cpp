@@ -10,6 +10,39 @@
 namespace onward {
 namespace {
 
+constexpr std::string_view kBashScript = R"bash(# Onward's completions for bash.
+# In ~/.bashrc: eval "$(onward completions bash)"
+_onward() {
+  local line
+  COMPREPLY=()
+  while IFS= read -r line; do
+    if [[ $line == :files ]]; then
+      compopt -o default
+    else
+      COMPREPLY+=("${line%%$'\t'*}")
+    fi
+  done < <("${1/#\~/$HOME}" complete-words "${COMP_WORDS[@]:1:COMP_CWORD-1}" "$2" 2>/dev/null)
+}
+complete -F _onward onward
+)bash";
+
+constexpr std::string_view kZshScript = R"zsh(#compdef onward
+# Onward's completions for zsh. Save as _onward in a folder of $fpath; or in ~/.zshrc, after compinit:
+# eval "$(onward completions zsh)"
+_onward() {
+  local -a lines
+  lines=(${(f)"$(${(Q)~words[1]} complete-words "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+  compset -P '--[^=]#='
+  if [[ $lines[1] == :files ]]; then
+    _files
+  else
+    lines=("${(@)lines/$'\t'/:}")
+    _describe onward lines
+  fi
+}
+if [[ $funcstack[1] == _onward ]]; then _onward "$@"; else compdef _onward onward; fi
+)zsh";
+
 constexpr const char* kAnyFile = ":files\n";
 
 class Candidates {
@@ -37,7 +70,8 @@ const Option* flag_with_value(const std::vector<Option>& options, std::string_vi
   return found == options.end() ? nullptr : &*found;
 }
 
-// As bash does by itself, but without the "=" that it leaves between the two.
+// Splits "--flag=value" into two words. Bash does that itself, but leaves a "=" between them, which this
+// drops.
 Strings with_values_apart(const Strings& words) {
   Strings apart;
   for (const std::string& word : words) {
@@ -88,6 +122,12 @@ std::string complete_argument(const std::vector<Option>& options, const Strings&
 }
 
 }  // namespace
+
+std::string_view completion_script(std::string_view shell) {
+  if (shell == "bash") return kBashScript;
+  if (shell == "zsh") return kZshScript;
+  throw bad_input("there are completions for bash and zsh, but not for '{}'.", shell);
+}
 
 std::string complete_words(std::vector<CommandInfo>& commands, Strings words) {
   words = with_values_apart(words.empty() ? Strings{""} : words);

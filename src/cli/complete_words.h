@@ -4,11 +4,14 @@
 
 namespace onward {
 
-// The shells' scripts call `onward complete-words` at each Tab, so they never fall behind the option tables.
+// The hidden command that the shells' scripts call at each Tab, so that completions always match the flags.
 constexpr std::string_view kCompleteWords = "complete-words";
 
-// What the last of the `words` may become, a line each, with a tab and a description after it. Or the one
-// line ":files", which leaves the matter to the shell.
+// Returns the script that sets up completion in "bash" or "zsh". It throws for any other shell.
+std::string_view completion_script(std::string_view shell);
+
+// Returns the completions of the last of `words`, one on each line, with a tab before any description. The
+// single line ":files" tells the shell to complete file names itself.
 std::string complete_words(std::vector<CommandInfo>& commands, Strings words);
 
 }  // namespace onward

@@ -3,35 +3,36 @@
 #include "analysis/dataset.h"
 #include "spec/analysis_keys.h"
 
+// Parses and checks the flags that name metrics and parameters, and supplies their defaults.
 namespace onward {
 
-// The flags that name metrics and parameters, and what they default to.
-
-// The metric to use when none is named. Throws if the rows have none of the usual ones.
+// Returns the timing metric to use when none is named, such as wall_s. It throws if the rows have none.
 std::string usual_timing(const Dataset& data);
 
-// NAME, NAME:min or NAME:max.
+// The parsed value of --metric, which is NAME, NAME:min or NAME:max.
 struct MetricFlag {
   explicit MetricFlag(const std::string& text);
 
-  // Throws if neither it nor `catalog` says which way is better.
+  // Returns the metric with its direction. It throws if neither the flag nor `catalog` gives one.
   Objective objective(const MetricCatalog& catalog) const;
 
   std::string name;
   std::optional<Goal> goal;
 };
 
+// Parses a value of --metric. It throws if no row has that metric, or if its direction is unknown.
 Objective objective_named(const std::string& text, const Dataset& data);
 
-// "10%" or "0.1".
+// Parses "10%" or "0.1" as 0.1.
 double parse_threshold(std::string_view text);
 
-// What to compare: the metrics that are `wanted`, else those with a goal, else the time.
+// Returns what to compare: the `wanted` metrics, else those with a goal, else the usual timing.
 std::vector<Objective> objectives_to_compare(Strings wanted, const Dataset& before, const Dataset& after);
 
-// Both throw unless a row of some dataset has the name.
+// Throws unless a row of some dataset has the metric.
 void check_metric(const std::string& name, std::initializer_list<const Dataset*> datasets);
 
+// Throws unless a row of some dataset has the parameter, or it is a field that can pair rows, such as `host`.
 void check_key_name(std::string_view flag, const std::string& name,
                     std::initializer_list<const Dataset*> datasets);
 

@@ -28,7 +28,15 @@ Format FormatFlag::get() const {
 void print_json(const Value& value) { os::write_out(printable_json(value.to_json()) + "\n"); }
 
 void print_table(const Table& table, Format format) {
-  if (format == Format::csv) {
+  if (is_json(format)) {
+    const auto row_as_json = [&](size_t row) {
+      Fields fields;
+      for (size_t i = 0; i < table.columns.size(); ++i)
+        fields.push_back({table.columns[i].name, table.rows[row][i]});
+      return to_json(fields);
+    };
+    print_json_list(table.rows.size(), row_as_json, format);
+  } else if (format == Format::csv) {
     os::write_out(os::is_terminal(os::Stream::out) ? printable_lines(as_csv(table)) : as_csv(table));
   } else {
     os::write_out(format == Format::markdown ? as_markdown(table)
@@ -56,6 +64,15 @@ void print_json_list(size_t count, const std::function<std::string(size_t)>& ite
   if (is_array) os::write_out("]\n");
 }
 
+void print_records(const std::vector<Fields>& records, Format format) {
+  if (is_json(format)) {
+    print_json_list(
+        records.size(), [&](size_t i) { return to_json(records[i]); }, format);
+  } else if (!records.empty()) {
+    print_table(table_of(records), format);
+  }
+}
+
 void print_rows(const std::vector<Row>& rows, Format format, const MetricCatalog& catalog) {
   if (is_json(format)) {
     return print_json_list(
@@ -78,12 +95,12 @@ void confirm(std::string_view question) {
   }
 }
 
-void tell_of_wait(const ProcessId& owner) {
+void print_waiting_for_owner(const ProcessId& owner) {
   print_message(fmt::format("Waiting for pid {} on {} to end the trials, which may first save a checkpoint.",
                             owner.pid, owner.host));
 }
 
-void tell_of_silence(const ProcessId& owner) {
+void print_owner_is_silent(const ProcessId& owner) {
   print_message(fmt::format("The run belongs to pid {} on {}, which is silent. Taking over if that lasts {}.",
                             owner.pid, owner.host, format_span(kHeartbeatTimeout)));
 }

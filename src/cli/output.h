@@ -11,16 +11,18 @@
 #include "cli/options.h"
 #include "report/table.h"
 
-// Data goes to stdout, and messages to stderr.
+// What commands print with. Data goes to standard output, and messages go to standard error.
 namespace onward {
 
 enum class Format { table, json, jsonl, csv, markdown };
 
 constexpr bool is_json(Format format) { return format == Format::json || format == Format::jsonl; }
 
+// The --format flag. A command keeps one as a member, and lists its option.
 class FormatFlag {
  public:
   Option option();
+  // Returns the chosen format, and throws if its name is unknown.
   Format get() const;
   bool is_json() const { return onward::is_json(get()); }
 
@@ -29,20 +31,26 @@ class FormatFlag {
 };
 
 void print_json(const Value& value);
-void print_table(const Table& table, Format format);  // in any but the two JSON formats
-// `item` is called from several threads.
+// Prints a table in any format. In JSON, each row is an object.
+void print_table(const Table& table, Format format);
+// Prints `count` JSON texts as an array, or one on each line for jsonl. It calls `item` from several threads.
 void print_json_list(size_t count, const std::function<std::string(size_t)>& item, Format format);
+// Prints records as JSON objects, or as a table with a column for each name.
+void print_records(const std::vector<Fields>& records, Format format);
+// Prints trials' rows: in full for JSON and CSV, and in brief for people.
 void print_rows(const std::vector<Row>& rows, Format format, const MetricCatalog& catalog);
 
-// All are safe for any text.
+// These print a line on standard error. They escape control characters, so any text is safe.
 void print_message(std::string_view message);
 void print_note(std::string_view message);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 void print_warnings(const Strings& lines);
-// On a terminal, throws unless the user says yes.
+// Asks a question, and throws unless the user says yes. It asks nothing when there is no terminal.
 void confirm(std::string_view question);
-void tell_of_wait(const ProcessId& owner);
-void tell_of_silence(const ProcessId& owner);
+// Says that the command is waiting for the coordinator `owner` to end its trials.
+void print_waiting_for_owner(const ProcessId& owner);
+// Says that the coordinator `owner` has no heartbeat, and will be replaced if that lasts.
+void print_owner_is_silent(const ProcessId& owner);
 
 }  // namespace onward

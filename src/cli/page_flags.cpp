@@ -75,7 +75,10 @@ void PageFlags::answer_questions(ReportData& report, const ReadOptions& options)
   const Dataset& data = report.data;
   const Strings metrics = list_flag(metrics_);
   for (const std::string& metric : metrics) objective_named(metric, data);
-  if (!metrics.empty()) report.objective = objective_named(metrics.front(), data);
+  if (!metrics.empty()) {
+    report.objective = objective_named(metrics.front(), data);
+    report.is_objective_named = true;
+  }
   for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
 
   if (by_ && baseline_) {

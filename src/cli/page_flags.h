@@ -5,15 +5,17 @@
 
 namespace onward {
 
-// What `report` and `serve` share: which sources to show, and what to ask of them.
+// The arguments that `report` and `serve` share: which sources to show, and what to rank and compare them by.
+// Once they are parsed, any one thread at a time may call read.
 class PageFlags {
  public:
-  // With the command's `own` after its argument.
+  // Returns the shared options, with the command's `own` placed after the positional argument.
   std::vector<Option> options(std::initializer_list<Option> own);
 
-  // Reads the sources anew, and tells nothing.
+  // Reads the sources afresh, and computes what the flags ask for. Warnings about reading are left in the
+  // result.
   ReportData read() const;
-  // The files and run folders that are read.
+  // Returns the files and run folders that read uses.
   Strings paths() const;
 
  private:

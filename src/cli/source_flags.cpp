@@ -14,7 +14,7 @@ void warn_of_shards(const std::vector<Source>& sources, Dataset& data) {
     if (source.spec) folders_by_spec[source.spec->name].push_back(source.path);
   }
   for (const auto& [spec, folders] : folders_by_spec) {
-    if (const auto doubt = shard_warning(spec, folders)) data.warnings.add(*doubt, *doubt);
+    if (const auto warning = shard_warning(spec, folders)) data.warnings.add(*warning, *warning);
   }
 }
 
@@ -42,7 +42,7 @@ Dataset SourceFlags::read(const std::vector<Source>& sources, const ReadOptions&
 
 Dataset SourceFlags::load(const Strings& arguments, const ReadOptions& options) const {
   Dataset data = read(locate_sources(arguments), options);
-  tell_notes_and_warnings(data);
+  print_notes_and_warnings(data);
   return data;
 }
 
@@ -61,7 +61,7 @@ Error SourceFlags::no_rows_in(const Strings& arguments) const {
                    where_ ? " that match --where" : "");
 }
 
-void tell_notes_and_warnings(const Dataset& data) {
+void print_notes_and_warnings(const Dataset& data) {
   for (const std::string& note : data.notes) print_note(note);
   print_warnings(data.warnings.lines());
 }

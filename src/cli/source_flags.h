@@ -5,7 +5,8 @@
 
 namespace onward {
 
-// What the commands that read sources share.
+// The flags of commands that read results from runs or other tools' files, such as --where and --key. A
+// command keeps one as a member, lists the options that it supports, and then reads its sources through it.
 class SourceFlags {
  public:
   Option where_option() { return {"--where", "EXPR", "Only the rows for which EXPR holds", &where_}; }
@@ -23,18 +24,20 @@ class SourceFlags {
   }
 
   Strings key() const { return list_flag(key_); }
-  // `metrics` may carry a direction. `by` is a parameter beside the key.
+  // Returns the options for reading. `metrics` are the values of --metric, with or without a direction, and
+  // `by` is the value of --by. They tell the reader of a plain table which columns are which.
   ReadOptions read_options(const Strings& metrics = {}, const std::string& by = "") const;
 
-  // Reads, and applies --where.
+  // Reads the sources, and drops the rows that fail --where.
   Dataset read(const std::vector<Source>& sources, const ReadOptions& options) const;
-  // The same, telling the notes and warnings.
+  // Locates and reads the sources that `arguments` name, and prints the notes and warnings.
   Dataset load(const Strings& arguments, const ReadOptions& options) const;
-  // The same, for a command that needs at least one row.
+  // Does the same as load, and throws if there are no rows.
   Dataset load_some(const Strings& arguments, const ReadOptions& options) const;
 
-  // For rows that turn out to be none.
+  // Prints a note that says why there are no rows.
   void note_no_rows() const;
+  // Returns the error that says the same.
   Error no_rows_in(const Strings& arguments) const;
 
  private:
@@ -45,6 +48,7 @@ class SourceFlags {
   std::optional<std::string> discard_;
 };
 
-void tell_notes_and_warnings(const Dataset& data);
+// Prints what was noted and warned about while the dataset was read.
+void print_notes_and_warnings(const Dataset& data);
 
 }  // namespace onward

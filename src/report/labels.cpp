@@ -42,8 +42,9 @@ std::string describe_method(const Comparison& comparison) {
     return std::ranges::count_if(comparison.differences, test);
   };
   const uint64_t tested = count([](const Difference& d) { return d.p_value.has_value(); });
-  const uint64_t untested = count(
-      [](const Difference& d) { return d.before && d.after && !d.p_value && d.verdict != Outcome::broken; });
+  const uint64_t untested = count([](const Difference& d) {
+    return d.before && d.after && !d.p_value && d.verdict != ChangeVerdict::broken;
+  });
   std::string text = fmt::format("Paired {}. A change must be over {:g}%",
                                  count_of(comparison.paired_cells, "cell"), 100 * comparison.threshold);
   if (tested > 0) {

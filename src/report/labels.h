@@ -5,16 +5,16 @@
 
 namespace onward {
 
-// Enough of an id to name a trial to `show` and `logs`.
+// Returns the first eight digits of an id, which are enough for `show` and `logs`.
 std::string short_id(TrialId id);
 
-// "9f2c41d0 lora model=bert batch=8 (repeat 2)", safe to print.
+// Returns a label such as "9f2c41d0 lora model=bert batch=8 (repeat 2)", which is safe to print.
 std::string trial_label(const TrialDef& trial);
 
-// "8 ok, 2 failed"
+// Returns a text such as "8 ok, 2 failed".
 std::string describe_counts(const StatusCounts& counts);
 
-// Says how the verdicts of a comparison were reached.
+// Returns a sentence that says how the verdicts of a comparison were reached.
 std::string describe_method(const Comparison& comparison);
 
 // Sorts a trial's own metrics before those that Onward measures, and leaves out CPU times. A narrow terminal

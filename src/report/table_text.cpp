@@ -16,6 +16,7 @@ constexpr size_t kGap = 2;
 constexpr size_t kMaxCellWidth = 100;
 constexpr size_t kNarrowestShortened = 16;
 
+// A table's values as display text, with each column's alignment.
 struct Cells {
   explicit Cells(const Table& table) : lines(1), numeric(table.columns.size(), true) {
     for (const Column& column : table.columns) lines[0].push_back(printable(column.name));
@@ -54,7 +55,8 @@ struct Cells {
   std::vector<bool> numeric;
 };
 
-// Shortens text and headings, and then gives the last columns no width. The first measure goes last of all.
+// Narrows `widths` to fit `limit`. It first shortens text and headings, and then drops columns from the right
+// by giving them no width. The first measure is the last column to be dropped.
 void fit(std::vector<size_t>& widths, const Table& table, const Cells& cells, size_t limit) {
   std::vector<size_t> least(widths.size(), kNarrowestShortened);
   for (const Strings& line : std::span(cells.lines).subspan(1)) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "report/labels.h"
 
@@ -13,11 +14,22 @@ std::string name_of_cell(const Row& row) {
   return name.empty() || row.is_member ? short_id(row.trial) : name;
 }
 
+std::optional<std::string> mixed_steps_warning(const std::vector<RankedCell>& cells) {
+  std::set<int64_t> steps;
+  for (const RankedCell& cell : cells) steps.insert(cell.steps.begin(), cell.steps.end());
+  if (steps.size() < 2) return std::nullopt;
+  Strings own;
+  for (const int64_t count : cells.front().steps) own.push_back(with_commas(count));
+  return fmt::format(
+      "the ranked trials ran for different 'steps', from {} to {}, so they may not be comparable.{}",
+      with_commas(*steps.begin()), with_commas(*steps.rbegin()),
+      own.empty() ? "" : " The winner ran for " + join(own, " and ") + ".");
+}
+
 }  // namespace
 
-std::string describe_score(const CellStanding& standing, const Objective& objective,
-                           const MetricCatalog& catalog) {
-  const Statistics& found = standing.statistics;
+std::string describe_score(const RankedCell& cell, const Objective& objective, const MetricCatalog& catalog) {
+  const Statistics& found = cell.statistics;
   const std::string unit = catalog.unit_of(objective.metric);
   const std::string mean = objective.metric + " " + format_quantity(found.mean, unit);
   if (found.n < 2) return mean;
@@ -25,35 +37,93 @@ std::string describe_score(const CellStanding& standing, const Objective& object
                      with_commas(found.n));
 }
 
-Strings winner_warnings(const std::vector<CellStanding>& standings, const Objective& objective,
+Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& objective,
                         const MetricCatalog& catalog, const std::function<Row(size_t)>& row_at) {
-  const CellStanding& winner = standings.front();
-  Strings caveats;
+  const RankedCell& winner = cells.front();
+  Strings warnings;
   if (const uint64_t others = winner.left_out.total(); others > 0) {
-    caveats.push_back(fmt::format("the winner is ranked on {} of its {} repeats, without {}.",
-                                  winner.rows.size(), winner.rows.size() + others,
-                                  describe_counts(winner.left_out)));
+    warnings.push_back(fmt::format("the winner is ranked on {} of its {} repeats, without {}.",
+                                   winner.rows.size(), winner.rows.size() + others,
+                                   describe_counts(winner.left_out)));
   }
-  const auto is_close = [&](const CellStanding& other) { return !winner.differs_clearly_from(other); };
-  const auto others = std::span(standings).subspan(1);
+  const auto others = std::span(cells).subspan(1);
+  const auto has_better_mean = [&](const RankedCell& other) {
+    return other.left_out[Status::stopped] > 0 &&
+           objective.cost_of(other.statistics.mean) < objective.cost_of(winner.statistics.mean);
+  };
+  if (const auto rival = std::ranges::find_if(others, has_better_mean); rival != others.end()) {
+    warnings.push_back(
+        fmt::format("{} has {}, but ranks behind the winner because ASHA stopped {} of its repeats.",
+                    name_of_cell(row_at(rival->rows.front())), describe_score(*rival, objective, catalog),
+                    rival->left_out[Status::stopped]));
+  }
+  const auto is_close = [&](const RankedCell& other) {
+    return !has_better_mean(other) && !winner.differs_clearly_from(other);
+  };
   if (const auto rival = std::ranges::find_if(others, is_close); rival != others.end()) {
     const auto more = static_cast<uint64_t>(std::count_if(rival + 1, others.end(), is_close));
-    caveats.push_back(fmt::format("the winner is not clearly ahead of {}, with {}{}.",
-                                  name_of_cell(row_at(rival->rows.front())),
-                                  describe_score(*rival, objective, catalog),
-                                  more > 0 ? ", or of " + count_of(more, "other cell") : ""));
+    warnings.push_back(fmt::format("the winner is not clearly ahead of {}, with {}{}.",
+                                   name_of_cell(row_at(rival->rows.front())),
+                                   describe_score(*rival, objective, catalog),
+                                   more > 0 ? ", or of " + count_of(more, "other cell") : ""));
   }
+  if (auto warning = mixed_steps_warning(cells)) warnings.push_back(std::move(*warning));
   if (winner.statistics.min == 0 && objective.goal == Goal::min && catalog.is_timing(objective.metric)) {
-    caveats.push_back(fmt::format(
+    warnings.push_back(fmt::format(
         "the winner has a {} of exactly 0, which often means that nothing was measured.", objective.metric));
   }
-  for (const Field& metric : row_at(winner.rows.front()).metrics) {
+  const Row row = row_at(winner.rows.front());
+  for (const Field& metric : row.metrics) {
     if (!metric.value.is(Value::Kind::number) || std::isfinite(metric.value.as_number())) continue;
-    caveats.push_back(
+    warnings.push_back(
         fmt::format("the winner's {} is {}.", metric.name, format_quantity(metric.value.as_number(), "")));
     break;
   }
-  return caveats;
+  return warnings;
+}
+
+Strings warnings_about(const BestTrial& best, const Dataset& data) {
+  Strings warnings =
+      winner_warnings(best.cells, best.objective, data.catalog, [&](size_t i) { return data.rows[i]; });
+  if (!best.checkpoint.warning.empty()) warnings.push_back(best.checkpoint.warning);
+  return warnings;
+}
+
+Strings notes_about(const BestTrial& best, const Dataset& data) {
+  Strings notes;
+  for (const auto& [scenario, objective, cell] : best.other_winners) {
+    notes.push_back(fmt::format("the best of {} is {}, with {}. --where chooses a scenario.", scenario,
+                                short_id(data.rows[cell.rows.front()].trial),
+                                describe_score(cell, objective, data.catalog)));
+  }
+  if (!best.limiting_overrides.empty()) {
+    notes.push_back(
+        fmt::format("the last 'run' had --set {}, and only the trials of that spec are ranked. A 'run' "
+                    "without it ranks those of the file.",
+                    join(best.limiting_overrides, " --set ")));
+  }
+  return notes;
+}
+
+Strings describe_protected(const ProtectedTrials& kept) {
+  constexpr size_t kMaxNamed = 10;
+  if (kept.trials.empty()) {
+    return {
+        "note: no trial is the best, so no finished trial keeps its checkpoints. An 'objective', or a metric "
+        "with a 'goal', names one."};
+  }
+  Strings lines;
+  for (const auto& [trial, metric, version] :
+       std::span(kept.winners).first(std::min(kept.winners.size(), kMaxNamed))) {
+    lines.push_back(
+        fmt::format("Keeping the checkpoints of {}, the best by {}{}.", short_id(trial), metric, version));
+  }
+  if (const size_t others = kept.trials.size() - lines.size(); others > 0) {
+    lines.push_back(fmt::format(
+        "Keeping the checkpoints of {}: winners' repeats, and trials that may yet win or be continued.",
+        count_of(others, lines.empty() ? "trial" : "other trial")));
+  }
+  return lines;
 }
 
 }  // namespace onward

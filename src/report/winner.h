@@ -2,18 +2,27 @@
 
 #include <functional>
 
-#include "analysis/ranking.h"
+#include "analysis/best_trial.h"
+#include "analysis/protected_trials.h"
 
-// How every view words a ranking's winner.
+// The sentences about a ranking's winner, which every command and the page share.
 namespace onward {
 
-// "loss 0.31", or "loss 0.31 ± 0.02 (n = 3)" with the 95% interval of the mean.
-std::string describe_score(const CellStanding& standing, const Objective& objective,
-                           const MetricCatalog& catalog);
+// Returns "loss 0.31", or with repeats "loss 0.31 ± 0.02 (n = 3)", which gives the mean's 95% interval.
+std::string describe_score(const RankedCell& cell, const Objective& objective, const MetricCatalog& catalog);
 
-// Returns a sentence for each reason to doubt the first of `standings`, which must not be empty.
-// `row_at` gives the row at one of their positions.
-Strings winner_warnings(const std::vector<CellStanding>& standings, const Objective& objective,
+// Returns a sentence for each reason why the first of `cells` may not really be the best. `cells` must not be
+// empty, and `row_at` must return the row at any position in their `rows`.
+Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& objective,
                         const MetricCatalog& catalog, const std::function<Row(size_t)>& row_at);
+
+// Returns the winner_warnings of `best`, and then any warning about its checkpoint.
+Strings warnings_about(const BestTrial& best, const Dataset& data);
+
+// Returns a sentence for the winner of each other scenario, and one if --set left trials out of the ranking.
+Strings notes_about(const BestTrial& best, const Dataset& data);
+
+// Returns the lines with which `clean` says whose checkpoints it keeps.
+Strings describe_protected(const ProtectedTrials& kept);
 
 }  // namespace onward

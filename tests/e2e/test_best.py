@@ -244,3 +244,201 @@ def test_clean_finishes_what_a_killed_clean_left(lab):
     assert len(saved(lab)) == 300
     lab.onward("clean", "spec.yaml")
     assert saved(lab) == [1]
+
+
+@pytest.mark.parametrize("target", ["spec.yaml", "runs/spec"])
+def test_clean_refuses_an_objective_that_a_flag_misspelt(lab, target):
+    lab.spec(command="sh train {{x}}", matrix={"x": [1, 2]})
+    lab.run("--set", "objective.metric=lsos", code=1)
+    said = lab.onward("clean", target, code=2).stderr
+    assert "no trial has a number for 'lsos'" in said
+    assert "Did you mean 'loss'?" in said
+    assert saved(lab) == [1, 2]
+    lab.run()
+    lab.onward("clean", target)
+    assert saved(lab) == [1]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"objective": {"metric": "lsos", "goal": "min"}},
+        {"metrics": {"loss": {"from": "lsos"}}},
+        {"repeat": "many"},
+    ],
+)
+def test_clean_refuses_a_mistake_in_the_spec_file(lab, edit):
+    keys = {"command": "sh train {{x}}", "matrix": {"x": [1, 2]}}
+    lab.spec(**keys)
+    lab.run()
+    lab.spec(**keys, **edit)
+    before = lab.snapshot()
+    assert "nothing was deleted" in lab.onward("clean", "spec.yaml", code=2).stderr.lower()
+    assert lab.snapshot() == before
+
+
+def test_clean_keeps_a_scenario_that_crashed_before_it_reported_its_objective(lab):
+    crashed = {"command": "sh train 7 fail", "objective": {"metric": "accuracy", "goal": "max"}}
+    lab.spec(scenarios={"a": {"command": "sh train {{x}}", "matrix": {"x": [1, 2]}}, "b": crashed})
+    lab.run(code=1)
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1, 7]
+
+
+@pytest.mark.parametrize("target", ["spec.yaml", "runs/spec"])
+def test_clean_keeps_the_winners_from_before_a_one_off_set(lab, target):
+    lab.spec(command="sh train {{x}}", matrix={"x": [1, 2]})
+    lab.run()
+    lab.run("--set", "matrix.x=[5,6]")
+    lab.run("--set", "matrix.x=[9]")
+    assert "the last 'run' had --set matrix.x=[9]" in lab.onward("best", target).stderr
+    lab.onward("clean", target)
+    assert saved(lab) == [1, 5, 9]
+
+
+def test_clean_frees_what_an_edit_took_out_and_best_says_so_if_it_comes_back(lab):
+    lab.spec(command="sh train {{x}}", matrix={"x": [1, 2]})
+    lab.run()
+    lab.spec(command="sh train {{x}}", matrix={"x": [2]})
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1, 2], "the edit has not run yet"
+    lab.run()
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [2]
+    lab.spec(command="sh train {{x}}", matrix={"x": [1, 2]})
+    lab.run()
+    found = best(lab)
+    assert (found["params"], found["checkpoint"]) == ({"x": 1}, None)
+    assert "the winner's checkpoints have all been deleted" in found["warnings"][0]
+
+
+@pytest.mark.parametrize("edit", [{"repeat": 2}, {"steps": 2}])
+def test_clean_keeps_what_may_win_once_an_edit_has_run(lab, edit):
+    keys = {"command": BY_REPEAT, "matrix": {"cell": ["1/100", "5/5"]}, "steps": 1}
+    lab.spec(**keys)
+    lab.run()
+    lab.spec(**keys | edit)
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1, 5]
+    lab.spec(**keys)
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1]
+
+
+def test_clean_keeps_what_may_yet_win_in_an_optional_scenario(lab):
+    extra = {"optional": True, "matrix": {"cell": ["1/100", "5/5"]}, "repeat": 2}
+    lab.spec(command=BY_REPEAT, scenarios={"main": {"matrix": {"cell": ["7", "8"]}}, "extra": extra})
+    lab.run("--scenario", "extra", "--where", "repeat = 0")
+    lab.run()
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1, 5, 7]
+
+
+def test_keep_best_passes_over_discarded_steps(lab):
+    metrics = {"loss": {"reduce": "min", "discard": 2}}
+    lab.spec(command="sh train 1 2 5 3 6 7 9", metrics=metrics, checkpoints={"keep": 1})
+    lab.run()
+    assert saved(lab) == [3, 9]
+    assert (best(lab)["metrics"]["loss"], best(lab)["checkpoint_step"], best(lab)["warnings"]) == (3, 4, [])
+
+
+# It saves that many checkpoints with no score, and reports the scores of the last five once its gate opens.
+LATE_SCORES = (
+    """for step in $(seq {{x}}); do echo $step > "$ONWARD_CHECKPOINT_DIR/$step"; """
+    """echo "{\\"step\\": $step, \\"checkpoint\\": \\"$step\\"}" >> "$ONWARD_METRICS"; done; """
+    + GATED
+    + """; for step in $(seq {{x}} | tail -5); do """
+    """echo "{\\"step\\": $step, \\"loss\\": $step}" >> "$ONWARD_METRICS"; done"""
+)
+
+
+def test_a_few_checkpoints_wait_for_a_score_that_comes_late(lab):
+    lab.spec(
+        command=LATE_SCORES, params={"x": 12}, metrics={"loss": {"reduce": "min"}}, checkpoints={"keep": 1}
+    )
+    coordinator = lab.start(launched=1)
+    wait_for(lambda: len(lab.journal("discarded")) >= 7)
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    assert saved(lab) == [8, 12]
+    assert (best(lab)["checkpoint_step"], best(lab)["warnings"]) == (8, [])
+
+
+@pytest.mark.parametrize("reduce", ["min", "last"])
+def test_best_names_no_checkpoint_that_is_gone(lab, reduce):
+    lab.spec(command="sh train 5 1 4", metrics={"loss": {"reduce": reduce}})
+    lab.run()
+    path = Path(best(lab)["checkpoint"])
+    path.write_text("rewritten")
+    assert best(lab)["checkpoint"] == str(path)
+    assert "is not as it was saved" in best(lab)["warnings"][0]
+    path.unlink()
+    assert (best(lab)["checkpoint"], best(lab)["checkpoint_step"]) == (None, None)
+    printed = lab.onward("best", "spec.yaml")
+    assert "is no longer on disk" in printed.stderr
+    assert ".checkpoints" not in printed.stdout + printed.stderr
+
+
+def test_a_cell_with_stopped_repeats_ranks_behind_one_that_finished(lab):
+    # Each repeat of the first cell is the best so far at the rung, so none of them is stopped.
+    lab.spec(command=BY_REPEAT, matrix={"cell": ["10/4/3", "5/100/100"]}, repeat=3, asha={"min_steps": 1})
+    closing = lab.run().stderr
+    assert lab.statuses() == ["ok"] * 4 + ["stopped"] * 2
+    found = best(lab)
+    assert (found["params"], found["n"]) == ({"cell": "10/4/3"}, 3)
+    assert f"(n = 3) in {found['trial'][:8]}" in closing
+    assert found["warnings"] == [
+        "cell=5/100/100 has loss 5, but ranks behind the winner because ASHA stopped 2 of its repeats."
+    ]
+    lab.onward("clean", "spec.yaml")
+    assert set(saved(lab)) == {3, 4, 10}
+
+
+def test_trials_of_different_lengths_are_ranked_with_a_warning(lab):
+    command = "sh train $(yes {{x}} | head -{{steps}})"
+    lab.spec(command=command, matrix={"x": [1, 2]}, steps=3, checkpoints={"keep": 1})
+    assert "different 'steps'" not in lab.run().stderr
+    lab.spec(command=command, matrix={"x": [1, 2, 3, 4]}, steps=2, checkpoints={"keep": 1})
+    for text in (lab.run().stderr, best(lab)["warnings"][0]):
+        assert "different 'steps', from 2 to 3" in text
+    lab.onward("clean", "spec.yaml")
+    assert saved(lab) == [1, 3]
+
+    scenarios = {"short": {"steps": 1, "params": {"x": 1}}, "long": {"steps": 4, "params": {"x": 2}}}
+    lab.spec(command=command, scenarios=scenarios)
+    assert "from 1 to 4, so they may not be comparable. The winner ran for 1." in lab.run().stderr
+
+
+def test_the_closing_line_names_the_winner_that_best_does(lab):
+    scenarios = {"main": {"matrix": {"x": [5, 6]}}, "extra": {"optional": True, "matrix": {"x": [1]}}}
+    lab.spec(command="sh train {{x}}", scenarios=scenarios)
+    lab.run("--scenario", "extra")
+    for flags in ([], ["--where", "x = 6"], ["--scenario", "main"]):
+        closing = lab.run(*flags).stderr
+        assert f"Best: loss 1 in {best(lab)['trial'][:8]}" in closing
+        assert "Best of main: loss 5 in" in closing
+
+
+def test_a_scenario_with_the_opposite_goal_does_not_compete(lab):
+    highest = {"matrix": {"cell": ["1/2", "9/12"]}, "objective": {"metric": "loss", "goal": "max"}}
+    lab.spec(command=BY_REPEAT, repeat=2, scenarios={"low": {"matrix": {"cell": ["8/10"]}}, "high": highest})
+    closing = lab.run().stderr
+    assert (best(lab)["scenario"], best(lab)["warnings"]) == ("low", [])
+    assert "Best: loss 9 ±" in closing
+    assert "Best of high: loss 10.5 ±" in closing
+    assert "not clearly ahead" not in closing
+    assert best(lab, "--metric", "loss:min")["params"] == {"cell": "1/2"}
+
+
+@pytest.mark.parametrize(
+    ("losses", "evidence"),
+    [
+        ("3 NaN 2", "its loss is NaN, because it reported NaN at step 2"),
+        ("3 2 NaN", "its last loss is NaN"),
+        ("3 NaN Infinity", "its last loss is Infinity"),
+    ],
+)
+def test_the_evidence_names_the_sample_that_is_not_finite(lab, losses, evidence):
+    lab.spec(command="sh train " + losses, metrics={"loss": {"reduce": "min"}})
+    lab.run(code=1)
+    assert [(row["status"], row["evidence"]) for row in lab.results()] == [("diverged", evidence)]

@@ -37,8 +37,8 @@ double share_with_regression(double noise, double slowdown) {
     const Dataset before = simulated(random, noise, 0);
     const Comparison result =
         compare(before, simulated(random, noise, slowdown), {{"t", Goal::min}}, {}, 0.05);
-    found += (slowdown > 0 ? result.differences[0].verdict == Outcome::regressed
-                           : result.count(Outcome::regressed) > 0)
+    found += (slowdown > 0 ? result.differences[0].verdict == ChangeVerdict::regressed
+                           : result.count(ChangeVerdict::regressed) > 0)
                  ? 1
                  : 0;
   }

@@ -13,7 +13,7 @@ class CancelCommand final : public Subcommand {
 
   ExitCode run() override {
     for (const auto& [folder, trials] : unfinished_by_folder()) {
-      for (const auto& [trial, status] : cancel_trials(folder, trials, tell_of_wait)) {
+      for (const auto& [trial, status] : cancel_trials(folder, trials, print_waiting_for_owner)) {
         print_message(
             status == Status::cancelled
                 ? fmt::format("Cancelled {}. 'onward run --retry cancelled' runs it again.", short_id(trial))

@@ -34,10 +34,9 @@ class CompareCommand final : public Subcommand {
 
     const Comparison comparison = compare(
         before, after, objectives_to_compare(list_flag(metrics_), before, after), flags_.key(), threshold);
-    const bool passes = comparison.count(Outcome::regressed) + comparison.count(Outcome::broken) == 0 &&
-                        !(strict_ && comparison.count(Outcome::inconclusive) > 0);
+    const bool passes = comparison.passes(strict_);
     print(comparison, after.catalog, passes, format);
-    // Markdown has these in it.
+    // The Markdown output already includes these.
     if (format != Format::markdown) {
       print_message(describe_method(comparison));
       print_warnings(comparison.warnings);

@@ -23,13 +23,12 @@ class MetricsCommand final : public Subcommand {
     const Row row = view.find(trial_, warnings);
     std::vector<Fields> rows;
     if (const Trial* trial = view.state().find(row.trial)) {
-      Warnings told_with_its_row;
+      Warnings ignored_warnings;
       rows =
-          step_rows(MetricHistory(view.run(), *trial, view.keys_for(row.scenario), told_with_its_row), all_);
+          step_rows(MetricHistory(view.run(), *trial, view.keys_for(row.scenario), ignored_warnings), all_);
     }
     if (is_json(format)) {
-      print_json_list(
-          rows.size(), [&](size_t i) { return to_json(rows[i]); }, format);
+      print_records(rows, format);
     } else if (!rows.empty()) {
       Table table = table_of(rows);
       const MetricCatalog catalog = view.catalog();

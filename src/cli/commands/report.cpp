@@ -7,7 +7,7 @@
 namespace onward {
 namespace {
 
-// A slip such as `--out bench.yaml` must not cost the spec.
+// A mistake such as `--out bench.yaml` must not overwrite the spec.
 void check_replaceable(const std::string& path) {
   // Devices and pipes have no size.
   if (os::disk().size(path).value_or(0) == 0) return;
@@ -31,7 +31,7 @@ class ReportCommand final : public Subcommand {
       check_replaceable(out);
     }
     const ReportData report = flags_.read();
-    tell_notes_and_warnings(report.data);
+    print_notes_and_warnings(report.data);
     const std::string page = report_page(report);
     if (!file) {
       os::write_out(page);

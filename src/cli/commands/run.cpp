@@ -36,7 +36,7 @@ class RunCommand final : public Subcommand {
 
     RunPlan plan(run_flags_);
     RunFolder run(os::disk(), plan.run_folder);
-    wait_until_free(run, tell_of_silence);
+    wait_until_free(run, print_owner_is_silent);
     plan.apply_to(run);
     const SelectionCounts found = estimate_selection(plan.selection, run.state());
     for (const std::string& line : describe_edit(plan)) print_message(line);

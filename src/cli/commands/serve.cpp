@@ -1,8 +1,8 @@
 #include "cli/output.h"
 #include "cli/page_flags.h"
-#include "os/machine.h"
 #include "os/terminal.h"
 #include "report/html/live_page.h"
+#include "report/html/page_address.h"
 
 namespace onward {
 namespace {
@@ -19,15 +19,12 @@ class ServeCommand final : public Subcommand {
     const std::string address = host_ && *host_ != "localhost" ? *host_ : "127.0.0.1";
     const auto port = static_cast<uint16_t>(port_ ? number_flag("--port", *port_, 0, UINT16_MAX) : 0);
     LivePage page([this] { return flags_.read(); }, flags_.paths());
-    tell_notes_and_warnings(page.report().data);
+    print_notes_and_warnings(page.report().data);
     os::HttpServer server(address, port);
 
-    const std::string literal = contains(address, ":") ? "[" + address + "]" : address;
-    os::write_out(fmt::format("http://{}:{}{}\n", server.is_on_every_interface() ? os::host_name() : literal,
-                              server.port(), page.home()));
+    os::write_out(page_url(server, address, page.home()) + "\n");
     if (server.is_loopback()) {
-      print_message(fmt::format("From another machine, first: ssh -N -L {0}:{1}:{0} {2}", server.port(),
-                                literal, os::host_name()));
+      print_message("From another machine, first: " + tunnel_command(server, address));
     } else {
       print_warning("other machines can connect, and nothing is encrypted. An SSH tunnel is safer.");
     }

@@ -40,8 +40,8 @@ class SpeedupCommand final : public Subcommand {
     for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
     const auto goal = metric.goal ? metric.goal : data.catalog.goal_of(metric.name);
     if (!goal) {
-      print_note(
-          fmt::format("taking a lower {0} to be faster. If it is not, write --metric {0}:max.", metric.name));
+      print_note(fmt::format("assuming that a lower {0} is faster. If it is not, write --metric {0}:max.",
+                             metric.name));
     }
 
     const SpeedupQuestion question{metric.name,  goal.value_or(Goal::min), *by_, *baseline_,

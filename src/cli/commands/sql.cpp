@@ -22,35 +22,16 @@ class SqlCommand final : public Subcommand {
     if (words_.size() < 2) {
       throw bad_input("give a source and a query, as in: onward sql bench.yaml 'select * from trials'");
     }
-    Dataset data;
-    auto [names, rows] = query_sources(locate_sources({words_.begin(), words_.end() - 1}), words_.back(),
-                                       flags_.read_options(), data);
-    tell_notes_and_warnings(data);
-    Table table{{}, std::move(rows)};
-    Strings taken;
-    for (const std::string& name : names) {
-      std::string unique = name;
-      for (int number = 2; contains(taken, unique); ++number) unique = fmt::format("{}_{}", name, number);
-      table.columns.push_back({taken.emplace_back(unique)});
-    }
-    if (is_json(format)) {
-      print_json_list(
-          table.rows.size(), [&](size_t i) { return to_json(fields_at(table, i)); }, format);
-    } else {
-      print_table(table, format);
-    }
+    SqlResult result = query_sources(locate_sources({words_.begin(), words_.end() - 1}), words_.back(),
+                                     flags_.read_options());
+    print_notes_and_warnings(result.data);
+    Table table{{}, std::move(result.rows)};
+    for (const std::string& name : result.columns) table.columns.push_back({name});
+    print_table(table, format);
     return ExitCode::ok;
   }
 
  private:
-  static Fields fields_at(const Table& table, size_t row) {
-    Fields fields;
-    for (size_t i = 0; i < table.columns.size(); ++i) {
-      fields.push_back({table.columns[i].name, table.rows[row][i]});
-    }
-    return fields;
-  }
-
   Strings words_;
   SourceFlags flags_;
   FormatFlag format_;

@@ -15,7 +15,7 @@ class StopCommand final : public Subcommand {
   ExitCode run() override {
     for (const std::string& folder : locate_runs(run_)) {
       const std::string name = os::short_path(folder);
-      print_message(stop_run(folder, force_, tell_of_wait)
+      print_message(stop_run(folder, force_, print_waiting_for_owner)
                         ? fmt::format("Stopped {}. 'onward run' resumes it.", name)
                         : fmt::format("Nothing is running in {}.", name));
     }
@@ -31,7 +31,7 @@ class StopCommand final : public Subcommand {
 
 CommandInfo stop_command() {
   return {"stop",
-          "End a run's trials politely, leaving them to be resumed",
+          "End a run's trials gracefully, leaving them to be resumed",
           {"onward stop bench.yaml"},
           std::make_unique<StopCommand>()};
 }

@@ -1,28 +1,12 @@
-#include <unordered_set>
-
 #include "analysis/measurement_warnings.h"
 #include "cli/metric_flags.h"
 #include "cli/output.h"
 #include "cli/source_flags.h"
 #include "report/labels.h"
-#include "report/terminal/results_table.h"
 #include "report/terminal/summary_table.h"
 
 namespace onward {
 namespace {
-
-Strings numeric_metrics(const std::vector<Row>& rows) {
-  std::unordered_set<std::string_view> numeric;
-  for (const Row& row : rows) {
-    if (row.status != Status::ok) continue;
-    for (const auto& [name, value] : row.metrics) {
-      if (!numeric.contains(name) && !std::isnan(value.as_number())) numeric.insert(name);
-    }
-  }
-  Strings names = names_in(rows, &Row::metrics);
-  std::erase_if(names, [&](const std::string& name) { return !numeric.contains(name); });
-  return names;
-}
 
 class SummaryCommand final : public Subcommand {
  public:

@@ -119,8 +119,8 @@ IsolatedRun::Result IsolatedRun::follow(const std::string& name, std::span<const
 void remove_run(const std::string& folder) {
   check_usable_as_run(folder);
   RunFolder run(os::disk(), folder);
-  wait_until_free(run, tell_of_silence);
-  if (!run.state().live_workers().empty()) stop_run(folder, true, tell_of_wait);
+  wait_until_free(run, print_owner_is_silent);
+  if (!run.state().live_workers().empty()) stop_run(folder, true, print_waiting_for_owner);
   os::disk().walk(folder, [](const std::string& found, const os::FileInfo&) { os::disk().remove(found); });
 }
 

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/trial_rows.h"
+#include "analysis/leaderboard.h"
+#include "analysis/run_view.h"
 #include "base/unicode.h"
 #include "model/lineage.h"
 #include "report/labels.h"
@@ -79,49 +80,44 @@ Strings TuningMessages::about(const Event& event) {
                       scenario->launch_spec.rungs.front())};
 }
 
-// First the winner of all the selected trials, as `best` names it, and then that of each other scenario.
+// Names the winner of the whole run, as `best` does, and then the winner of each other scenario.
 Strings TuningMessages::about_winners(const Selection& selection) const {
-  const auto with_objective = std::ranges::find_if(
-      selection.scenarios, [](const Scenario* s) { return s->analysis.objective.has_value(); });
-  if (with_objective == selection.scenarios.end()) return {};
+  const auto has_objective = [](const Scenario* scenario) {
+    return scenario->analysis.objective.has_value();
+  };
+  if (std::ranges::none_of(selection.scenarios, has_objective)) return {};
   const MetricCatalog catalog(spec_);
-  Ranking overall(objective_of(**with_objective).value_or(Objective()), catalog);
-  std::map<std::string, Ranking> by_scenario;
-  for (const Scenario* scenario : selection.scenarios) {
-    const auto objective = objective_of(*scenario);
-    if (objective && selection.scenarios.size() > 1)
-      by_scenario.emplace(scenario->name, Ranking(*objective, catalog));
-  }
+  Leaderboard leaderboard(catalog);
   std::vector<const Trial*> trials;
-  Warnings told_with_the_results;
-  selection.for_each([&](const PlannedTrial& planned) {
-    const Row row =
-        row_of(run_, {&planned, trials.emplace_back(run_.state().find(planned.id))}, told_with_the_results);
-    overall.add(row, trials.size() - 1);
-    if (const auto own = by_scenario.find(row.scenario); own != by_scenario.end())
-      own->second.add(row, trials.size() - 1);
-  });
+  Warnings ignored_warnings;  // they are printed with the results
+  for_each_listed_trial(scenarios_with_trials(spec_, run_.state()), selection.shard, run_.state(),
+                        [&](TrialRef ref) {
+                          leaderboard.add(row_of(run_, ref, ignored_warnings), trials.size());
+                          trials.push_back(ref.trial);
+                        });
 
-  const auto describe = [&](const CellStanding& best, const Objective& objective) {
+  const auto describe = [&](const RankedCell& best, const Objective& objective) {
     return printable(describe_score(best, objective, catalog)) + " in " +
            trial_label(trials[best.rows.front()]->present_def());
   };
   const auto row_at = [&](size_t i) {
     const Scenario& scenario = *spec_.find_scenario(trials[i]->def.scenario);
-    Row row = row_of(run_, {nullptr, trials[i], &scenario.analysis}, told_with_the_results);
+    Row row = row_of(run_, {nullptr, trials[i], &scenario.analysis}, ignored_warnings);
     row.is_member = scenario.pbt.has_value();
     return row;
   };
   Strings lines;
-  if (const std::vector<CellStanding> standings = overall.standings(); !standings.empty()) {
-    lines.push_back("Best: " + describe(standings.front(), overall.objective()));
-    for (const std::string& doubt : winner_warnings(standings, overall.objective(), catalog, row_at))
-      lines.push_back("warning: " + doubt);
-    by_scenario.erase(trials[standings.front().rows.front()]->def.scenario);
+  std::string winning_scenario;
+  const Ranking& overall = *leaderboard.overall();
+  if (const std::vector<RankedCell> cells = overall.best_cells(); !cells.empty()) {
+    lines.push_back("Best: " + describe(cells.front(), overall.objective()));
+    for (const std::string& warning : winner_warnings(cells, overall.objective(), catalog, row_at)) {
+      lines.push_back("warning: " + warning);
+    }
+    winning_scenario = trials[cells.front().rows.front()]->def.scenario;
   }
-  for (const auto& [name, ranking] : by_scenario) {
-    for (const CellStanding& best : ranking.standings(1))
-      lines.push_back(fmt::format("Best of {}: {}", name, describe(best, ranking.objective())));
+  for (const auto& [scenario, objective, cell] : leaderboard.winners_except(winning_scenario)) {
+    lines.push_back(fmt::format("Best of {}: {}", scenario, describe(cell, objective)));
   }
   return lines;
 }

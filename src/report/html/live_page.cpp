@@ -17,8 +17,8 @@ constexpr DetailLimits kOneTrial{.points = 50'000, .logs = 24, .log_bytes = 64 *
 constexpr DetailLimits kCurvesOnly{.points = 3000};
 constexpr const char* kJsonType = "application/json";
 
-// Another name that leads here is what a site uses to read a local server through its visitor's browser. Any
-// port will do, since a tunnel changes it.
+// Guards against DNS rebinding, in which a web site points its own name at this machine to read the server
+// through a visitor's browser. Any port is accepted, since a tunnel changes it.
 bool is_own_host(std::string_view header) {
   const bool is_ipv6 = header.starts_with('[');
   const std::string name =
@@ -26,7 +26,7 @@ bool is_own_host(std::string_view header) {
   return name == "localhost" || name == lower(os::host_name()) || os::is_ip_address(name);
 }
 
-// In a time that does not tell how much of it is right.
+// Compares in constant time, so that timing does not reveal how much of a guess is right.
 bool starts_with_secret(std::string_view text, std::string_view secret) {
   if (text.size() < secret.size()) return false;
   int difference = 0;
@@ -36,7 +36,7 @@ bool starts_with_secret(std::string_view text, std::string_view secret) {
 
 }  // namespace
 
-LivePage::Edition::Edition(ReportData found)
+LivePage::Snapshot::Snapshot(ReportData found)
     : report(std::move(found)), overview(overview_json(report)), name(to_hex(hash_bytes(overview))) {
   for (const Row& row : report.data.rows) rows.emplace(report.key_of(row), &row);
 }
@@ -45,7 +45,7 @@ LivePage::LivePage(Reader read, Strings watched_paths)
     : read_(std::move(read)),
       watched_paths_(std::move(watched_paths)),
       token_(os::random_token()),
-      edition_(read_edition()) {}
+      snapshot_(read_snapshot()) {}
 
 uint64_t LivePage::stamp() const {
   Hasher hasher;
@@ -62,22 +62,22 @@ uint64_t LivePage::stamp() const {
   return hasher.digest();
 }
 
-std::unique_ptr<LivePage::Edition> LivePage::read_edition() const {
+std::unique_ptr<LivePage::Snapshot> LivePage::read_snapshot() const {
   const Instant start = os::now();
   const uint64_t before = stamp();
-  auto edition = std::make_unique<Edition>(read_());
-  edition->stamp = before;
+  auto snapshot = std::make_unique<Snapshot>(read_());
+  snapshot->stamp = before;
   // Login nodes are shared, so a large run is read less often.
-  edition->fresh_until = os::now() + std::max<Duration>(500ms, 4 * (os::now() - start));
-  return edition;
+  snapshot->fresh_until = os::now() + std::max<Duration>(500ms, 4 * (os::now() - start));
+  return snapshot;
 }
 
 void LivePage::refresh() {
-  if (!next_.valid() && os::now() >= edition_->fresh_until &&
-      (edition_->report.is_live() || edition_->stamp != stamp())) {
-    next_ = std::async(std::launch::async, [this] { return read_edition(); });
+  if (!next_.valid() && os::now() >= snapshot_->fresh_until &&
+      (snapshot_->report.is_live() || snapshot_->stamp != stamp())) {
+    next_ = std::async(std::launch::async, [this] { return read_snapshot(); });
   }
-  if (next_.valid() && next_.wait_for(250ms) == std::future_status::ready) edition_ = next_.get();
+  if (next_.valid() && next_.wait_for(250ms) == std::future_status::ready) snapshot_ = next_.get();
 }
 
 os::HttpResponse LivePage::details(std::string_view keys, const DetailLimits& limits) {
@@ -85,8 +85,8 @@ os::HttpResponse LivePage::details(std::string_view keys, const DetailLimits& li
   if (asked.size() > kMaxTrialsAsked) return {400, "That is too many trials at once.\n"};
   Strings items;
   for (const std::string_view key : asked) {
-    const auto row = edition_->rows.find(std::string(key));
-    items.push_back(row == edition_->rows.end() ? "null" : edition_->details.json_of(*row->second, limits));
+    const auto row = snapshot_->rows.find(std::string(key));
+    items.push_back(row == snapshot_->rows.end() ? "null" : snapshot_->details.json_of(*row->second, limits));
   }
   return {200, "[" + join(items, ",") + "]", kJsonType};
 }
@@ -108,8 +108,9 @@ os::HttpResponse LivePage::answer(const os::HttpRequest& request) {
     if (route == "curves") return details(query, kCurvesOnly);
     if (route != "overview") return {404, "There is no such page.\n"};
     refresh();
-    const std::string_view overview = query == edition_->name ? std::string_view("null") : edition_->overview;
-    return {200, fmt::format(R"({{"edition":"{}","overview":{}}})", edition_->name, overview), kJsonType};
+    const std::string_view overview =
+        query == snapshot_->name ? std::string_view("null") : snapshot_->overview;
+    return {200, fmt::format(R"({{"edition":"{}","overview":{}}})", snapshot_->name, overview), kJsonType};
   } catch (const std::exception& error) {
     return {503, fmt::format("{}\n", error.what())};
   }

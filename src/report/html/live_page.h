@@ -7,43 +7,47 @@
 
 namespace onward {
 
-// Answers the page's requests. No part of a request is ever taken for a path.
+// Answers the HTTP requests of `onward serve` with the report's page and its data, and reads the sources
+// again when they change. Every URL must start with a random token, and no part of a request is ever used as
+// a file path. Only one thread may call it.
 class LivePage {
  public:
   using Reader = std::function<ReportData()>;
 
-  // Reads once, and throws what that throws. After that it reads on another thread, while someone looks.
+  // Calls `read` once, and throws whatever that throws. It calls it again on a background thread whenever a
+  // browser asks for the overview and a run is live or one of `watched_paths` has changed.
   LivePage(Reader read, Strings watched_paths);
 
-  // The only path under which anything is served.
+  // Returns the URL path under which everything is served.
   std::string home() const { return "/" + token_ + "/"; }
-  const ReportData& report() const { return edition_->report; }
+  const ReportData& report() const { return snapshot_->report; }
 
   os::HttpResponse answer(const os::HttpRequest& request);
 
  private:
-  struct Edition {
-    explicit Edition(ReportData found);
+  // One reading of the sources, with what is derived from it.
+  struct Snapshot {
+    explicit Snapshot(ReportData found);
 
     ReportData report;
     std::string overview;
-    std::string name;
-    std::unordered_map<std::string, const Row*> rows;  // by key
+    std::string name;  // a hash of `overview`, by which the browser says what it has already
+    std::unordered_map<std::string, const Row*> rows;  // by ReportData::key_of
     DetailsWriter details{report};
-    uint64_t stamp = 0;  // of the watched paths, just before it was read
+    uint64_t stamp = 0;  // a hash of the watched paths' sizes and times, just before the reading
     Instant fresh_until{};
   };
 
   uint64_t stamp() const;
-  std::unique_ptr<Edition> read_edition() const;
+  std::unique_ptr<Snapshot> read_snapshot() const;
   void refresh();
   os::HttpResponse details(std::string_view keys, const DetailLimits& limits);
 
   Reader read_;
   Strings watched_paths_;
   std::string token_;
-  std::unique_ptr<Edition> edition_;
-  std::future<std::unique_ptr<Edition>> next_;
+  std::unique_ptr<Snapshot> snapshot_;
+  std::future<std::unique_ptr<Snapshot>> next_;
 };
 
 }  // namespace onward

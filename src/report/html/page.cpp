@@ -15,17 +15,18 @@
 namespace onward {
 namespace {
 
-// What the file's trials share. The best, and those that ended badly, are featured: they get about half.
+// These budgets bound the file's size. The best trials and those that ended badly are featured, and get about
+// half of each budget.
 constexpr size_t kMaxDetailed = 20'000;
 constexpr size_t kMaxFeatured = 100;  // of each of the two kinds
 constexpr size_t kPointsOfTheFeatured = 300'000;
 constexpr size_t kPointsOfTheRest = 500'000;
 constexpr size_t kLogBytesOfTheFeatured = 2 * kMiB;
 constexpr size_t kLogBytesOfTheRest = 3 * kMiB;
-// The page unpacks a parcel only when it needs one of its trials. They go by rank, so the best lie together.
-constexpr size_t kTrialsInAParcel = 50;
+// The page unpacks a chunk only when it needs one of its trials. Trials go by rank, so the best share one.
+constexpr size_t kTrialsPerChunk = 50;
 
-// Deflated and in Base64, which also keeps whatever it holds from being taken for HTML.
+// Deflates the JSON and encodes it in Base64, which also keeps its content from being parsed as HTML.
 std::string packed(std::string_view json) {
   uLongf size = compressBound(json.size());
   std::string bytes(size, '\0');
@@ -47,11 +48,11 @@ DetailLimits share_of(size_t points, size_t log_bytes, size_t trials) {
   constexpr size_t kMaxLogs = 16;
   const size_t bytes = log_bytes / std::max<size_t>(1, trials);
   const size_t logs = std::clamp<size_t>(bytes / (kUsualLogBytes / 4), 1, kMaxLogs);
-  return {std::max(kFewestPoints, points / std::max<size_t>(1, trials)), logs,
+  return {std::max(kMinPoints, points / std::max<size_t>(1, trials)), logs,
           std::min(kUsualLogBytes, bytes / logs)};
 }
 
-// For each row. One with no points has no details in the file.
+// Returns the limits for each row. A row that is allowed no points has no details in the file.
 std::vector<DetailLimits> allowances_for(const std::vector<Row>& rows, const std::vector<size_t>& ranking) {
   std::vector<size_t> featured;
   std::vector<size_t> rest;
@@ -75,21 +76,19 @@ std::vector<DetailLimits> allowances_for(const std::vector<Row>& rows, const std
 
 std::string details_elements(const ReportData& report) {
   const std::vector<Row>& rows = report.data.rows;
-  const std::vector<size_t> ranking = report.ranking();
+  const std::vector<size_t> ranking = report.row_order();
   const std::vector<DetailLimits> allowances = allowances_for(rows, ranking);
   DetailsWriter details(report);
-  Strings parcels((rows.size() + kTrialsInAParcel - 1) / kTrialsInAParcel);
-  os::in_parallel(parcels.size(), [&](size_t parcel) {
-    const size_t first = parcel * kTrialsInAParcel;
+  Strings chunks((rows.size() + kTrialsPerChunk - 1) / kTrialsPerChunk);
+  os::in_parallel(chunks.size(), [&](size_t chunk) {
+    const size_t first = chunk * kTrialsPerChunk;
     Strings items;
-    for (const size_t i :
-         std::span(ranking).subspan(first, std::min(rows.size() - first, kTrialsInAParcel))) {
+    for (const size_t i : std::span(ranking).subspan(first, std::min(rows.size() - first, kTrialsPerChunk))) {
       items.push_back(allowances[i].points > 0 ? details.json_of(rows[i], allowances[i]) : "null");
     }
-    parcels[parcel] =
-        data_element(fmt::format("data-first-rank=\"{}\"", first), "[" + join(items, ",") + "]");
+    chunks[chunk] = data_element(fmt::format("data-first-rank=\"{}\"", first), "[" + join(items, ",") + "]");
   });
-  return join(parcels, "");
+  return join(chunks, "");
 }
 
 std::string page_with(std::string_view data, std::string_view may_ask) {

@@ -4,13 +4,13 @@
 
 namespace onward {
 
-// One HTML file that holds all that it shows.
+// Returns one HTML file that holds all the data that it shows.
 std::string report_page(const ReportData& report);
 
-// The same page with no data, which it asks the address that it came from for.
+// Returns the same page without data. It fetches its data from the server that it was loaded from.
 std::string empty_page();
 
-// Defined by web/CMakeLists.txt.
+// Returns the bundled HTML, CSS and JavaScript. web/CMakeLists.txt generates its definition.
 const char* page_template();
 
 }  // namespace onward

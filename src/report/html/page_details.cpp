@@ -15,7 +15,7 @@ constexpr size_t kMaxPointsInATrace = 1000;
 constexpr size_t kMaxTraces = 200;
 constexpr std::array<std::string_view, 3> kAxisNames{"step", "sample", "seconds"};
 
-// As many digits as a chart can show: five, and more for values that differ only further down.
+// Returns how many digits a chart can show: five, and more if the values differ only in later digits.
 int digits_for(const std::vector<Series::Point>& points, double Series::Point::*coordinate) {
   double low = NAN;
   double high = NAN;
@@ -40,7 +40,7 @@ void write_coordinates(const std::vector<Series::Point>& points, double Series::
   out.end_array();
 }
 
-// The short ones take what they need, and the long ones share the rest.
+// Returns the most points for any one trace. Short traces keep all of theirs, and long ones share the rest.
 size_t points_for_each(const std::vector<Trace>& traces, size_t points) {
   std::vector<size_t> sizes;
   for (const Trace& trace : traces) sizes.push_back(trace.points.size());
@@ -58,7 +58,7 @@ void write_traces(std::vector<Trace> traces, const std::optional<Objective>& obj
                   json::Writer& out) {
   std::stable_partition(traces.begin(), traces.end(),
                         [&](const Trace& trace) { return objective && trace.name == objective->metric; });
-  const size_t count = std::min({traces.size(), points / kFewestPoints, kMaxTraces});
+  const size_t count = std::min({traces.size(), points / kMinPoints, kMaxTraces});
   out.key("traces_left_out").integer(static_cast<int64_t>(traces.size() - count));
   traces.resize(count);
   const size_t most = points_for_each(traces, points);
@@ -85,7 +85,7 @@ struct LogFile {
   uint64_t size = 0;
 };
 
-// The one that is most likely to explain the ending comes first.
+// Returns a trial's logs, starting with the one that is most likely to explain how it ended.
 std::vector<LogFile> log_files_of(const RunFolder& run, const Trial& trial) {
   std::vector<LogFile> found;
   const std::string root = run.files().resolve(run.layout().root());
@@ -163,13 +163,14 @@ std::string DetailsWriter::json_of(const Row& row, const DetailLimits& limits) {
   if (view) out.key("command").string(command_of(view->run(), row));
   if (const Trial* trial = report_.trial_of(row)) {
     const RunFolder& run = view->run();
-    Warnings told_with_its_row;
-    const MetricHistory history(run, *trial, view->keys_for(row.scenario), told_with_its_row);
+    Warnings ignored_warnings;
+    const MetricHistory history(run, *trial, view->keys_for(row.scenario), ignored_warnings);
     write_history(run, *trial, history, out);
     write_logs(run, *trial, limits, out);
     traces = traces_of(history);
     std::ranges::move(usage_of(run, *trial), std::back_inserter(traces));
-    if (!trial->checkpoints.empty()) {
+    if (!trial->checkpoints.empty() &&
+        run.files().inspect(run.layout().path_of(*trial->checkpoints.back()))) {
       out.key("checkpoint").string(run.layout().path_of(*trial->checkpoints.back()));
     }
     out.key("schedule").begin_array();

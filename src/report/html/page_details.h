@@ -7,19 +7,20 @@
 
 namespace onward {
 
-// How much of one trial goes on the page. The page says what this leaves out.
+// Limits how much of one trial goes on the page. The page says what was left out.
 struct DetailLimits {
-  size_t points = 0;
-  size_t logs = 0;
-  size_t log_bytes = 0;  // of each
+  size_t points = 0;     // over all its curves
+  size_t logs = 0;       // how many log files
+  size_t log_bytes = 0;  // from the end of each log
 };
 
-// Each trial's attempts, curves, logs and command, as JSON. web/src/types.d.ts describes it.
+// Writes a trial's attempts, curves, logs and command as the JSON that web/src/types.d.ts describes. The
+// report must outlive it. Several threads may call it at once.
 class DetailsWriter {
  public:
   explicit DetailsWriter(const ReportData& report) : report_(report) {}
 
-  // May be called from several threads.
+  // Reads the trial's files, and returns its details. `row` must be one of the report's rows.
   std::string json_of(const Row& row, const DetailLimits& limits);
 
  private:

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMaxMetricsOnPage = 100;
 constexpr size_t kMaxValueWidth = 1000;
 
-// Equal for trials that ended badly in the same way.
+// Returns a hash that is equal for trials that ended badly in the same way.
 std::string likeness_of(const ReportData& report, const Row& row) {
   const Trial* trial = report.trial_of(row);
   return to_hex(hash_bytes(trial ? failure_likeness(*trial) : row.evidence, static_cast<int>(row.status)));
@@ -39,9 +39,9 @@ class OverviewWriter {
     write_list("trials", data_.rows, &OverviewWriter::write_trial);
     write_list("cells", groups_, &OverviewWriter::write_cell);
     write_list("speedups", report_.speedups, &OverviewWriter::write_speedup);
-    write_standings();
+    write_ranked_cells();
     out_.key("ranking").begin_array();
-    for (const size_t position : report_.ranking()) out_.integer(static_cast<int64_t>(position));
+    for (const size_t position : report_.row_order()) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
     if (report_.comparison) write_comparison(*report_.comparison);
     write_runs(report_, out_);
@@ -77,10 +77,10 @@ class OverviewWriter {
   }
 
   void write_metric(const std::string& name) {
-    const bool is_aim = report_.objective && report_.objective->metric == name;
+    const bool is_objective = report_.objective && report_.objective->metric == name;
     out_.key("name").string(name).key("unit").string(data_.catalog.unit_of(name));
     out_.key("is_incidental").boolean(data_.catalog.is_incidental(name));
-    if (const auto goal = is_aim ? report_.objective->goal : data_.catalog.goal_of(name)) {
+    if (const auto goal = is_objective ? report_.objective->goal : data_.catalog.goal_of(name)) {
       out_.key("goal").string(*goal == Goal::min ? "min" : "max");
     }
   }
@@ -120,22 +120,22 @@ class OverviewWriter {
     out_.end_object();
   }
 
-  void write_standings() {
-    const std::vector<CellStanding> standings = report_.standings();
-    write_list("standings", standings, &OverviewWriter::write_standing);
-    Strings caveats;
-    if (report_.objective && !standings.empty()) {
-      caveats = winner_warnings(standings, *report_.objective, data_.catalog,
-                                [&](size_t i) { return data_.rows[i]; });
+  void write_ranked_cells() {
+    const std::vector<RankedCell> cells = report_.ranked_cells();
+    write_list("standings", cells, &OverviewWriter::write_ranked_cell);
+    Strings warnings;
+    if (report_.objective && !cells.empty()) {
+      warnings =
+          winner_warnings(cells, *report_.objective, data_.catalog, [&](size_t i) { return data_.rows[i]; });
     }
-    Value::list_of_text(caveats).write_json(out_.key("doubts_about_winner"));
+    Value::list_of_text(warnings).write_json(out_.key("doubts_about_winner"));
   }
 
-  void write_standing(const CellStanding& standing) {
+  void write_ranked_cell(const RankedCell& cell) {
     out_.key("rows").begin_array();
-    for (const size_t position : standing.rows) out_.integer(static_cast<int64_t>(position));
+    for (const size_t position : cell.rows) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
-    write_statistics(standing.statistics);
+    write_statistics(cell.statistics);
   }
 
   void write_statistics(const Statistics& found) {

@@ -4,7 +4,8 @@
 
 namespace onward {
 
-// What the page loads first, as JSON: all but each trial's details. web/src/types.d.ts describes it.
+// Returns the JSON that the page loads first, which is everything but each trial's details.
+// web/src/types.d.ts describes it.
 std::string overview_json(const ReportData& report);
 
 }  // namespace onward

@@ -10,11 +10,11 @@ void write_run(const RunView& view, json::Writer& out) {
   constexpr size_t kMaxSpecLength = 20'000;
   const Start& last = view.state().starts().back();
   const SpecSource& spec = view.state().specs()[last.spec];
-  const std::string_view standing = view.live_owner()                ? "active"
-                                    : view.is_live()                 ? "orphaned"
-                                    : view.run().journal_end().owner ? "cut short"
-                                                                     : "ended";
-  out.key("run").begin_object().key("standing").string(standing);
+  const std::string_view state = view.live_owner()                ? "active"
+                                 : view.is_live()                 ? "orphaned"
+                                 : view.run().journal_end().owner ? "cut short"
+                                                                  : "ended";
+  out.key("run").begin_object().key("standing").string(state);
   out.key("undrawn").integer(static_cast<int64_t>(view.undrawn()));
   out.key("starts").integer(static_cast<int64_t>(view.state().starts().size()));
   out.key("host").string(last.record.machine.host).key("commit").string(last.record.describe_commit());
@@ -66,7 +66,7 @@ void write_spans(const ReportData& report, json::Writer& out) {
   out.end_array();
 }
 
-// The parameters that a search draws, or that PBT changes.
+// Writes the parameters that a search draws, or that PBT changes.
 void write_domains(const Dataset& data, json::Writer& out) {
   Strings seen;
   const auto write_space = [&](const Space& space, bool is_mutated) {

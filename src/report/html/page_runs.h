@@ -4,10 +4,11 @@
 
 namespace onward {
 
-// The part of the overview that only journals have: `sources`, `spans` and `domains`.
+// Writes the overview's keys `sources`, `spans` and `domains`, which come from the runs' journals and specs.
 void write_runs(const ReportData& report, json::Writer& out);
 
-// As text, since a JavaScript number keeps neither a spelling nor a long integer. Nulls are left out.
+// Returns the parameters as text, without those that are null. A JavaScript number would lose their spelling,
+// and the last digits of a long integer.
 Fields spelled(const Fields& params);
 
 }  // namespace onward

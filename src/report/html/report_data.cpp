@@ -6,6 +6,15 @@
 #include "report/labels.h"
 
 namespace onward {
+namespace {
+
+std::vector<RankedCell> overall_ranking(const Dataset& data, const std::optional<Objective>& chosen) {
+  Leaderboard leaderboard(data.catalog, chosen);
+  leaderboard.add_all(data.rows);
+  return leaderboard.overall() ? leaderboard.overall()->best_cells() : std::vector<RankedCell>();
+}
+
+}  // namespace
 
 const Trial* ReportData::trial_of(const Row& row) const {
   return run_of(row) ? run_of(row)->state().find(row.trial) : nullptr;
@@ -28,19 +37,20 @@ bool ReportData::is_tuning() const {
   });
 }
 
-std::vector<CellStanding> ReportData::standings() const {
-  return objective ? rank_rows(data.rows, *objective, data.catalog) : std::vector<CellStanding>();
+std::vector<RankedCell> ReportData::ranked_cells() const {
+  const bool is_from_spec = !is_objective_named && !data.catalog.scenario_objectives().empty();
+  return overall_ranking(data, is_from_spec ? std::nullopt : objective);
 }
 
-std::vector<size_t> ReportData::ranking() const {
+std::vector<size_t> ReportData::row_order() const {
   std::vector<std::pair<int, double>> costs;
   for (const Row& row : data.rows) {
     const double value = objective ? objective->cost_of(trial_value(row, objective->metric)) : NAN;
     costs.push_back(std::isfinite(value) ? std::pair(1, value) : std::pair(2, 0.0));
   }
   double place = 0;
-  for (const CellStanding& standing : standings()) {
-    for (const size_t position : standing.rows) costs[position] = {0, ++place};
+  for (const RankedCell& cell : ranked_cells()) {
+    for (const size_t position : cell.rows) costs[position] = {0, ++place};
   }
   std::vector<size_t> order(costs.size());
   std::iota(order.begin(), order.end(), 0);
@@ -49,9 +59,9 @@ std::vector<size_t> ReportData::ranking() const {
 }
 
 std::optional<Objective> default_objective(const Dataset& data) {
-  for (const Batch& batch : data.batches) {
-    if (auto objective = batch.run ? objective_of(*batch.run->spec()) : std::nullopt) return objective;
-  }
+  Leaderboard leaderboard(data.catalog);
+  leaderboard.add_all(data.rows);
+  if (const Ranking* overall = leaderboard.overall()) return overall->objective();
   Strings metrics = by_interest(names_in(data.rows, &Row::metrics));
   // Memory is seldom what a run is for.
   std::stable_partition(metrics.begin(), metrics.end(), [&](const std::string& metric) {
@@ -59,7 +69,7 @@ std::optional<Objective> default_objective(const Dataset& data) {
   });
   for (const std::string& metric : metrics) {
     const auto goal = data.catalog.goal_of(metric);
-    if (goal && !rank_rows(data.rows, {metric, *goal}, data.catalog).empty()) return Objective{metric, *goal};
+    if (goal && !overall_ranking(data, Objective{metric, *goal}).empty()) return Objective{metric, *goal};
   }
   return std::nullopt;
 }
@@ -89,7 +99,7 @@ std::vector<ReportData::Speedup> default_speedups(const ReportData& report) {
           answer.history, [](const VariantSpeedups& each) { return each.geomean.has_value(); });
       if (2 * paired > answer.history.size()) found.push_back({question, std::move(answer)});
     } catch (const Error&) {
-      // Nobody asked, so rows that do not pair are no mistake.
+      // The user did not ask for this speedup, so rows that do not pair are no error.
     }
   }
   return found;

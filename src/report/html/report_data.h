@@ -1,13 +1,15 @@
 #pragma once
 
 #include "analysis/compare.h"
-#include "analysis/ranking.h"
+#include "analysis/leaderboard.h"
 #include "analysis/speedup.h"
 
 namespace onward {
 
-// What the page is about, whether it is written to a file or served.
+// Everything that the report page shows, whether it is written to a file or served. `data` must have been
+// read with ReadOptions::keep_runs.
 struct ReportData {
+  // One table of speedups, with the question that it answers.
   struct Speedup {
     SpeedupQuestion question;
     Speedups answer;
@@ -19,29 +21,36 @@ struct ReportData {
   // The samples of the rows that are from other tools' files, by batch and trial.
   std::map<std::pair<uint32_t, TrialId>, Samples> foreign_samples;
   std::optional<Objective> objective;
+  bool is_objective_named = false;  // by --metric
   std::vector<Speedup> speedups;
-  std::string baseline_name;  // of the comparison
+  std::string baseline_name;  // the source that --against names
   std::optional<Comparison> comparison;
 
-  // Null for a row of another tool, and the second also for a trial that has not begun.
+  // Returns the row's run, or null for a row from another tool's file.
   const RunView* run_of(const Row& row) const { return data.batches[row.batch].run.get(); }
+  // Returns the row's trial, or null if it has no run or has not begun.
   const Trial* trial_of(const Row& row) const;
-  // Names a row in links: its id, and its batch too if there are several.
+  // Returns the row's name in links: its id, and its batch too if there are several.
   std::string key_of(const Row& row) const { return key_of(row.trial, row.batch); }
   std::string key_of(TrialId trial, uint32_t batch) const;
 
+  // Returns whether any of the runs is live.
   bool is_live() const;
-  // Whether some scenario has a `search` or `pbt`.
+  // Returns whether some scenario has a `search` or `pbt`.
   bool is_tuning() const;
-  std::vector<CellStanding> standings() const;
-  // The positions of the rows: those of the standings, then others that have a value, and then the rest.
-  std::vector<size_t> ranking() const;
+  // Returns the overall ranking by `objective`, the best first.
+  std::vector<RankedCell> ranked_cells() const;
+  // Returns the positions of all rows: those of ranked_cells, then others that have a value, and then the
+  // rest.
+  std::vector<size_t> row_order() const;
 };
 
-// The metric to lead with, when none is named: the objective, else the first whose direction is known.
+// Returns what to rank by without --metric: the spec's objective, or else the first metric whose direction is
+// known.
 std::optional<Objective> default_objective(const Dataset& data);
 
-// For each parameter that is named like a variant, over its first value.
+// Returns the speedups to show without --by: those between the values of each parameter with a name such as
+// `backend` or `dtype`, over its first value.
 std::vector<ReportData::Speedup> default_speedups(const ReportData& report);
 
 }  // namespace onward

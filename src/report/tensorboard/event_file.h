@@ -6,14 +6,18 @@
 
 namespace onward {
 
-// Builds the bytes of one TensorBoard event file. Times are in seconds since 1970.
+// Builds the bytes of one TensorBoard event file in memory. Times are in seconds since 1970. It is not
+// thread-safe.
 class EventFile {
  public:
+  // Starts a file for a session that began at `time`.
   explicit EventFile(double time);
+  // Returns the bytes of a valid file that holds no events.
   static std::string without_events();
 
   void add_scalar(double time, int64_t step, std::string_view tag, double value);
   void add_text(double time, int64_t step, std::string_view tag, std::string_view markdown);
+  // Records the trial's parameters, for TensorBoard's HParams tab.
   void add_hparams(double time, const Fields& params);
 
   const std::string& bytes() const { return bytes_; }

@@ -44,7 +44,7 @@ void add_restarts(const MetricHistory& history, EventFile& file) {
   }
   uint32_t count = 0;
   for (const auto& [step, starts] : by_step) {
-    // The 0 before it keeps the line on the ground between two spikes.
+    // A 0 just before the spike keeps the line flat between two spikes.
     if (step > 0 && !by_step.contains(step - 1) && !by_step.contains(step - 2)) {
       file.add_scalar(starts.time, step - 1, "restarts/world_size", 0);
     }
@@ -118,10 +118,11 @@ void update_event_folder(const std::string& folder, const std::string& events) {
       return disk.open(path)->append(std::string_view(events).substr(written.size()));
     }
   }
-  // Under a later name, because TensorBoard never reads a file's bytes twice.
-  const int64_t edition = ours.empty() ? 0 : parse_integer(ours.back().substr(kStem.size())).value_or(0);
-  disk.overwrite(join_path(folder, fmt::format("{}{:06}", kStem, edition + 1)), events);
-  // Emptied and not deleted, because the Python loader never moves on from a file that has vanished.
+  // The events go in a new file with a later name, because TensorBoard never reads a file's bytes twice.
+  const int64_t number = ours.empty() ? 0 : parse_integer(ours.back().substr(kStem.size())).value_or(0);
+  disk.overwrite(join_path(folder, fmt::format("{}{:06}", kStem, number + 1)), events);
+  // The old file is emptied and not deleted, because the Python loader never moves on from a file that has
+  // vanished.
   if (!ours.empty()) disk.overwrite(join_path(folder, ours.back()), EventFile::without_events());
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 using Differences = std::vector<const Difference*>;
 
-bool is_unchanged(const Difference* difference) { return difference->verdict >= Outcome::missing; }
+bool is_unchanged(const Difference* difference) { return difference->verdict >= ChangeVerdict::missing; }
 
 Differences worst_first(const Comparison& comparison) {
   Differences all;
@@ -91,9 +91,9 @@ Table full_comparison_table(const Comparison& comparison) {
 
 std::string describe_verdicts(const Comparison& comparison) {
   Strings parts;
-  for (size_t i = 0; i < kOutcomeNames.size(); ++i) {
-    if (const uint64_t count = comparison.count(static_cast<Outcome>(i))) {
-      parts.push_back(fmt::format("{} {}", with_commas(count), kOutcomeNames[i]));
+  for (size_t i = 0; i < kChangeVerdictNames.size(); ++i) {
+    if (const uint64_t count = comparison.count(static_cast<ChangeVerdict>(i))) {
+      parts.push_back(fmt::format("{} {}", with_commas(count), kChangeVerdictNames[i]));
     }
   }
   return join(parts, ", ");
@@ -120,9 +120,10 @@ std::string comparison_as_markdown(const Comparison& comparison, const MetricCat
   };
   std::string text = fmt::format(
       "### Benchmarks {}: {}\n\n",
-      !passes                                                                            ? "fail"
-      : comparison.count(Outcome::inconclusive) + comparison.count(Outcome::removed) > 0 ? "leave doubt"
-                                                                                         : "pass",
+      !passes ? "fail"
+      : comparison.count(ChangeVerdict::inconclusive) + comparison.count(ChangeVerdict::removed) > 0
+          ? "are inconclusive"
+          : "pass",
       describe_verdicts(comparison));
   if (changed > 0) text += table(std::span(all).first(changed)) + "\n";
   if (changed < all.size()) {

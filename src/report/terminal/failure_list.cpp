@@ -10,6 +10,7 @@
 namespace onward {
 namespace {
 
+// Trials that failed in the same way.
 struct Kind {
   const Trial* first;
   uint64_t count = 0;
@@ -42,17 +43,17 @@ std::string describe_failures(const RunFolder& run, std::span<const TrialId> fai
     ++kinds[position->second].count;
   }
   std::string text;
-  uint64_t told = 0;
+  uint64_t listed = 0;
   for (const auto& [trial, count] : std::span(kinds).first(std::min(kinds.size(), kMaxKinds))) {
     text +=
         fmt::format("{}: {}{}\n  {}\n  Look further: {}\n", name_of(trial->status), trial_label(trial->def),
                     count > 1 ? fmt::format(", and {} more like it", with_commas(count - 1)) : "",
                     printable(trial->evidence()), look_further(run, *trial));
-    told += count;
+    listed += count;
   }
-  if (told < failures.size()) {
+  if (listed < failures.size()) {
     text += fmt::format("For the other {}: onward results {} --where \"status != 'ok'\"\n",
-                        with_commas(failures.size() - told), run.layout().as_argument());
+                        with_commas(failures.size() - listed), run.layout().as_argument());
   }
   return text;
 }

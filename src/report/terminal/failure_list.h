@@ -7,10 +7,12 @@
 
 namespace onward {
 
-// The command that best shows why a trial ended.
+// Returns the `onward logs` or `onward show` command that best shows why a trial ended. The trial must have
+// an attempt that started.
 std::string look_further(const RunFolder& run, const Trial& trial);
 
-// The failed trials, with those that failed alike as one: each cause, and the command to look further.
+// Returns lines that list the failures, with those that failed alike as one entry. Each entry has its
+// evidence and a command that shows more.
 std::string describe_failures(const RunFolder& run, std::span<const TrialId> failures);
 
 }  // namespace onward

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kEraseBelow = "\x1b[J";
 constexpr std::string_view kEraseRestOfLine = "\x1b[K";
-constexpr std::array kTintCodes{0, 2, 1, 32, 33, 31, 36};
+constexpr std::array kStyleCodes{0, 2, 1, 32, 33, 31, 36};
 
 }  // namespace
 
@@ -23,7 +23,8 @@ bool LiveRegion::suits(os::Stream stream) {
   return os::is_terminal(stream) && os::variable("TERM") != "dumb";
 }
 
-// One less of each, since terminals differ on whether their last cell wraps or scrolls.
+// The last column and row are left unused, since terminals differ on whether their last cell wraps or
+// scrolls.
 size_t LiveRegion::width() const { return std::max<size_t>(os::terminal_width(stream_).value_or(80), 2) - 1; }
 size_t LiveRegion::height() const {
   return std::max<size_t>(os::terminal_height(stream_).value_or(24), 2) - 1;
@@ -42,7 +43,7 @@ std::string LiveRegion::text_of(const std::vector<Line>& lines) const {
       const std::string fitting = shortened(whole, room);
       room = fitting == whole ? room - display_width(fitting) : 0;
       text += has_colour_ && text_style != TextStyle::plain
-                  ? fmt::format("\x1b[{}m{}\x1b[m", kTintCodes[static_cast<size_t>(text_style)], fitting)
+                  ? fmt::format("\x1b[{}m{}\x1b[m", kStyleCodes[static_cast<size_t>(text_style)], fitting)
                   : fitting;
     }
     text.append(kEraseRestOfLine).append("\n");
@@ -50,18 +51,19 @@ std::string LiveRegion::text_of(const std::vector<Line>& lines) const {
   return text;
 }
 
-// The cursor rests at the region's top. At its foot, the way back up would be unknown once a resize has
-// wrapped the lines anew.
-void LiveRegion::draw(std::string_view news, const std::vector<Line>& lines) {
+// Between frames the cursor rests at the region's top. From the bottom, the distance back up would be unknown
+// after a resize had rewrapped the lines.
+void LiveRegion::draw(std::string_view messages, const std::vector<Line>& lines) {
   if (os::is_in_background(stream_)) {
     drawn_.clear();
-    return write(std::string(news));
+    return write(std::string(messages));
   }
   std::string text = hold_ && os::TerminalHold::is_asked_to_suspend() ? "" : text_of(lines);
-  if (news.empty() && text == drawn_) return;
+  if (messages.empty() && text == drawn_) return;
   if (!text.empty() && !hold_) hold_.emplace(stream_);
   const auto rows = std::ranges::count(text, '\n');
-  const std::string above = news.empty() ? "" : fmt::format("{}{}", drawn_.empty() ? "" : kEraseBelow, news);
+  const std::string above =
+      messages.empty() ? "" : fmt::format("{}{}", drawn_.empty() ? "" : kEraseBelow, messages);
   write(text.empty() && drawn_.empty() ? above
                                        : fmt::format("\r{}{}{}{}", above, text, kEraseBelow,
                                                      rows > 0 ? fmt::format("\x1b[{}A", rows) : ""));

@@ -9,26 +9,27 @@ namespace onward {
 
 enum class TextStyle { plain, dim, bold, good, warning, bad, active };
 
-// Its text must be printable.
+// A piece of a line in one style. Its text must be printable.
 struct StyledText {
   std::string text;
   TextStyle text_style = TextStyle::plain;
 };
 using Line = std::vector<StyledText>;
 
-// Lines at the foot of a terminal that are redrawn in place.
+// A block of lines at the bottom of a terminal that is redrawn in place, while other messages scroll above
+// it. Nothing else may write to the terminal while it is drawn. It is not thread-safe.
 class LiveRegion {
  public:
   explicit LiveRegion(os::Stream stream);
 
-  // A terminal that can move its cursor.
+  // Returns whether the stream is a terminal that can move its cursor.
   static bool suits(os::Stream stream);
   size_t width() const;
   size_t height() const;
 
-  // `news` is whole lines, which scroll away above the region.
-  void draw(std::string_view news, const std::vector<Line>& lines);
-  // Ends the region, with these as its last lines.
+  // Replaces the region with `lines`. It first prints `messages`, which must be whole lines, above it.
+  void draw(std::string_view messages, const std::vector<Line>& lines);
+  // Prints `lines` for the last time, and leaves them on the screen.
   void leave(const std::vector<Line>& lines);
 
  private:

@@ -14,12 +14,12 @@ namespace {
 constexpr Duration kRedrawInterval = std::chrono::milliseconds(200);
 // Drawing may take a fiftieth of the time, however large the run.
 constexpr int kRestPerRedraw = 50;
-// The end of the run lists them all anyway.
-constexpr uint64_t kMaxNewsOnTerminal = 10;
+// A terminal gets only this many lines about attempts, since the summary at the end covers the rest.
+constexpr uint64_t kMaxMessagesOnTerminal = 10;
 
 }  // namespace
 
-void Progress::say(std::string_view line) { gathered_.append(line).append("\n"); }
+void Progress::say(std::string_view line) { pending_text_.append(line).append("\n"); }
 
 void Progress::note(const Ended& ended) {
   const AttemptResult& result = ended.result;
@@ -31,12 +31,14 @@ void Progress::note(const Ended& ended) {
                                                           : ended.status;
   const std::string& evidence = is_judged ? trial.evidence() : result.evidence;
   // The dashboard shows how trials end, but not what happened on the way.
-  const bool is_news =
+  const bool is_noteworthy =
       (ended.trial_status == Status::pending && result.killed != KillReason::stop) || !result.note.empty();
-  if (style_ == Style::log || (style_ == Style::terminal && is_news && ++news_ <= kMaxNewsOnTerminal)) {
-    std::string line = fmt::format("[{}/{}{}] {} {}", with_commas(score_.finished().total()),
-                                   score_.is_exact() ? "" : "≤", with_commas(score_.goal()), name_of(status),
-                                   trial_label(trial.def.with_params(trial.params_of(attempt))));
+  if (style_ == Style::log ||
+      (style_ == Style::terminal && is_noteworthy && ++messages_shown_ <= kMaxMessagesOnTerminal)) {
+    std::string line =
+        fmt::format("[{}/{}{}] {} {}", with_commas(outcomes_.finished().total()),
+                    outcomes_.is_exact() ? "" : "≤", with_commas(outcomes_.goal()), name_of(status),
+                    trial_label(trial.def.with_params(trial.params_of(attempt))));
     if (status == Status::paused) {
       line += fmt::format(" at step {}", attempt.highest_saved);
     }
@@ -73,15 +75,16 @@ Strings Progress::describe_pilots() const {
 void Progress::flush(Instant now) {
   if (style_ != Style::terminal) return pause();
   if (now < next_redraw_) return;
-  const DashboardCounts headcount{score_.finished(),    score_.goal(), score_.is_exact(),
-                                  score_.bad_endings(), true,          describe_pilots()};
-  region_.draw(std::exchange(gathered_, {}), dashboard_.lines(run_, spec_, headcount, region_));
+  const DashboardCounts counts{
+      outcomes_.finished(), outcomes_.goal(), outcomes_.is_exact(), outcomes_.bad_endings(), true,
+      describe_pilots()};
+  region_.draw(std::exchange(pending_text_, {}), dashboard_.lines(run_, spec_, counts, region_));
   next_redraw_ = now + std::max(kRedrawInterval, (os::now() - now) * kRestPerRedraw);
 }
 
 void Progress::pause() {
-  style_ == Style::terminal ? region_.draw(std::exchange(gathered_, {}), {})
-                            : os::write_err(std::exchange(gathered_, {}));
+  style_ == Style::terminal ? region_.draw(std::exchange(pending_text_, {}), {})
+                            : os::write_err(std::exchange(pending_text_, {}));
 }
 
 }  // namespace onward

@@ -7,19 +7,23 @@
 
 namespace onward {
 
-// Tells how a run is going: on a terminal with a dashboard, in a log with a line for each attempt.
+// Shows the progress of `onward run` on standard error: a dashboard on a terminal, or else a line for each
+// attempt. It buffers its output until flush or pause. Its arguments must outlive it, and only the
+// coordinator's thread may call it.
 class Progress {
  public:
   enum class Style { terminal, log, quiet };
 
-  Progress(const RunFolder& run, const Spec& spec, const OutcomeCounts& score, Style style)
-      : run_(run), spec_(spec), score_(score), style_(style) {}
+  Progress(const RunFolder& run, const Spec& spec, const OutcomeCounts& outcomes, Style style)
+      : run_(run), spec_(spec), outcomes_(outcomes), style_(style) {}
 
+  // Queues the line about an attempt that has ended, if the style has one, and a warning for each faulty GPU.
   void note(const Ended& ended);
+  // Queues a line, in any style.
   void say(std::string_view line);
-  // Writes what has gathered.
+  // Writes the queued lines and redraws the dashboard. On a terminal it does nothing until a redraw is due.
   void flush(Instant now);
-  // The same, and takes the dashboard away so that something else can write.
+  // Writes the queued lines and erases the dashboard, so that something else can write to the terminal.
   void pause();
 
  private:
@@ -27,13 +31,13 @@ class Progress {
 
   const RunFolder& run_;
   const Spec& spec_;
-  const OutcomeCounts& score_;
+  const OutcomeCounts& outcomes_;
   Style style_;
   Dashboard dashboard_;
   LiveRegion region_{os::Stream::err};
   Instant next_redraw_{};
-  uint64_t news_ = 0;
-  std::string gathered_;
+  uint64_t messages_shown_ = 0;
+  std::string pending_text_;
 };
 
 }  // namespace onward

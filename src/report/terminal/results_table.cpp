@@ -11,7 +11,7 @@
 namespace onward {
 namespace {
 
-// Whether the rows differ in it; with `among_known`, apart from those in which it is null.
+// Returns whether the rows differ in the column. With `among_known`, rows in which it is null are ignored.
 bool varies(const std::vector<IndexedRow>& rows, const FlatColumn& column, bool among_known = false) {
   std::optional<std::string> first;
   return std::ranges::any_of(rows, [&](const IndexedRow& row) {

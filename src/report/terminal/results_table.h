@@ -6,10 +6,11 @@
 
 namespace onward {
 
-// Every field, for programs.
+// Returns every field, parameter and metric of the rows, for CSV.
 Table full_table(const std::vector<Row>& rows);
 
-// For people: only what tells the rows apart. Parameters that all rows share go in the heading.
+// Returns a table for people, with only the columns that tell the rows apart. Parameters that all rows share
+// go in the heading.
 Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog);
 
 }  // namespace onward

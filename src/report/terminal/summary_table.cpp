@@ -86,7 +86,7 @@ std::string heading_of(const std::vector<Group>& groups, const Strings& varying)
 
 }  // namespace
 
-// Written directly, since a Value for each number would take most of the time of a large summary.
+// The JSON is written directly, since a Value for each number would take most of the time of a large summary.
 std::string Summary::as_json(const Group& group) const {
   const Row& example = *group.example;
   std::string text;

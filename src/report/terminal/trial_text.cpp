@@ -62,8 +62,8 @@ std::string describe_attempt(const Fields& attempt) {
   if (const double lost = find_field(attempt, "lost_s")->as_number(); lost > 0) {
     text += labelled("  time lost", format_measured(lost));
   }
-  for (const Field& doubt : find_field(attempt, "warnings")->children()) {
-    text += labelled("  warning", printable(doubt.value.spelling()));
+  for (const Field& warning : find_field(attempt, "warnings")->children()) {
+    text += labelled("  warning", printable(warning.value.spelling()));
   }
   text +=
       labelled("  resources", printable(describe_resources(find_field(attempt, "resources")->children())));
@@ -86,7 +86,7 @@ std::string describe_schedule(const std::vector<Fields>& stages) {
   return "\nLineage and schedule:\n" + as_text(table_of(lines), os::terminal_width(os::Stream::out));
 }
 
-// One line for each attempt, to see at a glance what the blocks below it tell in full.
+// Returns a table with a line for each attempt, as an overview of the full entries below it.
 std::string describe_restarts(const std::vector<Fields>& history) {
   const bool has_jobs = std::ranges::any_of(
       history, [](const Fields& attempt) { return find_field(attempt, "job")->is(Value::Kind::text); });

@@ -1,14 +1,17 @@
-#include "analysis/unneeded_checkpoints.h"
+#include "run/clean.h"
+
+#include <cerrno>
 
 #include "base/path.h"
-#include "spec/identity.h"
-#include "tuning/study.h"
+#include "os/clock.h"
+#include "run/run_control.h"
+#include "store/checkpoint_files.h"
 
 namespace onward {
 namespace {
 
-// What lies in the checkpoint folders of a trial's ended attempts, but for what a trial can still resume
-// from.
+// Adds the checkpoint folders of a trial's attempts that ended badly. A folder that still holds a needed
+// checkpoint has its entries added one by one, so that the caller can drop the needed ones.
 void add_unannounced(const RunFolder& run, const Trial& trial, std::set<std::string>& paths) {
   for (const Attempt& attempt : trial.attempts) {
     if (attempt.status == Status::running || attempt.status == Status::pending) continue;
@@ -22,8 +25,8 @@ void add_unannounced(const RunFolder& run, const Trial& trial, std::set<std::str
   }
 }
 
-// Every checkpoint that was ever committed, since a crash may have come between its discarding and its
-// deletion.
+// Adds every checkpoint that was ever committed, since a crash may have come between the journal's record of
+// a discard and the deletion.
 void add_committed(RunFolder& run, std::set<std::string>& paths) {
   const auto add = [&](const Event& event) {
     if (const auto* saved = std::get_if<Saved>(&event)) paths.insert(saved->checkpoint.path);
@@ -38,46 +41,8 @@ void add_committed(RunFolder& run, std::set<std::string>& paths) {
   }
 }
 
-}  // namespace
-
-Keepers choose_keepers(const Spec& spec, const Dataset& data) {
-  const auto cell_of = [](const Row& row) { return cell_hash(row.scenario, params_hash(row.params)); };
-  std::map<std::pair<const Scenario*, uint64_t>, Ranking> rankings;  // by scenario and study
-  std::set<uint64_t> cells;
-  for (size_t i = 0; i < data.rows.size(); ++i) {
-    const Row& row = data.rows[i];
-    const Scenario* scenario = spec.find_scenario(row.scenario);
-    const auto objective = scenario ? objective_of(*scenario) : std::nullopt;
-    if (!objective) continue;
-    // A population is one contest, whatever its members' parameters have become.
-    const uint64_t study = scenario->pbt ? 0 : study_of(*scenario, row.params);
-    rankings.try_emplace({scenario, study}, *objective, data.catalog).first->second.add(row, i);
-    if (!is_finished(row.status) && !row.is_member) cells.insert(cell_of(row));
-  }
-
-  Keepers keepers;
-  for (const auto& [contest, ranking] : rankings) {
-    const std::vector<CellStanding> standings = ranking.standings();
-    if (standings.empty()) continue;
-    keepers.winners.push_back({data.rows[standings.front().rows.front()].trial, ranking.objective().metric});
-    // A cell with repeats to come may yet fall behind the best that has none.
-    for (const CellStanding& standing : standings) {
-      for (const size_t i : standing.rows) keepers.trials.insert(data.rows[i].trial);
-      if (standing.is_complete()) break;
-    }
-  }
-  // `best` ranks all scenarios by the first one's aim, which may not be the winner's own.
-  if (const auto objective = objective_of(spec)) {
-    const std::vector<CellStanding> overall = rank_rows(data.rows, *objective, data.catalog);
-    for (const size_t i : overall.empty() ? std::vector<size_t>() : overall.front().rows)
-      keepers.trials.insert(data.rows[i].trial);
-  }
-  for (const Row& row : data.rows) {
-    if (row.status == Status::ok && cells.contains(cell_of(row))) keepers.trials.insert(row.trial);
-  }
-  return keepers;
-}
-
+// Records that every finished trial but the `keepers` gives up its checkpoints. Returns the paths that hold
+// checkpoint files which no trial needs any more.
 Strings discard_checkpoints(RunFolder& run, const std::set<TrialId>& keepers) {
   for (const Trial& trial : run.state().trials()) {
     while (is_finished(trial.status) && !keepers.contains(trial.def.id) && !trial.checkpoints.empty()) {
@@ -92,7 +57,7 @@ Strings discard_checkpoints(RunFolder& run, const std::set<TrialId>& keepers) {
   std::erase_if(paths, [&](const std::string& path) {
     return run.state().needs_path(path) || !run.files().inspect(join_path(run.layout().root(), path));
   });
-  // What lies inside another of them goes with that.
+  // A path inside another is deleted with it, and must not be counted twice.
   Strings outermost;
   for (const std::string& path : paths) {
     std::string around = parent_of(path);
@@ -100,6 +65,49 @@ Strings discard_checkpoints(RunFolder& run, const std::set<TrialId>& keepers) {
     if (!paths.contains(around)) outermost.push_back(path);
   }
   return outermost;
+}
+
+bool has_room_for(const RunFolder& run, uint64_t bytes) {
+  const std::string probe = join_path(run.layout().root(), ".room");
+  bool has_room = true;
+  try {
+    run.files().overwrite(probe, std::string(bytes, '?'));
+    run.files().sync(probe);
+  } catch (const Error& error) {
+    if (error.error_number() != ENOSPC && error.error_number() != EDQUOT) throw;
+    has_room = false;
+  }
+  run.files().remove(probe);
+  return has_room;
+}
+
+// Files are normally deleted only after the journal records that. A full disk cannot take those records, so
+// there the first few files are deleted beforehand.
+void make_room_for_journal(RunFolder& run, const Strings& paths) {
+  const uint64_t needed = 64 * kKiB + 512 * run.recorder().unwritten().size();
+  for (auto path = paths.begin(); path != paths.end() && !has_room_for(run, needed); ++path) {
+    delete_checkpoint(run.files(), run.layout(), *path);
+  }
+}
+
+}  // namespace
+
+CheckpointCleanup::CheckpointCleanup(const std::string& run_folder,
+                                     const std::optional<std::string>& spec_path, const OnWait& on_wait)
+    : run_(os::disk(), run_folder) {
+  wait_until_free(run_, on_wait);
+  run_.collect(probe_locally, os::now());
+  kept_ = find_protected_trials(run_, spec_path);
+  paths_ = discard_checkpoints(run_, kept_.trials);
+  for (const std::string& path : paths_) bytes_ += bytes_under(run_.files(), run_.layout(), path);
+}
+
+void CheckpointCleanup::apply() {
+  make_room_for_journal(run_, paths_);
+  run_temporary_coordinator(run_, [&](CoordinatorProcess& process) {
+    process.coordinator().commit_now();
+    for (const std::string& path : paths_) delete_checkpoint(run_.files(), run_.layout(), path);
+  });
 }
 
 }  // namespace onward

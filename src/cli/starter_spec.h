@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace onward {
+
+// Writes a commented spec that runs as it is. It throws if `path` exists, or if its folder does not.
+void write_starter_spec(const std::string& path);
+
+}  // namespace onward

@@ -1,0 +1,58 @@
+#include "report/terminal/best_table.h"
+
+#include "base/unicode.h"
+#include "report/terminal/results_table.h"
+#include "report/winner.h"
+
+namespace onward {
+namespace {
+
+Fields winner_fields(const BestTrial& best) {
+  const Statistics& found = best.cells.front().statistics;
+  const auto bound = [&](double sign) {
+    return found.margin() ? Value::number(found.mean + sign * found.margin().value_or(0)) : Value();
+  };
+  return {{"checkpoint", text_or_null(best.checkpoint.path)},
+          {"checkpoint_step", best.checkpoint.path.empty() ? Value() : Value::integer(best.checkpoint.step)},
+          {"n", Value::count(found.n)},
+          {"mean", Value::number(found.mean)},
+          {"ci_low", bound(-1)},
+          {"ci_high", bound(1)}};
+}
+
+}  // namespace
+
+Value best_as_value(const BestTrial& best, const Strings& warnings) {
+  Fields fields = best.row->to_fields();
+  for (Field& field : winner_fields(best)) fields.push_back(std::move(field));
+  fields.push_back({"warnings", Value::list_of_text(warnings)});
+  return Value::map(std::move(fields));
+}
+
+Table full_best_table(const BestTrial& best) {
+  Table table = full_table({*best.row});
+  for (const auto& [name, value] : winner_fields(best)) {
+    table.columns.push_back({name});
+    table.rows.front().push_back(value);
+  }
+  return table;
+}
+
+Table brief_best_table(const BestTrial& best, const MetricCatalog& catalog) {
+  const RankedCell& winner = best.cells.front();
+  Table table = brief_table({*best.row}, catalog);
+  table.heading =
+      fmt::format("The {} {}", best.objective.goal == Goal::min ? "lowest" : "highest",
+                  winner.statistics.n < 2 ? best.objective.metric
+                                          : "mean, " + describe_score(winner, best.objective, catalog));
+  if (winner.rows.size() > 1) table.heading += ", and the best of those repeats";
+  return table;
+}
+
+std::string checkpoint_line(const BestTrial& best, bool is_markdown) {
+  if (best.checkpoint.path.empty()) return "";
+  const std::string path = printable(os::short_path(best.checkpoint.path));
+  return is_markdown ? "\ncheckpoint: " + markdown_escaped(path) + "\n" : "checkpoint: " + path + "\n";
+}
+
+}  // namespace onward
