@@ -8,8 +8,8 @@
 
 namespace onward {
 
-// Starts workers for a coordinator, and tells it whether they are alive. It carries no orders or reports, since
-// those go through files in the run folder.
+// Starts workers for a coordinator, and tells it whether they are alive. It carries no orders or reports,
+// since those go through files in the run folder.
 //
 // No function may wait for long, because the coordinator does nothing else meanwhile. Only the coordinator's
 // thread may call it.

@@ -24,9 +24,9 @@ struct BackendRequest {
   std::string directory;  // Trials start here.
 };
 
-// A back end as one start of a run has configured it: what it offers to trials, and how to make the two objects
-// that a coordinator needs of it. To make one starts nothing and writes nothing, so `onward plan` makes one
-// too. Only the main thread may use it.
+// A back end as one start of a run has configured it: what it offers to trials, and how to make the two
+// objects that a coordinator needs of it. To make one starts nothing and writes nothing, so `onward plan`
+// makes one too. Only the main thread may use it.
 class BackendConfig {
  public:
   virtual ~BackendConfig() = default;

@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "scheduler/wait_reason.h"
-#include "run/backend_registry.h"
 #include "base/unicode.h"
 #include "os/clock.h"
 #include "report/labels.h"
 #include "report/terminal/results_table.h"
+#include "run/backend_registry.h"
 #include "scheduler/selection.h"
+#include "scheduler/wait_reason.h"
 
 namespace onward {
 namespace {

@@ -36,8 +36,8 @@ std::unique_ptr<BackendSet> open_backends(const RunFolder& run, const std::strin
                                           const BackendConfig* config, const PrintJobMessage& print) {
   auto backends = std::make_unique<BackendSet>(active);
   for (const BackendType& type : all_backend_types()) {
-    backends->add(type.name(),
-                  config && type.name() == active ? config->make_backend(run, print) : type.attach(run, print));
+    backends->add(type.name(), config && type.name() == active ? config->make_backend(run, print)
+                                                               : type.attach(run, print));
   }
   return backends;
 }

@@ -15,8 +15,8 @@ void declare_backends_to_spec();
 // Configures the back end that the request's spec names.
 std::unique_ptr<BackendConfig> configure_backend(const BackendRequest& request);
 
-// Returns all back ends as one. New workers come from `config`, which is that of the back end `active`. With no
-// config, the set only looks after the workers that the run has.
+// Returns all back ends as one. New workers come from `config`, which is that of the back end `active`. With
+// no config, the set only looks after the workers that the run has.
 std::unique_ptr<BackendSet> open_backends(const RunFolder& run, const std::string& active,
                                           const BackendConfig* config, const PrintJobMessage& print);
 

@@ -8,20 +8,20 @@
 
 namespace onward {
 
-// Detects that the code which trials run has changed during a run. It records each change of the git state, and
-// reports a change to a file of `identity.files`. It looks only when it is asked to, and spaces its looks so that
-// they cost little. The recorder must outlive it, and only the main thread may use it.
+// Detects that the code which trials run has changed during a run. It records each change of the git state,
+// and reports a change to a file of `identity.files`. It looks only when it is asked to, and spaces its looks
+// so that they cost little. The recorder must outlive it, and only the main thread may use it.
 class CodeWatch {
  public:
   // The recorder must hold the record of this start, and `scenarios` are those that have work.
   CodeWatch(EventRecorder& recorder, const std::vector<const Scenario*>& scenarios);
 
-  // Takes the identity files as they are now for the right ones, since `setup` may have rewritten them. Returns
-  // one file for each pattern whose content has changed.
+  // Takes the identity files as they are now for the right ones, since `setup` may have rewritten them.
+  // Returns one file for each pattern whose content has changed.
   Strings accept_files();
 
-  // Looks again if the last look is stale, and never waits. Returns whether a trial may start now, which it may
-  // not while git has yet to answer, or once an identity file has changed.
+  // Looks again if the last look is stale, and never waits. Returns whether a trial may start now, which it
+  // may not while git has yet to answer, or once an identity file has changed.
   bool check(Instant now);
   // Does the same for the identity files alone.
   void check_files(Instant now);
@@ -30,7 +30,8 @@ class CodeWatch {
   // Must be told of each attempt that ends.
   void on_end(TrialId trial);
 
-  // Returns whether git has been asked and has not answered. Call check() until it has, or the answer goes stale.
+  // Returns whether git has been asked and has not answered. Call check() until it has, or the answer goes
+  // stale.
   bool is_asking() const { return git_.has_value(); }
   // Returns the identity file that has changed, as the spec would name it. It is empty if none has.
   const std::string& changed_file() const { return changed_file_; }

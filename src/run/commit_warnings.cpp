@@ -43,15 +43,17 @@ Strings commit_warnings(const Selection& selection, const State& state) {
   Strings warnings;
   if (finished.trials > 0) {
     const bool all = finished.trials == results;
-    warnings.push_back(fmt::format(
-        "{} from commit {}, and {} from {}. To measure this one, add --dir or --redo true.",
-        all ? "the results are"
-            : fmt::format("{} of the {} results {}", finished.trials, results, finished.trials == 1 ? "is" : "are"),
-        finished.names(), all ? "none" : "not", now.describe_commit()));
+    warnings.push_back(
+        fmt::format("{} from commit {}, and {} from {}. To measure this one, add --dir or --redo true.",
+                    all ? "the results are"
+                        : fmt::format("{} of the {} results {}", finished.trials, results,
+                                      finished.trials == 1 ? "is" : "are"),
+                    finished.names(), all ? "none" : "not", now.describe_commit()));
   }
   if (resuming.trials > 0) {
     warnings.push_back(fmt::format("{} began under commit {}, and will resume under {}.",
-                                   count_of(resuming.trials, "trial"), resuming.names(), now.describe_commit()));
+                                   count_of(resuming.trials, "trial"), resuming.names(),
+                                   now.describe_commit()));
   }
   return warnings;
 }

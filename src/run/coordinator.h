@@ -11,11 +11,11 @@
 namespace onward {
 
 // Connects a scheduler to the run folder and the workers. Each step reads the workers' reports, lets the
-// scheduler decide, makes the new events durable in the journal, and only then sends the orders. A resume needs
-// no special path, because the workers of an earlier coordinator are read in the same way as its own.
+// scheduler decide, makes the new events durable in the journal, and only then sends the orders. A resume
+// needs no special path, because the workers of an earlier coordinator are read in the same way as its own.
 //
-// It never sleeps and reads no clock, so the simulation can drive it. All that it is given must outlive it, and
-// one thread must make all calls. Any of them throws if another coordinator has taken the run over.
+// It never sleeps and reads no clock, so the simulation can drive it. All that it is given must outlive it,
+// and one thread must make all calls. Any of them throws if another coordinator has taken the run over.
 class Coordinator {
  public:
   // Is called for each event once that has been written to the journal.

@@ -8,7 +8,8 @@
 
 namespace onward {
 
-CoordinatorProcess::CoordinatorProcess(RunFolder& run, JobSource& jobs, SchedulerConfig config, Options options)
+CoordinatorProcess::CoordinatorProcess(RunFolder& run, JobSource& jobs, SchedulerConfig config,
+                                       Options options)
     // Slurm can be asked to warn of a job's end with SIGUSR1 or SIGUSR2.
     : signals_({SIGINT, SIGTERM, SIGCHLD, SIGUSR1, SIGUSR2}),
       journal_(run.files(), run.layout(), run.journal_end(), os::this_process()),

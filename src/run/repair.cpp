@@ -19,7 +19,8 @@ std::string worker_in_files(const RunLayout& layout, TrialId trial, uint32_t att
   return "";
 }
 
-// A checkpoint that is no longer on disk was deleted on purpose, and the record of that is among the lost ones.
+// A checkpoint that is no longer on disk was deleted on purpose, and the record of that is among the lost
+// ones.
 void discard_deleted_checkpoints(const RunLayout& layout, JournalRepairer& repairer) {
   for (const Trial& trial : repairer.recorder().state().trials()) {
     for (const CheckpointPtr& save : std::vector(trial.checkpoints)) {
@@ -37,8 +38,7 @@ Strings repair_journal(const RunLayout& layout, const SalvagedJournal& salvaged,
                        owner->pid == 0 ? "a process" : fmt::format("pid {} on {}", owner->pid, owner->host));
   }
   JournalRepairer repairer(
-      [&](TrialId trial, uint32_t attempt) { return worker_in_files(layout, trial, attempt); },
-      spare_spec);
+      [&](TrialId trial, uint32_t attempt) { return worker_in_files(layout, trial, attempt); }, spare_spec);
   for (const Event& event : salvaged.events) repairer.take(event);
   repairer.finish();
   discard_deleted_checkpoints(layout, repairer);
@@ -53,7 +53,7 @@ Strings repair_journal(const RunLayout& layout, const SalvagedJournal& salvaged,
       os::short_path(kept)));
   if (repairer.dropped() > 0) {
     messages.push_back(fmt::format("Left out {} that depended on what is gone.",
-                               count_of(repairer.dropped(), "whole record")));
+                                   count_of(repairer.dropped(), "whole record")));
   }
   if (repairer.cut_off() > 0) {
     messages.push_back(

@@ -12,8 +12,8 @@
 namespace onward {
 namespace {
 
-// Calls `ask` for the run's owner, and again for each new one. Returns true once `is_done` holds, and false if
-// the owner dies first.
+// Calls `ask` for the run's owner, and again for each new one. Returns true once `is_done` holds, and false
+// if the owner dies first.
 bool ask_owner(RunFolder& run, const std::function<void(uint32_t epoch)>& ask,
                const std::function<bool()>& is_done, const OnWait& on_wait) {
   OwnerWatch watch(run, os::now());
@@ -37,7 +37,8 @@ bool ask_owner(RunFolder& run, const std::function<void(uint32_t epoch)>& ask,
 
 }  // namespace
 
-std::optional<std::string> run_temporary_coordinator(RunFolder& run, const std::function<void(CoordinatorProcess&)>& act) {
+std::optional<std::string> run_temporary_coordinator(RunFolder& run,
+                                                     const std::function<void(CoordinatorProcess&)>& act) {
   NoJobs nothing;
   CoordinatorProcess process(run, nothing, {}, {});
   act(process);
@@ -55,8 +56,9 @@ bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) 
       run, ask, [] { return false; }, on_wait);
   // A coordinator that died may have journaled the end of a pilot, and not yet cancelled its job.
   const bool may_have_jobs =
-      run.journal_end().owner &&
-      std::ranges::any_of(run.state().workers(), [](const WorkerState& worker) { return worker.added.pilot.has_value(); });
+      run.journal_end().owner && std::ranges::any_of(run.state().workers(), [](const WorkerState& worker) {
+        return worker.added.pilot.has_value();
+      });
   if (run.state().live_workers().empty() && !may_have_jobs) return was_running;
 
   // Trials whose coordinator died are still running, or a dead worker's have left something behind.

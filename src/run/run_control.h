@@ -8,8 +8,8 @@
 // Changes a run from outside `onward run`.
 namespace onward {
 
-// Owns a free run for as long as `act` takes, starts no trial, and journals the events that have been recorded.
-// It returns what CoordinatorProcess::close returns.
+// Owns a free run for as long as `act` takes, starts no trial, and journals the events that have been
+// recorded. It returns what CoordinatorProcess::close returns.
 std::optional<std::string> run_temporary_coordinator(RunFolder& run,
                                                      const std::function<void(CoordinatorProcess&)>& act);
 

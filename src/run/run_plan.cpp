@@ -30,7 +30,8 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   const RunRequest& request = inputs_.request;
   const std::vector<SpecSource>& earlier = run.state().specs();
   check_shard(run.state());
-  for (const std::string& warning : earlier.empty() ? Strings() : keep_recorded_tables(spec, earlier.back())) {
+  for (const std::string& warning :
+       earlier.empty() ? Strings() : keep_recorded_tables(spec, earlier.back())) {
     inputs_.print_warning(warning);
   }
   choose_hardware(run.state());
@@ -46,7 +47,8 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
     run.recorder().record(SpecRecorded{spec.source});
   }
   run.recorder().record(RunStarted{inputs_.git_state(), now, std::string(version()), directory,
-                                   request.scenarios, backend->inventory.machine, backend->inventory.capacity});
+                                   request.scenarios, backend->inventory.machine,
+                                   backend->inventory.capacity});
   ScenarioPolicies(&spec, backend->inventory.capacity, run.recorder()).judge_missed_scores();
   rescore(run);
   draw_ahead(run);
@@ -59,9 +61,10 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
 void RunPlan::check_shard(const State& state) const {
   if (state.specs().empty() || state.specs().back().shard == spec.source.shard) return;
   const Shard held = state.specs().back().shard;
-  throw bad_input("{} holds {}. Each shard needs a folder of its own: choose another with --dir.",
-                  os::short_path(run_folder),
-                  held.count == 1 ? "a run with no shards" : fmt::format("shard {}/{}", held.index, held.count));
+  throw bad_input(
+      "{} holds {}. Each shard needs a folder of its own: choose another with --dir.",
+      os::short_path(run_folder),
+      held.count == 1 ? "a run with no shards" : fmt::format("shard {}/{}", held.index, held.count));
 }
 
 void RunPlan::choose_hardware(const State& state) {
@@ -128,14 +131,16 @@ void RunPlan::extend(RunFolder& run) {
 
 // Applies --retry and --redo.
 void RunPlan::reopen(RunFolder& run) {
-  const auto redone = inputs_.request.redo ? trial_filter("--redo", *inputs_.request.redo, spec, run) : nullptr;
+  const auto redone =
+      inputs_.request.redo ? trial_filter("--redo", *inputs_.request.redo, spec, run) : nullptr;
   const Skips skips(selection.scenarios, selection.capacity, run.state());
   uint64_t to_run = 0;
   selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = run.state().find(planned.id);
     const bool is_done = trial && trial->is_done();
     const bool from_scratch = is_done && redone && redone(planned);
-    if (from_scratch || (is_done && std::ranges::find(inputs_.request.retry, trial->status) != inputs_.request.retry.end())) {
+    if (from_scratch ||
+        (is_done && std::ranges::find(inputs_.request.retry, trial->status) != inputs_.request.retry.end())) {
       run.recorder().record(Reopened{planned.id, from_scratch});
       ++counts.reopened;
       ++to_run;
@@ -146,8 +151,9 @@ void RunPlan::reopen(RunFolder& run) {
     return to_run < selection.limit;
   });
   if (counts.reopened == 0) {
-    inputs_.print_note(fmt::format("{} matches no finished trial{}.", inputs_.request.redo ? "--redo" : "--retry",
-                           inputs_.request.limit ? " within --limit" : ""));
+    inputs_.print_note(fmt::format("{} matches no finished trial{}.",
+                                   inputs_.request.redo ? "--redo" : "--retry",
+                                   inputs_.request.limit ? " within --limit" : ""));
     if (std::ranges::any_of(run.state().trials(), &Trial::is_skipped_by_rule)) {
       inputs_.print_note(
           "skips are decided afresh at each start. To run those trials, lift the rule: --set "

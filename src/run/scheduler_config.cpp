@@ -15,9 +15,8 @@ SchedulerConfig scheduler_config_for(const RunPlan& plan, const RunFolder& run, 
           .launch_specs = jobs.launch_specs(plan.directory),
           .spec = &spec,
           .score = [&run, &spec](const Trial& trial) { return score_trial(run, spec, trial); },
-          .find_best_checkpoints = [&run, &spec](const Trial& trial) {
-            return checkpoints_to_spare(run, spec, trial);
-          }};
+          .find_best_checkpoints =
+              [&run, &spec](const Trial& trial) { return checkpoints_to_spare(run, spec, trial); }};
 }
 
 }  // namespace onward

@@ -20,8 +20,8 @@ class JobQueue {
   JobQueue(EventRecorder& recorder, JobSource& source, uint64_t limit)
       : recorder_(recorder), source_(source), limit_(limit) {}
 
-  // Reads from the source until `wanted` jobs wait, or for a bounded time, and records the skips that it meets.
-  // From a source that learns from results it reads only until `free_slots` jobs wait.
+  // Reads from the source until `wanted` jobs wait, or for a bounded time, and records the skips that it
+  // meets. From a source that learns from results it reads only until `free_slots` jobs wait.
   void fill(size_t wanted, size_t free_slots);
   // Returns whether fill would read anything.
   bool can_read(size_t wanted, size_t free_slots) const {

@@ -4,19 +4,16 @@
 
 #include "scheduler/jobs.h"
 #include "scheduler/wait_reason.h"
-#include "tuning/trial_policy.h"
+#include "tuning/scenario_policies.h"
 
 namespace onward {
-
-// The trial policies of a run, by the name of their scenario.
-using TrialPolicies = std::map<std::string, std::unique_ptr<TrialPolicy>>;
 
 // Says whether a job may start now, wherever there is room for it. A job may have to wait out the back-off
 // after a fault, a decision of its policy, or its cell's warm-up. The state and the policies must outlive the
 // object, and only the coordinator's thread may call it.
 class JobReadiness {
  public:
-  JobReadiness(const State& state, const TrialPolicies& policies) : state_(state), policies_(policies) {}
+  JobReadiness(const State& state, const ScenarioPolicies& policies) : state_(state), policies_(policies) {}
 
   void back_off(TrialId trial, Instant until) { backed_off_until_[trial] = until; }
   // Returns what the job waits for, or nothing if it is ready.
@@ -24,7 +21,7 @@ class JobReadiness {
 
  private:
   const State& state_;
-  const TrialPolicies& policies_;
+  const ScenarioPolicies& policies_;
   std::unordered_map<TrialId, Instant> backed_off_until_;
 };
 

@@ -38,8 +38,8 @@ struct Skip {
   std::optional<TrialId> because_of;  // A smaller cell that ran out of memory.
 };
 
-// Yields the selected trials one at a time, in the order in which they should start, so that a run of millions
-// never holds them all. Only the coordinator's thread may call it.
+// Yields the selected trials one at a time, in the order in which they should start, so that a run of
+// millions never holds them all. Only the coordinator's thread may call it.
 class JobSource {
  public:
   virtual ~JobSource() = default;

@@ -8,9 +8,9 @@
 
 namespace onward {
 
-// Keeps live counts of how the selected trials have ended, for the progress display and the exit code. It starts
-// from the counts before the run, and must then be told of every event. The state must outlive it, and only the
-// coordinator's thread may call it.
+// Keeps live counts of how the selected trials have ended, for the progress display and the exit code. It
+// starts from the counts before the run, and must then be told of every event. The state must outlive it, and
+// only the coordinator's thread may call it.
 class OutcomeCounts {
  public:
   OutcomeCounts(const State& state, const SelectionCounts& counts);

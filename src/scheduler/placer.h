@@ -61,10 +61,13 @@ class Placer {
     return Allocation();
   }
   // Returns how long a job may take, so that a worker with less time left can hand it back. Zero is unknown.
-  virtual Duration expected_duration(const Job& /*job*/, const LaunchSpec& /*launch_spec*/) const { return {}; }
+  virtual Duration expected_duration(const Job& /*job*/, const LaunchSpec& /*launch_spec*/) const {
+    return {};
+  }
   // Returns how far down the launch order to look for a job that fits while earlier ones wait.
   virtual size_t overtaking_range() const { return 128; }
-  // Returns how many points a search should have ready when this many slots are free. Later points are better.
+  // Returns how many points a search should have ready when this many slots are free. Later points are
+  // better.
   virtual size_t points_to_draw(size_t /*free_slots*/) const { return 1; }
 
   // Returns the positions of the jobs that cannot run until faulty hardware is mended.

@@ -7,9 +7,9 @@
 
 namespace onward {
 
-// Decides which checkpoints a trial gives up. A trial keeps its latest `keep` and its best ones, and the others
-// are recorded as discarded. The coordinator deletes their files later. The recorder must outlive the object,
-// and only the coordinator's thread may call it.
+// Decides which checkpoints a trial gives up. A trial keeps its latest `keep` and its best ones, and the
+// others are recorded as discarded. The coordinator deletes their files later. The recorder must outlive the
+// object, and only the coordinator's thread may call it.
 class Retention {
  public:
   // Returns the paths of the older checkpoints that a trial must keep. For a trial that is running it may

@@ -49,7 +49,9 @@ void Scheduler::on_event(const Event& event, Instant now) {
   placer_.on_event(event);
   std::visit(Overloaded{
                  [&](const Ended& ended) { on_end(ended, now); },
-                 [&](const Marked& marked) { if (policies_.judge(marked)) order_cancel(*state().find(marked.trial)); },
+                 [&](const Marked& marked) {
+                   if (policies_.judge(marked)) order_cancel(*state().find(marked.trial));
+                 },
                  [&](const Saved& saved) {
                    if (retention_) retention_->on_save(saved.trial);
                  },
@@ -72,8 +74,8 @@ void Scheduler::apply_policies() {
       }
       return ids;
     };
-    const PolicyDecisions decisions =
-        policy->decide({ids_in(queue_.waiting()), ids_in(queue_.in_flight()), queue_.has_more(), has_free_slot()});
+    const PolicyDecisions decisions = policy->decide(
+        {ids_in(queue_.waiting()), ids_in(queue_.in_flight()), queue_.has_more(), has_free_slot()});
     for (const TrialId id : decisions.changed) queue_.refresh(id);
     for (const TrialId id : decisions.halted) order_cancel(*state().find(id));
   }
@@ -179,7 +181,8 @@ size_t Scheduler::queue_depth() const {
 // A halted run reads on only to learn whether any work is left.
 size_t Scheduler::lookahead() const {
   if (halt_ != HaltReason::none) return 1;
-  return policies_.any_shares_slots() ? JobQueue::kNoLimit : config_.parallel * queue_depth() + placer_.overtaking_range();
+  return policies_.any_shares_slots() ? JobQueue::kNoLimit
+                                      : config_.parallel * queue_depth() + placer_.overtaking_range();
 }
 
 void Scheduler::catch_up() {
@@ -245,7 +248,8 @@ void Scheduler::queue_ahead(Instant now) {
     if (depth == 1 || !slots_.contains(index)) continue;
     const Slot& slot = slots_.at(index);
     const std::deque<Assignment>& open = worker(index).open;
-    if (slot.takes_queue && !open.empty() && open.size() <= depth / 2 && open.front().ticket > slot.held_up_by) {
+    if (slot.takes_queue && !open.empty() && open.size() <= depth / 2 &&
+        open.front().ticket > slot.held_up_by) {
       running_low.push_back(index);
     }
   }
@@ -279,7 +283,8 @@ std::vector<AddressedOrder> Scheduler::next(Instant now) {
   if (!is_held_) {
     Placements placements = placer_.place(demand(now));
     if (!placements.matches.empty() && config_.may_launch()) {
-      for (Placements::Match& match : placements.matches) assign(std::move(match), now, placements.others_wait);
+      for (Placements::Match& match : placements.matches)
+        assign(std::move(match), now, placements.others_wait);
     }
     for (const uint32_t index : placements.to_dismiss) dismiss(index);
   }

@@ -39,8 +39,8 @@ struct AddressedOrder {
 // Why nothing more is launched. With `blocked`, Placer::blocker says why.
 enum class HaltReason { none, fail_fast, failure_streak, blocked, changed_files, stop };
 
-// Decides which trial runs next, and asks a Placer where. It also applies the trial policies, the retention of
-// checkpoints, and requests to stop or cancel.
+// Decides which trial runs next, and asks a Placer where. It also applies the trial policies, the retention
+// of checkpoints, and requests to stop or cancel.
 //
 // It does no I/O and reads no clock. It records its decisions as events, and returns the orders that the
 // caller may send once those events are durable. The recorder, the source and the placer must outlive it, and
@@ -48,14 +48,16 @@ enum class HaltReason { none, fail_fast, failure_streak, blocked, changed_files,
 class Scheduler {
  public:
   // `epoch` is the number of this coordinator in the run's history.
-  Scheduler(EventRecorder& recorder, JobSource& source, Placer& placer, SchedulerConfig config, uint32_t epoch);
+  Scheduler(EventRecorder& recorder, JobSource& source, Placer& placer, SchedulerConfig config,
+            uint32_t epoch);
 
   // Each step of the coordinator calls these three in order.
   // Must be called for every event that the scheduler did not record itself.
   void on_event(const Event& event, Instant now);
   // Returns the workers to add. Pass the event of each added worker to on_event.
   std::vector<WorkerRequest> worker_requests(Instant now);
-  // Makes the assignments that are possible now, and returns all orders that have come up since the last call.
+  // Makes the assignments that are possible now, and returns all orders that have come up since the last
+  // call.
   std::vector<AddressedOrder> next(Instant now);
 
   // Starts nothing more, and tells every worker to end its trial and leave.
@@ -94,7 +96,9 @@ class Scheduler {
 
   const State& state() const { return recorder_.state(); }
   const WorkerState& worker(uint32_t index) const { return state().workers()[index]; }
-  bool has_free_slot() const { return halt_ == HaltReason::none && state().busy_workers() < config_.parallel; }
+  bool has_free_slot() const {
+    return halt_ == HaltReason::none && state().busy_workers() < config_.parallel;
+  }
   Demand demand(Instant now) const;
   size_t points_to_draw() const;
   size_t queue_depth() const;

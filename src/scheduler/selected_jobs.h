@@ -8,9 +8,9 @@
 
 namespace onward {
 
-// The JobSource of `onward run`. It yields a selection's trials in launch order, and then those that its searches
-// draw from the results. The selection and the recorder must outlive it, and only the coordinator's thread may
-// call it.
+// The JobSource of `onward run`. It yields a selection's trials in launch order, and then those that its
+// searches draw from the results. The selection and the recorder must outlive it, and only the coordinator's
+// thread may call it.
 class SelectedJobs final : public JobSource {
  public:
   SelectedJobs(const Selection& selection, EventRecorder& recorder);

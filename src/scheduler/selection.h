@@ -19,7 +19,8 @@ struct Selection {
   std::function<bool(const PlannedTrial&)> filter;
   uint64_t limit = JobQueue::kNoLimit;
   Capacity capacity;  // Trials that could never fit in it are skipped.
-  // With no `parallel`, trials that declare resources run as they fit. The others then still run one at a time.
+  // With no `parallel`, trials that declare resources run as they fit. The others then still run one at a
+  // time.
   bool undeclared_run_alone = false;
 
   // `check-resume` and `replay` set these two.

@@ -9,8 +9,8 @@
 namespace onward {
 
 // Decides which trials are skipped: by `skip_if`, because they can never fit in the capacity, or because a
-// smaller cell has run out of memory. The scenarios and the capacity must outlive it, and one thread at a time
-// may use it.
+// smaller cell has run out of memory. The scenarios and the capacity must outlive it, and one thread at a
+// time may use it.
 class Skips {
  public:
   Skips(const std::vector<const Scenario*>& scenarios, const Capacity& capacity, const State& state);

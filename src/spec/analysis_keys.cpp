@@ -79,7 +79,8 @@ void read_collected_file(Collector& collector, const YamlNode& node) {
 const Keys<Collector>& collector_keys() {
   static const Keys<Collector> keys{
       {"stream", stream_type(), &Collector::stream, kStreamDescription},
-      {"file", takes::scalar(), read_collected_file, "A path or a shell pattern in the attempt's output folder"},
+      {"file", takes::scalar(), read_collected_file,
+       "A path or a shell pattern in the attempt's output folder"},
       {"format", takes::choice(format_names()),
        [](Collector& collector, size_t position) { collector.format = format_names()[position]; },
        "By default a stream is json, and a file is recognised"}};

@@ -8,8 +8,8 @@
 #include "base/pattern.h"
 #include "spec/key.h"
 
-// The keys `metrics`, `collect`, `derive` and `objective`, which say how figures are made from an attempt's raw
-// files. They are no part of a trial's identity, so a change to them reruns nothing.
+// The keys `metrics`, `collect`, `derive` and `objective`, which say how figures are made from an attempt's
+// raw files. They are no part of a trial's identity, so a change to them reruns nothing.
 namespace onward {
 
 enum class Reduce : uint8_t { last, first, min, max, mean, median, sum };

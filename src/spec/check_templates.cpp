@@ -6,8 +6,8 @@
 #include "base/version.h"
 #include "spec/cells.h"
 #include "spec/command_builder.h"
-#include "spec/nodes.h"
 #include "spec/grid_keys.h"
+#include "spec/nodes.h"
 
 namespace onward {
 namespace {

@@ -36,7 +36,8 @@ const Keys<ClassifyRule>& classify_rule_keys() {
 
 void read_classify(ScenarioContext& context, const YamlNode& rules) {
   for (const YamlNode* rule : read_items(rules)) {
-    classify_rule_keys().read_section(*rule, "classify", context.scenario.launch_spec.classify.emplace_back());
+    classify_rule_keys().read_section(*rule, "classify",
+                                      context.scenario.launch_spec.classify.emplace_back());
     if (!given(*rule, "match") || !given(*rule, "status")) {
       throw rule->place.error("a rule needs both keys, as in {match: 'Unsupported dtype', status: skipped}.");
     }
@@ -79,7 +80,9 @@ const Keys<ScenarioContext>& oom_keys() {
   return keys;
 }
 
-void read_oom(ScenarioContext& context, const YamlNode& node) { oom_keys().read_section(node, "oom", context); }
+void read_oom(ScenarioContext& context, const YamlNode& node) {
+  oom_keys().read_section(node, "oom", context);
+}
 
 }  // namespace
 
@@ -89,7 +92,8 @@ const Keys<ScenarioContext>& failure_keys() {
        [](ScenarioContext& context, uint32_t count) { context.scenario.retries.failure = count; },
        "Further attempts after failed, timeout or stalled"},
       {"oom", oom_keys().type(), read_oom, "What follows when a trial runs out of memory"},
-      {"classify", takes::section_or_list(node_type(classify_rule_keys().type().schema + ", required: [match, status]")),
+      {"classify",
+       takes::section_or_list(node_type(classify_rule_keys().type().schema + ", required: [match, status]")),
        read_classify, "Rules that give a status by a line of output"}};
   return keys;
 }

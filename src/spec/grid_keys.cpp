@@ -4,12 +4,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/hash.h"
 #include "base/name_index.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
 #include "spec/search_keys.h"
 #include "spec/value_types.h"
-#include "base/hash.h"
 
 namespace onward {
 namespace {
@@ -25,7 +25,8 @@ class ParameterReader {
   static const Keys<ParameterReader>& keys() {
     static const Keys<ParameterReader> table{
         {"params", takes::any_map(), &ParameterReader::read_constants, "Constants"},
-        {"matrix", takes::any_map(), &ParameterReader::read_matrix, "Every combination of these values is a cell"},
+        {"matrix", takes::any_map(), &ParameterReader::read_matrix,
+         "Every combination of these values is a cell"},
         {"table", takes::scalar(), &ParameterReader::read_table,
          "A CSV file with a set of parameters in each row, crossed with the matrix"},
         {"computed", takes::map_of(takes::scalar().schema), &ParameterReader::read_computed_names,
@@ -214,11 +215,13 @@ struct RuleContext {
 
   Rules read(const YamlNode& node, const std::string& key) const {
     const std::pair identity(key, node.entries.identity());
-    if (const auto found = inherited.rules.find(identity); found != inherited.rules.end()) return found->second;
+    if (const auto found = inherited.rules.find(identity); found != inherited.rules.end())
+      return found->second;
     std::vector<Rule> list;
     for (const YamlNode* item : read_items(node)) {
-      list.push_back(item->is_map() ? read_match(*item, key, known)
-                                    : Rule{read_formula(*item, key, known), {}, std::string(trim(item->text))});
+      list.push_back(item->is_map()
+                         ? read_match(*item, key, known)
+                         : Rule{read_formula(*item, key, known), {}, std::string(trim(item->text))});
     }
     Rules rules(std::move(list));
     if (!node.entries.empty()) inherited.rules.emplace(identity, rules);

@@ -51,7 +51,8 @@ void check_spec_keys(const YamlNode& root) {
 void check_scenario_keys(const YamlNode& scenario) {
   for (const YamlEntry& entry : scenario.entries) {
     if (has_key(keys_in_scenario(), entry.key) || !is_spec_key(entry.key)) continue;
-    throw entry.place.error(fmt::format("'{}' applies to the whole run. Move it to the top level.", entry.key));
+    throw entry.place.error(
+        fmt::format("'{}' applies to the whole run. Move it to the top level.", entry.key));
   }
   if (scenario.is_map()) check_keys(scenario, "a scenario", keys_in_scenario());
 }

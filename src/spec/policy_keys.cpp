@@ -101,7 +101,8 @@ void read_pbt(ScenarioContext& context, const YamlNode& node) {
   scenario.launch_spec.interval = pbt.interval;
   scenario.launch_spec.burn_in = pbt.burn_in;
   if (scenario.launch_spec.next_ranking(0) >= scenario.steps) {
-    throw node.place.error("'interval' and 'burn_in' must be less than 'steps', or no member is ever ranked.");
+    throw node.place.error(
+        "'interval' and 'burn_in' must be less than 'steps', or no member is ever ranked.");
   }
 }
 
@@ -111,7 +112,8 @@ const YamlNode* find_policy(const YamlNode& scenario) {
   for (const KeyInfo& key : policy_keys().infos()) {
     const YamlNode* node = given(scenario, key.name);
     if (node && found) {
-      throw node->place.error(fmt::format("'{}' and '{}' exclude each other. Keep one.", found->name, key.name));
+      throw node->place.error(
+          fmt::format("'{}' and '{}' exclude each other. Keep one.", found->name, key.name));
     }
     if (node) found = &key;
   }
@@ -136,7 +138,8 @@ void read_policy_keys(ScenarioContext& context) {
                     with_commas(kMaxSearched)));
   }
   const YamlNode* policy = find_policy(context.node);
-  const YamlNode* adaptive = !policy && search && search->sampler->learns() ? given(context.node, "search") : policy;
+  const YamlNode* adaptive =
+      !policy && search && search->sampler->learns() ? given(context.node, "search") : policy;
   if (!adaptive) return;
   if (!scenario.analysis.objective) {
     throw adaptive->place.error("this needs an 'objective', such as {metric: loss, goal: min}.");
@@ -144,7 +147,8 @@ void read_policy_keys(ScenarioContext& context) {
   if (context.spec.source.shard.count > 1) {
     throw adaptive->place.error("this decides by all the run's trials, so it cannot be split with --shard.");
   }
-  if (policy) scenario.launch_spec.score = live_metric_of(*policy, *scenario.analysis.objective, scenario.analysis);
+  if (policy)
+    scenario.launch_spec.score = live_metric_of(*policy, *scenario.analysis.objective, scenario.analysis);
   policy_keys().read(context.node, context);
 }
 

@@ -45,10 +45,11 @@ std::string describe_shares(uint32_t shares, std::string_view unit) {
 
 const Keys<Resources>& Resources::keys() {
   const auto amount = [](int least) {
-    return ValueType<Amount>{takes::amount(least).schema, [](const YamlNode& node, std::string_view key) {
-                               const std::string text = read_text(node, key);
-                               return Amount{at_node(node, [&] { return Template::parse(text); }), node.place};
-                             }};
+    return ValueType<Amount>{
+        takes::amount(least).schema, [](const YamlNode& node, std::string_view key) {
+          const std::string text = read_text(node, key);
+          return Amount{at_node(node, [&] { return Template::parse(text); }), node.place};
+        }};
   };
   static const Keys<Resources> table{
       {"cpus", amount(0), &Resources::cpus_, "For each rank: a whole number, or a fraction of one"},
@@ -67,8 +68,9 @@ Resources::Resources(const YamlNode& node, const Strings& parameter_names) {
     for (const Placeholder& placeholder : amount->text.placeholders) {
       is_fixed = false;
       if (contains(parameter_names, placeholder.name)) continue;
-      throw amount->place.error(fmt::format("unknown placeholder {{{{{}}}}}. {}", placeholder.name,
-                                            suggest(placeholder.name, parameter_names, "The parameters are")));
+      throw amount->place.error(
+          fmt::format("unknown placeholder {{{{{}}}}}. {}", placeholder.name,
+                      suggest(placeholder.name, parameter_names, "The parameters are")));
     }
   }
   if (is_fixed) needs_of({});

@@ -8,7 +8,8 @@
 
 namespace onward {
 
-// CPUs and GPUs are counted in shares, of which one whole unit has this many, so that fractions add up exactly.
+// CPUs and GPUs are counted in shares, of which one whole unit has this many, so that fractions add up
+// exactly.
 constexpr uint32_t kWhole = 1000;
 
 // The resources that one trial asks for, summed over its ranks on one node. Nothing else is reserved for it.

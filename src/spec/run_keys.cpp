@@ -19,11 +19,12 @@ void read_on_finish(Spec& spec, const YamlNode& node) {
 Keys<Spec> run_keys() {
   Strings backends;
   for (const BackendKey& backend : declared_backends()) backends.push_back(backend.info.name);
-  return {{"parallel", takes::count(1, kMaxParallel), &Spec::parallel, "Trials at a time"},
-          {"on_finish", takes::scalar_or_list(), read_on_finish,
-           "Runs when the run ends, with ONWARD_RUN and ONWARD_EXIT_CODE set"},
-          {"backend", takes::choice(backends),
-           [backends](Spec& spec, size_t position) { spec.backend = backends[position]; }, "Where trials run"}};
+  return {
+      {"parallel", takes::count(1, kMaxParallel), &Spec::parallel, "Trials at a time"},
+      {"on_finish", takes::scalar_or_list(), read_on_finish,
+       "Runs when the run ends, with ONWARD_RUN and ONWARD_EXIT_CODE set"},
+      {"backend", takes::choice(backends),
+       [backends](Spec& spec, size_t position) { spec.backend = backends[position]; }, "Where trials run"}};
 }
 
 }  // namespace
@@ -50,8 +51,9 @@ void read_run_keys(const YamlNode& root, Spec& spec) {
     check(*section, spec.notes);
     if (spec.backend == info.name) spec.backend_settings = *section;
     if (given(root, "backend")) continue;
-    spec.notes.push_back(fmt::format("{0}: trials run on this machine, unless you add 'backend: {1}' or --backend {1}.",
-                                     section->place.label(), info.name));
+    spec.notes.push_back(
+        fmt::format("{0}: trials run on this machine, unless you add 'backend: {1}' or --backend {1}.",
+                    section->place.label(), info.name));
   }
 }
 

@@ -118,15 +118,16 @@ struct Spec {
   // Returns the scenarios that are named or, with no names, all that are not optional. It throws for a name
   // that the spec lacks.
   std::vector<const Scenario*> selected_scenarios(const Strings& names) const;
-  // Returns whether anything in the spec depends on the GPUs. Only then is NVML asked, which can take seconds.
+  // Returns whether anything in the spec depends on the GPUs. Only then is NVML asked, which can take
+  // seconds.
   bool cares_about_gpus() const;
   bool skips_by_gpu_memory() const;
   // Makes `hardware` part of the identity of the scenarios that ask for that.
   void set_hardware(const std::string& hardware);
 };
 
-// Reads a spec, and checks it as far as is possible without visiting every cell. With a `folder`, it reads the
-// files that the spec names and adds them to the source. Without one, the source must hold them already.
+// Reads a spec, and checks it as far as is possible without visiting every cell. With a `folder`, it reads
+// the files that the spec names and adds them to the source. Without one, the source must hold them already.
 Spec load_spec(SpecSource source, const SpecFolder* folder = nullptr);
 
 // Gives `spec` the analysis keys of a later edition of its file, and takes nothing else from that edition.

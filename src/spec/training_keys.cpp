@@ -49,7 +49,8 @@ void read_checkpoints(Scenario& scenario, const YamlNode& node) {
 }
 
 void read_resume_args(Scenario& scenario, const YamlNode& node) {
-  if (!node.is_list()) throw wrong_type(node, "resume_args", R"(a list, such as [--resume, "{{resume_from}}"])");
+  if (!node.is_list())
+    throw wrong_type(node, "resume_args", R"(a list, such as [--resume, "{{resume_from}}"])");
   scenario.launch_spec.resume_args = read_command(node, "resume_args").arguments;
 }
 
@@ -59,7 +60,8 @@ const Keys<Scenario>& training_keys() {
   static const Keys<Scenario> keys{
       {"steps", takes::integer(1, kMaxSteps), &Scenario::steps, "A trial's full length, in its own steps"},
       {"checkpoints", checkpoint_keys().type(), read_checkpoints, "How checkpoints are found and kept"},
-      {"resume_args", node_type(fmt::format(R"(type: [array, "null"], items: {{{}}})", takes::scalar().schema)),
+      {"resume_args",
+       node_type(fmt::format(R"(type: [array, "null"], items: {{{}}})", takes::scalar().schema)),
        read_resume_args, "Arguments that are passed only when there is a checkpoint"}};
   return keys;
 }

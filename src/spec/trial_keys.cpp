@@ -70,7 +70,8 @@ const Keys<Scenario>& scenario_only_keys() {
 const Keys<ScenarioContext>& environment_keys() {
   // `resources` sets the default of `identity.hardware`, so it comes first.
   static const Keys<ScenarioContext> keys{
-      {"resources", Resources::keys().type(), read_resources, "What each trial needs. Each may be a placeholder."},
+      {"resources", Resources::keys().type(), read_resources,
+       "What each trial needs. Each may be a placeholder."},
       {"identity", identity_keys().type(), read_identity, "More that a result depends on"},
       {"setup", takes::scalar_or_list(), read_setup, "Runs once at each start that has work to do"}};
   return keys;

@@ -19,7 +19,8 @@ class AshaPolicy final : public TrialPolicy {
     const State& state = recorder.state();
     if (state.trials().empty()) return;
     for (const Event& event : recorder.unwritten()) {
-      if (const auto* marked = std::get_if<Marked>(&event)) counted_.emplace(marked->trial, marked->mark.step);
+      if (const auto* marked = std::get_if<Marked>(&event))
+        counted_.emplace(marked->trial, marked->mark.step);
     }
     const auto unjudged = counted_;
     for_each_trial({&scenario}, {}, [&](const PlannedTrial& planned) {
@@ -38,11 +39,13 @@ class AshaPolicy final : public TrialPolicy {
     Rung& rung = rungs_[{study_of(scenario_, unpack_params(trial.def.params)), score.step}];
     const auto cutoff = rung.cutoff(rules_.factor);
     rung.add(cost);
-    const std::string seen =
-        fmt::format("at step {} its {} was {}", score.step, objective_.metric, format_quantity(score.value, ""));
+    const std::string seen = fmt::format("at step {} its {} was {}", score.step, objective_.metric,
+                                         format_quantity(score.value, ""));
     if (!std::isfinite(score.value)) return StopVerdict{seen, score.step};
     if (!cutoff || cost <= *cutoff) return std::nullopt;
-    return StopVerdict{fmt::format("{}, and the cut-off was {}", seen, format_quantity(objective_.cost_of(*cutoff), "")), score.step};
+    return StopVerdict{
+        fmt::format("{}, and the cut-off was {}", seen, format_quantity(objective_.cost_of(*cutoff), "")),
+        score.step};
   }
 
  private:

@@ -10,8 +10,8 @@ namespace {
 
 int64_t step_of(const Trial& trial) { return trial.checkpoints.empty() ? 0 : trial.checkpoints.back()->step; }
 
-// Returns whether the attempt was paused with no stop step and by no decision of the policy. That happens when
-// a script saves only on being told to stop.
+// Returns whether the attempt was paused with no stop step and by no decision of the policy. That happens
+// when a script saves only on being told to stop.
 bool saved_only_when_asked(const Attempt& attempt) {
   return attempt.status == Status::paused && attempt.budget.stop_step == 0 && attempt.result.evidence.empty();
 }
@@ -19,7 +19,10 @@ bool saved_only_when_asked(const Attempt& attempt) {
 class PbtPolicy final : public TrialPolicy {
  public:
   PbtPolicy(const PolicyContext& context, const Pbt& rules)
-      : scenario_(context.scenario), rules_(rules), capacity_(context.capacity), recorder_(context.recorder) {}
+      : scenario_(context.scenario),
+        rules_(rules),
+        capacity_(context.capacity),
+        recorder_(context.recorder) {}
 
   // A member that has diverged is ended, and then judged by its last value.
   std::optional<StopVerdict> on_score(const Trial& /*trial*/, const StepScore& score) override {
@@ -146,7 +149,8 @@ PolicyDecisions PbtPolicy::decide(const ActiveTrials& trials) {
       // Waiting members are ranked only when it is their turn, since by then the others have caught up.
       ranks_waiting = ranks_waiting || (!trial->is_assigned() && has_free_slot && is_due(*trial) &&
                                         step_of(*trial) == least_waiting);
-      // A member that is about to pause is ranked when it has. One that runs on is ranked once its score is in.
+      // A member that is about to pause is ranked when it has. One that runs on is ranked once its score is
+      // in.
       const bool is_ready = !trial->is_assigned() || (trial->attempts.back().budget.stop_step == 0 &&
                                                       trial->attempts.back().saves > 0 && cost_of(*trial));
       if (is_due(*trial) && is_ready) due.push_back(trial);

@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-
 namespace onward {
 
 // The costs that trials have had at one rung of ASHA, where a lower cost is better. One thread at a time may

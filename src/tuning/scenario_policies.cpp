@@ -34,8 +34,10 @@ bool ScenarioPolicies::judge(const Marked& marked) {
   const Attempt& attempt = trial->attempts.back();
   if (verdict->rung > 0 && attempt.result.wall && attempt.status != Status::stopped &&
       trial->status != Status::cancelled) {
-    recorder_.record(Scored{
-        .trial = marked.trial, .status = Status::stopped, .evidence = verdict->reason, .rung = verdict->rung});
+    recorder_.record(Scored{.trial = marked.trial,
+                            .status = Status::stopped,
+                            .evidence = verdict->reason,
+                            .rung = verdict->rung});
   }
   return false;
 }

@@ -24,7 +24,8 @@ std::vector<Fields> matrix_of(const Grid& grid) {
   return cells;
 }
 
-// Returns the study's points, without those beyond `trials` or the record that says that the space is used up.
+// Returns the study's points, without those beyond `trials` or the record that says that the space is used
+// up.
 std::span<const Suggested> points_of(const Scenario& scenario, const State& state, uint64_t study) {
   std::span<const Suggested> points = state.suggestions(study);
   if (!points.empty() && points.back().drawn == kNoPoint) points = points.first(points.size() - 1);

@@ -21,8 +21,8 @@ uint64_t undrawn_cells(const Scenario& scenario, const State& state);
 // so that a resume repeats no decision. The scenario must outlive it, and one thread at a time may use it.
 class Study {
  public:
-  // Returns a study for each combination of the matrix, with the points that `state` holds. It returns none if
-  // the scenario has no search.
+  // Returns a study for each combination of the matrix, with the points that `state` holds. It returns none
+  // if the scenario has no search.
   static std::vector<Study> all_of(const Scenario& scenario, const State& state);
 
   const Scenario& scenario() const { return *scenario_; }

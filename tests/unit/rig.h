@@ -3,9 +3,9 @@
 #include <map>
 #include <memory>
 
+#include "backend/local/host_placer.h"
 #include "memory_disk.h"
 #include "run/coordinator.h"
-#include "backend/local/host_placer.h"
 #include "scheduler/selected_jobs.h"
 #include "worker/worker.h"
 

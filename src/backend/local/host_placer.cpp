@@ -56,9 +56,9 @@ std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain)
     if (job.warmed_by && yet_to_warm.contains(*job.warmed_by)) found.wait = WaitReason::warm_up;
     if (job.warmup > 0) yet_to_warm.insert(job.trial.id);
     if (!found.wait && reserved.obstacle(found.allocation)) {
-      found.wait =
-          explain ? in_use.obstacle(in_use.choose(job.needs, alone)).value_or(WaitReason::earlier_trial)
-                  : WaitReason::turn;
+      found.wait = explain
+                       ? in_use.obstacle(in_use.choose(job.needs, alone)).value_or(WaitReason::earlier_trial)
+                       : WaitReason::turn;
       if (!std::exchange(has_reserved, true)) reserved.hold(found.allocation);
     }
     if (!found.wait && busy >= parallel_) found.wait = WaitReason::slot;

@@ -5,8 +5,8 @@
 namespace onward {
 
 // Places jobs on this machine's CPUs, GPUs and memory, and asks for one worker for each job that can start.
-// Later jobs may overtake one that does not fit, but not onto the resources that the first such job waits for,
-// so small jobs never starve a large one. It takes faulty GPUs out of use.
+// Later jobs may overtake one that does not fit, but not onto the resources that the first such job waits
+// for, so small jobs never starve a large one. It takes faulty GPUs out of use.
 //
 // The state must outlive it, and only the coordinator's thread may call it.
 class HostPlacer final : public Placer {

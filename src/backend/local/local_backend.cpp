@@ -15,7 +15,8 @@ namespace onward {
 WorkerAdded LocalBackend::add_worker(const std::string& name, const WorkerRequest& /*request*/) {
   auto [ours, theirs] = os::WakeupSocket::pair();
   const os::Environment environment = os::Environment::inherited();
-  // The worker is a new program and not a fork, because a trial's peak memory is never reported as less than its parent's.
+  // The worker is a new program and not a fork, because a trial's peak memory is never reported as less than
+  // its parent's.
   const os::Spawned worker = os::spawn({.argv = {"onward", "worker", layout_.root(), name},
                                         .environment = &environment,
                                         .stdin_fd = theirs.fd(),

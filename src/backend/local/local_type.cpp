@@ -11,7 +11,8 @@ namespace onward {
 namespace {
 
 bool any_scenario(const std::vector<const Scenario*>& scenarios, bool (Resources::*test)() const) {
-  return std::ranges::any_of(scenarios, [&](const Scenario* scenario) { return (scenario->resources.*test)(); });
+  return std::ranges::any_of(scenarios,
+                             [&](const Scenario* scenario) { return (scenario->resources.*test)(); });
 }
 
 class LocalConfig final : public BackendConfig {
@@ -22,7 +23,8 @@ class LocalConfig final : public BackendConfig {
     undeclared_run_alone = !spec.parallel && any_scenario(request.scenarios, &Resources::is_declared);
     parallel = spec.parallel.value_or(undeclared_run_alone ? inventory.capacity.cpu_limit : 1);
     if (parallel > 1) {
-      parallel_in_words = fmt::format("{}{} at a time", spec.parallel ? "" : "as many as fit and at most ", parallel);
+      parallel_in_words =
+          fmt::format("{}{} at a time", spec.parallel ? "" : "as many as fit and at most ", parallel);
     }
     add_warnings(request);
   }
@@ -44,10 +46,10 @@ class LocalConfig final : public BackendConfig {
     Strings& warnings = inventory.warnings;
     const std::string& problem = inventory.all_gpus.problem;
     if (!problem.empty() && any_scenario(request.scenarios, &Resources::may_take_gpus)) {
-      warnings.push_back(problem +
-                         (inventory.capacity.gpus.empty()
-                              ? ", and no GPU was found. If there are some, name them in CUDA_VISIBLE_DEVICES."
-                              : ", so the GPUs' models are unknown and they have no telemetry."));
+      warnings.push_back(
+          problem + (inventory.capacity.gpus.empty()
+                         ? ", and no GPU was found. If there are some, name them in CUDA_VISIBLE_DEVICES."
+                         : ", so the GPUs' models are unknown and they have no telemetry."));
     }
     if (request.spec.skips_by_gpu_memory() && !inventory.capacity.gpu_memory_bytes()) {
       warnings.push_back(
@@ -55,10 +57,10 @@ class LocalConfig final : public BackendConfig {
     }
     const auto job = SlurmAllocation::current();
     if (job && job->nodes > 1 && !any_scenario(request.scenarios, &Resources::may_span_nodes)) {
-      warnings.push_back(
-          fmt::format("job {} has {} nodes, but a trial leaves the first only with resources.nodes. To spread "
-                      "trials over nodes, use 'backend: slurm'.",
-                      job->id, job->nodes));
+      warnings.push_back(fmt::format(
+          "job {} has {} nodes, but a trial leaves the first only with resources.nodes. To spread "
+          "trials over nodes, use 'backend: slurm'.",
+          job->id, job->nodes));
     }
   }
 };
@@ -68,9 +70,8 @@ class LocalConfig final : public BackendConfig {
 BackendType local_backend_type() {
   return {.key = {{std::string(kLocalBackend)}},
           .configure = [](const BackendRequest& request) { return std::make_unique<LocalConfig>(request); },
-          .attach = [](const RunFolder& run, const PrintJobMessage&) {
-            return std::make_unique<LocalBackend>(run.layout(), "");
-          }};
+          .attach = [](const RunFolder& run,
+                       const PrintJobMessage&) { return std::make_unique<LocalBackend>(run.layout(), ""); }};
 }
 
 }  // namespace onward

@@ -8,7 +8,8 @@
 namespace onward {
 
 // Estimates how long a trial may take from the trials that have finished, so that no pilot starts one that it
-// cannot finish within its time limit. The state must outlive it, and only the coordinator's thread may call it.
+// cannot finish within its time limit. The state must outlive it, and only the coordinator's thread may call
+// it.
 class DurationEstimator {
  public:
   explicit DurationEstimator(const State& state);

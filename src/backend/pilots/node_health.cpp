@@ -17,7 +17,7 @@ void NodeHealth::on_end(const Ended& ended, const WorkerAdded& worker) {
   if (ended.status == Status::ok) faults_.erase(worker.node);
   if (!ended.faulty_gpus.empty()) {
     count_fault(ended.result.node.empty() ? worker.node : *ended.result.node,
-           ended.result.evidence.empty() ? *ended.result.note : ended.result.evidence, kFaultsToExclude);
+                ended.result.evidence.empty() ? *ended.result.note : ended.result.evidence, kFaultsToExclude);
   }
 }
 

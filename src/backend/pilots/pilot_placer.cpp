@@ -88,7 +88,8 @@ PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
     if (demand.readiness.obstacle(next->second, demand.now)) {
       not_ready.push_back(shape);
     } else if (const auto worker = idle.take(shape)) {
-      plan.matches.push_back({next->first, *worker, allocation_on(state_.workers()[*worker].added, next->second)});
+      plan.matches.push_back(
+          {next->first, *worker, allocation_on(state_.workers()[*worker].added, next->second)});
       --room;
     } else {
       unserved.push_back(shape);

@@ -3,14 +3,14 @@
 #include "backend/slurm/slurm_settings.h"
 #include "base/hash.h"
 #include "model/events.h"
-#include "store/layout.h"
 #include "os/file_system.h"
+#include "store/layout.h"
 
 namespace onward {
 
 // Writes the batch script that starts a pilot, and the sbatch command that submits it. The script runs a copy
-// of this binary from the run folder, so that compute nodes need no installation. Only the main thread may use
-// it.
+// of this binary from the run folder, so that compute nodes need no installation. Only the main thread may
+// use it.
 class BatchScript {
  public:
   // `directory` is where trials start.

@@ -51,7 +51,8 @@ JobListing list_slurm_jobs(const RunFolder& run) {
     const ListedJob* listed = find_job(queue, pilot.token, worker->job);
     const char* unlisted = answer.code != 0 ? "UNKNOWN" : worker->is_queued() ? "NOT_SUBMITTED" : "ENDED";
     const ListedJob job =
-        listed ? *listed : ListedJob{.id = worker->job, .state = unlisted, .nodes = worker->node, .name = pilot.token};
+        listed ? *listed
+               : ListedJob{.id = worker->job, .state = unlisted, .nodes = worker->node, .name = pilot.token};
     listing.jobs.push_back(job_fields(job, pilot.shape, run.layout().job_log(worker->worker)));
     listing.lines.push_back(job_line(job, pilot.shape));
   }

@@ -41,10 +41,10 @@ SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> sl
 WorkerAdded SlurmBackend::add_worker(const std::string& name, const WorkerRequest& request) {
   const uint64_t nonce = Hasher().add(slurm_->salt()).add(name).digest();
   jobs_[run_.state().workers().size()] = {Job::Stage::to_submit, request.excluded_nodes};
-  return {{},
-          name,
-          Pilot{"onward-" + to_hex(nonce), slurm_->terms(), request.shape,
-                run_.layout().root(), slurm_->user()}};
+  return {
+      {},
+      name,
+      Pilot{"onward-" + to_hex(nonce), slurm_->terms(), request.shape, run_.layout().root(), slurm_->user()}};
 }
 
 void SlurmBackend::list_soon(Instant now) {
@@ -108,7 +108,7 @@ void SlurmBackend::on_submission(uint32_t worker, const os::AsyncSubprocess::Res
     job.stage = Job::Stage::maybe_submitted;
     is_answering_ = false;
     print_(fmt::format("warning: a job may or may not have been submitted, so Onward is looking for it: {}",
-                      job.error_text));
+                       job.error_text));
   } else if (answer == SubmitAnswer::too_many_jobs && has_others) {
     next_submission_ = now + kLatestListing;
     if (!std::exchange(has_warned_of_limit_, true)) {
@@ -133,7 +133,7 @@ void SlurmBackend::on_listing(const os::AsyncSubprocess::Result& result, Instant
   if (result.code != 0 && !is_not_installed(result)) {
     if (std::exchange(is_answering_, false)) {
       print_("warning: Slurm does not answer. Running trials carry on, and Onward keeps asking: " +
-            error_text_of(result));
+             error_text_of(result));
     }
     return;
   }
@@ -230,7 +230,8 @@ WorkerHealth SlurmBackend::probe(const WorkerState& worker) {
   if (job.is_over || job.ending || (job.listed && job.listed->was_requeued && !job.listed->is_completing())) {
     return {Liveness::dead, ending_of(worker.added, job)};
   }
-  // A pilot that is queued, leaving or suspended has no heartbeat. One that is leaving counts against `max_jobs` until it has left.
+  // A pilot that is queued, leaving or suspended has no heartbeat. One that is leaving counts against
+  // `max_jobs` until it has left.
   const bool is_excused = worker.added.is_queued() || (worker.leaving && worker.open.empty()) ||
                           (job.listed && is_one_of(job.listed->state, "SUSPENDED STOPPED"));
   if (is_excused) return {Liveness::alive};

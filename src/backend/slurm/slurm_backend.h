@@ -10,9 +10,9 @@ namespace onward {
 
 constexpr std::string_view kSlurmBackend = "slurm";
 
-// Runs workers as Slurm jobs: it submits them, follows them in Slurm's queue, says why one has ended, and cancels
-// those that are no longer wanted. Slurm's commands run beside the coordinator, one at a time, so that a
-// controller that hangs holds nothing up.
+// Runs workers as Slurm jobs: it submits them, follows them in Slurm's queue, says why one has ended, and
+// cancels those that are no longer wanted. Slurm's commands run beside the coordinator, one at a time, so
+// that a controller that hangs holds nothing up.
 //
 // The run must outlive it, and only the coordinator's thread may call it.
 class SlurmBackend final : public Backend {
@@ -54,8 +54,9 @@ class SlurmBackend final : public Backend {
   const RunFolder& run_;
   std::unique_ptr<SlurmClient> slurm_;
   PrintJobMessage print_;
-  std::map<uint32_t, Job> jobs_;                                                // The key is an index into State::workers.
-  std::function<void(const os::AsyncSubprocess::Result&, Instant)> on_answer_;  // It is set while a command runs.
+  std::map<uint32_t, Job> jobs_;  // The key is an index into State::workers.
+  std::function<void(const os::AsyncSubprocess::Result&, Instant)>
+      on_answer_;  // It is set while a command runs.
   Strings to_cancel_;
   Instant next_listing_{};
   Instant next_submission_{};

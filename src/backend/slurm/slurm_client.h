@@ -6,8 +6,8 @@
 
 namespace onward {
 
-// Runs Slurm's commands for SlurmBackend. It is an interface so that the simulation can stand in for Slurm. It
-// runs one command at a time, and never waits for it. Only the coordinator's thread may call it.
+// Runs Slurm's commands for SlurmBackend. It is an interface so that the simulation can stand in for Slurm.
+// It runs one command at a time, and never waits for it. Only the coordinator's thread may call it.
 class SlurmClient {
  public:
   virtual ~SlurmClient() = default;

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "slurm/commands.h"
-#include "spec/value_types.h"
 #include "spec/spec.h"
+#include "spec/value_types.h"
 
 namespace onward {
 namespace {

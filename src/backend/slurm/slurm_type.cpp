@@ -27,8 +27,9 @@ class SlurmConfig final : public BackendConfig {
     parallel = std::min(max_jobs_, request.spec.parallel.value_or(max_jobs_));
     parallel_in_words = "in up to " + count_of(parallel, kJobNoun);
     if (request.spec.skips_by_gpu_memory() && settings.gpu_memory_bytes == 0) {
-      inventory.warnings.push_back(fmt::format(
-          "{} is unknown here, so no rule of skip_if that needs it holds. Set slurm.gpu_memory.", kGpuMemoryName));
+      inventory.warnings.push_back(
+          fmt::format("{} is unknown here, so no rule of skip_if that needs it holds. Set slurm.gpu_memory.",
+                      kGpuMemoryName));
     }
     if (const auto job = SlurmAllocation::current()) {
       notes.push_back(
@@ -44,7 +45,8 @@ class SlurmConfig final : public BackendConfig {
   }
 
   std::unique_ptr<Backend> make_backend(const RunFolder& run, PrintJobMessage print) const override {
-    return std::make_unique<SlurmBackend>(run, std::make_unique<SlurmCommandLine>(&script_), std::move(print));
+    return std::make_unique<SlurmBackend>(run, std::make_unique<SlurmCommandLine>(&script_),
+                                          std::move(print));
   }
 
   std::string submission_for(const Shape& shape) const override { return script_.text(shape); }
@@ -69,7 +71,8 @@ std::unique_ptr<Backend> attach(const RunFolder& run, PrintJobMessage print) {
 }  // namespace
 
 BackendType slurm_backend_type() {
-  const KeyInfo section{std::string(kSlurmBackend), slurm_keys().type().schema, "The jobs of the Slurm back end"};
+  const KeyInfo section{std::string(kSlurmBackend), slurm_keys().type().schema,
+                        "The jobs of the Slurm back end"};
   return {{section, check_section}, configure, attach, list_slurm_jobs};
 }
 

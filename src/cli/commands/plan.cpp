@@ -4,10 +4,10 @@
 #include "base/unicode.h"
 #include "cli/output.h"
 #include "cli/running/edit_messages.h"
+#include "cli/running/run_flags.h"
 #include "os/terminal.h"
 #include "report/labels.h"
 #include "report/terminal/results_table.h"
-#include "cli/running/run_flags.h"
 
 namespace onward {
 namespace {
@@ -160,7 +160,8 @@ class PlanCommand final : public Subcommand {
   void add_script(const BackendConfig& backend, const Cell& cell) {
     const Shape shape = Shape::of(cell.scenario->resources.needs_of(cell.params));
     if (scripts_.contains(shape)) return;
-    if (std::string script = backend.submission_for(shape); !script.empty()) scripts_[shape] = std::move(script);
+    if (std::string script = backend.submission_for(shape); !script.empty())
+      scripts_[shape] = std::move(script);
   }
 
   Value as_value(const RunPlan& plan, const SelectionCounts& found,

@@ -1,6 +1,6 @@
 #include "cli/running/edit_messages.h"
-#include "cli/running/run_session.h"
 #include "cli/running/run_flags.h"
+#include "cli/running/run_session.h"
 #include "os/background_fork.h"
 #include "os/clock.h"
 #include "os/processes.h"
@@ -34,7 +34,7 @@ class RunCommand final : public Subcommand {
 
     RunPlan plan(read_run_inputs(run_flags_));
     RunFolder run(os::disk(), plan.run_folder);
-    wait_until_free(run, tell_of_silence);
+    wait_until_free(run, print_owner_is_silent);
     apply_plan(plan, run);
     const SelectionCounts found = estimate_selection(plan.selection, run.state());
     for (const std::string& line : describe_edit(plan)) print_message(line);

@@ -1,7 +1,6 @@
 #include <csignal>
 #include <utility>
 
-#include "run/backend_registry.h"
 #include "base/unicode.h"
 #include "cli/locate.h"
 #include "cli/output.h"
@@ -11,6 +10,7 @@
 #include "report/labels.h"
 #include "report/terminal/dashboard.h"
 #include "report/terminal/results_table.h"
+#include "run/backend_registry.h"
 
 namespace onward {
 namespace {

@@ -9,7 +9,8 @@ Strings describe_edit(const RunPlan& plan) {
     lines.push_back(
         fmt::format("Keeping the results of {} from before the edit.", count_of(plan.counts.kept, "trial")));
   }
-  if (const uint64_t continued = plan.counts.extended - plan.counts.extended_from_scratch + plan.counts.resumed_to_other_length;
+  if (const uint64_t continued =
+          plan.counts.extended - plan.counts.extended_from_scratch + plan.counts.resumed_to_other_length;
       continued > 0) {
     lines.push_back(fmt::format(
         "warning: 'steps' has changed, and {} will go on from the last checkpoint. A learning-rate "

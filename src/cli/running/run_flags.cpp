@@ -63,7 +63,8 @@ SpecSource read_source(const RunFlags& flags, RunInputs& inputs) {
 
   inputs.directory = folder_of_spec(flags.spec.value_or("."));
   const std::string name = flags.spec ? stem_of(*flags.spec) : one_line_run_name(flags.command);
-  inputs.run_folder = os::absolute_path(flags.dir.value_or(default_run_folder(inputs.directory, name, source.shard)));
+  inputs.run_folder =
+      os::absolute_path(flags.dir.value_or(default_run_folder(inputs.directory, name, source.shard)));
   return source;
 }
 
@@ -85,7 +86,8 @@ std::vector<Option> RunFlags::options() {
       {"--redo", "EXPR", "Run these trials again from scratch, keeping the old attempts", &redo},
       {"--keep-results", "", "Keep results although the command, env, files or a constant changed",
        &keep_results},
-      {"--backend", "NAME", "Where trials run: " + join(backend_names(), " or "), &backend, join(backend_names(), " ")}};
+      {"--backend", "NAME", "Where trials run: " + join(backend_names(), " or "), &backend,
+       join(backend_names(), " ")}};
 }
 
 RunInputs read_run_inputs(const RunFlags& flags, bool is_quiet) {

@@ -24,15 +24,16 @@ struct RunFlags {
   std::optional<std::string> redo;
   bool keep_results = false;
   std::optional<std::string> backend;
-  // `onward replay` gives this in place of `spec`: a run's own record of its spec, and where its trials start.
+  // `onward replay` gives this in place of `spec`: a run's own record of its spec, and where its trials
+  // start.
   std::optional<std::pair<SpecSource, std::string>> recorded;
 
   // Returns the options, which write into this object.
   std::vector<Option> options();
 };
 
-// Checks the flags and loads the spec. It throws if either is bad. With `is_quiet`, the plan prints no notes or
-// warnings.
+// Checks the flags and loads the spec. It throws if either is bad. With `is_quiet`, the plan prints no notes
+// or warnings.
 RunInputs read_run_inputs(const RunFlags& flags, bool is_quiet = false);
 
 // Collects the reports that the run's workers have written since its journal ended, and applies the plan.

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "run/scheduler_config.h"
 #include "base/unicode.h"
 #include "cli/running/run_summary_printer.h"
 #include "os/clock.h"
@@ -12,6 +11,7 @@
 #include "os/terminal.h"
 #include "report/labels.h"
 #include "run/run_hooks.h"
+#include "run/scheduler_config.h"
 
 namespace onward {
 namespace {
@@ -19,7 +19,8 @@ namespace {
 // The search for a trial's best checkpoints reads its raw files, which grow. For running trials it may
 // therefore take only a twentieth of the time.
 Retention::FindBest paced(Retention::FindBest find_best) {
-  return [find_best = std::move(find_best), next = Instant()](const Trial& trial) mutable -> std::optional<Strings> {
+  return [find_best = std::move(find_best),
+          next = Instant()](const Trial& trial) mutable -> std::optional<Strings> {
     const Instant start = os::now();
     if (start < next && trial.is_assigned()) return std::nullopt;
     std::optional<Strings> paths = find_best(trial);
@@ -74,11 +75,14 @@ void RunSession::on_event(const Event& event) {
   }
   if (const auto* changed = std::get_if<GitChanged>(&event)) {
     process_.scheduler().withdraw_queued();
-    progress_.say(printable(fmt::format("warning: the code has changed, and trials now start from commit {}. Those that began earlier stay filed under the old one, although they may have read the new code.",
-                                        changed->describe_commit())));
+    progress_.say(printable(
+        fmt::format("warning: the code has changed, and trials now start from commit {}. Those that began "
+                    "earlier stay filed under the old one, although they may have read the new code.",
+                    changed->describe_commit())));
   }
   for (const std::string& line : tuning_messages_.about(event)) progress_.say(printable(line));
-  for (const std::string& warning : process_.placer().take_warnings()) print_job_message("warning: " + warning);
+  for (const std::string& warning : process_.placer().take_warnings())
+    print_job_message("warning: " + warning);
 }
 
 void RunSession::close(ExitCode code) {
@@ -147,7 +151,8 @@ ExitCode RunSession::run_trials() {
   close(code);
   if (flags_.is_isolated) return code;
   attach_points(plan_.spec, run_.state());
-  const RunSummaryPrinter printer{plan_, run_, counts_, outcomes_, process_.scheduler(), process_.placer(), tuning_messages_, code};
+  const RunSummaryPrinter printer{
+      plan_, run_, counts_, outcomes_, process_.scheduler(), process_.placer(), tuning_messages_, code};
   printer.print_results(flags_.format, flags_.quiet);
   printer.print_summary(os::now() - started_);
   printer.advise();
@@ -199,10 +204,10 @@ std::optional<std::string> RunSession::set_up() {
     }
   }
   for (const std::string& file : done.empty() ? Strings() : code_.accept_files()) {
-    print_warning(
-        fmt::format("'setup' changed {}, which is in identity.files. Trials are filed under the content that it "
-                    "had before, so results of two versions may be pooled. List its sources there instead.",
-                    file));
+    print_warning(fmt::format(
+        "'setup' changed {}, which is in identity.files. Trials are filed under the content that it "
+        "had before, so results of two versions may be pooled. List its sources there instead.",
+        file));
   }
   process_.scheduler().hold_launches(false);
   return std::nullopt;
@@ -223,16 +228,15 @@ void RunSession::watch_code() {
   Strings ids;
   for (const TrialId id : code_.exposed_trials()) ids.push_back(fmt::format("'{}'", to_string(id)));
   if (ids.empty()) return;
-  progress_.say(
-      fmt::format("warning: {} may have read the new content. If you put the file back, add --redo \"trial in ({})\".",
-                  count_of(ids.size(), "trial"), join(ids, ", ")));
+  progress_.say(fmt::format(
+      "warning: {} may have read the new content. If you put the file back, add --redo \"trial in ({})\".",
+      count_of(ids.size(), "trial"), join(ids, ", ")));
 }
 
 void RunSession::report_halt() {
   const HaltReason halt = process_.scheduler().halt();
   if (std::exchange(reported_halt_, halt) == halt || process_.scheduler().is_finished()) return;
-  if (halt == HaltReason::blocked)
-    progress_.say(printable_lines(process_.placer().blocker()));
+  if (halt == HaltReason::blocked) progress_.say(printable_lines(process_.placer().blocker()));
   if (halt != HaltReason::stop) {
     return progress_.say("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
   }
@@ -261,8 +265,9 @@ ExitCode RunSession::exit_code() {
   if (scheduler.left_pending() > 0 || (is_blocked && scheduler.has_work_left())) {
     return ExitCode::cannot_go_on;
   }
-  return outcomes_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left() ? ExitCode::ok
-                                                                                   : ExitCode::trials_failed;
+  return outcomes_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left()
+             ? ExitCode::ok
+             : ExitCode::trials_failed;
 }
 
 }  // namespace onward

@@ -16,13 +16,14 @@ struct SessionFlags {
   bool fail_fast = false;
   bool quiet = false;
   bool detaches = false;
-  bool is_isolated = false;  // The run belongs to an IsolatedRun, so it ends at a pause and prints no results.
+  bool is_isolated =
+      false;  // The run belongs to an IsolatedRun, so it ends at a pause and prints no results.
   Instant deadline = kNever;
   Format format = Format::table;
 };
 
-// Runs `onward run`: takes ownership of the run folder, runs `setup`, drives the coordinator while it shows the
-// progress, prints the summary, and runs `on_finish`.
+// Runs `onward run`: takes ownership of the run folder, runs `setup`, drives the coordinator while it shows
+// the progress, prints the summary, and runs `on_finish`.
 //
 // The run must be free, and the plan must have been applied to it. All that the constructor is given must
 // outlive the object, and only the main thread may use it.

@@ -8,8 +8,8 @@
 
 namespace onward {
 
-// Prints what `onward run` says once its trials are over: the table of results, the failures and the counts, and
-// what to do next.
+// Prints what `onward run` says once its trials are over: the table of results, the failures and the counts,
+// and what to do next.
 struct RunSummaryPrinter {
   const RunPlan& plan;
   const RunFolder& run;

@@ -4,8 +4,8 @@
 
 namespace onward {
 
-// Draws Sobol's sequence, which covers the space more evenly than chance does. Each study's seed gives its own
-// scrambling of it.
+// Draws Sobol's sequence, which covers the space more evenly than chance does. Each study's seed gives its
+// own scrambling of it.
 const Sampler& sobol_sampler();
 
 }  // namespace onward

@@ -101,8 +101,8 @@ class Mixture {
   double flat_weight_;
 };
 
-// Estimates the chance that a point fails. Failures come in whole regions, such as all large batches, so they reach further than the kernels around a
-// good point.
+// Estimates the chance that a point fails. Failures come in whole regions, such as all large batches, so they
+// reach further than the kernels around a good point.
 class FailureModel {
  public:
   FailureModel(const Space& space, std::span<const Observation* const> observations) {
@@ -168,7 +168,8 @@ std::vector<Point> tpe_candidates(const Space& space, std::vector<const Observat
                            [](const Observation* o) { return std::tuple(!o->has_result, o->tier, o->cost); });
   const auto best = std::span(observations).first(good_count);
   const Point widths = widths_for(space, best, results);
-  // The flat weight is the same for both, so that an unexplored place is neither better nor worse than the average.
+  // The flat weight is the same for both, so that an unexplored place is neither better nor worse than the
+  // average.
   const double flat = 1 / static_cast<double>(observations.size() + 1);
   const Mixture good(space, best, Mixture::Weights::by_rank, widths, flat);
   const Mixture bad(space, std::span(observations).subspan(good_count), Mixture::Weights::equal, widths,
