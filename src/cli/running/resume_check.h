@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "analysis/resume_comparison.h"
-#include "run/run_plan.h"
+#include "cli/running/run_flags.h"
 
 namespace onward {
 
