@@ -98,11 +98,11 @@ std::string locate_run(const std::string& argument) {
 }
 
 std::unique_ptr<RunView> open_run_of(const std::string& argument, const std::string& trial,
-                                     const std::optional<SpecSource>& edition) {
+                                     const std::optional<SpecSource>& current_spec) {
   const Strings folders = locate_runs(argument);
   std::unique_ptr<RunView> found;
   for (const std::string& folder : folders) {
-    auto view = std::make_unique<RunView>(folder, edition);
+    auto view = std::make_unique<RunView>(folder, current_spec);
     if (folders.size() > 1 && !view->has(trial)) continue;
     if (found) {
       throw bad_input("both {} and {} have a trial whose id starts with '{}'. Name one of the two.",

@@ -6,30 +6,32 @@
 #include "cli/options.h"
 #include "spec/source.h"
 
-// Finds run folders from what users call them. Paths come back absolute.
+// Finds run folders from the arguments that users give. Every path that it returns is absolute.
 namespace onward {
 
 std::string folder_of_spec(const std::string& spec_path);
 
-// runs/NAME under `directory`, and a folder of its own for a shard.
+// Returns runs/NAME under `directory`. Each shard has a folder of its own.
 std::string default_run_folder(const std::string& directory, const std::string& name, Shard shard);
 
 std::optional<Shard> shard_in_name(const std::string& folder);
 
-// Why the `folders` that a spec stands for are not each of its trials once.
+// Returns a warning unless the `folders` that a spec stands for hold each of its shards exactly once.
 std::optional<std::string> shard_warning(const std::string& spec, const Strings& folders);
 
-// `argument` is a run folder or a spec. A spec that ran in shards has several.
+// Returns the run that `argument` names, which is a run folder or a spec. A spec that ran in shards has
+// several.
 Strings locate_runs(const std::string& argument);
+// Does the same, but throws if there are several.
 std::string locate_run(const std::string& argument);
 
 // Opens the run, or the one of a spec's shards, that has a trial whose id starts with `trial`.
 std::unique_ptr<RunView> open_run_of(const std::string& argument, const std::string& trial,
-                                     const std::optional<SpecSource>& edition = {});
+                                     const std::optional<SpecSource>& current_spec = {});
 
-// The spec as it is now, if `argument` is one.
+// Returns the spec as it is on disk now, if `argument` names one.
 std::optional<SpecSource> present_spec(const std::string& argument);
-// Each argument may also be another tool's results.
+// Like locate_runs, but an argument may also be a results file of another tool.
 std::vector<Source> locate_sources(const Strings& arguments);
 
 Option run_argument(std::string& target);

@@ -107,7 +107,7 @@ Value RunStatus::as_value() const {
        {"starts", Value::list(std::move(starts))}});
 }
 
-std::string RunStatus::standing() const {
+std::string RunStatus::describe_state() const {
   if (const ProcessId* owner = view.live_owner()) {
     return fmt::format("active, as pid {} on {}", owner->pid, owner->host);
   }
@@ -120,7 +120,7 @@ std::string RunStatus::standing() const {
 }
 
 std::string RunStatus::as_text() const {
-  std::string text = fmt::format("{}: {}\n", view.run().name(), standing());
+  std::string text = fmt::format("{}: {}\n", view.run().name(), describe_state());
   text += fmt::format("{} of {} finished: {}\n", with_commas(counts.count_if(is_finished)),
                       count_of(counts.total(), "trial"), describe_counts(counts));
   if (resumable_ > 0) {

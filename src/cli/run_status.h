@@ -5,13 +5,15 @@
 
 namespace onward {
 
-// One look at how a run stands, for `status`.
+// A snapshot of a run's progress, which `onward status` prints. It changes nothing in the run. Only the main
+// thread may use it.
 class RunStatus {
  public:
   explicit RunStatus(const std::string& folder);
 
-  std::string standing() const;
-  // These two ask Slurm, if the run has jobs.
+  // Returns whether the run is running, finished or waiting for a resume, in words.
+  std::string describe_state() const;
+  // These two ask the back ends about the run's jobs.
   Value as_value() const;
   std::string as_text() const;
 
@@ -27,14 +29,13 @@ class RunStatus {
 
   void note_wait(TrialRef ref, const std::map<TrialId, std::string>& reasons);
 
-  // The first pending trials, in the spec's order. The coordinator gives reasons only for those that are
-  // next.
+  // The first pending trials, in the spec's order. Only those that are next have a reason.
   std::vector<WaitingTrial> waits_;
   Goodput goodput_;
   uint64_t resumable_ = 0;  // pending or paused, with a checkpoint
 };
 
-// {"ok": 3, "running": 2}
+// Returns a map such as {"ok": 3, "running": 2}.
 Value counts_as_value(const StatusCounts& counts);
 
 }  // namespace onward

@@ -5,17 +5,18 @@
 
 namespace onward {
 
-// For a run inside the user's own Slurm job, which gets no warning unless they have asked for one.
+// Watches the time limit of the Slurm job in which the user has started `onward run`, so that trials can save
+// before Slurm kills them. Outside a job it does nothing. Only the main thread may use it.
 class AllocationDeadline {
  public:
   explicit AllocationDeadline(const Selection& selection);
 
-  // True once, when it is time for the trials to save.
+  // Returns true once, when it is time for the trials to save.
   bool has_come(Instant now);
 
  private:
   std::optional<AllocationClock> clock_;
-  Instant call_ = kNever;
+  Instant save_at_ = kNever;
 };
 
 }  // namespace onward

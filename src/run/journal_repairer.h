@@ -7,26 +7,31 @@
 
 namespace onward {
 
-// Makes a history that holds together out of one from which records are missing. It invents no outcome: an
-// attempt whose end is gone is `lost`, and an end whose assignment is gone is given one.
+// Builds a consistent journal from the events that survive in a damaged one, for `onward verify --repair`. It
+// invents no outcome: an attempt whose end is missing becomes `lost`, and an end whose assignment is missing
+// is given one. It does no I/O, and is not thread-safe.
 class JournalRepairer {
  public:
-  // The name of the worker in an attempt's files. Empty if it has none.
+  // Returns the worker's name that is in the paths of an attempt's files, or an empty string if it has no
+  // files.
   using FindWorker = std::function<std::string(TrialId trial, uint32_t attempt)>;
 
-  // Asked only if the run's first or last spec is gone.
+  // Returns a spec to use in place of a lost one. It is called only if the run's first or last spec is
+  // missing.
   using SpareSpec = std::function<std::optional<SpecSource>()>;
 
   JournalRepairer(FindWorker find_worker, SpareSpec spare_spec)
       : find_worker_(std::move(find_worker)), spare_spec_(std::move(spare_spec)) {}
 
+  // Adds the next surviving event, after any that it needs and that are missing. It drops one that cannot
+  // fit.
   void take(const Event& event);
-  // Ends the attempts whose reports could no longer be told for theirs.
+  // Ends the attempts whose reports can no longer be matched to them. Call it after the last event.
   void finish();
 
   const EventRecorder& recorder() const { return recorder_; }
   uint64_t dropped() const { return dropped_; }
-  // Attempts that were taken for lost only because their worker's record is gone.
+  // Counts the attempts that became `lost` only because their worker's record is missing.
   uint64_t cut_off() const { return cut_off_; }
 
  private:

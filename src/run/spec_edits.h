@@ -2,9 +2,10 @@
 
 #include "scheduler/selection.h"
 
-// What an edit of the spec means for the work that a run already holds.
+// Works out what an edit of the spec means for the work that a run already holds.
 namespace onward {
 
+// Counts the trials that an edit of the spec affects.
 struct EditEffect {
   uint64_t removed = 0;    // finished trials whose cells or repeats are no longer in the spec
   uint64_t outdated = 0;   // finished trials that now have another identity, and so run again

@@ -4,14 +4,16 @@
 
 #include "analysis/trial_rows.h"
 
-// --where and --redo.
+// Evaluates the expressions of --where and --redo.
 namespace onward {
 
-// Over the given parameters, the fields of a row, and the metrics that any of `rows` has.
+// Parses an expression that may use the given parameters, the fields of a row, and any metric of `rows`.
+// Throws an error that names `flag` if it uses another name.
 Expression row_expression(std::string_view flag, const std::string& text, Strings parameters,
                           const std::vector<Row>& rows);
 
-// Judges the trials of `spec` by how they stand in `run` now, and keeps to that answer.
+// Returns the test of whether a trial matches. It goes by how the trials stand in `run` now, so its answers
+// do not change as the run goes on.
 std::function<bool(const PlannedTrial&)> trial_filter(std::string_view flag, const std::string& text,
                                                       const Spec& spec, const RunFolder& run);
 

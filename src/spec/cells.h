@@ -10,32 +10,36 @@
 
 namespace onward {
 
+// One combination of parameter values in one scenario. Each repeat of a cell is a trial. The scenario must
+// outlive it.
 struct Cell {
   const Scenario* scenario = nullptr;
   Fields params;
-  uint64_t hash = 0;
+  uint64_t hash = 0;  // Both hashes are defined in spec/identity.h.
   uint64_t context_hash = 0;
 
+  // Returns the id of one repeat.
   TrialId trial(uint32_t repeat) const;
-  // What an expression sees under `name`: a parameter, else `scenario`, else null.
+  // Returns what an expression sees under `name`: a parameter, else the scenario's name, else null.
   Value lookup(const std::string& name) const;
-  // The rule of `skip_if` that holds, if any does.
+  // Returns the first rule of `skip_if` that holds, or null.
   const Rule* skip_rule(uint32_t repeat, std::optional<uint64_t> gpu_memory_bytes) const;
   bool is_excluded() const;
 };
 
-// The given parameters, with the scenario's constants and whatever is computed from those.
+// Returns the cell that has the given parameters, the scenario's constants, and what is computed from those.
 Cell make_cell(const Scenario& scenario, const Fields& given);
 
-// Visits a scenario's cells in order, without holding them.
+// Yields a scenario's cells in the spec's order, one at a time, so that a large matrix is never held in
+// memory. The scenario must outlive it, and one thread at a time may use it.
 class CellCursor {
  public:
   CellCursor(const Scenario& scenario, Shard shard);
 
   bool at_end() const { return position_ == crossed_ + grid_->include.size(); }
 
-  // Moves by one combination, so that it takes bounded time. Null if that one is excluded, a duplicate, or in
-  // another shard. The cell lasts until the next call.
+  // Moves on by one combination, so it takes bounded time. Returns null if that combination is excluded, is a
+  // duplicate, or is in another shard. The cell is valid until the next call.
   const Cell* advance();
 
  private:
@@ -54,13 +58,16 @@ class CellCursor {
   std::unordered_set<uint64_t> included_left_;
 };
 
+// A trial that the spec asks for, whether or not it has run. Its cell is valid only until the cursor moves
+// on.
 struct PlannedTrial {
   const Cell* cell = nullptr;
   uint32_t repeat = 0;
   TrialId id{};
 };
 
-// Visits the trials of some scenarios, as CellCursor visits cells.
+// Yields the trials of some scenarios, one at a time. The scenarios must outlive it, and one thread at a time
+// may use it.
 class TrialCursor {
  public:
   enum class Order {
@@ -71,6 +78,7 @@ class TrialCursor {
   TrialCursor(std::vector<const Scenario*> scenarios, Shard shard, Order order);
 
   bool at_end() const { return !cells_; }
+  // Moves on by one step. Like CellCursor::advance, it may return nothing although more is to come.
   std::optional<PlannedTrial> advance();
 
  private:

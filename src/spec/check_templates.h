@@ -4,10 +4,10 @@
 
 namespace onward {
 
-// Refuses a scenario in which some cell could not fill the commands or `env` safely.
+// Throws if some cell of the scenario could not fill the commands or `env` safely.
 void check_templates(const YamlNode& node, const Scenario& scenario, Spec& spec);
 
-// `setup` and `on_finish` belong to no trial, so only `constants` can fill them.
+// Does the same for `setup` or `on_finish`. They belong to no trial, so only `constants` can fill them.
 void check_run_hook(const YamlNode& node, std::string_view key, const Fields& constants);
 
 }  // namespace onward

@@ -10,7 +10,7 @@
 
 namespace onward {
 
-// A command as a spec gives it: a shell string, or a list of arguments. Empty if there is none.
+// A command as a spec gives it: either a shell string or a list of arguments. It is empty if there is none.
 struct CommandText {
   std::string script;
   Strings arguments;
@@ -19,7 +19,8 @@ struct CommandText {
   bool operator==(const CommandText&) const = default;
 };
 
-// Fills a command's placeholders so that each value arrives byte for byte, and is never run as shell code.
+// A parsed command. It fills the placeholders so that each value reaches the program byte for byte, and is
+// never run as shell code. It is immutable, so any thread may use it.
 class Command {
  public:
   Command() = default;
@@ -28,16 +29,18 @@ class Command {
   bool empty() const { return !script_ && words_.empty(); }
   const std::vector<Placeholder>& placeholders() const { return placeholders_; }
 
-  // Whether only some values can be made safe at the place of placeholders()[index]; and a check that throws.
+  // Returns whether only some values can be made safe at the place of placeholders()[index].
   bool restricts(size_t index) const {
     return script_ && slots_[index].allows != ShellSlot::Allows::anything;
   }
+  // Throws if the value cannot be made safe at that place.
   void check_value(size_t index, const Value& value) const;
 
+  // Returns the arguments to execute. A shell string that needs no shell is run directly.
   Strings argv(const Template::Lookup& lookup) const;
 
-  // For a string that argv() runs directly: the same through the shell, which also knows functions
-  // and scripts that have no #! line.
+  // Returns the same command through the shell, if argv() bypasses it. It is tried when the program cannot be
+  // executed, because the shell also knows functions, and scripts with no #! line.
   std::optional<Strings> fallback_argv(const Template::Lookup& lookup) const;
 
  private:

@@ -11,7 +11,7 @@
 
 namespace onward {
 
-// What sets one launch apart from the other launches of its recipe.
+// The values that differ from one launch of a LaunchSpec to the next. They fill placeholders and variables.
 struct LaunchContext {
   TrialId trial{};
   uint32_t attempt = 1;
@@ -29,11 +29,14 @@ struct LaunchContext {
   int64_t total_steps = 0;
 };
 
+// Returns the names of the placeholders that Onward fills itself, such as output_dir.
 const Strings& builtin_placeholders();
 
+// Returns whether Onward sets this environment variable for trials.
 bool is_trial_variable(std::string_view name);
 
-// A recipe with its templates parsed.
+// Makes the commands and the environment of each launch from a LaunchSpec, whose templates it parses once. It
+// is immutable, so any thread may use it.
 class CommandBuilder {
  public:
   explicit CommandBuilder(LaunchSpec launch_spec);
@@ -43,14 +46,15 @@ class CommandBuilder {
   const Command& before() const { return before_; }
   const Command& after() const { return after_; }
 
-  // Whether the recipe names the built-in placeholder, or the variable of the same name.
+  // Returns whether the LaunchSpec names this built-in placeholder, or the variable that stands for it.
   bool mentions(std::string_view builtin) const { return contains(mentioned_, builtin); }
 
-  // It refers to `context`.
+  // Returns the function that gives each placeholder's value. `context` must outlive it.
   Template::Lookup lookup(const LaunchContext& context) const;
 
-  // The spec's own variables, and those that Onward gives every trial.
+  // Returns the variables of the spec's `env`.
   std::vector<Variable> spec_variables(const LaunchContext& context) const;
+  // Returns the ONWARD_ variables that every trial gets.
   std::vector<Variable> trial_variables(const LaunchContext& context) const;
 
  private:
@@ -63,13 +67,13 @@ class CommandBuilder {
   Strings mentioned_;
 };
 
-// Where the ranks of an attempt find each other.
+// The address at which the ranks of an attempt find each other.
 struct Rendezvous {
   std::string address;  // empty: this machine
   uint16_t port = 0;
 };
 
-// As torchrun sets them.
+// Returns RANK, WORLD_SIZE and the other variables that torchrun would set for this rank.
 std::vector<Variable> rank_variables(uint32_t rank, const ResourceRequest& needs, const Rendezvous& master);
 
 }  // namespace onward

@@ -3,15 +3,16 @@
 #include "base/trial_id.h"
 #include "spec/spec.h"
 
-// A trial's id comes from what it is. Runs on disk depend on every detail here, so none of it can change.
+// Computes a trial's id, which is a hash of all that decides its result. A resume finds finished trials by
+// it, so runs on disk depend on every detail here, and none of it may change.
 namespace onward {
 
-// A cell's parameters count as the sum of their hashes, which is the same in any order.
+// The hash of a cell's parameters is the sum of their own hashes, so their order does not matter.
 uint64_t param_hash(std::string_view name, const Value& value);
 uint64_t params_hash(const Fields& params);
 uint64_t cell_hash(std::string_view scenario, uint64_t params_hash);
 
-// What all trials of a scenario share: seed, command, env, files and hardware.
+// Hashes what all trials of a scenario share: the seed, the command, `env`, the files and the hardware.
 uint64_t context_hash(const Scenario& scenario);
 
 TrialId trial_id(uint64_t context_hash, uint64_t cell_hash, uint32_t repeat);

@@ -10,24 +10,26 @@
 
 namespace onward {
 
+// One entry of `classify`: an attempt whose output matches the pattern gets this status.
 struct ClassifyRule {
   std::string match;
   Status status = Status::failed;
 };
 
+// The part of the spec's `checkpoints` that a worker needs.
 struct CheckpointRules {
-  bool expected = false;  // by the spec; a trial may announce checkpoints all the same
+  bool expected = false;  // Whether the spec has `checkpoints`. A trial may announce some without.
   std::string watch;
   std::string complete_when;
-  Duration wait{};  // for one more, when the trial is told to stop
+  Duration wait{};  // How long a trial that is told to stop may take to save once more.
 };
 
-// How to run any trial of one scenario. It is all of the spec that a worker needs.
+// Says how to run any trial of one scenario. It is all of the spec that a worker needs.
 struct LaunchSpec {
   CommandText command;
   CommandText before;
   CommandText after;
-  std::map<std::string, std::optional<std::string>> env;  // no value: unset it
+  std::map<std::string, std::optional<std::string>> env;  // A name with no value is unset.
   int64_t seed = 0;
   std::optional<Duration> timeout;
   std::optional<Duration> stall_timeout;
@@ -38,14 +40,14 @@ struct LaunchSpec {
   bool makes_folders = false;
   CheckpointRules checkpoints;
   Strings resume_args;
-  std::string score;     // the metric that ASHA or PBT goes by, if there is either
-  int64_t interval = 0;  // PBT's
+  std::string score;     // The metric that ASHA or PBT decides by. It is empty with neither.
+  int64_t interval = 0;  // PBT ranks its members every so many steps.
   int64_t burn_in = 0;
-  std::vector<int64_t> rungs;  // ASHA's
+  std::vector<int64_t> rungs;  // The steps at which ASHA compares trials.
 
-  // The step after `step` at which a member of a population is next ranked.
+  // Returns the first step after `step` at which PBT ranks a member.
   int64_t next_ranking(int64_t step) const { return (std::max(step, burn_in - 1) / interval + 1) * interval; }
-  // With {{resume_args}} at its end, if that has no other place.
+  // Returns the command, with {{resume_args}} at its end if the spec gives that no other place.
   CommandText full_command() const;
 };
 

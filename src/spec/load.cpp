@@ -166,8 +166,8 @@ Spec load_spec(SpecSource source, const SpecFolder* folder) {
   return Loader(std::move(source), folder).load();
 }
 
-void adopt_analysis_keys(Spec& spec, const SpecSource& edition) {
-  const YamlNode root = parse_yaml({edition.name, edition.text});
+void adopt_analysis_keys(Spec& spec, const SpecSource& current_spec) {
+  const YamlNode root = parse_yaml({current_spec.name, current_spec.text});
   check_spec_keys(root);
   const YamlNode* variants = given(root, "scenarios");
   for (Scenario& scenario : spec.scenarios) {

@@ -4,14 +4,15 @@
 
 #include "spec/yaml.h"
 
-// The two ways in which settings are laid over a spec's tree before it is read.
+// Applies --set and scenarios to a spec's YAML before it is read.
 namespace onward {
 
-// `assignment` is KEY=VALUE: a dotted path or a parameter's name, and YAML.
+// Applies one --set. `assignment` is KEY=VALUE, where KEY is a dotted path or a parameter's name, and VALUE
+// is YAML.
 void apply_override(YamlNode& root, const std::string& assignment);
 
-// Maps merge by key, and other values replace. A scenario's parameter replaces the base's of the same name,
-// whichever section each is in.
+// Returns the base with a scenario laid over it. Maps merge by key, and other values replace. A scenario's
+// parameter replaces the base's of the same name, whichever section each is in.
 YamlNode merge_scenario(const YamlNode& base, const YamlNode& scenario);
 
 }  // namespace onward

@@ -10,7 +10,7 @@
 
 namespace onward {
 
-// An expression, and where it stands in the spec.
+// An expression of the spec, with its line for errors.
 struct Formula {
   Expression expression;
   SourceLocation place;
@@ -18,21 +18,23 @@ struct Formula {
   Value evaluate(const Expression::Lookup& lookup) const;
 };
 
-// Holds for a cell by a formula, or else if the cell has one of the listed values for every name.
+// One entry of `exclude` or `skip_if`. It holds for a cell if its formula is true or, with no formula, if the
+// cell has one of the listed values for every name.
 struct Rule {
   std::optional<Formula> formula;
   std::map<std::string, Strings> canonical_values;  // each list is sorted
   std::string text;
 };
 
-// The entries of `exclude` or `skip_if`. Those that list values are found by hashing, so that a cell costs
-// about the same however many there are. Copies share the rules.
+// The entries of `exclude` or `skip_if`. Those that list values are found by hashing, so a cell costs about
+// the same however many there are. It is immutable, and copies share the rules.
 class Rules {
  public:
   explicit Rules(std::vector<Rule> rules = {});
 
   const std::vector<Rule>& all() const { return index_->rules; }
   bool empty() const { return all().empty(); }
+  // Returns the first rule that holds for the values that `lookup` gives, or null.
   const Rule* first_holding(const Expression::Lookup& lookup) const;
 
  private:

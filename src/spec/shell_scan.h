@@ -8,7 +8,7 @@
 
 namespace onward {
 
-// How bash will read what is put in a placeholder's place.
+// Describes how bash will read a value that is put in one placeholder's place, so that Command can quote it.
 struct ShellSlot {
   enum class Context : uint8_t { bare, single_quotes, double_quotes, ansi_quotes };
   // Some places cannot be quoted for, so only a value that needs no quoting is safe there.
@@ -21,10 +21,10 @@ struct ShellSlot {
   bool glued = false;       // unquoted, even a plain word would join its neighbour: $x{{v}}, {{v}}>file
 };
 
-// One slot for each placeholder. Throws where no value at all would be safe.
+// Returns a slot for each placeholder of a shell string. Throws if no value at all would be safe in one.
 std::vector<ShellSlot> scan_shell(const Template& script);
 
-// The words of a script that uses nothing of the shell but its quotes, so that it can run without one.
+// Returns the words of a script that uses nothing of the shell but its quotes, and so can run without one.
 std::optional<std::vector<Template>> words_without_shell(const Template& script);
 
 bool is_shell_keyword(std::string_view word);

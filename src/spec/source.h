@@ -9,6 +9,7 @@
 
 namespace onward {
 
+// One of `count` disjoint parts of a spec's cells, as --shard selects it.
 struct Shard {
   uint32_t index = 0;
   uint32_t count = 1;
@@ -16,7 +17,8 @@ struct Shard {
   bool operator==(const Shard&) const = default;
 };
 
-// All that decides which trials a run has. The journal keeps it, so a run opens without the spec's folder.
+// The text of a spec, and all else that decides which trials a run has. The journal keeps it, so a run opens
+// without the spec's folder.
 struct SpecSource {
   std::string name;  // for messages only
   std::string text;
@@ -37,12 +39,14 @@ struct SpecSource {
 constexpr uint64_t kMaxSpecBytes = 4 * kMiB;
 constexpr uint64_t kMaxTableBytes = 32 * kMiB;
 
-// Reads what a spec refers to, from the spec's folder.
+// Reads the files that a spec refers to, by paths that are relative to its folder. Any thread may use it.
 class SpecFolder {
  public:
   explicit SpecFolder(std::string path) : path_(std::move(path)) {}
 
+  // Returns the decoded text of a table. Throws if it is missing or too large.
   std::string table(const std::string& name) const;
+  // Returns a hash of the files that match one pattern of `identity.files`.
   std::string hash_of(const std::string& pattern) const;
 
  private:

@@ -130,7 +130,8 @@ struct Spec {
 // the files that the spec names and adds them to the source. Without one, the source must hold them already.
 Spec load_spec(SpecSource source, const SpecFolder* folder = nullptr);
 
-// Gives `spec` the analysis keys of a later edition of its file, and takes nothing else from that edition.
-void adopt_analysis_keys(Spec& spec, const SpecSource& edition);
+// Gives `spec` the analysis keys of a later current_spec of its file, and takes nothing else from that
+// current_spec.
+void adopt_analysis_keys(Spec& spec, const SpecSource& current_spec);
 
 }  // namespace onward

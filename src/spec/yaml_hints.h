@@ -9,16 +9,17 @@
 // Turns the ways in which YAML misreads a spec into messages that show the fix.
 namespace onward {
 
-// `start` is where the construct began that the parser, at `place`, could not finish.
+// Returns the error for a failure of the parser at `place`, in a construct that began at `start`.
 Error syntax_error(const SourceLocation& place, const SourceLocation& start, std::string_view problem,
                    std::string_view context);
 
 Error unquoted_placeholder_error(const SourceLocation& place);
 
-// If the line has an expression that YAML splits at a comma inside [ ] or { }.
+// Returns an error if the line has an expression that YAML would split at a comma inside [ ] or { }.
 std::optional<Error> split_expression_error(const SourceLocation& place);
 
-// JSON spells a character beyond U+FFFF as two \u escapes, which libyaml refuses. Other text is left alone.
+// Rewrites the pairs of \u escapes with which JSON spells a character beyond U+FFFF, because libyaml refuses
+// them. It leaves other text alone.
 std::string with_yaml_escapes(const std::string& text);
 
 }  // namespace onward

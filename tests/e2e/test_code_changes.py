@@ -1,5 +1,6 @@
 """The code changes while a run goes on, or between two starts."""
 
+import re
 import signal
 import subprocess
 import time
@@ -103,5 +104,46 @@ def test_setup_may_rewrite_an_identity_file_and_a_trial_may_touch_it(lab):
     lab.write("a.txt", "old")
     keys = {"setup": "echo formatted > a.txt", "identity": {"files": ["a.txt"]}}
     lab.spec(command="touch a.txt; sleep 0.05", matrix={"x": [1, 2, 3]}, **keys)
-    lab.run()
+    assert "'setup' changed a.txt" in lab.run().stderr
     assert lab.statuses() == ["ok"] * 3
+
+
+def test_the_last_trial_is_named_if_an_identity_file_changes_while_it_runs(lab):
+    lab.write("a.txt", "old")
+    command = f"{SIGN}; [ -e changed ] || {{ touch changed; echo new > a.txt; }}; cat a.txt"
+    lab.spec(command=command, matrix={"x": [1]}, identity={"files": ["a.txt"]})
+    redo = re.search(r'--redo "(.*)"', lab.run("--quiet", code=None).stderr)[1]
+    lab.write("a.txt", "old")
+    lab.run("--redo", redo)
+    assert lab.outputs() == ["old"]
+
+
+def test_a_commit_during_the_last_trial_is_warned_of(lab, git):
+    commit(lab, git, "old")
+    lab.spec(command=GATED, matrix={"x": [1]})
+    coordinator = lab.start("--quiet", launched=1)
+    new = commit(lab, git, "new")
+    time.sleep(LONGER_THAN_PROMISED_S)
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    assert new[:10] in lab.read("background.log")
+
+
+def test_results_of_the_clean_commit_are_not_taken_for_those_of_an_edit(lab, git):
+    head = commit(lab, git, "old")[:10]
+    lab.spec(command="true")
+    lab.run()
+    lab.write("version", "edited")
+    assert f"from commit {head}, and none from {head} with changes" in lab.run("--quiet").stderr
+
+
+def test_a_trial_that_resumes_under_another_commit_is_warned_of(lab, git):
+    old = commit(lab, git, "old")
+    lab.training(hold_at=[150])
+    coordinator = lab.start(launched=1)
+    wait_for(lambda: lab.journal("saved"))
+    lab.onward("stop", "spec.yaml", "--force")
+    coordinator.wait()
+    new = commit(lab, git, "new")
+    warning = f"1 trial began under commit {old[:10]}, and will resume under {new[:10]}"
+    assert warning in lab.onward("plan", "spec.yaml").stderr

@@ -66,7 +66,7 @@ ExitCode watch(const std::string& folder, Format format) {
         std::clamp<Duration>((os::now() - began) * 4, kPollInterval, std::chrono::seconds(5));
     const bool is_last =
         !seen.view.is_live() || signal == SIGINT || signal == SIGTERM || os::is_broken(os::Stream::out);
-    const std::string title = printable(seen.view.run().name() + ": " + seen.standing());
+    const std::string title = printable(seen.view.run().name() + ": " + seen.describe_state());
     if (draws && seen.view.spec()) {
       if (began >= next_listing || is_last) {
         jobs = list_jobs(seen.view.run()).lines;

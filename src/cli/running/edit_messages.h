@@ -4,7 +4,7 @@
 
 namespace onward {
 
-// What the edit did to finished work, a sentence a line.
+// Returns the sentences that tell the user what an edit of the spec does to finished work.
 Strings describe_edit(const RunPlan& plan);
 
 }  // namespace onward

@@ -88,7 +88,7 @@ IsolatedRun::Result IsolatedRun::result_of(const std::string& name) const {
           std::llround(last_step),
           last.given ? last.given->step : 0,
           last.result.started_over,
-          look_further(view.run(), trial)};
+          logs_hint(view.run(), trial)};
 }
 
 IsolatedRun::Result IsolatedRun::straight(const std::string& name) {
@@ -100,7 +100,7 @@ void IsolatedRun::check_paused(const std::string& name, int64_t step) const {
   const Result result = result_of(name);
   if (result.status == Status::paused || result.status == Status::ok) return;
   throw cannot_go_on("told to stop at step {}, the trial ended as {}: {}\nLook further: {}", step,
-                     name_of(result.status), result.evidence, result.look_further);
+                     name_of(result.status), result.evidence, result.logs_hint);
 }
 
 IsolatedRun::Result IsolatedRun::interrupted(const std::string& name, int64_t step) {

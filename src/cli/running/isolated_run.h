@@ -5,9 +5,11 @@
 
 namespace onward {
 
-// One trial of a spec, run apart from the spec's own run, in a folder for each time.
+// Runs one trial of a spec outside the spec's own run, for `check-resume` and `replay`. Each call makes a run
+// of its own, in the subfolder `name`, and returns when that has ended. Only the main thread may use it.
 class IsolatedRun {
  public:
+  // How the trial ended, and what it measured.
   struct Result {
     Status status = Status::pending;
     std::string evidence;
@@ -17,15 +19,16 @@ class IsolatedRun {
     int64_t last_step = 0;
     int64_t start_step = 0;  // of its last attempt
     bool started_over = false;
-    std::string look_further;
+    std::string logs_hint;
   };
 
   // It takes the first trial that `flags` select.
   IsolatedRun(RunFlags flags, std::string folder);
 
   int64_t steps() const { return steps_; }
+  // Runs the trial with no pause.
   Result straight(const std::string& name);
-  // Pauses at the first checkpoint from `step` on, and goes on from it.
+  // Pauses the trial at its first checkpoint from `step` on, and resumes it from there.
   Result interrupted(const std::string& name, int64_t step);
   // Trains each stage with its parameters and seed, from the checkpoint of the one before.
   Result follow(const std::string& name, std::span<const Stage> schedule);
@@ -41,7 +44,7 @@ class IsolatedRun {
   int64_t steps_ = 0;
 };
 
-// Deletes an earlier rehearsal. Throws if the folder holds anything but a run that is free.
+// Deletes the run of an earlier call. Throws if the folder holds anything but a run that nobody owns.
 void remove_run(const std::string& folder);
 
 }  // namespace onward

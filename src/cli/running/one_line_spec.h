@@ -5,10 +5,10 @@
 
 namespace onward {
 
-// The spec that `-p NAME=A,B -- COMMAND...` stands for. A command of one word is a shell string.
+// Returns the spec that `-p NAME=A,B -- COMMAND...` stands for. A command of one word is a shell string.
 SpecSource one_line_spec(const Strings& axes, const Strings& command);
 
-// The name of the program, fit to name a folder.
+// Returns the program's name, in a form that can name the run's folder.
 std::string one_line_run_name(const Strings& command);
 
 }  // namespace onward

@@ -15,7 +15,7 @@ IsolatedRun::Result run_straight_through(IsolatedRun& isolated, const std::strin
   IsolatedRun::Result result = isolated.straight(name);
   if (result.status == Status::ok) return result;
   throw cannot_go_on("even with no stop, the trial ended as {}: {}\nLook further: {}", name_of(result.status),
-                     result.evidence, result.look_further);
+                     result.evidence, result.logs_hint);
 }
 
 // Returns what went wrong with the resume itself, whatever the metrics say. Empty if nothing did.

@@ -70,17 +70,17 @@ void RunSession::on_event(const Event& event) {
   if (!is_counting_) return;
   outcomes_.on_event(event);
   if (const auto* ended = std::get_if<Ended>(&event)) {
-    progress_.note(*ended);
+    progress_.on_end(*ended);
     code_.on_end(ended->trial);
   }
   if (const auto* changed = std::get_if<GitChanged>(&event)) {
     process_.scheduler().withdraw_queued();
-    progress_.say(printable(
+    progress_.print(printable(
         fmt::format("warning: the code has changed, and trials now start from commit {}. Those that began "
                     "earlier stay filed under the old one, although they may have read the new code.",
                     changed->describe_commit())));
   }
-  for (const std::string& line : tuning_messages_.about(event)) progress_.say(printable(line));
+  for (const std::string& line : tuning_messages_.about(event)) progress_.print(printable(line));
   for (const std::string& warning : process_.placer().take_warnings())
     print_job_message("warning: " + warning);
 }
@@ -90,7 +90,7 @@ void RunSession::close(ExitCode code) {
 }
 
 void RunSession::print_job_message(const std::string& message) {
-  if (!flags_.quiet || message.starts_with("warning")) progress_.say(printable_lines(message));
+  if (!flags_.quiet || message.starts_with("warning")) progress_.print(printable_lines(message));
 }
 
 ExitCode RunSession::run() {
@@ -125,7 +125,7 @@ ExitCode RunSession::run_trials() {
                     "or is cancelled.",
                     trial_label(run_.state().find(id)->def)));
   }
-  for (const std::string& line : tuning_messages_.at_the_start(plan_.selection)) print_message(line);
+  for (const std::string& line : tuning_messages_.at_start(plan_.selection)) print_message(line);
   warn_of_occupied_gpus();
   if (const auto failure = set_up()) {
     close(ExitCode::trials_failed);
@@ -135,7 +135,7 @@ ExitCode RunSession::run_trials() {
   AllocationDeadline job_limit(plan_.selection);
   process_.run_until([&] {
     if (job_limit.has_come(os::now()) && process_.scheduler().halt() != HaltReason::stop) {
-      progress_.say("This Slurm job is near its time limit.");
+      progress_.print("This Slurm job is near its time limit.");
       process_.scheduler().stop({});
     }
     watch_code();
@@ -221,14 +221,14 @@ void RunSession::watch_code() {
   if (run_.state().busy_workers() > 0) code_.check_files(os::now());
   if (code_.changed_file().empty() || std::exchange(has_reported_changed_file_, true)) return;
   if (scheduler.halt() == HaltReason::none) scheduler.halt_for_changed_files();
-  progress_.say(
+  progress_.print(
       printable(fmt::format("warning: {} has changed. It is in identity.files, so a trial that started now "
                             "would be filed under its old content.",
                             code_.changed_file())));
   Strings ids;
   for (const TrialId id : code_.exposed_trials()) ids.push_back(fmt::format("'{}'", to_string(id)));
   if (ids.empty()) return;
-  progress_.say(fmt::format(
+  progress_.print(fmt::format(
       "warning: {} may have read the new content. If you put the file back, add --redo \"trial in ({})\".",
       count_of(ids.size(), "trial"), join(ids, ", ")));
 }
@@ -236,16 +236,16 @@ void RunSession::watch_code() {
 void RunSession::report_halt() {
   const HaltReason halt = process_.scheduler().halt();
   if (std::exchange(reported_halt_, halt) == halt || process_.scheduler().is_finished()) return;
-  if (halt == HaltReason::blocked) progress_.say(printable_lines(process_.placer().blocker()));
+  if (halt == HaltReason::blocked) progress_.print(printable_lines(process_.placer().blocker()));
   if (halt != HaltReason::stop) {
-    return progress_.say("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
+    return progress_.print("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
   }
   Duration wait{};
   for (const Scenario* scenario : plan_.selection.scenarios) {
     if (scenario->launch_spec.checkpoints.expected)
       wait = std::max(wait, scenario->launch_spec.checkpoints.wait);
   }
-  progress_.say(fmt::format(
+  progress_.print(fmt::format(
       "{}: {}. {}", process_.stop_cause() == StopCause::deadline ? "The deadline has come" : "Stopping",
       wait > Duration() ? fmt::format("giving the running trials up to {} to save", format_span(wait))
                         : "ending the running trials",

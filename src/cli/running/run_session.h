@@ -16,8 +16,8 @@ struct SessionFlags {
   bool fail_fast = false;
   bool quiet = false;
   bool detaches = false;
-  bool is_isolated =
-      false;  // The run belongs to an IsolatedRun, so it ends at a pause and prints no results.
+  // Whether the run belongs to an IsolatedRun, and so ends at a pause and prints no results.
+  bool is_isolated = false;
   Instant deadline = kNever;
   Format format = Format::table;
 };

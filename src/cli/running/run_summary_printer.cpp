@@ -55,7 +55,7 @@ void RunSummaryPrinter::print_summary(Duration elapsed) const {
   os::write_err(describe_failures(run, outcomes.bad_endings()));
   print_message(fmt::format("{} ({}).", totals.total() > 0 ? describe_counts(totals) : "Nothing finished",
                             format_measured(elapsed)));
-  for (const std::string& line : tuning_messages.at_the_end(plan.selection)) print_message(line);
+  for (const std::string& line : tuning_messages.at_end(plan.selection)) print_message(line);
 }
 
 void RunSummaryPrinter::advise() const {

@@ -40,7 +40,7 @@ Strings TuningMessages::about_ranking(const Ranked& ranked) {
   return lines;
 }
 
-Strings TuningMessages::at_the_start(const Selection& selection) const {
+Strings TuningMessages::at_start(const Selection& selection) const {
   const bool takes_all = !selection.filter && selection.limit == JobQueue::kNoLimit;
   if (takes_all ||
       std::ranges::none_of(selection.scenarios, [](const Scenario* s) { return s->pbt.has_value(); })) {
@@ -122,7 +122,7 @@ Strings TuningMessages::about_winners(const Selection& selection) const {
   return lines;
 }
 
-Strings TuningMessages::at_the_end(const Selection& selection) const {
+Strings TuningMessages::at_end(const Selection& selection) const {
   constexpr double kHighShare = 0.25;
   Strings lines;
   if (std::ranges::none_of(selection.scenarios,

@@ -5,14 +5,15 @@
 
 namespace onward {
 
-// What a user should hear of a search or a scheduler, a line at a time.
+// Writes the notes and warnings that `onward run` prints about a search, ASHA or PBT. Each function returns
+// lines to print. The run and the spec must outlive it, and only the coordinator's thread may call it.
 class TuningMessages {
  public:
   TuningMessages(const RunFolder& run, const Spec& spec) : run_(run), spec_(spec) {}
 
-  Strings at_the_start(const Selection& selection) const;
+  Strings at_start(const Selection& selection) const;
   Strings about(const Event& event);
-  Strings at_the_end(const Selection& selection) const;
+  Strings at_end(const Selection& selection) const;
 
  private:
   Strings about_ranking(const Ranked& ranked);

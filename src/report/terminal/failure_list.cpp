@@ -18,7 +18,7 @@ struct Kind {
 
 }  // namespace
 
-std::string look_further(const RunFolder& run, const Trial& trial) {
+std::string logs_hint(const RunFolder& run, const Trial& trial) {
   const Attempt& attempt = *trial.latest();
   const std::string target = fmt::format("{} {}", run.layout().as_argument(), short_id(trial.def.id));
   if (attempt.result.rank > 0) {
@@ -48,7 +48,7 @@ std::string describe_failures(const RunFolder& run, std::span<const TrialId> fai
     text +=
         fmt::format("{}: {}{}\n  {}\n  Look further: {}\n", name_of(trial->status), trial_label(trial->def),
                     count > 1 ? fmt::format(", and {} more like it", with_commas(count - 1)) : "",
-                    printable(trial->evidence()), look_further(run, *trial));
+                    printable(trial->evidence()), logs_hint(run, *trial));
     listed += count;
   }
   if (listed < failures.size()) {

@@ -19,9 +19,9 @@ constexpr uint64_t kMaxMessagesOnTerminal = 10;
 
 }  // namespace
 
-void Progress::say(std::string_view line) { pending_text_.append(line).append("\n"); }
+void Progress::print(std::string_view line) { pending_text_.append(line).append("\n"); }
 
-void Progress::note(const Ended& ended) {
+void Progress::on_end(const Ended& ended) {
   const AttemptResult& result = ended.result;
   const Trial& trial = *run_.state().find(ended.trial);
   const Attempt& attempt = trial.attempts[ended.attempt - 1];
@@ -51,25 +51,29 @@ void Progress::note(const Ended& ended) {
                           checkpoints.empty() ? "" : fmt::format(" from step {}", checkpoints.back()->step),
                           ended.status == Status::oom ? ", alone" : "");
     }
-    say(line);
+    print(line);
   }
   if (!attempt.allocation().node.empty()) return;
   for (const Gpu& gpu : ended.faulty_gpus) {
-    say(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
-                              gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",
-                              result.evidence.empty() ? *result.note : result.evidence)));
+    print(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
+                                gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",
+                                result.evidence.empty() ? *result.note : result.evidence)));
   }
 }
 
 Strings Progress::describe_pilots() const {
   size_t running = 0;
   size_t queued = 0;
+  std::string backend;
   for (const auto& [name, index] : run_.state().live_workers()) {
     const WorkerState& worker = run_.state().workers()[index];
-    if (worker.added.pilot && !worker.leaving) ++(worker.added.is_queued() ? queued : running);
+    if (!worker.added.pilot || worker.leaving) continue;
+    ++(worker.added.is_queued() ? queued : running);
+    backend = worker.added.backend_name();
   }
-  return running + queued == 0 ? Strings()
-                               : Strings{fmt::format("Slurm jobs: {} running, {} queued", running, queued)};
+  if (backend.empty()) return {};
+  backend.front() = static_cast<char>(std::toupper(backend.front()));
+  return {fmt::format("{} jobs: {} running, {} queued", backend, running, queued)};
 }
 
 void Progress::flush(Instant now) {

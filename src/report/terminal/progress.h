@@ -18,9 +18,9 @@ class Progress {
       : run_(run), spec_(spec), outcomes_(outcomes), style_(style) {}
 
   // Queues the line about an attempt that has ended, if the style has one, and a warning for each faulty GPU.
-  void note(const Ended& ended);
+  void on_end(const Ended& ended);
   // Queues a line, in any style.
-  void say(std::string_view line);
+  void print(std::string_view line);
   // Writes the queued lines and redraws the dashboard. On a terminal it does nothing until a redraw is due.
   void flush(Instant now);
   // Writes the queued lines and erases the dashboard, so that something else can write to the terminal.
