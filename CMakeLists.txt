@@ -31,6 +31,7 @@ if(SKBUILD)
 endif()
 
 include(cmake/Dependencies.cmake)
+add_subdirectory(python)
 add_subdirectory(web)
 add_subdirectory(src)
 include(cmake/Package.cmake)

@@ -1,5 +1,6 @@
 #include <string_view>
 
+#include "cli/best_checkpoint_helper.h"
 #include "cli/commands/dispatch.h"
 #include "hardware/gpu_helper.h"
 #include "os/processes.h"
@@ -15,5 +16,7 @@ int main(int argc, char** argv) {
     if (std::string_view(argv[2]) == "list") return onward::list_gpus();
     if (std::string_view(argv[2]) == "watch") return onward::watch_gpus();
   }
+  if (argc == 4 && std::string_view(argv[1]) == "best-checkpoint")
+    return onward::print_best_checkpoint(argv[2], argv[3]);
   return onward::dispatch({argv + 1, argv + argc});
 }

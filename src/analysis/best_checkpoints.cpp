@@ -9,6 +9,7 @@
 #include "analysis/raw_files.h"
 #include "base/path.h"
 #include "formats/divergence.h"
+#include "formats/matches.h"
 #include "formats/readers.h"
 #include "model/lineage.h"
 #include "store/checkpoint_files.h"
@@ -57,8 +58,9 @@ class CheckpointScorer {
       const auto [maker, attempt] = run_.state().maker_of(*save);
       if (!last_steps.contains(attempt) || save->step > last_steps[attempt]) continue;
       const std::optional<double> own = value_in_trainer_state(*save);
-      const std::optional<double> value =
-          own ? own : value_at(samples_of(*maker, *attempt), save->step, discarded);
+      std::optional<double> value = own ? own : reported_value(*maker, *attempt, save->step, discarded);
+      if (!value && save->may_be_scored_a_step_early())
+        value = reported_value(*maker, *attempt, save->step - 1, discarded);
       scores.push_back(
           {save.get(), value.value_or(NAN), own.has_value(), !value && attempt->status == Status::running});
     }
@@ -93,15 +95,33 @@ class CheckpointScorer {
     }
   }
 
-  // Returns nothing if the metric was not reported with `step`, and NaN if it was but does not count.
-  std::optional<double> value_at(const Samples& samples, int64_t step, const DiscardedSteps& discarded) {
-    const auto at = static_cast<double>(step);
-    Samples of_step;
+  // Returns the samples of each of the steps at which a checkpoint may have its score.
+  std::map<double, Samples> by_step(const Samples& samples) const {
+    std::map<double, Samples> steps;
+    for (const CheckpointPtr& save : trial_.checkpoints) {
+      steps[static_cast<double>(save->step)];
+      steps[static_cast<double>(save->step - 1)];
+    }
     for (const Series& series : samples.all()) {
       for (const Series::Point& point : series.points) {
-        if (point.step == at) of_step.add(series.name, point.value, point.step);
+        const auto step = std::isnan(point.step) ? steps.end() : steps.find(point.step);
+        if (step != steps.end()) step->second.add(series.name, point.value, point.step);
       }
     }
+    return steps;
+  }
+
+  std::optional<double> reported_value(const Trial& maker, const Attempt& attempt, int64_t step,
+                                       const DiscardedSteps& discarded) {
+    if (!steps_.contains(&attempt)) steps_[&attempt] = by_step(samples_of(maker, attempt));
+    return value_at(steps_[&attempt], step, discarded);
+  }
+
+  // Returns nothing if the metric was not reported with `step`, and NaN if it was but does not count.
+  std::optional<double> value_at(const std::map<double, Samples>& steps, int64_t step,
+                                 const DiscardedSteps& discarded) {
+    const auto at = static_cast<double>(step);
+    const Samples& of_step = steps.at(at);
     const auto row_of_step = [&](bool applies_discard) {
       for (size_t i = 0; i < discarded.size(); ++i) {
         keys_of_step_.metrics[i].discard = applies_discard ? std::ranges::count(discarded[i], at) : 0;
@@ -128,7 +148,7 @@ class CheckpointScorer {
     // The file holds every sample since step 0, so it shows by itself which are discarded.
     DiscardedSteps discarded(keys_.metrics.size());
     add_discarded(record.samples, kMaxSteps, discarded);
-    return value_at(record.samples, save.step, discarded);
+    return value_at(by_step(record.samples), save.step, discarded);
   }
 
   const RunFolder& run_;
@@ -137,6 +157,7 @@ class CheckpointScorer {
   AnalysisKeys keys_of_step_;  // a copy in which `discard` counts only the samples of the step being scored
   std::string metric_;
   std::map<const Attempt*, Samples> samples_;
+  std::map<const Attempt*, std::map<double, Samples>> steps_;
   Warnings ignored_warnings_;
 };
 
@@ -172,10 +193,11 @@ void add_awaiting_score(const Trial& trial, const std::vector<CheckpointScore>& 
   }
 }
 
-// Onward's own measurements and the matches of a regex never have a step, so they never score a checkpoint.
+// Onward's own measurements, and the matches of a regex with no group for the step, never have a step, so
+// they never score a checkpoint.
 bool may_have_steps(const AnalysisKeys& keys, const std::string& metric) {
   const MetricRule* rule = keys.rule_for(metric);
-  return !contains(builtin_metric_names(), metric) && !(rule && rule->regex);
+  return !contains(builtin_metric_names(), metric) && !(rule && rule->regex && !has_step_group(*rule->regex));
 }
 
 // Returns whether the metric's value can come from any step, and not only from the end of training.
@@ -283,6 +305,37 @@ CheckpointChoice checkpoint_with_value(const RunFolder& run, const Trial& trial,
       run, last,
       fmt::format("no checkpoint was saved at the step that gave {}. This is the last, of step {}.", shown,
                   last.step));
+}
+
+const CommittedCheckpoint* latest_on_disk(const RunFolder& run, const Trial& trial) {
+  for (auto save = trial.checkpoints.rbegin(); save != trial.checkpoints.rend(); ++save) {
+    if (is_on_disk(run, **save)) return save->get();
+  }
+  return nullptr;
+}
+
+void add_checkpoint(const RunFolder& run, const Trial* trial, const AnalysisKeys& keys, Row& row) {
+  const CommittedCheckpoint* latest = trial ? latest_on_disk(run, *trial) : nullptr;
+  if (!latest) return;
+  const auto objective = objective_of(keys);
+  const double value = objective && is_finished(row.status) ? trial_value(row, objective->metric) : NAN;
+  row.checkpoint = objective && std::isfinite(value)
+                       ? checkpoint_with_value(run, *trial, keys, objective->metric, value).path
+                       : run.layout().path_of(*latest);
+}
+
+std::string best_checkpoint_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys) {
+  const CommittedCheckpoint* best = latest_on_disk(run, trial);
+  if (const auto objective = best ? objective_of(keys) : std::nullopt) {
+    double lowest_cost = INFINITY;
+    for (const CheckpointScore& score : CheckpointScorer(run, trial, keys, objective->metric).scores()) {
+      const double cost = objective->cost_of(score.value);
+      if (!std::isfinite(cost) || cost > lowest_cost || !is_on_disk(run, *score.checkpoint)) continue;
+      lowest_cost = cost;
+      best = score.checkpoint;
+    }
+  }
+  return best ? run.layout().path_of(*best) : "";
 }
 
 }  // namespace onward

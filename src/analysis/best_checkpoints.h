@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/row.h"
 #include "spec/spec.h"
 #include "store/run_folder.h"
 
@@ -22,5 +23,16 @@ struct CheckpointChoice {
 // Finds the checkpoint at which the trial's `metric` had `value`, which is the value in the trial's row.
 CheckpointChoice checkpoint_with_value(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys,
                                        const std::string& metric, double value);
+
+// Sets the row's `checkpoint`: the one that `best` would name if this trial won, or with no objective the
+// latest.
+void add_checkpoint(const RunFolder& run, const Trial* trial, const AnalysisKeys& keys, Row& row);
+
+// Returns the path of the checkpoint with the best score, or of the latest if none has a score. It is empty
+// if the trial has none on disk.
+std::string best_checkpoint_of(const RunFolder& run, const Trial& trial, const AnalysisKeys& keys);
+
+// Returns the trial's latest checkpoint that is still on disk, or null. A script may delete its own.
+const CommittedCheckpoint* latest_on_disk(const RunFolder& run, const Trial& trial);
 
 }  // namespace onward

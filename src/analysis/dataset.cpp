@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/best_checkpoints.h"
 #include "analysis/requirements.h"
 #include "formats/readers.h"
+#include "formats/tensorboard_events.h"
 #include "os/parallel.h"
 #include "spec/identity.h"
 
@@ -73,6 +75,7 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
     for (size_t i = part * share; i < std::min(trials.size(), (part + 1) * share); ++i) {
       const auto [trial, keys] = trials[i];
       add_metrics(view.run(), trial, *keys, data.rows[first + i], warnings[part]);
+      if (options.finds_checkpoints) add_checkpoint(view.run(), trial, *keys, data.rows[first + i]);
       data.rows[first + i].conditions.ran_concurrently =
           trial && std::ranges::binary_search(concurrent, trial->latest());
     }
@@ -81,7 +84,9 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
 }
 
 void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
-  ResultsFile reading = read_results_file(read_results_text(source.path), source.path, options.roles);
+  ResultsFile reading = os::disk().is_folder(source.path) || is_event_file(source.path)
+                            ? read_tensorboard_runs(source.path)
+                            : read_results_file(read_results_text(source.path), source.path, options.roles);
   data.notes.insert(data.notes.end(), reading.notes.begin(), reading.notes.end());
   for (const std::string& warning : reading.warnings) data.warnings.add(warning, warning);
   for (const std::string& advice : reading.sparse_row_warnings) {

@@ -32,6 +32,7 @@ struct ReadOptions {
   std::optional<uint32_t> discard;  // replaces the spec's `discard` for roles.metrics
   Strings requirements;             // see apply_requirements
   // The rest are for callers that need more than rows.
+  bool finds_checkpoints = false;  // whether to set Row::checkpoint, which reads the raw files again
   bool keep_runs = false;  // whether to keep each run open in Batch::run, and to check whether it is live
   std::function<void(const RunView&, TrialRef)> on_trial;                    // called for each trial of a run
   std::function<void(const Source&, const Row&, const Samples&)> on_record;  // and each record of a file

@@ -8,6 +8,7 @@ namespace onward {
 
 Value FlatColumn::of(const IndexedRow& indexed) const {
   const Row& row = *indexed.row;
+  if (!section && name == "checkpoint") return text_or_null(row.checkpoint);
   if (!section) return name == "in_spec" ? Value::boolean(row.in_spec) : row.field(name);
   const Value* value = (section == &Row::params ? indexed.params : indexed.metrics).find(name);
   return value ? *value : Value();
@@ -24,9 +25,17 @@ std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows) {
           {param, &Row::params, contains(Row::field_names(), lower(param)) ? "params." + param : param});
     }
   }
+  // A parameter or a metric that is called checkpoint keeps that name.
+  const Strings metrics = names_in(rows, &Row::metrics);
+  const auto is_checkpoint = [](const std::string& name) { return lower(name) == "checkpoint"; };
+  if (std::ranges::any_of(rows, [](const Row& row) { return !row.checkpoint.empty(); })) {
+    const bool is_taken =
+        std::ranges::any_of(params, is_checkpoint) || std::ranges::any_of(metrics, is_checkpoint);
+    columns.push_back({"checkpoint", nullptr, is_taken ? "trial.checkpoint" : "checkpoint"});
+  }
   if (!std::ranges::all_of(rows, &Row::in_spec)) columns.push_back({"in_spec"});
   const std::unordered_set<std::string_view> param_names(params.begin(), params.end());
-  for (const std::string& metric : names_in(rows, &Row::metrics)) {
+  for (const std::string& metric : metrics) {
     const bool is_taken = contains(Row::field_names(), lower(metric)) || param_names.contains(metric);
     columns.push_back({metric, &Row::metrics, is_taken ? "metrics." + metric : metric});
   }

@@ -53,6 +53,9 @@ std::optional<double> number_named(const Fields& numbers, std::string_view name)
 LiveProgress live_progress_of(const RunFolder& run, const Attempt& attempt, std::string_view wanted) {
   const AttemptFiles files = run.files_of(attempt);
   Fields numbers = latest_numbers(run, files.metrics_file());
+  for (const Field& number : latest_numbers(run, files.progress_file())) {
+    if (!find_field(numbers, number.name)) numbers.push_back(number);
+  }
   LiveProgress live{
       .step = number_named(numbers, "step"),
       .rss_bytes = number_named(latest_numbers(run, files.telemetry_file()), "rss_bytes"),

@@ -2,9 +2,9 @@
 
 namespace onward {
 
-std::optional<Objective> objective_of(const Scenario& scenario) {
-  if (scenario.analysis.objective) return scenario.analysis.objective;
-  for (const MetricRule& rule : scenario.analysis.metrics) {
+std::optional<Objective> objective_of(const AnalysisKeys& keys) {
+  if (keys.objective) return keys.objective;
+  for (const MetricRule& rule : keys.metrics) {
     if (rule.goal) return Objective{rule.name, *rule.goal};
   }
   return std::nullopt;

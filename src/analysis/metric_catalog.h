@@ -6,7 +6,10 @@
 namespace onward {
 
 // Returns the scenario's `objective`, or else its first metric that has a `goal`.
-std::optional<Objective> objective_of(const Scenario& scenario);
+std::optional<Objective> objective_of(const AnalysisKeys& keys);
+inline std::optional<Objective> objective_of(const Scenario& scenario) {
+  return objective_of(scenario.analysis);
+}
 // Returns the objective of the first scenario that has one.
 std::optional<Objective> objective_of(const Spec& spec);
 

@@ -55,20 +55,28 @@ MetricHistory::MetricHistory(const RunFolder& run, const Trial& trial, const Ana
 bool MetricHistory::is_kept(const Part& part, const Series& series, double step) const {
   if (!part.handed_on) return part.is_head;
   const auto last = static_cast<double>(part.handed_on->step);
-  if (step != last) return !(step > last);
-  // A script that counts from 0 reports its checkpoint's step again.
+  if (std::isnan(step) || step > last) return std::isnan(step);
   const Series* next = part.next->raw.samples.find(series.name);
-  return !next || next->points.empty() || next->points.front().step != last;
+  if (!next || next->points.empty() || series.points.empty()) return true;
+  // A script that counts from 0 reports its checkpoint's step again, and a file such as trainer_state.json
+  // repeats the whole history. A lone early sample is more likely an evaluation that is logged as step 0.
+  const Series::Point& first = next->points.front();
+  const bool repeats_history =
+      next->points.size() > 1 && next->points[1].step > first.step && next->points[1].step <= last;
+  const bool repeats_sample =
+      first.step == step && (step == last || first.value == series.points.front().value);
+  return !(repeats_sample || (repeats_history && step >= first.step));
 }
 
 Samples MetricHistory::kept_samples() const {
   Samples all;
   for (const Part* part : kept_) {
     Samples some;
-    for (Series series : part->raw.samples.all()) {
+    for (const Series& whole : part->raw.samples.all()) {
+      Series series = whole;
       const size_t had = series.points.size();
       std::erase_if(series.points,
-                    [&](const Series::Point& point) { return !is_kept(*part, series, point.step); });
+                    [&](const Series::Point& point) { return !is_kept(*part, whole, point.step); });
       if (series.points.size() < had) series.last_other = {};
       Series* into = series.points.empty() && had > 0 ? nullptr : some.series_for(series.name);
       if (into) *into = std::move(series);

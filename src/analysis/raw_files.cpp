@@ -1,26 +1,23 @@
 #include "analysis/raw_files.h"
 
-#include "base/number.h"
 #include "base/path.h"
 #include "base/unicode.h"
 #include "formats/dict_lines.h"
 #include "formats/gpu_use.h"
 #include "formats/lines.h"
+#include "formats/matches.h"
 #include "formats/readers.h"
+#include "formats/tensorboard_events.h"
+#include "store/collected_files.h"
 
 namespace onward {
 namespace {
 
-// Parses a number as it may appear in a sentence: "1,234.5", "12.5,", "93%".
-std::optional<double> number_in_prose(std::string_view text) {
-  static const Pattern grouped(R"(^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$)");
-  text = trim(text);
-  text = text.substr(0, text.find_last_not_of(",;.%)]") + 1);
-  return contains(text, ",") && grouped.is_in(text) ? parse_number(replace_all(text, ",", ""))
-                                                    : parse_number(text);
-}
-
 const AttemptResult kUnknownLengths;
+
+bool is_trainer_state(const std::string& path, const Collector& collector) {
+  return collector.is_in_checkpoint_dir && file_name_of(path) == "trainer_state.json";
+}
 
 // Reads the raw files of one rank of an attempt. Rank 0 also reads the output folder and the GPU telemetry.
 class RawFiles {
@@ -143,15 +140,7 @@ class RawFiles {
     if (std::ranges::none_of(keys.metrics, applies)) return;
     scan(stream, [&](std::string_view block) {
       for (const MetricRule& rule : keys.metrics) {
-        if (!applies(rule)) continue;
-        size_t line_end = 0;
-        rule.regex->for_each_capture(block, [&](std::string_view text) {
-          const auto at = static_cast<size_t>(text.data() - block.data());
-          if (at >= line_end) line_end = std::min(block.find('\n', at), block.size());
-          matches_.begin_line(scanned_bytes_ + line_end);
-          const auto number = number_in_prose(text);
-          number ? matches_.add(rule.name, *number) : matches_.add(rule.name, Value::text(text));
-        });
+        if (applies(rule)) add_matches(rule.name, *rule.regex, block, scanned_bytes_, matches_);
       }
       scanned_bytes_ += block.size() + 1;
     });
@@ -160,47 +149,62 @@ class RawFiles {
   void collect_stream(const Collector& collector) {
     if (collector.format == kJsonFormat) {
       DictLineParser parser;
-      return scan(collector.stream, [&](std::string_view block) {
+      Samples with_own_steps;
+      Samples& samples = collector.step_key.empty() ? record_.samples : with_own_steps;
+      scan(collector.stream, [&](std::string_view block) {
         for (const std::string_view line : split(block, '\n')) {
           if (const json::Node* object = parser.parse(line)) {
-            record_.samples.add_line(*object);
+            samples.add_line(*object);
           } else if (line.end() == block.end() && line.starts_with('{') && contains(line, ":")) {
             warn("cut line", ": the last line of its output is cut off, and is left out.");
           }
         }
       });
+      if (!with_own_steps.all().empty() && !with_own_steps.find(collector.step_key)) {
+        warn("no step", fmt::format(": its output has no '{}' to take its steps from.", collector.step_key));
+      }
+      with_own_steps.take_steps_from(collector.step_key);
+      return record_.samples.append(with_own_steps);
     }
     std::string text;
     scan(collector.stream, [&](std::string_view block) {
       if (text.size() > kMaxResultsFileBytes) throw too_large(path_of(collector.stream));
       text += block;
     });
-    collect(valid_utf8(text), path_of(collector.stream), collector);
+    collect(valid_utf8(text), path_of(collector.stream), collector, record_);
   }
 
   void collect_files(const Collector& collector) {
-    const std::string named = join_path(files_.output_dir(), collector.file);
-    const Strings names =
-        disk_.size(named) ? Strings{collector.file} : os::matching_paths(files_.output_dir(), collector.file);
-    if (names.empty() && attempt_.status == Status::ok) {
-      warn("missing " + collector.file,
-           fmt::format(" has no {} to collect in {}.", collector.file, os::short_path(files_.output_dir())));
+    const Strings paths = collected_paths(disk_, files_, collector);
+    if (paths.empty() && attempt_.status == Status::ok) {
+      warn("missing " + collector.file, fmt::format(" has no {} to collect in {}.", collector.file,
+                                                    os::short_path(collected_folder(files_, collector))));
     }
-    for (const std::string& name : in_natural_order(names)) {
-      const std::string path = join_path(files_.output_dir(), name);
-      guarded([&] { collect(read_results_text(path), path, collector); });
+    // The trainer_state.json of each checkpoint has the whole history, so only the last that is whole counts.
+    Record history;
+    for (const std::string& path : paths) {
+      guarded([&] {
+        if (collector.format == kTensorBoardFormat || (collector.format.empty() && is_event_file(path))) {
+          return EventReader(path).read_new(disk_, record_);
+        }
+        if (!is_trainer_state(path, collector)) return collect(whole_part_of(path), path, collector, record_);
+        Record later;
+        collect(read_results_text(path), path, collector, later);
+        if (!later.samples.all().empty()) history = std::move(later);
+      });
     }
+    record_.samples.append(history.samples);
   }
 
-  // Sorts names so that checkpoint-1000 comes after checkpoint-500.
-  static Strings in_natural_order(Strings names) {
-    std::ranges::stable_sort(names, {},
-                             [](const std::string& name) { return std::ranges::count_if(name, is_digit); });
-    return names;
+  // A table that is still growing, or whose writer was killed, may end in the middle of a number.
+  std::string whole_part_of(const std::string& path) const {
+    std::string text = read_results_text(path);
+    if (attempt_.status != Status::ok && path.ends_with(".csv")) text.resize(text.rfind('\n') + 1);
+    return text;
   }
 
-  void collect(std::string_view text, const std::string& path, const Collector& collector) {
-    const Strings problems = collect_file(text, os::short_path(path), collector.format, record_);
+  void collect(std::string_view text, const std::string& path, const Collector& collector, Record& into) {
+    const Strings problems = collect_text(text, os::short_path(path), collector, into);
     if (attempt_.status == Status::running) return;
     for (const std::string& problem : problems) warn("collect " + collector.file, ": " + problem);
   }

@@ -1,7 +1,9 @@
 #include "analysis/repeat_command.h"
 
 #include "base/shell_quote.h"
+#include "spec/config_file.h"
 #include "spec/spec.h"
+#include "store/python_package.h"
 
 namespace onward {
 
@@ -41,31 +43,37 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
   const Scenario* scenario = specs.at(start.spec).find_scenario(row.scenario);
   if (!scenario) return "";
 
-  const CommandBuilder builder(scenario->launch_spec);
+  LaunchSpec launch_spec = scenario->launch_spec;
+  if (start.record.snapshot > 0) launch_spec.snapshot = run.layout().snapshot_dir(start.record.snapshot);
+  launch_spec.snapshot_of = start.record.snapshot_of;
+  const CommandBuilder builder(launch_spec);
   const std::string scratch = run.layout().by_hand_dir(row.trial);
   constexpr uint16_t kUsualPort = 29500;
-  const LaunchContext context{row.trial,
-                              1,
-                              row.repeat,
-                              attempt ? unpack_params(trial->params_of(*attempt)) : row.params,
-                              kUsualPort,
-                              scratch + "/metrics.jsonl",
-                              scratch + "/params.json",
-                              scratch + "/output",
-                              scratch + "/checkpoints",
-                              scratch + "/stop",
-                              "",
-                              0,
-                              scenario->steps,
-                              scenario->steps};
+  const LaunchContext context{
+      .trial = row.trial,
+      .repeat = row.repeat,
+      .params = attempt ? unpack_params(trial->params_of(*attempt)) : row.params,
+      .port = kUsualPort,
+      .metrics_file = scratch + "/metrics.jsonl",
+      .params_file = scratch + "/params.json",
+      .output_dir = scratch + "/output",
+      .checkpoint_dir = scratch + "/checkpoints",
+      .stop_file = scratch + "/stop",
+      .stop_step = scenario->steps,
+      .total_steps = scenario->steps,
+      .config_file = scratch + (launch_spec.config.is_json() ? "/config.json" : "/config.yaml"),
+      .trainer_file = scratch + "/trainer.log"};
   Strings folders{"mkdir", "-p", scratch};
   if (builder.mentions("output_dir")) folders.push_back(context.output_dir);
   if (builder.mentions("checkpoint_dir")) folders.push_back(context.checkpoint_dir);
   Strings steps{shell_join({"cd", start.record.directory}), shell_join(folders)};
-  if (builder.mentions("params_file")) {
-    steps.push_back(shell_join({"printf", "%s", to_json(context.params)}) + " > " +
-                    shell_quote(context.params_file));
-  }
+  const auto write_file = [&](const std::string& path, const std::string& text) {
+    // With %b the text needs no line break of its own, so the whole command stays on one line.
+    steps.push_back(shell_join({"printf", "%b", replace_all(replace_all(text, "\\", "\\\\"), "\n", "\\n")}) +
+                    " > " + shell_quote(path));
+  };
+  if (builder.mentions("params_file")) write_file(context.params_file, params_file_text(context.params));
+  if (!launch_spec.config.name.empty()) write_file(context.config_file, builder.config_text(context));
 
   Strings assignments{"export"};
   const std::vector<Variable> of_gpus =
@@ -77,6 +85,10 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
     }
   }
   steps.push_back(shell_join(assignments));
+  if (launch_spec.needs_python()) {
+    steps.push_back("export PYTHONPATH=" + shell_quote(installed_python_package(run.files(), run.layout())) +
+                    R"("${PYTHONPATH:+:$PYTHONPATH}")");
+  }
   const auto line_of = [&](const Command& command) {
     return shell_join(command.argv(builder.lookup(context)));
   };

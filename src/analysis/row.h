@@ -46,7 +46,8 @@ struct Row {
   std::optional<Timestamp> timestamp;
   std::string source;  // set only if the dataset has several sources
   Fields metrics;
-  bool in_spec = true;  // false if an edit took the trial out of the spec
+  std::string checkpoint;  // an absolute path; set only where rows are printed, by add_checkpoint
+  bool in_spec = true;     // false if an edit took the trial out of the spec
 
   uint32_t batch = 0;  // in Dataset::batches
   std::vector<SampleList> lists;

@@ -20,6 +20,7 @@ TrialDetails details_of(const RunView& view, const Row& row) {
   if (!trial) return details;
   details.history = history_of(view.run(), *trial, view.keys_for(row.scenario));
   for (const CheckpointPtr& save : trial->checkpoints) {
+    if (!view.run().files().inspect(view.run().layout().path_of(*save))) continue;
     details.checkpoints.push_back(
         {{"step", Value::integer(save->step)}, {"path", Value::text(view.run().layout().path_of(*save))}});
   }

@@ -1,8 +1,11 @@
 #include "analysis/trial_rows.h"
 
+#include "analysis/clone_check.h"
 #include "analysis/figures.h"
 #include "analysis/metric_history.h"
 #include "analysis/raw_files.h"
+#include "base/path.h"
+#include "base/shell_quote.h"
 #include "formats/divergence.h"
 
 namespace onward {
@@ -53,6 +56,12 @@ Record read_across_attempts(const RunFolder& run, const Trial& trial, const Anal
                     to_string(trial.def.id), signs.front()));
     break;
   }
+  for (const MetricHistory::Part& part : history.parts()) {
+    const auto warning = part.trial == &trial ? unchanged_clone_warning(run, part, keys) : std::nullopt;
+    if (!warning) continue;
+    warnings.add("clone", fmt::format("trial {}: {}.", to_string(trial.def.id), *warning));
+    break;
+  }
   return {.samples = history.kept_samples(), .throttling = history.parts().back().raw.throttling};
 }
 
@@ -67,6 +76,22 @@ Value resources_of(const Allocation& allocation) {
        {"memory_bytes",
         allocation.needs.memory_bytes > 0 ? Value::count(allocation.needs.memory_bytes) : Value()},
        {"alone", text_or_null(kIsolationNames[static_cast<size_t>(allocation.alone)])}});
+}
+
+// Returns a shell command that gives the code of an attempt, or null if that is not known.
+Value restore_command(const RunFolder& run, const Attempt& attempt) {
+  const GitState& git = run.state().git_of(attempt);
+  if (git.snapshot > 0) return Value::text(shell_join({"cd", run.layout().snapshot_dir(git.snapshot)}));
+  if (!git.git_commit || (git.git_dirty == true && git.git_diff.empty())) return {};
+  const std::string folder =
+      join_path(run.layout().by_hand_dir(),
+                "code-" + git.git_commit->substr(0, 10) + (git.git_diff.empty() ? "" : "-" + git.git_diff));
+  Strings steps{shell_join({"git", "-C", run.state().starts()[attempt.start].record.directory, "worktree",
+                            "add", "--detach", folder, *git.git_commit}),
+                shell_join({"cd", folder})};
+  if (!git.git_diff.empty())
+    steps.push_back(shell_join({"git", "apply", run.layout().diff_file(git.git_diff)}));
+  return Value::text(join(steps, " && "));
 }
 
 Value path_if_present(const RunFolder& run, const std::string& path) {
@@ -190,15 +215,20 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const M
          {"resources", resources_of(attempt.allocation())},
          {"git_commit", text_or_null(git.git_commit.value_or(""))},
          {"git_dirty", git.git_dirty ? Value::boolean(*git.git_dirty) : Value()},
+         {"restore_code", restore_command(run, attempt)},
          {"metrics", Value::map(measurements_of(result))},
-         {"files", Value::map({{"stdout", path_if_present(run, files.stdout_file())},
-                               {"stderr", path_if_present(run, files.stderr_file())},
-                               {"hooks", path_if_present(run, files.hooks_file())},
-                               {"metrics", path_if_present(run, files.metrics_file())},
-                               {"telemetry", path_if_present(run, files.telemetry_file())},
-                               {"gpu_telemetry", path_if_present(run, files.gpu_telemetry_file())},
-                               {"output_dir", path_if_present(run, files.output_dir())},
-                               {"checkpoint_dir", path_if_present(run, files.checkpoint_dir())}})}});
+         {"files",
+          Value::map(
+              {{"stdout", path_if_present(run, files.stdout_file())},
+               {"stderr", path_if_present(run, files.stderr_file())},
+               {"hooks", path_if_present(run, files.hooks_file())},
+               {"metrics", path_if_present(run, files.metrics_file())},
+               {"telemetry", path_if_present(run, files.telemetry_file())},
+               {"gpu_telemetry", path_if_present(run, files.gpu_telemetry_file())},
+               {"config", path_if_present(
+                              run, files.config_file(run.files().size(files.config_file(true)).has_value()))},
+               {"output_dir", path_if_present(run, files.output_dir())},
+               {"checkpoint_dir", path_if_present(run, files.checkpoint_dir())}})}});
   }
   return entries;
 }

@@ -17,8 +17,9 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Starts a worker, and returns the event to record. The worker's order and report files exist already. A
-  // pilot must only be named here and be submitted by poll(), so that no job exists that the journal lacks.
+  // Starts a worker, and returns the event to record, in which BackendSet names the back end. The worker's
+  // order and report files exist already. A pilot must only be named here and be submitted by poll(), so that
+  // no job exists that the journal lacks.
   virtual WorkerAdded add_worker(const std::string& name, const WorkerRequest& request) = 0;
   // Is called after each step of the coordinator, when every added worker is durable in the journal.
   virtual void poll(Instant /*now*/) {}

@@ -3,6 +3,8 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace re2 {
@@ -24,6 +26,12 @@ class Pattern {
 
   // Visits each match's first group, or the whole match if the pattern has no group. Empty ones are skipped.
   void for_each_capture(std::string_view text, const std::function<void(std::string_view)>& visit) const;
+  // Visits the groups of each match. Group 0 is the whole match, and a group that took no part is empty.
+  void for_each_match(std::string_view text,
+                      const std::function<void(std::span<const std::string_view>)>& visit) const;
+  // Returns the number of the group (?P<name>...), or 0 if there is none.
+  int group_named(const std::string& name) const;
+  std::string expression() const;
   // Returns the number of capturing groups.
   int groups() const;
   // Returns the text with every match removed.

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/suggest.h"
 #include "formats/readers.h"
+#include "formats/tensorboard_events.h"
 #include "os/file_system.h"
 #include "store/layout.h"
 
@@ -17,8 +18,12 @@ bool is_run(const std::string& folder) { return os::disk().is_folder(RunLayout(f
 // By content, since bench.json may be a spec, or the output of a benchmark whose spec is bench.yaml.
 bool is_results_file(const std::string& path) {
   static const Pattern spec_key(R"(^["']?(command|scenarios)["']? *:)");
+  // A folder of runs may well have event files too, but it was not meant as TensorBoard's.
+  if (os::disk().is_folder(path))
+    return !is_run(path) && os::matching_paths(path, "*/journal").empty() && !event_files_under(path).empty();
   const auto size = os::disk().size(path);
-  if (!size || os::disk().is_folder(path) || path.ends_with(".yaml") || path.ends_with(".yml")) return false;
+  if (size && is_event_file(path)) return true;
+  if (!size || path.ends_with(".yaml") || path.ends_with(".yml")) return false;
   if (*size > kMaxSpecBytes || path.ends_with(".jsonl")) return true;
   const std::string text = read_results_text(path);
   json::Document document;

@@ -18,7 +18,7 @@ enum class Format { table, json, jsonl, csv, markdown };
 
 constexpr bool is_json(Format format) { return format == Format::json || format == Format::jsonl; }
 
-// The --format flag. A command keeps one as a member, and lists its option.
+// The --format flag, whose default is `table`. A command keeps one as a member, and lists its option.
 class FormatFlag {
  public:
   Option option();
@@ -40,13 +40,14 @@ void print_records(const std::vector<Fields>& records, Format format);
 // Prints trials' rows: in full for JSON and CSV, and in brief for people.
 void print_rows(const std::vector<Row>& rows, Format format, const MetricCatalog& catalog);
 
-// These print a line on standard error. They escape control characters, so any text is safe.
+// These print a line on standard error, the last three after "note:", "warning:" or "error:". They escape
+// control characters, so any text is safe.
 void print_message(std::string_view message);
 void print_note(std::string_view message);
 void print_warning(std::string_view message);
 void print_error(std::string_view message);
 void print_warnings(const Strings& lines);
-// Asks a question, and throws unless the user says yes. It asks nothing when there is no terminal.
+// Asks a question, and throws unless the user says yes. With no terminal it asks nothing, and returns.
 void confirm(std::string_view question);
 // Says that the command is waiting for the coordinator `owner` to end its trials.
 void print_waiting_for_owner(const ProcessId& owner);

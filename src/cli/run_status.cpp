@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/best_checkpoints.h"
 #include "base/unicode.h"
 #include "os/clock.h"
 #include "report/labels.h"
@@ -48,7 +49,7 @@ RunStatus::RunStatus(const std::string& folder) : view(folder, true) {
     ++counts[ref.status()];
     note_wait(ref, reasons);
     if (ref.trial && !is_finished(ref.status()) && ref.status() != Status::running &&
-        !ref.trial->checkpoints.empty()) {
+        latest_on_disk(view.run(), *ref.trial)) {
       ++resumable_;
     }
     if (ref.trial) goodput_.add(view.state(), *ref.trial, now);

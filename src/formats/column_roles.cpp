@@ -65,6 +65,8 @@ class RoleGuesser {
     if (is_onward_table_) {
       if (is_one_of(name, "status exit_code"))
         return name == "status" ? ColumnRole::status : ColumnRole::exit_code;
+      if (is_one_of(name, "checkpoint trial.checkpoint") && column > repeat_ && !is_numeric(column))
+        return ColumnRole::ignored;
       // In Onward's own CSV, the parameters stand between `scenario` and `repeat`.
       return is_one_of(name, kRowFields) ? ColumnRole::field
              : column < repeat_          ? ColumnRole::param

@@ -12,6 +12,7 @@
 #include "formats/plain_table.h"
 #include "formats/results_format.h"
 #include "formats/results_table.h"
+#include "formats/tensorboard_events.h"
 #include "os/file_system.h"
 
 namespace onward {
@@ -102,6 +103,7 @@ void collect_objects(std::string_view text, std::string_view file, std::string_v
 Strings format_names() {
   Strings names{std::string(kJsonFormat), std::string(kCsvFormat)};
   for (const ResultsFormat* tool : tool_formats()) names.emplace_back(tool->name);
+  names.emplace_back(kTensorBoardFormat);
   return names;
 }
 
@@ -120,10 +122,11 @@ std::string read_results_text(const std::string& path) {
 ResultsFile read_results_file(std::string_view text, std::string_view file, const NamedColumns& named) {
   ResultsFile results;
   std::optional<CsvTable> table;
-  if (!holds_json(text)) {
-    if (!read_tool_text(text, file, "", results)) table = parse_results_table(text, file, results);
-    if (table && contains(table->columns, "statuses.ok")) throw summary_as_source(file);
-  } else {
+  const bool is_tools_text = read_tool_text(text, file, "", results);
+  if (!is_tools_text && !holds_json(text)) {
+    table = parse_results_table(text, file, results);
+    if (contains(table->columns, "statuses.ok")) throw summary_as_source(file);
+  } else if (!is_tools_text) {
     JsonRows rows;
     for_each_object(text, file, results.warnings, [&](const json::Node& object) {
       if (read_onward_row(object, results) || read_tool_object(object, file, "", results)) return;

@@ -8,7 +8,9 @@
 namespace onward {
 
 // Describes the files of one other tool, and how to read them. To add a format, define one of these in a file
-// of its own, as hyperfine.cpp does, and list it in registry.cpp.
+// of its own, as hyperfine.cpp does for JSON and nvidia_smi.cpp for text, and list it in registry.cpp. Give
+// times in seconds and sizes in bytes, under names that end in _s and _bytes. A file that is cut off must
+// give no wrong value.
 //
 // A format sets exactly one of the two readers. A reader adds its records to `results` and returns true. If
 // the input is not of its format, it changes nothing and returns false, which is how files are recognised. It

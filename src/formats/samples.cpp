@@ -1,6 +1,7 @@
 #include "formats/samples.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/number.h"
@@ -47,7 +48,11 @@ void Samples::add(std::string_view name, double value, double step) {
   Series* series = series_for(name);
   if (!series) return;
   series->points.push_back({step, value});
-  if (std::isnan(step)) series->lines.push_back(line_);
+  if (std::isnan(step)) {
+    series->lines.push_back(line_);
+  } else {
+    last_step_ = step;
+  }
   if (!series->last_other.is(Value::Kind::null)) series->last_other = {};
 }
 
@@ -108,6 +113,7 @@ void Samples::replace_from(const Samples& other) {
     add_lines(from, *into);
   }
   last_line_ += other.last_line_ + 1;
+  last_step_ = std::fmax(last_step_, other.last_step_);
 }
 
 void Samples::append(const Samples& other, const std::string& prefix, bool as_repeats) {
@@ -122,8 +128,37 @@ void Samples::append(const Samples& other, const std::string& prefix, bool as_re
     into->is_averaged = into->is_averaged || from.is_averaged || as_repeats;
   }
   last_line_ += other.last_line_ + 1;
-  if (!std::isnan(other.last_step_)) last_step_ = other.last_step_;
+  last_step_ = std::fmax(last_step_, other.last_step_);
   has_too_many_names_ = has_too_many_names_ || other.has_too_many_names_;
+}
+
+void Samples::take_steps_from(std::string_view name) {
+  // A sample's place is its old step if it has one, and else its line.
+  using Place = std::pair<bool, double>;
+  const auto places_in = [](const Series& series) {
+    std::vector<Place> places;
+    auto line = series.lines.begin();
+    for (const auto& [step, value] : series.points) {
+      places.push_back(std::isnan(step) ? Place(false, *line++) : Place(true, step));
+    }
+    return places;
+  };
+  std::map<Place, double> steps;
+  last_step_ = kNoStep;
+  if (const Series* source = find(name)) {
+    auto point = source->points.begin();
+    for (const Place& place : places_in(*source)) steps[place] = last_step_ = point++->value;
+  }
+  for (Series& series : series_) {
+    const std::vector<Place> places = places_in(series);
+    series.lines.clear();
+    for (size_t i = 0; i < places.size(); ++i) {
+      const auto step = steps.find(places[i]);
+      series.points[i].step = step == steps.end() ? kNoStep : step->second;
+      if (std::isnan(series.points[i].step))
+        series.lines.push_back(places[i].first ? ++last_line_ : static_cast<uint64_t>(places[i].second));
+    }
+  }
 }
 
 void Samples::rename(const std::string& name, const std::string& to) {

@@ -60,6 +60,8 @@ class Samples {
   void replace_from(const Samples& other);
   // Copies from `other` only the metrics that this lacks, and the steps at which it lacks a metric.
   void fill_in_from(const Samples& other);
+  // Makes the value of the metric `name` the step of every sample of the same line, or of the same old step.
+  void take_steps_from(std::string_view name);
   // Renames a metric, unless there is one of the new name already.
   void rename(const std::string& name, const std::string& to);
 
@@ -68,7 +70,7 @@ class Samples {
   // Returns the metric, after adding it if it is new. Returns null if that would exceed kMaxMetricNames.
   Series* series_for(std::string_view name);
   const std::vector<Series>& all() const { return series_; }
-  // Returns the step of the last line that had one, or kNoStep.
+  // Returns the step of the last sample that had one, or kNoStep.
   double last_step() const { return last_step_; }
   bool has_too_many_names() const { return has_too_many_names_; }
 

@@ -55,6 +55,8 @@ struct AttemptResult {
   uint64_t metrics_bytes = 0;
   std::string evidence;               // the line that best explains a bad ending
   CompactOptional<std::string> note;  // something to know that did not decide the outcome
+  // Why it gave ASHA or PBT no score although it had its chance. It is empty if it gave one.
+  CompactOptional<std::string> score_problem;
 
   bool succeeded() const { return exit_code == 0 && killed == KillReason::none; }
   Duration duration() const { return wall.value_or(lasted); }

@@ -23,6 +23,9 @@ struct Checkpoint {
   int64_t step = 0;
   Duration elapsed{};  // from the start of its attempt to its announcement
   std::vector<CheckpointFile> files;
+
+  // Lightning's loggers count steps from 0, so they file the validation of checkpoint 100 under step 99.
+  bool may_be_scored_a_step_early() const { return path.ends_with(".ckpt"); }
 };
 
 // The objective's value at one step. ASHA and PBT decide by these, and the code calls them marks.

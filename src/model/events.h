@@ -42,15 +42,19 @@ struct Machine {
   std::string accelerator_model;
 };
 
-// The state of the git repository in which trials start. Both fields are absent outside one.
+// The state of the git repository in which trials start. All of it is absent outside one.
 struct GitState {
   std::optional<std::string> git_commit;
   std::optional<bool> git_dirty;
+  std::string git_diff;   // names the saved diff of a dirty tree; empty if none was saved
+  uint32_t snapshot = 0;  // the number of the copy that trials run from; 0 for none
 
   bool operator==(const GitState&) const = default;
   // Returns the short commit id for messages, or an empty string outside a repository.
   std::string describe_commit() const {
-    return git_commit ? git_commit->substr(0, 10) + (git_dirty == true ? " with changes" : "") : "";
+    if (!git_commit) return "";
+    return git_commit->substr(0, 10) + (git_dirty == true ? " with changes" : "") +
+           (snapshot > 0 ? " (snapshot " + std::to_string(snapshot) + ")" : "");
   }
 };
 
@@ -62,6 +66,7 @@ struct RunStarted : GitState {
   Strings scenarios;      // those named on the command line
   Machine machine;
   Capacity capacity;
+  std::string snapshot_of;  // the root of the repository, if trials run from a copy of it
 };
 
 // Event: the repository's commit or dirty state has changed. Attempts assigned from now on run this code.

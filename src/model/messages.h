@@ -45,6 +45,7 @@ struct ReleaseOrder {
 // It has no effect once a later attempt is running.
 struct CancelOrder {
   Ticket ticket = 0;
+  Status status = Status::cancelled;  // what the attempt will count as, for its `after` hook
 };
 
 // Orders a worker to end any running attempt, start no other, and exit.

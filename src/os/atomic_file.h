@@ -6,8 +6,9 @@
 
 namespace onward::os {
 
-// Replaces a file's contents atomically, so that a reader sees all of the old ones or all of the new. The
-// constructor checks the path, so that a command can fail before it does its work. Any thread may call it.
+// Replaces a file's contents atomically, so that a reader sees all of the old ones or all of the new. A
+// device or a pipe is simply written to. The constructor checks the path, so that a command can fail before
+// it does its work. One thread at a time may use it.
 class AtomicFile {
  public:
   // Throws if the path is a folder, or cannot be written.

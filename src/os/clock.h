@@ -10,4 +10,7 @@ Instant now();
 Timestamp time_of_day();
 void sleep_for(Duration duration);
 
+// Returns the CPU time that the calling thread has used.
+Duration thread_cpu_time();
+
 }  // namespace onward::os

@@ -225,4 +225,45 @@ Strings matching_paths(const std::string& folder, const std::string& pattern) {
   return paths;
 }
 
+Strings matching_paths_at_any_depth(const std::string& folder, const std::string& pattern) {
+  const size_t at = ("/" + pattern).find("/**/");
+  if (at == std::string::npos) return matching_paths(folder, pattern);
+  Strings prefixes = at == 0 ? Strings{""} : matching_paths(folder, pattern.substr(0, at));
+  Strings paths;
+  while (!prefixes.empty()) {
+    const std::string prefix = std::move(prefixes.back());
+    prefixes.pop_back();
+    const std::string below = folder + "/" + prefix;
+    for (const std::string& name : matching_paths_at_any_depth(below, pattern.substr(at + 3)))
+      paths.push_back(prefix + name);
+    std::error_code ignored;
+    for (std::filesystem::directory_iterator entry(below, ignored), end; entry != end;
+         entry.increment(ignored)) {
+      const std::string name = entry->path().filename();
+      if (!name.starts_with('.') && !entry->is_symlink(ignored) && entry->is_directory(ignored))
+        prefixes.push_back(prefix + name + "/");
+    }
+  }
+  std::ranges::sort(paths);
+  return without_duplicates(paths);
+}
+
+void copy_file(const std::string& from, const std::string& to) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (fs::copy_file(from, to, fs::copy_options::overwrite_existing, error))
+    fs::last_write_time(to, fs::last_write_time(from, error), error);
+  errno = error.value();
+  if (error) throw system_error("copy", from);
+}
+
+void make_link(const std::string& target, const std::string& path) {
+  if (symlink(target.c_str(), path.c_str()) != 0) throw system_error("create", path);
+}
+
+std::string link_target(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(path, ignored);
+}
+
 }  // namespace onward::os

@@ -82,5 +82,14 @@ std::string absolute_path(const std::string& path);
 std::string short_path(const std::string& path);
 // Returns the paths that a shell pattern matches under `folder`, relative to it and sorted.
 Strings matching_paths(const std::string& folder, const std::string& pattern);
+// Does the same, but a part ** of the pattern stands for any number of folders that are neither hidden nor
+// links.
+Strings matching_paths_at_any_depth(const std::string& folder, const std::string& pattern);
+
+// Copies a file with its permissions and its time, and replaces any at `to`. The folder of `to` must exist.
+void copy_file(const std::string& from, const std::string& to);
+void make_link(const std::string& target, const std::string& path);
+// Returns what a symbolic link holds.
+std::string link_target(const std::string& path);
 
 }  // namespace onward::os

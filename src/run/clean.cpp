@@ -3,9 +3,12 @@
 #include <cerrno>
 
 #include "base/path.h"
+#include "formats/tensorboard_events.h"
 #include "os/clock.h"
 #include "run/run_control.h"
+#include "spec/spec.h"
 #include "store/checkpoint_files.h"
+#include "store/collected_files.h"
 
 namespace onward {
 namespace {
@@ -67,6 +70,35 @@ Strings discard_checkpoints(RunFolder& run, const std::set<TrialId>& keepers) {
   return outermost;
 }
 
+// Metrics are computed from the raw files whenever they are asked for, so those that lie among the
+// checkpoints must stay: what `collect` reads there, and any event file, which it may be told to read later.
+IsSpared metric_files_of(const RunFolder& run, const std::optional<std::string>& spec_path) {
+  std::set<std::string> collected;
+  if (!run.state().specs().empty()) {
+    Spec spec = load_spec(run.state().specs().back());
+    std::vector<Collector> collectors;
+    for (const bool is_edited : {false, true}) {
+      if (is_edited && spec_path) adopt_analysis_keys(spec, read_spec_file(*spec_path));
+      for (const Scenario& scenario : spec.scenarios) {
+        std::ranges::copy_if(
+            scenario.analysis.collect, std::back_inserter(collectors), [&](const Collector& one) {
+              return one.is_in_checkpoint_dir &&
+                     std::ranges::find(collectors, one.file, &Collector::file) == collectors.end();
+            });
+      }
+    }
+    for (const Trial& trial : run.state().trials()) {
+      for (const Attempt& attempt : trial.attempts) {
+        for (const Collector& collector : collectors) {
+          for (std::string& path : collected_paths(run.files(), run.files_of(attempt), collector))
+            collected.insert(std::move(path));
+        }
+      }
+    }
+  }
+  return [collected](const std::string& path) { return collected.contains(path) || is_event_file(path); };
+}
+
 bool has_room_for(const RunFolder& run, uint64_t bytes) {
   const std::string probe = join_path(run.layout().root(), ".room");
   bool has_room = true;
@@ -83,10 +115,10 @@ bool has_room_for(const RunFolder& run, uint64_t bytes) {
 
 // Files are normally deleted only after the journal records that. A full disk cannot take those records, so
 // there the first few files are deleted beforehand.
-void make_room_for_journal(RunFolder& run, const Strings& paths) {
+void make_room_for_journal(RunFolder& run, const Strings& paths, const IsSpared& is_spared) {
   const uint64_t needed = 64 * kKiB + 512 * run.recorder().unwritten().size();
   for (auto path = paths.begin(); path != paths.end() && !has_room_for(run, needed); ++path) {
-    delete_checkpoint(run.files(), run.layout(), *path);
+    delete_checkpoint(run.files(), run.layout(), *path, is_spared);
   }
 }
 
@@ -99,14 +131,19 @@ CheckpointCleanup::CheckpointCleanup(const std::string& run_folder,
   run_.collect(probe_locally, os::now());
   kept_ = find_protected_trials(run_, spec_path);
   paths_ = discard_checkpoints(run_, kept_.trials);
-  for (const std::string& path : paths_) bytes_ += bytes_under(run_.files(), run_.layout(), path);
+  is_spared_ = metric_files_of(run_, spec_path);
+  std::erase_if(paths_, [&](const std::string& path) {
+    const uint64_t bytes = bytes_under(run_.files(), run_.layout(), path, is_spared_);
+    bytes_ += bytes;
+    return bytes == 0 && bytes_under(run_.files(), run_.layout(), path) > 0;
+  });
 }
 
 void CheckpointCleanup::apply() {
-  make_room_for_journal(run_, paths_);
+  make_room_for_journal(run_, paths_, is_spared_);
   run_temporary_coordinator(run_, [&](CoordinatorProcess& process) {
     process.coordinator().commit_now();
-    for (const std::string& path : paths_) delete_checkpoint(run_.files(), run_.layout(), path);
+    for (const std::string& path : paths_) delete_checkpoint(run_.files(), run_.layout(), path, is_spared_);
   });
 }
 

@@ -35,10 +35,15 @@ std::map<std::string, uint64_t> stamps_of(const std::string& directory, const st
 
 }  // namespace
 
-CodeWatch::CodeWatch(EventRecorder& recorder, const std::vector<const Scenario*>& scenarios)
+CodeWatch::CodeWatch(EventRecorder& recorder, RunLayout layout, const std::vector<const Scenario*>& scenarios)
     : recorder_(recorder),
+      layout_(std::move(layout)),
       directory_(recorder.state().starts().back().record.directory),
       git_stale_at_(os::now() + kMinGitInterval) {
+  const GitState& git = recorder.state().git_states().back();
+  if (git.git_dirty == true && git.git_diff.empty()) diffs_left_ = 0;
+  // What happens in the repository does not reach a snapshot.
+  if (git.snapshot > 0) git_stale_at_ = kNever;
   for (const Scenario* scenario : scenarios) {
     for (const auto& [pattern, hash] : scenario->file_hashes) {
       if (!files_.contains(pattern)) files_[pattern] = {hash, stamps_of(directory_, pattern)};
@@ -66,7 +71,7 @@ Strings CodeWatch::accept_files() {
   for (auto& [pattern, files] : files_) {
     if (std::string file = update(pattern, files); !file.empty()) changed.push_back(std::move(file));
   }
-  git_stale_at_ = {};
+  if (git_stale_at_ != kNever) git_stale_at_ = {};
   return changed;
 }
 
@@ -92,6 +97,9 @@ void CodeWatch::check_files(Instant now) {
 void CodeWatch::record_git(GitQuery& query) {
   has_ended_since_git_ = false;
   if (const auto state = query.answer(); state && *state != recorder_.state().git_states().back()) {
+    query.save_diff(layout_);
+    if (state->git_dirty == true && diffs_left_ > 0)
+      diffs_left_ = state->git_diff.empty() ? 0 : diffs_left_ - 1;
     recorder_.record(GitChanged{*state, os::time_of_day()});
   }
 }
@@ -99,14 +107,15 @@ void CodeWatch::record_git(GitQuery& query) {
 void CodeWatch::check_at_end() {
   files_stale_at_ = {};
   if (!exposed_.empty()) check_files(os::now());
-  if (has_ended_since_git_ && os::now() >= git_stale_at_) record_git(git_.emplace(directory_));
+  if (has_ended_since_git_ && os::now() >= git_stale_at_)
+    record_git(git_.emplace(directory_, diffs_left_ > 0));
   git_.reset();
 }
 
 bool CodeWatch::check_git(Instant now) {
   if (now < git_stale_at_) return true;
   if (!git_) {
-    git_.emplace(directory_);
+    git_.emplace(directory_, diffs_left_ > 0);
     git_asked_at_ = now;
   }
   if (!git_->is_done()) return false;

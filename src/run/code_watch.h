@@ -14,7 +14,7 @@ namespace onward {
 class CodeWatch {
  public:
   // The recorder must hold the record of this start, and `scenarios` are those that have work.
-  CodeWatch(EventRecorder& recorder, const std::vector<const Scenario*>& scenarios);
+  CodeWatch(EventRecorder& recorder, RunLayout layout, const std::vector<const Scenario*>& scenarios);
 
   // Takes the identity files as they are now for the right ones, since `setup` may have rewritten them.
   // Returns one file for each pattern whose content has changed.
@@ -51,10 +51,13 @@ class CodeWatch {
   void record_git(GitQuery& query);
 
   EventRecorder& recorder_;
+  RunLayout layout_;
   std::string directory_;
   std::map<std::string, Files> files_;  // The key is the pattern.
   std::string changed_file_;
   std::set<TrialId> exposed_;
+  uint32_t diffs_left_ =
+      100;  // A trial that keeps changing a tracked file must not fill the disk with diffs.
   bool has_ended_since_git_ = false;
   Instant files_stale_at_{};
   std::optional<GitQuery> git_;

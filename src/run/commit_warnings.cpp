@@ -20,7 +20,9 @@ struct OtherCommits {
 
 Strings commit_warnings(const Selection& selection, const State& state) {
   const GitState& now = state.git_states().back();
-  const auto is_other = [&](const GitState& git) { return git.git_commit && git != now; };
+  const auto is_other = [&](const GitState& git) {
+    return git.git_commit && git.describe_commit() != now.describe_commit();
+  };
   if (!now.git_commit || std::ranges::none_of(state.git_states(), is_other)) return {};
   uint64_t results = 0;
   OtherCommits finished;

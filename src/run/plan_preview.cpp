@@ -1,5 +1,7 @@
 #include "run/plan_preview.h"
 
+#include "analysis/best_checkpoints.h"
+
 namespace onward {
 namespace {
 
@@ -17,8 +19,7 @@ LaunchPreview preview_launch(const PlannedTrial& planned, const RunFolder& run) 
   TrialDef def = define_trial(planned);
   if (trial && !trial->tuning().params.empty()) def.params = trial->tuning().params;
   const Fields params = unpack_params(def.params);
-  const CommittedCheckpoint* save =
-      trial && !trial->checkpoints.empty() ? trial->checkpoints.back().get() : nullptr;
+  const CommittedCheckpoint* save = trial ? latest_on_disk(run, *trial) : nullptr;
   const CommandBuilder builder(planned.cell->scenario->launch_spec);
   const int64_t steps = planned.cell->scenario->steps;
   const LaunchContext context{.trial = planned.id,
@@ -30,7 +31,8 @@ LaunchPreview preview_launch(const PlannedTrial& planned, const RunFolder& run) 
                               .resume_from = save ? run.layout().path_of(*save) : "",
                               .start_step = save ? save->step : 0,
                               .stop_step = steps,
-                              .total_steps = steps};
+                              .total_steps = steps,
+                              .config_file = "{{config_file}}"};
   const Template::Lookup known = builder.lookup(context);
   const auto argv_of = [&](const Command& command) {
     try {

@@ -5,6 +5,7 @@
 
 #include "os/processes.h"
 #include "os/terminal.h"
+#include "spec/command_builder.h"
 #include "worker/process_tree.h"
 
 namespace onward {
@@ -76,7 +77,7 @@ RunHook RunHook::of(const CommandText& text, const LaunchSpec& launch_spec, cons
                              [&](const Placeholder& p) { return find_field(constants, p.name); })) {
       continue;
     }
-    hook.variables.push_back({name, written ? std::optional(value.render(lookup)) : std::nullopt});
+    hook.variables.push_back({name, written ? fill_variable(value, lookup) : std::nullopt});
   }
   return hook;
 }

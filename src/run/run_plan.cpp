@@ -22,6 +22,7 @@ RunPlan::RunPlan(RunInputs inputs)
   selection.capacity = backend->inventory.capacity;
   selection.undeclared_run_alone = backend->undeclared_run_alone;
   for (const std::string& note : spec.notes) inputs_.print_note(note);
+  for (const std::string& warning : spec.warnings) inputs_.print_warning(warning);
   for (const std::string& warning : backend->inventory.warnings) inputs_.print_warning(warning);
   for (const std::string& note : backend->notes) inputs_.print_note(note);
 }
@@ -47,8 +48,8 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
     run.recorder().record(SpecRecorded{spec.source});
   }
   run.recorder().record(RunStarted{inputs_.git_state(), now, std::string(version()), directory,
-                                   request.scenarios, backend->inventory.machine,
-                                   backend->inventory.capacity});
+                                   request.scenarios, backend->inventory.machine, backend->inventory.capacity,
+                                   spec.scenarios.front().launch_spec.snapshot_of});
   ScenarioPolicies(&spec, backend->inventory.capacity, run.recorder()).judge_missed_scores();
   rescore(run);
   draw_ahead(run);

@@ -30,6 +30,8 @@ struct RunInputs {
   std::string run_folder;
   std::function<std::unique_ptr<BackendConfig>(const BackendRequest&)> configure_backend;
   std::function<GitState()> git_state = [] { return GitState(); };
+  std::string spec_directory;  // With `snapshot`, the original of `directory`.
+  std::function<void()> save_code = [] {};
   Print print_note = [](std::string_view) {};
   Print print_warning = [](std::string_view) {};
 };
@@ -47,8 +49,8 @@ struct PlanCounts {
 // Works out what a start or a resume is to do: which trials are selected, which results an edit of the spec
 // outdates, and which finished trials run again. `onward run` and `onward plan` share it.
 //
-// It writes nothing. Its decisions wait as events in the run's recorder until a coordinator journals them.
-// Only the main thread may use it.
+// It writes nothing by itself. Its decisions wait as events in the run's recorder until a coordinator
+// journals them. Only the main thread may use it.
 class RunPlan {
  public:
   // Selects the trials and configures the back end. It throws if the request does not fit the spec.
@@ -59,6 +61,11 @@ class RunPlan {
   // Compares the plan with what `run` holds, and records the start and its decisions. Call it once, after the
   // reports of the run's workers have been collected. The run must outlive the plan.
   void apply_to(RunFolder& run, Timestamp now);
+  // Writes the snapshot or the diff that the start's record names. The caller must own the run.
+  void save_code() const { inputs_.save_code(); }
+  const std::string& spec_directory() const {
+    return inputs_.spec_directory.empty() ? directory : inputs_.spec_directory;
+  }
 
   Spec spec;
   std::string directory;  // Trials start here.

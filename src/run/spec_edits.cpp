@@ -88,6 +88,8 @@ struct Pair {
       changes.emplace_back("the command changed");
     }
     if (was.launch_spec.env != now.launch_spec.env) changes.emplace_back("'env' changed");
+    if (was.launch_spec.args != now.launch_spec.args) changes.emplace_back("'args' changed");
+    if (was.config_hash != now.config_hash) changes.emplace_back("the file of 'config' changed");
     if (was.launch_spec.seed != now.launch_spec.seed) changes.emplace_back("'seed' changed");
     if (was.has_hardware != now.has_hardware) {
       changes.push_back(

@@ -99,6 +99,8 @@ void Scheduler::on_end(const Ended& ended, Instant now) {
     ++blocked_by_filled_gpus_;
   }
 
+  policies_.on_end(ended);
+  if (halt_ == HaltReason::none && !policies_.blocker().empty()) halt_ = HaltReason::no_scores;
   if (halt_ == HaltReason::none && config_.halts_at_pause && ended.status == Status::paused) {
     halt_ = HaltReason::stop;
   }
@@ -154,7 +156,9 @@ void Scheduler::order_cancel(const Trial& trial) {
   if (!trial.cancelling && !trial.tuning().halt) return;
   const uint32_t index = trial.attempts.back().worker;
   orders_.push_back(
-      {index, CancelOrder{std::ranges::find(worker(index).open, trial.def.id, &Assignment::trial)->ticket}});
+      {index,
+       CancelOrder{std::ranges::find(worker(index).open, trial.def.id, &Assignment::trial)->ticket,
+                   trial.cancelling ? Status::cancelled : trial.tuning().halt.value_or(Halted()).status}});
 }
 
 size_t Scheduler::points_to_draw() const {

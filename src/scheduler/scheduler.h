@@ -36,8 +36,9 @@ struct AddressedOrder {
   Order order;
 };
 
-// Why nothing more is launched. With `blocked`, Placer::blocker says why.
-enum class HaltReason { none, fail_fast, failure_streak, blocked, changed_files, stop };
+// Why nothing more is launched. With `blocked`, Placer::blocker says why, and with `no_scores`,
+// Scheduler::policy_blocker.
+enum class HaltReason { none, fail_fast, failure_streak, blocked, no_scores, changed_files, stop };
 
 // Decides which trial runs next, and asks a Placer where. It also applies the trial policies, the retention
 // of checkpoints, and requests to stop or cancel.
@@ -80,6 +81,7 @@ class Scheduler {
   bool is_finished() const;
   bool has_work_left() const { return !queue_.waiting().empty() || queue_.has_more(); }
   HaltReason halt() const { return halt_; }
+  const std::string& policy_blocker() const { return policies_.blocker(); }
   uint32_t parallel() const { return config_.parallel; }
   // Counts the trials that are left for a later start because no usable GPU remains for them.
   uint64_t left_pending() const { return queue_.left_pending(); }

@@ -6,7 +6,9 @@
 #include "base/hash.h"
 #include "base/name_index.h"
 #include "base/path.h"
+#include "formats/matches.h"
 #include "formats/readers.h"
+#include "formats/tensorboard_events.h"
 #include "spec/value_types.h"
 
 namespace onward {
@@ -30,15 +32,17 @@ ValueType<LogStream> stream_type() { return enum_type({"stdout", "stderr"}, LogS
 void read_metric_pattern(MetricRule& rule, const YamlNode& node) {
   const std::string text = read_text(node, "regex");
   rule.regex = at_node(node, [&] { return Pattern(text); });
-  if (rule.regex->groups() > 1) {
-    throw node.place.error("only the value goes in ( ). Write the other groups as (?: ).");
+  const bool names_value = rule.regex->group_named("value") > 0;
+  if (!names_value && rule.regex->groups() > (has_step_group(*rule.regex) ? 2 : 1)) {
+    throw node.place.error(
+        "only the value goes in ( ), and its step in (?P<step> ). Write the other groups as (?: ).");
   }
 }
 
 const Keys<MetricRule>& metric_keys() {
   static const Keys<MetricRule> keys{
       {"regex", takes::scalar(), read_metric_pattern,
-       "An RE2 pattern for the saved output, with the value in ( )"},
+       "An RE2 pattern for the saved output, with the value in ( ) and any step in (?P<step> )"},
       {"stream", stream_type(), &MetricRule::stream, kStreamDescription},
       {"from", takes::text(), &MetricRule::from, "The metric whose samples to take"},
       {"reduce", enum_type<Reduce>(words_of("last first min max mean median sum")), &MetricRule::reduce,
@@ -72,7 +76,7 @@ void read_collected_file(Collector& collector, const YamlNode& node) {
   if (!stays_inside(collector.file) || contains(collector.file, "{{")) {
     throw node.place.error(
         "'file' is a path or a shell pattern inside the attempt's output folder, with no placeholder. Have "
-        "the command write to {{output_dir}}.");
+        "the command write to {{output_dir}}, or to {{checkpoint_dir}} and add 'in: checkpoint_dir'.");
   }
 }
 
@@ -80,7 +84,11 @@ const Keys<Collector>& collector_keys() {
   static const Keys<Collector> keys{
       {"stream", stream_type(), &Collector::stream, kStreamDescription},
       {"file", takes::scalar(), read_collected_file,
-       "A path or a shell pattern in the attempt's output folder"},
+       "A path or a shell pattern, in which ** stands for any folders"},
+      {"in", takes::choice({"output_dir", "checkpoint_dir"}),
+       [](Collector& collector, size_t folder) { collector.is_in_checkpoint_dir = folder == 1; },
+       "Which of the attempt's folders has the file"},
+      {"step", takes::text(), &Collector::step_key, "The key or column that holds the step"},
       {"format", takes::choice(format_names()),
        [](Collector& collector, size_t position) { collector.format = format_names()[position]; },
        "By default a stream is json, and a file is recognised"}};
@@ -94,6 +102,14 @@ Collector read_collector(const YamlNode& node) {
     throw node.place.error("give either a 'file' or a 'stream', as in {stream: stdout, format: json}.");
   }
   if (collector.file.empty() && collector.format.empty()) collector.format = kJsonFormat;
+  if (collector.file.empty() && (given(node, "in") || collector.format == kTensorBoardFormat)) {
+    throw node.place.error("'in' and 'format: tensorboard' need a 'file', not a 'stream'.");
+  }
+  if (collector.format.empty() && is_event_file(collector.file)) collector.format = kTensorBoardFormat;
+  if (given(node, "step") && collector.format == kTensorBoardFormat) {
+    throw given(node, "step")->place.error("TensorBoard's files have a step for each value. Remove 'step'.");
+  }
+  if (collector.step_key == "step") collector.step_key.clear();
   return collector;
 }
 

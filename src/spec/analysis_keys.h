@@ -6,6 +6,7 @@
 
 #include "base/expression.h"
 #include "base/pattern.h"
+#include "spec/collector.h"
 #include "spec/key.h"
 
 // The keys `metrics`, `collect`, `derive` and `objective`, which say how figures are made from an attempt's
@@ -14,7 +15,6 @@ namespace onward {
 
 enum class Reduce : uint8_t { last, first, min, max, mean, median, sum };
 enum class Goal : uint8_t { min, max };
-enum class LogStream : uint8_t { both, out, err };
 
 // The metric that decides which trial is best.
 struct Objective {
@@ -35,13 +35,6 @@ struct MetricRule {
   uint32_t discard = 0;
   std::optional<Goal> goal;
   std::string unit;
-};
-
-// One entry of `collect`: a file or a stream to read metrics from.
-struct Collector {
-  std::string file;  // A shell pattern under the output folder. It is empty for a stream.
-  LogStream stream = LogStream::out;
-  std::string format;  // One of format_names(), or empty if it is recognised by content.
 };
 
 // One entry of `derive`: a metric that is computed from parameters and other metrics.

@@ -71,6 +71,7 @@ class Checker {
     const std::string& name = placeholder.name;
     const bool is_builtin = contains(builtin_placeholders(), name);
     if (!is_builtin && !contains(spec_.parameter_names, name)) throw user.place.error(unknown(name));
+    if (placeholder.flag == "") return;
     if (placeholder.flag) return note_text_flag(name, user);
     if (is_one_of(name, "steps stop_step") && scenario_.steps == 0 &&
         !contains(spec_.parameter_names, name)) {

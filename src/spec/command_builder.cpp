@@ -1,32 +1,24 @@
 #include "spec/command_builder.h"
 
+#include "spec/arguments.h"
+#include "spec/config_file.h"
+
 namespace onward {
-namespace {
-
-// --name=value for each parameter that is not null.
-Value params_as_arguments(const Fields& params) {
-  Strings arguments;
-  for (const Field& param : params) {
-    if (!param.value.is(Value::Kind::null)) {
-      arguments.push_back("--" + param.name + "=" + param.value.spelling());
-    }
-  }
-  return Value::list_of_text(arguments);
-}
-
-}  // namespace
 
 const Strings& builtin_placeholders() {
-  static const Strings names{"trial",       "repeat", "seed",  "port",      "output_dir",  "checkpoint_dir",
-                             "params_file", "args",   "steps", "stop_step", "resume_from", "resume_args"};
+  static const Strings names{"trial",          "repeat",      "seed",       "port",  "output_dir",
+                             "checkpoint_dir", "params_file", "args",       "steps", "stop_step",
+                             "resume_from",    "resume_args", "config_file"};
   return names;
 }
 
 bool is_trial_variable(std::string_view name) {
-  return is_one_of(name,
-                   "ONWARD_TRIAL ONWARD_ATTEMPT ONWARD_PARAMS ONWARD_SEED ONWARD_METRICS ONWARD_OUTPUT_DIR "
-                   "ONWARD_CHECKPOINT_DIR ONWARD_PORT ONWARD_START_STEP ONWARD_RESUME_FROM ONWARD_STOP_STEP "
-                   "ONWARD_TOTAL_STEPS ONWARD_STOP_FILE ONWARD_WORKER");
+  return is_one_of(
+      name,
+      "ONWARD_TRIAL ONWARD_ATTEMPT ONWARD_PARAMS ONWARD_SEED ONWARD_METRICS ONWARD_OUTPUT_DIR "
+      "ONWARD_CHECKPOINT_DIR ONWARD_PORT ONWARD_START_STEP ONWARD_RESUME_FROM ONWARD_STOP_STEP "
+      "ONWARD_TOTAL_STEPS ONWARD_STOP_FILE ONWARD_WORKER ONWARD_OBJECTIVE ONWARD_RUNGS ONWARD_INTERVAL "
+      "ONWARD_TRAINER ONWARD_TRAINER_FILE ONWARD_SNAPSHOT ONWARD_SNAPSHOT_OF");
 }
 
 CommandBuilder::CommandBuilder(LaunchSpec launch_spec)
@@ -50,6 +42,9 @@ CommandBuilder::CommandBuilder(LaunchSpec launch_spec)
     mention(env_.emplace(name, Template::parse(*value)).first->second.placeholders);
     all_text += *value;
   }
+  for (const auto& [name, text] : launch_spec_.config.templates) {
+    mention(config_templates_.emplace(name, Template::parse(text)).first->second.placeholders);
+  }
   if (launch_spec_.makes_folders || launch_spec_.checkpoints.expected ||
       contains(all_text, "ONWARD_OUTPUT_DIR")) {
     add_unique(mentioned_, "output_dir");
@@ -70,7 +65,8 @@ Template::Lookup CommandBuilder::lookup(const LaunchContext& context) const {
     if (name == "output_dir") return Value::text(context.output_dir);
     if (name == "checkpoint_dir") return Value::text(context.checkpoint_dir);
     if (name == "params_file") return Value::text(context.params_file);
-    if (name == "args") return params_as_arguments(context.params);
+    if (name == "args") return Value::list_of_text(params_as_arguments(context.params, launch_spec_.args));
+    if (name == "config_file") return Value::text(context.config_file);
     if (name == "steps") return Value::integer(context.total_steps);
     if (name == "stop_step") return Value::integer(context.stop_step);
     if (name == "resume_from") return Value::text(context.resume_from);
@@ -83,10 +79,42 @@ Template::Lookup CommandBuilder::lookup(const LaunchContext& context) const {
   };
 }
 
+std::string CommandBuilder::config_text(const LaunchContext& context) const {
+  const Template::Lookup known = lookup(context);
+  const auto filled = [&](const Template& text) {
+    if (text.placeholders.size() > 1 || !join(text.literals, "").empty())
+      return Value::text(text.render(known));
+    const Placeholder& only = text.placeholders.front();
+    return only.name == "resume_from" && context.resume_from.empty() ? Value() : value_for(only, known);
+  };
+  ConfigFile file(launch_spec_.config);
+  // A section is set before the keys inside it, or it would replace them.
+  Fields params = context.params;
+  std::ranges::stable_sort(params, {},
+                           [](const Field& param) { return std::ranges::count(param.name, '.'); });
+  for (const auto& [name, value] : params) {
+    if (contains(launch_spec_.config.left_out, name)) continue;
+    const auto text = config_templates_.find(name);
+    const bool is_template =
+        text != config_templates_.end() && value.spelling() == launch_spec_.config.templates.at(name);
+    file.set(name, is_template ? filled(text->second) : value);
+  }
+  return file.text();
+}
+
+std::optional<std::string> fill_variable(Template value, const Template::Lookup& lookup) {
+  for (Placeholder& placeholder : value.placeholders) {
+    if (placeholder.flag != "") continue;
+    if (lookup(placeholder.name).is(Value::Kind::null)) return std::nullopt;
+    placeholder.flag.reset();
+  }
+  return value.render(lookup);
+}
+
 std::vector<Variable> CommandBuilder::spec_variables(const LaunchContext& context) const {
   std::vector<Variable> variables;
   for (const auto& [name, value] : launch_spec_.env) {
-    variables.push_back({name, value ? std::optional(env_.at(name).render(lookup(context))) : std::nullopt});
+    variables.push_back({name, value ? fill_variable(env_.at(name), lookup(context)) : std::nullopt});
   }
   return variables;
 }
@@ -95,7 +123,7 @@ std::vector<Variable> CommandBuilder::trial_variables(const LaunchContext& conte
   const auto steps = [&](int64_t step) {
     return context.total_steps > 0 ? std::optional(std::to_string(step)) : std::nullopt;
   };
-  return {
+  std::vector<Variable> variables{
       {"ONWARD_TRIAL", to_string(context.trial)},
       {"ONWARD_ATTEMPT", std::to_string(context.attempt)},
       {"ONWARD_PARAMS", to_json(context.params)},
@@ -109,6 +137,19 @@ std::vector<Variable> CommandBuilder::trial_variables(const LaunchContext& conte
       {"ONWARD_START_STEP", std::to_string(context.start_step)},
       {"ONWARD_STOP_STEP", steps(context.stop_step)},
       {"ONWARD_TOTAL_STEPS", steps(context.total_steps)}};
+  const auto add_unless_empty = [&](const char* name, const std::string& value) {
+    if (!value.empty()) variables.push_back({name, value});
+  };
+  Strings rungs;
+  for (const int64_t rung : launch_spec_.rungs) rungs.push_back(std::to_string(rung));
+  add_unless_empty("ONWARD_OBJECTIVE", launch_spec_.objective);
+  add_unless_empty("ONWARD_RUNGS", join(rungs, ","));
+  add_unless_empty("ONWARD_INTERVAL", launch_spec_.interval > 0 ? std::to_string(launch_spec_.interval) : "");
+  add_unless_empty("ONWARD_TRAINER", launch_spec_.trainer);
+  add_unless_empty("ONWARD_TRAINER_FILE", launch_spec_.trainer.empty() ? "" : context.trainer_file);
+  add_unless_empty("ONWARD_SNAPSHOT", launch_spec_.snapshot);
+  add_unless_empty("ONWARD_SNAPSHOT_OF", launch_spec_.snapshot_of);
+  return variables;
 }
 
 std::vector<Variable> rank_variables(uint32_t rank, const ResourceRequest& needs, const Rendezvous& master) {

@@ -27,6 +27,8 @@ struct LaunchContext {
   int64_t start_step = 0;
   int64_t stop_step = 0;  // both 0 if the spec has no `steps`
   int64_t total_steps = 0;
+  std::string config_file;
+  std::string trainer_file;
 };
 
 // Returns the names of the placeholders that Onward fills itself, such as output_dir.
@@ -46,13 +48,16 @@ class CommandBuilder {
   const Command& before() const { return before_; }
   const Command& after() const { return after_; }
 
-  // Returns whether the LaunchSpec names this built-in placeholder, or the variable that stands for it.
+  // Returns whether the LaunchSpec has a placeholder of this name. The folders also count if it needs them in
+  // another way.
   bool mentions(std::string_view builtin) const { return contains(mentioned_, builtin); }
 
+  // Returns the content of {{config_file}}. Throws if a parameter does not fit into the file.
+  std::string config_text(const LaunchContext& context) const;
   // Returns the function that gives each placeholder's value. `context` must outlive it.
   Template::Lookup lookup(const LaunchContext& context) const;
 
-  // Returns the variables of the spec's `env`.
+  // Returns the variables of the spec's `env`. One with {{name?}} is unset if that parameter is null.
   std::vector<Variable> spec_variables(const LaunchContext& context) const;
   // Returns the ONWARD_ variables that every trial gets.
   std::vector<Variable> trial_variables(const LaunchContext& context) const;
@@ -64,8 +69,12 @@ class CommandBuilder {
   Command after_;
   std::vector<Template> resume_args_;
   std::map<std::string, Template> env_;
+  std::map<std::string, Template> config_templates_;
   Strings mentioned_;
 };
+
+// Returns a variable of `env` with its placeholders filled, or nothing if it is to be unset.
+std::optional<std::string> fill_variable(Template value, const Template::Lookup& lookup);
 
 // The address at which the ranks of an attempt find each other.
 struct Rendezvous {

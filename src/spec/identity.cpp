@@ -1,5 +1,7 @@
 #include "spec/identity.h"
 
+#include <set>
+
 namespace onward {
 
 uint64_t param_hash(std::string_view name, const Value& value) {
@@ -25,6 +27,13 @@ uint64_t context_hash(const Scenario& scenario) {
   for (const std::string& argument : launch_spec.command.arguments) hasher.add(argument);
   hasher.add(launch_spec.env.size());
   for (const auto& [name, value] : launch_spec.env) hasher.add(value ? name + "=" + *value : name);
+  // These keys are hashed only if they are given, so that the ids of specs without them never change.
+  if (launch_spec.args != ArgsRules()) {
+    hasher.add(launch_spec.args.style);
+    for (const std::string& name : std::set(launch_spec.args.omit.begin(), launch_spec.args.omit.end()))
+      hasher.add(name);
+  }
+  if (!launch_spec.config.name.empty()) hasher.add(scenario.config_hash);
   uint64_t files = 0;
   for (const auto& [pattern, hash] : scenario.file_hashes) files += Hasher().add(pattern).add(hash).digest();
   return hasher.add(files).add(scenario.hardware).digest();

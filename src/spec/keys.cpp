@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spec/config_keys.h"
 #include "spec/failure_keys.h"
 #include "spec/grid_keys.h"
 #include "spec/launch_keys.h"
@@ -18,7 +19,8 @@ std::vector<KeyInfo> shared_keys_and(const std::vector<KeyInfo>& own) {
   std::vector<KeyInfo> all;
   for (const std::vector<KeyInfo>& infos :
        {launch_keys().infos(), grid_key_infos(), repeat_keys().infos(), environment_keys().infos(),
-        failure_keys().infos(), analysis_key_infos(), training_keys().infos(), policy_keys().infos(), own}) {
+        failure_keys().infos(), analysis_key_infos(), training_keys().infos(), config_keys().infos(),
+        policy_keys().infos(), own}) {
     all.insert(all.end(), infos.begin(), infos.end());
   }
   return all;

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/units.h"
+#include "spec/collector.h"
 #include "spec/command.h"
 
 namespace onward {
@@ -24,6 +25,24 @@ struct CheckpointRules {
   Duration wait{};  // How long a trial that is told to stop may take to save once more.
 };
 
+// The spec's `args`, which says how {{args}} spells the parameters.
+struct ArgsRules {
+  std::string style;  // "argparse", "hydra", or empty for --name=value.
+  Strings omit;
+
+  bool operator==(const ArgsRules&) const = default;
+};
+
+// The spec's `config`: the file in which {{config_file}} sets the parameters.
+struct BaseConfig {
+  std::string name;  // Its path in the spec. It is empty if the spec has no `config`.
+  std::string text;
+  Strings left_out;                              // These parameters are not set in it.
+  std::map<std::string, std::string> templates;  // The constants whose text has placeholders to fill.
+
+  bool is_json() const { return name.ends_with(".json"); }
+};
+
 // Says how to run any trial of one scenario. It is all of the spec that a worker needs.
 struct LaunchSpec {
   CommandText command;
@@ -40,11 +59,21 @@ struct LaunchSpec {
   bool makes_folders = false;
   CheckpointRules checkpoints;
   Strings resume_args;
-  std::string score;     // The metric that ASHA or PBT decides by. It is empty with neither.
-  int64_t interval = 0;  // PBT ranks its members every so many steps.
+  ArgsRules args;
+  BaseConfig config;
+  std::string trainer;      // "huggingface", "lightning", or empty.
+  std::string snapshot;     // With `snapshot`, the root of the copy that trials run from,
+  std::string snapshot_of;  // and the root of the original.
+  std::vector<Collector> collect;
+  std::vector<MetricPattern> patterns;
+  std::string objective;  // The reported metric that the objective comes from, if there is one.
+  std::string score;      // The metric that ASHA or PBT decides by. It is empty with neither.
+  int64_t interval = 0;   // PBT ranks its members every so many steps.
   int64_t burn_in = 0;
   std::vector<int64_t> rungs;  // The steps at which ASHA compares trials.
 
+  // Returns whether trials need Onward's Python package on their path.
+  bool needs_python() const { return !trainer.empty() || !snapshot.empty(); }
   // Returns the first step after `step` at which PBT ranks a member.
   int64_t next_ranking(int64_t step) const { return (std::max(step, burn_in - 1) / interval + 1) * interval; }
   // Returns the command, with {{resume_args}} at its end if the spec gives that no other place.

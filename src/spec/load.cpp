@@ -4,6 +4,7 @@
 
 #include "base/unicode.h"
 #include "spec/check_templates.h"
+#include "spec/config_keys.h"
 #include "spec/failure_keys.h"
 #include "spec/grid_keys.h"
 #include "spec/keys.h"
@@ -17,6 +18,23 @@
 
 namespace onward {
 namespace {
+
+// Gives workers what they need to follow a running trial's metrics.
+void add_metric_sources(const AnalysisKeys& keys, LaunchSpec& launch_spec) {
+  launch_spec.collect = keys.collect;
+  launch_spec.makes_folders =
+      std::ranges::any_of(keys.collect, [](const Collector& c) { return !c.file.empty(); });
+  for (const MetricRule& rule : keys.metrics) {
+    if (rule.regex) launch_spec.patterns.push_back({rule.name, rule.regex->expression(), rule.stream});
+  }
+  if (!keys.objective) return;
+  const std::string& metric = keys.objective->metric;
+  if (std::ranges::find(keys.derive, metric, &Derived::name) != keys.derive.end() ||
+      contains(builtin_metric_names(), metric)) {
+    return;
+  }
+  launch_spec.objective = keys.rule_for(metric) ? keys.rule_for(metric)->from : metric;
+}
 
 // Loads a spec in two passes. The first reads each scenario's commands and parameters. The second reads the
 // keys that may name the parameters of any scenario.
@@ -44,6 +62,7 @@ class Loader {
     note_no_break_space(root.place);
 
     spec_.notes = without_duplicates(spec_.notes);  // Scenarios repeat the notes that they inherit.
+    spec_.warnings = without_duplicates(spec_.warnings);
     return std::move(spec_);
   }
 
@@ -102,11 +121,12 @@ class Loader {
     read_environment_keys(context);
     failure_keys().read(node, context);
     scenario.analysis = read_analysis_keys(node, spec_.parameter_names);
-    scenario.launch_spec.makes_folders =
-        std::ranges::any_of(scenario.analysis.collect, [](const Collector& c) { return !c.file.empty(); });
+    add_metric_sources(scenario.analysis, scenario.launch_spec);
     finish_keep_best(node, scenario);
     read_policy_keys(context);
     check_templates(node, scenario, spec_);
+    read_config_keys(context);
+    check_trainer(context);
   }
 
   void note_no_break_space(SourceLocation place) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/suggest.h"
+#include "formats/matches.h"
 #include "spec/search_keys.h"
 #include "spec/value_types.h"
 
@@ -11,17 +12,21 @@ namespace {
 
 // Returns the metric that a policy judges running trials by. A decision in the middle of an attempt needs
 // values that come with their steps.
-std::string live_metric_of(const YamlNode& policy, const Objective& objective, const AnalysisKeys& keys) {
-  const MetricRule* rule = keys.rule_for(objective.metric);
-  if ((rule && rule->regex) ||
-      std::ranges::find(keys.derive, objective.metric, &Derived::name) != keys.derive.end() ||
-      contains(builtin_metric_names(), objective.metric)) {
-    throw policy.place.error(
-        fmt::format("ASHA and PBT need an objective that the trial appends to ONWARD_METRICS with its step, "
-                    "which '{}' is not.",
-                    objective.metric));
+std::string live_metric_of(const YamlNode& policy, const Scenario& scenario) {
+  const std::string& metric = scenario.launch_spec.objective;
+  if (metric.empty()) {
+    throw policy.place.error(fmt::format(
+        "ASHA and PBT need an objective that the trial reports with its step while it runs, which "
+        "'{}' is not.",
+        scenario.analysis.objective.value_or(Objective()).metric));
   }
-  return rule ? rule->from : objective.metric;
+  if (const MetricRule* rule = scenario.analysis.rule_for(metric);
+      rule && rule->regex && !has_step_group(*rule->regex)) {
+    throw policy.place.error(fmt::format(
+        R"(ASHA and PBT need the step of each '{}'. Give its regex a group for that, as in 'step (?P<step>\d+) loss (?P<value>\S+)'.)",
+        metric));
+  }
+  return metric;
 }
 
 std::vector<int64_t> rungs_of(const Asha& asha, int64_t steps) {
@@ -49,7 +54,8 @@ void read_asha(ScenarioContext& context, const YamlNode& node) {
   if (launch_spec.rungs.empty()) {
     throw node.place.error("'min_steps' must be less than 'steps', or nothing could be stopped.");
   }
-  launch_spec.checkpoints.expected = given(context.node, "checkpoints") || given(context.node, "resume_args");
+  launch_spec.checkpoints.expected = given(context.node, "checkpoints") ||
+                                     given(context.node, "resume_args") || given(context.node, "trainer");
   launch_spec.makes_folders = true;
 }
 
@@ -147,8 +153,7 @@ void read_policy_keys(ScenarioContext& context) {
   if (context.spec.source.shard.count > 1) {
     throw adaptive->place.error("this decides by all the run's trials, so it cannot be split with --shard.");
   }
-  if (policy)
-    scenario.launch_spec.score = live_metric_of(*policy, *scenario.analysis.objective, scenario.analysis);
+  if (policy) scenario.launch_spec.score = live_metric_of(*policy, scenario);
   policy_keys().read(context.node, context);
 }
 

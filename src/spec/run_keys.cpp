@@ -21,6 +21,8 @@ Keys<Spec> run_keys() {
   for (const BackendKey& backend : declared_backends()) backends.push_back(backend.info.name);
   return {
       {"parallel", takes::count(1, kMaxParallel), &Spec::parallel, "Trials at a time"},
+      {"snapshot", takes::flag(), &Spec::snapshot,
+       "Whether trials run from a copy of the code, taken when the run starts"},
       {"on_finish", takes::scalar_or_list(), read_on_finish,
        "Runs when the run ends, with ONWARD_RUN and ONWARD_EXIT_CODE set"},
       {"backend", takes::choice(backends),
@@ -44,7 +46,8 @@ std::vector<KeyInfo> run_key_infos() {
 void read_run_keys(const YamlNode& root, Spec& spec) {
   if (const YamlNode* params = given(root, "params")) spec.constants = params->value().children();
   run_keys().read(root, spec);
-  for (const auto& [info, check] : declared_backends()) {
+  for (const auto& [info, check, is_remote] : declared_backends()) {
+    if (spec.backend == info.name) spec.runs_on_this_host = !is_remote;
     const YamlNode* section = given(root, info.name);
     if (!section) continue;
     // A section is checked even when it is not used, so that a trial run on a laptop finds its mistakes.

@@ -12,6 +12,8 @@ struct BackendKey {
   KeyInfo info;
   // Throws if the section is malformed, and may add notes about it.
   std::function<void(const YamlNode& section, Strings& notes)> check;
+  // Whether trials run on other hosts, so that this host's GPUs are no part of their identity.
+  bool is_remote = false;
 };
 
 // Makes back ends known to the reader, which lies below them and so cannot ask for them. Call it once, before

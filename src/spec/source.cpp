@@ -48,8 +48,12 @@ std::string SpecFolder::table(const std::string& name) const {
   return read_limited_text(join_path(path_, name), kMaxTableBytes);
 }
 
+std::string SpecFolder::config(const std::string& name) const {
+  return read_limited_text(join_path(path_, name), kMaxSpecBytes);
+}
+
 std::string SpecFolder::hash_of(const std::string& pattern) const {
-  const std::string path = join_path(path_, pattern);
+  const std::string path = join_path(code_path_, pattern);
   if (os::disk().is_folder(path)) {
     throw bad_input("{} is a folder. Name its files, as in '{}/*.py'.", pattern, pattern);
   }
@@ -58,15 +62,15 @@ std::string SpecFolder::hash_of(const std::string& pattern) const {
     add_contents(hasher, path);
     return to_hex(hasher.digest());
   }
-  Strings matches = os::matching_paths(path_, pattern);
+  Strings matches = os::matching_paths(code_path_, pattern);
   std::erase_if(matches,
-                [&](const std::string& match) { return os::disk().is_folder(join_path(path_, match)); });
+                [&](const std::string& match) { return os::disk().is_folder(join_path(code_path_, match)); });
   if (matches.empty()) {
     throw bad_input(
         "{} These files are read before 'setup' runs, so list sources, not what is built from them.",
         missing_file(path).what());
   }
-  for (const std::string& match : matches) add_contents(hasher.add(match), join_path(path_, match));
+  for (const std::string& match : matches) add_contents(hasher.add(match), join_path(code_path_, match));
   return to_hex(hasher.digest());
 }
 

@@ -29,10 +29,12 @@ struct SpecSource {
   Shard shard;
   // The columns and cells of each table, as JSON. Runs of version 0.1.0 have only the text.
   std::map<std::string, std::string> parsed_tables;
+  std::map<std::string, std::string> configs;  // the text of each `config`, by its path in the spec
 
   bool means_the_same_as(const SpecSource& other) const {
     return text == other.text && overrides == other.overrides && tables == other.tables &&
-           file_hashes == other.file_hashes && hardware == other.hardware && shard == other.shard;
+           configs == other.configs && file_hashes == other.file_hashes && hardware == other.hardware &&
+           shard == other.shard;
   }
 };
 
@@ -42,15 +44,20 @@ constexpr uint64_t kMaxTableBytes = 32 * kMiB;
 // Reads the files that a spec refers to, by paths that are relative to its folder. Any thread may use it.
 class SpecFolder {
  public:
-  explicit SpecFolder(std::string path) : path_(std::move(path)) {}
+  // `code_path` is the same folder in the run's snapshot, if `identity.files` are to be read from there.
+  explicit SpecFolder(const std::string& path, const std::optional<std::string>& code_path = {})
+      : path_(path), code_path_(code_path.value_or(path)) {}
 
   // Returns the decoded text of a table. Throws if it is missing or too large.
   std::string table(const std::string& name) const;
+  // Does the same for the file that `config` names.
+  std::string config(const std::string& name) const;
   // Returns a hash of the files that match one pattern of `identity.files`.
   std::string hash_of(const std::string& pattern) const;
 
  private:
   std::string path_;
+  std::string code_path_;
 };
 
 SpecSource read_spec_file(const std::string& path);

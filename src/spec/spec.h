@@ -92,7 +92,8 @@ struct Scenario {
   std::optional<Asha> asha;
   std::optional<Pbt> pbt;
   std::map<std::string, std::string> file_hashes;  // The hash of each pattern of `identity.files`.
-  bool has_hardware = false;                       // Whether `hardware` is part of the trials' identity.
+  uint64_t config_hash = 0;   // A hash of the content of `config`, without its comments and layout.
+  bool has_hardware = false;  // Whether `hardware` is part of the trials' identity.
   std::string hardware;
 
   // Counts the trials before exclusions, including those that a search has yet to draw.
@@ -109,9 +110,12 @@ struct Spec {
   CommandText on_finish;
   Fields constants;  // The constants outside scenarios, which fill `on_finish`.
   std::optional<uint32_t> parallel;
+  bool snapshot = false;
   std::string backend{kLocalBackend};
+  bool runs_on_this_host = true;
   YamlNode backend_settings{.kind = YamlNode::Kind::map};  // That back end's section, which it reads itself.
-  Strings notes;  // Remarks on what is allowed, but may not be what the user meant.
+  Strings warnings;  // These are about what is allowed, but is likely to give wrong results.
+  Strings notes;     // Remarks on what is allowed, but may not be what the user meant.
 
   const Scenario* find_scenario(std::string_view name) const;
   std::vector<const Scenario*> all_scenarios() const;
@@ -130,8 +134,7 @@ struct Spec {
 // the files that the spec names and adds them to the source. Without one, the source must hold them already.
 Spec load_spec(SpecSource source, const SpecFolder* folder = nullptr);
 
-// Gives `spec` the analysis keys of a later current_spec of its file, and takes nothing else from that
-// current_spec.
+// Gives `spec` the analysis keys of its file as that is now, and takes nothing else from the file.
 void adopt_analysis_keys(Spec& spec, const SpecSource& current_spec);
 
 }  // namespace onward

@@ -25,6 +25,8 @@ Template Template::parse(std::string_view text) {
     const std::string_view inside = text.substr(2, close - 2);
     const size_t question = inside.find('?');
     Placeholder placeholder{std::string(trim(inside.substr(0, question)))};
+    placeholder.splits = placeholder.name.starts_with('*') && question == std::string_view::npos;
+    if (placeholder.splits) placeholder.name.erase(0, 1);
     if (question != std::string_view::npos) placeholder.flag = trim(inside.substr(question + 1));
     if (placeholder.flag && contains(*placeholder.flag, "{{")) {
       throw bad_input("a placeholder cannot stand inside another. Work the text out under 'computed'.");
@@ -39,6 +41,9 @@ Template Template::parse(std::string_view text) {
 
 Value value_for(const Placeholder& placeholder, const Template::Lookup& lookup) {
   Value value = lookup(placeholder.name);
+  if (placeholder.splits && value.is(Value::Kind::null)) return Value::list({});
+  if (placeholder.splits && value.is(Value::Kind::text))
+    return Value::list_of_text(words_of(value.spelling()));
   if (!placeholder.flag) return value;
   if (!value.is_true()) return Value::list({});
   return Value::list_of_text(words_of(*placeholder.flag));

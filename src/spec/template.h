@@ -9,10 +9,11 @@
 
 namespace onward {
 
-// A placeholder in a command or a variable: {{name}}, or {{name?flag}}.
+// A placeholder in a command or a variable: {{name}}, {{name?flag}} or {{*name}}.
 struct Placeholder {
   std::string name;
   std::optional<std::string> flag;
+  bool splits = false;  // Whether its text is split into words, as {{*name}} asks.
 };
 
 // Text with placeholders in it. It reads literals[0], placeholders[0], literals[1], and so on.

@@ -57,7 +57,11 @@ void read_resume_args(Scenario& scenario, const YamlNode& node) {
 }  // namespace
 
 const Keys<Scenario>& training_keys() {
+  static const Strings trainers{"huggingface", "lightning"};
   static const Keys<Scenario> keys{
+      {"trainer", takes::choice(trainers),
+       [](Scenario& scenario, size_t trainer) { scenario.launch_spec.trainer = trainers[trainer]; },
+       "Attaches Onward's callback to the script's Trainer"},
       {"steps", takes::integer(1, kMaxSteps), &Scenario::steps, "A trial's full length, in its own steps"},
       {"checkpoints", checkpoint_keys().type(), read_checkpoints, "How checkpoints are found and kept"},
       {"resume_args",
@@ -70,8 +74,24 @@ void read_training_keys(const YamlNode& node, Scenario& scenario) {
   constexpr int kGracePeriodsToSave = 6;
   CheckpointRules& rules = scenario.launch_spec.checkpoints;
   rules.wait = kGracePeriodsToSave * scenario.launch_spec.grace;
-  rules.expected = given(node, "steps") || given(node, "checkpoints") || given(node, "resume_args");
+  rules.expected = given(node, "steps") || given(node, "checkpoints") || given(node, "resume_args") ||
+                   given(node, "trainer");
   training_keys().read(node, scenario);
+}
+
+void check_trainer(const ScenarioContext& context) {
+  const LaunchSpec& launch_spec = context.scenario.launch_spec;
+  if (launch_spec.trainer.empty()) return;
+  const SourceLocation& place = context.node.find("trainer")->place;
+  if (!launch_spec.checkpoints.watch.empty()) {
+    throw place.error("the callback announces the checkpoints itself. Remove 'watch'.");
+  }
+  // Python finds the callback through PYTHONPATH.
+  const std::string command = launch_spec.command.script + join(launch_spec.command.arguments, " ");
+  if (contains(command, "PYTHONPATH=") && !Pattern(R"(\$\{?PYTHONPATH)").is_in(command)) {
+    throw place.error(
+        "the command sets PYTHONPATH, which would hide the callback. Set it under 'env' instead.");
+  }
 }
 
 void finish_keep_best(const YamlNode& node, Scenario& scenario) {

@@ -9,7 +9,7 @@ namespace {
 void read_resources(ScenarioContext& context, const YamlNode& node) {
   Scenario& scenario = context.scenario;
   scenario.resources = Resources(node, context.spec.parameter_names);
-  scenario.has_hardware = scenario.resources.may_take_gpus() && context.spec.backend == kLocalBackend;
+  scenario.has_hardware = scenario.resources.may_take_gpus() && context.spec.runs_on_this_host;
   if (given(node, "gpus") && scenario.launch_spec.env.contains("CUDA_VISIBLE_DEVICES")) {
     throw context.node.find("env")
         ->find("CUDA_VISIBLE_DEVICES")

@@ -83,19 +83,22 @@ std::string damage_to(os::FileSystem& disk, const RunLayout& layout, const Check
   return "";
 }
 
-uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
+uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::string& path,
+                     const IsSpared& is_spared) {
   uint64_t bytes = 0;
   if (!is_checkpoint_path(disk, layout, path)) return bytes;
-  disk.walk(join_path(layout.root(), path), [&](const std::string&, const os::FileInfo& info) {
-    bytes += info.kind == Kind::file ? info.size : 0;
+  disk.walk(join_path(layout.root(), path), [&](const std::string& found, const os::FileInfo& info) {
+    bytes += info.kind == Kind::file && !(is_spared && is_spared(found)) ? info.size : 0;
   });
   return bytes;
 }
 
-uint64_t delete_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
+uint64_t delete_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& path,
+                           const IsSpared& is_spared) {
   uint64_t bytes = 0;
   if (!is_checkpoint_path(disk, layout, path)) return bytes;
   disk.walk(join_path(layout.root(), path), [&](const std::string& found, const os::FileInfo& info) {
+    if (is_spared && (info.kind == Kind::folder ? !disk.list(found).empty() : is_spared(found))) return;
     disk.remove(found);
     bytes += info.kind == Kind::file ? info.size : 0;
   });

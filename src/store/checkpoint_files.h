@@ -18,10 +18,15 @@ Checkpoint seal_checkpoint(os::FileSystem& disk, const RunLayout& layout, const 
 // compares only the size and the first and last 64 KiB of each.
 std::string damage_to(os::FileSystem& disk, const RunLayout& layout, const Checkpoint& checkpoint);
 
+// Says whether a file, given by its absolute path, is to stay although its folder is deleted.
+using IsSpared = std::function<bool(const std::string&)>;
+
 // Returns the total size of the files at `path`, which is relative to the run folder. Returns 0 unless `path`
 // is an attempt's checkpoint folder, or is inside one.
-uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::string& path);
+uint64_t bytes_under(os::FileSystem& disk, const RunLayout& layout, const std::string& path,
+                     const IsSpared& is_spared = {});
 // Deletes the files that bytes_under() counts, and returns their size.
-uint64_t delete_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& path);
+uint64_t delete_checkpoint(os::FileSystem& disk, const RunLayout& layout, const std::string& path,
+                           const IsSpared& is_spared = {});
 
 }  // namespace onward

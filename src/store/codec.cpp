@@ -29,6 +29,7 @@ concept Named = std::is_enum_v<T> && !std::same_as<T, TrialId>;
 
 std::span<const std::string_view> names_for(Status /*tag*/) { return kStatusNames; }
 std::span<const std::string_view> names_for(KillReason /*tag*/) { return kKillReasonNames; }
+std::span<const std::string_view> names_for(LogStream /*tag*/) { return kLogStreamNames; }
 std::span<const std::string_view> names_for(Cause /*tag*/) { return kCauseNames; }
 std::span<const std::string_view> names_for(Isolation /*tag*/) { return kIsolationNames; }
 std::span<const std::string_view> names_for(JobEndReason /*tag*/) { return kJobEndReasonNames; }

@@ -22,6 +22,13 @@ class AttemptFiles {
   std::string gpu_telemetry_file() const { return prefix_ + ".gpu.jsonl"; }
   std::string hooks_file() const { return prefix_ + ".hooks.log"; }
   std::string params_file() const { return prefix_ + ".params.json"; }
+  std::string config_file(bool is_json) const {
+    return prefix_ + (is_json ? ".config.json" : ".config.yaml");
+  }
+  // The trainer's callback creates this file when training begins, and writes its warnings there.
+  std::string trainer_file() const { return prefix_ + ".trainer.log"; }
+  // While the attempt runs, this file holds the latest numbers that `collect` and `regex` have found.
+  std::string progress_file() const { return prefix_ + ".progress.json"; }
   std::string output_dir() const { return prefix_ + ".output"; }
   std::string checkpoint_dir() const { return prefix_ + ".checkpoints"; }
   std::string stop_file() const { return prefix_ + ".stop"; }
@@ -70,6 +77,9 @@ class RunLayout {
   std::string requests_dir() const { return root_ + "/requests"; }
   std::string detached_log() const { return root_ + "/run.log"; }
   std::string tensorboard_dir() const { return root_ + "/tensorboard"; }
+  std::string python_dir() const { return root_ + "/python"; }
+  std::string snapshot_dir(uint32_t number) const { return root_ + "/snapshots/" + std::to_string(number); }
+  std::string diff_file(const std::string& name) const { return root_ + "/diffs/" + name + ".diff"; }
   std::string by_hand_dir() const { return root_ + "/by-hand"; }
   std::string by_hand_dir(TrialId trial) const { return by_hand_dir() + "/" + to_string(trial); }
   std::string trials_dir() const { return root_ + "/trials"; }

@@ -49,6 +49,7 @@ ONWARD_FIELDS(AttemptResult) {
   field("cause", it.cause);
   field("could_save", it.could_save);
   field("started_over", it.started_over);
+  field("score_problem", it.score_problem);
   field("rank", it.rank);
   field("node", it.node);
   field("had_whole_job", it.had_whole_job);
@@ -73,6 +74,8 @@ ONWARD_FIELDS(Machine) {
 ONWARD_FIELDS(GitState) {
   field("git_commit", it.git_commit);
   field("git_dirty", it.git_dirty);
+  field("git_diff", it.git_diff);
+  field("snapshot", it.snapshot);
 }
 
 ONWARD_FIELDS(Gpu) {
@@ -169,6 +172,32 @@ ONWARD_FIELDS(CommandText) {
   field("arguments", it.arguments);
 }
 
+ONWARD_FIELDS(ArgsRules) {
+  field("style", it.style);
+  field("omit", it.omit);
+}
+
+ONWARD_FIELDS(BaseConfig) {
+  field("name", it.name);
+  field("text", it.text);
+  field("left_out", it.left_out);
+  field("templates", it.templates);
+}
+
+ONWARD_FIELDS(Collector) {
+  field("file", it.file);
+  field("in_checkpoint_dir", it.is_in_checkpoint_dir);
+  field("stream", it.stream);
+  field("format", it.format);
+  field("step", it.step_key);
+}
+
+ONWARD_FIELDS(MetricPattern) {
+  field("metric", it.metric);
+  field("regex", it.expression);
+  field("stream", it.stream);
+}
+
 ONWARD_FIELDS(LaunchSpec) {
   field("command", it.command);
   field("before", it.before);
@@ -184,6 +213,14 @@ ONWARD_FIELDS(LaunchSpec) {
   field("makes_folders", it.makes_folders);
   field("checkpoints", it.checkpoints);
   field("resume_args", it.resume_args);
+  field("args", it.args);
+  field("config", it.config);
+  field("trainer", it.trainer);
+  field("snapshot", it.snapshot);
+  field("snapshot_of", it.snapshot_of);
+  field("collect", it.collect);
+  field("patterns", it.patterns);
+  field("objective", it.objective);
   field("score", it.score);
   field("interval", it.interval);
   field("burn_in", it.burn_in);
@@ -213,6 +250,7 @@ ONWARD_RECORD(SpecRecorded, "spec") {
   field("overrides", it.source.overrides);
   field("tables", it.source.tables);
   field("parsed_tables", it.source.parsed_tables);
+  field("configs", it.source.configs);
   field("file_hashes", it.source.file_hashes);
   field("hardware", it.source.hardware);
   field("shard", it.source.shard);
@@ -225,6 +263,7 @@ ONWARD_RECORD(RunStarted, "run_started") {
   field("scenarios", it.scenarios);
   field("machine", it.machine);
   field("capacity", it.capacity);
+  field("snapshot_of", it.snapshot_of);
   fields(field, static_cast<GitState&>(it));
 }
 
@@ -394,7 +433,10 @@ ONWARD_RECORD(ReleaseOrder, "release") {
   field("known", it.known);
 }
 
-ONWARD_RECORD(CancelOrder, "cancel") { field("ticket", it.ticket); }
+ONWARD_RECORD(CancelOrder, "cancel") {
+  field("ticket", it.ticket);
+  field("status", it.status);
+}
 
 ONWARD_RECORD(LeaveOrder, "leave") {
   field("force", it.force);

@@ -42,6 +42,25 @@ bool ScenarioPolicies::judge(const Marked& marked) {
   return false;
 }
 
+void ScenarioPolicies::on_end(const Ended& ended) {
+  if (ended.result.score_problem.empty() || (ended.status != Status::ok && ended.status != Status::paused))
+    return;
+  const std::string& scenario = recorder_.state().find(ended.trial)->def.scenario;
+  // One trial proves nothing, because a script may exit at once for parameters that it cannot use.
+  if (scored_.contains(scenario) || unscored_.emplace(scenario, ended.trial).first->second == ended.trial)
+    return;
+  for (const Trial& trial : recorder_.state().trials()) {
+    const auto has_score = [](const Attempt& attempt) { return !attempt.marks.empty(); };
+    if (trial.def.scenario != scenario || std::ranges::none_of(trial.attempts, has_score)) continue;
+    scored_.insert(scenario);
+    return;
+  }
+  blocker_ =
+      fmt::format("no trial has given {} a score to decide by, so nothing more was started. Of trial {}: {}.",
+                  of(scenario) && of(scenario)->shares_slots() ? "PBT" : "ASHA", to_string(ended.trial),
+                  *ended.result.score_problem);
+}
+
 void ScenarioPolicies::judge_missed_scores() {
   // The loop uses an index and a copy, because judge() records more events.
   for (size_t i = 0; i < recorder_.unwritten().size(); ++i) {

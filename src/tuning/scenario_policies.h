@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "tuning/trial_policy.h"
 
@@ -26,11 +27,18 @@ class ScenarioPolicies {
   bool judge(const Marked& marked);
   // Judges the scores that were reported while no coordinator ran. They are recorded, but not yet written.
   void judge_missed_scores();
+  // Must be told of each attempt that has ended.
+  void on_end(const Ended& ended);
+  // Returns why a policy cannot work, once two trials have given it no score and none has given it one.
+  const std::string& blocker() const { return blocker_; }
 
  private:
   EventRecorder& recorder_;
   ByScenario policies_;
   bool any_shares_slots_ = false;
+  std::map<std::string, TrialId> unscored_;  // The first trial of each scenario that gave no score.
+  std::set<std::string> scored_;             // The scenarios that are known to have had a score.
+  std::string blocker_;
 };
 
 }  // namespace onward

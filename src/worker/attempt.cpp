@@ -3,15 +3,19 @@
 #include <csignal>
 
 #include "diagnosis/outcome.h"
+#include "os/async_subprocess.h"
 #include "os/clock.h"
 #include "os/machine.h"
 #include "os/processes.h"
 #include "os/volume.h"
 #include "slurm/allocation.h"
+#include "spec/config_file.h"
+#include "store/python_package.h"
 #include "worker/exit_analysis.h"
 #include "worker/hook_log.h"
 #include "worker/marker.h"
 #include "worker/spawn_executor.h"
+#include "worker/trainer_notes.h"
 
 namespace onward {
 namespace {
@@ -39,8 +43,10 @@ struct AttemptRunner::Setup {
     if (task.builder->mentions("output_dir")) os::disk().make_folders(files.output_dir());
     if (task.builder->mentions("checkpoint_dir")) os::disk().make_folders(files.checkpoint_dir());
     if (task.builder->mentions("params_file")) {
-      os::disk().overwrite(files.params_file(), to_json(context.params) + "\n");
+      os::disk().overwrite(files.params_file(), params_file_text(context.params));
     }
+    if (!launch_spec().config.name.empty())
+      os::disk().overwrite(context.config_file, task.builder->config_text(context));
   }
 };
 
@@ -104,20 +110,44 @@ AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFil
   const RunOrder& order = task.order;
   // The last attempt may have failed because its port was taken.
   const uint16_t port = port_.free_port(order.attempt > 1);
-  return {task,
-          files,
-          resume_from,
-          {order.trial.id, order.attempt, order.trial.repeat, unpack_params(order.trial.params), port,
-           files.metrics_file(), files.params_file(), files.output_dir(), files.checkpoint_dir(),
-           files.stop_file(), resume_from ? layout_.path_of(*resume_from) : "",
-           resume_from ? resume_from->step : 0,
-           order.budget.stop_step > 0 ? order.budget.stop_step : order.budget.steps, order.budget.steps}};
+  const LaunchSpec& launch_spec = task.builder->launch_spec();
+  if (launch_spec.needs_python() && python_dir_.empty())
+    python_dir_ = install_python_package(os::disk(), layout_);
+  return {
+      task,
+      files,
+      resume_from,
+      {.trial = order.trial.id,
+       .attempt = order.attempt,
+       .repeat = order.trial.repeat,
+       .params = unpack_params(order.trial.params),
+       .port = port,
+       .metrics_file = files.metrics_file(),
+       .params_file = files.params_file(),
+       .output_dir = files.output_dir(),
+       .checkpoint_dir = files.checkpoint_dir(),
+       .stop_file = files.stop_file(),
+       .resume_from = resume_from ? layout_.path_of(*resume_from) : "",
+       .start_step = resume_from ? resume_from->step : 0,
+       .stop_step = order.budget.stop_step > 0 ? order.budget.stop_step : order.budget.steps,
+       .total_steps = order.budget.steps,
+       .config_file = launch_spec.config.name.empty() ? "" : files.config_file(launch_spec.config.is_json()),
+       .trainer_file = launch_spec.trainer.empty() ? "" : files.trainer_file()}};
 }
 
 std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint32_t rank,
                                                        const Rendezvous& master) const {
   const ResourceRequest& needs = setup.task.order.allocation.needs;
-  if (needs.ranks == 0) return {};
+  if (needs.ranks == 0) {
+    // With these, Lightning would take it that srun had started its processes, and would start none itself.
+    const CommandText& command = setup.launch_spec().command;
+    if (!inherited_.get("SLURM_JOB_ID") || contains(command.script + join(command.arguments, " "), "srun"))
+      return {};
+    std::vector<Variable> unset{{"SLURM_NTASKS"}, {"SLURM_NPROCS"}, {"SLURM_NTASKS_PER_NODE"}};
+    std::erase_if(unset,
+                  [&](const Variable& variable) { return setup.launch_spec().env.contains(variable.name); });
+    return unset;
+  }
   std::vector<Variable> variables = rank_variables(rank, needs, master);
   if (rank > 0) variables.push_back({"ONWARD_METRICS", setup.files.rank(rank).metrics_file()});
   if (inherited_.get("SLURM_JOB_ID")) {
@@ -142,6 +172,10 @@ os::Environment AttemptRunner::environment_for(const Setup& setup,
   environment.apply(gpu_variables(setup.task.order.allocation));
   environment.apply(builder.spec_variables(setup.context));
   environment.apply(rank_specific);
+  if (setup.launch_spec().needs_python()) {
+    const std::string own(environment.get("PYTHONPATH").value_or(""));
+    environment.set("PYTHONPATH", own.empty() ? python_dir_ : python_dir_ + ":" + own);
+  }
   return environment;
 }
 
@@ -155,15 +189,19 @@ AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files,
   AttemptResult preflight;
   const Setup setup =
       setup_for(task, files, is_warmup ? nullptr : link_.worker().choose_checkpoint(task.order, preflight));
-  setup.make_files();
+  try {
+    setup.make_files();
+  } catch (const Error& error) {
+    // Only this trial's parameters may have failed to fit into the config file.
+    if (error.code() == ExitCode::cannot_go_on) throw;
+    return {.started_at = started_at, .evidence = error.what()};
+  }
   gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", preflight);
   AttemptResult result = run_before_and_command(setup, is_warmup);
   result.started_at = started_at;
   result.add_note(*preflight.note);
-  if (!link_.worker().termination().force) {
-    const AttemptResult after = run_hook(setup, task.builder->after(), {.obeys_termination = false});
-    if (!after.succeeded()) result.add_note("after: " + after.evidence);
-  }
+  if (!is_warmup) add_trainer_notes(setup.launch_spec(), files, result);
+  run_after_hook(setup, result);
   // Processes that the hooks started, such as a server, have been left running until now.
   tree_.exclude(gpu_sampler_.pid() == 0 ? std::set<int>() : std::set{gpu_sampler_.pid()});
   end_leftovers(setup, {});
@@ -172,6 +210,23 @@ AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files,
   }
   check_other_gpu_users(setup, preflight, result);
   return result;
+}
+
+void AttemptRunner::run_after_hook(const Setup& setup, AttemptResult& result) {
+  const Command& hook = setup.task.builder->after();
+  if (hook.empty() || link_.worker().termination().force) return;
+  const Status status =
+      result.killed == KillReason::cancel ? link_.worker().cancelled_status() : classify(result);
+  // Another process reads the run, because a worker must stay small. See os::spawn.
+  const auto best =
+      result.could_save
+          ? os::output_of({"onward", "best-checkpoint", layout_.root(), to_string(setup.context.trial)}, "",
+                          std::chrono::seconds(30), os::kOwnProgram)
+          : std::nullopt;
+  const AttemptResult after = run_hook(setup, hook, {.obeys_termination = false},
+                                       {{"ONWARD_STATUS", std::string(name_of(status))},
+                                        {"ONWARD_BEST_CHECKPOINT", best == "" ? std::nullopt : best}});
+  if (!after.succeeded()) result.add_note("after: " + after.evidence);
 }
 
 AttemptResult AttemptRunner::run_before_and_command(const Setup& setup, bool is_warmup) {
@@ -296,7 +351,8 @@ void AttemptRunner::check_disk(const AttemptResult& result) const {
   }
 }
 
-AttemptResult AttemptRunner::run_hook(const Setup& setup, const Command& hook, const Observers& observers) {
+AttemptResult AttemptRunner::run_hook(const Setup& setup, const Command& hook, const Observers& observers,
+                                      const std::vector<Variable>& variables) {
   if (hook.empty()) return {.exit_code = 0};
   const LaunchSpec& launch_spec = setup.launch_spec();
   // After a stop, `after` still runs, but cannot hold the stop up for long.
@@ -306,7 +362,7 @@ AttemptResult AttemptRunner::run_hook(const Setup& setup, const Command& hook, c
   const os::Fd log = os::open_to_append(setup.files.hooks_file());
   AttemptResult result;
   tree_.exclude_all_present();
-  const os::Environment environment = environment_for(setup, {});
+  const os::Environment environment = environment_for(setup, variables);
   std::array launch{os::Launch{.environment = &environment, .stdout_fd = log.get(), .stderr_fd = log.get()}};
   SpawnExecutor executor;  // a hook is always a new program, however the command's processes are started
   run_processes(executor, setup, hook, launch, {timeout, launch_spec.grace}, observers, result);

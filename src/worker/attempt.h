@@ -43,7 +43,9 @@ class AttemptRunner {
   void check_other_gpu_users(const Setup& setup, const AttemptResult& at_start, AttemptResult& result);
   EndedReport run_command(const Setup& setup, bool is_warmup);
   void measure(std::span<OutputCapture> captures, const AttemptFiles& files, AttemptResult& result);
-  AttemptResult run_hook(const Setup& setup, const Command& hook, const Observers& observers);
+  AttemptResult run_hook(const Setup& setup, const Command& hook, const Observers& observers,
+                         const std::vector<Variable>& variables = {});
+  void run_after_hook(const Setup& setup, AttemptResult& result);
   // Starts a process for each of `launches`, and supervises them until they end. It leaves `result.wall`
   // absent if one could not be started.
   void run_processes(Executor& executor, const Setup& setup, const Command& command,
@@ -58,6 +60,7 @@ class AttemptRunner {
   RunLayout layout_;
   std::string worker_name_;
   std::string marker_;
+  std::string python_dir_;  // the folder of the Python package, once a trial has needed it
   CoordinatorLink& link_;
   Executor& executor_;
   ProcessTree tree_;

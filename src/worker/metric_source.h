@@ -16,8 +16,9 @@ namespace onward {
 struct LiveSample {
   uint32_t rank = 0;
   std::optional<int64_t> step;
-  std::optional<double> score;            // the objective of ASHA or PBT; present only together with `step`
+  std::optional<double> score;            // the objective of ASHA or PBT
   std::optional<std::string> checkpoint;  // the path of a checkpoint that the trial says is complete
+  bool is_collected = false;              // it comes from `collect` or a `regex`, and not from ONWARD_METRICS
 };
 
 // Supplies the samples of one attempt while it runs. Only the worker's main thread may call read(), but
@@ -35,9 +36,11 @@ class MetricSource {
   virtual void sync() const = 0;
 };
 
-// Returns the source that an attempt of `launch_spec` with `world_size` ranks reports to. `disk` must outlive
-// it.
-std::unique_ptr<MetricSource> open_metric_source(os::FileSystem& disk, const LaunchSpec& launch_spec,
-                                                 const AttemptFiles& files, uint32_t world_size);
+// Returns the sources of an attempt with `world_size` ranks that starts at `start_step`. `disk` and
+// `launch_spec` must outlive them.
+std::vector<std::unique_ptr<MetricSource>> open_metric_sources(os::FileSystem& disk,
+                                                               const LaunchSpec& launch_spec,
+                                                               const AttemptFiles& files, uint32_t world_size,
+                                                               int64_t start_step);
 
 }  // namespace onward

@@ -66,11 +66,12 @@ void MetricsFileSource::read(bool is_over, const Sink& sink) {
 }
 
 std::optional<LiveSample> MetricsFileSource::parse_line(std::string_view line, uint32_t rank) {
-  if (!contains(line, "\"step\"") && !contains(line, "\"checkpoint\"")) return std::nullopt;
+  if (score_name_.empty() && !contains(line, "\"step\"") && !contains(line, "\"checkpoint\""))
+    return std::nullopt;
   const json::Node* object = document_.parse(line);
   if (!object || object->kind != json::Kind::object) return std::nullopt;
   LiveSample sample{rank, step_in(*object)};
-  if (sample.step && !score_name_.empty()) sample.score = score_in(*object, score_name_);
+  if (!score_name_.empty()) sample.score = score_in(*object, score_name_);
   if (const json::Node* path = object->find("checkpoint"); path && path->kind == json::Kind::string) {
     sample.checkpoint = path->text;
   }

@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/file_system.h"
 #include "os/processes.h"
+#include "store/collected_files.h"
 
 namespace onward {
 namespace {
@@ -53,6 +54,13 @@ void ProcessMonitor::check_for_stall(Instant now) {
     const AttemptFiles files = files_.rank(rank);
     bytes += size_of(files.metrics_file());
     if (rank >= captures_.size() / 2) bytes += size_of(files.stdout_file()) + size_of(files.stderr_file());
+  }
+  for (const Collector& collector : launch_spec_.collect) {
+    for (const std::string& path : collected_paths(os::disk(), files_, collector)) {
+      // A file that is rewritten may keep its size.
+      bytes += os::disk().inspect(path).value_or(os::FileInfo()).modified.time_since_epoch().count() +
+               size_of(path);
+    }
   }
   for (const OutputCapture& capture : captures_) bytes += capture.bytes();
   if (bytes != std::exchange(bytes_seen_, bytes)) last_output_at_ = now;

@@ -6,8 +6,12 @@ namespace onward {
 
 void TrainingProgress::add(const LiveSample& sample, std::vector<Announcement>& found) {
   const bool is_rank_zero = sample.rank == 0;
+  has_score_without_step_ = has_score_without_step_ || (sample.score && !sample.step);
   if (sample.step) {
-    add_step(*sample.step);
+    // A collected file may count in other units, so the steps that the trial itself reports come first.
+    has_reported_steps_ = has_reported_steps_ || !sample.is_collected;
+    if (!sample.is_collected || !has_reported_steps_) add_step(*sample.step);
+    if (sample.score) last_scored_step_ = sample.step;
     if (sample.score && (is_rank_zero || !scores_.contains(*sample.step)))
       scores_[*sample.step] = *sample.score;
   }

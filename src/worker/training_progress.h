@@ -12,7 +12,9 @@ namespace onward {
 struct Announcement {
   std::string path;
   int64_t step = 0;
-  bool has_step = true;  // false if the trial reports no steps, so that `step` only counts its checkpoints
+  bool has_step = true;     // false if the trial reports no steps, so that `step` only counts its checkpoints
+  bool is_watched = false;  // `watch` found it, so the script may delete it at any time
+  bool needs_copy = false;  // the script will write its next checkpoint over this one
 };
 
 // Works out from an attempt's samples how far its training has come, what it has scored, and which
@@ -29,6 +31,9 @@ class TrainingProgress {
   // Returns the scores by step, for the caller to erase those that it has used. Where several ranks have
   // reported one step, rank 0's score is kept.
   std::map<int64_t, double>& scores() { return scores_; }
+  // Returns the step of the latest score, if one has come with a step.
+  std::optional<int64_t> last_scored_step() const { return last_scored_step_; }
+  bool has_score_without_step() const { return has_score_without_step_; }
   bool has_steps() const { return first_step_.has_value(); }
   int64_t highest_step() const { return highest_step_; }
   // Returns the largest number of steps between two reports.
@@ -46,6 +51,9 @@ class TrainingProgress {
   int64_t widest_gap_ = 1;
   int64_t announced_step_;
   std::optional<int64_t> first_step_;
+  std::optional<int64_t> last_scored_step_;
+  bool has_score_without_step_ = false;
+  bool has_reported_steps_ = false;  // to ONWARD_METRICS
   bool has_started_over_ = false;
   bool rank_zero_announces_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/path.h"
 #include "base/shell_quote.h"
 #include "diagnosis/logs/log_diagnosis.h"
 #include "store/checkpoint_files.h"
@@ -30,48 +31,59 @@ TrainingTracker::TrainingTracker(const Task& task, const AttemptFiles& files, co
       resume_from_(resume_from),
       worker_(worker),
       runtime_(std::move(runtime)),
-      source_(
-          open_metric_source(worker.files(), launch_spec_, files, task.order.allocation.needs.world_size())),
+      sources_(open_metric_sources(worker.files(), launch_spec_, files,
+                                   task.order.allocation.needs.world_size(),
+                                   resume_from ? resume_from->step : 0)),
       progress_(resume_from ? resume_from->step : 0),
-      watch_(rules_, files.checkpoint_dir()),
+      watch_(rules_, files.checkpoint_dir(), task.order.allocation.needs.world_size()),
       began_(runtime_.now()),
       next_poll_(began_ + (could_save() || task.builder->mentions("checkpoint_dir") ? kMinPollInterval
                                                                                     : kMaxPollInterval)) {}
 
 void TrainingTracker::read_new(FolderWatch::Phase phase) {
   std::vector<Announcement> found;
-  source_->read(phase != FolderWatch::Phase::running,
-                [&](const LiveSample& sample) { progress_.add(sample, found); });
+  for (const auto& source : sources_) {
+    source->read(phase != FolderWatch::Phase::running,
+                 [&](const LiveSample& sample) { progress_.add(sample, found); });
+  }
   const size_t first_watched = found.size();
-  watch_.poll(phase, found);
+  watch_.poll(phase, runtime_.now(), found);
   has_saved_old_step_ = has_saved_old_step_ || (resume_from_ && found.size() > first_watched &&
                                                 found[first_watched].step <= resume_from_->step);
   if (!start_up_ && (progress_.has_steps() || !found.empty())) start_up_ = runtime_.now() - began_;
   has_announced_ = has_announced_ || !found.empty();
-  for (const auto& [path, step, has_step] : found) {
-    if (step < announced_step_) {
-      refuse(path, fmt::format("its step, {}, is before that of the last, {}", step, announced_step_));
-    } else if (!has_step && budget_.steps > 0) {
-      refuse(path, "its line has no \"step\"");
+  for (const Announcement& one : found) {
+    if (one.step < announced_step_) {
+      refuse(one.path,
+             fmt::format("its step, {}, is before that of the last, {}", one.step, announced_step_));
+    } else if (!one.has_step && budget_.steps > 0) {
+      refuse(one.path, "its line has no \"step\"");
     } else {
-      waiting_.push_back({{path, announced_step_ = step, runtime_.now() - began_}});
+      waiting_.push_back({one, {one.path, announced_step_ = one.step, runtime_.now() - began_}});
     }
   }
   if (waiting_.empty() || sealing_.valid()) return;
   sealing_ = std::async(runtime_.syncing, [this, batch = std::exchange(waiting_, {})]() mutable {
-    for (auto& [checkpoint, refusal] : batch) {
-      try {
-        // The metrics are synced first, so that a checkpoint never outlasts the steps that led to it.
-        source_->sync();
-        Checkpoint sealed =
-            seal_checkpoint(worker_.files(), worker_.layout(), files_.checkpoint_dir(), checkpoint.path);
-        checkpoint = {std::move(sealed.path), checkpoint.step, checkpoint.elapsed, std::move(sealed.files)};
-      } catch (const Error& error) {
-        refusal = error;
-      }
-    }
+    for (PendingCheckpoint& pending : batch) seal(pending);
     return batch;
   });
+}
+
+// This runs on the syncing thread.
+void TrainingTracker::seal(PendingCheckpoint& pending) const {
+  const Announcement& announced = pending.announcement;
+  const std::string folder = files_.checkpoint_dir();
+  try {
+    // The metrics are synced first, so that a checkpoint never outlasts the steps that led to it.
+    for (const auto& source : sources_) source->sync();
+    Checkpoint sealed = seal_checkpoint(
+        worker_.files(), worker_.layout(), folder,
+        announced.needs_copy ? preserve_checkpoint(folder, announced.path, announced.step) : announced.path);
+    pending.checkpoint.path = std::move(sealed.path);
+    pending.checkpoint.files = std::move(sealed.files);
+  } catch (const Error& error) {
+    pending.refusal = error;
+  }
 }
 
 void TrainingTracker::refuse(const std::string& path, const std::string& why) {
@@ -81,13 +93,20 @@ void TrainingTracker::refuse(const std::string& path, const std::string& why) {
 }
 
 void TrainingTracker::commit_sealed() {
-  for (auto& [checkpoint, refusal] : sealing_.get()) {
+  for (auto& [announced, checkpoint, refusal] : sealing_.get()) {
+    // The script may have replaced a watched checkpoint with its next one meanwhile.
+    if (refusal && announced.is_watched &&
+        (!worker_.files().inspect(join_path(files_.checkpoint_dir(), announced.path)) ||
+         (announced.needs_copy && refusal->code() != ExitCode::cannot_go_on))) {
+      continue;
+    }
     if (refusal) {
       refuse(checkpoint.path, refusal->what());
       has_disk_failed_ = has_disk_failed_ || refusal->code() == ExitCode::cannot_go_on;
       continue;
     }
     saved_step_ = checkpoint.step;
+    is_saved_by_lightning_ = checkpoint.may_be_scored_a_step_early();
     has_saved_since_request_ = checkpoint.elapsed > stop_requested_after_;
     // The score is reported first, so that the coordinator can rank the checkpoint as soon as it learns of
     // it.
@@ -102,10 +121,11 @@ void TrainingTracker::report_marks() {
   std::map<int64_t, double>& scores = progress_.scores();
   const int64_t had = marked_step_;
   if (launch_spec_.interval > 0) {
-    if (saved_step_ > marked_step_ && scores.contains(saved_step_)) {
-      worker_.report_mark({marked_step_ = saved_step_, scores.at(saved_step_)});
+    const int64_t step = saved_step_ - (is_saved_by_lightning_ && !scores.contains(saved_step_) ? 1 : 0);
+    if (saved_step_ > marked_step_ && scores.contains(step)) {
+      worker_.report_mark({marked_step_ = saved_step_, scores.at(step)});
     }
-    scores.erase(scores.begin(), scores.lower_bound(saved_step_));
+    scores.erase(scores.begin(), scores.lower_bound(step));
   } else {
     for (const auto& [step, score] : std::exchange(scores, {})) {
       const auto beyond = std::ranges::upper_bound(launch_spec_.rungs, step);
@@ -198,6 +218,29 @@ TerminationRequest TrainingTracker::adjust_termination(const TerminationRequest&
   return runtime_.now() >= end_at_ ? TerminationRequest{stop_reason_} : TerminationRequest{};
 }
 
+std::string TrainingTracker::describe_missing_score() const {
+  const std::string& name = launch_spec_.score;
+  const std::optional<int64_t> step = progress_.last_scored_step();
+  if (!step && progress_.has_score_without_step()) {
+    return fmt::format(
+        "its '{}' came with no step. Report it with a \"step\", or name the key that holds one under "
+        "'collect', as in 'step: epoch'",
+        name);
+  }
+  if (!step) return fmt::format("it reported no '{}' while it ran", name);
+  if (launch_spec_.interval == 0) {
+    return fmt::format(
+        "it reported no '{}' from step {}, the first rung, until before its last step. Its last was at step "
+        "{}",
+        name, launch_spec_.rungs.front(), *step);
+  }
+  if (saved_step_ < 0) return "it announced no checkpoint, and PBT ranks members only at checkpoints";
+  return fmt::format(
+      "it reported no '{}' with the step of a checkpoint. Its last was at step {}, and its last checkpoint "
+      "at step {}",
+      name, *step, saved_step_);
+}
+
 void TrainingTracker::finish(AttemptResult& result) {
   const bool succeeded = result.succeeded();
   for (read_new(succeeded ? FolderWatch::Phase::succeeded : FolderWatch::Phase::ended_badly);
@@ -219,6 +262,15 @@ void TrainingTracker::finish(AttemptResult& result) {
   }
 
   const int64_t reached = std::max(progress_.highest_step(), saved_step_);
+  // A member that pauses may yet be scored in a later turn, unless its scores have no steps at all.
+  const bool has_had_its_chance =
+      (succeeded && ((stop_reason_ == KillReason::none && pause_step_ == 0) || is_complete(reached))) ||
+      (stop_reason_ == KillReason::pause && progress_.has_score_without_step() &&
+       !progress_.last_scored_step());
+  if (!launch_spec_.score.empty() && has_had_its_chance &&
+      marked_step_ == (resume_from_ ? resume_from_->step : 0)) {
+    result.score_problem = describe_missing_score();
+  }
   if (result.killed != KillReason::none || (succeeded && is_complete(reached))) return;
   if (succeeded && has_pause_point()) {
     result.killed = KillReason::pause;

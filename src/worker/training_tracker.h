@@ -43,6 +43,7 @@ class TrainingTracker {
 
  private:
   struct PendingCheckpoint {
+    Announcement announcement;
     Checkpoint checkpoint;
     std::optional<Error> refusal;
   };
@@ -52,6 +53,8 @@ class TrainingTracker {
   bool has_pause_point() const {
     return pause_step_ > 0 && saved_step_ >= pause_step_ && !is_complete(saved_step_);
   }
+  void seal(PendingCheckpoint& pending) const;
+  std::string describe_missing_score() const;
   void report_marks();
   void consider_pause();
   void read_new(FolderWatch::Phase phase);
@@ -66,7 +69,7 @@ class TrainingTracker {
   const Checkpoint* resume_from_;
   Worker& worker_;
   Runtime runtime_;
-  std::unique_ptr<MetricSource> source_;
+  std::vector<std::unique_ptr<MetricSource>> sources_;
   TrainingProgress progress_;
   FolderWatch watch_;
 
@@ -80,7 +83,8 @@ class TrainingTracker {
   bool has_announced_ = false;
   bool has_saved_old_step_ = false;  // `watch` found a checkpoint from before the one it resumed from
   int64_t announced_step_ = 0;
-  int64_t saved_step_ = -1;  // of the last checkpoint that was reported
+  int64_t saved_step_ = -1;             // of the last checkpoint that was reported
+  bool is_saved_by_lightning_ = false;  // whether that checkpoint is a .ckpt file
   int64_t pause_step_ = budget_.stop_step;
   int64_t marked_step_ = resume_from_ ? resume_from_->step : 0;
   std::optional<Duration> start_up_;

@@ -55,7 +55,10 @@ void Worker::handle_order(Order order) {
                    leave();
                  },
                  [&](CancelOrder& cancel) {
-                   if (cancel.ticket == running_) interrupt({KillReason::cancel});
+                   if (cancel.ticket == running_) {
+                     interrupt({KillReason::cancel});
+                     cancelled_status_ = cancel.status;
+                   }
                    if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
                  },
                  [&](LeaveOrder& request) {

@@ -34,7 +34,8 @@ class Worker {
       : Worker(files, layout, layout.orders(name), layout.reports(name)) {
     is_remote_ = false;
   }
-  // Creates a follower, whose two logs are at the given paths.
+  // Creates a follower, which runs the ranks of a trial on a node other than the first, and takes its orders
+  // from that first node. Its two logs are at the given paths.
   Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports);
 
   // Makes this worker a pilot, and reports where its Slurm job runs.
@@ -59,7 +60,8 @@ class Worker {
   void add_suspension(Duration length) { suspended_ += running_ != 0 ? length : Duration(); }
 
   // Reports the next queued attempt as started, and returns it. Returns nothing if none is queued, or if a
-  // pilot has too little time left for it, in which case the pilot leaves.
+  // pilot has too little time left for it, in which case the pilot leaves. No attempt may be running. `at` is
+  // the time of day, and `now` the monotonic clock.
   std::optional<Task> begin(Timestamp at, Instant now);
   // These three report on the running attempt: the end of its warm-ups, a score, and a synced checkpoint.
   void report_warmed();
@@ -68,15 +70,19 @@ class Worker {
   // Returns the newest of the order's checkpoints that is intact, or null. It reports each newer one as
   // damaged, and adds a note to `result`.
   const Checkpoint* choose_checkpoint(const RunOrder& order, AttemptResult& result);
-  // Reports the result of the running attempt. Only a follower gives a `blame_score`.
+  // Reports the result of the running attempt. Only a follower gives a `blame_score`, which is higher the
+  // more likely its own ranks are to have caused a failure.
   void end(AttemptResult result, uint32_t blame_score = 0);
 
   os::FileSystem& files() const { return files_; }
   const RunLayout& layout() const { return layout_; }
   const TerminationRequest& termination() const { return termination_; }
+  // Returns the status that the running attempt gets if it is cancelled: `cancelled`, `stopped` or `paused`.
+  Status cancelled_status() const { return cancelled_status_; }
   bool is_done() const { return leaving_ && running_ == 0; }
   bool has_attempt() const { return running_ != 0; }
-  // Returns whether a report was written since the last call that the coordinator should read at once.
+  // Returns whether the coordinator should be woken, because an urgent report was written since the last
+  // call.
   bool take_has_urgent_report() { return std::exchange(has_urgent_report_, false); }
 
  private:
@@ -113,6 +119,7 @@ class Worker {
   Duration suspended_{};
   uint32_t saves_ = 0;
   TerminationRequest termination_;
+  Status cancelled_status_ = Status::cancelled;
   bool leaving_ = false;
   bool has_urgent_report_ = false;
   Instant last_heartbeat_{};

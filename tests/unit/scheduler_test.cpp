@@ -58,7 +58,7 @@ TEST(Scheduler, AnOutOfMemorySkipsOnlyLargerCellsOfTheSameKind) {
     return fits ? AttemptResult{.exit_code = 0}
                 : AttemptResult{.exit_code = 1, .cause = Cause::device_memory};
   });
-  EXPECT_EQ(batches, "1 2 1 2 4");
+  EXPECT_EQ(batches, "1 2 2 1 2 4");  // The cell that runs out of memory is retried once.
   EXPECT_EQ(run.count(Status::oom), 1);
   EXPECT_EQ(run.count(Status::skipped), 1);
 }

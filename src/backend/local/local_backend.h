@@ -8,8 +8,8 @@
 
 namespace onward {
 
-// Runs workers as processes on this host. Each has a session of its own, so that it outlives the coordinator
-// and its terminal. Only the coordinator's thread may call it.
+// Runs workers as processes on this host. Each is started with setsid(), so that it outlives the coordinator
+// and its terminal. Backend describes the functions. Only the coordinator's thread may call it.
 class LocalBackend final : public Backend {
  public:
   LocalBackend(RunLayout layout, std::string accelerator_model)

@@ -11,13 +11,15 @@ namespace onward {
 // when to stop submitting jobs at all. Only the coordinator's thread may call it.
 class NodeHealth {
  public:
+  // `max_jobs` is how many jobs may be queued or running at once. More of them may fail before it gives up.
   explicit NodeHealth(uint32_t max_jobs) : max_jobs_(max_jobs) {}
 
+  // These three must be told when a pilot's job starts, when an attempt ends, and when a job ends.
   void on_arrival() { has_started_any_ = true; }
   void on_end(const Ended& ended, const WorkerAdded& worker);
   void on_worker_gone(const WorkerEnding& ending);
 
-  // Returns each excluded node with the fault that excluded it.
+  // Returns each excluded node with the fault that excluded it. An exclusion lasts until `onward run` exits.
   const std::map<std::string, std::string>& excluded() const { return excluded_; }
   // Returns why no more jobs should be submitted. It is empty while they may be.
   const std::string& blocker() const { return blocker_; }

@@ -73,7 +73,7 @@ std::unique_ptr<Backend> attach(const RunFolder& run, PrintJobMessage print) {
 BackendType slurm_backend_type() {
   const KeyInfo section{std::string(kSlurmBackend), slurm_keys().type().schema,
                         "The jobs of the Slurm back end"};
-  return {{section, check_section}, configure, attach, list_slurm_jobs};
+  return {{.info = section, .check = check_section, .is_remote = true}, configure, attach, list_slurm_jobs};
 }
 
 }  // namespace onward

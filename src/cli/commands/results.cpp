@@ -17,7 +17,9 @@ class ResultsCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    const Dataset data = flags_.load(sources_, flags_.read_options());
+    ReadOptions options = flags_.read_options();
+    options.finds_checkpoints = format != Format::table;
+    const Dataset data = flags_.load(sources_, options);
     print_rows(data.rows, format, data.catalog);
     if (data.rows.empty()) flags_.note_no_rows();
     return ExitCode::ok;

@@ -1,3 +1,4 @@
+#include "analysis/best_checkpoints.h"
 #include "cli/locate.h"
 #include "cli/output.h"
 #include "os/terminal.h"
@@ -16,7 +17,8 @@ class ShowCommand final : public Subcommand {
     const Format format = format_.get();
     const auto view = open_run_of(run_, trial_, present_spec(run_));
     Warnings warnings;
-    const Row row = view->find(trial_, warnings);
+    Row row = view->find(trial_, warnings);
+    add_checkpoint(view->run(), view->state().find(row.trial), view->keys_for(row.scenario), row);
     if (is_json(format)) {
       print_json(details_of(*view, row).as_value(row));
     } else if (format == Format::table) {

@@ -22,8 +22,10 @@ class SqlCommand final : public Subcommand {
     if (words_.size() < 2) {
       throw bad_input("give a source and a query, as in: onward sql bench.yaml 'select * from trials'");
     }
-    SqlResult result = query_sources(locate_sources({words_.begin(), words_.end() - 1}), words_.back(),
-                                     flags_.read_options());
+    ReadOptions options = flags_.read_options();
+    options.finds_checkpoints = contains(lower(words_.back()), "checkpoint") || contains(words_.back(), "*");
+    SqlResult result =
+        query_sources(locate_sources({words_.begin(), words_.end() - 1}), words_.back(), options);
     print_notes_and_warnings(result.data);
     Table table{{}, std::move(result.rows)};
     for (const std::string& name : result.columns) table.columns.push_back({name});

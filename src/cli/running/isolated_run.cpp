@@ -38,6 +38,7 @@ IsolatedRun::IsolatedRun(RunFlags flags, std::string folder)
     : flags_(std::move(flags)), folder_(std::move(folder)) {
   flags_.overrides.insert(flags_.overrides.end(),
                           {"warmup=0", "retries=0", "on_finish=null", "pbt=null", "asha=null"});
+  flags_.is_isolated = true;
   flags_.dir = join_path(folder_, "unused");
   RunPlan plan(read_run_inputs(flags_));
   RunFolder run(os::disk(), plan.run_folder);

@@ -10,10 +10,13 @@ namespace {
 
 // Returns flags for the spec that the trial last ran with, cut down to the member that trained the first
 // stage.
-RunFlags replay_flags(const State& state, const Trial& trial, const Stage& first) {
+RunFlags replay_flags(const RunFolder& run, const Trial& trial, const Stage& first) {
+  const State& state = run.state();
   const Start& start = state.starts()[trial.latest()->start];
   RunFlags flags;
-  flags.recorded = {state.specs()[start.spec], start.record.directory};
+  flags.recorded = {state.specs()[start.spec], start.record.directory,
+                    start.record.snapshot > 0 ? run.layout().snapshot_dir(start.record.snapshot) : "",
+                    start.record.snapshot_of};
   const Fields params = unpack_params(first.params);
   flags.overrides = {"search=null",  "matrix=null",  "table=null",
                      "exclude=null", "skip_if=null", "include=[" + to_json(params) + "]"};
@@ -34,7 +37,7 @@ Replay replay_schedule(const RunView& view, TrialId id,
   const std::string& root = view.run().layout().root();
   const std::string name = fmt::format("{}.replay-{}", file_name_of(root), short_id(id));
   const std::string folder = join_path(parent_of(root), name);
-  IsolatedRun isolated(replay_flags(view.state(), *trial, schedule.front()), parent_of(root));
+  IsolatedRun isolated(replay_flags(view.run(), *trial, schedule.front()), parent_of(root));
   remove_run(folder);
   on_progress(fmt::format("Training {} from step 0, in {}.", count_of(schedule.size(), "stage"),
                           os::short_path(folder)));

@@ -4,10 +4,10 @@
 #include "base/suggest.h"
 #include "cli/locate.h"
 #include "cli/output.h"
+#include "cli/running/code_source.h"
 #include "cli/running/one_line_spec.h"
 #include "os/clock.h"
 #include "run/backend_registry.h"
-#include "run/git_query.h"
 
 namespace onward {
 namespace {
@@ -41,9 +41,9 @@ std::vector<Status> parse_retried(const Strings& given) {
 // Returns the spec, and sets the paths of `inputs`.
 SpecSource read_source(const RunFlags& flags, RunInputs& inputs) {
   if (flags.recorded) {
-    SpecSource source = flags.recorded->first;
+    SpecSource source = flags.recorded->source;
     source.overrides.insert(source.overrides.end(), flags.overrides.begin(), flags.overrides.end());
-    inputs.directory = flags.recorded->second;
+    inputs.directory = flags.recorded->directory;
     inputs.run_folder = os::absolute_path(flags.dir.value_or(""));
     return source;
   }
@@ -86,6 +86,7 @@ std::vector<Option> RunFlags::options() {
       {"--redo", "EXPR", "Run these trials again from scratch, keeping the old attempts", &redo},
       {"--keep-results", "", "Keep results although the command, env, files or a constant changed",
        &keep_results},
+      {"--update-snapshot", "", "With snapshot: true, copy the code again, as it is now", &updates_snapshot},
       {"--backend", "NAME", "Where trials run: " + join(backend_names(), " or "), &backend,
        join(backend_names(), " ")}};
 }
@@ -98,12 +99,7 @@ RunInputs read_run_inputs(const RunFlags& flags, bool is_quiet) {
                                .keep_results = flags.keep_results},
                    .configure_backend = configure_backend};
   SpecSource source = read_source(flags, inputs);
-  // Git takes as long as all the rest of a start, so it is asked early.
-  inputs.git_state = [git = std::make_shared<GitQuery>(inputs.directory)] {
-    return git->answer().value_or(GitState());
-  };
-  const SpecFolder folder(inputs.directory);
-  inputs.spec = load_spec(std::move(source), &folder);
+  load_spec_and_code(std::move(source), flags, inputs);
   if (flags.limit) inputs.request.limit = number_flag("--limit", *flags.limit, 1, kMaxTrials);
   if (flags.parallel) inputs.spec.parallel = number_flag("-j", *flags.parallel, 1, kMaxParallel);
   check_usable_as_run(os::disk(), inputs.run_folder);
@@ -121,8 +117,11 @@ void apply_plan(RunPlan& plan, RunFolder& run) {
 
 SpecSource spec_source_for(const RunLayout& layout, const std::string& spec) {
   const Shard shard = shard_in_name(layout.root()).value_or(Shard());
-  RunPlan plan(read_run_inputs(
-      {.spec = spec, .dir = layout.root(), .shard = fmt::format("{}/{}", shard.index, shard.count)}, true));
+  RunPlan plan(read_run_inputs({.spec = spec,
+                                .dir = layout.root(),
+                                .shard = fmt::format("{}/{}", shard.index, shard.count),
+                                .is_isolated = true},
+                               true));
   plan.spec.set_hardware(plan.backend->inventory.machine.accelerator_model);
   return plan.spec.source;
 }

@@ -8,6 +8,14 @@
 // Turns the flags that `onward run` and `onward plan` share into a RunPlan.
 namespace onward {
 
+// A run's own record of one of its starts.
+struct RecordedStart {
+  SpecSource source;
+  std::string directory;  // Trials start here.
+  std::string snapshot;   // See LaunchSpec for these two.
+  std::string snapshot_of;
+};
+
 // The flags as the user typed them.
 struct RunFlags {
   std::optional<std::string> spec;
@@ -24,9 +32,9 @@ struct RunFlags {
   std::optional<std::string> redo;
   bool keep_results = false;
   std::optional<std::string> backend;
-  // `onward replay` gives this in place of `spec`: a run's own record of its spec, and where its trials
-  // start.
-  std::optional<std::pair<SpecSource, std::string>> recorded;
+  bool updates_snapshot = false;
+  bool is_isolated = false;               // An IsolatedRun takes no snapshot of its own.
+  std::optional<RecordedStart> recorded;  // `onward replay` gives this in place of `spec`.
 
   // Returns the options, which write into this object.
   std::vector<Option> options();

@@ -48,11 +48,13 @@ RunSession::RunSession(RunPlan& plan, RunFolder& run, const SelectionCounts& cou
       outcomes_(run.state(), counts),
       progress_(run, plan.spec, outcomes_, style_for(flags)),
       tuning_messages_(run, plan.spec),
-      code_(run.recorder(), counts.with_work),
+      code_(run.recorder(), run.layout(), counts.with_work),
       process_(run, jobs_, scheduler_config(),
                {plan.spec.backend, plan.backend.get(), [this](const Event& event) { on_event(event); },
                 [this](const std::string& message) { print_job_message(message); }}) {
   process_.set_deadline(flags.deadline);
+  // The run is owned by now, and the journal does not yet name the copy or the diff.
+  plan.save_code();
   process_.coordinator().commit_now();
   is_counting_ = true;
 }
@@ -75,10 +77,11 @@ void RunSession::on_event(const Event& event) {
   }
   if (const auto* changed = std::get_if<GitChanged>(&event)) {
     process_.scheduler().withdraw_queued();
-    progress_.print(printable(
-        fmt::format("warning: the code has changed, and trials now start from commit {}. Those that began "
-                    "earlier stay filed under the old one, although they may have read the new code.",
-                    changed->describe_commit())));
+    if (std::exchange(reported_commit_, changed->describe_commit()) != changed->describe_commit())
+      progress_.print(printable(
+          fmt::format("warning: the code has changed, and trials now start from commit {}. Those that began "
+                      "earlier stay filed under the old one, although they may have read the new code.",
+                      changed->describe_commit())));
   }
   for (const std::string& line : tuning_messages_.about(event)) progress_.print(printable(line));
   for (const std::string& warning : process_.placer().take_warnings())
@@ -111,7 +114,7 @@ ExitCode RunSession::run() {
   RunHook hook = RunHook::of(spec.on_finish, spec.scenarios.front().launch_spec, spec.constants);
   hook.variables.push_back({"ONWARD_RUN", plan_.run_folder});
   hook.variables.push_back({"ONWARD_EXIT_CODE", std::to_string(static_cast<int>(code))});
-  if (const auto failure = run_on_finish(hook, plan_.directory, process_.signals())) {
+  if (const auto failure = run_on_finish(hook, plan_.spec_directory(), process_.signals())) {
     print_warning(fmt::format("'on_finish' failed: {}.", *failure));
   }
   return code;
@@ -237,6 +240,7 @@ void RunSession::report_halt() {
   const HaltReason halt = process_.scheduler().halt();
   if (std::exchange(reported_halt_, halt) == halt || process_.scheduler().is_finished()) return;
   if (halt == HaltReason::blocked) progress_.print(printable_lines(process_.placer().blocker()));
+  if (halt == HaltReason::no_scores) progress_.print(printable(process_.scheduler().policy_blocker()));
   if (halt != HaltReason::stop) {
     return progress_.print("Starting nothing more; waiting for the running trials. Ctrl-C ends them.");
   }
@@ -262,7 +266,8 @@ ExitCode RunSession::exit_code() {
   }
   const bool is_blocked =
       scheduler.halt() == HaltReason::blocked || scheduler.halt() == HaltReason::changed_files;
-  if (scheduler.left_pending() > 0 || (is_blocked && scheduler.has_work_left())) {
+  if (scheduler.left_pending() > 0 || scheduler.halt() == HaltReason::no_scores ||
+      (is_blocked && scheduler.has_work_left())) {
     return ExitCode::cannot_go_on;
   }
   return outcomes_.finished().count_if(is_failure) == 0 && !scheduler.has_work_left()

@@ -61,6 +61,7 @@ class RunSession {
   bool is_counting_ = false;  // It is false for the plan's own events, which `counts_` includes already.
   CoordinatorProcess process_;
   HaltReason reported_halt_ = HaltReason::none;
+  std::string reported_commit_;
   bool has_reported_changed_file_ = false;
 };
 

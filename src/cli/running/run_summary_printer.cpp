@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "analysis/best_checkpoints.h"
 #include "analysis/trial_rows.h"
 #include "os/terminal.h"
 #include "report/labels.h"
@@ -26,8 +27,10 @@ void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
     // Rows that are not shown are still read for their warnings, as far as this start has come.
     if (fits) {
       rows.push_back(row_of(run, {&planned, trial}, warnings));
+      if (format != Format::table) add_checkpoint(run, trial, planned.cell->scenario->analysis, rows.back());
     } else if (trial && trial->latest() &&
-               (trial->latest()->result.metrics_bytes > 0 || !trial->latest()->result.note.empty())) {
+               (trial->latest()->result.metrics_bytes > 0 || trial->latest()->resumed_from() ||
+                !trial->latest()->result.note.empty())) {
       row_of(run, {&planned, trial}, warnings);
     }
     return fits || trial != nullptr;
@@ -62,6 +65,7 @@ void RunSummaryPrinter::advise() const {
   if (halt == HaltReason::failure_streak) {
     return print_message("After a fix, run again with --retry failed. To go on regardless, just run again.");
   }
+  if (scheduler.halt() == HaltReason::no_scores) return print_error(scheduler.policy_blocker());
   if (halt == HaltReason::blocked) return print_error(placer.blocker());
   if (halt == HaltReason::changed_files) {
     return print_error(

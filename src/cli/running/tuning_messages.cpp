@@ -69,15 +69,14 @@ Strings TuningMessages::about(const Event& event) {
   if (const auto* ranked = std::get_if<Ranked>(&event)) return about_ranking(*ranked);
   const auto* ended = std::get_if<Ended>(&event);
   const Trial* trial = ended && ended->status == Status::ok ? run_.state().find(ended->trial) : nullptr;
-  const Scenario* scenario = trial ? spec_.find_scenario(trial->def.scenario) : nullptr;
-  if (!scenario || scenario->launch_spec.rungs.empty() || trial->status != Status::ok ||
-      trial->attempts.size() > 1 || !trial->latest()->marks.empty() ||
+  if (!trial || trial->status != Status::ok || ended->result.score_problem.empty() ||
+      std::ranges::any_of(trial->attempts, [](const Attempt& attempt) { return !attempt.marks.empty(); }) ||
       std::exchange(has_told_of_no_rung_, true)) {
     return {};
   }
-  return {fmt::format("warning: {} reported no '{}' with a 'step' of {} or more, so ASHA could not judge it.",
-                      short_id(trial->def.id), scenario->launch_spec.score,
-                      scenario->launch_spec.rungs.front())};
+  const Scenario* scenario = spec_.find_scenario(trial->def.scenario);
+  return {fmt::format("warning: {} could not judge {}: {}.", scenario && scenario->pbt ? "PBT" : "ASHA",
+                      short_id(trial->def.id), *ended->result.score_problem)};
 }
 
 // Names the winner of the whole run, as `best` does, and then the winner of each other scenario.

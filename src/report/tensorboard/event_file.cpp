@@ -1,11 +1,10 @@
 #include "report/tensorboard/event_file.h"
 
-#include <bit>
-#include <boost/crc.hpp>
 #include <cmath>
 #include <protozero/pbf_writer.hpp>
 
 #include "base/unicode.h"
+#include "formats/tensorboard_events.h"
 
 // The numbers of the fields are those of TensorBoard's event.proto, summary.proto, tensor.proto and
 // plugin_data.proto.
@@ -48,12 +47,6 @@ std::string protobuf_value(const Value& value) {
 template <class Number>
 void append_little_endian(std::string& out, Number number) {
   for (size_t byte = 0; byte < sizeof number; ++byte) out += static_cast<char>(number >> (8 * byte));
-}
-
-uint32_t masked_crc(std::string_view bytes) {
-  boost::crc_optimal<32, 0x1EDC6F41, 0xFFFFFFFF, 0xFFFFFFFF, true, true> castagnoli;
-  castagnoli.process_bytes(bytes.data(), bytes.size());
-  return std::rotr(static_cast<uint32_t>(castagnoli.checksum()), 15) + 0xa282ead8;
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ Fields winner_fields(const BestTrial& best) {
 
 Value best_as_value(const BestTrial& best, const Strings& warnings) {
   Fields fields = best.row->to_fields();
-  for (Field& field : winner_fields(best)) fields.push_back(std::move(field));
+  for (const auto& [name, value] : winner_fields(best)) set_field(fields, name, value);
   fields.push_back({"warnings", Value::list_of_text(warnings)});
   return Value::map(std::move(fields));
 }

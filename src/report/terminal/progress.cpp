@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "analysis/best_checkpoints.h"
 #include "base/unicode.h"
 #include "os/clock.h"
 #include "os/terminal.h"
@@ -46,9 +47,8 @@ void Progress::on_end(const Ended& ended) {
     if (!evidence.empty()) line += ": " + printable(evidence);
     if (!result.note.empty()) line += " (" + printable(*result.note) + ")";
     if (ended.trial_status == Status::pending && result.killed != KillReason::stop) {
-      const std::vector<CheckpointPtr>& checkpoints = trial.checkpoints;
-      line += fmt::format(" (will run again{}{})",
-                          checkpoints.empty() ? "" : fmt::format(" from step {}", checkpoints.back()->step),
+      const CommittedCheckpoint* latest = latest_on_disk(run_, trial);
+      line += fmt::format(" (will run again{}{})", latest ? fmt::format(" from step {}", latest->step) : "",
                           ended.status == Status::oom ? ", alone" : "");
     }
     print(line);

@@ -119,6 +119,14 @@ std::string details_as_text(const Row& row, const TrialDetails& details, const M
   for (const Fields& attempt : std::span(history).last(std::min(history.size(), kMaxInFull))) {
     text += describe_attempt(attempt);
   }
+  if (!history.empty() && find_field(history.back(), "restore_code")->is(Value::Kind::text)) {
+    text += "\nTo get the code of its last attempt:\n" +
+            printable(find_field(history.back(), "restore_code")->spelling()) + "\n";
+  } else if (!history.empty() && find_field(history.back(), "git_dirty")->is_true()) {
+    text +=
+        "\nIts code had uncommitted changes that were not saved. With 'snapshot: true' they would have "
+        "been.\n";
+  }
   if (!command.empty()) text += "\nTo repeat it by hand:\n" + printable(command) + "\n";
   return text;
 }

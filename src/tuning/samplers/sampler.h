@@ -42,7 +42,8 @@ class Sampler {
   bool learns() const { return startup_points() != kNeverLearns; }
 
   // Returns at least one candidate, with the most promising first. The caller takes the first that is neither
-  // excluded nor tried already, and falls back on random points. All chance must come from `random`.
+  // excluded nor tried already, and falls back on random points. All chance must come from `random`, which
+  // differs for each point, or from `request.seed`.
   virtual std::vector<Point> propose(const SampleRequest& request, Random& random) const = 0;
 };
 

@@ -1,0 +1,1 @@
+"""Runs when a trial's Python starts."""
