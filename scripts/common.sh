@@ -3,6 +3,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Every checkout on this machine shares this folder. It is safe to delete.
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/onward
+
 # Installs those of the given Debian packages that are missing.
 need_packages() {
   local package missing=() as_root=()
@@ -24,9 +27,26 @@ need_packages() {
 need_build_packages() {
   # Any version of Boost will do, and Debian's packages of them exclude each other.
   [[ -d /usr/include/boost/math ]] || set -- libboost-dev "$@"
-  need_packages g++ ca-certificates cmake esbuild ninja-build libcli11-dev libfmt-dev libjs-chart.js libprotozero-dev \
-    libre2-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libyaml-dev rapidjson-dev zlib1g-dev "$@"
+  need_packages g++ ca-certificates ccache cmake esbuild ninja-build libcli11-dev libfmt-dev libjs-chart.js \
+    libprotozero-dev libre2-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libyaml-dev rapidjson-dev zlib1g-dev "$@"
 }
+
+configure() { # PRESET [CMAKE ARGUMENTS]
+  ONWARD_DOWNLOADS=${ONWARD_DOWNLOADS:-$CACHE/downloads} cmake --log-level=WARNING --preset "$@" >/dev/null
+}
+
+# Makes the path $1 a link to a folder in the cache, and sets `cached` to that folder. The other arguments are the key:
+# they must hold all that decides the folder's contents. Folders that have not been used for 30 days are deleted.
+link_to_cache() {
+  cached=$CACHE/tools/${1##*/}-$(sha256sum <<<"${*:2}" | cut -c -16)
+  mkdir -p "$cached" "${1%/*}"
+  touch "$cached"
+  find "$CACHE/tools" -mindepth 1 -maxdepth 1 -mtime +30 -exec rm -rf {} +
+  [[ -L $1 ]] || rm -rf "$1"
+  ln -sfn "$cached" "$1"
+}
+
+python_in_use() { python3 -c 'import sys; print(sys.base_prefix, sys.version)'; }
 
 # What the tests of the report's page drive.
 need_browser() {
@@ -34,50 +54,57 @@ need_browser() {
   need_packages fonts-dejavu-core fonts-liberation
 }
 
-# Puts the page's linter, formatter and type checker in web/node_modules.
+# Puts the page's linter, formatter and type checker in web/node_modules. npm has a cache of its own.
 need_node_tools() {
   local stamp=web/node_modules/installed
   cmp -s web/package-lock.json "$stamp" && return
   command -v npm >/dev/null || need_packages nodejs npm
   echo "Installing into web/node_modules" >&2
-  npm ci --prefix web --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+  npm ci --prefix web --prefer-offline --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
   cp web/package-lock.json "$stamp"
 }
 
 # Puts the Python tools that the given files list in build/venv.
 need_python_tools() {
-  local file stamp
+  local file stamp cached
+  need_packages python3 python3-venv ca-certificates
+  link_to_cache build/venv "$(python_in_use)" "$(cat {bench,scripts,tests}/requirements.txt tests/requirements-trackers.txt)"
   for file; do
-    stamp=build/venv/installed-${file//\//-}
+    stamp=$cached/installed-${file//\//-}
     cmp -s "$file" "$stamp" && continue
-    need_packages python3 python3-venv ca-certificates
     echo "Installing into build/venv: $(xargs <"$file")" >&2
-    [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
-    build/venv/bin/pip install --quiet --disable-pip-version-check -r "$file"
+    [[ -x $cached/bin/pip ]] || python3 -m venv "$cached"
+    "$cached/bin/pip" install --quiet --disable-pip-version-check -r "$file"
     cp "$file" "$stamp"
   done
 }
 
 # Puts PyTorch, and what the examples use beside it, in build/torch.
 need_torch() {
-  local stamp=build/torch/installed
-  cmp -s tests/requirements-torch.txt "$stamp" && return
+  local cached python=python=3.12
+  link_to_cache build/torch "$python" "$(command -v micromamba || python_in_use)" "$(<tests/requirements-torch.txt)"
+  [[ ! -e $cached/installed ]] || return 0
   echo "Installing into build/torch: $(xargs <tests/requirements-torch.txt)" >&2
-  rm -rf build/torch
+  rm -rf "$cached"
   if command -v micromamba >/dev/null; then
     # PyPI's build is for CUDA, and takes several GB more.
-    micromamba create --quiet --yes --prefix "$PWD/build/torch" --channel conda-forge python=3.12 pip \
+    micromamba create --quiet --yes --prefix "$cached" --channel conda-forge "$python" pip \
       "pytorch-cpu=$(sed -n 's/^torch==//p' tests/requirements-torch.txt)" >/dev/null
   else
-    python3 -m venv build/torch
+    python3 -m venv "$cached"
   fi
-  build/torch/bin/pip install --quiet --disable-pip-version-check -r tests/requirements-torch.txt
-  cp tests/requirements-torch.txt "$stamp"
+  "$cached/bin/pip" install --quiet --disable-pip-version-check -r tests/requirements-torch.txt
+  touch "$cached/installed"
 }
 
 # Puts Apptainer in build/apptainer. Debian 12 has no package of it.
 need_apptainer() {
-  [[ ! -x build/apptainer/bin/apptainer ]] && command -v micromamba >/dev/null || return 0
+  local cached package=apptainer=1.4
+  command -v micromamba >/dev/null || return 0
+  link_to_cache build/apptainer "$package"
+  [[ ! -e $cached/installed ]] || return 0
   echo "Installing into build/apptainer" >&2
-  micromamba create --quiet --yes --prefix "$PWD/build/apptainer" --channel conda-forge apptainer=1.4 >/dev/null
+  rm -rf "$cached"
+  micromamba create --quiet --yes --prefix "$cached" --channel conda-forge "$package" >/dev/null
+  touch "$cached/installed"
 }
