@@ -1,0 +1,1 @@
+{"command": "sh train.sh {{x}}", "steps": 4, "objective": {"metric": "sum", "goal": "max"}, "search": {"method": "sobol", "trials": 6, "space": {"x": {"int": [1, 1000]}}}, "asha": {"min_steps": 3, "factor": 2}}
