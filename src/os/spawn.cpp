@@ -25,6 +25,12 @@
 namespace onward::os {
 namespace {
 
+// ThreadSanitizer takes every clone for a fork, and corrupts its own state if the child shares our memory.
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+constexpr int kShareMemory = __has_feature(thread_sanitizer) ? 0 : CLONE_VM;
+
 std::vector<char*> pointers_to(const Strings& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
@@ -177,7 +183,7 @@ Spawned spawn(const Launch& launch) {
   // A child's peak memory starts at that of the address space which it execs from. Sharing ours, as
   // posix_spawn does, would report megabytes for /bin/true; a copy holds only our few private pages. So only
   // a daemon shares.
-  const int flags = CLONE_VFORK | SIGCHLD | (launch.tie == ChildKind::daemon ? CLONE_VM : 0);
+  const int flags = CLONE_VFORK | SIGCHLD | (launch.tie == ChildKind::daemon ? kShareMemory : 0);
   const pid_t pid = clone(become_child, child_stack.data() + child_stack.size(), flags, &setup);
   if (pid < 0) throw system_error("start", "a process");
   const auto [seconds, nanoseconds] = setup.report.exec_at;
