@@ -3,12 +3,9 @@
 #include <cerrno>
 
 #include "base/path.h"
-#include "formats/tensorboard_events.h"
 #include "os/clock.h"
 #include "run/run_control.h"
-#include "spec/spec.h"
 #include "store/checkpoint_files.h"
-#include "store/collected_files.h"
 
 namespace onward {
 namespace {
@@ -70,33 +67,13 @@ Strings discard_checkpoints(RunFolder& run, const std::set<TrialId>& keepers) {
   return outermost;
 }
 
-// Metrics are computed from the raw files whenever they are asked for, so those that lie among the
-// checkpoints must stay: what `collect` reads there, and any event file, which it may be told to read later.
-IsSpared metric_files_of(const RunFolder& run, const std::optional<std::string>& spec_path) {
-  std::set<std::string> collected;
-  if (!run.state().specs().empty()) {
-    Spec spec = load_spec(run.state().specs().back());
-    std::vector<Collector> collectors;
-    for (const bool is_edited : {false, true}) {
-      if (is_edited && spec_path) adopt_analysis_keys(spec, read_spec_file(*spec_path));
-      for (const Scenario& scenario : spec.scenarios) {
-        std::ranges::copy_if(
-            scenario.analysis.collect, std::back_inserter(collectors), [&](const Collector& one) {
-              return one.is_in_checkpoint_dir &&
-                     std::ranges::find(collectors, one.file, &Collector::file) == collectors.end();
-            });
-      }
-    }
-    for (const Trial& trial : run.state().trials()) {
-      for (const Attempt& attempt : trial.attempts) {
-        for (const Collector& collector : collectors) {
-          for (std::string& path : collected_paths(run.files(), run.files_of(attempt), collector))
-            collected.insert(std::move(path));
-        }
-      }
-    }
-  }
-  return [collected](const std::string& path) { return collected.contains(path) || is_event_file(path); };
+std::vector<Collector> collectors_of(const RunFolder& run, const std::optional<std::string>& spec_path) {
+  if (run.state().specs().empty()) return {};
+  Spec spec = load_spec(run.state().specs().back());
+  std::vector<Collector> collectors = collectors_of_checkpoints(spec);
+  if (spec_path) adopt_analysis_keys(spec, read_spec_file(*spec_path));
+  std::ranges::move(collectors_of_checkpoints(spec), std::back_inserter(collectors));
+  return collectors;
 }
 
 bool has_room_for(const RunFolder& run, uint64_t bytes) {
@@ -131,7 +108,8 @@ CheckpointCleanup::CheckpointCleanup(const std::string& run_folder,
   run_.collect(probe_locally, os::now());
   kept_ = find_protected_trials(run_, spec_path);
   paths_ = discard_checkpoints(run_, kept_.trials);
-  is_spared_ = metric_files_of(run_, spec_path);
+  collectors_ = collectors_of(run_, spec_path);
+  is_spared_ = metric_files(run_.files(), collectors_);
   std::erase_if(paths_, [&](const std::string& path) {
     const uint64_t bytes = bytes_under(run_.files(), run_.layout(), path, is_spared_);
     bytes_ += bytes;
@@ -142,6 +120,7 @@ CheckpointCleanup::CheckpointCleanup(const std::string& run_folder,
 void CheckpointCleanup::apply() {
   make_room_for_journal(run_, paths_, is_spared_);
   run_temporary_coordinator(run_, [&](CoordinatorProcess& process) {
+    process.coordinator().spare_files_of(collectors_);
     process.coordinator().commit_now();
     for (const std::string& path : paths_) delete_checkpoint(run_.files(), run_.layout(), path, is_spared_);
   });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/protected_trials.h"
-#include "store/checkpoint_files.h"
+#include "store/metric_files.h"
 #include "store/ownership.h"
 
 namespace onward {
@@ -26,6 +26,7 @@ class CheckpointCleanup {
  private:
   RunFolder run_;
   ProtectedTrials kept_;
+  std::vector<Collector> collectors_;
   IsSpared is_spared_;
   Strings paths_;  // relative to the run folder
   uint64_t bytes_ = 0;

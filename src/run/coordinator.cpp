@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "store/checkpoint_files.h"
 #include "store/copies.h"
+#include "store/metric_files.h"
 #include "store/requests.h"
 
 namespace onward {
@@ -177,9 +178,12 @@ void Coordinator::commit(bool must_be_durable, Instant now) {
 }
 
 void Coordinator::delete_discarded() {
+  if (discarded_.empty()) return;
+  if (!collectors_) collectors_ = collectors_of_checkpoints(load_spec(run_.state().specs().back()));
+  const IsSpared is_spared = metric_files(run_.files(), *collectors_);
   for (const std::string& path : std::exchange(discarded_, {})) {
     try {
-      if (!run_.state().needs_path(path)) delete_checkpoint(run_.files(), run_.layout(), path);
+      if (!run_.state().needs_path(path)) delete_checkpoint(run_.files(), run_.layout(), path, is_spared);
     } catch (const Error&) {
       // It only takes up room, which is no reason to stop. `clean` tries again, and says why if it fails.
     }

@@ -25,6 +25,8 @@ class Coordinator {
               Listener listener);
 
   void step(Instant now);
+  // Sets whose files stay when a checkpoint is deleted. By default that is the `collect` of the last spec.
+  void spare_files_of(std::vector<Collector> collectors) { collectors_ = std::move(collectors); }
   // Makes all recorded events durable.
   void commit_now() { commit(true, Instant()); }
   // Returns when to step again at the latest. Only its own local workers can wake it sooner.
@@ -53,6 +55,7 @@ class Coordinator {
   Listener listener_;
   Strings discarded_;    // These checkpoints are deleted once their discarding is durable.
   Strings spent_files_;  // These files are removed once what they said is durable.
+  std::optional<std::vector<Collector>> collectors_;
   std::set<std::string> own_workers_;
   uint32_t deaths_in_a_row_ = 0;  // It counts the workers that have died since an attempt last ended.
   Instant last_event_{};
