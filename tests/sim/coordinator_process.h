@@ -1,6 +1,8 @@
 #pragma once
 
-#include "backend/both.h"
+#include "backend/backend_set.h"
+#include "backend/local/host_placer.h"
+#include "backend/pilots/pilot_placer.h"
 #include "backend/slurm/slurm_backend.h"
 #include "run/coordinator.h"
 #include "scheduler/selected_jobs.h"
@@ -8,8 +10,8 @@
 
 namespace onward::sim {
 
-// What `onward run` puts together, on the simulated machine. It is its own local back end.
-struct World::SimulatedCoordinator final : Backend {
+// What `onward run` puts together, on the simulated machine.
+struct World::SimulatedCoordinator {
   SimulatedCoordinator(World& in, int on_host)
       : host(on_host),
         world(in),
@@ -17,15 +19,15 @@ struct World::SimulatedCoordinator final : Backend {
         run(disk, in.layout_.root()),
         jobs(in.selection_, begin()),
         journal(disk, run.layout(), run.journal_end(), {.pid = static_cast<int>(++in.starts_)}),
-        slurm_client(in.slurm_, in.starts_),
-        slurm(run, slurm_client, [](const std::string&) {}),
-        scheduler(run.recorder(), jobs, policy(), journal.epoch()),
+        scheduler(run.recorder(), jobs, *placer, policy(), journal.epoch()),
         coordinator(run, journal, backends, scheduler, [this](const Event& event) { hear(event); }) {}
 
   EventRecorder& begin() {
     world.auditor_.check_remembered(run.state());
     run.collect(
-        [this](const WorkerState& worker) { return worker.added.pilot ? WorkerHealth() : probe(worker); },
+        [this](const WorkerState& worker) {
+          return worker.added.pilot ? WorkerHealth() : LocalBackend(*this).probe(worker);
+        },
         world.chance_.now);
     if (run.state().specs().empty()) run.recorder().record(SpecRecorded{world.spec_.source});
     run.recorder().record(RunStarted{});
@@ -33,10 +35,8 @@ struct World::SimulatedCoordinator final : Backend {
   }
 
   SchedulerConfig policy() const {
-    const std::optional<FleetLimits> fleet({slurm_client.terms(), world.parallel_});
     return {.parallel = world.parallel_,
             .capacity = world.selection_.capacity,
-            .fleet = world.is_on_slurm_ ? fleet : std::nullopt,
             .launch_specs = jobs.launch_specs("/"),
             .spec = &world.spec_,
             .find_best_checkpoints = [this](const Trial& trial) { return find_best(trial); },
@@ -59,19 +59,41 @@ struct World::SimulatedCoordinator final : Backend {
     }
   }
 
-  WorkerAdded add_worker(const std::string& name, const WorkerRequest& /*request*/) override {
-    world.workers_[name] = {.process = std::make_unique<WorkerProcess>(world.disk_, host, world.layout_, name,
-                                                                       world.chance_, world.auditor_),
-                            .parent = this,
-                            .last_step = world.chance_.now};
-    return {{{.pid_namespace = static_cast<uint64_t>(host), .pid = 1}}, name};
+  struct LocalBackend final : Backend {
+    explicit LocalBackend(SimulatedCoordinator& of) : parent(of) {}
+
+    WorkerAdded add_worker(const std::string& name, const WorkerRequest& /*request*/) override {
+      world.workers_[name] = {.process = std::make_unique<WorkerProcess>(world.disk_, host, world.layout_,
+                                                                         name, world.chance_, world.auditor_),
+                              .parent = &parent,
+                              .last_step = world.chance_.now};
+      return {{{.pid_namespace = static_cast<uint64_t>(host), .pid = 1}}, name};
+    }
+    WorkerHealth probe(const WorkerState& worker) override {
+      if (worker.added.process.pid_namespace != static_cast<uint64_t>(host)) return {Liveness::unknown};
+      return {world.workers_.contains(worker.added.worker) ? Liveness::alive : Liveness::dead};
+    }
+    void clean_up_after(const WorkerAdded& /*worker*/) override {}
+
+    SimulatedCoordinator& parent;
+    World& world = parent.world;
+    int host = parent.host;
+  };
+
+  BackendSet open_backends() {
+    BackendSet set(std::string(world.is_on_slurm_ ? kSlurmBackend : kLocalBackend));
+    set.add(kLocalBackend, std::make_unique<LocalBackend>(*this));
+    set.add(kSlurmBackend, std::make_unique<SlurmBackend>(
+                               run, std::make_unique<FakeSlurm::Client>(world.slurm_, world.starts_),
+                               [](const std::string&) {}));
+    return set;
   }
-  WorkerHealth probe(const WorkerState& worker) override {
-    if (worker.added.process.pid_namespace != static_cast<uint64_t>(host)) return {Liveness::unknown};
-    return {world.workers_.contains(worker.added.worker) ? Liveness::alive : Liveness::dead};
+
+  std::unique_ptr<Placer> make_placer() const {
+    if (!world.is_on_slurm_) return std::make_unique<HostPlacer>(run.state(), Capacity(), world.parallel_);
+    return std::make_unique<PilotPlacer>(run.state(), PilotSettings{std::string(kSlurmBackend), "Slurm job",
+                                                                    1, world.parallel_, world.parallel_});
   }
-  void notify(const WorkerAdded& /*worker*/) override {}
-  void clean_up_after(const WorkerAdded& /*worker*/) override {}
 
   const int host;
   Instant frozen_until{};
@@ -82,9 +104,8 @@ struct World::SimulatedCoordinator final : Backend {
   RunFolder run;
   SelectedJobs jobs;
   JournalWriter journal;
-  FakeSlurm::Client slurm_client;
-  SlurmBackend slurm;
-  BothBackends backends{*this, slurm};
+  BackendSet backends = open_backends();
+  std::unique_ptr<Placer> placer = make_placer();
   Scheduler scheduler;
   Coordinator coordinator;
 };

@@ -2,6 +2,7 @@
 // simulation SEED          tells all that happens with one
 
 #include "base/text.h"
+#include "run/backend_registry.h"
 #include "world.h"
 
 int main(int argc, char** argv) {
@@ -9,6 +10,7 @@ int main(int argc, char** argv) {
   const auto first = argc > 1 ? parse_integer(argv[1]) : std::nullopt;
   const auto count = argc > 2 ? parse_integer(argv[2]) : 1;
   if (!first || !count) return fmt::print(stderr, "usage: simulation SEED [COUNT]\n"), 2;
+  declare_backends_to_spec();
   sim::FaultCounts retry_counts;
   Hasher all;
   for (int64_t seed = *first; seed < *first + *count; ++seed) {
