@@ -24,7 +24,7 @@ void Disk::lose_power() {
   either.insert(durable_names_.begin(), durable_names_.end());
   Names kept;
   for (const auto& [path, file] : either) {
-    const Names& truth = chance_.one_in(2) ? names_ : durable_names_;
+    const Names& truth = context_.one_in(2) ? names_ : durable_names_;
     if (truth.contains(path) && (path == "/" || kept.contains(parent_of(path)))) kept[path] = truth.at(path);
   }
   for (const auto& entry : kept) {
@@ -33,9 +33,9 @@ void Disk::lose_power() {
     const auto zero = [&](size_t from, size_t to) {
       for (size_t at = from; at < std::min(to, bytes.size()); ++at) bytes[at] = '\0';
     };
-    bytes.resize(file->synced + chance_.below(bytes.size() - file->synced + 1));
-    const size_t hole = file->synced + chance_.below(bytes.size() - file->synced + 1);
-    if (chance_.one_in(4)) zero(hole, hole + 50);
+    bytes.resize(file->synced + context_.below(bytes.size() - file->synced + 1));
+    const size_t hole = file->synced + context_.below(bytes.size() - file->synced + 1);
+    if (context_.one_in(4)) zero(hole, hole + 50);
     zero(file->never_written.first, file->never_written.second);
     *file = {file->is_folder, bytes, bytes.size()};
   }
@@ -45,11 +45,11 @@ void Disk::lose_power() {
 
 void Disk::lose_host(int host) {
   for (const auto& [path, file] : names_) {
-    if (file->writer == host && chance_.now < file->sent_by) file->bytes.resize(file->sent);
+    if (file->writer == host && context_.now < file->sent_by) file->bytes.resize(file->sent);
   }
 }
 
-void Disk::settle(int host) {
+void Disk::expire_cache(int host) {
   std::erase_if(known_missing_, [&](const auto& entry) { return entry.first.first == host; });
 }
 
@@ -63,7 +63,7 @@ class Mount::Handle final : public os::AppendFile {
   void append(std::string_view bytes) override { mount_.write(*file_, bytes); }
   void sync() override {
     mount_.begin_change();
-    if (mount_.disk_.chance_.one_in(mount_.disk_.sync_failure_odds)) {
+    if (mount_.disk_.context_.one_in(mount_.disk_.sync_failure_odds)) {
       file_->never_written = {file_->synced, file_->bytes.size()};
       throw cannot_go_on("cannot sync: Input/output error.");
     }
@@ -88,24 +88,24 @@ void Mount::begin_change(bool may_freeze) {
 
 void Mount::write(Disk::File& file, std::string_view bytes) {
   const bool dies = disk_.before_write(true);
-  Chance& chance = disk_.chance_;
-  if (chance.now >= file.sent_by || file.writer != host_) {
+  Context& context = disk_.context_;
+  if (context.now >= file.sent_by || file.writer != host_) {
     file.sent = file.bytes.size();
-    file.sent_by = chance.now + chance.up_to(disk_.most_lag);
+    file.sent_by = context.now + context.up_to(disk_.max_lag);
   }
   file.writer = host_;
   file.bytes +=
-      bytes.substr(0, dies || disk_.is_full ? chance.below(bytes.size() + (dies ? 1 : 0)) : bytes.size());
+      bytes.substr(0, dies || disk_.is_full ? context.below(bytes.size() + (dies ? 1 : 0)) : bytes.size());
   if (dies) throw Crash{};
   if (disk_.is_full) throw cannot_go_on("cannot write: No space left on device.");
 }
 
 Disk::File* Mount::find(const std::string& path) {
   const auto found = disk_.names_.find(path);
-  if (disk_.most_lag > Duration()) {
+  if (disk_.max_lag > Duration()) {
     const auto missed = disk_.known_missing_.find({host_, path});
-    if (missed != disk_.known_missing_.end() && disk_.chance_.now < missed->second) return nullptr;
-    if (found == disk_.names_.end()) disk_.known_missing_[{host_, path}] = disk_.chance_.now + disk_.most_lag;
+    if (missed != disk_.known_missing_.end() && disk_.context_.now < missed->second) return nullptr;
+    if (found == disk_.names_.end()) disk_.known_missing_[{host_, path}] = disk_.context_.now + disk_.max_lag;
   }
   return found == disk_.names_.end() ? nullptr : found->second.get();
 }
@@ -119,7 +119,7 @@ std::shared_ptr<Disk::File> Mount::create(const std::string& path, bool is_folde
 }
 
 size_t Mount::visible_length(const Disk::File& file) const {
-  return file.writer != host_ && disk_.chance_.now < file.sent_by ? file.sent : file.bytes.size();
+  return file.writer != host_ && disk_.context_.now < file.sent_by ? file.sent : file.bytes.size();
 }
 
 std::optional<std::string> Mount::read(const std::string& path, uint64_t offset, size_t most) {
@@ -129,7 +129,7 @@ std::optional<std::string> Mount::read(const std::string& path, uint64_t offset,
   std::string bytes =
       file->bytes.substr(std::min(offset, length), std::min(most, length - std::min(offset, length)));
   // The size can arrive before the data, and later data before earlier.
-  if (length < file->bytes.size() && offset <= length && disk_.chance_.one_in(2)) {
+  if (length < file->bytes.size() && offset <= length && disk_.context_.one_in(2)) {
     bytes += std::string(1, '\0') + file->bytes.substr(length + 1);
     bytes.resize(std::min(most, bytes.size()));
   }
@@ -194,7 +194,7 @@ void Mount::sync(const std::string& file_or_folder) {
   begin_change();
   const auto found = disk_.names_.find(file_or_folder);
   if (found == disk_.names_.end()) return;
-  if (disk_.chance_.one_in(disk_.sync_failure_odds)) throw cannot_go_on("cannot sync: Input/output error.");
+  if (disk_.context_.one_in(disk_.sync_failure_odds)) throw cannot_go_on("cannot sync: Input/output error.");
   Disk::File& file = *found->second;
   file.synced = visible_length(file);
   if (!file.is_folder) return;

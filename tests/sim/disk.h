@@ -3,28 +3,32 @@
 #include <map>
 #include <set>
 
-#include "chance.h"
+#include "context.h"
 #include "os/file_system.h"
 
 namespace onward::sim {
 
-// A file server. It knows what was synced and what other hosts cannot see yet, and it fails on request.
+// Is thrown to kill the simulated process that is running.
+struct Crash {};
+
+// A file server in memory. It knows what was synced and what other hosts cannot see yet, and it fails on
+// request.
 class Disk {
  public:
-  explicit Disk(Chance& chance) : chance_(chance) {}
+  explicit Disk(Context& context) : context_(context) {}
 
   // Of what was not synced, each file keeps some, perhaps with a hole, and each name is kept or not.
   void lose_power();
-  // What a host has not yet sent is gone with it.
+  // Drops the writes that a host has not yet sent to the server.
   void lose_host(int host);
-  // Time has passed for a host: it has forgotten what was missing.
-  void settle(int host);
+  // Makes a host forget which files it has found missing.
+  void expire_cache(int host);
 
   bool is_full = false;
   size_t sync_failure_odds = 0;
-  Duration most_lag{};  // until another host sees a write to a file that is still open, or a new name
-  // Called before each change. It may let others run, as if the caller froze there. True: the caller dies in
-  // the middle of it.
+  Duration max_lag{};  // until another host sees a write to a file that is still open, or a new name
+  // It is called before each change, and may let other processes run, as if the caller froze there. If it
+  // returns true, the caller dies in the middle of the change.
   std::function<bool(bool may_freeze)> before_write = [](bool) { return false; };
 
  private:
@@ -41,7 +45,7 @@ class Disk {
   };
   using Names = std::map<std::string, std::shared_ptr<File>, std::less<>>;
 
-  Chance& chance_;
+  Context& context_;
   Names names_{{"/", std::make_shared<File>(File{true})}};
   Names durable_names_ = names_;
   std::map<std::pair<int, std::string>, Instant> known_missing_;  // by host

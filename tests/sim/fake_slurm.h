@@ -3,13 +3,15 @@
 #include <deque>
 
 #include "backend/slurm/slurm_client.h"
-#include "chance.h"
+#include "context.h"
 
 namespace onward::sim {
 
-// A controller that is slow, forgets old jobs, and can take a job without saying so.
+// A Slurm controller that is slow, forgets old jobs, and can take a job without saying so.
 class FakeSlurm {
  public:
+  static constexpr uint64_t kTerms = 1;  // The Pilot::terms of every job.
+
   struct Job {
     std::string name;
     std::string worker;  // empty for another user's
@@ -31,9 +33,9 @@ class FakeSlurm {
     uint32_t user() const override { return 0; }
     void cancel(const Strings& ids) override;
     const os::AsyncSubprocess::Result* answer() override {
-      return slurm_.chance_.one_in(3) ? nullptr : &answer_;
+      return slurm_.context_.one_in(3) ? nullptr : &answer_;
     }
-    uint64_t terms() const override { return 1; }
+    uint64_t terms() const override { return kTerms; }
     uint64_t salt() const override { return salt_; }
 
    private:
@@ -44,13 +46,13 @@ class FakeSlurm {
     os::AsyncSubprocess::Result answer_;
   };
 
-  explicit FakeSlurm(Chance& chance) : chance_(chance) {}
+  explicit FakeSlurm(Context& context) : context_(context) {}
 
   std::deque<Job> jobs{{"onward-of-someone-else", "", "RUNNING"}};  // by id
   size_t timeout_odds = 0;
 
  private:
-  Chance& chance_;
+  Context& context_;
 };
 
 }  // namespace onward::sim

@@ -1,0 +1,91 @@
+#include "result_checks.h"
+
+#include <algorithm>
+
+#include "diagnosis/outcome.h"
+#include "invariant.h"
+#include "simulated_trial.h"
+#include "spec_file.h"
+#include "tuning/study.h"
+
+namespace onward::sim {
+namespace {
+
+bool has_expected_outcome(const FinishedRun& run, const PlannedTrial& planned, const Trial& trial) {
+  if (trial.status == Status::cancelled) return run.has_cancelled;
+  if (trial.status == Status::skipped)
+    return planned.cell->skip_rule(planned.repeat, std::nullopt) != nullptr;
+  const auto attempts = std::span(trial.attempts).subspan(trial.reopened_at);
+  if (attempts.empty()) return false;
+  // An attempt that ended well under a lower `steps` is followed by another.
+  const auto count = [&](Status status) {
+    return std::ranges::count_if(attempts, [&](const Attempt& attempt) {
+      return attempt.status == status && attempt.budget.steps == attempts.back().budget.steps;
+    });
+  };
+  const std::string outcome = planned.cell->lookup("outcome").spelling();
+  if (outcome == "oom") return trial.status == Status::oom && count(Status::oom) == 2;
+  if (outcome == "fails") return trial.status == Status::failed && count(Status::failed) == 2;
+  return count(Status::ok) + count(Status::stopped) == 1 && !is_bad_ending(trial.status);
+}
+
+// Returns whether faults can explain that a trial has failed, although it would have ended otherwise.
+bool is_failed_by_faults(const FinishedRun& run, const Trial& trial) {
+  if (trial.status != Status::failed) return false;
+  const Attempt& last = trial.attempts.back();
+  const bool is_exempt = run.launches.is_exempt(run.state.worker_of(last).worker);
+  // A job that was frozen, or could not save, for all its time looks like one that is too short.
+  return trial.attempts.size() - trial.reopened_at >= kMaxLosses || trial.retry_counts().cuts >= kMaxCuts ||
+         (last.result.had_whole_job && (is_exempt || !last.result.note.empty()));
+}
+
+void check_trial(const FinishedRun& run, const PlannedTrial& planned) {
+  const std::string id = to_string(planned.id);
+  const Scenario& scenario = *planned.cell->scenario;
+  const Trial* trial = run.state.find(planned.id);
+  check(trial && is_finished(trial->status), "{} never finished", id);
+  check(has_expected_outcome(run, planned, *trial) || is_failed_by_faults(run, *trial), "{} ended as {}: {}",
+        id, name_of(trial->status), trial->evidence());
+  if (trial->attempts.empty()) return;
+  const StepBudget& budget = trial->attempts.back().budget;
+  check(trial->status != Status::ok || budget.steps >= scenario.steps, "{} is ok after only {} steps", id,
+        budget.steps);
+  check(trial->checkpoints.size() <= budget.latest_to_keep() + scenario.keep_best,
+        "{} has kept {} checkpoints", id, trial->checkpoints.size());
+}
+
+// This holds for the trials of earlier specs too, since an edit can be taken back.
+void check_checkpoints(const FinishedRun& run, const Trial& trial) {
+  const std::string id = to_string(trial.def.id);
+  for (const Attempt& attempt : trial.attempts) {
+    check(attempt.status != Status::paused || attempt.has_advanced(), "{} was paused with no new checkpoint",
+          id);
+  }
+  for (const CheckpointPtr& save : trial.checkpoints) {
+    check(is_whole_checkpoint(run.disk, run.layout, *save), "a checkpoint that {} needs is not on disk", id);
+  }
+}
+
+// The points that need no results must be those that a run with no faults draws.
+void check_search(const FinishedRun& run, const Search& search) {
+  EventRecorder fresh;
+  Study study = Study::all_of(scenario_of(run.spec), fresh.state()).front();
+  study.draw_ahead(fresh);
+  const std::span<const Suggested> expected = fresh.state().suggestions(study.key());
+  const std::span<const Suggested> points = run.state.suggestions(study.key());
+  check(points.size() >= search.trials, "a search drew {} of its {} points", points.size(), search.trials);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    check(points[i].space != expected[i].space || points[i].drawn == expected[i].drawn,
+          "point {} of a search is not the one that its seed gives", i);
+  }
+}
+
+}  // namespace
+
+void check_results(const FinishedRun& run) {
+  for_each_trial(run.spec.all_scenarios(), {}, [&](const PlannedTrial& trial) { check_trial(run, trial); });
+  for (const Trial& trial : run.state.trials()) check_checkpoints(run, trial);
+  if (const std::optional<Search>& search = scenario_of(run.spec).grid.search) check_search(run, *search);
+}
+
+}  // namespace onward::sim

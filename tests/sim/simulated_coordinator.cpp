@@ -1,0 +1,126 @@
+#include "simulated_coordinator.h"
+
+#include "backend/local/host_placer.h"
+#include "backend/pilots/pilot_placer.h"
+#include "backend/slurm/slurm_backend.h"
+#include "run/scheduler_config.h"
+
+namespace onward::sim {
+
+// Starts simulated workers on the coordinator's host.
+class Simulation::SimulatedCoordinator::LocalBackend final : public Backend {
+ public:
+  explicit LocalBackend(SimulatedCoordinator& owner) : owner_(owner) {}
+
+  WorkerAdded add_worker(const std::string& name, const WorkerRequest& /*request*/) override {
+    owner_.sim_.start_worker(name, owner_.host_).parent = &owner_;
+    return {{{.pid_namespace = static_cast<uint64_t>(owner_.host_), .pid = 1}}, name};
+  }
+  WorkerHealth probe(const WorkerState& worker) override { return owner_.probe_local(worker); }
+  void clean_up_after(const WorkerAdded& /*worker*/) override {}
+
+ private:
+  SimulatedCoordinator& owner_;
+};
+
+// Configures the back end that the spec names, with its real placer.
+class Simulation::SimulatedCoordinator::Config final : public BackendConfig {
+ public:
+  Config(SimulatedCoordinator& owner, const Spec& spec) : owner_(owner) {
+    parallel = spec.parallel.value_or(1);
+    inventory.capacity.is_cluster = spec.backend == kSlurmBackend;
+  }
+
+  static std::unique_ptr<Backend> make(SimulatedCoordinator& owner, bool is_slurm) {
+    if (!is_slurm) return std::make_unique<LocalBackend>(owner);
+    return std::make_unique<SlurmBackend>(owner.run_,
+                                          std::make_unique<FakeSlurm::Client>(owner.sim_.slurm_, owner.pid_),
+                                          [](const std::string&) {});
+  }
+  std::unique_ptr<Backend> make_backend(const RunFolder& /*run*/, PrintJobMessage /*print*/) const override {
+    return make(owner_, inventory.capacity.is_cluster);
+  }
+  std::unique_ptr<Placer> make_placer(const State& state) const override {
+    if (!inventory.capacity.is_cluster) return std::make_unique<HostPlacer>(state, Capacity(), parallel);
+    return std::make_unique<PilotPlacer>(
+        state, PilotSettings{std::string(kSlurmBackend), "Slurm job", FakeSlurm::kTerms, parallel, parallel});
+  }
+
+ private:
+  SimulatedCoordinator& owner_;
+};
+
+Simulation::SimulatedCoordinator::SimulatedCoordinator(Simulation& simulation, int host)
+    : sim_(simulation), host_(host) {
+  coordinator_.commit_now();
+}
+
+RunInputs Simulation::SimulatedCoordinator::inputs() {
+  return {.spec = load_spec(sim_.user_.spec()),
+          .request = sim_.user_.request(),
+          .directory = "/",
+          .run_folder = sim_.layout_.root(),
+          .configure_backend = [this](const BackendRequest& request) {
+            return std::make_unique<Config>(*this, request.spec);
+          }};
+}
+
+SelectionCounts Simulation::SimulatedCoordinator::apply_plan() {
+  check(sequence_ >= sim_.durable_sequence_, "event {} was synced, and is forgotten", sequence_ + 1);
+  run_.collect(
+      [this](const WorkerState& worker) { return worker.added.pilot ? WorkerHealth() : probe_local(worker); },
+      context_.now);
+  sim_.plans_.apply_and_check(plan_, sim_.user_.request(), run_, Timestamp(std::chrono::seconds(pid_)));
+  return estimate_selection(plan_.selection, run_.state());
+}
+
+BackendSet Simulation::SimulatedCoordinator::open_backends() {
+  BackendSet backends(plan_.spec.backend);
+  for (const std::string_view name : {kLocalBackend, kSlurmBackend}) {
+    backends.add(name, name == plan_.spec.backend ? plan_.backend->make_backend(run_, {})
+                                                  : Config::make(*this, name == kSlurmBackend));
+  }
+  return backends;
+}
+
+// RunSession puts off the search for the best checkpoints, and launches, by the real clock. Here chance does.
+SchedulerConfig Simulation::SimulatedCoordinator::scheduler_config() {
+  SchedulerConfig config = scheduler_config_for(plan_, run_, counts_, jobs_);
+  config.find_best_checkpoints = [this, find_best = config.find_best_checkpoints](const Trial& trial) {
+    return trial.is_assigned() && context_.one_in(3) ? std::nullopt : find_best(trial);
+  };
+  config.may_launch = [this] { return !context_.one_in(8); };
+  return config;
+}
+
+WorkerHealth Simulation::SimulatedCoordinator::probe_local(const WorkerState& worker) const {
+  if (worker.added.process.pid_namespace != static_cast<uint64_t>(host_)) return {Liveness::unknown};
+  return {sim_.workers_.contains(worker.added.worker) ? Liveness::alive : Liveness::dead};
+}
+
+void Simulation::SimulatedCoordinator::on_event(const Event& event) {
+  ++sequence_;
+  std::string line;
+  json::Writer out(line);
+  encode(out.begin_object(), event);
+  context_.trace("coordinator {}: {}}}", epoch(), line);
+}
+
+void Simulation::SimulatedCoordinator::change_code() {
+  run_.recorder().record(GitChanged{{std::to_string(state().git_states().size())}});
+  scheduler_.withdraw_queued();
+}
+
+bool Simulation::SimulatedCoordinator::step() {
+  coordinator_.step(context_.now);
+  const bool is_finished = coordinator_.is_finished(context_.now);
+  if (is_finished) coordinator_.close({}, ExitCode::ok);
+  if (last_epoch_among(disk_.list(run_.layout().journal_dir()), run_.layout()) == epoch()) {
+    // The last event, RunEnded, is not synced.
+    if (is_finished || journal_.is_synced()) sim_.durable_sequence_ = sequence_ - (is_finished ? 1 : 0);
+    if (is_finished && !scheduler_.has_work_left() && scheduler_.left_pending() == 0) sim_.is_done_ = true;
+  }
+  return !is_finished;
+}
+
+}  // namespace onward::sim

@@ -1,0 +1,93 @@
+#include "simulated_worker.h"
+
+#include "base/error.h"
+#include "invariant.h"
+
+namespace onward::sim {
+
+SimulatedWorker::SimulatedWorker(Disk& disk, int on_host, const RunLayout& layout, std::string name,
+                                 Context& context, LaunchChecker& launches)
+    : host(on_host),
+      disk_(disk, on_host),
+      name_(std::move(name)),
+      context_(context),
+      launches_(launches),
+      worker_(disk_, layout, name_) {}
+
+void SimulatedWorker::shut_down() {
+  worker_.interrupt({KillReason::shutdown});
+  worker_.leave();
+}
+
+void SimulatedWorker::handle_input() {
+  try {
+    worker_.read_orders();
+    worker_.tick(context_.now);
+  } catch (const Error&) {
+    if (!worker_.has_attempt()) throw;
+  }
+}
+
+bool SimulatedWorker::step() {
+  try {
+    handle_input();
+    running_ ? supervise() : begin();
+  } catch (const Error& error) {
+    context_.trace("{} gives up: {}", name_, error.what());
+    try {
+      worker_.give_up(error.what(), {});
+    } catch (const Error&) {
+      context_.trace("{} cannot report that", name_);
+    }
+    return false;
+  }
+  return !worker_.is_done();
+}
+
+void SimulatedWorker::begin() {
+  const std::optional<Task> task = worker_.begin({}, context_.now);
+  if (!task) return;
+  const RunLayout& layout = worker_.layout();
+  const TrialId id = task->order.trial.id;
+  running_ = std::make_unique<RunningAttempt>(RunningAttempt{
+      *task, layout.attempt(id, task->order.attempt, name_), launches_.on_launch(task->order, name_)});
+  RunningAttempt& attempt = *running_;
+  const RunOrder& order = attempt.task.order;
+  context_.trace("{} launches {}.{}", name_, to_string(id), order.attempt);
+
+  AttemptResult notes;
+  const Checkpoint* given = worker_.choose_checkpoint(order, notes);
+  check(!given || is_whole_checkpoint(disk_, layout, *given), "{} was given a checkpoint that is not whole",
+        to_string(id));
+  attempt.trial =
+      std::make_unique<SimulatedTrial>(order, attempt.files, given ? given->step : 0, disk_, context_);
+  disk_.make_folders(layout.shard_dir(id));
+  if (order.budget.steps == 0) return;
+  disk_.make_folders(attempt.files.checkpoint_dir());
+  attempt.tracker = std::make_unique<TrainingTracker>(
+      attempt.task, attempt.files, given, worker_,
+      TrainingTracker::Runtime{[this] { return context_.now; }, [] {}, [] { return false; },
+                               std::launch::deferred});
+}
+
+void SimulatedWorker::supervise() {
+  RunningAttempt& attempt = *running_;
+  if (std::exchange(attempt.is_warming, false)) return worker_.report_warmed();
+  TrainingTracker* tracker = attempt.tracker.get();
+  if (tracker) tracker->poll(context_.now);
+  const TerminationRequest termination = tracker ? tracker->adjust_termination(worker_.termination())
+                                                 : worker_.termination().unless_only_to_save();
+  std::optional<AttemptResult> result = termination.reason == KillReason::none
+                                            ? attempt.trial->advance()
+                                            : AttemptResult{.signal = 15, .killed = termination.reason};
+  if (!result) return;
+  result->wall = std::chrono::milliseconds(tracker ? 1000 : 1);
+  result->metrics_bytes = disk_.size(attempt.files.metrics_file()).value_or(0);
+  LaunchChecker::tag(*result, attempt.launch_id);
+  if (tracker) tracker->finish(*result);
+  const uint64_t launch_id = std::exchange(running_, nullptr)->launch_id;
+  worker_.end(*result);
+  launches_.on_reported(launch_id);
+}
+
+}  // namespace onward::sim

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "disk.h"
+#include "launch_checker.h"
+#include "simulated_trial.h"
+#include "worker/training_tracker.h"
+
+namespace onward::sim {
+
+// Stands in for a worker's process: it runs the real Worker and TrainingTracker around a SimulatedTrial. The
+// disk, the context and the checker must outlive it.
+class SimulatedWorker {
+ public:
+  SimulatedWorker(Disk& disk, int on_host, const RunLayout& layout, std::string name, Context& context,
+                  LaunchChecker& launches);
+
+  // Runs for one turn, and returns false once the process has exited.
+  bool step();
+  // Does what SIGTERM does.
+  void shut_down();
+  Worker& worker() { return worker_; }
+
+  const int host;
+
+ private:
+  struct RunningAttempt {
+    Task task;
+    AttemptFiles files;
+    uint64_t launch_id = 0;
+    bool is_warming = task.order.warmup > 0;
+    std::unique_ptr<SimulatedTrial> trial;
+    std::unique_ptr<TrainingTracker> tracker;  // It is null unless the spec has `steps`.
+  };
+
+  void handle_input();
+  void begin();
+  void supervise();
+
+  Mount disk_;
+  std::string name_;
+  Context& context_;
+  LaunchChecker& launches_;
+  Worker worker_;
+  std::unique_ptr<RunningAttempt> running_;
+};
+
+}  // namespace onward::sim
