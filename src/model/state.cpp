@@ -21,6 +21,23 @@ void redefine(Trial& trial, const TrialDef& def) {
   trial.def = def;
 }
 
+// Applies an edit of a trial's first parameters, from `was` to `now`, to the `params` that PBT has given it
+// since. A value that PBT has changed stays as it is.
+void carry_edit(const TrialDef& was, const TrialDef& now, std::string& params) {
+  if (params.empty()) return;
+  const Fields before = unpack_params(was.params);
+  const Fields after = unpack_params(now.params);
+  Fields own = unpack_params(params);
+  std::erase_if(own,
+                [&](const Field& f) { return find_field(before, f.name) && !find_field(after, f.name); });
+  for (const auto& [name, value] : after) {
+    const Value* old = find_field(before, name);
+    const Value* present = find_field(own, name);
+    if (!present || (old && old->canonical() == present->canonical())) set_field(own, name, value);
+  }
+  params = pack_params(own);
+}
+
 }  // namespace
 
 void State::apply(const Event& event) {
@@ -249,6 +266,10 @@ void State::on(const Kept& event) {
   // Any attempts that already ran under the new id become superseded history.
   drop_checkpoints(trial, [](const CommittedCheckpoint&) { return true; });
   renamed_[event.was] = event.trial.id;
+  if (kept.tuned) {
+    carry_edit(kept.def, event.trial, kept.tuned->params);
+    if (kept.tuned->clone) carry_edit(kept.def, event.trial, kept.tuned->clone->params);
+  }
   redefine(kept, event.trial);
   kept.superseded += static_cast<uint32_t>(trial.attempts.size());
   kept.reopened_at += static_cast<uint32_t>(trial.attempts.size());
