@@ -68,9 +68,7 @@ class RawFiles {
   }
 
   // Only a worker that saw the attempt end knows how long its files are.
-  bool is_known_empty(uint64_t length) const {
-    return rank_ == 0 && length == 0 && attempt_.status != Status::running && attempt_.status != Status::lost;
-  }
+  bool is_known_empty(uint64_t length) const { return length == 0 && written_.wall; }
 
   void check_length(std::string_view what, const std::string& path, uint64_t written, uint64_t found) {
     if (found > written && written_.wall && !(what == "metrics" && may_hooks_have_added_metrics_)) {
