@@ -1,4 +1,4 @@
-"""The simulation of tests/sim: that the promises hold in it, that a seed replays, and that it can fail."""
+"""The simulation of tests/sim: that the invariants hold in it, that a seed replays, and that it can fail."""
 
 import subprocess
 
@@ -14,7 +14,7 @@ def simulate(program, *arguments):
 
 
 @pytest.mark.parametrize("first", [0, 1000, 2000])
-def test_the_promises_hold_through_every_kind_of_fault(first):
+def test_the_invariants_hold_through_every_kind_of_fault_and_event(first):
     code, output = simulate("simulation", first, 1000)
     assert code == 0, output
     for fault in ["crash in a write", "power cut", "late visibility", "full disk", "syncs that fail"]:
@@ -26,6 +26,17 @@ def test_the_promises_hold_through_every_kind_of_fault(first):
         "requeued while it runs",
     ]:
         assert fault in output
+    for action in ["an edit of", "--keep-results", "--redo", "--retry", "onward cancel", "onward stop"]:
+        assert action in output
+
+
+def test_it_fails_if_a_kind_of_event_never_occurs():
+    # The first two seeds have no objective, and so no search.
+    code, output = simulate("simulation", 0, 2)
+    assert code == 3
+    missing = output.split("These kinds of event never occurred: ")[1]
+    assert "suggested" in missing
+    assert "assigned" not in missing
 
 
 def test_a_seed_replays_exactly():
@@ -34,7 +45,7 @@ def test_a_seed_replays_exactly():
 
 
 @pytest.mark.parametrize(
-    ("mutant", "promise"),
+    ("mutant", "violation"),
     [
         ("no_journal_sync", "is forgotten"),
         ("no_checkpoint_sync", "checkpoint"),
@@ -42,9 +53,12 @@ def test_a_seed_replays_exactly():
         ("no_seal", "damaged"),
         ("no_ownership_check", "an order that the journal forgot"),
         ("pause_without_checkpoint", "paused with no new checkpoint"),
+        ("retry_from_scratch", "a start left"),
+        ("asha_stops_the_best", "ASHA"),
+        ("best_checkpoint_discarded", "one of the best checkpoints"),
     ],
 )
-def test_it_catches_a_spoilt_product(mutant, promise):
+def test_it_catches_a_spoilt_product(mutant, violation):
     code, output = simulate(f"mutant/{mutant}", 0, 3000)
     assert code == 1
-    assert promise in output.split("breaks a promise: ")[1]
+    assert violation in output.split("violates an invariant: ")[1]

@@ -33,3 +33,6 @@ add_mutant(order_before_sync run/coordinator.cpp "commit(!orders.empty() || " "c
 add_mutant(no_seal store/journal_reader.cpp "std::optional(next->seals_at)" "std::optional<uint64_t>()")
 add_mutant(no_ownership_check store/journal_writer.cpp "layout_) > epoch_" "layout_) == 0")
 add_mutant(pause_without_checkpoint worker/training_tracker.cpp "? has_pause_point()" "? true")
+add_mutant(retry_from_scratch run/run_plan.cpp "Reopened{planned.id, from_scratch}" "Reopened{planned.id, true}")
+add_mutant(asha_stops_the_best tuning/asha.cpp "cost <= *cutoff" "cost >= *cutoff")
+add_mutant(best_checkpoint_discarded scheduler/retention.cpp "!contains(*best, save->path)" "true")

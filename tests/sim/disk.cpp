@@ -196,6 +196,8 @@ void Mount::sync(const std::string& file_or_folder) {
   if (found == disk_.names_.end()) return;
   if (disk_.context_.one_in(disk_.sync_failure_odds)) throw cannot_go_on("cannot sync: Input/output error.");
   Disk::File& file = *found->second;
+  // A sync sends all that this host has written, whichever process wrote it.
+  if (file.writer == host_) file.sent_by = {};
   file.synced = visible_length(file);
   if (!file.is_folder) return;
   for (const std::string& path : children_in(disk_.durable_names_, file_or_folder))

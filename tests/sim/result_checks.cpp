@@ -33,10 +33,16 @@ bool has_expected_outcome(const FinishedRun& run, const PlannedTrial& planned, c
 bool is_failed_by_faults(const FinishedRun& run, const Trial& trial) {
   if (trial.status != Status::failed) return false;
   const Attempt& last = trial.attempts.back();
-  const bool is_exempt = run.launches.is_exempt(run.state.worker_of(last).worker);
+  const std::string& worker = run.state.worker_of(last).worker;
+  const bool is_exempt = run.launches.is_exempt(worker);
+  // A trial fails by its objective if a power cut took its metrics, or the disk refused all its checkpoints.
+  const std::string metrics = run.layout.attempt(last.filed_trial, last.filed_number, worker).metrics_file();
+  const bool has_lost_metrics = is_exempt && run.disk.size(metrics).value_or(0) < last.result.metrics_bytes;
+  const bool could_not_save = contains(*last.result.note, "refused");
+  if (last.status == Status::ok) return has_lost_metrics || could_not_save;
   // A job that was frozen, or could not save, for all its time looks like one that is too short.
   return trial.attempts.size() - trial.reopened_at >= kMaxLosses || trial.retry_counts().cuts >= kMaxCuts ||
-         (last.result.had_whole_job && (is_exempt || !last.result.note.empty()));
+         (last.result.had_whole_job && (is_exempt || could_not_save));
 }
 
 void check_trial(const FinishedRun& run, const PlannedTrial& planned) {
@@ -50,7 +56,9 @@ void check_trial(const FinishedRun& run, const PlannedTrial& planned) {
   const StepBudget& budget = trial->attempts.back().budget;
   check(trial->status != Status::ok || budget.steps >= scenario.steps, "{} is ok after only {} steps", id,
         budget.steps);
-  check(trial->checkpoints.size() <= budget.latest_to_keep() + scenario.keep_best,
+  // A member that is cancelled just after a clone has its donor's checkpoint too, until the next start.
+  const size_t extra = scenario.pbt && trial->status == Status::cancelled ? 1 : 0;
+  check(trial->checkpoints.size() <= budget.latest_to_keep() + scenario.keep_best + extra,
         "{} has kept {} checkpoints", id, trial->checkpoints.size());
 }
 
