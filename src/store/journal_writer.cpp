@@ -70,7 +70,11 @@ JournalWriter::JournalWriter(os::FileSystem& files, RunLayout layout, const Jour
       sequence_(end.sequence) {
   create_folders();
   // The seal promises these bytes, so they must not be lost to a power cut that spares the seal.
-  if (end.epoch > 0) files_.sync(layout_.segment(end.epoch));
+  // The segment's name is synced too, because its owner may have died before it did that.
+  if (end.epoch > 0) {
+    files_.sync(layout_.segment(end.epoch));
+    files_.sync(layout_.journal_dir());
+  }
 
   const std::string header =
       header_line({kRunFormat, std::string(version()), epoch_, owner, end.length, false, layout_.root()});
