@@ -160,6 +160,8 @@ void State::on(const Assigned& event) {
   if (!event.allocation.empty()) holders_.insert(index);
   workers_[index].open.push_back({event.ticket, trial.def.id});
   workers_[index].last_ticket = event.ticket;
+  // `steps` may have been lowered again since the trial was extended.
+  trial.extended_to = std::min(trial.extended_to, event.budget.steps);
   trial.attempts.push_back(
       {.filed_trial = trial.def.id,
        .filed_number = event.attempt,
