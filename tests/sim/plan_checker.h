@@ -8,7 +8,7 @@
 namespace onward::sim {
 
 // Checks what each start does to the trials that the run already has: an edit, --keep-results, --retry and
-// --redo must run again exactly those that docs/spec.md and docs/failures.md say.
+// --redo must run again exactly those that docs/spec.md and docs/commands.md say.
 class PlanChecker {
  public:
   // Calls `plan.apply_to(run, at)`, and throws a Violation if the result is wrong. The plan must have been
