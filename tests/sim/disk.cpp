@@ -200,10 +200,12 @@ void Mount::sync(const std::string& file_or_folder) {
   if (file.writer == host_) file.sent_by = {};
   file.synced = visible_length(file);
   if (!file.is_folder) return;
-  for (const std::string& path : children_in(disk_.durable_names_, file_or_folder))
+  for (const std::string& path : children_in(disk_.durable_names_, file_or_folder)) {
     disk_.durable_names_.erase(path);
-  for (const std::string& path : children_in(disk_.names_, file_or_folder))
+  }
+  for (const std::string& path : children_in(disk_.names_, file_or_folder)) {
     disk_.durable_names_[path] = disk_.names_.at(path);
+  }
 }
 
 }  // namespace onward::sim

@@ -51,7 +51,7 @@ class Disk {
   std::map<std::pair<int, std::string>, Instant> known_missing_;  // by host
 };
 
-// The disk as one host sees it.
+// The disk as one host sees it. The disk must outlive it.
 class Mount final : public os::FileSystem {
  public:
   Mount(Disk& disk, int host) : disk_(disk), host_(host) {}

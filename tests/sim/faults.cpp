@@ -8,8 +8,9 @@ using std::chrono::seconds;
 
 // Each seed has about half of the kinds, since some hide others.
 bool Simulation::injects(const char* fault, size_t odds) {
-  if (!has_faults_ || !context_.one_in(odds) || Hasher().add(seed_).add(fault).digest() % 2 == 0)
+  if (!has_faults_ || !context_.one_in(odds) || Hasher().add(seed_).add(fault).digest() % 2 == 0) {
     return false;
+  }
   context_.trace("FAULT: {}", fault);
   ++coverage_.faults[fault];
   return true;

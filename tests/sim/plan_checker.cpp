@@ -122,8 +122,9 @@ void PlanChecker::apply_and_check(RunPlan& plan, const RunRequest& request, RunF
       reopened_.emplace(at, planned.id);
     }
   });
-  for (const auto& [id, unselected] : before)
+  for (const auto& [id, unselected] : before) {
     check_trial(unselected, *run.state().find(id), nullptr, request);
+  }
 }
 
 }  // namespace onward::sim

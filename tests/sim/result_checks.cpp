@@ -13,8 +13,9 @@ namespace {
 
 bool has_expected_outcome(const FinishedRun& run, const PlannedTrial& planned, const Trial& trial) {
   if (trial.status == Status::cancelled) return run.has_cancelled;
-  if (trial.status == Status::skipped)
+  if (trial.status == Status::skipped) {
     return planned.cell->skip_rule(planned.repeat, std::nullopt) != nullptr;
+  }
   const auto attempts = std::span(trial.attempts).subspan(trial.reopened_at);
   if (attempts.empty()) return false;
   // An attempt that ended well under a lower `steps` is followed by another.

@@ -148,8 +148,9 @@ void Simulation::step_worker(const std::string& name) {
   const char* job_state = "COMPLETED";
   try {
     if (!worker.job && !worker.parent) worker.process->worker().leave();
-    if (worker.job && slurm_.jobs[*worker.job].is_cancelled && !worker.is_cut_off)
+    if (worker.job && slurm_.jobs[*worker.job].is_cancelled && !worker.is_cut_off) {
       worker.process->shut_down();
+    }
     if (worker.process->step()) job_state = nullptr;
   } catch (const Crash&) {
     context_.trace("{} dies in a write", name);

@@ -22,8 +22,9 @@ void User::make_change() {
   if (decides_on("an edit of the command or a constant", 3)) spec_file_.edit(true);
   while (decides_on("an edit of any key", 2)) spec_file_.edit(false);
   request_.keep_results = decides_on("--keep-results", 2);
-  if (decides_on("--redo", 5))
+  if (decides_on("--redo", 5)) {
     request_.redo = contains(spec_file_.text(), "quality") ? "quality > 6" : "repeat = 1";
+  }
   if (decides_on("--retry", 3)) {
     request_.retry = context_.one_in(2) ? std::vector{Status::failed, Status::stopped}
                                         : std::vector{Status::oom, Status::cancelled};
