@@ -90,13 +90,18 @@ class RawFiles {
     json::Document document;
     uint64_t malformed = 0;
     uint64_t first_malformed = 0;
-    const auto length = for_each_line(disk_, path, [&](const FileLine& line) {
+    const auto take_line = [&](const FileLine& line) {
       const json::Node* object = document.parse(line.text);
       if (object && object->kind == json::Kind::object) return record_.samples.add_line(*object);
       const bool is_harmless = (!line.is_too_long && trim(line.text).empty()) ||
                                (line.is_unfinished && !is_finished(attempt_.status));
       if (!is_harmless && malformed++ == 0) first_malformed = line.number;
-    });
+    };
+    auto length = for_each_line(disk_, path, take_line);
+    // NFS may still remember that the file was missing, until its folder is listed.
+    if (!length && written_.metrics_bytes > 0 && contains(disk_.list(parent_of(path)), file_name_of(path))) {
+      length = for_each_line(disk_, path, take_line);
+    }
     check_length("metrics", path, written_.metrics_bytes, length.value_or(0));
     if (malformed == 0) return;
     warn("malformed", fmt::format(" has {} (not one JSON object, or over {} MiB), the first at {}:{}.",
