@@ -117,10 +117,6 @@ void RunPlan::extend(RunFolder& run) {
     const Trial* trial = run.state().find(planned.id);
     const int64_t steps = planned.cell->scenario->steps;
     const int64_t had = trial && !trial->attempts.empty() ? trial->attempts.back().budget.steps : 0;
-    // A rise of `steps` may be taken back while the attempt that it extends is still open.
-    if (had > 0 && trial->is_assigned() && trial->extended_to > std::max(had, steps)) {
-      run.recorder().record(Extended{planned.id, steps});
-    }
     if (had == 0 || had == steps) return true;
     const bool waits = !trial->is_assigned() && !is_finished(trial->status);
     counts.resumed_to_other_length += waits && !trial->checkpoints.empty() ? 1 : 0;

@@ -17,11 +17,12 @@ bool has_expected_outcome(const FinishedRun& run, const PlannedTrial& planned, c
     return planned.cell->skip_rule(planned.repeat, std::nullopt) != nullptr;
   }
   const auto attempts = std::span(trial.attempts).subspan(trial.reopened_at);
-  if (attempts.empty()) return false;
-  // An attempt that ended well under a lower `steps` is followed by another.
+  // ASHA can stop a trial that a start has just extended, by a score that came while no coordinator ran.
+  if (attempts.empty()) return trial.status == Status::stopped;
+  // An attempt that ends well is followed by another only if a later start has raised `steps`.
   const auto count = [&](Status status) {
     return std::ranges::count_if(attempts, [&](const Attempt& attempt) {
-      return attempt.status == status && attempt.budget.steps == attempts.back().budget.steps;
+      return attempt.status == status && (status != Status::ok || attempt.start == attempts.back().start);
     });
   };
   const std::string outcome = planned.cell->lookup("outcome").spelling();
