@@ -175,9 +175,11 @@ struct Work {
 
 EditEffect effect_of_edit(const State& state, const Spec& spec) {
   EditEffect effect;
-  if (state.specs().empty() || state.specs().back().means_the_same_as(spec.source)) return effect;
+  if (state.starts().empty()) return effect;
+  const SpecSource& last = state.specs()[state.starts().back().spec];
+  if (last.means_the_same_as(spec.source)) return effect;
   const Shard shard = spec.source.shard;
-  Spec earlier = load_spec(state.specs().back());
+  Spec earlier = load_spec(last);
   attach_points(earlier, state);
   for (const Scenario& was : earlier.scenarios) {
     const Scenario* now = spec.find_scenario(was.name);
