@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what it costs to watch a trial: sampling its processes, and saving a great deal of output."""
+"""Measures what it costs to watch a trial: sampling its processes, following its metrics, and saving its output."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from harness import ONWARD, Figure, cpu_seconds, medians, report, results, run_spec, scratch_folder, timed
 
@@ -14,12 +15,51 @@ from harness import ONWARD, Figure, cpu_seconds, medians, report, results, run_s
 PRINTER = "head -c 1073741824 <(yes 'step 1200 | loss 1.9321 | lr 3.0e-04 | 41.2 it/s')"
 
 
-def sampling_share(seconds: float) -> Figure:
-    """Measures a worker's CPU use while it samples five sleeping processes at the default interval."""
+# This script logs ten steps a second, to the file that its first argument names.
+LOGGER = """
+import itertools, os, struct, sys, time
+
+def checksum(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    crc ^= 0xFFFFFFFF
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+def event(step, loss):
+    value = b"\\n\\4loss\\25" + struct.pack("<f", loss)
+    body = bytes([16, step % 128 | 128, step // 128, 42, len(value) + 2, 10, len(value)]) + value
+    length = struct.pack("<Q", len(body))
+    return length + checksum(length) + body + checksum(body)
+
+path = sys.argv[1]
+os.makedirs(os.path.dirname(path), exist_ok=True)
+with open(path, "wb", buffering=0) as file:
+    file.write(b"step,loss\\n" * path.endswith(".csv"))
+    for step in itertools.count(1):
+        line = f"{step},{1 / step}\\n" if path.endswith(".csv") else f"{dict(step=step, loss=1 / step)}\\n"
+        file.write(event(step, 1 / step) if "tfevents" in path else line.encode())
+        time.sleep(0.1)
+"""
+LOGS = "{{output_dir}}/lightning_logs/version_0/"
+# Each source has the file that the script writes, and the keys that read it.
+SOURCES: dict[str, tuple[str, dict[str, Any]]] = {
+    "printed dicts": ("/dev/stdout", {"collect": {"stream": "stdout"}}),
+    "a regex": ("/dev/stdout", {"metrics": {"loss": {"regex": r"(?P<step>\d+), 'loss': (?P<value>[^}]+)"}}}),
+    "a CSV file": (LOGS + "metrics.csv", {"collect": {"file": "**/metrics.csv"}}),
+    "an event file": (LOGS + "events.out.tfevents.1", {"collect": {"file": "**/events.out.tfevents.*"}}),
+}
+
+
+def worker_share(command: str, keys: dict[str, Any], seconds: float) -> tuple[float, str]:
+    """Returns the percentage of a core that the worker of one long trial uses, and the run's journal."""
     with scratch_folder() as name:
         folder = Path(name)
-        command = "for i in 1 2 3 4; do sleep 1000 & done; echo $PPID > pid; mv pid worker; wait"
-        (folder / "idle.json").write_text(json.dumps({"command": command}))
+        (folder / "log.py").write_text(LOGGER)
+        spec = {"command": "echo $PPID > pid; mv pid worker; " + command, **keys}
+        (folder / "idle.json").write_text(json.dumps(spec))
         with subprocess.Popen(
             [ONWARD, "run", "idle.json", "-q"],
             cwd=folder,
@@ -37,8 +77,21 @@ def sampling_share(seconds: float) -> Figure:
                 share = (cpu_seconds(worker) - before) / (time.perf_counter() - start)
             finally:
                 run.terminate()
-        samples = len(next(folder.rglob("*.telemetry.jsonl")).read_text().splitlines())
-    return Figure("A worker sampling five processes", 100 * share, 0.1, "% of a core", f"{samples} samples.")
+        return 100 * share, next(folder.rglob("journal/*.jsonl")).read_text()
+
+
+def sampling_share(seconds: float) -> Figure:
+    share, _ = worker_share("for i in 1 2 3 4; do sleep 1000 & done; wait", {}, seconds)
+    return Figure("A worker sampling five processes", share, 0.1, "% of a core")
+
+
+def following_share(source: str, seconds: float) -> Figure:
+    path, keys = SOURCES[source]
+    asha = {"objective": {"metric": "loss", "goal": "min"}, "asha": {"min_steps": 2}}
+    share, journal = worker_share(f"{sys.executable} log.py {path}", keys | asha, seconds)
+    if '"marked"' not in journal:
+        sys.exit(f"ASHA got no score from {source}")
+    return Figure(f"A worker following {source} for ASHA", share, 0.5, "% of a core")
 
 
 def output_figures(rounds: int) -> list[Figure]:
@@ -70,7 +123,8 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=30, help="how long to watch the sampling")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    return report([sampling_share(options.seconds), *output_figures(options.rounds)])
+    following = [following_share(source, options.seconds) for source in SOURCES]
+    return report([sampling_share(options.seconds), *following, *output_figures(options.rounds)])
 
 
 if __name__ == "__main__":

@@ -96,9 +96,9 @@ Status classify(const AttemptResult& result) {
 }
 
 void blame_job(const WorkerEnding& ending, AttemptResult& result) {
-  if (!ending.words.empty()) result.evidence = ending.words;
-  if (ending.fate == JobEndReason::none) return;
-  const bool is_memory = ending.fate == JobEndReason::out_of_memory;
+  if (!ending.explanation.empty()) result.evidence = ending.explanation;
+  if (ending.reason == JobEndReason::none) return;
+  const bool is_memory = ending.reason == JobEndReason::out_of_memory;
   result.killed = is_memory ? KillReason::memory : KillReason::shutdown;
   result.cause = is_memory ? Cause::host_memory : Cause::scheduler;
 }

@@ -50,11 +50,11 @@ constexpr std::array<std::string_view, 7> kJobEndReasonNames{
 
 // How a worker ended, as far as its back end knows.
 struct WorkerEnding {
-  JobEndReason fate = JobEndReason::none;
-  std::string node;   // the node that the job ran on, if known
-  std::string words;  // an explanation for the user
+  JobEndReason reason = JobEndReason::none;
+  std::string node;         // the node that the job ran on, if known
+  std::string explanation;  // for the user
 
-  bool empty() const { return fate == JobEndReason::none && words.empty(); }
+  bool empty() const { return reason == JobEndReason::none && explanation.empty(); }
 };
 
 // The answer to a probe of a worker: whether it is alive, and if not, how it ended.

@@ -268,6 +268,7 @@ void State::on(const Kept& event) {
   // Any attempts that already ran under the new id become superseded history.
   drop_checkpoints(trial, [](const CommittedCheckpoint&) { return true; });
   renamed_[event.was] = event.trial.id;
+  for (const Attempt& attempt : kept.attempts) workers_[attempt.worker].has_moved_attempt = true;
   if (kept.tuned) {
     carry_edit(kept.def, event.trial, kept.tuned->params);
     if (kept.tuned->clone) carry_edit(kept.def, event.trial, kept.tuned->clone->params);

@@ -25,6 +25,9 @@ struct WorkerState {
   WorkerAdded added;  // with a pilot's location filled in once it has arrived
   bool leaving = false;
   bool gone = false;
+  // --keep-results has moved one of its attempts to another id. If it ran the old id again, the two attempts
+  // would share their files.
+  bool has_moved_attempt = false;
   Ticket last_ticket = 0;       // of its latest assignment
   std::deque<Assignment> open;  // oldest first, so a running attempt is at the front
 };

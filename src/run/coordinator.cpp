@@ -82,7 +82,7 @@ void Coordinator::collect(Instant now) {
     scheduler_.on_event(event, now);
     if (std::holds_alternative<Ended>(event)) deaths_in_a_row_ = 0;
     const auto* gone = std::get_if<WorkerGone>(&event);
-    if (gone && gone->died && gone->ending.fate == JobEndReason::none &&
+    if (gone && gone->died && gone->ending.reason == JobEndReason::none &&
         own_workers_.contains(gone->worker)) {
       ++deaths_in_a_row_;
     }

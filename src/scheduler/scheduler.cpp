@@ -26,7 +26,7 @@ Scheduler::Scheduler(EventRecorder& recorder, JobSource& source, Placer& placer,
   // A pilot may serve several coordinators, each with a spec of its own.
   for (LaunchSpecOrder& order : config_.launch_specs) order.launch_spec_id += epoch * kMaxScenarios;
   if (config_.spec) retention_.emplace(recorder, *config_.spec, config_.find_best_checkpoints);
-  policies_.judge_missed_scores();
+  policies_.count_missed_scores();
   adopt_workers();
 }
 

@@ -11,8 +11,8 @@ namespace {
 struct KnownEnding {
   std::string_view state;
   std::string_view in_log;
-  JobEndReason fate;
-  std::string_view words;
+  JobEndReason reason;
+  std::string_view explanation;
 };
 
 // The first entry that matches decides. The log is matched too, because a requeued job has lost the state
@@ -35,10 +35,10 @@ WorkerEnding explain_job(std::string_view job, std::string_view state, std::stri
     return (!state.empty() && state == candidate.state) || contains(log, candidate.in_log);
   });
   if (known != kKnownEndings.end())
-    return {known->fate, "", fmt::format("Slurm job {} {}", job, known->words)};
+    return {known->reason, "", fmt::format("Slurm job {} {}", job, known->explanation)};
   const std::string last_line = diagnose({{std::string(log)}}, {}, true).line;
-  return {.words = fmt::format("Slurm job {} ended{}{}{}{}", job, state.empty() ? "" : " as ", state,
-                               last_line.empty() ? "" : ": ", last_line)};
+  return {.explanation = fmt::format("Slurm job {} ended{}{}{}{}", job, state.empty() ? "" : " as ", state,
+                                     last_line.empty() ? "" : ": ", last_line)};
 }
 
 }  // namespace onward

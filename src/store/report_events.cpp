@@ -99,7 +99,7 @@ void observe_death(EventRecorder& recorder, uint32_t worker_index, Timestamp las
                                      (worker.added.job.empty() ? "" : " in Slurm job " + worker.added.job)};
     blame_job(ending, result);
     recorder.record(
-        judge_attempt(trial, ending.fate == JobEndReason::none ? Status::lost : classify(result), result));
+        judge_attempt(trial, ending.reason == JobEndReason::none ? Status::lost : classify(result), result));
   }
   recorder.record(WorkerGone{worker.added.worker, died, died ? ending : WorkerEnding()});
 }

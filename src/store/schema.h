@@ -126,9 +126,9 @@ ONWARD_FIELDS(Pilot) {
 }
 
 ONWARD_FIELDS(WorkerEnding) {
-  field("fate", it.fate);
+  field("fate", it.reason);
   field("node", it.node);
-  field("words", it.words);
+  field("words", it.explanation);
 }
 
 ONWARD_FIELDS(CheckpointFile) {

@@ -36,7 +36,7 @@ std::map<std::string, std::string> WorkerWatch::collect(EventRecorder& recorder,
     const auto [liveness, ending] =
         is_copy_of(files_, layout_, worker.added.folder)
             ? WorkerHealth{Liveness::dead,
-                           {.words = "its worker belongs to the folder that this run was copied from"}}
+                           {.explanation = "its worker belongs to the folder that this run was copied from"}}
             : probe(worker);
     const std::vector<Report> reports = watched.reports.read_new();
     if (!reports.empty() || was_frozen || liveness == Liveness::alive) watched.last_report_at = now;

@@ -61,6 +61,15 @@ void ScenarioPolicies::on_end(const Ended& ended) {
                   *ended.result.score_problem);
 }
 
+void ScenarioPolicies::count_missed_scores() {
+  for (const Event& event : recorder_.unwritten()) {
+    const auto* marked = std::get_if<Marked>(&event);
+    const Trial* trial = marked ? recorder_.state().find(marked->trial) : nullptr;
+    TrialPolicy* policy = trial ? of(trial->def.scenario) : nullptr;
+    if (policy && trial->has_mark_at(marked->mark.step)) policy->on_score(*trial, marked->mark);
+  }
+}
+
 void ScenarioPolicies::judge_missed_scores() {
   // The loop uses an index and a copy, because judge() records more events.
   for (size_t i = 0; i < recorder_.unwritten().size(); ++i) {

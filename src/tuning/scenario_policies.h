@@ -27,6 +27,8 @@ class ScenarioPolicies {
   bool judge(const Marked& marked);
   // Judges the scores that were reported while no coordinator ran. They are recorded, but not yet written.
   void judge_missed_scores();
+  // Lets the policies know of those scores, once the plan has judged them.
+  void count_missed_scores();
   // Must be told of each attempt that has ended.
   void on_end(const Ended& ended);
   // Returns why a policy cannot work, once two trials have given it no score and none has given it one.

@@ -68,9 +68,9 @@ void explain_interruption(const SlurmAllocation& job, const std::string& log, At
   }
   if (result.killed != KillReason::shutdown) return;
   const WorkerEnding ending = explain_job(job.id, "", os::disk().read_all(log).value_or(""));
-  blame_job(ending.fate != JobEndReason::none
+  blame_job(ending.reason != JobEndReason::none
                 ? ending
-                : WorkerEnding{.words = fmt::format("Slurm job {} was sent a signal to end", job.id)},
+                : WorkerEnding{.explanation = fmt::format("Slurm job {} was sent a signal to end", job.id)},
             result);
 }
 

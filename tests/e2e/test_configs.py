@@ -62,7 +62,13 @@ def written_config(lab, params, base="base.yaml"):
 
 def test_dotted_names_set_nested_keys_and_nothing_else_changes(lab):
     expected = yaml.unsafe_load(lab.write("base.yaml", BASE).read_text())
-    params = {"encoder.norm.eps": "1e-3", "decoder.width": 16, "rate": 0.5, "optim.betas.1": 0.95, "flat.key": 1}
+    params = {
+        "encoder.norm.eps": "1e-3",
+        "decoder.width": 16,
+        "rate": 0.5,
+        "optim.betas.1": 0.95,
+        "flat.key": 1,
+    }
     text, warnings = written_config(lab, params)
     expected = json.loads(json.dumps(expected)) | {"rate": 0.5, "flat.key": 1, "shape": (1, 2)}
     expected["encoder"]["norm"]["eps"] = 1e-3
@@ -102,12 +108,22 @@ def test_a_path_that_the_base_lacks_is_added_with_a_warning(lab):
     text, warnings = written_config(lab, {"optim.lrr": 1, "lr": 2, "optim.schedule.kind": "cosine"})
     assert yaml.unsafe_load(text)["optim"]["schedule"] == {"kind": "cosine"}
     for name in ("optim.lrr", "lr"):
-        assert f"has no '{name}', so it is added, and the script may ignore it. Did you mean 'optim.lr'?" in warnings
+        assert (
+            f"has no '{name}', so it is added, and the script may ignore it. Did you mean 'optim.lr'?"
+            in warnings
+        )
 
 
 def test_parameters_with_another_use_stay_out_and_placeholders_are_filled(lab):
     lab.write("base.yaml", "out: here\nseed: 0\nresume: x\n")
-    params = {"out": "{{checkpoint_dir}}/a", "seed": 1, "resume": "{{resume_from}}", "cores": 1, "tool": "cat", "note": 1}
+    params = {
+        "out": "{{checkpoint_dir}}/a",
+        "seed": 1,
+        "resume": "{{resume_from}}",
+        "cores": 1,
+        "tool": "cat",
+        "note": 1,
+    }
     keys = {"resources": {"cpus": "{{cores}}"}, "args": {"omit": ["note"]}, "config": "base.yaml"}
     lab.spec(command="{{tool}} {{config_file}}", params=params, **keys)
     assert "warning" not in lab.run().stderr
@@ -175,12 +191,20 @@ def test_argparse_gets_flags_lists_and_negative_numbers(lab):
         "include: [{amp: true, x: 0, dims: [16, 32]}, {amp: false, x: null, dims: []}, {x: -1e-5}]"
     )
     lab.run()
-    assert [json.loads(text) for text in lab.outputs()] == [[True, 0, [16, 32]], [False, 7, []], [False, -1e-5, None]]
+    assert [json.loads(text) for text in lab.outputs()] == [
+        [True, 0, [16, 32]],
+        [False, 7, []],
+        [False, -1e-5, None],
+    ]
 
 
 def test_a_variable_is_unset_when_its_parameter_is_null(lab):
     lab.env["LIMIT"] = "inherited"
-    lab.spec(command='echo "${LIMIT-unset} $OLD"', env={"LIMIT": "n={{n?}}", "OLD": "{{n}}"}, matrix={"n": [0, None]})
+    lab.spec(
+        command='echo "${LIMIT-unset} $OLD"',
+        env={"LIMIT": "n={{n?}}", "OLD": "{{n}}"},
+        matrix={"n": [0, None]},
+    )
     lab.run()
     assert [text.strip() for text in lab.outputs()] == ["n=0 0", "unset null"]
 

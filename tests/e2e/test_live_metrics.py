@@ -88,7 +88,9 @@ def test_the_terminal_shows_the_step_and_the_loss_of_a_running_trial(lab, how):
 
 
 def test_a_collected_file_that_grows_is_no_stall(lab):
-    command = "for i in $(seq 20); do echo '{\"n\": '$i'}' >> {{output_dir}}/log.jsonl; sleep 0.2; done; sleep 60"
+    command = (
+        "for i in $(seq 20); do echo '{\"n\": '$i'}' >> {{output_dir}}/log.jsonl; sleep 0.2; done; sleep 60"
+    )
     lab.spec(command=command, collect={"file": "log.jsonl"}, stall_timeout="3s")
     lab.run(code=1)
     assert [(row["status"], row["metrics"]["n"]) for row in lab.results()] == [("stalled", 20)]
@@ -109,7 +111,7 @@ def test_a_scheduler_that_gets_no_score_stops_the_run_and_says_why(lab, how, key
 
 
 def test_one_trial_with_no_score_does_not_stop_the_run(lab):
-    command = "[ {{x}} = 1 ] && echo '{\"loss\": 9}' || echo '{\"loss\": 1, \"step\": 2}'"
+    command = '[ {{x}} = 1 ] && echo \'{"loss": 9}\' || echo \'{"loss": 1, "step": 2}\''
     lab.spec(command=command, matrix={"x": [1, 2, 3]}, collect={"stream": "stdout"}, **ASHA)
     assert "ASHA could not judge" in lab.run().stderr
     assert lab.statuses() == ["ok"] * 3
@@ -182,7 +184,10 @@ def test_a_clone_whose_curve_equals_its_donors_is_warned_of(lab):
 
 
 def test_the_after_hook_and_the_row_name_the_best_checkpoint(lab):
-    lines = [{"step": step, "loss": loss, "checkpoint": str(step)} for step, loss in [(1, 5), (2, 1), (3, 4), (4, 3)]]
+    lines = [
+        {"step": step, "loss": loss, "checkpoint": str(step)}
+        for step, loss in [(1, 5), (2, 1), (3, 4), (4, 3)]
+    ]
     lab.write("lines", "".join(json.dumps(line) + "\n" for line in lines))
     lab.spec(
         command='touch {{checkpoint_dir}}/{1,2,3,4}; cat lines >> "$ONWARD_METRICS"; exit {{code}}',
@@ -207,6 +212,8 @@ def test_a_parameter_named_checkpoint_keeps_its_column(lab):
 
 
 def test_the_after_hook_learns_that_asha_stopped_the_trial(lab):
-    logging_spec(lab, "csv", [1, 2], after='echo "$ONWARD_STATUS ${ONWARD_BEST_CHECKPOINT-none}" >> seen', **ASHA)
+    logging_spec(
+        lab, "csv", [1, 2], after='echo "$ONWARD_STATUS ${ONWARD_BEST_CHECKPOINT-none}" >> seen', **ASHA
+    )
     lab.run()
     assert lab.read("seen").splitlines() == ["ok none", "stopped none"]

@@ -175,7 +175,10 @@ def test_asha_stops_what_is_not_in_the_best_part_so_far_through_a_crash(lab):
     lab.run(code=1)
     rows = lab.results()
     assert [row["status"] for row in rows] == ["ok", "stopped", "ok", "diverged", "stopped", "ok"]
-    assert (rows[4]["metrics"]["y"], rows[4]["evidence"]) == (6, "at step 1 its y was 6, and the cut-off was 3")
+    assert (rows[4]["metrics"]["y"], rows[4]["evidence"]) == (
+        6,
+        "at step 1 its y was 6, and the cut-off was 3",
+    )
     assert "ASHA stopped" not in lab.onward("plan", "spec.yaml").stdout
     assert "ASHA stopped 2 trials" in lab.onward("plan", "spec.yaml", "--set", "objective.goal=max").stdout
 

@@ -81,6 +81,8 @@ def test_a_real_writers_events_drive_asha(lab, torch, module):
     lab.run()
     lab.onward("clean", "spec.yaml")
     assert lab.statuses() == ["ok", "stopped"]
-    metrics = [{name: value for name, value in row["metrics"].items() if "/" in name} for row in lab.results()]
+    metrics = [
+        {name: value for name, value in row["metrics"].items() if "/" in name} for row in lab.results()
+    ]
     assert metrics[0] == {"eval/loss": 0.8, "acc/train": 0.5, "acc/val": 0.25}
     assert metrics[1]["eval/loss"] >= 2.2

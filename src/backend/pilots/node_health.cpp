@@ -22,26 +22,26 @@ void NodeHealth::on_end(const Ended& ended, const WorkerAdded& worker) {
 }
 
 void NodeHealth::on_worker_gone(const WorkerEnding& ending) {
-  if (ending.fate == JobEndReason::refused) {
-    std::string why = ending.words;
+  if (ending.reason == JobEndReason::refused) {
+    std::string why = ending.explanation;
     for (const auto& [node, fault] : excluded_) why += fmt::format("\nNode {} was excluded: {}", node, fault);
     give_up(std::move(why));
   }
   // The limit is far above what a user causes by cancelling all queued jobs once.
   constexpr uint32_t kMaxWithdrawn = 30;
-  if (ending.fate == JobEndReason::withdrawn && ++withdrawn_ >= std::max(kMaxWithdrawn, 3 * max_jobs_)) {
-    give_up("jobs keep being ended in the queue, so no more are submitted. The last: " + ending.words);
+  if (ending.reason == JobEndReason::withdrawn && ++withdrawn_ >= std::max(kMaxWithdrawn, 3 * max_jobs_)) {
+    give_up("jobs keep being ended in the queue, so no more are submitted. The last: " + ending.explanation);
   }
   // Jobs that were queued before their node was excluded tell nothing new.
-  if (ending.fate == JobEndReason::failed_to_start && !excluded_.contains(ending.node)) {
+  if (ending.reason == JobEndReason::failed_to_start && !excluded_.contains(ending.node)) {
     const uint32_t most = has_started_any_ ? 10 : 2 * kFaultsToExclude;
     if (++failed_starts_ >= most) {
-      give_up(
-          fmt::format("{} jobs failed to start, so no more are submitted. The last: {}", most, ending.words));
+      give_up(fmt::format("{} jobs failed to start, so no more are submitted. The last: {}", most,
+                          ending.explanation));
     }
   }
-  if (ending.fate == JobEndReason::failed_to_start || ending.fate == JobEndReason::node_failed) {
-    count_fault(ending.node, ending.words);
+  if (ending.reason == JobEndReason::failed_to_start || ending.reason == JobEndReason::node_failed) {
+    count_fault(ending.node, ending.explanation);
   }
 }
 

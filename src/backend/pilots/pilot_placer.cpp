@@ -40,8 +40,8 @@ void PilotPlacer::on_event(const Event& event) {
   if (std::holds_alternative<WorkerArrived>(event)) health_.on_arrival();
   if (const auto* gone = std::get_if<WorkerGone>(&event)) {
     health_.on_worker_gone(gone->ending);
-    if (gone->ending.fate == JobEndReason::failed_to_start) {
-      warnings_.push_back("a job did not start: " + gone->ending.words);
+    if (gone->ending.reason == JobEndReason::failed_to_start) {
+      warnings_.push_back("a job did not start: " + gone->ending.explanation);
     }
   }
   if (const auto* ended = std::get_if<Ended>(&event)) {
@@ -57,7 +57,7 @@ void PilotPlacer::on_event(const Event& event) {
 
 bool PilotPlacer::can_use(const WorkerState& worker) const {
   return worker.added.pilot && worker.added.pilot->terms == settings_.terms && !worker.leaving &&
-         !health_.excluded().contains(worker.added.node);
+         !worker.has_moved_attempt && !health_.excluded().contains(worker.added.node);
 }
 
 PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {

@@ -33,7 +33,7 @@ SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> sl
     if (worker.gone || !worker.added.is_queued()) job.stage = Job::Stage::submitted;
     if (is_copy_of(run.files(), run.layout(), worker.added.as_pilot().folder)) {
       job.is_over = true;
-      job.ending = {.words = "its job belongs to the folder that this run was copied from"};
+      job.ending = {.explanation = "its job belongs to the folder that this run was copied from"};
     }
   }
 }
@@ -208,12 +208,12 @@ WorkerEnding SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) 
   const bool has_arrived = !worker.is_queued() || run_.files().size(run_.layout().reports(worker.worker)) > 0;
   const bool was_launched_in_vain = listed.was_requeued && contains(lower(listed.reason), "launch");
   if (has_arrived) return ending;
-  if (ending.fate == JobEndReason::ended_by_slurm && listed.state != "TIMEOUT" && !was_launched_in_vain) {
+  if (ending.reason == JobEndReason::ended_by_slurm && listed.state != "TIMEOUT" && !was_launched_in_vain) {
     return {listed.state == "DEADLINE" ? JobEndReason::refused : JobEndReason::withdrawn, "",
-            ending.words + " before it started"};
+            ending.explanation + " before it started"};
   }
-  ending.fate = JobEndReason::failed_to_start;
-  ending.words +=
+  ending.reason = JobEndReason::failed_to_start;
+  ending.explanation +=
       trim(log).empty()
           ? fmt::format("{}, with nothing in its log. Did slurm.setup fail, or can the node not reach {}?",
                         listed.reason.empty() ? "" : " (" + listed.reason + ")", run_.name())
