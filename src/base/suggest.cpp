@@ -50,7 +50,7 @@ std::optional<std::string> nearest(std::string_view word, const Strings& choices
 }
 
 std::string suggest(std::string_view word, const Strings& choices, std::string_view intro) {
-  constexpr size_t kMaxListed = 40;
+  constexpr size_t kMaxListed = 64;
   if (const auto close = nearest(word, choices)) return fmt::format("Did you mean '{}'?", *close);
   Strings listed = choices;
   if (listed.size() > kMaxListed) {

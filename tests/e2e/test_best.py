@@ -226,7 +226,7 @@ def test_a_rung_on_the_last_step_does_not_race_with_the_exit(lab, then):
 def test_a_rung_that_is_first_passed_on_the_last_of_steps_stops_nothing(lab):
     command = """echo '{"step": 100, "loss": {{x}}}' >> "$ONWARD_METRICS"; sleep 0.5"""
     lab.spec(command=command, matrix={"x": [1, 2]}, steps=100, asha={"min_steps": 64})
-    lab.run()
+    assert "no trial has given ASHA a score" in lab.run(code=3).stderr
     assert lab.statuses() == ["ok", "ok"]
 
 

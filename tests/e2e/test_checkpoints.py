@@ -281,6 +281,8 @@ def test_clean_frees_all_but_the_best(lab):
     assert "Would free" in lab.onward("clean", "spec.yaml", "--dry-run").stderr
     assert on_disk(lab) == before
     results = lab.results()
+    for row in results[1:]:
+        row["checkpoint"] = None
     assert "Freed" in lab.onward("clean", "spec.yaml").stderr
     assert (on_disk(lab), kept(lab, 0), kept(lab, 2), lab.results()) == (
         ["step-200", "step-300"],

@@ -106,7 +106,7 @@ def test_a_collected_file_that_grows_is_no_stall(lab):
 )
 def test_a_scheduler_that_gets_no_score_stops_the_run_and_says_why(lab, how, keys, reason):
     logging_spec(lab, how, [0.1, 0.2, 0.3, 0.4], **{**ASHA, **keys})
-    assert reason in lab.run("--quiet", code=3).stderr
+    assert reason in lab.run("--quiet", code=1 if "objective" in keys else 3).stderr
     assert lab.statuses()[2:] == ["pending", "pending"]
 
 

@@ -93,6 +93,9 @@ def test_a_spec_runs(user, spec):
     keys = yaml.safe_load(spec.text)
     rest = "command: python train.py\nparams: {batch: 1, length: 1}\nobjective: {metric: loss, goal: min}\n"
     user.spec(spec.text + ("" if "command" in keys else rest))
+    user.write("base.yaml", "optim: {lr: 1}\nmodel: {layers: [{width: 1}]}")
+    user.write("bin/accelerate", '#!/bin/sh\nshift 3; exec python "$@"', executable=True)
+    subprocess.run(["git", "init", "--quiet", user.folder], check=True)
     plan = user.plan()
     assert plan["add"] + plan["skip"] > 0
     fitted = ["--set", "resources={cpus: 1, memory: 1G, nodes: 1, ranks: 1}"] if "resources" in keys else []

@@ -60,6 +60,9 @@ def test_an_old_run_is_sound_and_reads_as_it_did(lab, run):
             # This field is a shell command, which quotes the folder.
             old.pop("command")
         elif printed["command"][0] == "status":
+            # A lost attempt lasts until the time of its files, which a checkout does not keep.
+            for name in ("goodput", "trial_time_s"):
+                old.pop(name)
             for start in old["starts"]:
                 start["directory"] = "/srv/example/work"
         assert without_additions(new, old) == old, printed["command"]

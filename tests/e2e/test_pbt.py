@@ -151,7 +151,7 @@ def test_a_member_whose_score_is_nan_is_never_best_or_cloned(lab, slots):
 def test_a_script_that_never_checkpoints_gets_an_error_and_no_loop(lab, heeds, words):
     population(lab, {"interval": 2}, every=None, heeds=heeds)
     assert words in lab.run(code=1).stderr
-    assert len(lab.launches()) == 4
+    assert len(lab.launches()) == (2 if heeds == "never" else 4)
 
 
 def test_with_a_slot_each_only_a_member_that_is_replaced_restarts(lab):

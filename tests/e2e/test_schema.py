@@ -27,7 +27,8 @@ Yaml12.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"\d+e-?\d+$"
 
 # It has every section, and is valid. The second has what cannot stand beside the first's.
 FULL = {
-    "command": "true",
+    "command": "true {{args}}",
+    "args": {},
     "steps": 100,
     "identity": {},
     "resources": {},
