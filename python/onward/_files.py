@@ -6,6 +6,9 @@ import os
 import shutil
 from pathlib import Path
 
+# The folders that the script meant to save models to, and that hold files from elsewhere.
+stale_folders: set[str] = set()
+
 
 def checkpoint_dir() -> Path:
     return Path(os.environ["ONWARD_CHECKPOINT_DIR"]).resolve()
@@ -17,6 +20,14 @@ def own_folder(folder: str | os.PathLike[str]) -> str:
     if path.is_relative_to(root) or path.is_relative_to(Path(os.environ["ONWARD_OUTPUT_DIR"]).resolve()):
         return os.fspath(folder)
     return str(root / (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.name))
+
+
+def own_folder_for_models(folder: str | os.PathLike[str]) -> str:
+    """Is like `own_folder`, for a folder from which the script may later load a model by its old path."""
+    own = own_folder(folder)
+    if own != os.fspath(folder) and any(Path(folder).expanduser().glob("*")):
+        stale_folders.add(os.fspath(folder))
+    return own
 
 
 def link(source: Path, target: Path) -> None:

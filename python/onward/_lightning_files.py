@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ._files import link, own_folder, remove
+from ._files import link, own_folder, own_folder_for_models, remove
 
 _PATH_KEYS = ("best_model_path", "kth_best_model_path", "last_model_path")
 
@@ -22,7 +22,7 @@ def redirect_folders(trainer: Any) -> None:
                 logger._save_dir = own_folder(logger._save_dir)
     for callback in _model_checkpoints(trainer):
         if callback.dirpath is not None:
-            callback.dirpath, callback._fs = own_folder(callback.dirpath), _local_file_system()
+            callback.dirpath, callback._fs = own_folder_for_models(callback.dirpath), _local_file_system()
 
 
 def keep_in(folder: Path, trainer: Any) -> None:

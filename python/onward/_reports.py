@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import numbers
 import os
 import sys
@@ -9,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from . import report
+from . import report, start_step
 from ._files import checkpoint_dir
 
 _RESERVED_NAMES = {"step", "checkpoint", "status", "reason"}
@@ -30,6 +32,23 @@ def numbers_in(values: Mapping[str, Any]) -> dict[str, float]:
     return found
 
 
+def has_training_begun() -> bool:
+    """Returns whether any process of this attempt has begun a training."""
+    return os.path.exists(os.environ.get("ONWARD_TRAINER_FILE", ""))
+
+
+def reported_so_far() -> tuple[int, set[str]]:
+    """Returns the last step and the names that the attempt's processes have reported."""
+    step, names = start_step(), set()
+    with contextlib.suppress(FileNotFoundError), open(os.environ["ONWARD_METRICS"], encoding="utf-8") as file:
+        for line in file:
+            with contextlib.suppress(ValueError, TypeError, AttributeError):
+                values = json.loads(line)
+                step = max(step, values.get("step", 0))
+                names.update(values)
+    return step, names
+
+
 class Reports:
     """Every rank keeps track of what was logged, and only rank 0 writes."""
 
@@ -41,6 +60,8 @@ class Reports:
 
     def begin(self) -> None:
         """Tells Onward that the script trains with the Trainer that the spec names."""
+        if has_training_begun():
+            self.warn("More than one process of the trial has begun a training, so their reports are mixed.")
         self._append_to_trainer_file("")
 
     def add(self, step: int, samples: dict[str, float]) -> None:

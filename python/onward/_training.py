@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from . import resume_from, should_stop, start_step
+from ._files import stale_folders
 from ._hyperparameters import Configuration
-from ._reports import Reports, numbers_in
+from ._reports import Reports, has_training_begun, numbers_in, reported_so_far
 from ._wrappers import Wrappers
 
 # A checkpoint holds Onward's own files in this folder.
@@ -27,17 +28,22 @@ def is_needed_by_hand() -> bool:
 def log(trainer: Any, rank: int, step: int, values: Mapping[str, Any]) -> None:
     """Reports what any Trainer of the process logs: before the training, during it or after it."""
     training, samples = Training.first, numbers_in(values)
-    if training is None:
+    if training is None and has_training_begun():  # another process has trained
+        last_step, taken = reported_so_far()
+        Reports(rank).add(last_step, _apart_from(taken, samples))
+    elif training is None:
         if step >= start_step():  # otherwise the checkpoint has yet to be loaded
             Reports(rank).add(step, samples)
     elif training.final_names is None:
         if trainer is training.trainer:
             training.reports.add(step, samples)
     elif not training.has_successor:
-        # A later evaluation may be of another model or other data, so it must not replace the last step's.
-        taken = training.final_names
-        renamed = {f"final_{name}" if name in taken else name: value for name, value in samples.items()}
-        training.reports.add(training.step, renamed)
+        training.reports.add(training.step, _apart_from(training.final_names, samples))
+
+
+def _apart_from(taken: set[str], samples: dict[str, float]) -> dict[str, float]:
+    """An evaluation after the training may be of another model or other data, so it replaces no value."""
+    return {f"final_{name}" if name in taken else name: value for name, value in samples.items()}
 
 
 def is_second_training() -> bool:
@@ -77,6 +83,11 @@ class Training(abc.ABC):
         self._interval = int(os.environ.get("ONWARD_INTERVAL") or 0)
         self._has_warned_of_objective = False
         self.reports.begin()
+        for folder in sorted(stale_folders):
+            self.reports.warn(
+                f"The Trainer saves to a folder of the trial's own in place of {folder}, "
+                "so the files that are there now are not the trial's, and the script must not load them."
+            )
         # What `state` returned when the checkpoint was saved. It is empty on a fresh start.
         self.restored = self._load_state()
         self.reports.names.update(self.restored.get("names", ()))

@@ -13,7 +13,7 @@ import transformers
 from transformers import TrainerCallback
 
 from . import resume_from, total_steps
-from ._files import checkpoint_dir, link, own_folder
+from ._files import checkpoint_dir, link, own_folder_for_models
 from ._random_state import RandomState, undisturbed
 from ._training import OWN_FILES, Training, is_needed_by_hand, is_second_training, log
 from ._wrappers import Wrappers
@@ -39,7 +39,7 @@ class AttachedCallback(OnwardCallback):
 
 def adopt_arguments(arguments: Any) -> None:
     """Gives TrainingArguments the trial's length and a folder that no other attempt has."""
-    arguments.output_dir = own_folder(arguments.output_dir or "trainer_output")
+    arguments.output_dir = own_folder_for_models(arguments.output_dir or "trainer_output")
     arguments.max_steps = total_steps(arguments.max_steps)
 
 
@@ -77,14 +77,17 @@ def _train(
         return train(trainer, resume_from_checkpoint, *args, **kwargs)
     training = _Training(trainer, kwargs.get("ignore_keys_for_eval"))
     try:
-        return train(trainer, training.checkpoint_to_load(resume_from_checkpoint), *args, **kwargs)
+        result = train(trainer, training.checkpoint_to_load(resume_from_checkpoint), *args, **kwargs)
     finally:
-        training.finish()
+        training.wrappers.remove()
+    training.finish()
+    return result
 
 
 class _Training(Training):
     def __init__(self, trainer: Any, ignored_keys: list[str] | None) -> None:
         arguments = trainer.args
+        adopt_arguments(arguments)
         super().__init__(trainer, arguments.process_index, arguments.world_size)
         self._ignored_keys = ignored_keys
         self._flow: Callable[[], None] = lambda: None
@@ -94,7 +97,6 @@ class _Training(Training):
         self._is_after_epoch = self._script_saves = False
         self._best: Path | None = None
 
-        adopt_arguments(arguments)
         os.makedirs(arguments.output_dir, exist_ok=True)
         arguments.logging_nan_inf_filter = False
         arguments.save_total_limit = None  # Onward deletes them, once no trial needs them
@@ -170,11 +172,12 @@ class _Training(Training):
         return folder
 
     def state(self) -> dict[str, Any]:
+        is_mid_epoch = self.trainer.state.epoch % 1
         return {
             "loss": self._loss.item(),
             "logged_step": self.trainer._globalstep_last_logged,
             "total_loss": self._earlier_loss + self.trainer._total_loss_scalar,
-            "epoch_random": self._epoch_random,
+            "epoch_random": self._epoch_random if is_mid_epoch else RandomState(self.trainer.args.device),
             "is_best": self._best is not None and self._best.name == self._trainers_folder().name,
         }
 
@@ -216,6 +219,15 @@ class _Training(Training):
             self._set_best(best if best.exists() else None)
             trainer._globalstep_last_logged = self.restored["logged_step"]
             self._earlier_loss += self.restored["loss"]
+        if hasattr(trainer, "_tr_loss"):  # version 4 shows its sum only after a step
+            self._take_loss(trainer._tr_loss)
+
+    def _take_loss(self, loss: Any) -> None:
+        """Goes on with the sum that the checkpoint's attempt had yet to log."""
+        if self._loss is None and self.restored:
+            loss += self.restored["loss"]
+            self._earlier_loss -= self.restored["loss"]
+        self._loss = loss
 
     def _restore_callbacks(self) -> None:
         """Restores what callbacks have counted, such as the patience used up, and leaves their settings."""
@@ -248,10 +260,8 @@ class _Training(Training):
     def _after_step(self, flow: Callable[..., None], loss: Any, *args: Any, **kwargs: Any) -> None:
         """Stands in for the method by which the Trainer logs, evaluates and saves after each step and epoch."""
         trainer, state = self.trainer, self.trainer.state
-        if self._loss is None and self.restored:
-            loss += self.restored["loss"]
-            self._earlier_loss -= self.restored["loss"]
-        self._loss, self._flow = loss, lambda: flow(loss, *args, **kwargs)
+        self._take_loss(loss)
+        self._flow = lambda: flow(loss, *args, **kwargs)
 
         # The save is held back until all else at this step has happened, so that a resume skips none of it.
         self._script_saves |= trainer.control.should_save

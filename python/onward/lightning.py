@@ -15,6 +15,7 @@ from typing import Any
 from . import _lightning_files as files
 from . import resume_from, total_steps
 from ._files import checkpoint_dir, remove
+from ._lightning_averages import Averages
 from ._lightning_position import PositionKeeper
 from ._random_state import undisturbed
 from ._reports import numbers_in
@@ -176,6 +177,7 @@ class _Training(Training):
         metrics = self.trainer._logger_connector._callback_metrics
         return {
             "position": self._keeper.position(*self._place),
+            "averages": Averages(self.trainer) if self._place[1] and not self._is_cut_short else None,
             "metrics": {name: value.cpu() for name, value in metrics.items() if hasattr(value, "cpu")},
         }
 
@@ -241,7 +243,12 @@ class _Training(Training):
     def _train_batch(self, train: Callable[[Any], None], fetcher: Any) -> None:
         if self.trainer.optimizers:
             self.learning_rate = {"learning_rate": self.trainer.optimizers[0].param_groups[0].get("lr")}
+        averages = self.restored.pop("averages", None)
+        if averages:
+            averages.restore_torchmetrics(self.trainer)
         train(fetcher)
+        if averages:
+            averages.add_to_logged(self.trainer)
         self._batch_metrics = self._loop.epoch_loop._results.metrics(on_step=True)["log"]
 
     def _has_all_steps(self) -> bool:
