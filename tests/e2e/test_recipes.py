@@ -114,24 +114,47 @@ def offline(lab):
     lab.env["PATH"] = f"{sys.prefix}/bin:{lab.env['PATH']}"
 
 
+def wandb_records(path):
+    """Reads a short offline run. The file and each record have a header of 7 bytes, the latter with a length."""
+    from wandb.proto.wandb_internal_pb2 import Record
+
+    rest = path.read_bytes()[7:]
+    while rest:
+        end = 7 + int.from_bytes(rest[4:6], "little")
+        yield Record.FromString(rest[7:end])
+        rest = rest[end:]
+
+
 @pytest.mark.slow
-def test_wandb_has_one_run_for_a_trial(lab, offline):
+def test_wandb_has_one_run_for_a_trial_with_the_step_as_its_axis(lab, offline):
     lab.env.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", HOME=str(lab.folder))
-    lab.write("train.py", "import wandb\nprint(wandb.init().id, file=open('launches', 'a'))" + CRASHES_ONCE)
-    lab.spec(recipe("W&B and MLflow") + "retries: 1")
+    lab.write("train.py", recipe("W&B", "python") + CRASHES_ONCE)
+    lab.spec(recipe("W&B") + "retries: 1")
     lab.run("--limit", "1")
-    assert lab.launches() == [lab.trial()] * 2
+    files = sorted(lab.folder.glob("wandb/offline-run-*/*.wandb"))
+    assert {file.name for file in files} == {f"run-{lab.trial()}.wandb"}
+    records = list(wandb_records(files[-1]))
+    assert "train_step" in [record.metric.step_metric for record in records]
+    logged = [item for record in records for item in record.history.item]
+    assert [item.value_json for item in logged if "train_step" in (item.key, *item.nested_key)] == [
+        "1",
+        "2",
+        "3",
+    ]
 
 
 @pytest.mark.slow
-def test_mlflow_has_one_run_for_a_trial(lab, offline):
+def test_mlflow_has_one_run_for_a_trial_whose_arguments_change(lab, offline):
     lab.env.update(MLFLOW_TRACKING_URI="sqlite:///mlflow.db", MLFLOW_DISABLE_TELEMETRY="true")
-    sign = "print(mlflow.last_active_run().info.run_id, file=open('launches', 'a'))"
-    lab.write("train.py", recipe("W&B and MLflow", "python") + sign + CRASHES_ONCE)
-    lab.spec(command="python train.py", retries=1)
+    sign = (
+        "run = mlflow.last_active_run()\nprint(run.info.run_id, run.data.params, file=open('launches', 'a'))"
+    )
+    lab.write("train.py", recipe("MLflow", "python") + sign + CRASHES_ONCE)
+    lab.spec(command="python train.py --output_dir {{checkpoint_dir}}", retries=1)
     lab.run()
     first, second = lab.launches()
     assert first == second
+    assert "--output_dir" in first
 
 
 def test_a_webhook_is_told_how_the_run_ended(lab):
