@@ -43,7 +43,8 @@ def log(trainer: Any, rank: int, step: int, values: Mapping[str, Any]) -> None:
 
 def _apart_from(taken: set[str], samples: dict[str, float]) -> dict[str, float]:
     """An evaluation after the training may be of another model or other data, so it replaces no value."""
-    return {f"final_{name}" if name in taken else name: value for name, value in samples.items()}
+    news = {name: value for name, value in samples.items() if name != "epoch"}
+    return {f"final_{name}" if name in taken else name: value for name, value in news.items()}
 
 
 def is_second_training() -> bool:

@@ -60,8 +60,8 @@ def _log(trainer: Any, logs: dict[str, Any], *_: Any, **__: Any) -> None:
     if not _has_callback(trainer):
         return
     training = Training.first
-    if isinstance(training, _Training) and training.trainer is trainer and "train_runtime" in logs:
-        logs = {**logs, "train_loss": training.mean_loss()}  # the Trainer's own covers only this attempt
+    if isinstance(training, _Training) and training.trainer is trainer:
+        logs = training.corrected(logs)
     log(trainer, trainer.args.process_index, trainer.state.global_step, logs)
 
 
@@ -92,6 +92,7 @@ class _Training(Training):
         self._ignored_keys = ignored_keys
         self._flow: Callable[[], None] = lambda: None
         self._loss: Any = None  # the Trainer's sum of the losses since its last log
+        self._unrounded: dict[str, float] = {}  # version 4 of the Trainer logs four decimals of the loss
         self._earlier_loss = self.restored.get("total_loss", 0.0)
         self._epoch_random: RandomState | None = None
         self._is_after_epoch = self._script_saves = False
@@ -122,8 +123,11 @@ class _Training(Training):
         self.warn_of_own_checkpoint(scripts_choice)
         return str(scripts_choice)
 
-    def mean_loss(self) -> float:
-        return float(self._earlier_loss + self.trainer._total_loss_scalar) / max(self.step, 1)
+    def corrected(self, logs: dict[str, Any]) -> dict[str, Any]:
+        if "train_runtime" in logs:  # the Trainer's mean covers only this attempt
+            total = self._earlier_loss + self.trainer._total_loss_scalar
+            return {**logs, "train_loss": total / max(self.step, 1)}
+        return {**logs, **self._unrounded} if "loss" in logs else logs
 
     def on_any_rank(self, condition: bool) -> bool:
         if self.world_size == 1:
@@ -135,10 +139,7 @@ class _Training(Training):
         return [(self.trainer.optimizer, [self.trainer.lr_scheduler])]
 
     def log_training_metrics(self) -> None:
-        steps = self.step - self.trainer._globalstep_last_logged
-        if steps > 0:
-            losses = self.trainer.accelerator.gather(self._loss.reshape(1))
-            self.reports.add(self.step, {"loss": losses.mean().item() / steps})
+        self.reports.add(self.step, self._loss_since_log())
 
     def evaluate(self) -> None:
         if self.trainer.eval_dataset is None:
@@ -184,6 +185,12 @@ class _Training(Training):
     def prepare_to_exit(self) -> None:
         if torch.distributed.is_available() and torch.distributed.is_initialized():
             torch.distributed.destroy_process_group()
+
+    def _loss_since_log(self) -> dict[str, float]:
+        steps = self.trainer.state.global_step - self.trainer._globalstep_last_logged
+        if steps == 0:
+            return {}
+        return {"loss": self.trainer.accelerator.gather(self._loss.reshape(1)).mean().item() / steps}
 
     def _trainers_folder(self) -> Path:
         return Path(self.trainer.args.output_dir).resolve() / f"checkpoint-{self.trainer.state.global_step}"
@@ -266,7 +273,9 @@ class _Training(Training):
         # The save is held back until all else at this step has happened, so that a resume skips none of it.
         self._script_saves |= trainer.control.should_save
         trainer.control.should_save = False
+        self._unrounded = self._loss_since_log() if trainer.control.should_log else {}
         self._flow()
+        self._unrounded = {}
         self._script_saves |= (
             trainer.args.save_strategy == "best" and state.best_global_step == state.global_step
         )

@@ -537,6 +537,33 @@ train = Stream()
     assert re.findall(r"drew (\d+)", last.output) == [str(place) for place in range(11, 25)]
 
 
+def test_manual_optimization_on_a_stream_with_saves_in_the_background_resumes(lightning):
+    lightning.edit(
+        BEGINS,
+        """
+class Stream(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        return (Points(0, 26, 0)[index] for index in torch.randperm(26).tolist())
+
+class Manual(Model):
+    def configure_optimizers(self):
+        return [torch.optim.Adam(self.net[index].parameters(), lr=0.01) for index in (0, 3)]
+
+    def training_step(self, batch, index):
+        for optimizer in self.optimizers():
+            optimizer.zero_grad()
+            self.manual_backward(self.loss(batch, "loss"))
+            optimizer.step()
+
+model, train = Manual(options), DataLoader(Stream(), batch_size=4)
+model.automatic_optimization = False
+trainer = pl.Trainer(accelerator="cpu", max_epochs=1, plugins=[pl.plugins.io.AsyncCheckpointIO()])
+""",
+    )
+    lightning.edit('ckpt_path="best"', "ckpt_path=None")
+    assert lightning.run_with_pauses("", [4, 14, 18])[-1].weights == lightning.run().weights != []
+
+
 def test_a_resume_that_cannot_be_exact_gets_a_warning(script):
     flags = pick(script, "--ignore_data_skip", '--loader {"num_workers":1,"persistent_workers":true}')
     first, second = script.run_with_pauses(flags, [10])
