@@ -67,6 +67,15 @@ Strings discard_checkpoints(RunFolder& run, const std::set<TrialId>& keepers) {
   return outermost;
 }
 
+std::vector<Collector> collectors_of(const RunFolder& run, const std::optional<std::string>& spec_path) {
+  if (run.state().specs().empty()) return {};
+  Spec spec = load_spec(run.state().specs().back());
+  std::vector<Collector> collectors = collectors_of_checkpoints(spec);
+  if (spec_path) adopt_analysis_keys(spec, read_spec_file(*spec_path));
+  std::ranges::move(collectors_of_checkpoints(spec), std::back_inserter(collectors));
+  return collectors;
+}
+
 bool has_room_for(const RunFolder& run, uint64_t bytes) {
   const std::string probe = join_path(run.layout().root(), ".room");
   bool has_room = true;
@@ -83,10 +92,10 @@ bool has_room_for(const RunFolder& run, uint64_t bytes) {
 
 // Files are normally deleted only after the journal records that. A full disk cannot take those records, so
 // there the first few files are deleted beforehand.
-void make_room_for_journal(RunFolder& run, const Strings& paths) {
+void make_room_for_journal(RunFolder& run, const Strings& paths, const IsSpared& is_spared) {
   const uint64_t needed = 64 * kKiB + 512 * run.recorder().unwritten().size();
   for (auto path = paths.begin(); path != paths.end() && !has_room_for(run, needed); ++path) {
-    delete_checkpoint(run.files(), run.layout(), *path);
+    delete_checkpoint(run.files(), run.layout(), *path, is_spared);
   }
 }
 
@@ -99,14 +108,21 @@ CheckpointCleanup::CheckpointCleanup(const std::string& run_folder,
   run_.collect(probe_locally, os::now());
   kept_ = find_protected_trials(run_, spec_path);
   paths_ = discard_checkpoints(run_, kept_.trials);
-  for (const std::string& path : paths_) bytes_ += bytes_under(run_.files(), run_.layout(), path);
+  collectors_ = collectors_of(run_, spec_path);
+  is_spared_ = metric_files(run_.files(), collectors_);
+  std::erase_if(paths_, [&](const std::string& path) {
+    const uint64_t bytes = bytes_under(run_.files(), run_.layout(), path, is_spared_);
+    bytes_ += bytes;
+    return bytes == 0 && bytes_under(run_.files(), run_.layout(), path) > 0;
+  });
 }
 
 void CheckpointCleanup::apply() {
-  make_room_for_journal(run_, paths_);
+  make_room_for_journal(run_, paths_, is_spared_);
   run_temporary_coordinator(run_, [&](CoordinatorProcess& process) {
+    process.coordinator().spare_files_of(collectors_);
     process.coordinator().commit_now();
-    for (const std::string& path : paths_) delete_checkpoint(run_.files(), run_.layout(), path);
+    for (const std::string& path : paths_) delete_checkpoint(run_.files(), run_.layout(), path, is_spared_);
   });
 }
 

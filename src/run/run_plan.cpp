@@ -22,6 +22,7 @@ RunPlan::RunPlan(RunInputs inputs)
   selection.capacity = backend->inventory.capacity;
   selection.undeclared_run_alone = backend->undeclared_run_alone;
   for (const std::string& note : spec.notes) inputs_.print_note(note);
+  for (const std::string& warning : spec.warnings) inputs_.print_warning(warning);
   for (const std::string& warning : backend->inventory.warnings) inputs_.print_warning(warning);
   for (const std::string& note : backend->notes) inputs_.print_note(note);
 }
@@ -36,6 +37,10 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   }
   choose_hardware(run.state());
   attach_points(spec, run.state());
+  // The spec comes first, so that no crash leaves a kept result under an id that no recorded spec has.
+  if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
+    run.recorder().record(SpecRecorded{spec.source});
+  }
   if (request.keep_results) counts.kept = keep_results(run.recorder(), spec);
   edit = effect_of_edit(run.state(), spec);
   if (request.keep_results && counts.kept == 0 && edit.outdated + edit.half_done > 0) {
@@ -43,12 +48,9 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
         "--keep-results keeps nothing here. It covers only a change of the command, env, files or "
         "constants.");
   }
-  if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
-    run.recorder().record(SpecRecorded{spec.source});
-  }
   run.recorder().record(RunStarted{inputs_.git_state(), now, std::string(version()), directory,
-                                   request.scenarios, backend->inventory.machine,
-                                   backend->inventory.capacity});
+                                   request.scenarios, backend->inventory.machine, backend->inventory.capacity,
+                                   spec.scenarios.front().launch_spec.snapshot_of});
   ScenarioPolicies(&spec, backend->inventory.capacity, run.recorder()).judge_missed_scores();
   rescore(run);
   draw_ahead(run);

@@ -88,6 +88,8 @@ struct Pair {
       changes.emplace_back("the command changed");
     }
     if (was.launch_spec.env != now.launch_spec.env) changes.emplace_back("'env' changed");
+    if (was.launch_spec.args != now.launch_spec.args) changes.emplace_back("'args' changed");
+    if (was.config_hash != now.config_hash) changes.emplace_back("the file of 'config' changed");
     if (was.launch_spec.seed != now.launch_spec.seed) changes.emplace_back("'seed' changed");
     if (was.has_hardware != now.has_hardware) {
       changes.push_back(
@@ -175,9 +177,11 @@ struct Work {
 
 EditEffect effect_of_edit(const State& state, const Spec& spec) {
   EditEffect effect;
-  if (state.specs().empty() || state.specs().back().means_the_same_as(spec.source)) return effect;
+  if (state.starts().empty()) return effect;
+  const SpecSource& last = state.specs()[state.starts().back().spec];
+  if (last.means_the_same_as(spec.source)) return effect;
   const Shard shard = spec.source.shard;
-  Spec earlier = load_spec(state.specs().back());
+  Spec earlier = load_spec(last);
   attach_points(earlier, state);
   for (const Scenario& was : earlier.scenarios) {
     const Scenario* now = spec.find_scenario(was.name);
