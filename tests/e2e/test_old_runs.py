@@ -56,11 +56,14 @@ def test_an_old_run_is_sound_and_reads_as_it_did(lab, run):
     for line in lab.read(f"{run}.printed.jsonl").splitlines():
         printed = json.loads(line.replace("/srv/example/work", str(lab.folder)))
         old, new = printed["json"], lab.json(*printed["command"])
+        # A lost attempt lasts until the time of its files, which a checkout does not keep.
         if printed["command"][0] == "show":
             # This field is a shell command, which quotes the folder.
             old.pop("command")
+            for attempt in old["history"]:
+                if attempt["status"] == "lost":
+                    attempt.pop("lost_s")
         elif printed["command"][0] == "status":
-            # A lost attempt lasts until the time of its files, which a checkout does not keep.
             for name in ("goodput", "trial_time_s"):
                 old.pop(name)
             for start in old["starts"]:

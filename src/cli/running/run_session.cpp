@@ -266,15 +266,12 @@ ExitCode RunSession::exit_code() {
   }
   const bool is_blocked =
       scheduler.halt() == HaltReason::blocked || scheduler.halt() == HaltReason::changed_files;
-  if (scheduler.left_pending() > 0 ||
-      (is_blocked && scheduler.has_work_left())) {
+  if (scheduler.left_pending() > 0 || (is_blocked && scheduler.has_work_left())) {
     return ExitCode::cannot_go_on;
   }
   const bool has_failures = outcomes_.finished().count_if(is_failure) > 0;
   if (scheduler.halt() == HaltReason::no_scores && !has_failures) return ExitCode::cannot_go_on;
-  return !has_failures && !scheduler.has_work_left()
-             ? ExitCode::ok
-             : ExitCode::trials_failed;
+  return !has_failures && !scheduler.has_work_left() ? ExitCode::ok : ExitCode::trials_failed;
 }
 
 }  // namespace onward

@@ -110,8 +110,7 @@ os::HttpResponse LivePage::answer(const os::HttpRequest& request) {
     refresh();
     const std::string_view overview =
         query == snapshot_->name ? std::string_view("null") : snapshot_->overview;
-    return {200, fmt::format(R"({{"edition":"{}","overview":{}}})", snapshot_->name, overview),
-            kJsonType};
+    return {200, fmt::format(R"({{"edition":"{}","overview":{}}})", snapshot_->name, overview), kJsonType};
   } catch (const std::exception& error) {
     return {503, fmt::format("{}\n", error.what())};
   }
