@@ -9,10 +9,15 @@ namespace {
 
 using NodeKind = ConfigNode::Kind;
 
+// The three differ in how they spell a number that is not finite. Strict JSON has only text for it.
+enum class Syntax : uint8_t { yaml, python_json, strict_json };
+
 // PyYAML takes 1e-5 and 1.0e5 for text. It needs both a point and the exponent's sign.
-std::string portable_number(const Value& value, bool is_json) {
+std::string portable_number(const Value& value, Syntax syntax) {
   if (const double number = value.as_number(); !std::isfinite(number)) {
-    return is_json ? value.to_json() : std::isnan(number) ? ".nan" : number > 0 ? ".inf" : "-.inf";
+    if (syntax == Syntax::strict_json) return value.to_json();
+    if (syntax == Syntax::python_json) return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
+    return std::isnan(number) ? ".nan" : number > 0 ? ".inf" : "-.inf";
   }
   std::string text = value.to_json();
   const size_t exponent = text.find_first_of("eE");
@@ -23,14 +28,14 @@ std::string portable_number(const Value& value, bool is_json) {
 
 ConfigNode key_node(std::string_view key) { return {.text = std::string(key), .is_quoted = true}; }
 
-ConfigNode node_of(const Value& value, bool is_json) {
+ConfigNode node_of(const Value& value, Syntax syntax) {
   if (value.is(Value::Kind::text)) return {.text = value.spelling(), .is_quoted = true};
-  if (value.is(Value::Kind::number)) return {.text = portable_number(value, is_json)};
+  if (value.is(Value::Kind::number)) return {.text = portable_number(value, syntax)};
   if (!value.is(Value::Kind::list) && !value.is(Value::Kind::map)) return {.text = value.canonical()};
   ConfigNode node{value.is(Value::Kind::map) ? NodeKind::map : NodeKind::list};
   for (const Field& child : value.children()) {
     if (node.kind == NodeKind::map) node.children.push_back(key_node(child.name));
-    node.children.push_back(node_of(child.value, is_json));
+    node.children.push_back(node_of(child.value, syntax));
   }
   return node;
 }
@@ -92,7 +97,7 @@ ConfigFile::ConfigFile(const BaseConfig& base) : name_(base.name), is_json_(base
     json::Document document;
     const json::Node* root = document.parse(base.text);
     if (!root) throw bad_input("{} is not valid JSON.", name_);
-    tree_.root = node_of(Value::from_json(*root), true);
+    tree_.root = node_of(Value::from_json(*root), Syntax::python_json);
   } else {
     tree_ = parse_config_yaml(base.text, name_);
   }
@@ -161,7 +166,7 @@ bool ConfigFile::set(std::string_view path, const Value& value) {
     }
   }
   // The anchor stays, so that its aliases get the new value, as they would after an edit by hand.
-  ConfigNode replacement = node_of(value, is_json_);
+  ConfigNode replacement = node_of(value, is_json_ ? Syntax::python_json : Syntax::yaml);
   replacement.anchor = node->anchor;
   *node = std::move(replacement);
   return had_path;
@@ -177,6 +182,6 @@ std::string ConfigFile::text() const {
   return is_json_ ? as_json_line(tree_.root) : write_config_yaml(tree_);
 }
 
-std::string params_file_text(const Fields& params) { return as_json_line(node_of(Value::map(params), true)); }
+std::string params_file_text(const Fields& params) { return as_json_line(node_of(Value::map(params), Syntax::strict_json)); }
 
 }  // namespace onward

@@ -101,6 +101,9 @@ def test_the_params_file_reads_alike_as_json_and_as_yaml(lab):
 def test_infinity_stays_a_number(lab):
     lab.write("base.yaml", "clip: 1\n")
     assert yaml.safe_load(written_config(lab, {"clip": ".inf"})[0]) == {"clip": math.inf}
+    lab.write("base.json", '{"clip": 1, "floor": -Infinity}')
+    text, _ = written_config(lab, {"clip": ".inf"}, "base.json")
+    assert json.loads(text) == {"clip": math.inf, "floor": -math.inf}
 
 
 def test_a_path_that_the_base_lacks_is_added_with_a_warning(lab):
