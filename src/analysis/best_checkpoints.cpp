@@ -50,8 +50,9 @@ class CheckpointScorer {
     for (const LineageEntry& entry : lineage) {
       const int64_t last_step = last_steps[entry.attempt] =
           entry.handed_on ? entry.handed_on->step : kMaxSteps;
-      if (!is_complete(discarded))
+      if (!is_complete(discarded)) {
         add_discarded(samples_of(*entry.trial, *entry.attempt), last_step, discarded);
+      }
     }
     std::vector<CheckpointScore> scores;
     for (const CheckpointPtr& save : trial_.checkpoints) {
@@ -59,8 +60,9 @@ class CheckpointScorer {
       if (!last_steps.contains(attempt) || save->step > last_steps[attempt]) continue;
       const std::optional<double> own = value_in_trainer_state(*save);
       std::optional<double> value = own ? own : reported_value(*maker, *attempt, save->step, discarded);
-      if (!value && save->may_be_scored_a_step_early())
+      if (!value && save->may_be_scored_a_step_early()) {
         value = reported_value(*maker, *attempt, save->step - 1, discarded);
+      }
       scores.push_back(
           {save.get(), value.value_or(NAN), own.has_value(), !value && attempt->status == Status::running});
     }
@@ -131,8 +133,9 @@ class CheckpointScorer {
       return row;
     };
     const Row row = row_of_step(true);
-    if (find_field(row.metrics, metric_))
+    if (find_field(row.metrics, metric_)) {
       return hidden_divergence(row.metrics) ? NAN : trial_value(row, metric_);
+    }
     return find_field(row_of_step(false).metrics, metric_) ? std::optional<double>(NAN) : std::nullopt;
   }
 

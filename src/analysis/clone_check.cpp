@@ -36,8 +36,9 @@ std::optional<std::string> equal_curve(const Samples& clone, const Samples& dono
         after_start == earlier.begin() ? own.at(steps->front()) : std::prev(after_start)->second;
     // A count such as an accuracy is often equal by chance, so it takes several samples.
     const size_t needed = contains(series.name, "loss") ? 1 : 3;
-    if (steps->size() >= needed && own.at(steps->back()) != first)
+    if (steps->size() >= needed && own.at(steps->back()) != first) {
       evidence = fmt::format("{} up to step {}", series.name, steps->back());
+    }
   }
   return evidence;
 }
@@ -47,8 +48,9 @@ std::optional<std::string> equal_curve(const Samples& clone, const Samples& dono
 std::optional<std::string> unchanged_clone_warning(const RunFolder& run, const MetricHistory::Part& part,
                                                    const AnalysisKeys& keys) {
   const MetricHistory::Part* donor = part.maker;
-  if (!donor || !keys.objective || donor->trial == part.trial || donor->params() == part.params())
+  if (!donor || !keys.objective || donor->trial == part.trial || donor->params() == part.params()) {
     return std::nullopt;
+  }
   const MetricRule* rule = keys.rule_for(keys.objective->metric);
   const std::string& objective = rule ? rule->from : keys.objective->metric;
   const auto start = static_cast<double>(part.attempt->start_step());

@@ -121,8 +121,9 @@ void pair_failures_loosely(const Side& before, Side& after, const Strings& key) 
     std::erase_if(known, [&](const std::string& name) { return group->lookup(name).is(Value::Kind::null); });
     const auto [by_values, is_new] = candidates.try_emplace(known);
     if (is_new) {
-      for (const auto& [other, old] : before.by_key)
+      for (const auto& [other, old] : before.by_key) {
         by_values->second[canonical_key(old->values_of(known))].push_back(other);
+      }
     }
     for (const std::string& other : by_values->second[canonical_key(group->values_of(known))]) {
       if (after.by_key.contains(other)) continue;

@@ -58,8 +58,9 @@ std::optional<Goal> MetricCatalog::goal_of(const std::string& metric) const {
   const std::string unit = unit_of(metric);
   if (more_is_better.is_in(metric) || unit.ends_with("/s") || unit.starts_with("ops/")) return Goal::max;
   if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J") ||
-      unit.ends_with("/op"))
+      unit.ends_with("/op")) {
     return Goal::min;
+  }
   return std::nullopt;
 }
 

@@ -37,8 +37,9 @@ std::optional<std::string> non_finite_evidence(const RunFolder& run, const Trial
   Warnings ignored;
   const Record latest = read_raw_files(run, trial.def.id, *trial.latest(), keys, ignored);
   if (const Series* series = latest.samples.find(source); series && !series->points.empty()) {
-    if (const double last = series->points.back().value; !std::isfinite(last))
+    if (const double last = series->points.back().value; !std::isfinite(last)) {
       return last_value_evidence(metric, last);
+    }
   }
   if (std::isfinite(value)) return std::nullopt;
 

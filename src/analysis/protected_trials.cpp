@@ -43,8 +43,9 @@ class SpecVersions {
         (file_differs ? " in the spec that last ran" : "") + describe_overrides(last_.overrides), true);
     const std::vector<const SpecSource*> recorded = latest_with_each_override_list();
     if (file) add_file(*file, SpecFolder(os::absolute_path(parent_of(*spec_path))), recorded);
-    for (const SpecSource* source : recorded)
+    for (const SpecSource* source : recorded) {
       add(load_spec(*source), describe_overrides(source->overrides), false);
+    }
     add_last_without_overrides();
     for (SpecVersion& version : versions_) attach_points(version.spec, state);
   }
@@ -213,8 +214,9 @@ class TrialProtector {
       const std::vector<RankedCell> cells = ranking.best_cells();
       if (cells.empty()) continue;
       const TrialId winner = rows_[cells.front().rows.front()].trial;
-      if (!result_.trials.contains(winner))
+      if (!result_.trials.contains(winner)) {
         result_.winners.push_back({winner, objective.metric, version_.label});
+      }
       protect_best_cells(cells);
     }
     for (const auto& [length, ranking] : by_length) protect_best_cells(ranking.best_cells());

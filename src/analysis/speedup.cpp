@@ -123,8 +123,9 @@ class SpeedupAnalysis {
       std::vector<Snapshot> fresh;  // the snapshots of this batch
       std::map<std::string, size_t> positions;
       const uint32_t batch = next->example->batch;
-      for (; next != groups_.end() && next->example->batch == batch; ++next)
+      for (; next != groups_.end() && next->example->batch == batch; ++next) {
         add_to_its_variant(*next, fresh, positions);
+      }
       for (Snapshot& snapshot : fresh) {
         const auto [position, is_first] = latest.emplace(snapshot.variant.canonical(), snapshots_.size());
         if (!is_first && joins(snapshot, snapshots_[position->second])) {

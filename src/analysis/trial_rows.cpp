@@ -89,8 +89,9 @@ Value restore_command(const RunFolder& run, const Attempt& attempt) {
   Strings steps{shell_join({"git", "-C", run.state().starts()[attempt.start].record.directory, "worktree",
                             "add", "--detach", folder, *git.git_commit}),
                 shell_join({"cd", folder})};
-  if (!git.git_diff.empty())
+  if (!git.git_diff.empty()) {
     steps.push_back(shell_join({"git", "apply", run.layout().diff_file(git.git_diff)}));
+  }
   return Value::text(join(steps, " && "));
 }
 

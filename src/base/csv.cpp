@@ -120,8 +120,9 @@ class TableBuilder {
         throw error(header.line,
                     fmt::format("the first line should name the columns, but it holds {}.", name));
       }
-      if (!seen.insert(name).second)
+      if (!seen.insert(name).second) {
         throw error(header.line, fmt::format("two columns are named '{}'.", name));
+      }
       const auto [position, is_new] = positions_.emplace(name, table_.columns.size());
       if (is_new) table_.columns.emplace_back(name);
       targets_[i] = position->second;

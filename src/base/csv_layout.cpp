@@ -130,12 +130,14 @@ std::optional<CsvLayout> with_commented_header(char separator, std::vector<CsvRe
     separator = ' ';
     cells = words;
   }
-  if (std::ranges::none_of(cells, is_number) || names.size() != cells.size() || has_number(names))
+  if (std::ranges::none_of(cells, is_number) || names.size() != cells.size() || has_number(names)) {
     return std::nullopt;
+  }
   CsvLayout layout{separator, {records[first - 1].line, names}, {}, false, true};
   for (CsvRecord& record : records) {
-    if (separator == ' ' && !is_comment(record) && record.cells.size() == 1)
+    if (separator == ' ' && !is_comment(record) && record.cells.size() == 1) {
       record.cells = words_of(record.cells.front());
+    }
   }
   layout.records = std::move(records);
   std::erase_if(layout.records, [&](const CsvRecord& record) { return record.line <= layout.header.line; });

@@ -76,12 +76,13 @@ Database::Statement Database::prepare(std::string_view& sql) const {
       sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, &rest);
   if (result == SQLITE_AUTH) throw bad_input("a query may only read: start it with 'select' or 'with'.");
   if (result != SQLITE_OK) {
-    constexpr std::string_view kNoColumn = "no such column: ";
+    constexpr std::string_view kNoSuchColumn = "no such column: ";
     const std::string_view cause = sqlite3_errmsg(connection_.get());
     throw bad_input("bad query: {}. {}", cause,
-                    cause.starts_with(kNoColumn) ? suggest(cause.substr(kNoColumn.size()), names_,
-                                                           "Text goes in single quotes, and the columns are")
-                                                 : "");
+                    cause.starts_with(kNoSuchColumn)
+                        ? suggest(cause.substr(kNoSuchColumn.size()), names_,
+                                  "Text goes in single quotes, and the columns are")
+                        : "");
   }
   sql.remove_prefix(rest - sql.data());
   return statement ? Statement(statement, sqlite3_finalize) : nullptr;

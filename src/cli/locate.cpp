@@ -19,8 +19,9 @@ bool is_run(const std::string& folder) { return os::disk().is_folder(RunLayout(f
 bool is_results_file(const std::string& path) {
   static const Pattern spec_key(R"(^["']?(command|scenarios)["']? *:)");
   // A folder of runs may well have event files too, but it was not meant as TensorBoard's.
-  if (os::disk().is_folder(path))
+  if (os::disk().is_folder(path)) {
     return !is_run(path) && os::matching_paths(path, "*/journal").empty() && !event_files_under(path).empty();
+  }
   const auto size = os::disk().size(path);
   if (size && is_event_file(path)) return true;
   if (!size || path.ends_with(".yaml") || path.ends_with(".yml")) return false;

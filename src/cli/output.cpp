@@ -31,8 +31,9 @@ void print_table(const Table& table, Format format) {
   if (is_json(format)) {
     const auto row_as_json = [&](size_t row) {
       Fields fields;
-      for (size_t i = 0; i < table.columns.size(); ++i)
+      for (size_t i = 0; i < table.columns.size(); ++i) {
         fields.push_back({table.columns[i].name, table.rows[row][i]});
+      }
       return to_json(fields);
     };
     print_json_list(table.rows.size(), row_as_json, format);

@@ -63,10 +63,12 @@ class RoleGuesser {
     const std::string& name = table_.columns[column];
     if (contains(named.metrics, name)) return ColumnRole::metric;
     if (is_onward_table_) {
-      if (is_one_of(name, "status exit_code"))
+      if (is_one_of(name, "status exit_code")) {
         return name == "status" ? ColumnRole::status : ColumnRole::exit_code;
-      if (is_one_of(name, "checkpoint trial.checkpoint") && column > repeat_ && !is_numeric(column))
+      }
+      if (is_one_of(name, "checkpoint trial.checkpoint") && column > repeat_ && !is_numeric(column)) {
         return ColumnRole::ignored;
+      }
       // In Onward's own CSV, the parameters stand between `scenario` and `repeat`.
       return is_one_of(name, kRowFields) ? ColumnRole::field
              : column < repeat_          ? ColumnRole::param
@@ -92,8 +94,9 @@ class RoleGuesser {
     if (tool_ && tool_->ignored.is_in(name)) return ColumnRole::ignored;
     if (exit_code.is_in(name)) return ColumnRole::exit_code;
     if (lowered == "status") return ColumnRole::status;
-    if (is_one_of(lowered, kRowFields) || (names_error(name) && !is_numeric(column)))
+    if (is_one_of(lowered, kRowFields) || (names_error(name) && !is_numeric(column))) {
       return ColumnRole::field;
+    }
     const auto is_status = [](const Value& cell) { return status_in_word(cell.spelling()).has_value(); };
     const auto is_truth = [](const Value& cell) { return cell.is(Value::Kind::boolean); };
     const auto is_time_of_day = [](const Value& cell) {
@@ -118,8 +121,9 @@ class RoleGuesser {
   bool holds_mostly(size_t column, Test test) const {
     int64_t majority = 0;
     for (const CsvRow& row : table_.rows) {
-      if (const Value& cell = cell_at(row, column); !cell.is(Value::Kind::null))
+      if (const Value& cell = cell_at(row, column); !cell.is(Value::Kind::null)) {
         majority += test(cell) ? 1 : -1;
+      }
     }
     return majority > 0;
   }
@@ -132,8 +136,9 @@ class RoleGuesser {
     for (const CsvRow& row : table_.rows) {
       const Value cell = as_measurement(cell_at(row, column));
       const Value* first = &cell;
-      while (first->is(Value::Kind::list) && !first->children().empty())
+      while (first->is(Value::Kind::list) && !first->children().empty()) {
         first = &first->children().front().value;
+      }
       const bool is_number = first->is(Value::Kind::number);
       if (!is_unknown(cell_at(row, column))) {
         ++(is_number ? numbers : grouped_number_in(cell_at(row, column).spelling()) ? grouped : others);

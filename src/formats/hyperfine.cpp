@@ -16,8 +16,9 @@ Fields items_at(const json::Node& object, std::string_view key) {
 // Two results may share a command, and differ only in their name or environment.
 Fields hyperfine_params(const json::Node& result) {
   Fields params{{"command", Value::text(text_at(&result, "command"))}};
-  if (const std::string name = text_at(&result, "name"); !name.empty())
+  if (const std::string name = text_at(&result, "name"); !name.empty()) {
     params.push_back({"name", Value::text(name)});
+  }
   for (const auto& [name, given] : fields_at(&result, "parameters")) {
     const Value* inner = find_field(given.children(), "value");
     set_field(params, name, Value::infer((inner ? *inner : given).spelling()));
@@ -67,8 +68,9 @@ void add_quantity(const json::Node& quantity, Record& record) {
 void add_version_2_runs(const json::Node& result, std::optional<Timestamp> start, ResultsFile& results) {
   const Fields params = hyperfine_params(result);
   const json::Node* runs = list_at(result, "measurements");
-  if (!runs)
+  if (!runs) {
     throw bad_input("hyperfine's result for {} has no list of measurements.", describe_params(params));
+  }
   for (const json::Node& run : *runs) {
     Record& record = results.records.emplace_back(Record{.params = params, .timestamp = start});
     for (const json::Node& quantity : run) add_quantity(quantity, record);

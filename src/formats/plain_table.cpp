@@ -65,10 +65,12 @@ void set_status(const std::string& column, const Value& cell, Record& record) {
                       : text == "0" ? Status::ok
                                     : status_in_word(text);
   if (status == Status::ok) return;
-  if (record.status != Status::oom || status != Status::failed)
+  if (record.status != Status::oom || status != Status::failed) {
     record.status = status.value_or(Status::failed);
-  if (!status_named(lower(text)) && record.evidence.empty())
+  }
+  if (!status_named(lower(text)) && record.evidence.empty()) {
     record.evidence = fmt::format("its {} is {}", column, text);
+  }
 }
 
 // Sets the record's status and exit code. A row that says `ok` is believed, since a spec's `classify` can
@@ -111,8 +113,9 @@ std::string trial_key_of(const CsvTable& table, const std::vector<ColumnRole>& r
     const std::string name = lower(table.columns[i]);
     const bool separates_trials = roles[i] == ColumnRole::field && name != "date" &&
                                   (names_repeat(name) || is_one_of(name, "scenario host accelerator_model"));
-    if (roles[i] == ColumnRole::param || separates_trials)
+    if (roles[i] == ColumnRole::param || separates_trials) {
       key.append(cell_at(row, i).canonical()).append(",");
+    }
   }
   return key;
 }
@@ -148,8 +151,9 @@ void adopt_unit(const CsvTable& table, const std::vector<ColumnRole>& roles, Res
                              return cell_at(row, i).spelling() == unit;
                            });
     for (size_t j = 0; j < roles.size(); ++j) {
-      if (roles[j] == ColumnRole::metric && takes_unit.is_in(table.columns[j]))
+      if (roles[j] == ColumnRole::metric && takes_unit.is_in(table.columns[j])) {
         results.units.emplace(table.columns[j], is_shared ? unit : "");
+      }
     }
     return;
   }
@@ -211,8 +215,9 @@ Strings bare_names(const CsvTable& table, const std::vector<ColumnRole>& roles) 
   Strings names = table.columns;
   for (size_t i = 0; i < roles.size(); ++i) {
     if (roles[i] == ColumnRole::param && names[i].starts_with("params.") &&
-        !params.contains(names[i].substr(7)))
+        !params.contains(names[i].substr(7))) {
       names[i].erase(0, 7);
+    }
   }
   return names;
 }

@@ -22,8 +22,9 @@ std::string with_quoted_commands(std::string_view joblog) {
   std::string text;
   for (std::string_view line : split(joblog, '\n')) {
     int columns = 0;
-    for (; columns < kColumnsBeforeCommand && contains(line, "\t"); ++columns)
+    for (; columns < kColumnsBeforeCommand && contains(line, "\t"); ++columns) {
       text += take_front(line, line.find('\t') + 1);
+    }
     text += columns == kColumnsBeforeCommand ? "\"" + replace_all(line, "\"", "\"\"") + "\"\n"
                                              : std::string(line) + "\n";
   }

@@ -155,8 +155,9 @@ void Samples::take_steps_from(std::string_view name) {
     for (size_t i = 0; i < places.size(); ++i) {
       const auto step = steps.find(places[i]);
       series.points[i].step = step == steps.end() ? kNoStep : step->second;
-      if (std::isnan(series.points[i].step))
+      if (std::isnan(series.points[i].step)) {
         series.lines.push_back(places[i].first ? ++last_line_ : static_cast<uint64_t>(places[i].second));
+      }
     }
   }
 }

@@ -132,8 +132,9 @@ std::string EventReader::metric_name(std::string_view tag) const {
   const std::string folder_name = file_name_of(folder);
   // For add_scalars("loss", {"val": ...}), tensorboardX makes the folder loss/val, and PyTorch loss_val.
   if (parent_of(folder).ends_with("/" + name)) return name + "/" + folder_name;
-  if (folder_name.starts_with(replace_all(name, "/", "_") + "_"))
+  if (folder_name.starts_with(replace_all(name, "/", "_") + "_")) {
     return name + "/" + folder_name.substr(name.size() + 1);
+  }
   return names_a_split(folder_name) ? folder_name + "/" + name : name;
 }
 
@@ -179,8 +180,9 @@ void EventReader::read_new(os::FileSystem& disk, Record& record) {
       const std::string_view bytes = bytes_at(whole);
       if (bytes.size() < whole) return;
       const std::string_view event = bytes.substr(kRecordHeaderBytes, length);
-      if (masked_crc(event) != little_endian<uint32_t>(bytes.substr(kRecordHeaderBytes + length)))
+      if (masked_crc(event) != little_endian<uint32_t>(bytes.substr(kRecordHeaderBytes + length))) {
         throw damage();
+      }
       try {
         add_event(event, record);
       } catch (const protozero::exception&) {
@@ -216,9 +218,10 @@ ResultsFile read_tensorboard_runs(const std::string& path) {
   }
   for (auto& [folder, run] : runs) {
     if (run.samples.all().empty()) continue;
-    if (runs.size() > 1)
+    if (runs.size() > 1) {
       run.params.insert(run.params.begin(),
                         {"run", Value::text(folder == root ? "." : folder.substr(root.size() + 1))});
+    }
     results.records.push_back(std::move(run));
   }
   if (!results.records.empty()) return results;

@@ -7,8 +7,9 @@ ArchiveState archive_state(os::FileSystem& disk, const std::string& path) {
   const auto info = disk.inspect(path);
   const std::string start =
       info && info->kind == os::FileInfo::Kind::file ? disk.read(path, 0, 256).value_or("") : "";
-  if (!info || !start.starts_with("PK\x03\x04") || !contains(start, "/data.pkl"))
+  if (!info || !start.starts_with("PK\x03\x04") || !contains(start, "/data.pkl")) {
     return ArchiveState::not_an_archive;
+  }
   const bool has_end = disk.read(path, info->size - std::min(info->size, kEndRecordBytes), 4) == "PK\x05\x06";
   return has_end ? ArchiveState::whole : ArchiveState::unfinished;
 }
@@ -25,8 +26,9 @@ std::optional<int64_t> lightning_step_of(os::FileSystem& disk, const std::string
   const size_t width = std::string_view("KMJ").find(start[opcode]);
   if (width == std::string_view::npos) return std::nullopt;
   int64_t step = 0;
-  for (size_t byte = size_t{1} << width; byte > 0; --byte)
+  for (size_t byte = size_t{1} << width; byte > 0; --byte) {
     step = step << 8 | static_cast<uint8_t>(start[opcode + byte]);
+  }
   return step;
 }
 

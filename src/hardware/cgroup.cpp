@@ -108,8 +108,9 @@ uint64_t oom_kills_in(const Cgroup& group) {
 
 std::optional<Cgroup> memory_cgroup_parent() {
   std::optional<Cgroup> parent = own_cgroup("memory");
-  if (parent && parent->version == 2 && file_name_of(parent->path) == kOwnLeaf)
+  if (parent && parent->version == 2 && file_name_of(parent->path) == kOwnLeaf) {
     parent->path = parent_of(parent->path);
+  }
   const bool is_usable = parent && access(parent->path.c_str(), W_OK) == 0 &&
                          (parent->version == 1 || delegates_memory(parent->path));
   return is_usable ? parent : std::nullopt;
@@ -123,8 +124,9 @@ void make_room_for_memory_cgroups() {
   const std::string leaf = join_path(own->path, kOwnLeaf);
   if (mkdir(leaf.c_str(), 0755) != 0 && errno != EEXIST) return;
   if (write_control(leaf, "cgroup.procs", "0") &&
-      write_control(own->path, "cgroup.subtree_control", "+memory"))
+      write_control(own->path, "cgroup.subtree_control", "+memory")) {
     return;
+  }
   write_control(own->path, "cgroup.procs", "0");
   rmdir(leaf.c_str());
 }
@@ -138,14 +140,16 @@ std::unique_ptr<MemoryCgroup> MemoryCgroup::create(const std::string& name, uint
 
   // Swap is limited too, or a trial over its limit would slow to a crawl and never fail.
   const std::string limit = std::to_string(limit_bytes);
-  if (!write_control(path, group->version == 1 ? "memory.limit_in_bytes" : "memory.max", limit))
+  if (!write_control(path, group->version == 1 ? "memory.limit_in_bytes" : "memory.max", limit)) {
     return nullptr;
+  }
   if (group->version == 2) {
     write_control(path, "memory.swap.max", "0");
   } else {
     write_control(path, "memory.oom_control", "0");  // a parent's "pause, do not kill" is inherited
-    if (!write_control(path, "memory.memsw.limit_in_bytes", limit))
+    if (!write_control(path, "memory.memsw.limit_in_bytes", limit)) {
       write_control(path, "memory.swappiness", "0");
+    }
   }
   created->procs_fd_ = os::Fd(open(join_path(path, "cgroup.procs").c_str(), O_WRONLY | O_CLOEXEC));
   return created->procs_fd_ ? std::move(created) : nullptr;

@@ -297,8 +297,9 @@ void State::on(const WorkerLeaving& event) {
 
 void State::on(const WorkerGone& event) {
   WorkerState& worker = workers_[live_worker(event.worker)];
-  if (!worker.open.empty())
+  if (!worker.open.empty()) {
     throw cannot_go_on("worker {} is gone, but still has an assignment.", event.worker);
+  }
   worker.gone = true;
   touched_workers_.insert(live_worker(event.worker));
   live_workers_.erase(event.worker);

@@ -233,15 +233,17 @@ Strings matching_paths_at_any_depth(const std::string& folder, const std::string
   while (!prefixes.empty()) {
     const std::string prefix = std::move(prefixes.back());
     prefixes.pop_back();
-    const std::string below = folder + "/" + prefix;
-    for (const std::string& name : matching_paths_at_any_depth(below, pattern.substr(at + 3)))
+    const std::string below = fmt::format("{}/{}", folder, prefix);
+    for (const std::string& name : matching_paths_at_any_depth(below, pattern.substr(at + 3))) {
       paths.push_back(prefix + name);
+    }
     std::error_code ignored;
     for (std::filesystem::directory_iterator entry(below, ignored), end; entry != end;
          entry.increment(ignored)) {
       const std::string name = entry->path().filename();
-      if (!name.starts_with('.') && !entry->is_symlink(ignored) && entry->is_directory(ignored))
+      if (!name.starts_with('.') && !entry->is_symlink(ignored) && entry->is_directory(ignored)) {
         prefixes.push_back(prefix + name + "/");
+      }
     }
   }
   std::ranges::sort(paths);
@@ -251,8 +253,9 @@ Strings matching_paths_at_any_depth(const std::string& folder, const std::string
 void copy_file(const std::string& from, const std::string& to) {
   namespace fs = std::filesystem;
   std::error_code error;
-  if (fs::copy_file(from, to, fs::copy_options::overwrite_existing, error))
+  if (fs::copy_file(from, to, fs::copy_options::overwrite_existing, error)) {
     fs::last_write_time(to, fs::last_write_time(from, error), error);
+  }
   errno = error.value();
   if (error) throw system_error("copy", from);
 }

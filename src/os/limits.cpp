@@ -30,8 +30,9 @@ std::string describe_limits_behind(int error_number) {
 
 std::string describe_exception(const std::exception& error) {
   if (dynamic_cast<const Error*>(&error)) return error.what();
-  if (dynamic_cast<const std::bad_alloc*>(&error))
+  if (dynamic_cast<const std::bad_alloc*>(&error)) {
     return "Onward ran out of memory." + describe_limits_behind(ENOMEM);
+  }
   const auto* of_system = dynamic_cast<const std::system_error*>(&error);
   if (of_system && of_system->code() == std::errc::resource_unavailable_try_again) {
     return fmt::format("cannot start a thread: {}.{}", error.what(), describe_limits_behind(EAGAIN));

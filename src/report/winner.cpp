@@ -31,7 +31,7 @@ std::optional<std::string> mixed_steps_warning(const std::vector<RankedCell>& ce
 std::string describe_score(const RankedCell& cell, const Objective& objective, const MetricCatalog& catalog) {
   const Statistics& found = cell.statistics;
   const std::string unit = catalog.unit_of(objective.metric);
-  const std::string mean = objective.metric + " " + format_quantity(found.mean, unit);
+  std::string mean = objective.metric + " " + format_quantity(found.mean, unit);
   if (found.n < 2) return mean;
   return fmt::format("{} ± {} (n = {})", mean, format_quantity(found.margin().value_or(0), unit),
                      with_commas(found.n));

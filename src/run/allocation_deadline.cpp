@@ -11,8 +11,9 @@ AllocationDeadline::AllocationDeadline(const Selection& selection) {
   const TimeLimit time_limit{os::now(), clock_->end()};
   save_at_ = time_limit.stop_deadline();
   for (const Scenario* scenario : selection.scenarios) {
-    if (scenario->launch_spec.checkpoints.expected)
+    if (scenario->launch_spec.checkpoints.expected) {
       save_at_ = std::min(save_at_, time_limit.save_deadline(scenario->launch_spec));
+    }
   }
 }
 

@@ -98,8 +98,9 @@ void CodeWatch::record_git(GitQuery& query) {
   has_ended_since_git_ = false;
   if (const auto state = query.answer(); state && *state != recorder_.state().git_states().back()) {
     query.save_diff(layout_);
-    if (state->git_dirty == true && diffs_left_ > 0)
+    if (state->git_dirty == true && diffs_left_ > 0) {
       diffs_left_ = state->git_diff.empty() ? 0 : diffs_left_ - 1;
+    }
     recorder_.record(GitChanged{*state, os::time_of_day()});
   }
 }
@@ -107,8 +108,9 @@ void CodeWatch::record_git(GitQuery& query) {
 void CodeWatch::check_at_end() {
   files_stale_at_ = {};
   if (!exposed_.empty()) check_files(os::now());
-  if (has_ended_since_git_ && os::now() >= git_stale_at_)
+  if (has_ended_since_git_ && os::now() >= git_stale_at_) {
     record_git(git_.emplace(directory_, diffs_left_ > 0));
+  }
   git_.reset();
 }
 

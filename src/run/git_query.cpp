@@ -57,8 +57,9 @@ std::optional<GitState> GitQuery::answer() {
   read_status();
   if (state_ && diff_) {
     const os::AsyncSubprocess::Result& diff = diff_->wait();
-    if (diff.code == 0 && !diff.out.empty() && diff.out.size() <= kMaxDiffBytes)
+    if (diff.code == 0 && !diff.out.empty() && diff.out.size() <= kMaxDiffBytes) {
       state_->git_diff = to_hex(hash_bytes(diff.out));
+    }
   }
   return state_;
 }

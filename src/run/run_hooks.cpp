@@ -37,8 +37,9 @@ int keep(const RunHook& hook, const std::string& directory) {
   TerminationRequest termination;
   for (os::Poller poller(std::array{tree.fd(), signals.fd()}); !tree.advance(termination);) {
     poller.wait_until(tree.due());
-    if (const auto signal = signals.take())
+    if (const auto signal = signals.take()) {
       termination = {KillReason::stop, termination.force || signal == kEndNow};
+    }
   }
   return tree.exit().first().code.value_or(128 + tree.exit().first().signal.value_or(0));
 }

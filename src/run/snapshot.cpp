@@ -19,8 +19,9 @@ std::set<std::string> listed_by_git(const std::string& repository, const Strings
   Strings argv{"git", "ls-files", "-z", "--exclude-standard", "--others"};
   argv.insert(argv.end(), flags.begin(), flags.end());
   const auto output = os::output_of(argv, repository, std::chrono::minutes(2));
-  if (!output)
+  if (!output) {
     throw bad_input("'snapshot' needs 'git ls-files', which failed in {}.", os::short_path(repository));
+  }
   std::set<std::string> names;
   for (const std::string_view name : split(*output, '\0')) {
     if (!name.empty()) names.emplace(name.substr(0, name.find_last_not_of('/') + 1));
@@ -89,7 +90,7 @@ void Snapshot::add_link(const std::string& name) {
   if (path == run_folder_ || is_under(path, run_folder_) || file_name_of(name) == "__pycache__") return;
   if (!is_under(run_folder_, path)) return linked_.push_back(name);
   // A link to a folder that holds the run would make a loop.
-  for (const std::string& entry : os::disk().list(path)) add_link(name + "/" + entry);
+  for (const std::string& entry : os::disk().list(path)) add_link(join_path(name, entry));
 }
 
 void Snapshot::check_size() const {

@@ -19,8 +19,9 @@ void check_raw_file_lengths(const RunFolder& run, const Trial& trial, const Atte
                                       std::pair(files.metrics_file(), attempt.result.metrics_bytes)}) {
     const uint64_t found = run.files().size(path).value_or(0);
     if (found == written ||
-        (found > written && path == files.metrics_file() && run.may_hooks_have_added_metrics(attempt)))
+        (found > written && path == files.metrics_file() && run.may_hooks_have_added_metrics(attempt))) {
       continue;
+    }
     const std::string problem =
         found < written ? fmt::format("it has {} of its {}", with_commas(found), count_of(written, "byte"))
                         : fmt::format("it grew from {} to {} after its attempt ended", with_commas(written),

@@ -287,8 +287,9 @@ std::vector<AddressedOrder> Scheduler::next(Instant now) {
   if (!is_held_) {
     Placements placements = placer_.place(demand(now));
     if (!placements.matches.empty() && config_.may_launch()) {
-      for (Placements::Match& match : placements.matches)
+      for (Placements::Match& match : placements.matches) {
         assign(std::move(match), now, placements.others_wait);
+      }
     }
     for (const uint32_t index : placements.to_dismiss) dismiss(index);
   }

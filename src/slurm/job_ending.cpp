@@ -34,8 +34,9 @@ WorkerEnding explain_job(std::string_view job, std::string_view state, std::stri
   const auto* known = std::ranges::find_if(kKnownEndings, [&](const KnownEnding& candidate) {
     return (!state.empty() && state == candidate.state) || contains(log, candidate.in_log);
   });
-  if (known != kKnownEndings.end())
+  if (known != kKnownEndings.end()) {
     return {known->reason, "", fmt::format("Slurm job {} {}", job, known->explanation)};
+  }
   const std::string last_line = diagnose({{std::string(log)}}, {}, true).line;
   return {.explanation = fmt::format("Slurm job {} ended{}{}{}{}", job, state.empty() ? "" : " as ", state,
                                      last_line.empty() ? "" : ": ", last_line)};

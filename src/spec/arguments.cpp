@@ -42,8 +42,9 @@ std::string hydra_text(std::string_view text) {
 
 std::string hydra_value(const Value& value) {
   if (value.is(Value::Kind::text)) return hydra_text(value.spelling());
-  if (value.is(Value::Kind::number) && !std::isfinite(value.as_number()))
+  if (value.is(Value::Kind::number) && !std::isfinite(value.as_number())) {
     return fmt::format("{}", value.as_number());
+  }
   if (!value.is(Value::Kind::list) && !value.is(Value::Kind::map)) return value.to_json();
   Strings parts;
   for (const Field& child : value.children()) {

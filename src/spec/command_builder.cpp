@@ -82,8 +82,9 @@ Template::Lookup CommandBuilder::lookup(const LaunchContext& context) const {
 std::string CommandBuilder::config_text(const LaunchContext& context) const {
   const Template::Lookup known = lookup(context);
   const auto filled = [&](const Template& text) {
-    if (text.placeholders.size() > 1 || !join(text.literals, "").empty())
+    if (text.placeholders.size() > 1 || !join(text.literals, "").empty()) {
       return Value::text(text.render(known));
+    }
     const Placeholder& only = text.placeholders.front();
     return only.name == "resume_from" && context.resume_from.empty() ? Value() : value_for(only, known);
   };
@@ -142,7 +143,11 @@ std::vector<Variable> CommandBuilder::trial_variables(const LaunchContext& conte
   };
   Strings rungs;
   for (const int64_t rung : launch_spec_.rungs) rungs.push_back(std::to_string(rung));
-  add_unless_empty("ONWARD_OBJECTIVE", launch_spec_.objective);
+  // A trainer's callback would wait in vain for a metric that only a `regex` finds.
+  const std::vector<MetricPattern>& patterns = launch_spec_.patterns;
+  const bool is_matched =
+      std::ranges::find(patterns, launch_spec_.objective, &MetricPattern::metric) != patterns.end();
+  add_unless_empty("ONWARD_OBJECTIVE", is_matched ? "" : launch_spec_.objective);
   add_unless_empty("ONWARD_RUNGS", join(rungs, ","));
   add_unless_empty("ONWARD_INTERVAL", launch_spec_.interval > 0 ? std::to_string(launch_spec_.interval) : "");
   add_unless_empty("ONWARD_TRAINER", launch_spec_.trainer);

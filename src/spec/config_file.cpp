@@ -16,7 +16,8 @@ enum class Syntax : uint8_t { yaml, python_json, strict_json };
 std::string portable_number(const Value& value, Syntax syntax) {
   if (const double number = value.as_number(); !std::isfinite(number)) {
     if (syntax == Syntax::strict_json) return value.to_json();
-    if (syntax == Syntax::python_json) return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
+    if (syntax == Syntax::python_json)
+      return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
     return std::isnan(number) ? ".nan" : number > 0 ? ".inf" : "-.inf";
   }
   std::string text = value.to_json();
@@ -182,6 +183,8 @@ std::string ConfigFile::text() const {
   return is_json_ ? as_json_line(tree_.root) : write_config_yaml(tree_);
 }
 
-std::string params_file_text(const Fields& params) { return as_json_line(node_of(Value::map(params), Syntax::strict_json)); }
+std::string params_file_text(const Fields& params) {
+  return as_json_line(node_of(Value::map(params), Syntax::strict_json));
+}
 
 }  // namespace onward

@@ -56,12 +56,14 @@ class ConfigReader {
   }
 
   ConfigNode take_node(size_t depth) {
-    if (depth > kMaxConfigDepth)
+    if (depth > kMaxConfigDepth) {
       throw error(fmt::format("nesting goes deeper than the limit of {}", kMaxConfigDepth));
+    }
     if (event_.type == YAML_ALIAS_EVENT) {
       const std::string anchor = from_libyaml(event_.data.alias.anchor);
-      if (!tree_.anchored.contains(anchor))
+      if (!tree_.anchored.contains(anchor)) {
         throw error(fmt::format("no anchor '&{}' ends before this", anchor));
+      }
       return {ConfigNode::Kind::alias, anchor};
     }
     // The anchor and the tag are the first two fields of all three other kinds of event.

@@ -27,8 +27,9 @@ char first_release_separator(std::string_view text) {
         const auto record = records.next();
         if (!record) break;
         if (record->cells.size() == 1 || was_comment(*record)) continue;
-        if (const size_t count = ++records_by_width[record->cells.size()]; count > best.first)
+        if (const size_t count = ++records_by_width[record->cells.size()]; count > best.first) {
           best = {count, separator};
+        }
       }
     } catch (const Error&) {
       continue;  // the records before a misplaced quote have been counted
@@ -45,8 +46,9 @@ size_t first_release_header(const std::vector<CsvRecord>& records) {
   size_t top = 0;
   while (top + 1 < records.size() && was_comment(records[top])) ++top;
   for (size_t i = top; i < std::min(records.size(), top + 6); ++i) {
-    if (records[i].filled() < 2 || (has_names(i + 1) && records[i].cells.size() < records[i + 1].filled()))
+    if (records[i].filled() < 2 || (has_names(i + 1) && records[i].cells.size() < records[i + 1].filled())) {
       continue;
+    }
     return has_names(i) ? i : top;
   }
   return top;
@@ -57,8 +59,10 @@ bool had_decimal_commas(const std::vector<CsvRecord>& rows, size_t column, char 
   static const Pattern grouped_by_commas(R"(^([1-9]|-\d)\d{0,2}(,\d{3})+$)");
   return separator != ',' && std::ranges::all_of(rows, [&](const CsvRecord& row) {
            const std::string& cell = row.cells[column];
-           if (separator != ';' && grouped_by_commas.is_in(cell) && spells_number(replace_all(cell, ",", "")))
+           if (separator != ';' && grouped_by_commas.is_in(cell) &&
+               spells_number(replace_all(cell, ",", ""))) {
              return false;
+           }
            return cell.empty() || spells_number(cell) ||
                   (!contains(cell, ".") && is_digit(cell.back()) &&
                    spells_number(replace_all(cell, ",", ".")));
@@ -70,8 +74,9 @@ bool had_decimal_commas(const std::vector<CsvRecord>& rows, size_t column, char 
 CsvTable read_table_as_in_first_release(std::string_view text, std::string_view file) {
   const char separator = first_release_separator(text);
   std::vector<CsvRecord> rows;
-  for (CsvRecords records(text, separator, file); auto record = records.next();)
+  for (CsvRecords records(text, separator, file); auto record = records.next();) {
     rows.push_back(std::move(*record));
+  }
   if (rows.empty()) return {};
   const CsvRecord header = rows[first_release_header(rows)];
   const auto is_named = [](const std::string& cell) { return !trim(cell).empty(); };

@@ -215,8 +215,9 @@ struct RuleContext {
 
   Rules read(const YamlNode& node, const std::string& key) const {
     const std::pair identity(key, node.entries.identity());
-    if (const auto found = inherited.rules.find(identity); found != inherited.rules.end())
+    if (const auto found = inherited.rules.find(identity); found != inherited.rules.end()) {
       return found->second;
+    }
     std::vector<Rule> list;
     for (const YamlNode* item : read_items(node)) {
       list.push_back(item->is_map()

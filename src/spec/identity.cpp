@@ -30,8 +30,9 @@ uint64_t context_hash(const Scenario& scenario) {
   // These keys are hashed only if they are given, so that the ids of specs without them never change.
   if (launch_spec.args != ArgsRules()) {
     hasher.add(launch_spec.args.style);
-    for (const std::string& name : std::set(launch_spec.args.omit.begin(), launch_spec.args.omit.end()))
+    for (const std::string& name : std::set(launch_spec.args.omit.begin(), launch_spec.args.omit.end())) {
       hasher.add(name);
+    }
   }
   if (!launch_spec.config.name.empty()) hasher.add(scenario.config_hash);
   uint64_t files = 0;

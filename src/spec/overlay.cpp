@@ -32,8 +32,9 @@ bool set_parameter(YamlNode& root, std::string_view name, const YamlNode& value)
     child(child(root, section, value.place), name, value.place) = value;
   }
   if (YamlNode* scenarios = root.find("scenarios")) {
-    for (YamlEntry& scenario : scenarios->entries.edit())
+    for (YamlEntry& scenario : scenarios->entries.edit()) {
       found = set_parameter(scenario.node, name, value) || found;
+    }
   }
   return found;
 }

@@ -61,8 +61,9 @@ const Rule* Rules::first_holding(const Expression::Lookup& lookup) const {
   for (const auto& [names, first_rules] : index_->by_values) {
     std::string combination;
     for (const std::string& name : names) combination.append(lookup(name).canonical()).append(",");
-    if (const auto found = first_rules.find(combination); found != first_rules.end())
+    if (const auto found = first_rules.find(combination); found != first_rules.end()) {
       first = std::min(first, found->second);
+    }
   }
   // A formula after the first rule that holds is not evaluated, since it might fail for this cell.
   for (size_t i = 0; i < index_->others.size() && index_->others[i] < first; ++i) {

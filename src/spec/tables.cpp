@@ -72,8 +72,9 @@ Dimension recorded_table(const SpecSource& source, const std::string& path) {
       parsed != source.parsed_tables.end()
           ? unpack_table(parsed->second)
           : distinct_rows(read_table_as_in_first_release(source.tables.at(path), path), path, ignored_notes);
-  if (table.names.empty() || table.rows() == 0)
+  if (table.names.empty() || table.rows() == 0) {
     throw cannot_go_on("the run's record of {} is damaged.", path);
+  }
   return table;
 }
 

@@ -42,8 +42,9 @@ Template Template::parse(std::string_view text) {
 Value value_for(const Placeholder& placeholder, const Template::Lookup& lookup) {
   Value value = lookup(placeholder.name);
   if (placeholder.splits && value.is(Value::Kind::null)) return Value::list({});
-  if (placeholder.splits && value.is(Value::Kind::text))
+  if (placeholder.splits && value.is(Value::Kind::text)) {
     return Value::list_of_text(words_of(value.spelling()));
+  }
   if (!placeholder.flag) return value;
   if (!value.is_true()) return Value::list({});
   return Value::list_of_text(words_of(*placeholder.flag));

@@ -49,8 +49,9 @@ void read_checkpoints(Scenario& scenario, const YamlNode& node) {
 }
 
 void read_resume_args(Scenario& scenario, const YamlNode& node) {
-  if (!node.is_list())
+  if (!node.is_list()) {
     throw wrong_type(node, "resume_args", R"(a list, such as [--resume, "{{resume_from}}"])");
+  }
   scenario.launch_spec.resume_args = read_command(node, "resume_args").arguments;
 }
 

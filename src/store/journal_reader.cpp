@@ -83,8 +83,9 @@ uint32_t last_epoch_among(const Strings& names, const RunLayout& layout) {
 
 uint32_t first_epoch(os::FileSystem& files, const RunLayout& layout, uint32_t last) {
   uint32_t epoch = last;
-  while (epoch > 1 && !read_segment_header(files, layout, epoch).value_or(SegmentHeader()).replaces_all)
+  while (epoch > 1 && !read_segment_header(files, layout, epoch).value_or(SegmentHeader()).replaces_all) {
     --epoch;
+  }
   return epoch;
 }
 

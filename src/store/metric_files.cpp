@@ -24,8 +24,9 @@ IsSpared metric_files(os::FileSystem& disk, std::vector<Collector> collectors) {
     const AttemptFiles files(path.substr(0, path.find(".checkpoints/", path.rfind("/trials/"))));
     const auto [collected, is_new] = known->try_emplace(files.prefix());
     for (const Collector& collector : is_new ? std::span(collectors) : std::span<const Collector>()) {
-      for (std::string& found : collected_paths(disk, files, collector))
+      for (std::string& found : collected_paths(disk, files, collector)) {
         collected->second.insert(std::move(found));
+      }
     }
     return collected->second.contains(path) || is_event_file(path);
   };

@@ -20,7 +20,7 @@ std::string own_package_folder(const RunLayout& layout) {
 }  // namespace
 
 std::string install_python_package(os::FileSystem& disk, const RunLayout& layout) {
-  const std::string folder = own_package_folder(layout);
+  std::string folder = own_package_folder(layout);
   for (const char* const* entry = python_files(); *entry; entry += 2) {
     const std::string path = join_path(folder, entry[0]);
     if (disk.read_all(path) == entry[1]) continue;

@@ -66,8 +66,9 @@ void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<c
                    },
                    [&](const EndedReport& report) {
                      const Trial* trial = trial_with_ticket(state, worker, report.ticket);
-                     if (trial)
+                     if (trial) {
                        recorder.record(judge_attempt(*trial, classify(report.result), report.result));
+                     }
                    },
                    [&](const ReleasedReport& report) { release_unstarted(recorder, worker, report.through); },
                    [&](const LeavingReport&) {

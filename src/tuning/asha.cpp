@@ -19,8 +19,9 @@ class AshaPolicy final : public TrialPolicy {
     const State& state = recorder.state();
     if (state.trials().empty()) return;
     for (const Event& event : recorder.unwritten()) {
-      if (const auto* marked = std::get_if<Marked>(&event))
+      if (const auto* marked = std::get_if<Marked>(&event)) {
         counted_.emplace(marked->trial, marked->mark.step);
+      }
     }
     const auto unjudged = counted_;
     for_each_trial({&scenario}, {}, [&](const PlannedTrial& planned) {

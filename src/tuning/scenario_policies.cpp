@@ -43,12 +43,14 @@ bool ScenarioPolicies::judge(const Marked& marked) {
 }
 
 void ScenarioPolicies::on_end(const Ended& ended) {
-  if (ended.result.score_problem.empty() || (ended.status != Status::ok && ended.status != Status::paused))
+  if (ended.result.score_problem.empty() || (ended.status != Status::ok && ended.status != Status::paused)) {
     return;
+  }
   const std::string& scenario = recorder_.state().find(ended.trial)->def.scenario;
   // One trial proves nothing, because a script may exit at once for parameters that it cannot use.
-  if (scored_.contains(scenario) || unscored_.emplace(scenario, ended.trial).first->second == ended.trial)
+  if (scored_.contains(scenario) || unscored_.emplace(scenario, ended.trial).first->second == ended.trial) {
     return;
+  }
   for (const Trial& trial : recorder_.state().trials()) {
     const auto has_score = [](const Attempt& attempt) { return !attempt.marks.empty(); };
     if (trial.def.scenario != scenario || std::ranges::none_of(trial.attempts, has_score)) continue;

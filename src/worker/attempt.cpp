@@ -45,8 +45,9 @@ struct AttemptRunner::Setup {
     if (task.builder->mentions("params_file")) {
       os::disk().overwrite(files.params_file(), params_file_text(context.params));
     }
-    if (!launch_spec().config.name.empty())
+    if (!launch_spec().config.name.empty()) {
       os::disk().overwrite(context.config_file, task.builder->config_text(context));
+    }
   }
 };
 
@@ -111,8 +112,9 @@ AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFil
   // The last attempt may have failed because its port was taken.
   const uint16_t port = port_.free_port(order.attempt > 1);
   const LaunchSpec& launch_spec = task.builder->launch_spec();
-  if (launch_spec.needs_python() && python_dir_.empty())
+  if (launch_spec.needs_python() && python_dir_.empty()) {
     python_dir_ = install_python_package(os::disk(), layout_);
+  }
   return {
       task,
       files,
@@ -141,8 +143,9 @@ std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint3
   if (needs.ranks == 0) {
     // With these, Lightning would take it that srun had started its processes, and would start none itself.
     const CommandText& command = setup.launch_spec().command;
-    if (!inherited_.get("SLURM_JOB_ID") || contains(command.script + join(command.arguments, " "), "srun"))
+    if (!inherited_.get("SLURM_JOB_ID") || contains(command.script + join(command.arguments, " "), "srun")) {
       return {};
+    }
     std::vector<Variable> unset{{"SLURM_NTASKS"}, {"SLURM_NPROCS"}, {"SLURM_NTASKS_PER_NODE"}};
     std::erase_if(unset,
                   [&](const Variable& variable) { return setup.launch_spec().env.contains(variable.name); });
@@ -340,8 +343,9 @@ void AttemptRunner::measure(std::span<OutputCapture> captures, const AttemptFile
   result.stderr_bytes = captures[1].bytes();
   result.metrics_bytes = os::disk().size(files.metrics_file()).value_or(0);
   // After a long attempt, a sync costs little beside the work that it protects from a power cut.
-  if (result.metrics_bytes > 0 && result.wall > std::chrono::seconds(1))
+  if (result.metrics_bytes > 0 && result.wall > std::chrono::seconds(1)) {
     os::disk().sync(files.metrics_file());
+  }
 }
 
 // A full disk would fail every remaining trial, so the run stops and they stay pending.
@@ -420,8 +424,9 @@ void AttemptRunner::wait_for_own_signal(const RunOrder& order, AttemptResult& re
   const bool may_be_shutdown = signal == SIGKILL || signal == SIGTERM || signal == SIGUSR1 ||
                                signal == SIGUSR2 || link_.expects_shutdown(os::now());
   const Instant until = os::now() + (may_be_shutdown ? Duration(wait_time) : Duration());
-  for (; termination_reason() != KillReason::shutdown && os::now() < until; link_.handle_input())
+  for (; termination_reason() != KillReason::shutdown && os::now() < until; link_.handle_input()) {
     link_.wait_until(until);
+  }
   if (termination_reason() == KillReason::shutdown) result.killed = KillReason::shutdown;
 }
 

@@ -19,8 +19,9 @@ double checked_score(const Samples& samples, const Series::Point& score) {
   Fields of_step;
   for (const Series& series : samples.all()) {
     const auto point = std::ranges::lower_bound(series.points, score.step, {}, &Series::Point::step);
-    if (point != series.points.end() && point->step == score.step)
+    if (point != series.points.end() && point->step == score.step) {
       of_step.push_back({series.name, Value::number(point->value)});
+    }
   }
   return hidden_divergence(of_step) ? NAN : 0;
 }

@@ -196,8 +196,9 @@ void blame_failing_gpu(AttemptResult& result) {
   if (result.failing_gpus.empty()) return;
   const std::string sign = "NVML shows its GPU as lost, or with new ECC errors";
   const Status status = classify(result);
-  if (result.declared || !is_bad_ending(status))
+  if (result.declared || !is_bad_ending(status)) {
     return result.add_note(result.cause == Cause::gpu ? "" : sign);
+  }
   result.cause = Cause::gpu;
   result.evidence = sign + ": " + result.evidence;
 }

@@ -17,8 +17,9 @@ std::string_view first_line_of(std::string_view text) { return text.substr(0, te
 StreamFollower::StreamFollower(std::string path, LogStream stream, const LaunchSpec& launch_spec)
     : path_(std::move(path)) {
   for (const MetricPattern& pattern : launch_spec.patterns) {
-    if (pattern.stream == stream || pattern.stream == LogStream::both)
+    if (pattern.stream == stream || pattern.stream == LogStream::both) {
       patterns_.emplace_back(pattern.metric, Pattern(pattern.expression));
+    }
   }
   for (const Collector& collector : launch_spec.collect) {
     // The other formats are whole documents, which have no steps.

@@ -115,8 +115,9 @@ void FolderWatch::poll(Phase phase, Instant now, std::vector<Announcement>& foun
   }
   for (const Announcement& one : fresh) {
     if ((one.needs_copy && one.step <= announced_step_) ||
-        !is_whole(one, one.step < fresh.back().step, phase, now))
+        !is_whole(one, one.step < fresh.back().step, phase, now)) {
       continue;
+    }
     if (!one.needs_copy) announced_.insert(one.path);
     announced_step_ = one.step;
     listings_.erase(one.path);
@@ -139,7 +140,7 @@ std::string FolderWatch::describe_misses() const {
 
 std::string preserve_checkpoint(const std::string& folder, const std::string& name, int64_t step) {
   // The folder is hidden, so that `watch` does not find the copy.
-  const std::string copy = fmt::format(".copies/step={}.ckpt", step);
+  std::string copy = fmt::format(".copies/step={}.ckpt", step);
   const auto modified = [&] {
     return os::disk().inspect(join_path(folder, name)).value_or(os::FileInfo()).modified;
   };

@@ -36,8 +36,9 @@ AttemptResult explain_failed_before(const AttemptResult& hook, const std::string
 void blame_server(const ServerState& server, AttemptResult& result) {
   const bool has_own_cause =
       result.declared || (result.cause != Cause::none && result.cause != Cause::network);
-  if (!result.wall || has_own_cause || (result.killed != KillReason::none && !is_time_limit(result.killed)))
+  if (!result.wall || has_own_cause || (result.killed != KillReason::none && !is_time_limit(result.killed))) {
     return;
+  }
   const Diagnosis diagnosis = diagnose_hook_log(server.log);
   if (!is_out_of_memory(diagnosis.cause)) return;
 

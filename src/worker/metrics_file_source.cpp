@@ -39,8 +39,9 @@ std::optional<double> score_in(const json::Node& line, const std::string& name) 
 MetricsFileSource::MetricsFileSource(os::FileSystem& disk, const AttemptFiles& files, uint32_t world_size,
                                      std::string score_name)
     : disk_(disk), score_name_(std::move(score_name)) {
-  for (uint32_t rank = 0; rank < world_size; ++rank)
+  for (uint32_t rank = 0; rank < world_size; ++rank) {
     files_.push_back({files.rank(rank).metrics_file(), rank});
+  }
 }
 
 void MetricsFileSource::read(bool is_over, const Sink& sink) {
@@ -66,8 +67,9 @@ void MetricsFileSource::read(bool is_over, const Sink& sink) {
 }
 
 std::optional<LiveSample> MetricsFileSource::parse_line(std::string_view line, uint32_t rank) {
-  if (score_name_.empty() && !contains(line, "\"step\"") && !contains(line, "\"checkpoint\""))
+  if (score_name_.empty() && !contains(line, "\"step\"") && !contains(line, "\"checkpoint\"")) {
     return std::nullopt;
+  }
   const json::Node* object = document_.parse(line);
   if (!object || object->kind != json::Kind::object) return std::nullopt;
   LiveSample sample{rank, step_in(*object)};

@@ -28,8 +28,9 @@ class TreeThread {
   void update(TerminationRequest termination, Peers peers) {
     const std::lock_guard lock(mutex_);
     if (termination.reason == termination_.reason && termination.force == termination_.force &&
-        peers == peers_)
+        peers == peers_) {
       return;
+    }
     termination_ = termination;
     peers_ = peers;
     ours_.notify();

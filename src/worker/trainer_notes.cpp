@@ -17,8 +17,9 @@ void add_trainer_notes(const LaunchSpec& launch_spec, const AttemptFiles& files,
                     launch_spec.trainer));
   }
   const std::string text = valid_utf8(warnings.value_or(""));
-  for (const std::string_view line : split(text, '\n'))
+  for (const std::string_view line : split(text, '\n')) {
     result.add_note(line.substr(0, line.find_last_not_of(". ") + 1));
+  }
 }
 
 }  // namespace onward

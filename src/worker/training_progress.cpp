@@ -12,8 +12,9 @@ void TrainingProgress::add(const LiveSample& sample, std::vector<Announcement>& 
     has_reported_steps_ = has_reported_steps_ || !sample.is_collected;
     if (!sample.is_collected || !has_reported_steps_) add_step(*sample.step);
     if (sample.score) last_scored_step_ = sample.step;
-    if (sample.score && (is_rank_zero || !scores_.contains(*sample.step)))
+    if (sample.score && (is_rank_zero || !scores_.contains(*sample.step))) {
       scores_[*sample.step] = *sample.score;
+    }
   }
   if (!sample.checkpoint || (rank_zero_announces_ && !is_rank_zero)) return;
   rank_zero_announces_ = is_rank_zero;

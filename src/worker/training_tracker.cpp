@@ -183,8 +183,9 @@ void TrainingTracker::poll(Instant now) {
 }
 
 void TrainingTracker::request_stop(KillReason reason) {
-  if (stop_reason_ == reason || (stop_reason_ != KillReason::none && stop_reason_ != KillReason::pause))
+  if (stop_reason_ == reason || (stop_reason_ != KillReason::none && stop_reason_ != KillReason::pause)) {
     return;
+  }
   // Checkpoints that are announced by now do not answer this request, however late they are committed.
   read_new(FolderWatch::Phase::running);
   stop_requested_after_ = runtime_.now() - began_;
@@ -201,8 +202,9 @@ TerminationRequest TrainingTracker::adjust_termination(const TerminationRequest&
                          ordered.reason == KillReason::time_limit);
   try {
     // The trial may have announced its first checkpoint since the last poll.
-    if (is_graceful && stop_reason_ == KillReason::none && !could_save())
+    if (is_graceful && stop_reason_ == KillReason::none && !could_save()) {
       read_new(FolderWatch::Phase::running);
+    }
     if (is_graceful && could_save()) request_stop(ordered.reason);
   } catch (const Error&) {
     return ordered.unless_only_to_save();

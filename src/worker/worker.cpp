@@ -49,8 +49,9 @@ void Worker::handle_order(Order order) {
                  },
                  [&](ReleaseOrder& request) {
                    release(request.through);
-                   if (last_begun_ <= request.known.value_or(last_begun_) || last_begun_ > request.through)
+                   if (last_begun_ <= request.known.value_or(last_begun_) || last_begun_ > request.through) {
                      return;
+                   }
                    interrupt({KillReason::stop, true});
                    leave();
                  },

@@ -90,8 +90,9 @@ int run_as_pilot(const RunLayout& layout, const std::string& name, std::span<con
   WorkerLocation location{os::this_process(), "", job.id, job.node, gpus_of_job(inventory.capacity, gpus)};
   location.accelerator_model =
       location.gpus.empty() ? inventory.capacity.cpu_model : models_of(location.gpus);
-  if (os::now() >= time_limit.stop_deadline())
+  if (os::now() >= time_limit.stop_deadline()) {
     throw cannot_go_on("the job's time was up before it could start a trial.");
+  }
 
   Worker worker(os::disk(), layout, name);
   CoordinatorLink link(worker, CoordinatorLink::Role::pilot);
@@ -121,8 +122,9 @@ int run_as_follower(const RunLayout& layout, const AttemptFiles& files) {
   if (!task) return 0;
   Allocation& allocation = task->order.allocation;
   allocation.cpus.clear();
-  if (!allocation.gpus.empty())
+  if (!allocation.gpus.empty()) {
     allocation.gpus = gpus_of_job(read_inventory(true).capacity, allocation.gpus.size());
+  }
   EndedReport ended = runner.run_on_follower(*task, files, node);
   ended.result.node = job.node;
   worker.end(std::move(ended.result), ended.blame_score);

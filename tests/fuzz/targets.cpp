@@ -150,7 +150,7 @@ void fuzz_system(const std::string& input) {
   os::labelled_value(halves.second, halves.first);
   judge_submission({0, input, input});
   explain_job("1", halves.first, halves.second);
-  os::locate_cgroup("memory", halves.first, halves.second);
+  locate_cgroup("memory", halves.first, halves.second);
   visible_gpus({{{{"0", "GPU-ab", "model"}, 0}, {{"1", "GPU-ac", "other"}, 1, "", true}}}, input,
                std::nullopt);
 }

@@ -13,8 +13,9 @@ namespace onward {
 // Returns a machine with 8 CPUs and this many GPUs.
 inline Capacity machine_with_gpus(int gpus) {
   Capacity capacity{.cpus = {0, 1, 2, 3, 4, 5, 6, 7}, .cpu_limit = 8};
-  for (int i = 0; i < gpus; ++i)
+  for (int i = 0; i < gpus; ++i) {
     capacity.gpus.push_back({std::to_string(i), fmt::format("GPU-{}", i), "A", kMiB});
+  }
   return capacity;
 }
 
@@ -162,8 +163,9 @@ class ScriptedRun {
     const std::vector<Event>& events = run_.recorder().unwritten();
     const auto known = static_cast<ptrdiff_t>(events.size());
     observe_reports(run_.recorder(), worker, {&message, 1});
-    for (const Event& event : std::vector(events.begin() + known, events.end()))
+    for (const Event& event : std::vector(events.begin() + known, events.end())) {
       scheduler_->on_event(event, now);
+    }
   }
 
   Capacity capacity_;

@@ -28,8 +28,9 @@ Duration DurationEstimator::of(const Job& job, const LaunchSpec& launch_spec) co
   constexpr Duration kLongerThanAnyJob = std::chrono::years(100);
   const Trial* trial = state_.find(job.trial.id);
   const Attempt* last = trial ? trial->latest() : nullptr;
-  if (last && last->result.killed == KillReason::time_limit && !last->has_advanced())
+  if (last && last->result.killed == KillReason::time_limit && !last->has_advanced()) {
     return kLongerThanAnyJob;
+  }
   // A trial that saves checkpoints keeps what it does in whatever time is left.
   if (launch_spec.checkpoints.expected || (trial && !trial->checkpoints.empty())) return {};
 

@@ -1,5 +1,7 @@
 #include "cli/running/code_source.h"
 
+#include <algorithm>
+
 #include "base/path.h"
 #include "base/unicode.h"
 #include "run/git_query.h"
@@ -76,8 +78,9 @@ void load_spec_and_code(SpecSource source, const RunFlags& flags, RunInputs& inp
     inputs.spec = load_spec(std::move(source), &folder);
   }
   if (flags.recorded) run_from(flags.recorded->snapshot, flags.recorded->snapshot_of, inputs.spec);
-  if (flags.updates_snapshot && !inputs.spec.snapshot)
+  if (flags.updates_snapshot && !inputs.spec.snapshot) {
     throw bad_input("--update-snapshot needs 'snapshot: true' in the spec.");
+  }
   if (!inputs.spec.snapshot || flags.is_isolated) return;
 
   if (is_new) {

@@ -77,15 +77,17 @@ void RunSession::on_event(const Event& event) {
   }
   if (const auto* changed = std::get_if<GitChanged>(&event)) {
     process_.scheduler().withdraw_queued();
-    if (std::exchange(reported_commit_, changed->describe_commit()) != changed->describe_commit())
+    if (std::exchange(reported_commit_, changed->describe_commit()) != changed->describe_commit()) {
       progress_.print(printable(
           fmt::format("warning: the code has changed, and trials now start from commit {}. Those that began "
                       "earlier stay filed under the old one, although they may have read the new code.",
                       changed->describe_commit())));
+    }
   }
   for (const std::string& line : tuning_messages_.about(event)) progress_.print(printable(line));
-  for (const std::string& warning : process_.placer().take_warnings())
+  for (const std::string& warning : process_.placer().take_warnings()) {
     print_job_message("warning: " + warning);
+  }
 }
 
 void RunSession::close(ExitCode code) {
@@ -246,8 +248,9 @@ void RunSession::report_halt() {
   }
   Duration wait{};
   for (const Scenario* scenario : plan_.selection.scenarios) {
-    if (scenario->launch_spec.checkpoints.expected)
+    if (scenario->launch_spec.checkpoints.expected) {
       wait = std::max(wait, scenario->launch_spec.checkpoints.wait);
+    }
   }
   progress_.print(fmt::format(
       "{}: {}. {}", process_.stop_cause() == StopCause::deadline ? "The deadline has come" : "Stopping",

@@ -72,8 +72,9 @@ void RunSummaryPrinter::advise() const {
         "a file of identity.files changed, so nothing more was started. Put it back and run again to finish, "
         "or run again as it is to measure the new content.");
   }
-  if (halt == HaltReason::stop)
+  if (halt == HaltReason::stop) {
     return print_message("Stopped with work left. Run the same command again to resume.");
+  }
   if (scheduler.blocked_by_filled_gpus() > 0) {
     return print_error(fmt::format(
         "other processes had filled the GPU on which {} ran out of memory, so that is no result. Run again "
@@ -85,8 +86,9 @@ void RunSummaryPrinter::advise() const {
         fmt::format("too few GPUs are left in use for {}. Check them with nvidia-smi, and run again.",
                     count_of(scheduler.left_pending(), "trial")));
   }
-  if (halt == HaltReason::fail_fast)
+  if (halt == HaltReason::fail_fast) {
     print_message("Stopped by --fail-fast. Run again to go on with the rest.");
+  }
   if (halt == HaltReason::none && counts.beyond_limit > 0) {
     print_message("Reached --limit. Run again to go on with the rest.");
   }

@@ -81,8 +81,9 @@ std::vector<ReportData::Speedup> default_speedups(const ReportData& report) {
       "^(mode|threads|scenario|command|source)$");
   const Dataset& data = report.data;
   std::vector<ReportData::Speedup> found;
-  if (!report.objective || !data.catalog.is_timing(report.objective->metric) || report.is_tuning())
+  if (!report.objective || !data.catalog.is_timing(report.objective->metric) || report.is_tuning()) {
     return found;
+  }
   Strings names = names_in(data.rows, &Row::params);
   for (const char* field : {"scenario", "source"}) add_unique(names, field);
   for (const std::string& name : names) {
