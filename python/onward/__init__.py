@@ -16,7 +16,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ._trials import Trial, trials
+
 __all__ = [
+    "Trial",
     "checkpoint",
     "params",
     "report",
@@ -25,6 +28,7 @@ __all__ = [
     "should_stop",
     "start_step",
     "total_steps",
+    "trials",
 ]
 
 

@@ -302,6 +302,12 @@ Comparison compare(const Dataset& before, const Dataset& after, const std::vecto
   }
   Strings metrics;
   for (const Objective& objective : objectives) metrics.push_back(objective.metric);
+  if (const std::set<bool> was = starts_of(old_side.groups), now = starts_of(new_side.groups);
+      was.size() == 1 && now.size() == 1 && was != now && has_start_up(metrics)) {
+    result.warnings.push_back(
+        fmt::format("only the {} trials started warm, so only the others' times include Python's start-up.",
+                    was.contains(true) ? "old" : "new"));
+  }
   for (const auto& [name, side] : {std::pair("old", &old_side), {"new", &new_side}}) {
     for (const std::string& warning : measurement_warnings(side->groups, metrics, side->data.catalog)) {
       result.warnings.push_back(fmt::format("{}: {}", name, warning));

@@ -105,19 +105,20 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
     const uint64_t cell =
         Hasher().add(cell_hash(record.scenario, params_hash(record.params))).add(batch->second).digest();
     const uint32_t repeat = repeats[cell]++;
-    Row& row = data.rows.emplace_back(Row{.trial = trial_id(0, cell, repeat),
-                                          .scenario = std::move(record.scenario),
-                                          .params = std::move(record.params),
-                                          .repeat = repeat,
-                                          .status = record.status,
-                                          .attempts = 1,
-                                          .exit_code = record.exit_code,
-                                          .evidence = std::move(record.evidence),
-                                          .host = std::move(record.host),
-                                          .accelerator_model = std::move(record.accelerator_model),
-                                          .timestamp = record.timestamp,
-                                          .batch = batch->second,
-                                          .conditions = {.throttling = std::move(record.throttling)}});
+    Row& row = data.rows.emplace_back(
+        Row{.trial = trial_id(0, cell, repeat),
+            .scenario = std::move(record.scenario),
+            .params = std::move(record.params),
+            .repeat = repeat,
+            .status = record.status,
+            .attempts = 1,
+            .exit_code = record.exit_code,
+            .evidence = std::move(record.evidence),
+            .host = std::move(record.host),
+            .accelerator_model = std::move(record.accelerator_model),
+            .timestamp = record.timestamp,
+            .batch = batch->second,
+            .conditions = {.started_warm = record.started_warm, .throttling = std::move(record.throttling)}});
     add_figures(record.samples, keys, row, data.warnings);
     if (options.on_record) options.on_record(source, row, record.samples);
   }

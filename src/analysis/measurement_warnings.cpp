@@ -60,6 +60,21 @@ void check_values(const Group& group, const std::string& metric, Warnings& warni
 
 }  // namespace
 
+std::set<bool> starts_of(const std::vector<Group>& groups) {
+  std::set<bool> starts;
+  for (const Group& group : groups) {
+    for (const Row* row : group.rows) {
+      if (row->status == Status::ok) starts.insert(row->conditions.started_warm);
+    }
+  }
+  return starts;
+}
+
+bool has_start_up(const Strings& metrics) {
+  return std::ranges::any_of(
+      metrics, [](const std::string& metric) { return is_one_of(metric, "wall_s user_s system_s"); });
+}
+
 Strings measurement_warnings(const std::vector<Group>& groups, const Strings& metrics,
                              const MetricCatalog& catalog) {
   Warnings warnings;
@@ -88,6 +103,11 @@ Strings measurement_warnings(const std::vector<Group>& groups, const Strings& me
   if (resumed > 0 && contains(metrics, "wall_s")) {
     lines.push_back(fmt::format("{} resumed from a checkpoint, and wall_s covers only the last attempt.",
                                 count_of(resumed, "trial")));
+  }
+  if (starts_of(groups).size() > 1 && has_start_up(metrics)) {
+    lines.emplace_back(
+        "some trials started warm and some cold. Only the cold ones' wall_s, user_s and system_s include "
+        "Python's start-up.");
   }
   if (throttled > 0) {
     lines.push_back(

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/groups.h"
 
 namespace onward {
@@ -12,5 +14,10 @@ Strings measurement_warnings(const std::vector<Group>& groups, const Strings& me
 // Returns warnings if a group pools trials that ran with different settings, or if the results come from
 // different commits.
 Strings origin_warnings(const std::vector<Group>& groups);
+
+// Returns the ways in which the `ok` trials started: true for warm, and false for cold.
+std::set<bool> starts_of(const std::vector<Group>& groups);
+// Returns whether any of the metrics includes a cold trial's start-up.
+bool has_start_up(const Strings& metrics);
 
 }  // namespace onward

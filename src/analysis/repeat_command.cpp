@@ -80,6 +80,8 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
       attempt ? gpu_variables(attempt->allocation()) : std::vector<Variable>();
   for (const auto& variables : {builder.trial_variables(context), of_gpus, builder.spec_variables(context)}) {
     for (const auto& [name, value] : variables) {
+      // With no worker to hand it trials, a script of `reuse` runs the one that the variables describe.
+      if (name == "ONWARD_REUSE") continue;
       if (value) assignments.push_back(name + "=" + *value);
       if (!value && !is_trial_variable(name)) steps.push_back(shell_join({"unset", name}));
     }

@@ -42,12 +42,13 @@ bool Row::satisfies(const Expression& condition) const {
 
 Fields Row::to_fields() const {
   Fields fields;
-  fields.reserve(field_names().size() + 4);
+  fields.reserve(field_names().size() + 5);
   for (const std::string& name : field_names()) {
     if (name == "repeat") fields.push_back({"params", Value::map(params)});
     fields.push_back({name, field(name)});
   }
   fields.push_back({"metrics", Value::map(metrics)});
+  fields.push_back({"started_warm", Value::boolean(conditions.started_warm)});
   fields.push_back({"checkpoint", text_or_null(checkpoint)});
   fields.push_back({"in_spec", Value::boolean(in_spec)});
   return fields;

@@ -25,6 +25,7 @@ struct RunConditions {
   uint64_t context = 0;  // see context_hash; 0 if it is unknown
   int64_t steps = 0;     // the spec's `steps` during its latest attempt; 0 if there was none
   bool was_resumed = false;
+  bool started_warm = false;
   bool ran_concurrently = false;  // with another trial of its run, on the same host
   Strings throttling;             // the reasons for which its GPUs were throttled
 };

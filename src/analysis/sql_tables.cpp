@@ -42,7 +42,8 @@ class DetailTables {
       : attempts_(database, "attempts",
                   "trial attempt status superseded started_at wall_s user_s system_s max_rss_bytes exit_code "
                   "signal cause evidence note start_step end_step world_size resumed_from cloned_from "
-                  "checkpoints_saved lost_s host accelerator_model git_commit git_dirty restore_code params "
+                  "checkpoints_saved lost_s host accelerator_model git_commit git_dirty started_warm "
+                  "restore_code params "
                   "resources source job warnings",
                   sql),
         metrics_(database, "metrics", "trial attempt name sample step value source superseded", sql),

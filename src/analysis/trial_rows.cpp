@@ -150,7 +150,8 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
       .needs = attempt->allocation().needs,
       .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
       .steps = attempt->budget.steps,
-      .was_resumed = attempt->resumed_from() != nullptr};
+      .was_resumed = attempt->resumed_from() != nullptr,
+      .started_warm = attempt->result.started_warm};
   return row;
 }
 
@@ -216,6 +217,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const M
          {"resources", resources_of(attempt.allocation())},
          {"git_commit", text_or_null(git.git_commit.value_or(""))},
          {"git_dirty", git.git_dirty ? Value::boolean(*git.git_dirty) : Value()},
+         {"started_warm", Value::boolean(result.started_warm)},
          {"restore_code", restore_command(run, attempt)},
          {"metrics", Value::map(measurements_of(result))},
          {"files",

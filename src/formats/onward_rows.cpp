@@ -9,6 +9,7 @@ bool read_onward_row(const json::Node& row, ResultsFile& results) {
       Record{text_at(&row, "scenario"), fields_at(&row, "params"), *status,
              parse_integer(text_at(&row, "exit_code")), text_at(&row, "evidence"), text_at(&row, "host"),
              text_at(&row, "accelerator_model"), parse_timestamp(text_at(&row, "timestamp"))});
+  record.started_warm = text_at(&row, "started_warm") == "true";
   for (const auto& [name, value] : fields_at(&row, "metrics")) record.samples.add(name, value);
   return true;
 }

@@ -22,6 +22,7 @@ struct Record {
   std::string accelerator_model;
   std::optional<Timestamp> timestamp;
   Samples samples;
+  bool started_warm = false;
   Strings throttling;  // the reasons for which its GPUs slowed down
 
   // Adds a sample of `number` times `scale`, if there is a number.

@@ -34,6 +34,8 @@ struct AttemptResult {
   std::optional<Duration> wall;  // absent, with the other measurements, if the command never ran
   Duration lasted{};             // for a lost attempt, the time until its last sign of life
   Duration start_up{};           // for a resumed attempt, the time until its first step
+  Duration
+      import_time{};  // for a Python script that started cold, an estimate of the time that its imports took
   Duration user{};
   Duration system{};
   uint64_t max_rss_bytes = 0;
@@ -44,6 +46,7 @@ struct AttemptResult {
   Cause cause = Cause::none;
   bool could_save = false;            // it has checkpoints, or its spec expects them
   bool started_over = false;          // it trained from step 0 although it was given a checkpoint
+  bool started_warm = false;          // its `wall` has no start-up of Python, because of `preload` or `reuse`
   bool had_whole_job = false;         // a job's time limit ended it, though it had nearly all of that time
   uint32_t rank = 0;                  // the rank that the exit status and the evidence are from
   CompactOptional<std::string> node;  // that rank's node, if it is not the worker's

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -70,6 +71,11 @@ Pipe::Pipe() {
 }
 
 void Pipe::enlarge() const { fcntl(reader.get(), F_SETPIPE_SZ, static_cast<int>(kMiB)); }
+
+size_t unread_bytes(int fd) {
+  int bytes = 0;
+  return ioctl(fd, FIONREAD, &bytes) == 0 ? bytes : 0;
+}
 
 std::pair<Fd, Fd> socket_pair() {
   std::array<int, 2> ends{};

@@ -48,6 +48,9 @@ bool write_all(int fd, std::string_view bytes);
 // or if a non-blocking descriptor has nothing.
 std::string_view read_ready(int fd, std::span<char> buffer);
 
+// Returns how many bytes wait to be read from a pipe or a socket.
+size_t unread_bytes(int fd);
+
 // The two ends of a new pipe. The reader is non-blocking, and the writer blocks.
 struct Pipe {
   Pipe();

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/fd.h"
 
@@ -15,9 +16,15 @@ class LineSocket {
   explicit LineSocket(Fd end) : end_(std::move(end)) {}
 
   // Sends the line with a line break after it. If that fails, connected() becomes false.
-  void send(std::string_view line);
+  // The other process gets copies of `descriptors` with it.
+  void send(std::string_view line, const std::vector<int>& descriptors = {});
   // Waits for the next line. Returns nothing at the deadline, or once the other end has closed.
   std::optional<std::string> receive(Instant deadline);
+  // Tells the other process that no more lines will come.
+  void finish_sending();
+  // Returns the next line if it has arrived, and never waits.
+  std::optional<std::string> try_receive();
+  int fd() const { return end_.get(); }
   bool connected() const { return static_cast<bool>(end_); }
 
  private:

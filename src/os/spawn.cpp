@@ -259,6 +259,11 @@ std::set<int> running_helpers() {
 
 void wait_for(int pid) { waitpid(pid, nullptr, 0); }
 
+bool has_ended(int pid) {
+  siginfo_t info{};
+  return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || info.si_pid != 0;
+}
+
 bool has_children() {
   siginfo_t info{};
   return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;

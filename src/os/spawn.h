@@ -41,10 +41,11 @@ struct Launch {
 
 // The result of trying to start a child process.
 struct Spawned {
-  int pid = 0;          // 0 if it could not start
-  Instant at{};         // when it called exec
-  std::string refusal;  // why it could not start
-  int shell_code = 0;   // the exit code that a shell gives for that: 126 or 127
+  int pid = 0;           // 0 if it could not start
+  Instant at{};          // when it called exec
+  std::string refusal;   // why it could not start
+  int shell_code = 0;    // the exit code that a shell gives for that: 126 or 127
+  bool is_warm = false;  // it is a fork of a process that was ready, and not a new program
 };
 
 // Starts a child, and returns once it has called exec or failed to. Call it from the main thread, because the
@@ -89,6 +90,8 @@ void abandon_helper(int pid);
 std::set<int> running_helpers();
 // Blocks until the child has ended, and discards its exit status.
 void wait_for(int pid);
+// Returns whether this child has ended, without collecting it.
+bool has_ended(int pid);
 // Returns whether this process has any child, running or not yet reaped.
 bool has_children();
 

@@ -219,6 +219,8 @@ AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& paramet
   AnalysisContext context{parameter_names};
   analysis_key_table().read(scenario, context);
   AnalysisKeys keys = std::move(context.keys);
+  // These samples are the rounds of pytest-benchmark.
+  if (given(scenario, "pytest") && !keys.rule("time_s").reduce) keys.rule("time_s").reduce = Reduce::mean;
   if (!keys.objective) return keys;
   Hasher hasher;
   for (const char* key : {"objective", "metrics", "collect", "derive", "pbt"}) {

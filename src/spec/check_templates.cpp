@@ -54,7 +54,7 @@ class Checker {
   void note_hidden_resume_args() {
     const LaunchSpec& launch_spec = scenario_.launch_spec;
     const std::string_view script = trim(launch_spec.command.script);
-    if (launch_spec.full_command() == launch_spec.command ||
+    if (launch_spec.resume_args.empty() || launch_spec.full_command() == launch_spec.command ||
         !Pattern(R"([|;#]|^(done|fi)$)").is_in(script.substr(script.rfind('\n') + 1))) {
       return;
     }

@@ -7,9 +7,11 @@
 #include "spec/grid_keys.h"
 #include "spec/launch_keys.h"
 #include "spec/policy_keys.h"
+#include "spec/pytest_keys.h"
 #include "spec/run_keys.h"
 #include "spec/training_keys.h"
 #include "spec/trial_keys.h"
+#include "spec/warm_keys.h"
 
 namespace onward {
 namespace {
@@ -20,7 +22,7 @@ std::vector<KeyInfo> shared_keys_and(const std::vector<KeyInfo>& own) {
   for (const std::vector<KeyInfo>& infos :
        {launch_keys().infos(), grid_key_infos(), repeat_keys().infos(), environment_keys().infos(),
         failure_keys().infos(), analysis_key_infos(), training_keys().infos(), config_keys().infos(),
-        policy_keys().infos(), own}) {
+        warm_keys().infos(), pytest_key_infos(), policy_keys().infos(), own}) {
     all.insert(all.end(), infos.begin(), infos.end());
   }
   return all;
@@ -62,7 +64,7 @@ void check_scenario_keys(const YamlNode& scenario) {
 Value json_schema() {
   const std::string text = fmt::format(
       R"({{$schema: "http://json-schema.org/draft-07/schema#", title: An Onward spec, {}, )"
-      R"(if: {{not: {{required: [scenarios]}}}}, then: {{required: [command]}}, definitions: {{scenario: {{{}}}}}}})",
+      R"(if: {{not: {{anyOf: [{{required: [scenarios]}}, {{required: [pytest]}}]}}}}, then: {{required: [command]}}, definitions: {{scenario: {{{}}}}}}})",
       section_schema(top_level_keys()), section_schema(keys_in_scenario()));
   return parse_yaml({"the schema", text}).value();
 }

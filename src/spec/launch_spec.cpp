@@ -4,6 +4,7 @@ namespace onward {
 
 CommandText LaunchSpec::full_command() const {
   CommandText full = command;
+  full.arguments.insert(full.arguments.end(), test_selection.begin(), test_selection.end());
   const Command parsed(command);
   const bool has_place = std::ranges::find(parsed.placeholders(), "resume_args", &Placeholder::name) !=
                          parsed.placeholders().end();

@@ -61,9 +61,14 @@ struct LaunchSpec {
   Strings resume_args;
   ArgsRules args;
   BaseConfig config;
-  std::string trainer;      // "huggingface", "lightning", or empty.
-  std::string snapshot;     // With `snapshot`, the root of the copy that trials run from,
-  std::string snapshot_of;  // and the root of the original.
+  std::string trainer;         // "huggingface", "lightning", or empty.
+  std::string snapshot;        // With `snapshot`, the root of the copy that trials run from,
+  std::string snapshot_of;     // and the root of the original.
+  Strings preload;             // Python modules, or only "auto".
+  bool could_preload = false;  // Whether the command starts Python cold in a way that `preload` supports.
+  bool reuse = false;
+  Strings
+      test_selection;  // The arguments of `pytest` that only choose tests, and so are no part of identity.
   std::vector<Collector> collect;
   std::vector<MetricPattern> patterns;
   std::string objective;  // The reported metric that the objective comes from, if there is one.
@@ -73,7 +78,7 @@ struct LaunchSpec {
   std::vector<int64_t> rungs;  // The steps at which ASHA compares trials.
 
   // Returns whether trials need Onward's Python package on their path.
-  bool needs_python() const { return !trainer.empty() || !snapshot.empty(); }
+  bool needs_python() const { return !trainer.empty() || !snapshot.empty() || reuse; }
   // Returns the first step after `step` at which PBT ranks a member.
   int64_t next_ranking(int64_t step) const { return (std::max(step, burn_in - 1) / interval + 1) * interval; }
   // Returns the command, with {{resume_args}} at its end if the spec gives that no other place.

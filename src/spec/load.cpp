@@ -11,10 +11,12 @@
 #include "spec/launch_keys.h"
 #include "spec/overlay.h"
 #include "spec/policy_keys.h"
+#include "spec/pytest_keys.h"
 #include "spec/run_keys.h"
 #include "spec/spec.h"
 #include "spec/training_keys.h"
 #include "spec/trial_keys.h"
+#include "spec/warm_keys.h"
 
 namespace onward {
 namespace {
@@ -55,8 +57,8 @@ class Loader {
     check_spec_keys(root);
     read_run_keys(root, spec_);
 
-    const std::vector<YamlEntry> variants = variants_of(root);
-    for (const YamlEntry& variant : variants) read_scenario(variant);
+    std::vector<YamlEntry> variants = variants_of(root);
+    for (YamlEntry& variant : variants) read_scenario(variant);
     for (size_t i = 0; i < variants.size(); ++i) finish_scenario(variants[i].node, spec_.scenarios[i]);
     note_useless_exclusions(variants);
     note_no_break_space(root.place);
@@ -86,10 +88,11 @@ class Loader {
     return variants;
   }
 
-  void read_scenario(const YamlEntry& variant) {
+  void read_scenario(YamlEntry& variant) {
     const YamlNode& node = variant.node;
     Scenario& scenario = spec_.scenarios.emplace_back();
     scenario.name = variant.key;
+    scenario.launch_spec.test_selection = expand_pytest(variant.node, spec_.source, folder_);
     if (!given(node, "command")) {
       throw variant.place.error("'command' is missing. Add one, such as 'command: ./bench {{size}}'.");
     }
@@ -127,6 +130,7 @@ class Loader {
     check_templates(node, scenario, spec_);
     read_config_keys(context);
     check_trainer(context);
+    read_warm_keys(context);
   }
 
   void note_no_break_space(SourceLocation place) {

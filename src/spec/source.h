@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/variable.h"
 
 namespace onward {
 
@@ -30,11 +32,13 @@ struct SpecSource {
   // The columns and cells of each table, as JSON. Runs of version 0.1.0 have only the text.
   std::map<std::string, std::string> parsed_tables;
   std::map<std::string, std::string> configs;  // the text of each `config`, by its path in the spec
+  // The tests of `pytest` as a JSON array of their parameters, by the command that collected them.
+  std::map<std::string, std::string> collected_tests;
 
   bool means_the_same_as(const SpecSource& other) const {
     return text == other.text && overrides == other.overrides && tables == other.tables &&
-           configs == other.configs && file_hashes == other.file_hashes && hardware == other.hardware &&
-           shard == other.shard;
+           configs == other.configs && collected_tests == other.collected_tests &&
+           file_hashes == other.file_hashes && hardware == other.hardware && shard == other.shard;
   }
 };
 
@@ -44,9 +48,14 @@ constexpr uint64_t kMaxTableBytes = 32 * kMiB;
 // Reads the files that a spec refers to, by paths that are relative to its folder. Any thread may use it.
 class SpecFolder {
  public:
+  // Runs a command in a folder, and returns the tests that it has collected. It throws if that fails.
+  using CollectTests = std::function<std::string(const std::string& folder, const Strings& argv,
+                                                 const std::vector<Variable>& variables)>;
+
   // `code_path` is the same folder in the run's snapshot, if `identity.files` are to be read from there.
-  explicit SpecFolder(const std::string& path, const std::optional<std::string>& code_path = {})
-      : path_(path), code_path_(code_path.value_or(path)) {}
+  explicit SpecFolder(const std::string& path, const std::optional<std::string>& code_path = {},
+                      CollectTests collect_tests = {})
+      : path_(path), code_path_(code_path.value_or(path)), collect_tests_(std::move(collect_tests)) {}
 
   // Returns the decoded text of a table. Throws if it is missing or too large.
   std::string table(const std::string& name) const;
@@ -54,10 +63,14 @@ class SpecFolder {
   std::string config(const std::string& name) const;
   // Returns a hash of the files that match one pattern of `identity.files`.
   std::string hash_of(const std::string& pattern) const;
+  std::string tests(const Strings& argv, const std::vector<Variable>& variables) const {
+    return collect_tests_(code_path_, argv, variables);
+  }
 
  private:
   std::string path_;
   std::string code_path_;
+  CollectTests collect_tests_;
 };
 
 SpecSource read_spec_file(const std::string& path);

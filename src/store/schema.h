@@ -39,6 +39,7 @@ ONWARD_FIELDS(AttemptResult) {
   field("wall_us", it.wall);
   field("lasted_us", it.lasted);
   field("start_up_us", it.start_up);
+  field("import_time_us", it.import_time);
   field("user_us", it.user);
   field("system_us", it.system);
   field("max_rss_bytes", it.max_rss_bytes);
@@ -49,6 +50,7 @@ ONWARD_FIELDS(AttemptResult) {
   field("cause", it.cause);
   field("could_save", it.could_save);
   field("started_over", it.started_over);
+  field("started_warm", it.started_warm);
   field("score_problem", it.score_problem);
   field("rank", it.rank);
   field("node", it.node);
@@ -216,6 +218,10 @@ ONWARD_FIELDS(LaunchSpec) {
   field("args", it.args);
   field("config", it.config);
   field("trainer", it.trainer);
+  field("preload", it.preload);
+  field("could_preload", it.could_preload);
+  field("reuse", it.reuse);
+  field("test_selection", it.test_selection);
   field("snapshot", it.snapshot);
   field("snapshot_of", it.snapshot_of);
   field("collect", it.collect);
@@ -250,6 +256,7 @@ ONWARD_RECORD(SpecRecorded, "spec") {
   field("overrides", it.source.overrides);
   field("tables", it.source.tables);
   field("parsed_tables", it.source.parsed_tables);
+  field("collected_tests", it.source.collected_tests);
   field("configs", it.source.configs);
   field("file_hashes", it.source.file_hashes);
   field("hardware", it.source.hardware);

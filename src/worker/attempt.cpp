@@ -206,13 +206,20 @@ AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files,
   if (!is_warmup) add_trainer_notes(setup.launch_spec(), files, result);
   run_after_hook(setup, result);
   // Processes that the hooks started, such as a server, have been left running until now.
-  tree_.exclude(gpu_sampler_.pid() == 0 ? std::set<int>() : std::set{gpu_sampler_.pid()});
-  end_leftovers(setup, {});
+  tree_.exclude(resident_pids());
+  end_leftovers(setup.launch_spec().grace, {});
   if (result.wall && !(task.builder->before().empty() && task.builder->after().empty())) {
     result.metrics_bytes = os::disk().size(files.metrics_file()).value_or(0);
   }
   check_other_gpu_users(setup, preflight, result);
   return result;
+}
+
+std::set<int> AttemptRunner::resident_pids() const {
+  std::set<int> pids = executor_.resident_pids();
+  if (reused_ && reused_->is_ready()) pids.insert(reused_->pid());
+  if (gpu_sampler_.pid() != 0) pids.insert(gpu_sampler_.pid());
+  return pids;
 }
 
 void AttemptRunner::run_after_hook(const Setup& setup, AttemptResult& result) {
@@ -243,7 +250,7 @@ AttemptResult AttemptRunner::run_before_and_command(const Setup& setup, bool is_
   }
   const uint64_t log_bytes = os::disk().size(log).value_or(0);
   AttemptResult result = run_command(setup, is_warmup).result;
-  const bool has_server = !os::descendants_of(os::own_pid(), {gpu_sampler_.pid()}).empty();
+  const bool has_server = !os::descendants_of(os::own_pid(), resident_pids()).empty();
   blame_server({log, log_bytes, has_server}, result);
   return result;
 }
@@ -267,15 +274,6 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   const AttemptFiles own_files = setup.files.rank(first_rank);
   const bool is_first_node = setup.node == 0;
   AttemptResult result;
-  std::vector<OutputCapture> captures;  // each rank's stdout, and then its stderr
-  for (uint32_t rank = first_rank; rank < first_rank + ranks; ++rank) {
-    captures.emplace_back(setup.files.rank(rank).stdout_file());
-    captures.emplace_back(setup.files.rank(rank).stderr_file());
-  }
-  std::optional<MemoryLimit> memory;
-  if (allocation.needs.memory_bytes > 0) memory.emplace(allocation.needs.memory_bytes, marker_);
-  const uint64_t oom_kills = own_cgroup_ ? oom_kills_in(*own_cgroup_) : 0;
-  gpu_sampler_.begin(allocation, own_files.gpu_telemetry_file(), launch_spec.telemetry_interval, result);
 
   Rendezvous master = setup.task.order.master;
   if (is_first_node && allocation.needs.ranks > 0) master.port = master_port_.free_port(true);
@@ -288,29 +286,55 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   std::vector<os::Launch> launches;
   for (uint32_t i = 0; i < ranks; ++i) {
     environments.push_back(environment_for(setup, variables_of_rank(setup, first_rank + i, master)));
-    launches.push_back({.environment = &environments.back(),
-                        .stdout_fd = captures[2 * size_t{i}].trial_fd(),
-                        .stderr_fd = captures[2 * size_t{i} + 1].trial_fd(),
-                        .cpus = cpus_of(allocation, i),
-                        .cgroup_entrance = memory ? memory->cgroup_procs_fd() : -1});
+    launches.push_back({.environment = &environments.back(), .cpus = cpus_of(allocation, i)});
   }
+  if (!fill_launches(setup, setup.task.builder->command(), launches, result)) {
+    return {.result = std::move(result), .blame_score = kMaxBlameScore};
+  }
+  choose_reused_process(setup, launches.front());
+  std::optional<MemoryLimit> own_memory;
+  if (!reused_ && allocation.needs.memory_bytes > 0)
+    own_memory.emplace(allocation.needs.memory_bytes, marker_);
+  MemoryLimit* memory = reused_ ? reused_->memory() : own_memory ? &*own_memory : nullptr;
+  std::vector<OutputCapture> captures;  // each rank's stdout, and then its stderr
+  if (reused_) captures = reused_->captures(own_files.stdout_file(), own_files.stderr_file());
+  for (uint32_t i = 0; i < ranks; ++i) {
+    if (!reused_) captures.emplace_back(setup.files.rank(first_rank + i).stdout_file());
+    if (!reused_) captures.emplace_back(setup.files.rank(first_rank + i).stderr_file());
+    launches[i].stdout_fd = captures[2 * size_t{i}].trial_fd();
+    launches[i].stderr_fd = captures[2 * size_t{i} + 1].trial_fd();
+    launches[i].cgroup_entrance = memory ? memory->cgroup_procs_fd() : -1;
+  }
+  executor_.prepare(launch_spec, launches, result);
+  const Limits limits{launch_spec.timeout, launch_spec.grace, memory, reused_ ? &*reused_ : nullptr};
+  const uint64_t oom_kills = own_cgroup_ ? oom_kills_in(*own_cgroup_) : 0;
+  const bool can_run = !reused_ || reused_->is_ready() ||
+                       start_reused_process(setup, launches.front(), limits, captures, result);
 
-  tree_.exclude_all_present();
+  gpu_sampler_.begin(allocation, own_files.gpu_telemetry_file(), launch_spec.telemetry_interval, result);
+  if (can_run) tree_.exclude_all_present();
+  if (reused_) tree_.include(reused_->pid());
   tree_.take_usage();
   ProcessMonitor monitor(launch_spec, own_files, captures, allocation.needs.world_size(), tree_.excluded());
   std::optional<TrainingTracker> tracker;
-  if (is_first_node && !is_warmup) {
+  if (is_first_node && !is_warmup && can_run) {
     tracker.emplace(setup.task, setup.files, setup.resume_from, link_.worker(),
                     TrainingTracker::Runtime{
                         os::now, [this] { link_.handle_input(); },
                         [excluded = tree_.excluded()] { return os::descendant_catches(SIGTERM, excluded); }});
   }
-  run_processes(executor_, setup, setup.task.builder->command(), launches,
-                {launch_spec.timeout, launch_spec.grace, memory ? &*memory : nullptr},
-                {captures, &monitor, tracker ? &*tracker : nullptr, remote_nodes ? &*remote_nodes : nullptr},
-                result);
+  const Observers observers{captures, &monitor, tracker ? &*tracker : nullptr,
+                            remote_nodes ? &*remote_nodes : nullptr};
+  if (!reused_) {
+    run_processes(executor_, setup, setup.task.builder->command(), launches, limits, observers, result);
+  } else if (can_run) {
+    follow(std::array{reused_->send_trial(setup.context, setup.task.builder->trial_variables(setup.context))},
+           setup, limits, observers, result);
+    if (reused_->is_ready()) tree_.exclude_too(reused_->pid());
+  }
+  if (!result.started_warm) result.import_time = monitor.import_time();
   const std::vector<RankExit> exits = tree_.exit().ranks;
-  end_leftovers(setup, captures);
+  end_leftovers(setup.launch_spec().grace, captures);
   gpu_sampler_.end(result);
   if (!result.wall) return {.result = std::move(result), .blame_score = kMaxBlameScore};
 
@@ -324,6 +348,15 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
                     kernel_killed, first_rank, allocation.needs.world_size()},
                    result, [this] { link_.handle_input(); });
   if (memory && result.succeeded()) result.add_note(memory->describe_unseen_peak(result.max_rss_bytes));
+  if (reused_ && result.succeeded() && (!can_run || reused_->has_unread_trial())) {
+    result.declared = Status::failed;
+    result.evidence =
+        "it exited without taking a trial. With 'reuse', the script must loop over onward.trials()";
+  }
+  // Only a process that has ended its trial well, or with a failure that it survives, is trusted with
+  // another.
+  if (reused_ && (!reused_->is_ready() || result.cause != Cause::none || classify(result) == Status::oom))
+    end_reused_process();
   if (remote_nodes) remote_nodes->finish(link_, blame_score, result);
   check_disk(result);
   return {.result = std::move(result), .blame_score = blame_score};
@@ -335,7 +368,7 @@ void AttemptRunner::measure(std::span<OutputCapture> captures, const AttemptFile
     capture.copy();
     if (!capture.failure().empty()) throw cannot_go_on("{}", capture.failure());
   }
-  const os::Usage usage = tree_.take_usage();
+  const os::Usage usage = reused_ ? reused_->take_usage(tree_.take_usage()) : tree_.take_usage();
   result.user = usage.user;
   result.system = usage.system;
   result.max_rss_bytes = usage.max_rss_bytes;
@@ -368,6 +401,7 @@ AttemptResult AttemptRunner::run_hook(const Setup& setup, const Command& hook, c
   tree_.exclude_all_present();
   const os::Environment environment = environment_for(setup, variables);
   std::array launch{os::Launch{.environment = &environment, .stdout_fd = log.get(), .stderr_fd = log.get()}};
+  if (!fill_launches(setup, hook, launch, result)) return result;
   SpawnExecutor executor;  // a hook is always a new program, however the command's processes are started
   run_processes(executor, setup, hook, launch, {timeout, launch_spec.grace}, observers, result);
   if (result.wall && !result.succeeded()) {
@@ -376,28 +410,83 @@ AttemptResult AttemptRunner::run_hook(const Setup& setup, const Command& hook, c
   return result;
 }
 
+bool AttemptRunner::fill_launches(const Setup& setup, const Command& command, std::span<os::Launch> launches,
+                                  AttemptResult& result) {
+  try {
+    const Strings argv = command.argv(setup.task.builder->lookup(setup.context));
+    for (os::Launch& launch : launches) {
+      launch.argv = argv;
+      launch.directory = setup.task.directory;
+    }
+    return true;
+  } catch (const Error& error) {
+    result.evidence = error.what();
+    return false;
+  }
+}
+
 void AttemptRunner::run_processes(Executor& executor, const Setup& setup, const Command& command,
                                   std::span<os::Launch> launches, const Limits& limits,
                                   const Observers& observers, AttemptResult& result) {
   const Template::Lookup lookup = setup.task.builder->lookup(setup.context);
-  Strings argv;
-  try {
-    argv = command.argv(lookup);
-  } catch (const Error& error) {
-    result.evidence = error.what();
-    return;
-  }
   std::vector<os::Spawned> leaders;
   for (os::Launch& launch : launches) {
-    launch.argv = argv;
-    launch.directory = setup.task.directory;
-    const os::Spawned& spawned = leaders.emplace_back(
-        executor.start(std::move(launch), [&] { return command.fallback_argv(lookup); }));
-    if (spawned.pid != 0) continue;
-    result.exit_code = spawned.shell_code;
-    result.evidence = spawned.refusal;
+    if (leaders.emplace_back(executor.start(std::move(launch), [&] { return command.fallback_argv(lookup); }))
+            .pid == 0)
+      break;
+  }
+  follow(leaders, setup, limits, observers, result);
+}
+
+void AttemptRunner::choose_reused_process(const Setup& setup, const os::Launch& launch) {
+  const RunOrder& order = setup.task.order;
+  const uint64_t memory_bytes = order.allocation.needs.memory_bytes;
+  const bool is_retry =
+      (order.attempt > 1 && order.checkpoints.empty()) || order.allocation.alone != Isolation::no;
+  if (reused_ && (!setup.launch_spec().reuse || is_retry || !reused_->suits(launch, memory_bytes)))
+    end_reused_process();
+  if (reused_ || !setup.launch_spec().reuse) return;
+  reused_.emplace(launch, memory_bytes, marker_);
+  reused_grace_ = setup.launch_spec().grace;
+  reused_has_gpus_ = !order.allocation.gpus.empty();
+}
+
+bool AttemptRunner::start_reused_process(const Setup& setup, os::Launch launch, const Limits& limits,
+                                         std::span<OutputCapture> captures, AttemptResult& result) {
+  tree_.exclude_all_present();
+  ProcessMonitor monitor(setup.launch_spec(), setup.files, captures, 1, tree_.excluded());
+  const auto fallback_argv = [&] {
+    return setup.task.builder->command().fallback_argv(setup.task.builder->lookup(setup.context));
+  };
+  follow(std::array{reused_->start(std::move(launch), fallback_argv)}, setup, limits, {captures, &monitor},
+         result);
+  if (!reused_->is_ready() || result.killed != KillReason::none) return false;
+  reused_->take_usage({});
+  return true;
+}
+
+void AttemptRunner::end_reused_process() {
+  if (!reused_) return;
+  if (reused_->is_ready() && !os::has_ended(reused_->pid())) {
+    std::vector<OutputCapture> captures = reused_->captures("/dev/null", "/dev/null");
+    tree_.exclude_all_present();
+    tree_.include(reused_->pid());
+    tree_.follow(std::array{reused_->dismiss()}, {reused_grace_, std::chrono::seconds(1)});
+    supervise(tree_, link_, {.captures = captures, .obeys_termination = false});
+    end_leftovers(reused_grace_, captures);
+  }
+  tree_.end_phase();
+  reused_.reset();
+}
+
+void AttemptRunner::follow(std::span<const os::Spawned> leaders, const Setup& setup, const Limits& limits,
+                           const Observers& observers, AttemptResult& result) {
+  if (leaders.back().pid == 0) {
+    result.exit_code = leaders.back().shell_code;
+    result.evidence = leaders.back().refusal;
     return;
   }
+  result.started_warm = std::ranges::all_of(leaders, &os::Spawned::is_warm);
   tree_.follow(leaders, limits);
   supervise(tree_, link_, observers);
   result.wall = tree_.exit().wall;
@@ -407,9 +496,9 @@ void AttemptRunner::run_processes(Executor& executor, const Setup& setup, const 
   wait_for_own_signal(setup.task.order, result);
 }
 
-void AttemptRunner::end_leftovers(const Setup& setup, std::span<OutputCapture> captures) {
+void AttemptRunner::end_leftovers(Duration grace, std::span<OutputCapture> captures) {
   if (tree_.is_empty()) return;
-  tree_.end_leftovers(setup.launch_spec().grace);
+  tree_.end_leftovers(grace);
   supervise(tree_, link_, {.captures = captures, .obeys_termination = false});
 }
 
@@ -433,7 +522,7 @@ void AttemptRunner::wait_for_own_signal(const RunOrder& order, AttemptResult& re
 void AttemptRunner::abandon() {
   tree_.exclude({});
   tree_.end_leftovers(Duration());
-  for (os::Poller poller(std::array{tree_.fd()}); !tree_.advance({KillReason::stop, true});) {
+  for (os::Poller poller(tree_.fds()); !tree_.advance({KillReason::stop, true});) {
     poller.wait_until(tree_.due());
   }
 }

@@ -27,6 +27,11 @@ class AttemptRunner {
   // Runs the command for the ranks of one `node` of a multi-node trial, other than the first node. It runs no
   // hook and no warm-up.
   EndedReport run_on_follower(const Task& task, const AttemptFiles& files, uint32_t node);
+  // Returns whether a process of `reuse` is waiting for a trial while it holds GPUs.
+  bool holds_gpus() const { return reused_ && reused_has_gpus_; }
+  // Lets the process of `reuse` exit, if there is one, and kills it after its `grace`.
+  void end_reused_process();
+
   // Kills every process of an attempt that an exception has cut short, and waits until they are gone.
   void abandon();
 
@@ -45,13 +50,28 @@ class AttemptRunner {
   void measure(std::span<OutputCapture> captures, const AttemptFiles& files, AttemptResult& result);
   AttemptResult run_hook(const Setup& setup, const Command& hook, const Observers& observers,
                          const std::vector<Variable>& variables = {});
+  // Returns the children that serve the worker from one attempt to the next.
+  std::set<int> resident_pids() const;
   void run_after_hook(const Setup& setup, AttemptResult& result);
+  // Gives each launch its arguments and its folder. Returns false, with the evidence, if they cannot be
+  // filled.
+  static bool fill_launches(const Setup& setup, const Command& command, std::span<os::Launch> launches,
+                            AttemptResult& result);
   // Starts a process for each of `launches`, and supervises them until they end. It leaves `result.wall`
   // absent if one could not be started.
   void run_processes(Executor& executor, const Setup& setup, const Command& command,
                      std::span<os::Launch> launches, const Limits& limits, const Observers& observers,
                      AttemptResult& result);
-  void end_leftovers(const Setup& setup, std::span<OutputCapture> captures);
+  // Supervises processes that have just been started, and puts how they ended in `result`. It leaves
+  // `result.wall` absent if one could not be started.
+  void follow(std::span<const os::Spawned> leaders, const Setup& setup, const Limits& limits,
+              const Observers& observers, AttemptResult& result);
+  // Makes `reused_` a process that suits the launch, or nothing if the spec has no `reuse`. It starts none.
+  void choose_reused_process(const Setup& setup, const os::Launch& launch);
+  // Starts `reused_`, and returns whether it became ready. If not, `result` says why.
+  bool start_reused_process(const Setup& setup, os::Launch launch, const Limits& limits,
+                            std::span<OutputCapture> captures, AttemptResult& result);
+  void end_leftovers(Duration grace, std::span<OutputCapture> captures);
   // Waits briefly to see whether the signal that ended the trial was part of a shutdown.
   void wait_for_own_signal(const RunOrder& order, AttemptResult& result);
   void check_disk(const AttemptResult& result) const;
@@ -64,6 +84,9 @@ class AttemptRunner {
   CoordinatorLink& link_;
   Executor& executor_;
   ProcessTree tree_;
+  std::optional<ReusedProcess> reused_;
+  Duration reused_grace_{};
+  bool reused_has_gpus_ = false;
   GpuSampler gpu_sampler_;
   os::PortLease port_;         // for ONWARD_PORT
   os::PortLease master_port_;  // for the rendezvous of the ranks

@@ -15,7 +15,7 @@ void OutputCapture::copy() {
     if (!bytes.empty() && failure_.empty()) save(bytes);
     if (bytes.size() < buffer.size()) return;
     // Large pipes count against a limit for each user, so only a trial that fills one gets one.
-    if (!std::exchange(enlarged_, true)) pipe_.enlarge();
+    if (!std::exchange(enlarged_, true)) pipe_->enlarge();
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,12 +14,15 @@ namespace onward {
 // the worker's main thread may call it, since all captures share one buffer.
 class OutputCapture {
  public:
-  explicit OutputCapture(std::string path) : path_(std::move(path)) {}
+  // A reused process keeps its `pipe` from one attempt to the next.
+  explicit OutputCapture(std::string path,
+                         std::shared_ptr<const os::Pipe> pipe = std::make_shared<os::Pipe>())
+      : path_(std::move(path)), pipe_(std::move(pipe)) {}
 
   // Returns the end of the pipe that the trial writes to.
-  int trial_fd() const { return pipe_.writer.get(); }
+  int trial_fd() const { return pipe_->writer.get(); }
   // Returns the end to poll. Call copy() when it is readable.
-  int fd() const { return pipe_.reader.get(); }
+  int fd() const { return pipe_->reader.get(); }
 
   // Copies the output that has arrived, up to 1 MiB, without blocking.
   void copy();
@@ -41,7 +45,7 @@ class OutputCapture {
   void note_arrival();
 
   std::string path_;
-  os::Pipe pipe_;
+  std::shared_ptr<const os::Pipe> pipe_;
   os::Fd file_;
   uint64_t bytes_ = 0;
   std::vector<Arrival> arrivals_;

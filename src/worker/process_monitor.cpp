@@ -5,11 +5,14 @@
 
 #include "os/clock.h"
 #include "os/file_system.h"
+#include "os/kernel_files.h"
 #include "os/processes.h"
 #include "store/collected_files.h"
 
 namespace onward {
 namespace {
+
+constexpr Duration kBetweenImportChecks = std::chrono::milliseconds(200);
 
 Duration between_stall_checks(Duration stall_timeout) {
   return std::min<Duration>(stall_timeout / 10, std::chrono::seconds(1));
@@ -29,6 +32,7 @@ ProcessMonitor::ProcessMonitor(const LaunchSpec& launch_spec, AttemptFiles files
       reaped_before_(os::cpu_time_of_reaped()),
       next_sample_(os::now() + launch_spec.telemetry_interval),
       last_output_at_(os::now()) {
+  if (launch_spec.could_preload) next_import_check_ = began_ + kBetweenImportChecks;
   if (launch_spec.stall_timeout) {
     next_stall_check_ = last_output_at_ + between_stall_checks(*launch_spec.stall_timeout);
   }
@@ -37,12 +41,29 @@ ProcessMonitor::ProcessMonitor(const LaunchSpec& launch_spec, AttemptFiles files
 void ProcessMonitor::poll(Instant now) {
   try {
     if (now >= next_stall_check_) check_for_stall(now);
+    if (now >= next_import_check_) check_imports(now);
     if (now < next_sample_) return;
     next_sample_ = next_tick(next_sample_, launch_spec_.telemetry_interval, now);
     sample();
   } catch (const Error&) {
     // A sample that cannot be saved is no reason to end the trial.
   }
+}
+
+// Imports read hundreds of small files a second. They are taken to be over once that has stopped for a
+// second, or the script has reported or printed to its standard output.
+void ProcessMonitor::check_imports(Instant now) {
+  constexpr int64_t kMinReadsPerCheck = 10;
+  const std::vector<os::Process> processes = os::descendants_of(os::own_pid(), excluded_);
+  const std::string io =
+      processes.empty() ? "" : os::read_kernel_file(fmt::format("/proc/{}/io", processes.front().pid));
+  const int64_t reads = parse_integer(os::labelled_value(io, "syscr")).value_or(0);
+  const bool has_begun = captures_.front().bytes() > 0 || os::disk().size(files_.metrics_file());
+  if (!has_begun && reads - std::exchange(reads_seen_, reads) >= kMinReadsPerCheck)
+    import_time_ = now - began_;
+  const bool is_over = has_begun || now - began_ - import_time_ > std::chrono::seconds(1) ||
+                       import_time_ > std::chrono::minutes(1);
+  next_import_check_ = is_over ? kNever : now + kBetweenImportChecks;
 }
 
 void ProcessMonitor::check_for_stall(Instant now) {

@@ -22,11 +22,14 @@ class ProcessMonitor {
   // Takes a sample and checks for a stall, if either is due. Copy waiting output first, so that a delay in
   // the worker is not taken for silence of the trial.
   void poll(Instant now);
-  Instant due() const { return std::min(next_sample_, next_stall_check_); }
+  Instant due() const { return std::min({next_sample_, next_stall_check_, next_import_check_}); }
   bool has_stalled() const { return has_stalled_; }
+  // Estimates how long a Python command took to import its modules. It is 0 for any other.
+  Duration import_time() const { return import_time_; }
 
  private:
   void sample();
+  void check_imports(Instant now);
   void check_for_stall(Instant now);
 
   const LaunchSpec& launch_spec_;
@@ -39,6 +42,10 @@ class ProcessMonitor {
   Instant next_sample_;
   Instant next_stall_check_ = kNever;
   Instant last_output_at_;
+  Instant began_ = last_output_at_;
+  Instant next_import_check_ = kNever;
+  Duration import_time_{};
+  int64_t reads_seen_ = 0;
   uint64_t bytes_seen_ = 0;
   bool has_stalled_ = false;
 };

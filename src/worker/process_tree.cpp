@@ -51,7 +51,7 @@ void ProcessTree::follow(std::span<const os::Spawned> leaders, const Limits& lim
 }
 
 void ProcessTree::end_leftovers(Duration grace) {
-  limits_.memory = nullptr;
+  limits_ = {};
   ending_ = true;
   timeout_at_ = kNever;
   plan_signals(kLeftoverWait, std::min(grace, kLeftoverGrace));
@@ -108,7 +108,15 @@ void ProcessTree::send_to(const std::vector<os::Process>& processes, int signal)
 
 bool ProcessTree::advance(const TerminationRequest& termination, Peers peers) {
   has_peers_ = peers == Peers::running;
-  reap();
+  // A process that has ended its trial may exit at once, which is then no longer that trial's doing.
+  if (const auto code =
+          limits_.reused && !ending_ && !leaders_.empty() ? limits_.reused->take_exit_code() : std::nullopt) {
+    leaders_.clear();
+    exit_.wall = os::now() - launched_at_;
+    exit_.ranks.push_back({0, code});
+  } else {
+    reap();
+  }
   MemoryLimit* memory = limits_.memory;
   if (memory && (leaders_.empty() || os::now() >= memory->due()) && memory->is_exceeded(excluded_)) {
     begin_ending(exit_.killed == KillReason::none ? KillReason::memory : exit_.killed, Duration());

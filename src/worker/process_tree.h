@@ -12,6 +12,7 @@
 #include "os/signals.h"
 #include "os/spawn.h"
 #include "worker/memory_limit.h"
+#include "worker/reused_process.h"
 #include "worker/termination_request.h"
 
 namespace onward {
@@ -21,6 +22,8 @@ struct Limits {
   std::optional<Duration> timeout;
   Duration grace{};               // from SIGTERM to SIGKILL
   MemoryLimit* memory = nullptr;  // null for no limit
+  // If the leader is this process, it also counts as having exited once it is ready for its next trial.
+  ReusedProcess* reused = nullptr;
 };
 
 // How the first process of one rank exited. Either `code` or `signal` is present.
@@ -53,6 +56,8 @@ class ProcessTree {
   // Leaves these children and their descendants out of the tree, so that they are neither measured nor
   // signalled. The set replaces any earlier one.
   void exclude(std::set<int> children) { excluded_ = std::move(children); }
+  void exclude_too(int child) { excluded_.insert(child); }
+  void include(int child) { excluded_.erase(child); }
   // Excludes exactly the children that exist now.
   void exclude_all_present();
   const std::set<int>& excluded() const { return excluded_; }
@@ -64,14 +69,19 @@ class ProcessTree {
   // Starts a phase that ends the processes that remain, with at most a second of `grace`.
   void end_leftovers(Duration grace);
 
+  // Forgets the limits of the phase that is over, so that what they point to may be destroyed.
+  void end_phase() { limits_ = {}; }
+
   // Reaps processes, and sends the signals that are due. Returns true once the phase is over: the leaders
   // have exited by themselves, or else the whole tree is gone. One leader's failure ends the others, and the
   // `peers` on other nodes count as one more leader.
   bool advance(const TerminationRequest& termination, Peers peers = Peers::done);
   // Returns whether the tree has begun to end its processes.
   bool is_ending() const { return ending_; }
-  // Call advance() again when fd() is readable, or when due() has come.
-  int fd() const { return child_signals_.fd(); }
+  // Call advance() again when one of fds() is readable, or when due() has come.
+  std::array<int, 2> fds() const {
+    return {child_signals_.fd(), limits_.reused && !ending_ ? limits_.reused->fd() : -1};
+  }
   Instant due() const;
 
   const LeaderExit& exit() const { return exit_; }

@@ -51,9 +51,10 @@ class TreeThread {
 
   void run(ProcessTree& tree) {
     try {
-      for (os::Poller poller(std::array{tree.fd(), theirs_.fd()}); !tree.advance(termination(), peers_);) {
+      while (!tree.advance(termination(), peers_)) {
+        os::Poller poller(std::array{theirs_.fd(), tree.fds()[0], tree.fds()[1]});
         poller.wait_until(tree.due());
-        if (poller.ready(1)) theirs_.answer();
+        if (poller.ready(0)) theirs_.answer();
       }
     } catch (...) {
       const std::lock_guard lock(mutex_);
@@ -71,14 +72,15 @@ class TreeThread {
   std::thread thread_;
 };
 
-// Returns a poller whose entries are `first`, the link's two, and then the captures.
-os::Poller poller_for(int first, const CoordinatorLink& link, std::span<OutputCapture> captures) {
-  std::vector<int> fds{first, link.fds()[0], link.fds()[1]};
+// Returns a poller whose entries are the two of `first`, the link's two, and then the captures.
+os::Poller poller_for(std::array<int, 2> first, const CoordinatorLink& link,
+                      std::span<OutputCapture> captures) {
+  std::vector<int> fds{first[0], first[1], link.fds()[0], link.fds()[1]};
   for (const OutputCapture& capture : captures) fds.push_back(capture.fd());
   return os::Poller(fds);
 }
 
-constexpr size_t kFirstCapture = 3;
+constexpr size_t kFirstCapture = 4;
 
 }  // namespace
 
@@ -99,13 +101,13 @@ void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& observ
   };
 
   // Most short trials end before there is anything else to do, and so never cost a thread.
-  os::Poller poller = poller_for(tree.fd(), link, observers.captures);
+  os::Poller poller = poller_for(tree.fds(), link, observers.captures);
   if (termination().reason == KillReason::none) poller.wait_until(std::min(tree.due(), next_poll()));
   if (tree.advance(termination(), peers())) return;
 
   TreeThread tree_thread(tree, termination(), peers());
   for (bool done = false; !done; done = poller.ready(0) && tree_thread.is_done()) {
-    poller = poller_for(tree_thread.fd(), link, observers.captures);
+    poller = poller_for({tree_thread.fd(), -1}, link, observers.captures);
     poller.wait_until(next_poll());
     const Instant polled_at = os::now();
     for (size_t i = 0; i < observers.captures.size(); ++i) {
@@ -114,7 +116,7 @@ void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& observ
     if (observers.monitor) observers.monitor->poll(polled_at);
     if (observers.tracker) observers.tracker->poll(polled_at);
     if (observers.remote_nodes) observers.remote_nodes->poll(polled_at, tree.is_ending());
-    if (poller.ready(1) || poller.ready(2) || polled_at >= link.due()) link.handle_input();
+    if (poller.ready(2) || poller.ready(3) || polled_at >= link.due()) link.handle_input();
     tree_thread.update(termination(), peers());
   }
 }

@@ -9,7 +9,7 @@
 #include "slurm/allocation.h"
 #include "slurm/job_ending.h"
 #include "worker/attempt.h"
-#include "worker/spawn_executor.h"
+#include "worker/preload_executor.h"
 
 namespace onward {
 namespace {
@@ -17,18 +17,24 @@ namespace {
 using RunTask = std::function<EndedReport(Task&)>;
 
 int run_attempts(CoordinatorLink& link, AttemptRunner& runner, const RunTask& run) {
+  // The GPUs of a worker that stays idle may be given to another, so a reused process must free them.
+  constexpr Duration kMaxIdleWithGpus = std::chrono::seconds(2);
   Worker& worker = link.worker();
+  Instant idle_since = os::now();
   try {
     for (link.handle_input(); !worker.is_done();) {
       if (auto task = worker.begin(os::time_of_day(), os::now())) {
         EndedReport ended = run(*task);
         worker.end(std::move(ended.result), ended.blame_score);
         link.notify();
+        idle_since = os::now();
       } else if (!worker.is_done()) {
-        link.wait_until(kNever);
+        link.wait_until(runner.holds_gpus() ? idle_since + kMaxIdleWithGpus : kNever);
         link.handle_input();
+        if (runner.holds_gpus() && os::now() >= idle_since + kMaxIdleWithGpus) runner.end_reused_process();
       }
     }
+    runner.end_reused_process();
     return 0;
   } catch (const std::exception& error) {
     runner.abandon();
@@ -41,7 +47,7 @@ int run_as_local_worker(const RunLayout& layout, const std::string& name) {
   os::WakeupSocket wakeup(os::take_standard_input());
   Worker worker(os::disk(), layout, name);
   CoordinatorLink link(worker, CoordinatorLink::Role::local, std::move(wakeup));
-  SpawnExecutor executor;
+  PreloadExecutor executor(layout, link);
   AttemptRunner runner(layout, name, link, executor);
   return run_attempts(link, runner, [&](Task& task) { return EndedReport{.result = runner.run(task)}; });
 }
@@ -97,7 +103,7 @@ int run_as_pilot(const RunLayout& layout, const std::string& name, std::span<con
   Worker worker(os::disk(), layout, name);
   CoordinatorLink link(worker, CoordinatorLink::Role::pilot);
   link.set_job_clock(clock);
-  SpawnExecutor executor;
+  PreloadExecutor executor(layout, link);
   AttemptRunner runner(layout, name, link, executor);
   worker.arrive(std::move(location), time_limit, os::now());
   return run_attempts(link, runner, [&](Task& task) {
@@ -115,7 +121,7 @@ int run_as_follower(const RunLayout& layout, const AttemptFiles& files) {
       static_cast<uint32_t>(parse_integer(os::variable("SLURM_PROCID").value_or("")).value_or(0) + 1);
   Worker worker(os::disk(), layout, files.orders_file(), files.reports_file(node));
   CoordinatorLink link(worker, CoordinatorLink::Role::follower);
-  SpawnExecutor executor;
+  PreloadExecutor executor(layout, link);
   AttemptRunner runner(layout, "", link, executor);
   link.handle_input();
   auto task = worker.begin(os::time_of_day(), os::now());

@@ -80,11 +80,21 @@ std::vector<WorkerRequest> HostPlacer::workers_to_add(const Demand& demand) cons
 Placements HostPlacer::place(const Demand& demand) {
   std::vector<Fit> startable = fit(demand, false);
   Placements placements{.others_wait = demand.waiting.size() > startable.size()};
-  auto worker = demand.idle_workers.begin();
-  for (Fit& job : startable) {
-    if (worker == demand.idle_workers.end()) break;
-    placements.matches.push_back({job.position, *worker++, std::move(job.allocation)});
+  std::set<uint32_t> idle = demand.idle_workers;
+  startable.resize(std::min(startable.size(), idle.size()));
+  // A worker's warm process is tied to its CPUs and GPUs, so those go to the worker that had them last.
+  for (const bool needs_same : {true, false}) {
+    std::erase_if(startable, [&](Fit& job) {
+      const Devices devices{job.allocation.cpus, names_of(job.allocation.gpus)};
+      const auto worker = std::ranges::find_if(
+          idle, [&](uint32_t index) { return !needs_same || last_devices_[index] == devices; });
+      if (worker == idle.end()) return false;
+      last_devices_[*worker] = devices;
+      placements.matches.push_back({job.position, idle.extract(worker).value(), std::move(job.allocation)});
+      return true;
+    });
   }
+  std::ranges::sort(placements.matches, {}, &Placements::Match::position);
   return placements;
 }
 

@@ -36,6 +36,8 @@ class HostPlacer final : public Placer {
   const State& state_;
   Capacity capacity_;
   uint32_t parallel_;
+  using Devices = std::pair<std::vector<uint32_t>, Strings>;  // The CPUs, and the names of the GPUs.
+  std::map<uint32_t, Devices> last_devices_;                  // The key is the worker.
   bool has_lost_gpus_ = capacity_.lost_gpus > 0;
 };
 

@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "run/git_query.h"
 #include "run/snapshot.h"
+#include "run/test_collection.h"
 
 namespace onward {
 namespace {
@@ -70,11 +71,11 @@ void load_spec_and_code(SpecSource source, const RunFlags& flags, RunInputs& inp
   std::shared_ptr<const Snapshot> snapshot;
   if (!is_new && os::disk().is_folder(layout.snapshot_dir(earlier.snapshot))) {
     snapshot = std::make_shared<Snapshot>(inputs.directory, layout, earlier.snapshot);
-    const SpecFolder folder(inputs.directory, snapshot->path_for(inputs.directory));
+    const SpecFolder folder(inputs.directory, snapshot->path_for(inputs.directory), collect_tests);
     inputs.spec = load_spec(source, &folder);
   }
   if (!inputs.spec.snapshot) {
-    const SpecFolder folder(inputs.directory);
+    const SpecFolder folder(inputs.directory, {}, collect_tests);
     inputs.spec = load_spec(std::move(source), &folder);
   }
   if (flags.recorded) run_from(flags.recorded->snapshot, flags.recorded->snapshot_of, inputs.spec);

@@ -11,6 +11,29 @@
 
 namespace onward {
 
+namespace {
+
+void suggest_preload(const State& state) {
+  constexpr Duration kWorthSaving = std::chrono::seconds(3);
+  Duration total{};
+  Duration imports{};
+  Duration longest{};
+  for (const Trial& trial : state.trials()) {
+    for (const Attempt& attempt : trial.attempts) {
+      if (attempt.start + 1 != state.starts().size()) continue;
+      total += attempt.result.duration();
+      imports += attempt.result.import_time;
+      longest = std::max(longest, attempt.result.import_time);
+    }
+  }
+  if (2 * imports <= total || imports - longest < kWorthSaving) return;
+  print_note(fmt::format(
+      "Python's imports took about {:.0f}% of the trials' time. With 'preload: auto' they are done once.",
+      100 * to_seconds(imports) / to_seconds(total)));
+}
+
+}  // namespace
+
 void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
   constexpr size_t kMaxRowsInTable = 60;
   if (format == Format::table && (halt == HaltReason::failure_streak ||
@@ -59,6 +82,7 @@ void RunSummaryPrinter::print_summary(Duration elapsed) const {
   print_message(fmt::format("{} ({}).", totals.total() > 0 ? describe_counts(totals) : "Nothing finished",
                             format_measured(elapsed)));
   for (const std::string& line : tuning_messages.at_end(plan.selection)) print_message(line);
+  suggest_preload(run.state());
 }
 
 void RunSummaryPrinter::advise() const {

@@ -138,7 +138,8 @@ void write_history(const RunFolder& run, const Trial& trial, const MetricHistory
     std::erase_if(attempt, [](const Field& field) {
       return field.value.is(Value::Kind::null) ||
              is_one_of(field.name,
-                       "files params metrics resources accelerator_model git_commit git_dirty restore_code");
+                       "files params metrics resources accelerator_model git_commit git_dirty restore_code "
+                       "started_warm");
     });
     const Attempt& ran = trial.attempts[find_field(attempt, "attempt")->as_integer().value_or(1) - 1];
     attempt.push_back({"duration_s", Value::number(to_seconds(ran.result.duration()))});

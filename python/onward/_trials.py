@@ -1,0 +1,66 @@
+"""The client of `reuse`, with which one process takes trial after trial. docs/warm.md has the protocol."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+
+class Trial:
+    """One trial of a reused process. The functions of `onward`, such as `report`, apply to the present one."""
+
+    def __init__(self, params: dict[str, Any]) -> None:
+        self.params = params
+        self.id = os.environ.get("ONWARD_TRIAL")
+        self.seed = int(os.environ.get("ONWARD_SEED", 0))
+        #: Set this to fail the trial although the process carries on.
+        self.exit_code = 0
+
+
+def _take_channel() -> int | None:
+    """Takes the worker's socket out of standard input, so that no child process reads from it."""
+    if not os.environ.pop("ONWARD_REUSE", None):
+        return None
+    channel = os.dup(0)
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    return channel
+
+
+_channel = _take_channel()
+
+
+def trials() -> Iterator[Trial]:
+    """Yields each trial that this process is given. A trial ends when the loop asks for the next.
+
+    Without `reuse: true` it yields the process's one trial, and outside Onward one with no parameters.
+    """
+    if _channel is None:
+        yield Trial(json.loads(os.environ.get("ONWARD_PARAMS", "{}")))
+        return
+    requests = open(_channel, "rb", closefd=False)  # noqa: SIM115
+    variables: dict[str, str | None] = {"ONWARD_REUSE": "1"}
+    exit_code = 0
+    while True:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os.write(_channel, b"%d\n" % exit_code)
+        line = requests.readline()
+        if not line:
+            # What the script does after its loop belongs to no trial.
+            os.environ.pop("ONWARD_METRICS", None)
+            return
+        request = json.loads(os.fsdecode(line))
+        for name, value in request["env"].items() - variables.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+        variables = request["env"]
+        trial = Trial(request["params"])
+        yield trial
+        exit_code = trial.exit_code

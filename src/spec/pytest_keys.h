@@ -1,0 +1,16 @@
+#pragma once
+
+#include "spec/key.h"
+#include "spec/spec.h"
+
+// The keys `pytest` and `python`, with which each test of a suite is a cell.
+namespace onward {
+
+const std::vector<KeyInfo>& pytest_key_infos();
+
+// Rewrites a scenario that has `pytest` into one with a `command`, `reuse`, and an `include` of its tests
+// crossed with its `matrix`. It returns the arguments that only choose tests. The tests are collected through
+// `folder` the first time, and come from `source` after that.
+Strings expand_pytest(YamlNode& scenario, SpecSource& source, const SpecFolder* folder);
+
+}  // namespace onward
