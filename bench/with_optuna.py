@@ -1,6 +1,7 @@
 """Drives Optuna, with its journal as storage. The first argument selects what to do.
 
 run      runs each of commands.json until it succeeds, two at a time, and resumes if it is started again
+nothing N   runs N trials that do nothing, in this process
 fill N   records N finished trials of one parameter
 resume   prints the time at which one more trial starts
 """
@@ -30,6 +31,8 @@ if sys.argv[1] == "fill":
         number = storage.create_new_trial(storage.get_study_id_from_name("study"))
         storage.set_trial_param(number, "x", 0.5, optuna.distributions.FloatDistribution(0, 1))
         storage.set_trial_state_values(number, optuna.trial.TrialState.COMPLETE, [0.5])
+elif sys.argv[1] == "nothing":
+    study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=int(sys.argv[2]))
 elif sys.argv[1] == "resume":
     study.ask().suggest_float("x", 0, 1)
     print(time.time())

@@ -13,7 +13,8 @@ COMMANDS = json.loads((FOLDER / "commands.json").read_text())
 
 
 def trainable(config: dict[str, int]) -> dict[str, int]:
-    subprocess.run(COMMANDS[config["index"]], cwd=FOLDER, check=True)
+    if command := COMMANDS[config["index"]]:
+        subprocess.run(command, cwd=FOLDER, check=True)
     return {"score": 0}
 
 

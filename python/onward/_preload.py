@@ -42,10 +42,14 @@ class _WarmProcess:
         if not getattr(sys.flags, "safe_path", sys.flags.isolated):
             sys.path.insert(0, os.path.dirname(os.path.realpath(script)) if script else os.getcwd())
             for name in own_imports:
-                if any(os.path.exists(os.path.join(sys.path[0], name + end)) for end in (".py", "/__init__.py")):
+                if any(
+                    os.path.exists(os.path.join(sys.path[0], name + end)) for end in (".py", "/__init__.py")
+                ):
                     raise MustStartCold(f"the script's own module {name} has the name of one of Python's")
         # What the imports print is kept, and printed again in each trial.
-        self._outputs = [os.memfd_create("stdout"), os.memfd_create("stderr")]
+        self._outputs = [
+            LIBC.memfd_create(name, 0) for name in (b"stdout", b"stderr")
+        ]  # conda builds `os` without it
         for number, output in enumerate(self._outputs, 1):
             os.dup2(output, number)
         self._preloader = Preloader(request["preload"])
@@ -117,7 +121,9 @@ class _WarmProcess:
         os.close(adopted_writer)
         return answer
 
-    def _become_trial(self, request: dict[str, Any], descriptors: list[int], pid_writer: int, adopted: int) -> None:
+    def _become_trial(
+        self, request: dict[str, Any], descriptors: list[int], pid_writer: int, adopted: int
+    ) -> None:
         os.setpgid(0, 0)
         if request["cpus"]:
             os.sched_setaffinity(0, request["cpus"])
@@ -145,7 +151,9 @@ class _WarmProcess:
             os.write(number, printed)
         if hasattr(sys, "orig_argv"):
             sys.orig_argv[:] = request["argv"]
-        run_and_exit(request["argv"][request["first_argument"] :], self._late_imports_writer, self._preloader.packages)
+        run_and_exit(
+            request["argv"][request["first_argument"] :], self._late_imports_writer, self._preloader.packages
+        )
 
 
 def _receive(channel: socket.socket) -> tuple[dict[str, Any], list[int]]:
@@ -174,8 +182,8 @@ def main(modules_at_start: set[str]) -> None:
 
     try:
         process = _WarmProcess(_receive(channel)[0], own_imports)
-    except MustStartCold as reason:
-        answer({"cold": str(reason)})
+    except BaseException as error:
+        answer({"cold": str(error) if isinstance(error, MustStartCold) else f"its imports raised {error!r}"})
         os._exit(0)
     answer({})
     while True:

@@ -64,7 +64,11 @@ class Dependencies:
     def __init__(self, environment: dict[str, str], names_read: set[str], files_read: Iterable[str]) -> None:
         self._environment = environment
         self._is_read = dict.fromkeys(names_read, True)
-        loaded = [vars(module).get("__file__") for module in list(sys.modules.values()) if hasattr(module, "__dict__")]
+        loaded = [
+            vars(module).get("__file__")
+            for module in list(sys.modules.values())
+            if hasattr(module, "__dict__")
+        ]
         files = [path for path in loaded if isinstance(path, str) and not is_library(path)]
         # A folder's time changes when a package is installed into it.
         folders = [path for path in sys.path if path.endswith("-packages")]
@@ -101,7 +105,6 @@ class Dependencies:
             paths = {line[line.index("/") : -1] for line in maps if "/" in line and " r-x" in line}
         for path in paths:
             with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
-                with mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
-                    if content.find(os.fsencode(name) + b"\0") >= 0:
-                        return True
+                if mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ).find(os.fsencode(name) + b"\0") >= 0:
+                    return True
         return False

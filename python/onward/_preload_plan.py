@@ -65,9 +65,9 @@ def _changes_settings(statement: ast.stmt) -> bool:
             changes = (".environ.setdefault", ".environ.update", ".environ.pop", ".putenv", ".load_dotenv")
             if target.endswith((*changes, ".patch_all")) or target.startswith(".sys.path."):
                 return True
-        elif isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
-            if ast.unparse(node).startswith(("os.environ", "environ", "sys.path")):
-                return True
+        is_set = isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load)
+        if is_set and ast.unparse(node).startswith(("os.environ", "environ", "sys.path")):
+            return True
     return False
 
 
@@ -96,21 +96,29 @@ class Preloader:
             self._visit(name, [], is_wanted=True, must_succeed=True)
 
     def _read_file(self, path: str, package: str, is_wanted: bool) -> None:
-        if not path.endswith(".py") and os.path.splitext(path)[1] or path in self.files_read:
+        if (not path.endswith(".py") and os.path.splitext(path)[1]) or path in self.files_read:
             return
         self.files_read.add(path)
         try:
             tree = ast.parse(pathlib.Path(path).read_bytes())
         except (OSError, SyntaxError, ValueError):
             return  # The trial reports that itself.
-        names: dict[str, Any] = {"__file__": path, "os": os, "sys": sys, "pathlib": pathlib, "Path": pathlib.Path}
+        names: dict[str, Any] = {
+            "__file__": path,
+            "os": os,
+            "sys": sys,
+            "pathlib": pathlib,
+            "Path": pathlib.Path,
+        }
         for statement, is_certain in _statements(tree.body):
             if isinstance(statement, ast.Import):
                 for alias in statement.names:
                     self._visit(alias.name, [], is_wanted and is_certain)
             elif isinstance(statement, ast.ImportFrom) and (package or not statement.level):
                 with contextlib.suppress(ImportError):
-                    name = importlib.util.resolve_name("." * statement.level + (statement.module or ""), package)
+                    name = importlib.util.resolve_name(
+                        "." * statement.level + (statement.module or ""), package
+                    )
                     self._visit(name, [alias.name for alias in statement.names], is_wanted and is_certain)
             elif _changes_settings(statement):
                 if not (is_certain and self._run(statement, names)):
@@ -120,7 +128,11 @@ class Preloader:
 
     def _run(self, statement: ast.stmt, names: dict[str, Any]) -> bool:
         """Runs a statement that needs nothing but paths and constants, and returns whether it could."""
-        used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+        used = {
+            node.id
+            for node in ast.walk(statement)
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+        }
         if not used <= {*names, "str"} or "argv" in ast.unparse(statement):
             return False
         variables, paths = dict(os.environ), list(sys.path)
@@ -146,13 +158,19 @@ class Preloader:
         for each in above + [f"{name}.{member}" for member in members]:
             spec = find_module(each)
             if spec and spec.origin:
-                self._read_file(spec.origin, each if spec.submodule_search_locations else each.rpartition(".")[0], is_wanted)
+                self._read_file(
+                    spec.origin,
+                    each if spec.submodule_search_locations else each.rpartition(".")[0],
+                    is_wanted,
+                )
 
     def _import(self, name: str, members: list[str], must_succeed: bool) -> None:
         top = name.partition(".")[0]
         if self._blocker and top not in sys.modules:
             if any(listed.partition(".")[0] == top for listed in self._listed):
-                raise MustStartCold(f"{self._blocker} changes the environment or the path before it imports {top}")
+                raise MustStartCold(
+                    f"{self._blocker} changes the environment or the path before it imports {top}"
+                )
             return
         try:
             # Libraries such as transformers load their members only when these are asked for.

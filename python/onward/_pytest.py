@@ -19,7 +19,9 @@ import pytest
 from . import report, trials
 from ._pytest_cells import Cells
 
-_OUT_OF_MEMORY = re.compile(r"(?i)out.?of.?memory|\boom\b|\bMemoryError|not enough memory|can't allocate memory")
+_OUT_OF_MEMORY = re.compile(
+    r"(?i)out.?of.?memory|\boom\b|\bMemoryError|not enough memory|can't allocate memory"
+)
 
 
 def _causes_of(error: BaseException | None) -> list[BaseException]:
@@ -32,7 +34,9 @@ def _causes_of(error: BaseException | None) -> list[BaseException]:
 
 class _Plugin:
     def __init__(self) -> None:
-        self._outcomes: list[tuple[Any, BaseException | None]] = []  # the report and the exception of each phase
+        self._outcomes: list[
+            tuple[Any, BaseException | None]
+        ] = []  # the report and the exception of each phase
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
@@ -55,7 +59,9 @@ class _Plugin:
         for trial in trials():
             item = cells.find(trial.params)
             if not item:
-                print("error: the suite no longer has this test. Run again to collect it anew.", file=sys.stderr)
+                print(
+                    "error: the suite no longer has this test. Run again to collect it anew.", file=sys.stderr
+                )
                 trial.exit_code = 1
                 continue
             trial.exit_code = self._run(item)
@@ -68,7 +74,9 @@ class _Plugin:
         item.session._setupstate.teardown_exact(item)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         print()
-        metrics = {name: value for name, value in item.user_properties if isinstance(value, (int, float))}
+        metrics: dict[str, Any] = {
+            name: value for name, value in item.user_properties if isinstance(value, (int, float))
+        }
         metrics |= self._take_benchmark(item.config)
         for outcome, error in self._outcomes:
             if outcome.failed:
@@ -84,7 +92,9 @@ class _Plugin:
         metrics: dict[str, Any] = {}
         benchmarks = getattr(getattr(config, "_benchmarksession", None), "benchmarks", [])
         for benchmark in benchmarks:
-            metrics |= {name: value for name, value in benchmark.extra_info.items() if isinstance(value, (int, float))}
+            metrics |= {
+                name: value for name, value in benchmark.extra_info.items() if isinstance(value, (int, float))
+            }
             if benchmark.stats.data:
                 metrics |= {"time_s": benchmark.stats.data, "rounds": len(benchmark.stats.data)}
         benchmarks.clear()

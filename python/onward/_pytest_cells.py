@@ -26,7 +26,11 @@ def _value_of(value: Any) -> Any:
         return [_value_of(item) for item in value]
     if isinstance(value, dict):
         return {str(key): _value_of(item) for key, item in value.items()}
-    label = str(value) if isinstance(value, (str, pathlib.PurePath)) else getattr(value, "__name__", None) or repr(value)
+    label = (
+        str(value)
+        if isinstance(value, (str, pathlib.PurePath))
+        else getattr(value, "__name__", None) or repr(value)
+    )
     # The order of a set, an address and the content of an array may differ between processes.
     if isinstance(value, (set, frozenset)) or getattr(value, "shape", None) or " at 0x" in label:
         raise TypeError

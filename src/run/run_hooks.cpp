@@ -35,7 +35,7 @@ int keep(const RunHook& hook, const std::string& directory) {
   }
   tree.follow(std::array{leader}, {.grace = hook.grace});
   TerminationRequest termination;
-  for (os::Poller poller(std::array{tree.fd(), signals.fd()}); !tree.advance(termination);) {
+  for (os::Poller poller(std::array{tree.fds()[0], signals.fd()}); !tree.advance(termination);) {
     poller.wait_until(tree.due());
     if (const auto signal = signals.take()) {
       termination = {KillReason::stop, termination.force || signal == kEndNow};
