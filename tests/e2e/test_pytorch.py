@@ -21,12 +21,8 @@ def digits(lab, torch):
 
 def last_step(lab):
     """Of the attempt that is running."""
-    files = sorted(
-        lab.run_folder.glob("trials/*/*[0-9].metrics.jsonl"), key=lambda path: path.stat().st_mtime
-    )
-    lines = (
-        [path for path in files if ".rank" not in path.name][-1].read_text().split("\n")[:-1] if files else []
-    )
+    files = [path for path in lab.run_folder.glob("trials/*/*.metrics.jsonl") if ".rank" not in path.name]
+    lines = max(files, key=lambda path: path.stat().st_mtime).read_text().split("\n")[:-1] if files else []
     return json.loads(lines[-1])["step"] if lines else 0
 
 
