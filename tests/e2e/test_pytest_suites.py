@@ -150,3 +150,13 @@ def test_a_suite_that_cannot_run_is_refused(lab, text, keys, message):
     suite(lab, text, **keys)
     assert message in lab.run(code=2).stderr
     assert not lab.run_folder.exists()
+
+
+@pytest.mark.slow
+def test_the_example_times_torch(lab, torch):
+    lab.copy_example("pytest")
+    lab.env = {name: value for name, value in lab.env.items() if not name.startswith("PYTEST_")}
+    lab.onward("run", "pytest.yaml", "--where", "m = 16 and n = 16")
+    rows = lab.json("results", "pytest.yaml", "--where", "status = 'ok'")
+    assert {row["params"]["dtype"] for row in rows} == {"torch.float32", "torch.bfloat16"}
+    assert len(rows) == 24 and all(row["metrics"]["flops_per_s"] > 0 for row in rows)

@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 from lab import OOM_LINE, ROOT, kill, wait_for
+from manual import block
 
 SCRIPT = f"""
     import os, subprocess, sys, time
@@ -160,3 +161,13 @@ def test_the_script_also_runs_without_reuse_by_hand_and_outside_onward(lab):
     assert lab.outputs() == ["loading\nout 1\n", "loading\nout 2\n"]
     alone = subprocess.check_output([sys.executable, "script.py"], cwd=lab.folder, env=os.environ | lab.env)
     assert alone == b"loading\nout None\n"
+
+
+def test_the_manuals_loops_work_in_python_and_in_bash(lab):
+    lab.write("bench.py", block("python", "warm: `reuse`").text)
+    lab.write("loop.sh", block("bash", "warm: The protocol").text)
+    scenarios = {"python": {"command": [sys.executable, "bench.py"]}, "bash": {"command": "bash loop.sh"}}
+    lab.spec(scenarios=scenarios, matrix={"x": [1, 2]}, params={"batch": 2}, reuse=True)
+    lab.run()
+    metrics = [row["metrics"] for row in lab.results()]
+    assert [found.get("length") or found["twice"] for found in metrics] == [22, 22, 2, 4]

@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+import sys
 
 import pytest
 from lab import GATED, ONWARD, SIGN, kill, wait_for
@@ -253,3 +254,16 @@ def test_with_no_slurm_the_error_says_what_to_do(lab):
     lab.env["PATH"] = str(lab.folder)
     assert "sbatch: command not found. Run this on a login node" in lab.run(code=3).stderr
     lab.run("--backend", "local")
+
+
+def test_pilots_start_trials_warm(lab, on_slurm):
+    lab.write("forked.py", "import decimal, os; print(os.getppid())")
+    lab.write("reused.py", "import onward, os\nfor trial in onward.trials(): print(os.getpid())")
+    scenarios = {
+        "forked": {"command": [sys.executable, "forked.py"], "preload": ["decimal"]},
+        "reused": {"command": [sys.executable, "reused.py"], "reuse": True},
+    }
+    lab.spec(scenarios=scenarios, matrix={"x": [1, 2]}, parallel=1)
+    lab.run()
+    assert [(row["status"], row["started_warm"]) for row in lab.results()] == [("ok", True)] * 4
+    assert len(set(lab.outputs())) == 2
