@@ -47,7 +47,7 @@ def _params_of(item: Any) -> dict[str, Any]:
         try:
             params["test_" if name == "test" else name] = _value_of(value)
         except TypeError:
-            params["test_id"] = item.callspec.id
+            params["pytest_id"] = item.callspec.id
     return params
 
 
@@ -61,14 +61,14 @@ def _key_of(value: Any) -> Any:
 
 
 class Cells:
-    """The collected tests. A test's parameters have its `test_id` too if its values do not tell it apart."""
+    """The collected tests. A test's parameters have its `pytest_id` too if its values do not tell it apart."""
 
     def __init__(self, items: list[Any]) -> None:
         self.params = [_params_of(item) for item in items]
         counts = Counter(map(_key_of, self.params))
         for item, params in zip(items, self.params):
             if counts[_key_of(params)] > 1 and hasattr(item, "callspec"):
-                params["test_id"] = item.callspec.id
+                params["pytest_id"] = item.callspec.id
         self._items = {_key_of(params): item for item, params in zip(items, self.params)}
         self._names: dict[str, set[tuple[str, ...]]] = defaultdict(set)
         for params in self.params:

@@ -16,8 +16,9 @@ enum class Syntax : uint8_t { yaml, python_json, strict_json };
 std::string portable_number(const Value& value, Syntax syntax) {
   if (const double number = value.as_number(); !std::isfinite(number)) {
     if (syntax == Syntax::strict_json) return value.to_json();
-    if (syntax == Syntax::python_json)
+    if (syntax == Syntax::python_json) {
       return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
+    }
     return std::isnan(number) ? ".nan" : number > 0 ? ".inf" : "-.inf";
   }
   std::string text = value.to_json();

@@ -14,8 +14,9 @@ YamlNode yaml_of(const Value& value, const SourceLocation& place) {
   }
   YamlNode node{.kind = value.is(Value::Kind::map) ? YamlNode::Kind::map : YamlNode::Kind::list,
                 .place = place};
-  for (const Field& child : value.children())
+  for (const Field& child : value.children()) {
     node.entries.edit().push_back({child.name, place, yaml_of(child.value, place)});
+  }
   return node;
 }
 
@@ -37,8 +38,9 @@ std::vector<Variable> constant_variables(const YamlNode& scenario) {
        given(scenario, "env") ? read_map(*given(scenario, "env"), "env") : std::vector<YamlEntry>()) {
     const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
     if (!std::ranges::all_of(value.placeholders,
-                             [&](const Placeholder& p) { return find_field(constants, p.name); }))
+                             [&](const Placeholder& p) { return find_field(constants, p.name); })) {
       continue;
+    }
     const auto lookup = [&](const std::string& name) { return *find_field(constants, name); };
     variables.push_back({entry.key, entry.node.is_null() && !entry.node.text.empty()
                                         ? std::nullopt
@@ -54,8 +56,9 @@ std::vector<Value> collected_tests(const YamlNode& scenario, const Strings& argv
   for (const auto& [name, value] : variables) key.push_back(value ? name + "=" + *value : name);
   const auto [recorded, is_new] = source.collected_tests.try_emplace(Value::list_of_text(key).to_json());
   if (is_new && !folder) throw cannot_go_on("the run's record of its spec lacks the tests.");
-  if (is_new)
+  if (is_new) {
     recorded->second = at_node(*scenario.find("pytest"), [&] { return folder->tests(argv, variables); });
+  }
   json::Document document;
   const json::Node* list = document.parse(recorded->second);
   if (!list) throw cannot_go_on("the list of tests cannot be read.");
@@ -87,8 +90,9 @@ void check_own_names(const YamlNode& scenario, const std::vector<Value>& tests) 
     for (const YamlEntry& entry :
          given(scenario, section) ? read_map(*given(scenario, section), section) : std::vector<YamlEntry>()) {
       if (std::ranges::none_of(tests,
-                               [&](const Value& test) { return find_field(test.children(), entry.key); }))
+                               [&](const Value& test) { return find_field(test.children(), entry.key); })) {
         continue;
+      }
       throw entry.place.error(fmt::format(
           "'{}' is a parameter of the tests already. To choose among its values, use --where or 'skip_if'.",
           entry.key));
@@ -138,8 +142,9 @@ Strings expand_pytest(YamlNode& scenario, SpecSource& source, const SpecFolder* 
   std::vector<Value> cells = collected_tests(scenario, argv, source, folder);
   check_own_names(scenario, cells);
   for (const YamlEntry& axis :
-       given(scenario, "matrix") ? given(scenario, "matrix")->entries : SharedVector<YamlEntry>())
+       given(scenario, "matrix") ? given(scenario, "matrix")->entries : SharedVector<YamlEntry>()) {
     cells = crossed(cells, axis);
+  }
 
   scenario.erase("matrix");
   for (const Field& key : Fields{{"command", Value::list_of_text(command)},

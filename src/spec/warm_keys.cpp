@@ -52,8 +52,9 @@ void read_reuse(ScenarioContext& context, bool reuses) {
   const CommandBuilder fixed_at_start({.command = launch_spec.command, .env = launch_spec.env});
   for (const std::string& name : builtin_placeholders()) {
     if (is_one_of(name, "args steps") || contains(context.spec.parameter_names, name) ||
-        !fixed_at_start.mentions(name))
+        !fixed_at_start.mentions(name)) {
       continue;
+    }
     throw place.error(fmt::format(
         "{{{{{}}}}} differs for each trial, so it would take a new process each time. Have the script "
         "read the trial's variables inside its loop.",

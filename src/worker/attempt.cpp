@@ -8,9 +8,7 @@
 #include "os/machine.h"
 #include "os/processes.h"
 #include "os/volume.h"
-#include "slurm/allocation.h"
-#include "spec/config_file.h"
-#include "store/python_package.h"
+#include "worker/attempt_setup.h"
 #include "worker/exit_analysis.h"
 #include "worker/hook_log.h"
 #include "worker/marker.h"
@@ -29,27 +27,6 @@ std::vector<uint32_t> cpus_of(const Allocation& allocation, uint32_t rank) {
 }
 
 }  // namespace
-
-struct AttemptRunner::Setup {
-  const Task& task;
-  const AttemptFiles& files;
-  const Checkpoint* resume_from;
-  LaunchContext context;
-  uint32_t node = 0;  // this node's position among the trial's nodes
-
-  const LaunchSpec& launch_spec() const { return task.builder->launch_spec(); }
-
-  void make_files() const {
-    if (task.builder->mentions("output_dir")) os::disk().make_folders(files.output_dir());
-    if (task.builder->mentions("checkpoint_dir")) os::disk().make_folders(files.checkpoint_dir());
-    if (task.builder->mentions("params_file")) {
-      os::disk().overwrite(files.params_file(), params_file_text(context.params));
-    }
-    if (!launch_spec().config.name.empty()) {
-      os::disk().overwrite(context.config_file, task.builder->config_text(context));
-    }
-  }
-};
 
 AttemptRunner::AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link,
                              Executor& executor)
@@ -104,82 +81,6 @@ EndedReport AttemptRunner::run_on_follower(const Task& task, const AttemptFiles&
   ended.result.add_note(*preflight.note);
   check_other_gpu_users(setup, preflight, ended.result);
   return ended;
-}
-
-AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFiles& files,
-                                              const Checkpoint* resume_from) {
-  const RunOrder& order = task.order;
-  // The last attempt may have failed because its port was taken.
-  const uint16_t port = port_.free_port(order.attempt > 1);
-  const LaunchSpec& launch_spec = task.builder->launch_spec();
-  if (launch_spec.needs_python() && python_dir_.empty()) {
-    python_dir_ = install_python_package(os::disk(), layout_);
-  }
-  return {
-      task,
-      files,
-      resume_from,
-      {.trial = order.trial.id,
-       .attempt = order.attempt,
-       .repeat = order.trial.repeat,
-       .params = unpack_params(order.trial.params),
-       .port = port,
-       .metrics_file = files.metrics_file(),
-       .params_file = files.params_file(),
-       .output_dir = files.output_dir(),
-       .checkpoint_dir = files.checkpoint_dir(),
-       .stop_file = files.stop_file(),
-       .resume_from = resume_from ? layout_.path_of(*resume_from) : "",
-       .start_step = resume_from ? resume_from->step : 0,
-       .stop_step = order.budget.stop_step > 0 ? order.budget.stop_step : order.budget.steps,
-       .total_steps = order.budget.steps,
-       .config_file = launch_spec.config.name.empty() ? "" : files.config_file(launch_spec.config.is_json()),
-       .trainer_file = launch_spec.trainer.empty() ? "" : files.trainer_file()}};
-}
-
-std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint32_t rank,
-                                                       const Rendezvous& master) const {
-  const ResourceRequest& needs = setup.task.order.allocation.needs;
-  if (needs.ranks == 0) {
-    // With these, Lightning would take it that srun had started its processes, and would start none itself.
-    const CommandText& command = setup.launch_spec().command;
-    if (!inherited_.get("SLURM_JOB_ID") || contains(command.script + join(command.arguments, " "), "srun")) {
-      return {};
-    }
-    std::vector<Variable> unset{{"SLURM_NTASKS"}, {"SLURM_NPROCS"}, {"SLURM_NTASKS_PER_NODE"}};
-    std::erase_if(unset,
-                  [&](const Variable& variable) { return setup.launch_spec().env.contains(variable.name); });
-    return unset;
-  }
-  std::vector<Variable> variables = rank_variables(rank, needs, master);
-  if (rank > 0) variables.push_back({"ONWARD_METRICS", setup.files.rank(rank).metrics_file()});
-  if (inherited_.get("SLURM_JOB_ID")) {
-    std::ranges::copy(slurm_rank_variables(rank, needs), std::back_inserter(variables));
-  }
-  // As torchrun does, this keeps the ranks from each starting a thread for every CPU.
-  const bool has_thread_count =
-      setup.launch_spec().env.contains("OMP_NUM_THREADS") || inherited_.get("OMP_NUM_THREADS");
-  if (needs.ranks > 1 && setup.task.order.allocation.cpus.empty() && !has_thread_count) {
-    const uint32_t threads = std::max(1U, needs.cpu_shares / needs.ranks_per_node() / kWhole);
-    variables.push_back({"OMP_NUM_THREADS", std::to_string(threads)});
-  }
-  return variables;
-}
-
-os::Environment AttemptRunner::environment_for(const Setup& setup,
-                                               const std::vector<Variable>& rank_specific) const {
-  const CommandBuilder& builder = *setup.task.builder;
-  os::Environment environment = inherited_;
-  environment.set("PWD", setup.task.directory);
-  environment.apply(builder.trial_variables(setup.context));
-  environment.apply(gpu_variables(setup.task.order.allocation));
-  environment.apply(builder.spec_variables(setup.context));
-  environment.apply(rank_specific);
-  if (setup.launch_spec().needs_python()) {
-    const std::string own(environment.get("PYTHONPATH").value_or(""));
-    environment.set("PYTHONPATH", own.empty() ? python_dir_ : python_dir_ + ":" + own);
-  }
-  return environment;
 }
 
 AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files, bool is_warmup) {
@@ -293,8 +194,9 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   }
   choose_reused_process(setup, launches.front());
   std::optional<MemoryLimit> own_memory;
-  if (!reused_ && allocation.needs.memory_bytes > 0)
+  if (!reused_ && allocation.needs.memory_bytes > 0) {
     own_memory.emplace(allocation.needs.memory_bytes, marker_);
+  }
   MemoryLimit* memory = reused_ ? reused_->memory() : own_memory ? &*own_memory : nullptr;
   std::vector<OutputCapture> captures;  // each rank's stdout, and then its stderr
   if (reused_) captures = reused_->captures(own_files.stdout_file(), own_files.stderr_file());
@@ -355,8 +257,9 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   }
   // Only a process that has ended its trial well, or with a failure that it survives, is trusted with
   // another.
-  if (reused_ && (!reused_->is_ready() || result.cause != Cause::none || classify(result) == Status::oom))
+  if (reused_ && (!reused_->is_ready() || result.cause != Cause::none || classify(result) == Status::oom)) {
     end_reused_process();
+  }
   if (remote_nodes) remote_nodes->finish(link_, blame_score, result);
   check_disk(result);
   return {.result = std::move(result), .blame_score = blame_score};
@@ -432,51 +335,11 @@ void AttemptRunner::run_processes(Executor& executor, const Setup& setup, const 
   std::vector<os::Spawned> leaders;
   for (os::Launch& launch : launches) {
     if (leaders.emplace_back(executor.start(std::move(launch), [&] { return command.fallback_argv(lookup); }))
-            .pid == 0)
+            .pid == 0) {
       break;
+    }
   }
   follow(leaders, setup, limits, observers, result);
-}
-
-void AttemptRunner::choose_reused_process(const Setup& setup, const os::Launch& launch) {
-  const RunOrder& order = setup.task.order;
-  const uint64_t memory_bytes = order.allocation.needs.memory_bytes;
-  const bool is_retry =
-      (order.attempt > 1 && order.checkpoints.empty()) || order.allocation.alone != Isolation::no;
-  if (reused_ && (!setup.launch_spec().reuse || is_retry || !reused_->suits(launch, memory_bytes)))
-    end_reused_process();
-  if (reused_ || !setup.launch_spec().reuse) return;
-  reused_.emplace(launch, memory_bytes, marker_);
-  reused_grace_ = setup.launch_spec().grace;
-  reused_has_gpus_ = !order.allocation.gpus.empty();
-}
-
-bool AttemptRunner::start_reused_process(const Setup& setup, os::Launch launch, const Limits& limits,
-                                         std::span<OutputCapture> captures, AttemptResult& result) {
-  tree_.exclude_all_present();
-  ProcessMonitor monitor(setup.launch_spec(), setup.files, captures, 1, tree_.excluded());
-  const auto fallback_argv = [&] {
-    return setup.task.builder->command().fallback_argv(setup.task.builder->lookup(setup.context));
-  };
-  follow(std::array{reused_->start(std::move(launch), fallback_argv)}, setup, limits, {captures, &monitor},
-         result);
-  if (!reused_->is_ready() || result.killed != KillReason::none) return false;
-  reused_->take_usage({});
-  return true;
-}
-
-void AttemptRunner::end_reused_process() {
-  if (!reused_) return;
-  if (reused_->is_ready() && !os::has_ended(reused_->pid())) {
-    std::vector<OutputCapture> captures = reused_->captures("/dev/null", "/dev/null");
-    tree_.exclude_all_present();
-    tree_.include(reused_->pid());
-    tree_.follow(std::array{reused_->dismiss()}, {reused_grace_, std::chrono::seconds(1)});
-    supervise(tree_, link_, {.captures = captures, .obeys_termination = false});
-    end_leftovers(reused_grace_, captures);
-  }
-  tree_.end_phase();
-  reused_.reset();
 }
 
 void AttemptRunner::follow(std::span<const os::Spawned> leaders, const Setup& setup, const Limits& limits,

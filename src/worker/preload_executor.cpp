@@ -60,8 +60,9 @@ void PreloadExecutor::prepare(const LaunchSpec& launch_spec, std::span<const os:
   chosen_.clear();
   if (launch_spec.preload.empty()) return;
   const auto command = PythonCommand::of(launches.front().argv);
-  if (!command)
+  if (!command) {
     return note_cold_start("the command is not a plain 'python SCRIPT.py' or 'python -m MODULE'", result);
+  }
   const std::optional<Duration> limit = launch_spec.timeout ? launch_spec.timeout : launch_spec.stall_timeout;
   const Instant deadline = limit ? os::now() + *limit : kNever;
   for (const os::Launch& launch : launches) {
@@ -74,8 +75,9 @@ void PreloadExecutor::prepare(const LaunchSpec& launch_spec, std::span<const os:
 os::Spawned PreloadExecutor::start(os::Launch launch, const FallbackArgv& fallback_argv) {
   WarmPython* process = chosen_.empty() ? nullptr : chosen_.front();
   if (!chosen_.empty()) chosen_.pop_front();
-  if (const int pid = process ? process->fork(launch) : 0)
+  if (const int pid = process ? process->fork(launch) : 0) {
     return {.pid = pid, .at = os::now(), .is_warm = true};
+  }
   return os::spawn_or(std::move(launch), fallback_argv);
 }
 

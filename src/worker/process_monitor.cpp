@@ -59,8 +59,9 @@ void ProcessMonitor::check_imports(Instant now) {
       processes.empty() ? "" : os::read_kernel_file(fmt::format("/proc/{}/io", processes.front().pid));
   const int64_t reads = parse_integer(os::labelled_value(io, "syscr")).value_or(0);
   const bool has_begun = captures_.front().bytes() > 0 || os::disk().size(files_.metrics_file());
-  if (!has_begun && reads - std::exchange(reads_seen_, reads) >= kMinReadsPerCheck)
+  if (!has_begun && reads - std::exchange(reads_seen_, reads) >= kMinReadsPerCheck) {
     import_time_ = now - began_;
+  }
   const bool is_over = has_begun || now - began_ - import_time_ > std::chrono::seconds(1) ||
                        import_time_ > std::chrono::minutes(1);
   next_import_check_ = is_over ? kNever : now + kBetweenImportChecks;

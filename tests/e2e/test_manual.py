@@ -92,7 +92,12 @@ def test_every_test_that_the_docs_name_exists():
 def test_a_spec_runs(user, spec):
     keys = yaml.safe_load(spec.text)
     rest = "command: python train.py\nparams: {batch: 1, length: 1}\nobjective: {metric: loss, goal: min}\n"
-    user.spec(spec.text + ("" if "command" in keys else rest))
+    user.spec(spec.text + ("" if keys.keys() & {"command", "pytest"} else rest))
+    if "reuse" in keys:
+        user.write("bench.py", block("python", "warm: `reuse`"))
+    if "pytest" in keys:
+        user.write("bin/python", f'#!/bin/sh\nexec {sys.executable} "$@"', executable=True)
+        user.write("benchmarks/test_a.py", "def test_matmul(): ...")
     user.write("base.yaml", "optim: {lr: 1}\nmodel: {layers: [{width: 1}]}")
     user.write("bin/accelerate", '#!/bin/sh\nshift 3; exec python "$@"', executable=True)
     subprocess.run(["git", "init", "--quiet", user.folder], check=True)

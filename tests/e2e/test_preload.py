@@ -57,7 +57,7 @@ ENDINGS = {
     "pool": "import multiprocessing as m\ndef f(x):\n    return x * 2\nif __name__ == '__main__':\n"
     "    for how in ('fork', 'spawn'):\n        with m.get_context(how).Pool(1) as pool:\n"
     "            print(pool.map(f, [1, 2]))\n            pool.close()\n            pool.join()",
-    "closed stdout": "sys.stdout.close()",
+    "closed stdout": "import atexit\natexit.unregister(print)\nsys.stdout.close()",
     "warning": "import warnings\nwarnings.warn('careful', DeprecationWarning)",
 }
 

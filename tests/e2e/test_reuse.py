@@ -164,8 +164,8 @@ def test_the_script_also_runs_without_reuse_by_hand_and_outside_onward(lab):
 
 
 def test_the_manuals_loops_work_in_python_and_in_bash(lab):
-    lab.write("bench.py", block("python", "warm: `reuse`").text)
-    lab.write("loop.sh", block("bash", "warm: The protocol").text)
+    lab.write("bench.py", block("python", "warm: `reuse`"))
+    lab.write("loop.sh", block("bash", "warm: The protocol"))
     scenarios = {"python": {"command": [sys.executable, "bench.py"]}, "bash": {"command": "bash loop.sh"}}
     lab.spec(scenarios=scenarios, matrix={"x": [1, 2]}, params={"batch": 2}, reuse=True)
     lab.run()

@@ -1,5 +1,6 @@
 #include "backend/local/host_placer.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
