@@ -41,7 +41,15 @@ def _run_main(arguments: list[str]) -> None:
     path = os.path.join(os.getcwd(), arguments[0])
     loader = importlib.machinery.SourceFileLoader("__main__", path)
     vars(main).update(__file__=path, __cached__=None, __loader__=loader)
-    exec(compile(loader.get_data(path), path, "exec", dont_inherit=True), vars(main))
+    try:
+        source = loader.get_data(path)
+    except OSError as error:
+        print(
+            f"{sys.executable}: can't open file {path!r}: [Errno {error.errno}] {error.strerror}",
+            file=sys.stderr,
+        )
+        sys.exit(2)
+    exec(compile(source, path, "exec", dont_inherit=True), vars(main))
 
 
 def _exit_code_of(error: BaseException) -> int:

@@ -48,8 +48,12 @@ void TrainingTracker::read_new(FolderWatch::Phase phase) {
   }
   const size_t first_watched = found.size();
   watch_.poll(phase, runtime_.now(), found);
-  has_saved_old_step_ = has_saved_old_step_ || (resume_from_ && found.size() > first_watched &&
-                                                found[first_watched].step <= resume_from_->step);
+  if (resume_from_ && found.size() > first_watched) {
+    // After a resume, Lightning first saves the step that it has loaded.
+    const Announcement& first = found[first_watched];
+    has_saved_old_step_ =
+        has_saved_old_step_ || first.step < resume_from_->step + (first.path.ends_with(".ckpt") ? 0 : 1);
+  }
   if (!start_up_ && (progress_.has_steps() || !found.empty())) start_up_ = runtime_.now() - began_;
   has_announced_ = has_announced_ || !found.empty();
   for (const Announcement& one : found) {

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 import yaml
+from manual import block
 
 BASE = """
     defaults: &defaults
@@ -254,3 +255,26 @@ def test_hydra_and_omegaconf_get_every_value_as_it_is(lab, torch):
     lab.run()
     expected = AWKWARD_READ | {"optim": {"lr": 3e-4}, "section": {"a": "x,y"}}
     assert [json.loads(text) for text in lab.outputs()] == [expected] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("recipe", "script"),
+    [
+        ("Hydra", HYDRA_APP),
+        (
+            "A script that takes one YAML file",
+            "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))",
+        ),
+    ],
+    ids=["hydra", "yaml"],
+)
+def test_the_recipes_set_nested_keys(lab, torch, recipe, script):
+    lab.write("base.yaml", "optim: {lr: 0.1, betas: [0, 0]}")
+    lab.write("train.py", script)
+    lab.spec(block("yaml", f"recipes: {recipe}"))
+    lab.run()
+    assert [json.loads(text) for text in lab.outputs()] == [
+        {"optim": {"lr": lr, "betas": [0.9, 0.99]}} for lr in (1e-5, 1e-4)
+    ]
+    assert not (lab.folder / "outputs").exists()

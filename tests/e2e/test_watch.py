@@ -83,3 +83,51 @@ def test_a_checkpoint_is_sealed_only_once_every_rank_has_written(lab):
     wait_for(lambda: lab.journal("saved"))
     sizes = {file["name"]: file["bytes"] for file in lab.journal("saved")[0]["files"]}
     assert sizes == {"rng_state_0.pth": 2, "rng_state_1.pth": 6, "trainer_state.json": 3}
+
+
+LIGHTNING_SCRIPT = """
+    import sys
+    import lightning, torch
+
+    class Model(lightning.LightningModule):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.ones(1))
+
+        def training_step(self, batch):
+            return self.weight.square().sum()
+
+        def validation_step(self, batch):
+            self.log("val_loss", self.weight.square().sum())
+
+        def configure_optimizers(self):
+            return torch.optim.SGD(self.parameters(), lr=0.01)
+
+    only_last = lightning.pytorch.callbacks.ModelCheckpoint(save_last=True, filename="model")
+    trainer = lightning.Trainer(
+        default_root_dir=sys.argv[1], max_steps=int(sys.argv[2]), callbacks=[only_last] * (sys.argv[3] == "last")
+    )
+    loader = torch.utils.data.DataLoader(torch.zeros(150))
+    trainer.fit(Model(), loader, loader, ckpt_path=sys.argv[4] or None)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["default", "last"])
+def test_real_lightning_resumes_and_is_scored_with_its_own_files(lab, torch, how):
+    lab.write("train.py", LIGHTNING_SCRIPT)
+    lab.spec(
+        command=["python", "train.py", "{{checkpoint_dir}}", "{{steps}}", how, "{{resume_from}}"],
+        steps=300,
+        preload="auto",
+        checkpoints={"watch": "**/*.ckpt"},
+        collect={"file": "**/events.out.tfevents.*", "in": "checkpoint_dir"},
+        metrics={"val_loss": {"reduce": "min"}},
+        objective={"metric": "val_loss", "goal": "min"},
+    )
+    lab.run()
+    lab.run("--set", "steps=450")
+    assert lab.history("start_step", "end_step") == [(0, 300), (300, 450)]
+    best = lab.json("best", "spec.yaml")
+    assert (best["checkpoint_step"], best["warnings"], best["started_warm"]) == (450, [], True)
+    assert best["metrics"]["val_loss"] == pytest.approx(0.98**900, rel=1e-3)
