@@ -16,8 +16,8 @@ int main(int argc, char** argv) {
     if (std::string_view(argv[2]) == "list") return onward::list_gpus();
     if (std::string_view(argv[2]) == "watch") return onward::watch_gpus();
   }
-  if (argc == 4 && std::string_view(argv[1]) == "best-checkpoint") {
-    return onward::print_best_checkpoint(argv[2], argv[3]);
+  if (argc == 5 && std::string_view(argv[1]) == "best-checkpoint") {
+    return onward::print_best_checkpoint(argv[2], argv[3], std::string_view(argv[4]) == "ok");
   }
   return onward::dispatch({argv + 1, argv + argc});
 }

@@ -15,6 +15,11 @@ namespace {
 
 const AttemptResult kUnknownLengths;
 
+void sort_by_step(const std::string& metric, Samples& samples) {
+  if (!samples.find(metric) || !samples.find(metric)->lines.empty()) return;
+  std::ranges::stable_sort(samples.series_for(metric)->points, {}, &Series::Point::step);
+}
+
 bool is_trainer_state(const std::string& path, const Collector& collector) {
   return collector.is_in_checkpoint_dir && file_name_of(path) == "trainer_state.json";
 }
@@ -42,6 +47,12 @@ class RawFiles {
     for (const LogStream stream : {LogStream::out, LogStream::err}) {
       guarded([&] { match_patterns(keys, stream); });
     }
+    for (const MetricRule& rule : keys.metrics) {
+      // The two streams were read one after the other.
+      if (rule.regex && rule.stream == LogStream::both && has_step_group(*rule.regex))
+        sort_by_step(rule.name, matches_);
+      if (rank_ == 0) check_history(keys, rule);
+    }
     record_.samples.replace_from(matches_);
     if (record_.samples.has_too_many_names()) {
       warn("names", fmt::format(" reports more metrics than the limit of {}; the rest are left out.",
@@ -62,6 +73,22 @@ class RawFiles {
     } catch (const Error& error) {
       warn("unreadable", fmt::format(": {}", error.what()));
     }
+  }
+
+  // A script that overwrites its file at each step leaves only the last.
+  void check_history(const AnalysisKeys& keys, const MetricRule& rule) {
+    const Series* series =
+        rule.reduce.value_or(Reduce::last) == Reduce::last ? nullptr : record_.samples.find(rule.from);
+    const auto is_json = [](const Collector& collector) { return collector.file.ends_with(".json"); };
+    if (!series || series->points.size() != 1 || !(series->points.front().step > 1) ||
+        written_.metrics_bytes > 0 || attempt_.status != Status::ok ||
+        std::ranges::none_of(keys.collect, is_json)) {
+      return;
+    }
+    warn("one step", fmt::format(" has '{}' for only one step, so its 'reduce' has no effect. If the script "
+                                 "overwrites a collected "
+                                 "file, have it append lines.",
+                                 rule.from));
   }
 
   // Only a worker that saw the attempt end knows how long its files are.
@@ -197,6 +224,18 @@ class RawFiles {
       });
     }
     record_.samples.append(history.samples);
+    if (paths.size() < 2) return;
+    for (const Series& series : record_.samples.all()) {
+      const auto is_later = [&](const Series::Point& point) {
+        return point.step > series.points.back().step;
+      };
+      if (std::ranges::none_of(series.points, is_later)) continue;
+      return warn(
+          "order " + collector.file,
+          fmt::format(": the files of {} are read in the order of their names, and so the last '{}' is "
+                      "not that of the highest step.",
+                      collector.file, series.name));
+    }
   }
 
   // A table that is still growing, or whose writer was killed, may end in the middle of a number.

@@ -264,9 +264,4 @@ void make_link(const std::string& target, const std::string& path) {
   if (symlink(target.c_str(), path.c_str()) != 0) throw system_error("create", path);
 }
 
-std::string link_target(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::read_symlink(path, ignored);
-}
-
 }  // namespace onward::os

@@ -89,7 +89,5 @@ Strings matching_paths_at_any_depth(const std::string& folder, const std::string
 // Copies a file with its permissions and its time, and replaces any at `to`. The folder of `to` must exist.
 void copy_file(const std::string& from, const std::string& to);
 void make_link(const std::string& target, const std::string& path);
-// Returns what a symbolic link holds.
-std::string link_target(const std::string& path);
 
 }  // namespace onward::os

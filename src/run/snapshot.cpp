@@ -75,8 +75,7 @@ void Snapshot::add_file(const std::string& name) {
     if (os::disk().size(join_path(path, ".git"))) list_repository(name + "/");
     return;
   }
-  const bool is_link_inside = info->kind == FileKind::link && !os::link_target(path).starts_with('/') &&
-                              is_under(os::absolute_path(path), original_);
+  const bool is_link_inside = info->kind == FileKind::link && is_under(os::absolute_path(path), original_);
   if (is_link_inside || (info->kind == FileKind::file && info->size <= kMaxCopiedFileBytes)) {
     copied_.emplace_back(name, info->size);
   } else {
@@ -118,7 +117,14 @@ void Snapshot::write() const {
     const auto info = disk.inspect(from);
     if (!info) continue;
     disk.make_folders(parent_of(to));
-    info->kind == FileKind::link ? os::make_link(os::link_target(from), to) : os::copy_file(from, to);
+    if (info->kind != FileKind::link) {
+      os::copy_file(from, to);
+      continue;
+    }
+    // The link is made relative, or an absolute one would lead back to the original.
+    std::string up;
+    for (size_t depth = std::ranges::count(name, '/'); depth > 0; --depth) up += "../";
+    os::make_link(up + os::absolute_path(from).substr(original_.size() + 1), to);
   }
   add_links();
   disk.walk(root_, [&](const std::string& path, const os::FileInfo& info) {

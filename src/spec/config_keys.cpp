@@ -67,6 +67,7 @@ void read_args(ScenarioContext& context, const YamlNode& node) {
 }
 
 // A parameter that the file lacks is left out if the spec has another use for it, as for the number of GPUs.
+// A dotted name is always meant for the file.
 void fit_parameters(ScenarioContext& context, const YamlNode& node) {
   const Scenario& scenario = context.scenario;
   BaseConfig& base = context.scenario.launch_spec.config;
@@ -85,7 +86,7 @@ void fit_parameters(ScenarioContext& context, const YamlNode& node) {
   base.left_out = scenario.launch_spec.args.omit;
   for (const std::string& name : names_of_parameters(scenario.grid)) {
     if (contains(scenario.launch_spec.args.omit, name) || file.set(name, Value())) continue;
-    if (inputs.contains(name) || builder.mentions(name)) {
+    if (!contains(name, ".") && (inputs.contains(name) || builder.mentions(name))) {
       base.left_out.push_back(name);
       continue;
     }
@@ -144,6 +145,19 @@ void warn_of_flat_params_file(ScenarioContext& context) {
   }
 }
 
+void warn_of_unfilled_constants(ScenarioContext& context) {
+  const LaunchSpec& launch_spec = context.scenario.launch_spec;
+  const CommandBuilder builder({.command = launch_spec.command, .env = launch_spec.env});
+  for (const auto& [name, value] : context.scenario.grid.constants) {
+    const bool is_passed =
+        builder.mentions(name) || (builder.mentions("args") && !contains(launch_spec.args.omit, name));
+    if (!is_passed || !is_template(value, context.spec.parameter_names)) continue;
+    context.spec.warnings.push_back(fmt::format(
+        "{}: the placeholder in '{}' reaches the command unfilled. Write it in the command itself.",
+        context.node.find("command")->place.label(), name));
+  }
+}
+
 // Scenarios inherit both keys, so it is enough that some command of the spec may use them.
 void check_use(const ScenarioContext& context) {
   const auto is_used = [&](const std::string& name) {
@@ -182,6 +196,7 @@ void read_config_keys(ScenarioContext& context) {
   check_use(context);
   config_keys().read(context.node, context);
   if (uses(context.scenario, "params_file")) warn_of_flat_params_file(context);
+  warn_of_unfilled_constants(context);
 }
 
 }  // namespace onward

@@ -129,11 +129,11 @@ void AttemptRunner::run_after_hook(const Setup& setup, AttemptResult& result) {
   const Status status =
       result.killed == KillReason::cancel ? link_.worker().cancelled_status() : classify(result);
   // Another process reads the run, because a worker must stay small. See os::spawn.
-  const auto best =
-      result.could_save
-          ? os::output_of({"onward", "best-checkpoint", layout_.root(), to_string(setup.context.trial)}, "",
-                          std::chrono::seconds(30), os::kOwnProgram)
-          : std::nullopt;
+  const auto best = result.could_save
+                        ? os::output_of({"onward", "best-checkpoint", layout_.root(),
+                                         to_string(setup.context.trial), std::string(name_of(status))},
+                                        "", std::chrono::seconds(30), os::kOwnProgram)
+                        : std::nullopt;
   const AttemptResult after = run_hook(setup, hook, {.obeys_termination = false},
                                        {{"ONWARD_STATUS", std::string(name_of(status))},
                                         {"ONWARD_BEST_CHECKPOINT", best == "" ? std::nullopt : best}});

@@ -14,14 +14,16 @@ namespace onward {
 namespace {
 
 // Returns the number after "step" in a checkpoint's name, or else the name's last integer. The digits of an
-// extension such as .h5 do not count.
+// extension such as .h5 do not count, and a rank's or a score's count only if there are no others.
 std::optional<int64_t> step_in_name(std::string_view name) {
   static const Pattern labelled(R"(step[=_-]?(\d+))");
   static const Pattern extension(R"(\.[a-z]+\d+$)");
+  static const Pattern other_number(R"((?i)rank[=_-]?\d+|\d+\.\d+)");
   static const Pattern integer(R"(\d+)");
   std::optional<int64_t> step;
   const auto take = [&](std::string_view digits) { step = parse_integer(digits); };
   labelled.for_each_capture(name, take);
+  if (!step) integer.for_each_capture(other_number.removed_from(extension.removed_from(name)), take);
   if (!step) integer.for_each_capture(extension.removed_from(name), take);
   return step;
 }
@@ -125,11 +127,17 @@ void FolderWatch::poll(Phase phase, Instant now, std::vector<Announcement>& foun
   }
 }
 
-std::string FolderWatch::describe_misses() const {
+std::string FolderWatch::describe_misses(bool has_succeeded) const {
   const Strings names = rules_.watch.empty() || announced_step_ >= 0
                             ? Strings()
                             : os::matching_paths_at_any_depth(folder_, rules_.watch);
-  if (names.empty()) return "";
+  if (names.empty()) {
+    const Strings others =
+        has_succeeded && !rules_.watch.empty() && announced_step_ < 0 ? os::disk().list(folder_) : Strings();
+    return others.empty()
+               ? ""
+               : fmt::format("'watch' matches nothing in its checkpoint folder, which has {}", others.back());
+  }
   return fmt::format("'watch' found no whole checkpoint: {} {}", names.back(),
                      !candidate_at(names.back()) ? "has no step in its name"
                      : rules_.complete_when.empty()

@@ -22,8 +22,8 @@ class FolderWatch {
 
   // Appends to `found` the checkpoints that have become complete since the last call, in the order of steps.
   void poll(Phase phase, Instant now, std::vector<Announcement>& found);
-  // Returns why no checkpoint was found although some path matches the pattern, or else an empty string.
-  std::string describe_misses() const;
+  // Returns why no checkpoint was found although the script has written something, or else an empty string.
+  std::string describe_misses(bool has_succeeded) const;
 
  private:
   // What a folder held when it last changed.

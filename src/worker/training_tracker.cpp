@@ -261,7 +261,7 @@ void TrainingTracker::finish(AttemptResult& result) {
   result.could_save = could_save();
   result.started_over = progress_.has_started_over() || has_saved_old_step_;
   result.add_note(refusal_);
-  if (saved_step_ < 0) result.add_note(tidy_line(watch_.describe_misses()));
+  if (saved_step_ < 0) result.add_note(tidy_line(watch_.describe_misses(succeeded)));
   if (result.started_over) {
     result.add_note(fmt::format("it started again from step 0, though it was given a checkpoint: step {}",
                                 resume_from_->step));

@@ -278,3 +278,15 @@ def test_the_recipes_set_nested_keys(lab, torch, recipe, script):
         {"optim": {"lr": lr, "betas": [0.9, 0.99]}} for lr in (1e-5, 1e-4)
     ]
     assert not (lab.folder / "outputs").exists()
+
+
+def test_a_mistyped_path_is_warned_of_although_a_placeholder_uses_it(lab):
+    lab.write("base.yaml", "optim: {lr: 1}")
+    lab.spec(command="echo {{optimizer.lr}} {{config_file}}", config="base.yaml", params={"optimizer.lr": 2})
+    assert "has no 'optimizer.lr'" in lab.run().stderr
+
+
+@pytest.mark.parametrize("command", ["echo {{args}}", "echo {{out}}"])
+def test_a_placeholder_that_reaches_the_command_unfilled_is_warned_of(lab, command):
+    lab.spec(command=command, params={"out": "{{checkpoint_dir}}"})
+    assert "the placeholder in 'out' reaches the command unfilled" in lab.run().stderr

@@ -217,3 +217,33 @@ def test_the_after_hook_learns_that_asha_stopped_the_trial(lab):
     )
     lab.run()
     assert lab.read("seen").splitlines() == ["ok none", "stopped none"]
+
+
+def test_the_last_match_of_both_streams_is_that_of_the_highest_step(lab):
+    lab.spec(command="echo step 0 loss 1 >&2; echo step 100 loss 9", **SOURCES["sentence"])
+    lab.run()
+    assert lab.results()[0]["metrics"]["loss"] == 9
+
+
+@pytest.mark.parametrize(
+    ("files", "warning"),
+    [({"a": 100, "b": 50}, "not that of the highest step"), ({"a": 4}, "for only one step")],
+)
+def test_collected_files_that_may_hide_the_wanted_value_are_warned_of(lab, files, warning):
+    for name, step in files.items():
+        lab.write(f"logs/{name}.json", json.dumps({"step": step, "loss": 1}))
+    lab.spec(
+        command="cp logs/* {{output_dir}}", collect={"file": "*.json"}, metrics={"loss": {"reduce": "min"}}
+    )
+    assert warning in lab.run().stderr
+
+
+def test_the_after_hook_counts_a_last_line_that_has_no_line_break(lab):
+    lab.spec(
+        command=r"for s in 1 2 3; do touch {{checkpoint_dir}}/ck-$s; printf '\rstep %s loss %s' $s $((9 - s)); done",
+        checkpoints={"watch": "ck-*"},
+        after='basename "$ONWARD_BEST_CHECKPOINT" > seen',
+        **SOURCES["sentence"] | OBJECTIVE,
+    )
+    lab.run()
+    assert lab.read("seen") == "ck-3\n"

@@ -73,7 +73,7 @@ def test_data_is_reachable_and_not_copied(lab, tmp_path):
     git(lab.folder / "vendor", "init")
     (tmp_path / "outside").write_text("outside ")
     (lab.folder / "out").symlink_to("../outside")
-    (lab.folder / "alias").symlink_to("vendor/new")
+    (lab.folder / "alias").symlink_to(lab.folder / "vendor" / "new")
     command = "cd ..; head -qc 8 data/* env/* runs/earlier/model out alias; head -c 5 large"
     lab.write("sub/spec.yaml", f"command: {command}\nsnapshot: true\nrepeat: 2")
     flags = ["run", "sub/spec.yaml", "--dir", "runs/spec", "--limit", "1"]

@@ -131,3 +131,15 @@ def test_real_lightning_resumes_and_is_scored_with_its_own_files(lab, torch, how
     best = lab.json("best", "spec.yaml")
     assert (best["checkpoint_step"], best["warnings"], best["started_warm"]) == (450, [], True)
     assert best["metrics"]["val_loss"] == pytest.approx(0.98**900, rel=1e-3)
+
+
+@pytest.mark.parametrize(("name", "step"), [("ckpt_100_rank0.pt", 100), ("model-epoch2-loss0.85.pt", 2)])
+def test_a_ranks_number_and_a_score_are_no_step(lab, name, step):
+    lab.spec(command="touch {{checkpoint_dir}}/" + name, checkpoints={"watch": "*.pt"})
+    lab.run()
+    assert [saved["step"] for saved in lab.show()["checkpoints"]] == [step]
+
+
+def test_a_pattern_that_matches_none_of_the_files_is_noted(lab):
+    lab.spec(command="touch {{checkpoint_dir}}/ck1.bin", checkpoints={"watch": "*.pt"})
+    assert "'watch' matches nothing in its checkpoint folder, which has ck1.bin" in lab.run().stderr

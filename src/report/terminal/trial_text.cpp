@@ -120,8 +120,11 @@ std::string details_as_text(const Row& row, const TrialDetails& details, const M
     text += describe_attempt(attempt);
   }
   if (!history.empty() && find_field(history.back(), "restore_code")->is(Value::Kind::text)) {
-    text += "\nTo get the code of its last attempt:\n" +
-            printable(find_field(history.back(), "restore_code")->spelling()) + "\n";
+    text +=
+        std::string(find_field(history.back(), "restore_code")->spelling().starts_with("git")
+                        ? "\nTo get the code of its last attempt, without any files that git did not track:\n"
+                        : "\nTo get the code of its last attempt:\n") +
+        printable(find_field(history.back(), "restore_code")->spelling()) + "\n";
   } else if (!history.empty() && find_field(history.back(), "git_dirty")->is_true()) {
     text +=
         "\nIts code had uncommitted changes that were not saved. With 'snapshot: true' they would have "
