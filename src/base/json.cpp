@@ -1,8 +1,15 @@
 #include "base/json.h"
 
 #include <fmt/core.h>
+// RapidJSON 1.1 adds an offset to a null pointer to find that its empty stack must grow, which is harmless.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/reader.h>
 #include <rapidjson/writer.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <algorithm>
 #include <array>
