@@ -49,8 +49,9 @@ class RawFiles {
     }
     for (const MetricRule& rule : keys.metrics) {
       // The two streams were read one after the other.
-      if (rule.regex && rule.stream == LogStream::both && has_step_group(*rule.regex))
+      if (rule.regex && rule.stream == LogStream::both && has_step_group(*rule.regex)) {
         sort_by_step(rule.name, matches_);
+      }
       if (rank_ == 0) check_history(keys, rule);
     }
     record_.samples.replace_from(matches_);

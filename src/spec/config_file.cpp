@@ -98,11 +98,12 @@ ConfigFile::ConfigFile(const BaseConfig& base) : name_(base.name), is_json_(base
   if (is_json_) {
     json::Document document;
     const json::Node* root = document.parse(base.text);
-    if (!root)
+    if (!root) {
       throw bad_input(
           "{0} is not valid JSON, which allows no comments and no trailing commas. 'python -m json.tool {0}' "
           "names the line.",
           name_);
+    }
     tree_.root = node_of(Value::from_json(*root), Syntax::python_json);
   } else {
     tree_ = parse_config_yaml(base.text, name_);
