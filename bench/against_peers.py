@@ -8,7 +8,17 @@ import sys
 import peers
 from harness import report
 
-MEASURES = ["throughput", "first_trial", "resume", "wall_time", "idle", "recovery", "decisions", "million"]
+MEASURES = [
+    "throughput",
+    "first_trial",
+    "resume",
+    "resume_million",
+    "wall_time",
+    "idle",
+    "recovery",
+    "decisions",
+    "million",
+]
 
 
 def main() -> int:

@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -54,26 +55,31 @@ def first_trial(rounds: int) -> list[Figure]:
     ]
 
 
-def no_ops(cells: int, **scenarios: object) -> dict[str, object]:
-    return {
-        "scenarios": {"many": {"command": ["/bin/true"], "matrix": grid(cells)}, **scenarios},
-        "parallel": 2,
-    }
+def no_ops(cells: int) -> dict[str, object]:
+    return {"command": ["/bin/true"], "matrix": grid(cells), "parallel": 2}
+
+
+def finish_trials(folder: Path, cells: int) -> dict[str, object]:
+    """Runs that many no-op trials, with `reuse` for speed. Returns their spec, with more trials after them."""
+    loop = [peers.PYTHON, "-c", "import onward\nfor trial in onward.trials(): pass"]
+    more = {"command": PRINT_TIME, "repeat": 100, "optional": True}
+    many = {"command": loop, "reuse": True, "matrix": grid(cells)}
+    spec: dict[str, object] = {"scenarios": {"many": many, "more": more}, "parallel": 2}
+    run(folder, spec)
+    more["optional"] = False
+    to_first_trial(folder, spec)
+    return spec
 
 
 def resume(rounds: int) -> list[Figure]:
     with scratch_folder() as name:
         folder = Path(name)
-        more = {"command": PRINT_TIME, "repeat": 100, "optional": True}
-        spec = no_ops(100_000, more=more)
-        run(folder, spec)
+        spec = finish_trials(folder, 100_000)
         optuna = [peers.PYTHON, str(peers.HERE / "with_optuna.py")]
         # Optuna's journal is filled in memory, because Optuna syncs every record.
         with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
             subprocess.run([*optuna, "fill", "100000"], cwd=memory, check=True)
             shutil.copy(Path(memory) / "optuna.log", folder)
-        more["optional"] = False
-        to_first_trial(folder, spec)
         peaks: list[float] = []
 
         def onward(_: Path) -> float:
@@ -88,7 +94,7 @@ def resume(rounds: int) -> list[Figure]:
         took = medians({"onward": onward, "optuna": peer}, rounds)
     ratio = took["optuna"] / took["onward"]
     return [
-        Figure("Resume after 100,000 trials", took["onward"], 0.3, " s"),
+        Figure("Resume after 100,000 trials", took["onward"], 0.1, " s"),
         Figure("Peak memory of that resume", max(peaks), 100, " MiB"),
         Figure(
             "Speed of that resume against Optuna's",
@@ -98,6 +104,23 @@ def resume(rounds: int) -> list[Figure]:
             f"Optuna {took['optuna']:.2f} s.",
             is_floor=True,
         ),
+    ]
+
+
+def resume_million(rounds: int) -> list[Figure]:
+    with scratch_folder() as name:
+        folder = Path(name)
+        spec = finish_trials(folder, 1_000_000)
+        seconds, peaks = zip(
+            *(to_first_trial(folder, spec, measure_memory=True) for _ in range(rounds)), strict=True
+        )
+        status = timed([ONWARD, "status", "spec.json"], folder)
+        (folder / "runs" / "spec" / "state.cache").unlink()
+        replay, replay_peak = to_first_trial(folder, spec, measure_memory=True)
+    detail = f"`status` takes {status:.2f} s. With no cache, a resume takes {replay:.1f} s and {replay_peak:.0f} MiB."
+    return [
+        Figure("Resume after 1 million trials", statistics.median(seconds), 1, " s", detail),
+        Figure("Peak memory of that resume", max(peaks), 200, " MiB"),
     ]
 
 

@@ -61,6 +61,15 @@ target_precompile_headers(onward_base PRIVATE <algorithm> <chrono> <deque> <func
 target_link_libraries(onward_base PUBLIC dep::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(onward_os PRIVATE -fno-plt)  # see become_child
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS ONWARD_VERSION="${PROJECT_VERSION}")
+# A state cache is read only by a build with the same version of these files.
+file(GLOB state_sources CONFIGURE_DEPENDS model/* base/status.h store/schema.h store/state_codec.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${state_sources})
+set(state_hash "")
+foreach(source ${state_sources})
+  file(SHA256 ${source} hash)
+  string(SHA256 state_hash "${state_hash}${hash}")
+endforeach()
+set_source_files_properties(store/state_cache.cpp PROPERTIES COMPILE_DEFINITIONS ONWARD_STATE_SOURCES="${state_hash}")
 
 add_executable(onward main.cpp)
 target_link_libraries(onward PRIVATE onward_cli_commands)

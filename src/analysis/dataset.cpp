@@ -49,10 +49,13 @@ void apply_discard(const ReadOptions& options, AnalysisKeys& keys) {
 }
 
 void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
-  const auto opened = std::make_shared<RunView>(source.path, source.spec, options.keep_runs);
+  FollowedRun* followed = options.followed ? &options.followed->free_copy_of(source.path) : nullptr;
+  const auto opened = followed ? followed->read(source.spec)
+                               : std::make_shared<RunView>(source.path, source.spec, options.keep_runs);
   RunView& view = *opened;
   Spec* spec = view.spec();
   if (!spec) return;
+  view.state().trials().unpack_all();
   for (Scenario& scenario : spec->scenarios) {
     apply_discard(options, scenario.analysis);
     data.catalog.add(scenario);
@@ -74,10 +77,11 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
   os::in_parallel(warnings.size(), [&](size_t part) {
     for (size_t i = part * share; i < std::min(trials.size(), (part + 1) * share); ++i) {
       const auto [trial, keys] = trials[i];
-      add_metrics(view.run(), trial, *keys, data.rows[first + i], warnings[part]);
-      if (options.finds_checkpoints) add_checkpoint(view.run(), trial, *keys, data.rows[first + i]);
-      data.rows[first + i].conditions.ran_concurrently =
-          trial && std::ranges::binary_search(concurrent, trial->latest());
+      Row& row = data.rows[first + i];
+      followed ? followed->add_metrics(trial, *keys, row, warnings[part])
+               : add_metrics(view.run(), trial, *keys, row, warnings[part]);
+      if (options.finds_checkpoints) add_checkpoint(view.run(), trial, *keys, row);
+      row.conditions.ran_concurrently = trial && std::ranges::binary_search(concurrent, trial->latest());
     }
   });
   for (const Warnings& part : warnings) data.warnings.add(part);

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "analysis/figures.h"
+#include "analysis/followed_runs.h"
 #include "analysis/metric_catalog.h"
-#include "analysis/run_view.h"
 #include "analysis/warnings.h"
 #include "formats/plain_table.h"
 
@@ -34,6 +34,7 @@ struct ReadOptions {
   // The rest are for callers that need more than rows.
   bool finds_checkpoints = false;  // whether to set Row::checkpoint, which reads the raw files again
   bool keep_runs = false;  // whether to keep each run open in Batch::run, and to check whether it is live
+  FollowedRuns* followed = nullptr;  // if set, runs are taken from here, and only what is new is read
   std::function<void(const RunView&, TrialRef)> on_trial;                    // called for each trial of a run
   std::function<void(const Source&, const Row&, const Samples&)> on_record;  // and each record of a file
 };

@@ -80,7 +80,7 @@ WorkDone work_done(const State& state, const std::map<TrialId, double>& steps) {
   const auto is_of_this_start = [&](const Attempt& attempt) {
     return attempt.start + 1 == state.starts().size();
   };
-  for (const Trial& trial : state.trials()) {
+  for (const Trial& trial : state.trials().unpacked()) {
     if (trial.attempts.empty()) continue;
     const auto length = static_cast<double>(trial.attempts.back().budget.steps);
     const auto share_at = [&](double step) {
@@ -103,7 +103,7 @@ WorkDone work_done(const State& state, const std::map<TrialId, double>& steps) {
 
 void LiveRanking::catch_up(const RunFolder& run, const Spec& spec, Duration budget) {
   const Instant until = os::now() + budget;
-  const std::deque<Trial>& trials = run.state().trials();
+  const TrialTable& trials = run.state().trials();
   if (!leaderboard_ || starts_ != run.state().starts().size()) {
     // A finished trial's result can change only at a new start, so only then is the ranking built afresh.
     *this = {};
@@ -114,8 +114,9 @@ void LiveRanking::catch_up(const RunFolder& run, const Spec& spec, Duration budg
   is_read_.resize(trials.size());
   has_read_all_ = true;
   for (size_t i = 0; i < trials.size(); ++i) {
-    const Trial& trial = trials[i];
-    if ((trial.status != Status::ok && trial.status != Status::stopped) || is_read_[i]) continue;
+    if (is_read_[i]) continue;
+    const Trial& trial = trials.peek_at(i);
+    if (trial.status != Status::ok && trial.status != Status::stopped) continue;
     if (os::now() > until) {
       has_read_all_ = false;
       break;

@@ -25,7 +25,8 @@ struct WorkDone {
   double since_start = 0;  // all progress since the latest `onward run` began
 };
 
-// Measures the work done so far. `steps` gives the current step of each running trial.
+// Measures the work done so far. `steps` gives the current step of each running trial. Packed trials are left
+// out, so they must be from earlier starts.
 WorkDone work_done(const State& state, const std::map<TrialId, double>& steps);
 
 // Follows the best cell of a live run, for the dashboard. It reads each finished trial's files once, and

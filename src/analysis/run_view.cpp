@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "base/hash.h"
 #include "os/clock.h"
 #include "spec/cells.h"
 #include "store/ownership.h"
@@ -14,18 +15,68 @@ bool is_named_by(const std::string& prefix, TrialId id) {
   return !prefix.empty() && to_string(id).starts_with(lower(prefix));
 }
 
+void visit_listed(std::vector<const Scenario*> scenarios, Shard shard, const State& state, bool only_peeks,
+                  const std::function<void(TrialRef)>& visit) {
+  const Strings& named = state.starts().back().record.scenarios;
+  for_each_trial(std::move(scenarios), shard, [&](const PlannedTrial& planned) {
+    const Scenario& scenario = *planned.cell->scenario;
+    const Trial* trial = only_peeks ? state.trials().peek(planned.id) : state.find(planned.id);
+    if (trial || !scenario.optional || contains(named, scenario.name)) visit({&planned, trial});
+  });
+}
+
 }  // namespace
 
-RunView::RunView(const std::string& folder, bool ask_if_active)
-    : run_(os::disk(), folder), is_active_(ask_if_active && has_live_owner(run_)) {
-  run_.collect(probe_locally, os::now());
-  if (state().starts().empty()) return;
-  attach_points(spec_.emplace(load_spec(state().specs()[state().starts().back().spec])), state());
+RunView::RunView(const std::string& folder, bool ask_if_active) : RunView(RunLayout(folder)) {
+  is_active_ = ask_if_active && has_live_owner(run_);
+  collect_and_load_spec(true);
 }
 
 RunView::RunView(const std::string& folder, const std::optional<SpecSource>& edited_spec, bool ask_if_active)
     : RunView(folder, ask_if_active) {
+  adopt_keys_of(edited_spec);
+}
+
+void RunView::collect_and_load_spec(bool must_collect) {
+  // The time stands still, because only a coordinator may presume a silent worker dead.
+  if (must_collect) run_.collect(probe_locally, Instant());
+  if (state().starts().empty()) return;
+  attach_points(spec_.emplace(load_spec(state().specs()[state().starts().back().spec])), state());
+}
+
+void RunView::adopt_keys_of(const std::optional<SpecSource>& edited_spec) {
   if (spec_ && edited_spec) adopt_analysis_keys(*spec_, *edited_spec);
+}
+
+uint64_t RunView::identify_start() const {
+  const RunLayout& layout = run_.layout();
+  const uint32_t epoch = last_epoch_among(run_.files().list(layout.journal_dir()), layout);
+  const std::string start = run_.files().read(layout.segment(epoch), 0, kKiB).value_or("");
+  return hash_bytes(start.substr(0, start.find('\n')));
+}
+
+// Once a view has collected the workers' reports, it cannot read on in the journal. So it leaves them to a
+// coordinator that is alive and writing.
+std::unique_ptr<RunView> RunView::to_follow(const std::string& folder) {
+  std::unique_ptr<RunView> view(new RunView(RunLayout(folder)));
+  view->followed_start_ = view->identify_start();
+  view->is_active_ = has_live_owner(view->run_);
+  view->collect_and_load_spec(!view->is_active_);
+  return view;
+}
+
+bool RunView::refresh() {
+  const JournalPosition before = run_.journal_end();
+  try {
+    if (identify_start() != followed_start_) return false;
+    is_active_ = has_live_owner(run_);
+  } catch (const Error&) {
+    // If the run is at fault, the new view says so.
+    return false;
+  }
+  if (run_.journal_end().epoch != before.epoch) return false;
+  collect_and_load_spec(!is_active_ || run_.journal_end().sequence == before.sequence);
+  return true;
 }
 
 uint64_t RunView::undrawn() const {
@@ -59,6 +110,10 @@ void RunView::for_each(bool all, const std::function<void(TrialRef)>& visit) con
     if (trial.launches() == 0 && !is_finished(trial.status)) continue;
     visit({nullptr, &trial, &keys_for(trial.def.scenario)});
   }
+}
+
+void RunView::peek_each(const std::function<void(TrialRef)>& visit) const {
+  if (spec_) visit_listed(spec_->all_scenarios(), spec_->source.shard, state(), true, visit);
 }
 
 bool RunView::has(const std::string& prefix) const {
@@ -98,12 +153,7 @@ std::vector<const Scenario*> scenarios_with_trials(const Spec& spec, const State
 
 void for_each_listed_trial(std::vector<const Scenario*> scenarios, Shard shard, const State& state,
                            const std::function<void(TrialRef)>& visit) {
-  const Strings& named = state.starts().back().record.scenarios;
-  for_each_trial(std::move(scenarios), shard, [&](const PlannedTrial& planned) {
-    const Scenario& scenario = *planned.cell->scenario;
-    const Trial* trial = state.find(planned.id);
-    if (trial || !scenario.optional || contains(named, scenario.name)) visit({&planned, trial});
-  });
+  visit_listed(std::move(scenarios), shard, state, false, visit);
 }
 
 }  // namespace onward

@@ -8,9 +8,9 @@
 
 namespace onward {
 
-// A snapshot of a run, opened for reading, together with the spec of its last start. It includes what workers
+// A run, opened for reading, together with the spec of its last start. It includes what workers
 // have reported beyond the journal, so it is up to date even if the coordinator is dead. It changes nothing
-// on disk. To see later progress, open a new one.
+// on disk. It is not thread-safe.
 class RunView {
  public:
   // With `ask_if_active`, it also finds out whether a coordinator owns the run, which may take a few seconds
@@ -20,6 +20,14 @@ class RunView {
   // Opens the run likewise, but takes the analysis keys from `edited_spec` if that is given.
   RunView(const std::string& folder, const std::optional<SpecSource>& edited_spec,
           bool ask_if_active = false);
+
+  // Opens a view on which refresh() is to be called. It knows whether the run is active.
+  static std::unique_ptr<RunView> to_follow(const std::string& folder);
+  // Reads what has been written since. Returns false if that is not enough, as when the run has been resumed,
+  // repaired or deleted: the view is then of no more use, and a new one must be opened.
+  bool refresh();
+  // Takes the analysis keys from `edited_spec` if that is given, until the next refresh().
+  void adopt_keys_of(const std::optional<SpecSource>& edited_spec);
 
   MetricCatalog catalog() const;
   // Returns the scenario's analysis keys, or those of the first scenario if the spec no longer has it.
@@ -39,14 +47,24 @@ class RunView {
   // spec.
   void for_each(bool all, const std::function<void(TrialRef)>& visit) const;
 
+  // Visits the trials of the spec too, but leaves them packed. Each is valid only during its visit.
+  void peek_each(const std::function<void(TrialRef)>& visit) const;
+
   // Returns whether some trial's id starts with `prefix`.
   bool has(const std::string& prefix) const;
   // Returns the row of the trial whose id starts with `prefix`. It throws unless there is exactly one.
   Row find(const std::string& prefix, Warnings& warnings) const;
 
  private:
+  explicit RunView(RunLayout layout) : run_(os::disk(), layout.root()) {}
+
+  void collect_and_load_spec(bool must_collect);
+  // Returns a hash of the journal's last header, which tells this start of this run from any other.
+  uint64_t identify_start() const;
+
   RunFolder run_;
-  bool is_active_;
+  bool is_active_ = false;
+  uint64_t followed_start_ = 0;
   std::optional<Spec> spec_;
 };
 

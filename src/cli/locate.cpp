@@ -17,7 +17,7 @@ bool is_run(const std::string& folder) { return os::disk().is_folder(RunLayout(f
 
 // By content, since bench.json may be a spec, or the output of a benchmark whose spec is bench.yaml.
 bool is_results_file(const std::string& path) {
-  static const Pattern spec_key(R"(^["']?(command|scenarios)["']? *:)");
+  static const Pattern spec_key(R"(^["']?(command|pytest|scenarios)["']? *:)");
   // A folder of runs may well have event files too, but it was not meant as TensorBoard's.
   if (os::disk().is_folder(path)) {
     return !is_run(path) && os::matching_paths(path, "*/journal").empty() && !event_files_under(path).empty();
@@ -29,7 +29,8 @@ bool is_results_file(const std::string& path) {
   const std::string text = read_results_text(path);
   json::Document document;
   const json::Node* root = document.parse(text);
-  return root ? !root->find("command") && !root->find("scenarios") : !spec_key.is_in(text);
+  return root ? !root->find("command") && !root->find("pytest") && !root->find("scenarios")
+              : !spec_key.is_in(text);
 }
 
 }  // namespace

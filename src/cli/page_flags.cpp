@@ -44,12 +44,13 @@ Strings PageFlags::paths() const {
   return paths;
 }
 
-ReportData PageFlags::read() const {
+ReportData PageFlags::read(FollowedRuns* followed) const {
   if (by_.has_value() != baseline_.has_value()) {
     throw bad_input("give both --by and --baseline, as in: --by backend --baseline eager");
   }
   if (threshold_ && !against_) throw bad_input("--threshold needs --against, to say what to compare with.");
-  const ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
+  ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
+  options.followed = followed;
   ReportData report;
   ReadOptions keeping = options;
   keeping.keep_runs = true;

@@ -12,9 +12,9 @@ class PageFlags {
   // Returns the shared options, with the command's `own` placed after the positional argument.
   std::vector<Option> options(std::initializer_list<Option> own);
 
-  // Reads the sources afresh, and computes what the flags ask for. Warnings about reading are left in the
-  // result.
-  ReportData read() const;
+  // Reads the sources, through `followed` if that is given, and computes what the flags ask for. Warnings
+  // about reading are left in the result.
+  ReportData read(FollowedRuns* followed = nullptr) const;
   // Returns the files and run folders that read uses.
   Strings paths() const;
 

@@ -37,7 +37,7 @@ Value start_as_value(const RunStarted& start) {
 
 }  // namespace
 
-RunStatus::RunStatus(const std::string& folder) : view(folder, true) {
+RunStatus::RunStatus(const RunView& opened) : view(opened) {
   std::map<TrialId, std::string> reasons;
   for (const Notice& notice :
        MessageReader<Notice>(view.run().files(), view.run().layout().waiting()).read_new()) {
@@ -45,7 +45,7 @@ RunStatus::RunStatus(const std::string& folder) : view(folder, true) {
   }
   const Timestamp now = os::time_of_day();
   std::multimap<Timestamp, TrialId> by_end;
-  view.for_each(false, [&](TrialRef ref) {
+  view.peek_each([&](TrialRef ref) {
     ++counts[ref.status()];
     note_wait(ref, reasons);
     if (ref.trial && !is_finished(ref.status()) && ref.status() != Status::running &&

@@ -9,7 +9,8 @@ namespace onward {
 // thread may use it.
 class RunStatus {
  public:
-  explicit RunStatus(const std::string& folder);
+  // The view must know whether the run is active, and must outlive this object.
+  explicit RunStatus(const RunView& opened);
 
   // Returns whether the run is running, finished or waiting for a resume, in words.
   std::string describe_state() const;
@@ -17,7 +18,7 @@ class RunStatus {
   Value as_value() const;
   std::string as_text() const;
 
-  RunView view;
+  const RunView& view;
   StatusCounts counts;
   std::vector<TrialId> bad_endings;  // the latest last
 

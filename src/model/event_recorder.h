@@ -18,6 +18,8 @@ class EventRecorder {
   EventRecorder& operator=(const EventRecorder&) = delete;
 
   const State& state() const { return state_; }
+  // Replaces the state, before any event has been applied.
+  void start_from(State state) { state_ = std::move(state); }
   // Applies an event that is already in the journal.
   void replay(const Event& event) { state_.apply(event); }
   // Applies a new event, and adds it to unwritten(). Throws if the event does not fit the state.

@@ -29,7 +29,8 @@ struct RunOrder {
   std::vector<Checkpoint> checkpoints;  // oldest first; it resumes from the newest that is intact
   Duration expected{};                  // its estimated length, for a pilot; 0 if unknown
   bool has_retry = false;               // the trial gets another attempt if this one fails
-  Rendezvous master;                    // where the ranks meet; set only in an order to a follower
+  bool is_retry = false;  // the attempt before this one ended badly, was lost or was interrupted
+  Rendezvous master;      // where the ranks meet; set only in an order to a follower
 };
 
 // Orders a worker to give up the unstarted assignments with tickets up to `through`, including any whose

@@ -44,7 +44,9 @@ void State::apply(const Event& event) {
   std::visit([this](const auto& specific) { on(specific); }, event);
 }
 
-const Trial* State::find(TrialId id) const { return by_id_.find(id); }
+void State::touch_all_workers() {
+  for (uint32_t index = 0; index < workers_.size(); ++index) touched_workers_.insert(index);
+}
 
 std::vector<const Trial*> State::running() const {
   std::vector<const Trial*> running;
@@ -99,15 +101,14 @@ void State::drop_checkpoints(Trial& trial, const std::function<bool(const Commit
 }
 
 Trial& State::define(const TrialDef& def) {
-  Trial*& trial = by_id_[def.id];
-  if (!trial) trial = &trials_.emplace_back();
+  Trial& trial = trials_.find_or_add(def.id);
   // A trial whose parameters PBT has changed keeps its first definition, which its id comes from.
-  if (trial->tuning().params.empty()) redefine(*trial, def);
-  return *trial;
+  if (trial.tuning().params.empty()) redefine(trial, def);
+  return trial;
 }
 
 Trial& State::known_trial(TrialId id) {
-  Trial* trial = by_id_.find(id);
+  Trial* trial = trials_.find(id);
   if (!trial) throw cannot_go_on("trial {} is unknown.", to_string(id));
   return *trial;
 }
@@ -258,7 +259,7 @@ void State::on(const Reopened& event) {
 
 void State::on(const Kept& event) {
   Trial kept = std::exchange(known_trial(event.was), {});
-  by_id_[event.was] = nullptr;
+  trials_.forget(event.was);
   Trial& trial = define(event.trial);
   require(!trial.is_assigned(), event.was, "cannot be kept");
   if (kept.is_assigned()) {

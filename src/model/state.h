@@ -5,12 +5,11 @@
 #include <map>
 #include <set>
 #include <span>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "model/trial.h"
-#include "model/trial_index.h"
+#include "model/trial_table.h"
 
 namespace onward {
 
@@ -42,14 +41,14 @@ struct Start {
 // order, and does no I/O. A trial appears only once an event has named it.
 //
 // Pointers to trials and workers stay valid as events are applied, but pointers to attempts do not. It is not
-// thread-safe.
+// thread-safe, and even reading it from several threads needs TrialTable::unpack_all() first.
 class State {
  public:
   // Applies one event. Throws if the event does not fit those before it.
   void apply(const Event& event);
 
   // Returns the trial with this id, or null.
-  const Trial* find(TrialId id) const;
+  const Trial* find(TrialId id) const { return trials_.find(id); }
   std::vector<const Trial*> running() const;
   const WorkerAdded& worker_of(const Attempt& attempt) const { return workers_[attempt.worker].added; }
   // Returns the model of the GPUs or the CPU that an attempt ran on.
@@ -66,7 +65,9 @@ class State {
   std::span<const Suggested> suggestions(uint64_t study) const;
   // Returns the objective at a checkpoint, if the attempt that saved it has a mark at exactly that step.
   std::optional<double> score_at(const CommittedCheckpoint& save) const;
-  const std::deque<Trial>& trials() const { return trials_; }
+  const TrialTable& trials() const { return trials_; }
+  // Returns whether any trial was ever judged by an objective.
+  bool has_scores() const { return has_scores_; }
   const std::deque<WorkerState>& workers() const { return workers_; }
   // Returns the index in workers() of each worker that is not gone, by name.
   const std::map<std::string, uint32_t>& live_workers() const { return live_workers_; }
@@ -82,6 +83,18 @@ class State {
   // Returns one entry for each RunStarted and each GitChanged.
   const std::vector<GitState>& git_states() const { return git_states_; }
   const GitState& git_of(const Attempt& attempt) const { return git_states_[attempt.git]; }
+
+  // Passes every member to `visit`, with the trials last, so that the state cache can save or load them.
+  template <class Visit>
+  void visit_members(Visit& visit) {
+    // This stops compiling if a member is added to the class and not to the list.
+    auto& [trials, has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, workers,
+           live_workers, busy_workers, holders, touched_workers, specs, starts, git_states] = *this;
+    visit.all(has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, workers, live_workers,
+              busy_workers, holders, specs, starts, git_states, trials);
+  }
+  // Marks every worker as touched, as a replay leaves them.
+  void touch_all_workers();
 
  private:
   void on(const Assigned& event);
@@ -124,12 +137,12 @@ class State {
   void drop_checkpoints(Trial& trial, const std::function<bool(const CommittedCheckpoint&)>& which);
   void close_assignment(Trial& trial, Status status);
 
-  std::deque<Trial> trials_;
-  TrialIndex by_id_;
-  std::unordered_map<TrialId, TrialId> renamed_;  // old id to new id, by --keep-results
-  std::multiset<std::string> checkpoint_paths_;   // each path appears once for each trial that has it
+  TrialTable trials_;
+  bool has_scores_ = false;
+  std::map<TrialId, TrialId> renamed_;           // old id to new id, by --keep-results
+  std::multiset<std::string> checkpoint_paths_;  // each path appears once for each trial that has it
   std::deque<std::string> lately_discarded_;
-  std::unordered_map<uint64_t, std::vector<Suggested>> suggestions_;
+  std::map<uint64_t, std::vector<Suggested>> suggestions_;
   std::deque<WorkerState> workers_;
   std::map<std::string, uint32_t> live_workers_;
   size_t busy_workers_ = 0;

@@ -55,6 +55,7 @@ void State::on(const Scored& event) {
   if (trial.is_assigned()) throw cannot_go_on("trial {} is scored while it runs.", to_string(event.trial));
   trial.status = event.status;
   tuning_of(trial).score = event;
+  has_scores_ = true;
   if (event.rung == 0 || trial.attempts.empty()) return;
   Attempt& attempt = trial.attempts.back();
   drop_marks_beyond(event.rung, attempt);

@@ -28,7 +28,7 @@ Strings commit_warnings(const Selection& selection, const State& state) {
   OtherCommits finished;
   OtherCommits resuming;
   selection.for_each([&](const PlannedTrial& planned) {
-    const Trial* trial = state.find(planned.id);
+    const Trial* trial = state.trials().peek(planned.id);
     if (!trial || !trial->latest() || (!trial->is_done() && trial->checkpoints.empty())) return;
     results += trial->is_done() ? 1 : 0;
     OtherCommits& group = trial->is_done() ? finished : resuming;

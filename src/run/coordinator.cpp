@@ -216,6 +216,11 @@ bool Coordinator::is_finished(Instant now) {
   return run_.state().live_workers().empty() || now >= stop_waiting_for_workers_;
 }
 
+void Coordinator::save_cache() {
+  commit_now();
+  run_.save_cache(journal_.position());
+}
+
 void Coordinator::close(Timestamp at, ExitCode code) {
   journal_.check_ownership();
   run_.files().remove(run_.layout().waiting());

@@ -29,6 +29,10 @@ class Coordinator {
   void spare_files_of(std::vector<Collector> collectors) { collectors_ = std::move(collectors); }
   // Makes all recorded events durable.
   void commit_now() { commit(true, Instant()); }
+  // Makes all recorded events durable, and saves the state cache.
+  void save_cache();
+  // Returns how many records a reader would have to replay.
+  uint64_t uncached_records() const { return journal_.position().sequence - run_.cached_records(); }
   // Returns when to step again at the latest. Only its own local workers can wake it sooner.
   Instant due(Instant now) const;
   // Returns whether no more steps are needed.

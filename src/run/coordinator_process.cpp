@@ -16,7 +16,8 @@ CoordinatorProcess::CoordinatorProcess(RunFolder& run, JobSource& jobs, Schedule
       backends_(open_backends(run, options.backend_name, options.backend, options.print_job_message)),
       placer_(options.backend ? options.backend->make_placer(run.state()) : std::make_unique<NoPlacements>()),
       scheduler_(run.recorder(), jobs, *placer_, std::move(config), journal_.epoch()),
-      coordinator_(run, journal_, *backends_, scheduler_, std::move(options.listener)) {
+      coordinator_(run, journal_, *backends_, scheduler_, std::move(options.listener)),
+      next_cache_(os::now() + std::chrono::seconds(1)) {
   os::survive_failed_writes();
 }
 
@@ -41,8 +42,18 @@ void CoordinatorProcess::run_until(const std::function<bool()>& is_done) {
     handle_signals_and_deadline();
     coordinator_.step(os::now());
     if (is_done()) return;
+    if (os::now() >= next_cache_) save_cache();
     sleep_until(std::min(coordinator_.due(os::now()), deadline_));
   }
+}
+
+void CoordinatorProcess::save_cache() {
+  constexpr uint64_t kQuickToReplay = 5000;
+  if (coordinator_.uncached_records() < kQuickToReplay) return;
+  const Instant start = os::now();
+  coordinator_.save_cache();
+  // Saving takes longer as the run grows, so it may take only a fiftieth of the time.
+  next_cache_ = start + 50 * (os::now() - start);
 }
 
 void CoordinatorProcess::sleep_until(Instant deadline) {
@@ -59,6 +70,7 @@ void CoordinatorProcess::sleep_until(Instant deadline) {
 
 std::optional<std::string> CoordinatorProcess::close(ExitCode code) {
   std::optional<std::string> left_behind = backends_->close();
+  save_cache();
   coordinator_.close(os::time_of_day(), code);
   return left_behind;
 }

@@ -45,6 +45,8 @@ class CoordinatorProcess {
 
  private:
   void handle_signals_and_deadline();
+  // Saves the state cache, unless the journal has grown too little for that to matter.
+  void save_cache();
   // Sleeps until the deadline, a signal, or a worker's wake-up.
   void sleep_until(Instant deadline);
 
@@ -55,6 +57,7 @@ class CoordinatorProcess {
   Scheduler scheduler_;
   Coordinator coordinator_;
   Instant deadline_ = kNever;
+  Instant next_cache_;
   StopCause stop_cause_ = StopCause::none;
 };
 

@@ -89,12 +89,12 @@ void RunPlan::choose_hardware(const State& state) {
 // Scores the finished trials that ended while no coordinator ran, or whose objective has changed.
 void RunPlan::rescore(RunFolder& run) {
   const bool has_scores =
-      std::ranges::any_of(run.state().trials(), [](const Trial& trial) { return trial.tuned != nullptr; }) ||
-      std::ranges::any_of(spec.scenarios,
-                          [](const Scenario& scenario) { return scenario.analysis.objective.has_value(); });
+      run.state().has_scores() || std::ranges::any_of(spec.scenarios, [](const Scenario& scenario) {
+        return scenario.analysis.objective.has_value();
+      });
   if (!has_scores || run.state().trials().empty()) return;
   Selection::everything(spec).for_each([&](const PlannedTrial& planned) {
-    const Trial* trial = run.state().find(planned.id);
+    const Trial* trial = run.state().trials().peek(planned.id);
     if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt) {
       if (trial->status == Status::stopped && trial->tuning().score && trial->tuning().score->by != 0 &&
           std::ranges::find(inputs_.request.retry, Status::stopped) == inputs_.request.retry.end()) {
@@ -116,7 +116,7 @@ void RunPlan::draw_ahead(RunFolder& run) {
 void RunPlan::extend(RunFolder& run) {
   if (run.state().trials().empty() || std::ranges::none_of(selection.scenarios, &Scenario::steps)) return;
   selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
-    const Trial* trial = run.state().find(planned.id);
+    const Trial* trial = run.state().trials().peek(planned.id);
     const int64_t steps = planned.cell->scenario->steps;
     const int64_t had = trial && !trial->attempts.empty() ? trial->attempts.back().budget.steps : 0;
     if (had == 0 || had == steps) return true;
@@ -138,7 +138,7 @@ void RunPlan::reopen(RunFolder& run) {
   const Skips skips(selection.scenarios, selection.capacity, run.state());
   uint64_t to_run = 0;
   selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
-    const Trial* trial = run.state().find(planned.id);
+    const Trial* trial = run.state().trials().peek(planned.id);
     const bool is_done = trial && trial->is_done();
     const bool from_scratch = is_done && redone && redone(planned);
     if (from_scratch ||
@@ -156,7 +156,7 @@ void RunPlan::reopen(RunFolder& run) {
     inputs_.print_note(fmt::format("{} matches no finished trial{}.",
                                    inputs_.request.redo ? "--redo" : "--retry",
                                    inputs_.request.limit ? " within --limit" : ""));
-    if (std::ranges::any_of(run.state().trials(), &Trial::is_skipped_by_rule)) {
+    if (std::ranges::any_of(run.state().trials().unpacked(), &Trial::is_skipped_by_rule)) {
       inputs_.print_note(
           "skips are decided afresh at each start. To run those trials, lift the rule: --set "
           "'oom.monotonic=[]' or --set 'skip_if=[]'.");

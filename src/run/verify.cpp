@@ -73,7 +73,7 @@ void verify_run(const RunLayout& layout, bool repair, const FindSpareSpec& spare
   std::optional<RunFolder> run;
   try {
     const uint32_t heartbeat_epoch = last_epoch_in_heartbeat(os::disk(), layout);
-    check_last_segment(run.emplace(os::disk(), layout.root()), heartbeat_epoch);
+    check_last_segment(run.emplace(os::disk(), layout.root(), RunFolder::Cache::ignore), heartbeat_epoch);
     const JournalEnd& end = run->journal_end();
     if (end.epoch > 0 && end.length == 0) throw cannot_go_on("its last segment is empty");
     note_torn_tail(layout, end, result.messages);
@@ -89,7 +89,7 @@ void verify_run(const RunLayout& layout, bool repair, const FindSpareSpec& spare
     }
     std::ranges::move(repair_journal(layout, salvaged, [&] { return spare_spec(layout); }),
                       std::back_inserter(result.messages));
-    run.emplace(os::disk(), layout.root());
+    run.emplace(os::disk(), layout.root(), RunFolder::Cache::ignore);
   }
   const size_t earlier = result.damage.size();
   check_trial_files(*run, result.damage);

@@ -13,8 +13,8 @@ void JobQueue::fill(size_t wanted, size_t free_slots) {
 }
 
 void JobQueue::admit(TrialId id) {
+  if (recorder_.state().trials().done_status(id)) return;
   const Trial* trial = recorder_.state().find(id);
-  if (trial && trial->is_done()) return;
   const bool adopted = trial && trial->is_assigned();
   if (const auto skip = adopted ? std::nullopt : source_.skip()) {
     if (!trial || *trial->reason != skip->reason) {

@@ -4,7 +4,7 @@ namespace onward {
 
 Retention::Retention(EventRecorder& recorder, const Spec& spec, FindBest find_best)
     : recorder_(recorder), find_best_(std::move(find_best)) {
-  for (const Trial& trial : recorder.state().trials()) {
+  for (const Trial& trial : recorder.state().trials().unpacked()) {
     const Scenario* scenario = trial.checkpoints.empty() ? nullptr : spec.find_scenario(trial.def.scenario);
     if (!scenario) continue;
     const uint64_t usual = uint64_t{trial.attempts.back().budget.latest_to_keep()} + scenario->keep_best;

@@ -230,6 +230,8 @@ void Scheduler::assign(Placements::Match match, Instant now, bool others_wait) {
     budget.stop_step = policy->stop_step_for(trial, others_wait);
   }
   const bool has_retry = (trial ? trial->retry_counts().failures : 0) < job.retries.failure;
+  const Status before = trial && !trial->attempts.empty() ? trial->attempts.back().status : Status::ok;
+  const bool is_retry = is_bad_ending(before) || before == Status::lost || before == Status::interrupted;
   const LaunchSpecOrder& launch = config_.launch_specs[job.launch_spec_id];
   const Duration expected = placer_.expected_duration(job, launch.launch_spec);
   recorder_.record(Assigned{job.trial, attempt, worker(match.worker).added.worker, job.retries, warmup,
@@ -241,7 +243,7 @@ void Scheduler::assign(Placements::Match match, Instant now, bool others_wait) {
   for (const CheckpointPtr& save : state().find(job.trial.id)->checkpoints) checkpoints.push_back(*save);
   orders_.push_back({match.worker, RunOrder{last_ticket_, job.trial, attempt, launch.launch_spec_id, warmup,
                                             std::move(match.allocation), budget, std::move(checkpoints),
-                                            expected, has_retry}});
+                                            expected, has_retry, is_retry}});
 }
 
 // Queues short trials behind those that workers are running, so that a worker never waits for a sync.

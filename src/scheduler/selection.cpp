@@ -58,13 +58,15 @@ SelectionCounts count_selection(const Selection& selection, const State& state,
   };
   const Skips skips(selection.scenarios, selection.capacity, state);
   selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
+    if (const std::optional<Status> status = state.trials().done_status(planned.id)) {
+      ++found.done[*status];
+      if (is_bad_ending(*status)) found.bad_endings.push_back(planned.id);
+      return true;
+    }
     const Trial* trial = state.find(planned.id);
     const bool adopted = trial && trial->status == Status::running;
     if (adopted) found.adopted.insert(planned.id);
-    if (trial && trial->is_done()) {
-      ++found.done[trial->status];
-      if (is_bad_ending(trial->status)) found.bad_endings.push_back(planned.id);
-    } else if (!adopted && skips.judge(*planned.cell, planned.repeat)) {
+    if (!adopted && skips.judge(*planned.cell, planned.repeat)) {
       ++found.to_skip;
     } else if (found.to_run == selection.limit) {
       ++found.beyond_limit;

@@ -57,7 +57,7 @@ bool is_larger(const Fields& sizes, const Fields& than) {
 
 Skips::Skips(const std::vector<const Scenario*>& scenarios, const Capacity& capacity, const State& state)
     : scenarios_(scenarios), capacity_(capacity) {
-  for (const Trial& trial : state.trials()) {
+  for (const Trial& trial : state.trials().unpacked()) {
     if (trial.status == Status::oom) on_oom(trial);
   }
 }

@@ -2,30 +2,15 @@
 
 #include <algorithm>
 #include <bitset>
-#include <concepts>
 #include <span>
 
 #include "base/error.h"
 #include "base/number.h"
+#include "store/field_types.h"
 #include "store/schema.h"
 
 namespace onward {
 namespace {
-
-template <class T>
-concept Time = std::same_as<T, Duration> || std::same_as<T, Timestamp>;
-template <class T>
-concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
-template <class T>
-concept List = std::same_as<T, std::vector<typename T::value_type>>;
-template <class T>
-concept Map = std::same_as<T, std::map<std::string, typename T::mapped_type>>;
-template <class T>
-concept Boxed = requires(T box) {
-  box.edit();
-};
-template <class T>
-concept Named = std::is_enum_v<T> && !std::same_as<T, TrialId>;
 
 std::span<const std::string_view> names_for(Status /*tag*/) { return kStatusNames; }
 std::span<const std::string_view> names_for(KillReason /*tag*/) { return kKillReasonNames; }

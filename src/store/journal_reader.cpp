@@ -104,7 +104,7 @@ void JournalReader::catch_up(const Sink& sink) {
     const auto next = end_.epoch < last ? read_segment_header(files_, layout_, end_.epoch + 1) : std::nullopt;
     read_segment(next ? std::optional(next->seals_at) : std::nullopt, sink);
     if (end_.epoch >= last) return;
-    end_ = {end_.epoch + 1, 0, end_.sequence};
+    end_ = {{end_.epoch + 1, 0, end_.sequence}};
   }
 }
 
@@ -185,12 +185,19 @@ void JournalReader::read_segment(std::optional<uint64_t> sealed_at, const Sink& 
   }
 }
 
+void JournalReader::skip_to(const JournalPosition& position) {
+  end_ = {position};
+  read_header();
+}
+
+bool JournalReader::read_header() {
+  const auto header = read_segment_header(files_, layout_, end_.epoch);
+  if (header && !is_copy_of(files_, layout_, header->folder)) end_.owner = header->owner;
+  return header.has_value();
+}
+
 bool JournalReader::accept(std::string_view line, const Sink& sink) {
-  if (end_.length == 0) {
-    const auto header = read_segment_header(files_, layout_, end_.epoch);
-    if (header && !is_copy_of(files_, layout_, header->folder)) end_.owner = header->owner;
-    return header.has_value();
-  }
+  if (end_.length == 0) return read_header();
   const json::Node* record = open_record(document_, line);
   if (record) {
     apply(

@@ -10,11 +10,15 @@
 
 namespace onward {
 
+// A place between two records of a journal.
+struct JournalPosition {
+  uint32_t epoch = 0;     // of its segment; 0 if there is no journal
+  uint64_t length = 0;    // of the records before it in that segment, in bytes
+  uint64_t sequence = 0;  // the number of the record before it
+};
+
 // How far a journal has been read, and who owns the run at that point.
-struct JournalEnd {
-  uint32_t epoch = 0;              // of the last segment; 0 if there is no journal
-  uint64_t length = 0;             // of the whole records in that segment, in bytes
-  uint64_t sequence = 0;           // the number of the last record
+struct JournalEnd : JournalPosition {
   std::optional<ProcessId> owner;  // absent after RunEnded, and in a copy of the run folder
 };
 
@@ -44,6 +48,8 @@ class JournalReader {
   // Passes the events that are new since the last call to `sink`, one at a time, though not always on the
   // calling thread. It leaves a torn tail unread, and throws on damage or a newer format.
   void catch_up(const Sink& sink);
+  // Makes the first catch_up() start at `position`, which must not lie after a RunEnded.
+  void skip_to(const JournalPosition& position);
   const JournalEnd& end() const { return end_; }
 
  private:
@@ -51,6 +57,7 @@ class JournalReader {
   template <class Decode>
   void apply(uint64_t sequence, uint64_t length, Decode decode_event, const Sink& sink);
   void read_segment(std::optional<uint64_t> sealed_at, const Sink& sink);
+  bool read_header();
   bool accept(std::string_view line, const Sink& sink);
   std::optional<uint64_t> synced_beyond(uint64_t offset);
   Error damage(uint64_t from, uint64_t to, std::string_view what) const;

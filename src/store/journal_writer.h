@@ -21,6 +21,8 @@ class JournalWriter {
                           std::span<const Event> events, const ProcessId& owner);
 
   uint32_t epoch() const { return epoch_; }
+  // Returns the place after the last record.
+  JournalPosition position() const { return {epoch_, length_, sequence_}; }
   // Returns a short hash of the owner's process. It tells this owner from any other, even from that of an
   // earlier run at the same path.
   const std::string& token() const { return token_; }

@@ -66,6 +66,7 @@ class RunLayout {
 
   std::string journal_dir() const { return root_ + "/journal"; }
   std::string segment(uint32_t epoch) const;
+  std::string state_cache() const { return root_ + "/state.cache"; }
   std::string heartbeat() const { return root_ + "/heartbeat"; }
   std::string waiting() const { return root_ + "/waiting.jsonl"; }
   std::string workers_dir() const { return root_ + "/workers"; }

@@ -24,7 +24,11 @@ void append_message(std::string& out, const Message& message) {
 template <class Message>
 class MessageReader {
  public:
-  MessageReader(os::FileSystem& files, std::string path) : files_(files), path_(std::move(path)) {}
+  MessageReader(os::FileSystem& files, std::string path, uint64_t offset = 0)
+      : files_(files), path_(std::move(path)), offset_(offset) {}
+
+  // Returns how many bytes have been read.
+  uint64_t offset() const { return offset_; }
 
   // Returns the messages that were completed since the last call.
   std::vector<Message> read_new() {
@@ -46,7 +50,7 @@ class MessageReader {
  private:
   os::FileSystem& files_;
   std::string path_;
-  uint64_t offset_ = 0;
+  uint64_t offset_;
   json::Document document_;
 };
 

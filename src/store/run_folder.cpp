@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/pattern.h"
+#include "store/state_cache.h"
 
 namespace onward {
 namespace {
@@ -36,13 +37,28 @@ bool is_left_by_deleted_run(os::FileSystem& files, const RunLayout& layout, cons
 
 }  // namespace
 
-RunFolder::RunFolder(os::FileSystem& files, std::string root)
+RunFolder::RunFolder(os::FileSystem& files, std::string root, Cache cache)
     : files_(files), layout_(std::move(root)), journal_(files, layout_), workers_(files, layout_) {
+  if (auto cached = cache == Cache::use ? load_state_cache(files_, layout_) : std::nullopt) {
+    recorder_.start_from(std::move(cached->state));
+    journal_.skip_to(cached->position.journal);
+    workers_.skip_to(std::move(cached->position.reports));
+    cached_records_ = cached->position.journal.sequence;
+  }
   catch_up();
 }
 
 void RunFolder::catch_up() {
-  journal_.catch_up([this](const Event& event) { recorder_.replay(event); });
+  journal_.catch_up([this](const Event& event) {
+    if (!recorder_.unwritten().empty())
+      throw cannot_go_on("it has grown since the workers' reports were read.");
+    recorder_.replay(event);
+  });
+}
+
+void RunFolder::save_cache(const JournalPosition& end) {
+  save_state_cache(files_, layout_, {.journal = end, .reports = workers_.offsets()}, state());
+  cached_records_ = end.sequence;
 }
 
 std::map<std::string, std::string> RunFolder::collect(const WorkerWatch::Probe& probe, Instant now) {

@@ -11,12 +11,15 @@
 namespace onward {
 
 // Loads the State of a run from its folder, for a command that reads or resumes it: first from the journal,
-// and then from what workers have reported since. It writes no file, and is not thread-safe.
+// and then from what workers have reported since. It writes no file but the state cache, and is not
+// thread-safe.
 class RunFolder {
  public:
-  // Replays the journal, and throws if it is damaged. A folder with no journal gives an empty state. `files`
-  // must outlive this object.
-  RunFolder(os::FileSystem& files, std::string root);
+  enum class Cache { use, ignore };
+
+  // Replays the journal, beyond the state cache if there is one, and throws if it is damaged. A folder with
+  // no journal gives an empty state. `files` must outlive this object.
+  RunFolder(os::FileSystem& files, std::string root, Cache cache = Cache::use);
 
   os::FileSystem& files() const { return files_; }
   // Returns the run's path for messages.
@@ -26,13 +29,18 @@ class RunFolder {
   EventRecorder& recorder() { return recorder_; }
   const State& state() const { return recorder_.state(); }
 
-  // Applies what has been added to the journal since the last call. Do not call it after collect(), because
-  // the journal may by then hold the same events that collect() has applied.
+  // Applies what has been added to the journal since the last call. It throws if there is something although
+  // collect() has recorded events, because the journal may by then hold the same ones.
   void catch_up();
 
   // Records, as unwritten events, what workers have reported beyond the journal. Returns the error of each
   // worker that has given up, by the worker's name.
   std::map<std::string, std::string> collect(const WorkerWatch::Probe& probe, Instant now);
+
+  // Saves the state cache. The run's owner calls it once every event is in the journal, which ends at `end`.
+  void save_cache(const JournalPosition& end);
+  // Returns the number of the last record that the state cache holds, or 0.
+  uint64_t cached_records() const { return cached_records_; }
 
   // Returns the text of the heartbeat file, which changes every second while a coordinator runs.
   std::string heartbeat() const { return files_.read_all(layout_.heartbeat()).value_or(""); }
@@ -49,6 +57,7 @@ class RunFolder {
   JournalReader journal_;
   WorkerWatch workers_;
   EventRecorder recorder_;
+  uint64_t cached_records_ = 0;
 };
 
 // Throws unless `folder` is a run, or a place where one can start without disturbing a user's files. Such a

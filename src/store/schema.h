@@ -238,6 +238,19 @@ ONWARD_FIELDS(Shard) {
   field("count", it.count);
 }
 
+ONWARD_FIELDS(SpecSource) {
+  field("name", it.name);
+  field("text", it.text);
+  field("overrides", it.overrides);
+  field("tables", it.tables);
+  field("parsed_tables", it.parsed_tables);
+  field("collected_tests", it.collected_tests);
+  field("configs", it.configs);
+  field("file_hashes", it.file_hashes);
+  field("hardware", it.hardware);
+  field("shard", it.shard);
+}
+
 // The journal
 
 ONWARD_RECORD(SegmentHeader, "header") {
@@ -250,18 +263,7 @@ ONWARD_RECORD(SegmentHeader, "header") {
   field("folder", it.folder);
 }
 
-ONWARD_RECORD(SpecRecorded, "spec") {
-  field("name", it.source.name);
-  field("text", it.source.text);
-  field("overrides", it.source.overrides);
-  field("tables", it.source.tables);
-  field("parsed_tables", it.source.parsed_tables);
-  field("collected_tests", it.source.collected_tests);
-  field("configs", it.source.configs);
-  field("file_hashes", it.source.file_hashes);
-  field("hardware", it.source.hardware);
-  field("shard", it.source.shard);
-}
+ONWARD_RECORD(SpecRecorded, "spec") { fields(field, it.source); }
 
 ONWARD_RECORD(RunStarted, "run_started") {
   field("at_us", it.at);
@@ -431,6 +433,7 @@ ONWARD_RECORD(RunOrder, "run") {
   field("checkpoints", it.checkpoints);
   field("expected_us", it.expected);
   field("has_retry", it.has_retry);
+  field("is_retry", it.is_retry);
   field("master_address", it.master.address);
   field("master_port", it.master.port);
 }
@@ -505,8 +508,5 @@ ONWARD_RECORD(Waiting, "waiting") {
   field("trial", it.trial);
   field("waits_for", it.waits_for);
 }
-
-#undef ONWARD_RECORD
-#undef ONWARD_FIELDS
 
 }  // namespace onward::schema

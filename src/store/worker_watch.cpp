@@ -27,7 +27,9 @@ std::map<std::string, std::string> WorkerWatch::collect(EventRecorder& recorder,
   // If this process or the disk was frozen, the workers' silence in that time proves nothing.
   const bool was_frozen = now - std::exchange(last_collect_, now) > kHeartbeatTimeout / 4;
   for (const auto& [name, index] : recorder.state().live_workers()) {
-    if (!watched_.contains(index)) watched_.emplace(index, Watched{{files_, layout_.reports(name)}, now});
+    if (!watched_.contains(index)) {
+      watched_.emplace(index, Watched{{files_, layout_.reports(name), first_offsets_[index]}, now});
+    }
     Watched& watched = watched_.at(index);
     const WorkerState& worker = recorder.state().workers()[index];
 
@@ -55,6 +57,12 @@ std::map<std::string, std::string> WorkerWatch::collect(EventRecorder& recorder,
     watched_.erase(index);
   }
   return faults;
+}
+
+WorkerWatch::Offsets WorkerWatch::offsets() const {
+  Offsets offsets;
+  for (const auto& [index, watched] : watched_) offsets[index] = watched.reports.offset();
+  return offsets;
 }
 
 WorkerHealth probe_locally(const WorkerState& worker) {

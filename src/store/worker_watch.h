@@ -20,12 +20,18 @@ class WorkerWatch {
  public:
   // Returns whether a worker is alive, and how it ended if that is known.
   using Probe = std::function<WorkerHealth(const WorkerState& worker)>;
+  // How many bytes of each worker's reports have been read, by the worker's index.
+  using Offsets = std::map<uint32_t, uint64_t>;
 
   WorkerWatch(os::FileSystem& files, RunLayout layout) : files_(files), layout_(std::move(layout)) {}
 
   // Records an event for each new report and each death. Returns the error of each worker that has given up,
   // by the worker's name.
   std::map<std::string, std::string> collect(EventRecorder& recorder, const Probe& probe, Instant now);
+
+  Offsets offsets() const;
+  // Makes the first collect() start at `offsets`. The state must hold all that was reported before them.
+  void skip_to(Offsets offsets) { first_offsets_ = std::move(offsets); }
 
  private:
   struct Watched {
@@ -38,6 +44,7 @@ class WorkerWatch {
 
   os::FileSystem& files_;
   RunLayout layout_;
+  Offsets first_offsets_;
   std::map<uint32_t, Watched> watched_;
   Instant last_collect_{};
 };

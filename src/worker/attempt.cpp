@@ -12,6 +12,7 @@
 #include "worker/exit_analysis.h"
 #include "worker/hook_log.h"
 #include "worker/marker.h"
+#include "worker/reuse_rules.h"
 #include "worker/spawn_executor.h"
 #include "worker/trainer_notes.h"
 
@@ -255,11 +256,7 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
     result.evidence =
         "it exited without taking a trial. With 'reuse', the script must loop over onward.trials()";
   }
-  // Only a process that has ended its trial well, or with a failure that it survives, is trusted with
-  // another.
-  if (reused_ && (!reused_->is_ready() || result.cause != Cause::none || classify(result) == Status::oom)) {
-    end_reused_process();
-  }
+  if (reused_ && (!reused_->is_ready() || !leaves_process_sound(result))) end_reused_process();
   if (remote_nodes) remote_nodes->finish(link_, blame_score, result);
   check_disk(result);
   return {.result = std::move(result), .blame_score = blame_score};

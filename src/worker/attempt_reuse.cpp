@@ -1,14 +1,14 @@
 // The part of AttemptRunner that starts and ends the process of `reuse`.
 #include "worker/attempt_setup.h"
+#include "worker/reuse_rules.h"
 
 namespace onward {
 
 void AttemptRunner::choose_reused_process(const Setup& setup, const os::Launch& launch) {
   const RunOrder& order = setup.task.order;
   const uint64_t memory_bytes = order.allocation.needs.memory_bytes;
-  const bool is_retry =
-      (order.attempt > 1 && order.checkpoints.empty()) || order.allocation.alone != Isolation::no;
-  if (reused_ && (!setup.launch_spec().reuse || is_retry || !reused_->suits(launch, memory_bytes))) {
+  if (reused_ &&
+      (!setup.launch_spec().reuse || needs_fresh_process(order) || !reused_->suits(launch, memory_bytes))) {
     end_reused_process();
   }
   if (reused_ || !setup.launch_spec().reuse) return;

@@ -3,6 +3,7 @@
 import contextlib
 import random
 import signal
+import sys
 from collections import defaultdict
 
 import psutil
@@ -29,6 +30,44 @@ TRIAL = r"""
     echo "{\"pid\": $$}" >> "$ONWARD_METRICS"
     note ends
     """
+# The same in Python, for `preload` and `reuse`. Without `reuse`, the loop runs once.
+WARM_TRIAL = """
+    import fcntl, json, os, subprocess, time
+    import onward
+
+    def note(*words):
+        with open("ledger", "a") as ledger:
+            attempt = os.environ["ONWARD_ATTEMPT"]
+            ledger.write(" ".join(map(str, [trial.id, attempt, os.getpid(), *words])) + "\\n")
+
+    for trial in onward.trials():
+        with open(f"locks/{trial.id}", "w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                note("overlaps")
+            first, length = int(os.environ["ONWARD_START_STEP"]), trial.params["length"]
+            note("begins", first)
+            if length == 4:
+                subprocess.run("setsid sleep 1000 &", shell=True, pass_fds=[lock.fileno()])
+            saved = os.environ.get("ONWARD_RESUME_FROM")
+            total = int(open(saved).read()) if saved else 0
+            for step in range(first + 1, length + 1):
+                time.sleep(0.01)
+                total += step
+                if step % 2 == 0:
+                    with open(f"{os.environ['ONWARD_CHECKPOINT_DIR']}/{step}", "w") as file:
+                        file.write(str(total))
+                    onward.report(step=step, sum=total, checkpoint=str(step))
+                    note("saves", step)
+            onward.report(pid=os.getpid())
+            note("ends")
+    """
+STARTS = {
+    "cold": {"command": "bash trial.sh {{length}}"},
+    "preload": {"command": [sys.executable, "trial.py"], "preload": "auto"},
+    "reuse": {"command": [sys.executable, "trial.py"], "reuse": True},
+}
 TRIALS = 60
 
 
@@ -36,7 +75,7 @@ def victims(lab, kind, coordinator):
     if kind == "coordinator":
         return [coordinator]
     found = lab.workers()
-    if kind == "trial":
+    if kind == "trial":  # A warm process is a child of its worker too.
         with contextlib.suppress(psutil.NoSuchProcess):
             return [child for worker in found for child in worker.children()]
         return []
@@ -94,24 +133,29 @@ def check_against_ledger(lab, kinds):
 
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(
-    "kinds",
-    [["coordinator", "worker", "trial", "everything"], ["coordinator", "trial"], ["coordinator"]],
-    ids="-".join,
+    ("start", "mix"),
+    [
+        *[(start, "coordinator worker trial everything") for start in STARTS],
+        *[(start, "coordinator trial") for start in STARTS],
+        ("cold", "coordinator"),
+        ("reuse", "coordinator"),
+    ],
 )
-def test_nothing_is_lost_or_accepted_twice_and_no_process_is_left(lab, request, kinds):
+def test_nothing_is_lost_or_accepted_twice_and_no_process_is_left(lab, request, start, mix):
+    kinds = mix.split()
     lab.write("trial.sh", TRIAL)
+    lab.write("trial.py", WARM_TRIAL)
     (lab.folder / "locks").mkdir()
     left = request.config.getoption("--kills")
     for seed in range(left):
         rng = random.Random(seed)
         matrix = {"i": list(range(TRIALS // 3)), "length": [0, 4, 12]}
-        lab.spec(
-            command="bash trial.sh {{length}}", matrix=matrix, seed=seed, steps=12, parallel=3, retries=100
-        )
+        lab.spec(**STARTS[start], matrix=matrix, seed=seed, steps=12, parallel=3, retries=100)
         lab.write("ledger", "")
         left -= run_through_kills(lab, rng, kinds, left)
         wait_for(lambda: not lab.processes())
         check_against_ledger(lab, kinds)
+        assert any(row["started_warm"] for row in lab.results()) == (start != "cold")
         lab.onward("verify", "spec.yaml")
         lab.run_folder.rename(lab.folder / f"round-{seed}")
         if left == 0:

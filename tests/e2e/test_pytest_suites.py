@@ -1,5 +1,6 @@
 """`pytest`: each test of an unedited suite is a cell."""
 
+import json
 import sys
 
 import pytest
@@ -160,3 +161,10 @@ def test_the_example_times_torch(lab, torch):
     rows = lab.json("results", "pytest.yaml", "--where", "status = 'ok'")
     assert {row["params"]["dtype"] for row in rows} == {"torch.float32", "torch.bfloat16"}
     assert len(rows) == 24 and all(row["metrics"]["flops_per_s"] > 0 for row in rows)
+
+
+def test_a_json_spec_of_a_suite_is_not_taken_for_a_results_file(lab):
+    lab.write("test_one.py", "def test_one(): pass")
+    lab.write("suite.json", json.dumps({"pytest": ["test_one.py"], "python": sys.executable}))
+    lab.onward("run", "suite.json")
+    assert [row["status"] for row in lab.json("results", "suite.json")] == ["ok"]

@@ -100,6 +100,13 @@ def test_a_retry_gets_a_new_process(lab):
     assert starts(lab) == 2
 
 
+def test_trials_that_are_redone_share_a_process(lab):
+    reusing(lab, [1, 2, 3])
+    lab.run()
+    lab.run("--redo", "true")
+    assert (starts(lab), len(lab.launches())) == (2, 6)
+
+
 def test_what_a_trial_orphans_is_ended_with_it(lab):
     reusing(lab, ["orphan", "gated"])
     coordinator = lab.start(launched=2)

@@ -1,5 +1,6 @@
 """The simulation of tests/sim: that the invariants hold in it, that a seed replays, and that it can fail."""
 
+import re
 import subprocess
 
 import pytest
@@ -24,8 +25,10 @@ def test_the_invariants_hold_through_every_kind_of_fault_and_event(first):
         "zombie coordinator",
         "controller that times out",
         "requeued while it runs",
+        "killed warm process",
     ]:
         assert fault in output
+    assert re.search(r"[1-9][\d,]*  resume from the state cache", output)
     for action in ["an edit of", "--keep-results", "--redo", "--retry", "onward cancel", "onward stop"]:
         assert action in output
 
@@ -56,6 +59,8 @@ def test_a_seed_replays_exactly():
         ("retry_from_scratch", "a start left"),
         ("asha_stops_the_best", "ASHA"),
         ("best_checkpoint_discarded", "one of the best checkpoints"),
+        ("retry_in_same_process", "a retry ran in the process"),
+        ("cache_keeps_old_ids", "the state cache differs"),
     ],
 )
 def test_it_catches_a_spoilt_product(mutant, violation):

@@ -36,3 +36,5 @@ add_mutant(pause_without_checkpoint worker/training_tracker.cpp "? has_pause_poi
 add_mutant(retry_from_scratch run/run_plan.cpp "Reopened{planned.id, from_scratch}" "Reopened{planned.id, true}")
 add_mutant(asha_stops_the_best tuning/asha.cpp "cost <= *cutoff" "cost >= *cutoff")
 add_mutant(best_checkpoint_discarded scheduler/retention.cpp "!contains(*best, save->path)" "true")
+add_mutant(retry_in_same_process worker/reuse_rules.cpp "order.is_retry" "false")
+add_mutant(cache_keeps_old_ids store/state_codec.cpp "trials.is_forgotten(position)" "false")

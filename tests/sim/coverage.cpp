@@ -25,6 +25,7 @@ void Coverage::print() const {
   for (const auto& [name, count] : faults) print_count(name, count);
   fmt::print("User actions\n");
   for (const auto& [name, count] : user_actions) print_count(name, count);
+  print_count("resume from the state cache", resumes_from_cache);
   fmt::print("Events\n");
   for (size_t kind = 0; kind < events.size(); ++kind) print_count(kEventNames[kind], events[kind]);
 }

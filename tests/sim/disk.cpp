@@ -181,6 +181,7 @@ void Mount::make_folders(const std::string& path) {
 bool Mount::publish(const std::string& draft, const std::string& path) {
   // See the exceptions in docs/reliability.md.
   begin_change(false);
+  if (!disk_.names_.contains(draft)) throw cannot_go_on("cannot link {}: it is missing.", draft);
   disk_.known_missing_.erase({host_, path});
   return disk_.names_.emplace(path, disk_.names_.extract(draft).mapped()).second;
 }

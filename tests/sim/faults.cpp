@@ -85,6 +85,8 @@ void Simulation::inject_faults() {
       return end_worker(name, "NODE_FAIL");
     }
   }
+  if (worker.process->has_warm_process() && injects("a killed warm process", 15))
+    worker.process->kill_warm_process();
   if (injects("a killed worker", 40)) end_worker(name, "FAILED");
 }
 

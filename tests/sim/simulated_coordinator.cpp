@@ -4,6 +4,7 @@
 #include "backend/pilots/pilot_placer.h"
 #include "backend/slurm/slurm_backend.h"
 #include "run/scheduler_config.h"
+#include "store/state_codec.h"
 
 namespace onward::sim {
 
@@ -65,8 +66,27 @@ RunInputs Simulation::SimulatedCoordinator::inputs() {
           }};
 }
 
+// Checks that a state that began in the cache is the one that the journal alone gives.
+void Simulation::SimulatedCoordinator::check_cache() {
+  if (run_.cached_records() == 0) return;
+  State replayed;
+  uint64_t left = sequence_;
+  JournalReader(disk_, run_.layout()).catch_up([&](const Event& event) {
+    if (left > 0) replayed.apply(event);
+    left -= left > 0 ? 1 : 0;
+  });
+  const auto bytes_of = [](const State& any) {
+    std::string bytes;
+    encode_state({}, any, [&](std::string_view piece) { bytes += piece; });
+    return bytes;
+  };
+  check(bytes_of(state()) == bytes_of(replayed), "the state cache differs from the journal");
+  ++sim_.coverage_.resumes_from_cache;
+}
+
 SelectionCounts Simulation::SimulatedCoordinator::apply_plan() {
   check(sequence_ >= sim_.durable_sequence_, "event {} was synced, and is forgotten", sequence_ + 1);
+  check_cache();
   run_.collect(
       [this](const WorkerState& worker) { return worker.added.pilot ? WorkerHealth() : probe_local(worker); },
       context_.now);
@@ -114,6 +134,7 @@ void Simulation::SimulatedCoordinator::change_code() {
 bool Simulation::SimulatedCoordinator::step() {
   coordinator_.step(context_.now);
   const bool is_finished = coordinator_.is_finished(context_.now);
+  if (context_.one_in(is_finished ? 2 : 10)) coordinator_.save_cache();
   if (is_finished) coordinator_.close({}, ExitCode::ok);
   if (last_epoch_among(disk_.list(run_.layout().journal_dir()), run_.layout()) == epoch()) {
     // The last event, RunEnded, is not synced.

@@ -29,6 +29,7 @@ class Simulation::SimulatedCoordinator {
   class Config;
 
   RunInputs inputs();
+  void check_cache();
   SelectionCounts apply_plan();
   BackendSet open_backends();
   SchedulerConfig scheduler_config();

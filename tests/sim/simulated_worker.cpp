@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "invariant.h"
+#include "worker/reuse_rules.h"
 
 namespace onward::sim {
 
@@ -44,13 +45,33 @@ bool SimulatedWorker::step() {
   return !worker_.is_done();
 }
 
+void SimulatedWorker::choose_warm_process(const Task& task) {
+  const bool reuses = task.builder->launch_spec().reuse;
+  if (!reuses || needs_fresh_process(task.order)) warm_.reset();
+  if (!reuses) return;
+  if (!warm_) warm_.emplace();
+  check(!warm_->has_run_out_of_memory, "a process that ran out of memory got another trial");
+  check(!warm_->failed.contains(task.order.trial.id), "a retry ran in the process that it had failed in");
+}
+
+// The process survives all that it can, so that only the rules replace it.
+void SimulatedWorker::note_warm_ending(const RunOrder& order, AttemptResult& result) {
+  result.started_warm = true;
+  if (!warm_) return;
+  if (result.exit_code != 0) warm_->failed.insert(order.trial.id);
+  warm_->has_run_out_of_memory = result.cause == Cause::device_memory;
+  if (result.signal || !leaves_process_sound(result)) warm_.reset();
+}
+
 void SimulatedWorker::begin() {
   const std::optional<Task> task = worker_.begin({}, context_.now);
   if (!task) return;
+  choose_warm_process(*task);
   const RunLayout& layout = worker_.layout();
   const TrialId id = task->order.trial.id;
-  running_ = std::make_unique<RunningAttempt>(RunningAttempt{
-      *task, layout.attempt(id, task->order.attempt, name_), launches_.on_launch(task->order, name_)});
+  running_ = std::make_unique<RunningAttempt>(
+      RunningAttempt{*task, layout.attempt(id, task->order.attempt, name_),
+                     launches_.on_launch(task->order, name_), warm_.has_value()});
   RunningAttempt& attempt = *running_;
   const RunOrder& order = attempt.task.order;
   context_.trace("{} launches {}.{}", name_, to_string(id), order.attempt);
@@ -77,10 +98,12 @@ void SimulatedWorker::supervise() {
   if (tracker) tracker->poll(context_.now);
   const TerminationRequest termination = tracker ? tracker->adjust_termination(worker_.termination())
                                                  : worker_.termination().unless_only_to_save();
-  std::optional<AttemptResult> result = termination.reason == KillReason::none
-                                            ? attempt.trial->advance()
-                                            : AttemptResult{.signal = 15, .killed = termination.reason};
+  std::optional<AttemptResult> result = AttemptResult{.signal = 15, .killed = termination.reason};
+  if (termination.reason == KillReason::none) {
+    result = attempt.is_in_warm_process && !warm_ ? AttemptResult{.signal = 9} : attempt.trial->advance();
+  }
   if (!result) return;
+  if (attempt.is_in_warm_process) note_warm_ending(attempt.task.order, *result);
   result->wall = std::chrono::milliseconds(tracker ? 1000 : 1);
   result->metrics_bytes = disk_.size(attempt.files.metrics_file()).value_or(0);
   LaunchChecker::tag(*result, attempt.launch_id);

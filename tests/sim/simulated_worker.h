@@ -18,6 +18,9 @@ class SimulatedWorker {
   bool step();
   // Does what SIGTERM does.
   void shut_down();
+  // Kills the process of `reuse`, whether or not it is running a trial.
+  void kill_warm_process() { warm_.reset(); }
+  bool has_warm_process() const { return warm_.has_value(); }
   Worker& worker() { return worker_; }
 
   const int host;
@@ -27,11 +30,20 @@ class SimulatedWorker {
     Task task;
     AttemptFiles files;
     uint64_t launch_id = 0;
+    bool is_in_warm_process = false;
     bool is_warming = task.order.warmup > 0;
     std::unique_ptr<SimulatedTrial> trial;
     std::unique_ptr<TrainingTracker> tracker;  // It is null unless the spec has `steps`.
   };
 
+  // Stands in for the process of `reuse`.
+  struct WarmProcess {
+    std::set<TrialId> failed;  // the trials that have failed in it
+    bool has_run_out_of_memory = false;
+  };
+
+  void choose_warm_process(const Task& task);
+  void note_warm_ending(const RunOrder& order, AttemptResult& result);
   void handle_input();
   void begin();
   void supervise();
@@ -42,6 +54,7 @@ class SimulatedWorker {
   LaunchChecker& launches_;
   Worker worker_;
   std::unique_ptr<RunningAttempt> running_;
+  std::optional<WarmProcess> warm_;
 };
 
 }  // namespace onward::sim

@@ -7,7 +7,8 @@ namespace {
 
 // SimulatedTrial says what each parameter makes a trial do.
 std::string template_for(uint64_t seed) {
-  static const std::string common = "command: $command\nparallel: $parallel\nbackend: $backend\n";
+  static const std::string common =
+      "command: $command\nparallel: $parallel\nbackend: $backend\nreuse: $reuse\n";
   static const std::string scored = common + "objective: {metric: score, goal: $goal}\n";
   static const std::string training =
       scored + "steps: $steps\ncheckpoints: {keep: $keep, keep_best: $best}\n";
@@ -44,6 +45,7 @@ SpecFile::SpecFile(uint64_t seed, Context& context)
                  {"$size", {"1", "2"}},
                  {"$parallel", {"1", "2", "3"}},
                  {"$backend", {"local", "slurm"}},
+                 {"$reuse", {"false", "true"}},
                  {"$goal", {"max", "min"}},
                  {"$steps", {"9", "12"}},
                  {"$keep", {"1", "2"}},

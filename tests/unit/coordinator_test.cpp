@@ -97,7 +97,7 @@ TEST(Coordinator, ASilentWorkerOnAnotherHostIsLostAfterAMinute) {
   const auto status_at = [&](int seconds) {
     elsewhere.collect([](const WorkerState&) { return WorkerHealth(); },
                       Instant(std::chrono::seconds(seconds)));
-    return elsewhere.state().trials().front().attempts.front().status;
+    return elsewhere.state().trials()[0].attempts.front().status;
   };
   // The time for which the watcher was itself frozen does not count.
   EXPECT_EQ(status_at(500), Status::running);

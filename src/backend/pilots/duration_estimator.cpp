@@ -12,7 +12,7 @@ uint64_t cell_key(const TrialDef& trial) { return Hasher().add(trial.scenario).a
 }  // namespace
 
 DurationEstimator::DurationEstimator(const State& state) : state_(state) {
-  for (const Trial& trial : state.trials()) on_end(trial);
+  for (size_t i = 0; i < state.trials().size(); ++i) on_end(state.trials().peek_at(i));
 }
 
 void DurationEstimator::on_end(const Trial& trial) {

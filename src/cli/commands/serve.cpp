@@ -18,7 +18,8 @@ class ServeCommand final : public Subcommand {
   ExitCode run() override {
     const std::string address = host_ && *host_ != "localhost" ? *host_ : "127.0.0.1";
     const auto port = static_cast<uint16_t>(port_ ? number_flag("--port", *port_, 0, UINT16_MAX) : 0);
-    LivePage page([this] { return flags_.read(); }, flags_.paths());
+    FollowedRuns followed;
+    LivePage page([&] { return flags_.read(&followed); }, flags_.paths());
     print_notes_and_warnings(page.report().data);
     os::HttpServer server(address, port);
 

@@ -55,13 +55,16 @@ ExitCode watch(const std::string& folder, Format format) {
   const bool draws = format == Format::table && LiveRegion::suits(os::Stream::out);
   LiveRegion region(os::Stream::out);
   Dashboard dashboard;
+  std::unique_ptr<RunView> view;
   std::string told;
   Strings jobs;
   const Instant first_look = os::now();
   Instant next_listing{};
   for (int signal = 0;; signal = signals.take().value_or(0)) {
     const Instant began = os::now();
-    RunStatus seen(folder);
+    if (!view || !view->refresh()) view = RunView::to_follow(folder);
+    if (draws) view->state().trials().unpack_all();
+    const RunStatus seen(*view);
     const Duration rest =
         std::clamp<Duration>((os::now() - began) * 4, kPollInterval, std::chrono::seconds(5));
     const bool is_last =
@@ -103,9 +106,10 @@ class StatusCommand final : public Subcommand {
       throw bad_input("--watch takes the formats table, json and jsonl.");
     }
     if (watch_) return watch(locate_run(run_), format);
+    std::deque<RunView> views;
     std::deque<RunStatus> shards;
     const Strings folders = locate_runs(run_);
-    for (const std::string& folder : folders) shards.emplace_back(folder);
+    for (const std::string& folder : folders) shards.emplace_back(views.emplace_back(folder, true));
     const bool names_shards = !os::disk().is_folder(run_) && shard_in_name(folders.back());
     if (format == Format::table) {
       Strings texts;

@@ -18,7 +18,7 @@ void suggest_preload(const State& state) {
   Duration total{};
   Duration imports{};
   Duration longest{};
-  for (const Trial& trial : state.trials()) {
+  for (const Trial& trial : state.trials().unpacked()) {
     for (const Attempt& attempt : trial.attempts) {
       if (attempt.start + 1 != state.starts().size()) continue;
       total += attempt.result.duration();
@@ -44,7 +44,7 @@ void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
   Warnings warnings;
   bool has_more = false;
   plan.selection.walk(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
-    const Trial* trial = run.state().find(planned.id);
+    const Trial* trial = run.state().trials().peek(planned.id);
     const bool fits = format != Format::table || rows.size() < kMaxRowsInTable;
     has_more = has_more || !fits;
     // Rows that are not shown are still read for their warnings, as far as this start has come.
