@@ -84,8 +84,8 @@ def report(metrics: Mapping[str, Any] | None = None, /, **more: Any) -> None:
     # The ranks that torchrun starts share one metrics file, whereas those that Onward starts have one each.
     is_other_torchrun_rank = "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
     if path and not is_other_torchrun_rank:
-        with open(path, "a", encoding="utf-8") as file:
-            file.write(line)
+        with open(path, "ab") as file:
+            file.write(line.encode())
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ With ONWARD_COLLECT_TO, it only writes the tests to that file.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -48,6 +49,13 @@ class _Plugin:
         result = yield
         self._outcomes.append((result.get_result(), call.excinfo and call.excinfo.value))
 
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_report_teststatus(self) -> Generator[None, Any, None]:
+        """Leaves out pytest's letter for each test, so that a silent test needs no log file."""
+        result = yield
+        category, _, word = result.get_result()
+        result.force_result((category, "", word))
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         if session.testsfailed:
@@ -73,7 +81,6 @@ class _Plugin:
         # The next test is not known, so the fixtures of this one's module stay until a test from another comes.
         item.session._setupstate.teardown_exact(item)
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=item.parent)
-        print()
         metrics: dict[str, Any] = {
             name: value for name, value in item.user_properties if isinstance(value, (int, float))
         }
@@ -127,4 +134,9 @@ class _Plugin:
 
 
 if __name__ == "__main__":
-    sys.exit(pytest.main(["--capture=no", "--quiet", *sys.argv[1:]], plugins=[_Plugin()]))
+    # The garbage collector only slows a process that just lists the tests, and any that is about to exit.
+    if "ONWARD_COLLECT_TO" in os.environ:
+        gc.disable()
+    code = pytest.main(["--capture=no", "--quiet", *sys.argv[1:]], plugins=[_Plugin()])
+    gc.freeze()
+    sys.exit(code)

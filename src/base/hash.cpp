@@ -1,8 +1,11 @@
 #include "base/hash.h"
 
+// Inlined, the hash of a fixed length is several times as fast.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <array>
+#include <bit>
 #include <charconv>
 
 namespace onward {
@@ -14,12 +17,9 @@ uint64_t hash_bytes(std::string_view bytes, uint64_t seed) {
 Hasher& Hasher::add(std::string_view field) { return add(hash_bytes(field)); }
 
 Hasher& Hasher::add(uint64_t field) {
-  std::array<char, 16> bytes{};
-  for (size_t i = 0; i < 8; ++i) {
-    bytes[i] = static_cast<char>(state_ >> (8 * i));
-    bytes[8 + i] = static_cast<char>(field >> (8 * i));
-  }
-  state_ = hash_bytes({bytes.data(), bytes.size()});
+  static_assert(std::endian::native == std::endian::little);
+  const std::array words{state_, field};
+  state_ = XXH3_64bits(words.data(), sizeof words);
   return *this;
 }
 

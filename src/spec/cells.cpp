@@ -69,6 +69,7 @@ CellCursor::CellCursor(const Scenario& scenario, Shard shard)
   for (const std::string& name : grid_->names) cell_.params.push_back({name, {}});
   for (const Field& constant : grid_->constants) set(grid_->position_of(constant.name), constant.value);
   for (const Dimension& dimension : grid_->dimensions) {
+    value_hashes_.emplace_back(dimension.values.size());
     std::vector<size_t>& positions = positions_.emplace_back();
     for (const std::string& name : dimension.names) positions.push_back(grid_->position_of(name));
   }
@@ -87,7 +88,12 @@ bool CellCursor::cross() {
     if (position_ > 0) rows_[d] = (rows_[d] + 1) % dimension.rows();
     const size_t width = dimension.names.size();
     for (size_t column = 0; column < width; ++column) {
-      set(positions_[d][column], dimension.values[rows_[d] * width + column]);
+      const size_t index = positions_[d][column];
+      const Value& value = dimension.values[rows_[d] * width + column];
+      uint64_t& hash = value_hashes_[d][rows_[d] * width + column];
+      if (hash == 0) hash = param_hash(dimension.names[column], value);
+      cell_.params[index].value = value;
+      hashes_[index] = hash;
     }
     if (rows_[d] != 0) break;
   }

@@ -52,9 +52,10 @@ class CellCursor {
   uint64_t crossed_;
   uint64_t position_ = 0;
   Cell cell_;
-  std::vector<size_t> rows_;                    // of each dimension
-  std::vector<std::vector<size_t>> positions_;  // of each dimension's names in the cell's parameters
-  std::vector<uint64_t> hashes_;                // of the cell's parameters
+  std::vector<size_t> rows_;                         // of each dimension
+  std::vector<std::vector<size_t>> positions_;       // of each dimension's names in the cell's parameters
+  std::vector<std::vector<uint64_t>> value_hashes_;  // of each dimension's values; 0 until it is needed
+  std::vector<uint64_t> hashes_;                     // of the cell's parameters
   std::unordered_set<uint64_t> included_left_;
 };
 

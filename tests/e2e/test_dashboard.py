@@ -124,12 +124,12 @@ def test_with_no_terminal_watch_prints_a_line_for_each_change(sweep, kind):
     sweep.start(launched=4)
     with open(sweep.folder / "watched", "w") as out:
         watcher = sweep.start(command=("status", "spec.yaml", "--watch", "--format", kind), stdout=out)
-    wait_for(lambda: sweep.read("watched"))
+    wait_for(lambda: re.search('2 running|"running": ?2', sweep.read("watched")))
     sweep.open_gate()
     assert watcher.wait() == 0
     first, *_, last = sweep.read("watched").splitlines()
     if kind == "table":
-        assert "2 running" in first
+        assert first.startswith("runs/spec: active")
         assert last == "runs/spec: finished; 5 ok, 1 failed"
     else:
         assert (strict_json(first)["active"], strict_json(last)["counts"]) == (True, {"ok": 5, "failed": 1})

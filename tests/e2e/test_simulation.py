@@ -60,7 +60,7 @@ def test_a_seed_replays_exactly():
         ("asha_stops_the_best", "ASHA"),
         ("best_checkpoint_discarded", "one of the best checkpoints"),
         ("retry_in_same_process", "a retry ran in the process"),
-        ("cache_keeps_old_ids", "the state cache differs"),
+        ("cache_loses_scores", "the state cache differs"),
     ],
 )
 def test_it_catches_a_spoilt_product(mutant, violation):

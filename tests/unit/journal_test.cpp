@@ -4,6 +4,7 @@
 #include "memory_disk.h"
 #include "store/journal_writer.h"
 #include "store/records.h"
+#include "store/state_cache.h"
 
 namespace onward {
 namespace {
@@ -125,6 +126,18 @@ TEST_F(Journal, AZombiesWritesCountForNothing) {
   write(heir, "b");
   EXPECT_EQ(read(), "ab");
   EXPECT_TRUE(fails_with("taken over", [&] { zombie.check_ownership(); }));
+}
+
+TEST_F(Journal, AStateCacheCountsOnlyUpToTheSeal) {
+  JournalWriter zombie = take_over();
+  write(zombie, "a");
+  const JournalPosition sealed = zombie.position();
+  take_over();
+  write(zombie, "b");
+  save_state_cache(disk, layout, {zombie.position()}, State());
+  EXPECT_FALSE(load_state_cache(disk, layout));
+  save_state_cache(disk, layout, {sealed}, State());
+  EXPECT_TRUE(load_state_cache(disk, layout));
 }
 
 TEST_F(Journal, OnlyOneOfTwoRivalsOwnsIt) {
