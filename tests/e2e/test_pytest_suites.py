@@ -163,6 +163,32 @@ def test_the_example_times_torch(lab, torch):
     assert len(rows) == 24 and all(row["metrics"]["flops_per_s"] > 0 for row in rows)
 
 
+@pytest.mark.slow
+def test_a_suite_of_nvfusers_problems_has_a_cell_for_each(lab, torch, samples):
+    problems = samples / "nvfuser" / "matmul_problems.csv"
+    text = f"""
+        import csv
+        import pytest
+        import torch
+
+        with open({str(problems)!r}) as file:
+            PROBLEMS = [(int(m), int(n), int(k), layout) for m, n, k, layout in list(csv.reader(file))[1:]]
+
+        @pytest.mark.parametrize("problem", PROBLEMS, ids=lambda problem: "-".join(map(str, problem)))
+        def test_matmul(benchmark, problem):
+            m, n, k = (size // 1024 + 1 for size in problem[:3])
+            benchmark.extra_info["flops"] = 2 * m * n * k
+            benchmark.pedantic(torch.matmul, (torch.randn(m, k), torch.randn(k, n)), rounds=3)
+    """
+    suite(lab, text)
+    lab.spec(pytest=["tests"])
+    lab.run("--limit", "200", code=None)
+    rows = lab.results()
+    assert [",".join(map(str, row["params"]["problem"])) for row in rows] == problems.read_text().split()[1:]
+    assert [row["status"] for row in rows] == ["ok"] * 200 + ["pending"] * 7800
+    assert rows[0]["metrics"]["flops"] == 2 * 1 * 3 * 149
+
+
 def test_a_json_spec_of_a_suite_is_not_taken_for_a_results_file(lab):
     lab.write("test_one.py", "def test_one(): pass")
     lab.write("suite.json", json.dumps({"pytest": ["test_one.py"], "python": sys.executable}))
