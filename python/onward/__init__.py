@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ._trials import Trial, trials
+from ._variables import variables as _variables
 
 __all__ = [
     "Trial",
@@ -34,12 +35,12 @@ __all__ = [
 
 def params(**defaults: Any) -> dict[str, Any]:
     """Returns the trial's parameters. The keyword arguments are defaults for those that the trial lacks."""
-    return {**defaults, **json.loads(os.environ.get("ONWARD_PARAMS", "{}"))}
+    return {**defaults, **json.loads(_variables().get("ONWARD_PARAMS", "{}"))}
 
 
 def seed(default: int = 0) -> int:
     """Returns the trial's random seed, which is the same in every attempt, or `default` outside Onward."""
-    return int(os.environ.get("ONWARD_SEED", default))
+    return int(_variables().get("ONWARD_SEED", default))
 
 
 def total_steps(default: int) -> int:
@@ -47,18 +48,18 @@ def total_steps(default: int) -> int:
 
     A learning-rate schedule should use this, and not the step at which the current attempt stops.
     """
-    return int(os.environ.get("ONWARD_TOTAL_STEPS", default))
+    return int(_variables().get("ONWARD_TOTAL_STEPS", default))
 
 
 def resume_from() -> Path | None:
     """Returns the path of the checkpoint to load, or None on a fresh start."""
-    path = os.environ.get("ONWARD_RESUME_FROM")
+    path = _variables().get("ONWARD_RESUME_FROM")
     return Path(path) if path else None
 
 
 def start_step() -> int:
     """Returns the step of the checkpoint that `resume_from` names, or 0 on a fresh start."""
-    return int(os.environ.get("ONWARD_START_STEP", 0))
+    return int(_variables().get("ONWARD_START_STEP", 0))
 
 
 def should_stop(step: int | None = None) -> bool:
@@ -68,10 +69,10 @@ def should_stop(step: int | None = None) -> bool:
     step at which this attempt should end. Ranks see a request at different moments, so they must agree on the
     answer, for example with an all-reduce.
     """
-    stop_step = os.environ.get("ONWARD_STOP_STEP")
+    stop_step = _variables().get("ONWARD_STOP_STEP")
     if step is not None and stop_step and step >= int(stop_step):
         return True
-    return os.path.exists(os.environ.get("ONWARD_STOP_FILE", ""))
+    return os.path.exists(_variables().get("ONWARD_STOP_FILE", ""))
 
 
 def report(metrics: Mapping[str, Any] | None = None, /, **more: Any) -> None:
@@ -80,7 +81,7 @@ def report(metrics: Mapping[str, Any] | None = None, /, **more: Any) -> None:
     Tensors and arrays become numbers and lists. Under torchrun, only the reports of rank 0 are written.
     """
     line = json.dumps({**(metrics or {}), **more}, default=_to_json_value) + "\n"
-    path = os.environ.get("ONWARD_METRICS")
+    path = _variables().get("ONWARD_METRICS")
     # The ranks that torchrun starts share one metrics file, whereas those that Onward starts have one each.
     is_other_torchrun_rank = "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
     if path and not is_other_torchrun_rank:
@@ -97,7 +98,7 @@ def checkpoint(step: int, **metrics: Any) -> Iterator[Path]:
     If several ranks write, each enters the block. End the block with a barrier, such as `dist.barrier()`, or
     the checkpoint may be reported while a rank is still writing.
     """
-    root = os.environ.get("ONWARD_CHECKPOINT_DIR")
+    root = _variables().get("ONWARD_CHECKPOINT_DIR")
     if not root:
         with tempfile.TemporaryDirectory() as scratch:
             yield Path(scratch)

@@ -11,18 +11,29 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Generator
+from collections import Counter
+from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
 from . import report, trials
-from ._pytest_cells import Cells
+from ._pytest_cells import Cells, name_of_test
 
 _OUT_OF_MEMORY = re.compile(
     r"(?i)out.?of.?memory|\boom\b|\bMemoryError|not enough memory|can't allocate memory"
 )
+
+# These would write a report of only some tests, or choose tests by what an earlier process saw.
+_WHOLE_SESSION_OPTIONS = {
+    "xmlpath": "--junitxml",
+    "benchmark_json": "--benchmark-json",
+    "benchmark_save": "--benchmark-save",
+    "benchmark_autosave": "--benchmark-autosave",
+    "lf": "--last-failed",
+    "stepwise": "--stepwise",
+}
 
 
 def _causes_of(error: BaseException | None) -> list[BaseException]:
@@ -33,16 +44,46 @@ def _causes_of(error: BaseException | None) -> list[BaseException]:
     return causes
 
 
+def _numbers_among(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Keeps Python's numbers, and the scalars of NumPy and torch."""
+    return {
+        name: value
+        for name, value in pairs
+        if isinstance(value, (int, float)) or getattr(value, "shape", None) == ()
+    }
+
+
 class _Plugin:
     def __init__(self) -> None:
-        self._outcomes: list[
-            tuple[Any, BaseException | None]
-        ] = []  # the report and the exception of each phase
+        # The report and the exception of each phase of the present test, and of each of its subtests.
+        self._outcomes: list[tuple[Any, BaseException | None]] = []
+        self._warnings: list[str] = []
+        self._case_counts: Counter[str] = Counter()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
+        options = vars(config.option)
         # Onward runs the tests side by side itself, and pytest-benchmark turns itself off under xdist.
-        vars(config.option).update(dist="no", tx=[], numprocesses=0)
+        options.update(dist="no", tx=[], numprocesses=0, maxfail=0)
+        for name, flag in _WHOLE_SESSION_OPTIONS.items():
+            if options.get(name):
+                options[name] = None
+                self._warnings.append(
+                    f"pytest's {flag} is ignored, because no process sees all the tests. "
+                    "'onward results' has them all, and --retry runs failed ones again."
+                )
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """Leaves out run folders, which hold Onward's package and snapshots of the tests."""
+        return (collection_path / "journal" / "000001.jsonl").exists() or None
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.skipped:
+            reason = report.longrepr[2].removeprefix("Skipped: ")
+            self._warnings.append(f"pytest skips all of {report.nodeid}, so it has no trials: {reason}")
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        self._case_counts[name_of_test(item)] += 1
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
@@ -60,48 +101,66 @@ class _Plugin:
     def pytest_runtestloop(self, session: Any) -> bool:
         if session.testsfailed:
             raise session.Interrupted("the tests could not be collected")
-        cells = Cells(session.items)
+        cells = Cells(session.items, self._case_counts)
         if path := os.environ.get("ONWARD_COLLECT_TO"):
-            Path(path).write_text(json.dumps(cells.params))
+            Path(path).write_text(json.dumps({"tests": cells.params, "warnings": self._warnings}))
+            if not session.items:
+                print(*self._warnings, sep="\n")
             return True
+        successors = dict(zip(session.items, session.items[1:]))
         for trial in trials():
-            item = cells.find(trial.params)
-            if not item:
+            if item := cells.find(trial.params):
+                trial.exit_code = self._run(item, successors.get(item))
+            else:
                 print(
-                    "error: the suite no longer has this test. Run again to collect it anew.", file=sys.stderr
+                    "error: pytest no longer collects this test. The suite has changed since the run started, "
+                    "or its tests differ from one process to the next.",
+                    file=sys.stderr,
                 )
                 trial.exit_code = 1
-                continue
-            trial.exit_code = self._run(item)
         return True
 
-    def _run(self, item: Any) -> int:
+    def _run(self, item: Any, successor: Any) -> int:
+        """Runs one test, and returns the trial's exit code.
+
+        `successor` is the test that plain pytest would run next. The fixtures that it does not share end with this
+        test, so an error in their teardown fails the same test as under plain pytest.
+        """
         self._outcomes.clear()
         item.user_properties.clear()
-        # The next test is not known, so the fixtures of this one's module stay until a test from another comes.
-        item.session._setupstate.teardown_exact(item)
-        item.config.hook.pytest_runtest_protocol(item=item, nextitem=item.parent)
-        metrics: dict[str, Any] = {
-            name: value for name, value in item.user_properties if isinstance(value, (int, float))
-        }
-        metrics |= self._take_benchmark(item.config)
+        self._end_fixtures(item.session, but_for=item)
+        try:
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=successor)
+        except pytest.exit.Exception as request:
+            self._end_fixtures(item.session)
+            print(f"error: the test called pytest.exit: {request}", file=sys.stderr)
+            self._exit_at_once()
+        metrics = _numbers_among(item.user_properties) | self._take_benchmark(item.config)
         for outcome, error in self._outcomes:
             if outcome.failed:
-                return self._fail(outcome, error)
+                return self._fail(item, outcome, error)
+        # The outcomes of subtests come before the test's own, and a skipped subtest does not skip the test.
+        for outcome, skip in {outcome.when: (outcome, error) for outcome, error in self._outcomes}.values():
             if outcome.skipped:
-                metrics |= self._describe_skip(outcome, error)
+                metrics |= self._describe_skip(outcome, skip)
         if metrics:
             report(metrics)
         return 0
+
+    @staticmethod
+    def _end_fixtures(session: Any, but_for: Any = None) -> None:
+        """Ends the fixtures that are left because the trials did not come in the suite's order."""
+        try:
+            session._setupstate.teardown_exact(but_for)
+        except (Exception, pytest.fail.Exception) as error:
+            print(f"warning: the teardown of an earlier fixture raised {error!r}", file=sys.stderr)
 
     @staticmethod
     def _take_benchmark(config: Any) -> dict[str, Any]:
         metrics: dict[str, Any] = {}
         benchmarks = getattr(getattr(config, "_benchmarksession", None), "benchmarks", [])
         for benchmark in benchmarks:
-            metrics |= {
-                name: value for name, value in benchmark.extra_info.items() if isinstance(value, (int, float))
-            }
+            metrics |= _numbers_among(benchmark.extra_info.items())
             if benchmark.stats.data:
                 metrics |= {"time_s": benchmark.stats.data, "rounds": len(benchmark.stats.data)}
         benchmarks.clear()
@@ -119,18 +178,29 @@ class _Plugin:
                 return {"status": "oom", "reason": text.splitlines()[0]}
         return {"status": "skipped", "reason": reason}
 
-    @staticmethod
-    def _fail(outcome: Any, error: BaseException | None) -> int:
-        if error and not isinstance(error, pytest.fail.Exception):
-            traceback.print_exception(type(error), error, error.__traceback__)
-        else:
+    def _fail(self, item: Any, outcome: Any, error: BaseException | None) -> int:
+        """Prints why the test failed. Onward takes the last error in the log for the cause."""
+        if not error or isinstance(error, pytest.fail.Exception):
             print(f"error: {error or outcome.longrepr}", file=sys.stderr)
-        if error and not isinstance(error, (AssertionError, pytest.fail.Exception)):
+        elif isinstance(item, pytest.DoctestItem):
+            print(outcome.longreprtext, "error: the doctest failed", sep="\n", file=sys.stderr)
+        elif isinstance(error, AssertionError):
+            # pytest's explanation quotes the compared values, which may read like an error of their own.
+            text = str(error)
+            summary = text.splitlines()[0] if text.startswith("assert ") else text.split("\nassert ")[0]
+            print(outcome.longreprtext, f"AssertionError: {summary}", sep="\n", file=sys.stderr)
+        else:
             # Any other error may have left a GPU or a fixture broken, so the next test gets a new process.
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(1)
+            self._end_fixtures(item.session)
+            traceback.print_exception(type(error), error, error.__traceback__)
+            self._exit_at_once()
         return 1
+
+    @staticmethod
+    def _exit_at_once() -> NoReturn:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(1)
 
 
 if __name__ == "__main__":

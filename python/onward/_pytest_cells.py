@@ -6,7 +6,9 @@ import enum
 import json
 import math
 import pathlib
+import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 _MAX_LABEL = 80
@@ -26,28 +28,47 @@ def _value_of(value: Any) -> Any:
         return [_value_of(item) for item in value]
     if isinstance(value, dict):
         return {str(key): _value_of(item) for key, item in value.items()}
+    if isinstance(getattr(value, "shape", None), tuple):
+        # The content of an array may differ between processes.
+        return f"{type(value).__name__}{list(value.shape)} {getattr(value, 'dtype', '')}".rstrip()
     label = (
         str(value)
         if isinstance(value, (str, pathlib.PurePath))
         else getattr(value, "__name__", None) or repr(value)
     )
-    # The order of a set, an address and the content of an array may differ between processes.
-    if isinstance(value, (set, frozenset)) or getattr(value, "shape", None) or " at 0x" in label:
+    # The order of a set and an address may differ between processes.
+    if isinstance(value, (set, frozenset)) or " at 0x" in label:
         raise TypeError
     if len(label) > _MAX_LABEL or not label.isprintable():
         raise TypeError
     return label
 
 
-def _params_of(item: Any) -> dict[str, Any]:
+def name_of_test(item: Any) -> str:
+    """Returns the node id without its brackets."""
+    return str(item.nodeid.removesuffix(f"[{item.callspec.id}]" if hasattr(item, "callspec") else ""))
+
+
+def _id_of(item: Any, case_counts: Mapping[str, int]) -> str:
+    """Returns pytest's id of a case.
+
+    An id such as `model0` only gives a position, which belongs to another value once a case is inserted. So it gets
+    the number of cases too, and the test's old results no longer count.
+    """
+    call = item.callspec
+    names = "|".join(map(re.escape, [*call.params, "<lambda>"]))
+    is_position = re.search(rf"(^|-)({names})\d+(-|$)", call.id)
+    return f"{call.id} of {case_counts[name_of_test(item)]}" if is_position else str(call.id)
+
+
+def _params_of(item: Any, case_counts: Mapping[str, int]) -> dict[str, Any]:
     call = getattr(item, "callspec", None)
-    brackets = f"[{call.id}]" if call else ""
-    params = {"test": item.nodeid.removesuffix(brackets)}
+    params = {"test": name_of_test(item)}
     for name, value in call.params.items() if call else []:
         try:
             params["test_" if name == "test" else name] = _value_of(value)
         except TypeError:
-            params["pytest_id"] = item.callspec.id
+            params["pytest_id"] = _id_of(item, case_counts)
     return params
 
 
@@ -63,12 +84,13 @@ def _key_of(value: Any) -> Any:
 class Cells:
     """The collected tests. A test's parameters have its `pytest_id` too if its values do not tell it apart."""
 
-    def __init__(self, items: list[Any]) -> None:
-        self.params = [_params_of(item) for item in items]
+    def __init__(self, items: list[Any], case_counts: Mapping[str, int]) -> None:
+        """`case_counts` says how many cases each test has, including those that -k or -m leave out."""
+        self.params = [_params_of(item, case_counts) for item in items]
         counts = Counter(map(_key_of, self.params))
         for item, params in zip(items, self.params):
             if counts[_key_of(params)] > 1 and hasattr(item, "callspec"):
-                params["pytest_id"] = item.callspec.id
+                params["pytest_id"] = _id_of(item, case_counts)
         self._items = {_key_of(params): item for item, params in zip(items, self.params)}
         self._names: dict[str, set[tuple[str, ...]]] = defaultdict(set)
         for params in self.params:

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from ._variables import VariablesFile
+
 
 class Trial:
     """One trial of a reused process. The functions of `onward`, such as `report`, apply to the present one."""
@@ -32,6 +34,20 @@ def _take_channel() -> int | None:
 
 
 _channel = _take_channel()
+# This is made at once, because a script may start a pool before its loop.
+_variables_file = None if _channel is None else VariablesFile()
+
+
+class _Trials(Iterator[Trial]):
+    def __init__(self) -> None:
+        self._trials = _take_trials()
+
+    def __next__(self) -> Trial:
+        return next(self._trials)
+
+    def __length_hint__(self) -> int:
+        """Python calls this for list() and sorted(), which would end every trial before it had done its work."""
+        raise RuntimeError("a trial ends when the next is taken, so loop over onward.trials() directly")
 
 
 def trials() -> Iterator[Trial]:
@@ -39,7 +55,11 @@ def trials() -> Iterator[Trial]:
 
     Without `reuse: true` it yields the process's one trial, and outside Onward one with no parameters.
     """
-    if _channel is None:
+    return _Trials()
+
+
+def _take_trials() -> Iterator[Trial]:
+    if _channel is None or _variables_file is None:
         yield Trial(json.loads(os.environ.get("ONWARD_PARAMS", "{}")))
         return
     requests = open(_channel, "rb", closefd=False)  # noqa: SIM115
@@ -50,6 +70,7 @@ def trials() -> Iterator[Trial]:
         sys.stderr.flush()
         os.write(_channel, b"%d\n" % exit_code)
         line = requests.readline()
+        _variables_file.write(line or b'{"env": {}}\n')
         if not line:
             # What the script does after its loop belongs to no trial.
             os.environ.pop("ONWARD_METRICS", None)

@@ -105,9 +105,7 @@ Strings measurement_warnings(const std::vector<Group>& groups, const Strings& me
                                 count_of(resumed, "trial")));
   }
   if (starts_of(groups).size() > 1 && has_start_up(metrics)) {
-    lines.emplace_back(
-        "some trials started warm and some cold. Only the cold ones' wall_s, user_s and system_s include "
-        "Python's start-up.");
+    lines.emplace_back(kMixedStartsWarning);
   }
   if (throttled > 0) {
     lines.push_back(

@@ -15,6 +15,10 @@ Strings measurement_warnings(const std::vector<Group>& groups, const Strings& me
 // different commits.
 Strings origin_warnings(const std::vector<Group>& groups);
 
+inline constexpr std::string_view kMixedStartsWarning =
+    "some trials started warm and some cold. Only the cold ones' wall_s, user_s and system_s include "
+    "Python's start-up.";
+
 // Returns the ways in which the `ok` trials started: true for warm, and false for cold.
 std::set<bool> starts_of(const std::vector<Group>& groups);
 // Returns whether any of the metrics includes a cold trial's start-up.

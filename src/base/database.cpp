@@ -78,11 +78,12 @@ Database::Statement Database::prepare(std::string_view& sql) const {
   if (result != SQLITE_OK) {
     constexpr std::string_view kNoSuchColumn = "no such column: ";
     const std::string_view cause = sqlite3_errmsg(connection_.get());
+    if (!cause.starts_with(kNoSuchColumn)) throw bad_input("bad query: {}.", cause);
+    const std::string column(cause.substr(kNoSuchColumn.size()));
     throw bad_input("bad query: {}. {}", cause,
-                    cause.starts_with(kNoSuchColumn)
-                        ? suggest(cause.substr(kNoSuchColumn.size()), names_,
-                                  "Text goes in single quotes, and the columns are")
-                        : "");
+                    contains(names_, column)
+                        ? "Another table has a column of that name."
+                        : suggest(column, names_, "Text goes in single quotes, and the columns are"));
   }
   sql.remove_prefix(rest - sql.data());
   return statement ? Statement(statement, sqlite3_finalize) : nullptr;

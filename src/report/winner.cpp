@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/measurement_warnings.h"
 #include "report/labels.h"
 
 namespace onward {
@@ -73,6 +74,12 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
         "the winner has a {} of exactly 0, which often means that nothing was measured.", objective.metric));
   }
   const Row row = row_at(winner.rows.front());
+  const auto started_otherwise = [&](const RankedCell& other) {
+    return row_at(other.rows.front()).conditions.started_warm != row.conditions.started_warm;
+  };
+  if (has_start_up({objective.metric}) && std::ranges::any_of(others, started_otherwise)) {
+    warnings.emplace_back(kMixedStartsWarning);
+  }
   for (const Field& metric : row.metrics) {
     if (!metric.value.is(Value::Kind::number) || std::isfinite(metric.value.as_number())) continue;
     warnings.push_back(

@@ -49,8 +49,9 @@ std::string collect_tests(const std::string& folder, const Strings& argv,
   os::AsyncSubprocess pytest({.argv = argv, .environment = &environment, .directory = folder},
                              std::chrono::minutes(30));
   const auto& [code, out, err] = pytest.wait();
-  if (code == kNoTests) throw bad_input("pytest found no test with these arguments.");
-  const auto tests = code == 0 ? os::disk().read_all(list) : std::nullopt;
+  if (code == kNoTests) throw bad_input("pytest found no test with these arguments:\n{}", last_lines(out));
+  // A plugin may fail a session that runs no test, as pytest-cov does for too little coverage.
+  const auto tests = os::disk().read_all(list);
   if (!tests) throw bad_input("pytest could not collect the tests:\n{}", last_lines(out + err));
   return *tests;
 }

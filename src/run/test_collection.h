@@ -5,9 +5,9 @@
 
 namespace onward {
 
-// Runs the command of a `pytest` spec in `folder` so that it only collects, and returns the tests as a JSON
-// array of their parameters. Throws, with pytest's own report, if it fails or finds none. Call it from the
-// main thread.
+// Runs the command of a `pytest` spec in `folder` so that it only collects, and returns a JSON object
+// with the parameters of the `tests`, and `warnings`. Throws, with pytest's own report, if it fails or finds
+// none. Call it from the main thread.
 std::string collect_tests(const std::string& folder, const Strings& argv,
                           const std::vector<Variable>& variables);
 

@@ -219,8 +219,12 @@ AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& paramet
   AnalysisContext context{parameter_names};
   analysis_key_table().read(scenario, context);
   AnalysisKeys keys = std::move(context.keys);
-  // These samples are the rounds of pytest-benchmark.
-  if (given(scenario, "pytest") && !keys.rule("time_s").reduce) keys.rule("time_s").reduce = Reduce::mean;
+  if (given(scenario, "pytest")) {
+    // These samples are the rounds of pytest-benchmark, which a plain test has none of.
+    MetricRule& rounds = keys.rule("time_s");
+    rounds.reduce = rounds.reduce.value_or(Reduce::mean);
+    rounds.is_optional = true;
+  }
   if (!keys.objective) return keys;
   Hasher hasher;
   for (const char* key : {"objective", "metrics", "collect", "derive", "pbt"}) {

@@ -35,6 +35,7 @@ struct MetricRule {
   uint32_t discard = 0;
   std::optional<Goal> goal;
   std::string unit;
+  bool is_optional = false;  // Whether a trial may lack it with no warning.
 };
 
 // One entry of `derive`: a metric that is computed from parameters and other metrics.

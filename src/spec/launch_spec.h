@@ -67,8 +67,8 @@ struct LaunchSpec {
   Strings preload;             // Python modules, or only "auto".
   bool could_preload = false;  // Whether the command starts Python cold in a way that `preload` supports.
   bool reuse = false;
-  Strings
-      test_selection;  // The arguments of `pytest` that only choose tests, and so are no part of identity.
+  bool is_test_suite = false;  // Whether the command comes from `pytest`.
+  Strings test_selection;      // The arguments that only choose tests. They are no part of identity.
   std::vector<Collector> collect;
   std::vector<MetricPattern> patterns;
   std::string objective;  // The reported metric that the objective comes from, if there is one.

@@ -92,7 +92,7 @@ class Loader {
     const YamlNode& node = variant.node;
     Scenario& scenario = spec_.scenarios.emplace_back();
     scenario.name = variant.key;
-    scenario.launch_spec.test_selection = expand_pytest(variant.node, spec_.source, folder_);
+    expand_pytest(variant.node, scenario.launch_spec, spec_, folder_);
     if (!given(node, "command")) {
       throw variant.place.error("'command' is missing. Add one, such as 'command: ./bench {{size}}'.");
     }

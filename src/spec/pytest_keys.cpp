@@ -23,25 +23,27 @@ YamlNode yaml_of(const Value& value, const SourceLocation& place) {
 std::string read_constant(const YamlNode& node, std::string_view key) {
   std::string text = read_text(node, key);
   if (!contains(text, "{{")) return text;
-  throw node.place.error(fmt::format(
-      "the tests are collected once, so '{}' takes no placeholder. Give each value a scenario, or pass it "
-      "through 'env'.",
-      key));
+  throw node.place.error(
+      fmt::format("'{}' takes no placeholder. Give each value a scenario, or pass it "
+                  "through 'env'.",
+                  key));
 }
 
-// Returns the variables of `env` that are the same for all trials.
-std::vector<Variable> constant_variables(const YamlNode& scenario) {
-  const Fields constants =
-      given(scenario, "params") ? given(scenario, "params")->value().children() : Fields();
+// Returns the variables of `env` that need no parameters but `point`, which is from the matrix, and `params`.
+std::vector<Variable> variables_at(const YamlNode& scenario, Fields point) {
+  if (const YamlNode* params = given(scenario, "params")) {
+    const Value constants = params->value();
+    point.insert(point.end(), constants.children().begin(), constants.children().end());
+  }
   std::vector<Variable> variables;
   for (const YamlEntry& entry :
        given(scenario, "env") ? read_map(*given(scenario, "env"), "env") : std::vector<YamlEntry>()) {
     const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
     if (!std::ranges::all_of(value.placeholders,
-                             [&](const Placeholder& p) { return find_field(constants, p.name); })) {
+                             [&](const Placeholder& p) { return find_field(point, p.name); })) {
       continue;
     }
-    const auto lookup = [&](const std::string& name) { return *find_field(constants, name); };
+    const auto lookup = [&](const std::string& name) { return *find_field(point, name); };
     variables.push_back({entry.key, entry.node.is_null() && !entry.node.text.empty()
                                         ? std::nullopt
                                         : fill_variable(value, lookup)});
@@ -49,40 +51,50 @@ std::vector<Variable> constant_variables(const YamlNode& scenario) {
   return variables;
 }
 
-std::vector<Value> collected_tests(const YamlNode& scenario, const Strings& argv, SpecSource& source,
+// Returns the parameters of each test that `argv` finds with these variables.
+std::vector<Value> collected_tests(const YamlNode& scenario, const Strings& argv,
+                                   const std::vector<Variable>& variables, Spec& spec,
                                    const SpecFolder* folder) {
-  const std::vector<Variable> variables = constant_variables(scenario);
   Strings key = argv;
   for (const auto& [name, value] : variables) key.push_back(value ? name + "=" + *value : name);
-  const auto [recorded, is_new] = source.collected_tests.try_emplace(Value::list_of_text(key).to_json());
+  const auto [recorded, is_new] = spec.source.collected_tests.try_emplace(Value::list_of_text(key).to_json());
   if (is_new && !folder) throw cannot_go_on("the run's record of its spec lacks the tests.");
   if (is_new) {
     recorded->second = at_node(*scenario.find("pytest"), [&] { return folder->tests(argv, variables); });
   }
   json::Document document;
-  const json::Node* list = document.parse(recorded->second);
-  if (!list) throw cannot_go_on("the list of tests cannot be read.");
+  const json::Node* root = document.parse(recorded->second);
+  if (!root || !root->find("tests") || !root->find("warnings")) {
+    throw cannot_go_on("the list of tests cannot be read.");
+  }
+  for (const json::Node& warning : *root->find("warnings")) {
+    spec.warnings.push_back(Value::from_json(warning).spelling());
+  }
   std::vector<Value> tests;
-  for (const json::Node& test : *list) tests.push_back(Value::from_json(test));
+  for (const json::Node& test : *root->find("tests")) tests.push_back(Value::from_json(test));
   return tests;
 }
 
-std::vector<Value> crossed(const std::vector<Value>& cells, const YamlEntry& axis) {
-  const std::vector<const YamlNode*> values = read_items(axis.node);
-  if (values.empty() || cells.size() * values.size() > kMaxTestCells) {
-    throw axis.place.error(fmt::format("the tests times the matrix must come to between 1 and {} cells.",
-                                       with_commas(kMaxTestCells)));
-  }
-  // The axis varies slowest, because a variable that changes takes a new process.
-  std::vector<Value> all;
-  for (const YamlNode* value : values) {
-    for (const Value& cell : cells) {
-      Fields params = cell.children();
-      params.push_back({axis.key, value->value()});
-      all.push_back(Value::map(std::move(params)));
+void check_cell_count(size_t count, const SourceLocation& place) {
+  if (count > 0 && count <= kMaxTestCells) return;
+  throw place.error(fmt::format("the tests times the matrix must come to between 1 and {} cells.",
+                                with_commas(kMaxTestCells)));
+}
+
+// Returns every combination of the matrix's values. With no matrix, that is one with no values.
+std::vector<Fields> matrix_points(const YamlNode& scenario) {
+  std::vector<Fields> points(1);
+  for (const YamlEntry& axis :
+       given(scenario, "matrix") ? given(scenario, "matrix")->entries : SharedVector<YamlEntry>()) {
+    const std::vector<const YamlNode*> values = read_items(axis.node);
+    check_cell_count(points.size() * values.size(), axis.place);
+    std::vector<Fields> longer;
+    for (const Fields& point : points) {
+      for (const YamlNode* value : values) longer.emplace_back(point).push_back({axis.key, value->value()});
     }
+    points = std::move(longer);
   }
-  return all;
+  return points;
 }
 
 void check_own_names(const YamlNode& scenario, const std::vector<Value>& tests) {
@@ -100,6 +112,26 @@ void check_own_names(const YamlNode& scenario, const std::vector<Value>& tests) 
   }
 }
 
+// Returns the tests at each point of the matrix. The matrix varies slowest, because a variable that changes
+// takes a new process. A suite may have other tests with other variables, so it is collected with each set.
+std::vector<Value> test_cells(const YamlNode& scenario, const Strings& argv, Spec& spec,
+                              const SpecFolder* folder) {
+  const std::vector<Fields> points = matrix_points(scenario);
+  std::vector<Value> cells;
+  for (size_t i = 0; i < points.size(); ++i) {
+    const std::vector<Value> tests =
+        collected_tests(scenario, argv, variables_at(scenario, points[i]), spec, folder);
+    check_own_names(scenario, tests);
+    check_cell_count(cells.size() + tests.size() * (points.size() - i), scenario.find("pytest")->place);
+    for (const Value& test : tests) {
+      Fields params = test.children();
+      params.insert(params.end(), points[i].begin(), points[i].end());
+      cells.push_back(Value::map(std::move(params)));
+    }
+  }
+  return cells;
+}
+
 }  // namespace
 
 const std::vector<KeyInfo>& pytest_key_infos() {
@@ -110,11 +142,11 @@ const std::vector<KeyInfo>& pytest_key_infos() {
   return infos;
 }
 
-Strings expand_pytest(YamlNode& scenario, SpecSource& source, const SpecFolder* folder) {
+void expand_pytest(YamlNode& scenario, LaunchSpec& launch_spec, Spec& spec, const SpecFolder* folder) {
   const YamlNode* python = given(scenario, "python");
   if (!given(scenario, "pytest")) {
     if (python) throw python->place.error("'python' is for 'pytest'. Name it in the command instead.");
-    return {};
+    return;
   }
   const SourceLocation place = scenario.find("pytest")->place;
   for (const char* key : {"command", "reuse", "table", "include", "exclude", "search"}) {
@@ -139,12 +171,7 @@ Strings expand_pytest(YamlNode& scenario, SpecSource& source, const SpecFolder* 
   }
   Strings argv = command;
   argv.insert(argv.end(), selection.begin(), selection.end());
-  std::vector<Value> cells = collected_tests(scenario, argv, source, folder);
-  check_own_names(scenario, cells);
-  for (const YamlEntry& axis :
-       given(scenario, "matrix") ? given(scenario, "matrix")->entries : SharedVector<YamlEntry>()) {
-    cells = crossed(cells, axis);
-  }
+  std::vector<Value> cells = test_cells(scenario, argv, spec, folder);
 
   scenario.erase("matrix");
   for (const Field& key : Fields{{"command", Value::list_of_text(command)},
@@ -153,7 +180,8 @@ Strings expand_pytest(YamlNode& scenario, SpecSource& source, const SpecFolder* 
     scenario.erase(key.name);
     scenario.entries.edit().push_back({key.name, place, yaml_of(key.value, place)});
   }
-  return selection;
+  launch_spec.is_test_suite = true;
+  launch_spec.test_selection = std::move(selection);
 }
 
 }  // namespace onward

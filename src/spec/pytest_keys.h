@@ -9,8 +9,8 @@ namespace onward {
 const std::vector<KeyInfo>& pytest_key_infos();
 
 // Rewrites a scenario that has `pytest` into one with a `command`, `reuse`, and an `include` of its tests
-// crossed with its `matrix`. It returns the arguments that only choose tests. The tests are collected through
-// `folder` the first time, and come from `source` after that.
-Strings expand_pytest(YamlNode& scenario, SpecSource& source, const SpecFolder* folder);
+// crossed with its `matrix`. It fills in what `launch_spec` says of tests. The tests are collected through
+// `folder` the first time, and come from the spec's source after that.
+void expand_pytest(YamlNode& scenario, LaunchSpec& launch_spec, Spec& spec, const SpecFolder* folder);
 
 }  // namespace onward

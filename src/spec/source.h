@@ -32,7 +32,7 @@ struct SpecSource {
   // The columns and cells of each table, as JSON. Runs of version 0.1.0 have only the text.
   std::map<std::string, std::string> parsed_tables;
   std::map<std::string, std::string> configs;  // the text of each `config`, by its path in the spec
-  // The tests of `pytest` as a JSON array of their parameters, by the command that collected them.
+  // The JSON that lists the tests of `pytest`, by the command that collected them.
   std::map<std::string, std::string> collected_tests;
 
   bool means_the_same_as(const SpecSource& other) const {

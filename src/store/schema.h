@@ -221,6 +221,7 @@ ONWARD_FIELDS(LaunchSpec) {
   field("preload", it.preload);
   field("could_preload", it.could_preload);
   field("reuse", it.reuse);
+  field("is_test_suite", it.is_test_suite);
   field("test_selection", it.test_selection);
   field("snapshot", it.snapshot);
   field("snapshot_of", it.snapshot_of);

@@ -8,6 +8,7 @@
 #include "os/machine.h"
 #include "os/processes.h"
 #include "os/volume.h"
+#include "spec/identity.h"
 #include "worker/attempt_setup.h"
 #include "worker/exit_analysis.h"
 #include "worker/hook_log.h"
@@ -234,6 +235,7 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
     follow(std::array{reused_->send_trial(setup.context, setup.task.builder->trial_variables(setup.context))},
            setup, limits, observers, result);
     if (reused_->is_ready()) tree_.exclude_too(reused_->pid());
+    if (launch_spec.is_test_suite && !is_warmup) reused_tests_.insert(params_hash(setup.context.params));
   }
   if (!result.started_warm) result.import_time = monitor.import_time();
   const std::vector<RankExit> exits = tree_.exit().ranks;

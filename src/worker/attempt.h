@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <unordered_set>
 
 #include "hardware/cgroup.h"
 #include "os/port.h"
@@ -85,6 +86,7 @@ class AttemptRunner {
   Executor& executor_;
   ProcessTree tree_;
   std::optional<ReusedProcess> reused_;
+  std::unordered_set<uint64_t> reused_tests_;  // The cells of `pytest` that it has run.
   Duration reused_grace_{};
   bool reused_has_gpus_ = false;
   GpuSampler gpu_sampler_;

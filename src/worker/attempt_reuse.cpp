@@ -1,4 +1,5 @@
 // The part of AttemptRunner that starts and ends the process of `reuse`.
+#include "spec/identity.h"
 #include "worker/attempt_setup.h"
 #include "worker/reuse_rules.h"
 
@@ -7,8 +8,11 @@ namespace onward {
 void AttemptRunner::choose_reused_process(const Setup& setup, const os::Launch& launch) {
   const RunOrder& order = setup.task.order;
   const uint64_t memory_bytes = order.allocation.needs.memory_bytes;
-  if (reused_ &&
-      (!setup.launch_spec().reuse || needs_fresh_process(order) || !reused_->suits(launch, memory_bytes))) {
+  // pytest keeps a test's values and its instance, so a second run would see what the first did to them.
+  const bool repeats_test =
+      !reused_tests_.empty() && reused_tests_.contains(params_hash(setup.context.params));
+  if (reused_ && (!setup.launch_spec().reuse || needs_fresh_process(order) || repeats_test ||
+                  !reused_->suits(launch, memory_bytes))) {
     end_reused_process();
   }
   if (reused_ || !setup.launch_spec().reuse) return;
@@ -43,6 +47,7 @@ void AttemptRunner::end_reused_process() {
   }
   tree_.end_phase();
   reused_.reset();
+  reused_tests_.clear();
 }
 
 }  // namespace onward

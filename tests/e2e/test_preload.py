@@ -265,6 +265,10 @@ def test_warm_and_cold_times_are_not_mixed_in_silence(lab):
     assert "only the new trials started warm" in lab.onward("compare", "cold", "warm.json", code=None).stderr
     assert "some trials started warm and some cold" in lab.onward("summary", "cold", "warm").stderr
     assert "warm and" not in lab.onward("summary", "warm").stderr
+    lab.spec(command=[sys.executable, "a.py"], matrix={"x": [1, 2]})
+    lab.run("--where", "x = 1", code=None)
+    lab.run("--set", "preload=auto")
+    assert "some trials started warm" in lab.onward("best", "spec.yaml", "--metric", "wall_s:min").stderr
 
 
 def test_slow_imports_get_a_suggestion_and_slow_work_does_not(lab):

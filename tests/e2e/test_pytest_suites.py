@@ -110,6 +110,143 @@ def test_repeats_and_a_matrix_multiply_the_tests(lab):
     assert [row["metrics"]["mode"] for row in lab.results()] == [1, 1, 2, 2]
 
 
+def test_the_suite_is_collected_with_each_value_of_the_matrix(lab):
+    text = """
+        import os, pytest
+        @pytest.mark.parametrize("i", range(int(os.environ.get("N", 1))))
+        def test_small(i):
+            assert i < 2
+    """
+    suite(lab, text, matrix={"n": [1, 3]}, env={"N": "{{n}}"})
+    lab.run(code=1)
+    assert [(row["params"]["n"], row["params"]["i"], row["status"]) for row in lab.results()] == [
+        (1, 0, "ok"), (3, 0, "ok"), (3, 1, "ok"), (3, 2, "failed"),
+    ]  # fmt: skip
+
+
+def test_a_repeat_sees_nothing_of_the_one_before(lab):
+    text = """
+        import os, pytest
+        def double(x):
+            '''
+            >>> double(2)
+            4
+            '''
+            return 2 * x
+
+        @pytest.mark.parametrize("values", [[3, 1, 2]])
+        def test_pops(values, record_property):
+            record_property("pid", os.getpid())
+            assert values.pop() == 2
+
+        class TestInstance:
+            def test_self(self, record_property):
+                record_property("pid", os.getpid())
+                assert not vars(self)
+                self.used = True
+    """
+    suite(lab, text, [".", "--doctest-modules"], repeat=3)
+    assert "warning" not in lab.run().stderr
+    rows = lab.results()
+    assert [row["status"] for row in rows] == ["ok"] * 9
+    assert len({row["metrics"].get("pid") for row in rows} - {None}) == 3
+    assert lab.plan()["trials"] == []
+
+
+@pytest.mark.parametrize("scope", ["class", "module", "session"])
+def test_a_failed_teardown_fails_the_same_test_as_under_pytest(lab, scope):
+    text = f"""
+        import pytest
+        @pytest.fixture(scope="{scope}")
+        def leaky():
+            yield
+            assert False, "leaked connections"
+
+        class TestLeaks:
+            def test_first(self, leaky): ...
+            def test_second(self, leaky): ...
+    """
+    suite(lab, text)
+    lab.write("tests/test_b.py", "def test_other(): ...")
+    lab.run(code=1)
+    assert lab.statuses() == (["ok", "ok", "failed"] if scope == "session" else ["ok", "failed", "ok"])
+    assert {row["evidence"] for row in lab.results()} == {None, "AssertionError: leaked connections"}
+    if scope != "session":
+        lab.run("--redo", "test not like '%second'", code=1)
+        assert lab.statuses() == ["ok", "failed", "ok"]
+        assert "leaked connections" in lab.logs(2, "--stderr")
+
+
+@pytest.mark.slow
+def test_an_inserted_case_does_not_take_the_result_of_another(lab, torch):
+    text = """
+        import numpy, pytest
+        class Model:
+            def __init__(self, size):
+                self.size = size
+
+        @pytest.mark.parametrize("value", [numpy.zeros(size) for size in SIZES])
+        def test_array(value, record_property):
+            record_property("size", numpy.int64(value.size))
+
+        @pytest.mark.parametrize("value", [Model(size) for size in SIZES])
+        def test_object(value, record_property):
+            record_property("size", numpy.float32(value.size))
+    """
+    for sizes in ([10, 20], [5, 10, 20]):
+        suite(lab, text.replace("SIZES", str(sizes)))
+        lab.spec(pytest=["tests"])
+        lab.run()
+        assert [row["metrics"]["size"] for row in lab.results()] == sizes * 2
+    assert lab.results()[0]["params"]["value"] == "ndarray[5] float64"
+    assert len(lab.journal("ended")) == 4 + 1 + 3
+
+
+def test_each_ending_has_its_own_status_and_evidence(lab):
+    text = """
+        import pytest
+        def test_compares_text():
+            assert "unknown error" == "CUDA out of memory"
+
+        def test_child_ran_out():
+            assert 1 == 0, "RuntimeError: CUDA out of memory. Tried to allocate 2.00 GiB"
+
+        def test_skips_a_subtest(subtests):
+            with subtests.test():
+                pytest.skip("not this one")
+
+        def test_fails_a_subtest(subtests):
+            with subtests.test():
+                assert 1 == 2
+
+        def test_exits():
+            pytest.exit("bye", returncode=0)
+
+        def wrong():
+            '''
+            >>> 1 + 1
+            3
+            '''
+    """
+    suite(lab, text, ["tests", "--doctest-modules"], oom={"retries": 0})
+    lab.run(code=1)
+    assert lab.statuses() == ["failed", "failed", "oom", "ok", "failed", "failed"]
+    assert "Expected:\n    3\nGot:\n    2" in lab.logs(0, "--stderr")
+    assert lab.results()[-1]["evidence"] == "error: the test called pytest.exit: bye"
+
+
+def test_it_says_what_it_leaves_out(lab):
+    suite(lab, "def test_good(): ...\ndef test_bad(): assert False")
+    lab.write("tests/test_b.py", "import pytest\npytest.importorskip('nothing_here')")
+    lab.write("pytest.ini", "[pytest]\naddopts = --junitxml=junit.xml --benchmark-json=times.json --lf -x")
+    for _ in range(2):
+        said = lab.run(code=1).stderr
+        assert lab.statuses() == ["ok", "failed"]
+    for words in ("--junitxml is ignored", "--benchmark-json is", "--last-failed is", "all of tests/test_b.py"):
+        assert said.count(words) == 1
+    assert lab.read("junit.xml") == lab.read("times.json") == ""
+
+
 def test_out_of_memory_is_oom_even_as_a_skip_and_prunes_larger_sizes(lab):
     suite(
         lab,

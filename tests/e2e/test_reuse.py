@@ -178,3 +178,31 @@ def test_the_manuals_loops_work_in_python_and_in_bash(lab):
     lab.run()
     metrics = [row["metrics"] for row in lab.results()]
     assert [found.get("length") or found["twice"] for found in metrics] == [22, 22, 2, 4]
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_pool_that_outlives_a_trial_works_for_the_present_one(lab, method):
+    lab.write(
+        "pool.py",
+        f"""
+        import multiprocessing, onward
+        def work():
+            onward.report(x=onward.params()["x"], seed=onward.seed())
+
+        if __name__ == "__main__":
+            with multiprocessing.get_context({method!r}).Pool(1) as pool:
+                for trial in onward.trials():
+                    pool.apply(work)
+                pool.apply(onward.report, [{{"x": "after the loop"}}])
+        """,
+    )
+    lab.spec(command=[sys.executable, "pool.py"], reuse=True, matrix={"x": [1000, 2]}, repeat=2)
+    assert "warning" not in lab.run().stderr
+    reported = [(row["metrics"]["x"], row["metrics"]["seed"]) for row in lab.results()]
+    assert reported == [(1000, 0), (1000, 1), (2, 0), (2, 1)]
+
+
+def test_taking_all_trials_at_once_is_an_error(lab):
+    lab.spec(command=[sys.executable, "-c", "import onward; list(onward.trials())"], reuse=True)
+    lab.run(code=1)
+    assert "loop over onward.trials() directly" in lab.results()[0]["evidence"]

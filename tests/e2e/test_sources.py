@@ -246,6 +246,7 @@ def test_sql_has_four_tables_and_only_reads(lab):
     assert ask("select count(*) from telemetry, json_each('[1]')") == [[0]]
     for query, words in [
         ("select losss from trials", "Did you mean 'loss'?"),
+        ("select started_warm from trials", "Another table has a column of that name."),
         ('select "los" from trials', "no such column"),
         ("delete from trials", "only read"),
         ("attach 'x.db' as x", "only read"),
