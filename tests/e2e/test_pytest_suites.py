@@ -242,7 +242,12 @@ def test_it_says_what_it_leaves_out(lab):
     for _ in range(2):
         said = lab.run(code=1).stderr
         assert lab.statuses() == ["ok", "failed"]
-    for words in ("--junitxml is ignored", "--benchmark-json is", "--last-failed is", "all of tests/test_b.py"):
+    for words in (
+        "--junitxml is ignored",
+        "--benchmark-json is",
+        "--last-failed is",
+        "all of tests/test_b.py",
+    ):
         assert said.count(words) == 1
     assert lab.read("junit.xml") == lab.read("times.json") == ""
 
