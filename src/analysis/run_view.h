@@ -56,7 +56,7 @@ class RunView {
   Row find(const std::string& prefix, Warnings& warnings) const;
 
  private:
-  explicit RunView(RunLayout layout) : run_(os::disk(), layout.root()) {}
+  explicit RunView(const RunLayout& layout) : run_(os::disk(), layout.root()) {}
 
   void collect_and_load_spec(bool must_collect);
   // Returns a hash of the journal's last header, which tells this start of this run from any other.
