@@ -50,8 +50,9 @@ RunFolder::RunFolder(os::FileSystem& files, std::string root, Cache cache)
 
 void RunFolder::catch_up() {
   journal_.catch_up([this](const Event& event) {
-    if (!recorder_.unwritten().empty())
+    if (!recorder_.unwritten().empty()) {
       throw cannot_go_on("it has grown since the workers' reports were read.");
+    }
     recorder_.replay(event);
   });
 }
