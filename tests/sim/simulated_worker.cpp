@@ -49,7 +49,7 @@ void SimulatedWorker::choose_warm_process(const Task& task) {
   const bool reuses = task.builder->launch_spec().reuse;
   if (!reuses || needs_fresh_process(task.order)) warm_.reset();
   if (!reuses) return;
-  if (!warm_) warm_.emplace();
+  if (!warm_) warm_ = WarmProcess();
   check(!warm_->has_run_out_of_memory, "a process that ran out of memory got another trial");
   check(!warm_->failed.contains(task.order.trial.id), "a retry ran in the process that it had failed in");
 }
