@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 import pytest
 
 from . import report, trials
-from ._pytest_cells import Cells, name_of_test
+from ._pytest_cells import Cells, name_of_test, unwrap_scalar
 
 _OUT_OF_MEMORY = re.compile(
     r"(?i)out.?of.?memory|\boom\b|\bMemoryError|not enough memory|can't allocate memory"
@@ -45,12 +45,9 @@ def _causes_of(error: BaseException | None) -> list[BaseException]:
 
 
 def _numbers_among(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Keeps Python's numbers, and the scalars of NumPy and torch."""
-    return {
-        name: value
-        for name, value in pairs
-        if isinstance(value, (int, float)) or getattr(value, "shape", None) == ()
-    }
+    """Keeps the values that are real numbers, including those of NumPy and torch."""
+    values = {name: unwrap_scalar(value) for name, value in pairs}
+    return {name: value for name, value in values.items() if isinstance(value, (int, float))}
 
 
 class _Plugin:

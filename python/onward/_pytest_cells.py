@@ -14,12 +14,16 @@ from typing import Any
 _MAX_LABEL = 80
 
 
+def unwrap_scalar(value: Any) -> Any:
+    """Returns the Python value inside a scalar of NumPy or torch, and any other value as it is."""
+    return value.item() if getattr(value, "shape", None) == () and hasattr(value, "item") else value
+
+
 def _value_of(value: Any) -> Any:
     """Returns a value that JSON can hold and that is the same in every process. Raises TypeError if there is none."""
     if isinstance(value, enum.Enum):
         return value.name
-    if getattr(value, "shape", None) == () and hasattr(value, "item"):
-        value = value.item()
+    value = unwrap_scalar(value)
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     if value is None or isinstance(value, (bool, int, float)):

@@ -188,6 +188,7 @@ def test_an_inserted_case_does_not_take_the_result_of_another(lab, torch):
         @pytest.mark.parametrize("value", [numpy.zeros(size) for size in SIZES])
         def test_array(value, record_property):
             record_property("size", numpy.int64(value.size))
+            record_property("no_metric", numpy.complex64(1j))
 
         @pytest.mark.parametrize("value", [Model(size) for size in SIZES])
         def test_object(value, record_property):
