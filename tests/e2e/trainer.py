@@ -12,6 +12,9 @@ import onward
 p = onward.params(every=100, die_at=[], hold_at=[], torn_at=[], forget=None, heeds=True, noise=0, pace=0)
 attempt = int(os.environ.get("ONWARD_ATTEMPT", 1))
 total = onward.total_steps(300)
+# The ranks do not wait for each other, so another one could die or save before rank 0 has got that far.
+if os.environ.get("RANK", "0") != "0":
+    p.update(die_at=[], every=total + 1)
 
 
 def planned(kind, step):
