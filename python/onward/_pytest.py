@@ -20,6 +20,7 @@ import pytest
 
 from . import report, trials
 from ._pytest_cells import Cells, name_of_test, unwrap_scalar
+from ._trials import fail_previous_trial
 
 _OUT_OF_MEMORY = re.compile(
     r"(?i)out.?of.?memory|\boom\b|\bMemoryError|not enough memory|can't allocate memory"
@@ -56,6 +57,7 @@ class _Plugin:
         self._outcomes: list[tuple[Any, BaseException | None]] = []
         self._warnings: list[str] = []
         self._case_counts: Counter[str] = Counter()
+        self.has_run_trials = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: Any) -> None:
@@ -101,8 +103,6 @@ class _Plugin:
         cells = Cells(session.items, self._case_counts)
         if path := os.environ.get("ONWARD_COLLECT_TO"):
             Path(path).write_text(json.dumps({"tests": cells.params, "warnings": self._warnings}))
-            if not session.items:
-                print(*self._warnings, sep="\n")
             return True
         successors = dict(zip(session.items, session.items[1:]))
         for trial in trials():
@@ -115,6 +115,8 @@ class _Plugin:
                     file=sys.stderr,
                 )
                 trial.exit_code = 1
+        self._end_earlier_fixtures(session)
+        self.has_run_trials = True
         return True
 
     def _run(self, item: Any, successor: Any) -> int:
@@ -125,12 +127,16 @@ class _Plugin:
         """
         self._outcomes.clear()
         item.user_properties.clear()
-        self._end_fixtures(item.session, but_for=item)
+        self._end_earlier_fixtures(item.session, but_for=item)
         try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=successor)
         except pytest.exit.Exception as request:
             self._end_fixtures(item.session)
             print(f"error: the test called pytest.exit: {request}", file=sys.stderr)
+            self._exit_at_once()
+        except KeyboardInterrupt:
+            self._end_fixtures(item.session)
+            traceback.print_exc()
             self._exit_at_once()
         metrics = _numbers_among(item.user_properties) | self._take_benchmark(item.config)
         for outcome, error in self._outcomes:
@@ -145,12 +151,18 @@ class _Plugin:
         return 0
 
     @staticmethod
-    def _end_fixtures(session: Any, but_for: Any = None) -> None:
-        """Ends the fixtures that are left because the trials did not come in the suite's order."""
+    def _end_fixtures(session: Any, but_for: Any = None) -> str | None:
+        """Ends the fixtures that the test `but_for` does not share, and returns the error of their teardown."""
         try:
             session._setupstate.teardown_exact(but_for)
         except (Exception, pytest.fail.Exception) as error:
-            print(f"warning: the teardown of an earlier fixture raised {error!r}", file=sys.stderr)
+            return f"{type(error).__name__}: {error}".splitlines()[0]
+        return None
+
+    def _end_earlier_fixtures(self, session: Any, but_for: Any = None) -> None:
+        """Ends the fixtures that are left because this process did not get the test that they end with."""
+        if error := self._end_fixtures(session, but_for):
+            fail_previous_trial(f"in the teardown of a fixture: {error}")
 
     @staticmethod
     def _take_benchmark(config: Any) -> dict[str, Any]:
@@ -181,6 +193,9 @@ class _Plugin:
             print(f"error: {error or outcome.longrepr}", file=sys.stderr)
         elif isinstance(item, pytest.DoctestItem):
             print(outcome.longreprtext, "error: the doctest failed", sep="\n", file=sys.stderr)
+            if "UNEXPECTED EXCEPTION" in outcome.longreprtext:
+                self._end_fixtures(item.session)
+                self._exit_at_once()
         elif isinstance(error, AssertionError):
             # pytest's explanation quotes the compared values, which may read like an error of their own.
             text = str(error)
@@ -204,6 +219,8 @@ if __name__ == "__main__":
     # The garbage collector only slows a process that just lists the tests, and any that is about to exit.
     if "ONWARD_COLLECT_TO" in os.environ:
         gc.disable()
-    code = pytest.main(["--capture=no", "--quiet", *sys.argv[1:]], plugins=[_Plugin()])
+    plugin = _Plugin()
+    code = pytest.main(["--capture=no", "--quiet", *sys.argv[1:]], plugins=[plugin])
     gc.freeze()
-    sys.exit(code)
+    # A failed test has failed its own trial, and must not fail the last one too.
+    sys.exit(0 if plugin.has_run_trials and code == pytest.ExitCode.TESTS_FAILED else code)

@@ -38,6 +38,12 @@ _channel = _take_channel()
 _variables_file = None if _channel is None else VariablesFile()
 
 
+def fail_previous_trial(evidence: str) -> None:
+    """Fails the last trial that this process ended well, because cleaning up after it went wrong."""
+    if _channel is not None:
+        os.write(_channel, f"! {' '.join(evidence.split())[:500]}\n".encode(errors="replace"))
+
+
 class _Trials(Iterator[Trial]):
     def __init__(self) -> None:
         self._trials = _take_trials()

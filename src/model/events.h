@@ -244,6 +244,14 @@ struct Ended {
   std::vector<Gpu> faulty_gpus;  // not used again by this coordinator
 };
 
+// Event: the process of `reuse` has failed to clean up after an attempt that had ended well. That attempt and
+// its trial have now failed.
+struct TeardownFailed {
+  TrialId trial{};
+  Status was = Status::ok;  // the trial's status until now
+  std::string evidence;
+};
+
 // Event: a trial is not run, because of a rule such as `skip_if` or because it cannot fit. Each start decides
 // this again.
 struct Skipped {
@@ -270,9 +278,9 @@ struct Kept {
   TrialId was{};
 };
 
-using Event =
-    std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted, Scored,
-                 Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept, WorkerAdded,
-                 WorkerArrived, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted, GitChanged, RunEnded>;
+using Event = std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted,
+                           Scored, Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept,
+                           WorkerAdded, WorkerArrived, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted,
+                           GitChanged, RunEnded, TeardownFailed>;
 
 }  // namespace onward

@@ -100,6 +100,13 @@ struct EndedReport {
   uint32_t blame_score = 0;  // from a follower: how likely its node is to have caused the failure
 };
 
+// Reports that the process of `reuse` has failed to clean up after an attempt that has ended already.
+struct TeardownReport {
+  TrialId trial{};
+  uint32_t attempt = 0;
+  std::string evidence;
+};
+
 // Reports that no unstarted assignment with a ticket up to `through` will ever start.
 struct ReleasedReport {
   Ticket through = 0;
@@ -114,7 +121,7 @@ struct LeavingReport {
 struct HeartbeatReport {};
 
 using Report = std::variant<StartedReport, EndedReport, SavedReport, MarkReport, DamageReport, WarmedReport,
-                            ReleasedReport, LeavingReport, HeartbeatReport, ArrivedReport>;
+                            ReleasedReport, LeavingReport, HeartbeatReport, ArrivedReport, TeardownReport>;
 
 // Asks the coordinator to stop the run, for `onward stop`.
 struct StopRequest {

@@ -236,6 +236,17 @@ void State::on(const Ended& event) {
   close_assignment(trial, event.trial_status);
 }
 
+void State::on(const TeardownFailed& event) {
+  Trial& trial = known_trial(event.trial);
+  require(trial.is_done() && trial.latest(), event.trial,
+          "has no finished attempt whose teardown could fail");
+  Attempt& attempt = trial.attempts.back();
+  trial.status = attempt.status = Status::failed;
+  attempt.result.declared = Status::failed;
+  attempt.result.evidence = event.evidence;
+  if (trial.tuned) trial.tuned->score.reset();
+}
+
 void State::on(const Skipped& event) { set_status(define(event.trial), Status::skipped, event.reason); }
 
 void State::on(const Cancelled& event) {

@@ -99,6 +99,7 @@ class State {
  private:
   void on(const Assigned& event);
   void on(const Ended& event);
+  void on(const TeardownFailed& event);
   void on(const Started& event);
   void on(const Saved& event);
   void on(const Discarded& event);

@@ -212,7 +212,8 @@ void Coordinator::send(const std::vector<AddressedOrder>& orders) {
 
 bool Coordinator::is_finished(Instant now) {
   if (!scheduler_.is_finished() || backend_.is_cleaning_up(now)) return false;
-  stop_waiting_for_workers_ = std::min(stop_waiting_for_workers_, now + kIdleWorkerExitTimeout);
+  stop_waiting_for_workers_ =
+      std::min(stop_waiting_for_workers_, now + kIdleWorkerExitTimeout + scheduler_.teardown_time());
   return run_.state().live_workers().empty() || now >= stop_waiting_for_workers_;
 }
 

@@ -37,7 +37,6 @@ std::string last_lines(std::string_view text) {
 
 std::string collect_tests(const std::string& folder, const Strings& argv,
                           const std::vector<Variable>& variables) {
-  constexpr int kNoTests = 5;
   const ScratchFolder scratch;
   const std::string package = install_python_package(os::disk(), RunLayout(scratch.path));
   const std::string list = join_path(scratch.path, "tests.json");
@@ -49,7 +48,6 @@ std::string collect_tests(const std::string& folder, const Strings& argv,
   os::AsyncSubprocess pytest({.argv = argv, .environment = &environment, .directory = folder},
                              std::chrono::minutes(30));
   const auto& [code, out, err] = pytest.wait();
-  if (code == kNoTests) throw bad_input("pytest found no test with these arguments:\n{}", last_lines(out));
   // A plugin may fail a session that runs no test, as pytest-cov does for too little coverage.
   const auto tests = os::disk().read_all(list);
   if (!tests) throw bad_input("pytest could not collect the tests:\n{}", last_lines(out + err));

@@ -42,6 +42,11 @@ void OutcomeCounts::on_event(const Event& event) {
                    }
                    count_if_cancelled(ended.trial);
                  },
+                 [&](const TeardownFailed& failure) {
+                   if (finished_[failure.was] == 0 || unselected_.contains(failure.trial)) return;
+                   --finished_[failure.was];
+                   count(failure.trial, Status::failed);
+                 },
                  [&](const Suggested& point) {
                    draws_ = true;
                    is_exhausted_ = is_exhausted_ || point.drawn == "{}";

@@ -49,6 +49,11 @@ void Scheduler::on_event(const Event& event, Instant now) {
   placer_.on_event(event);
   std::visit(Overloaded{
                  [&](const Ended& ended) { on_end(ended, now); },
+                 [&](const TeardownFailed& failure) {
+                   if (const auto scored = config_.score(*state().find(failure.trial)))
+                     recorder_.record(*scored);
+                   if (config_.fail_fast && halt_ == HaltReason::none) halt_ = HaltReason::fail_fast;
+                 },
                  [&](const Marked& marked) {
                    if (policies_.judge(marked)) order_cancel(*state().find(marked.trial));
                  },

@@ -83,6 +83,8 @@ class Scheduler {
   HaltReason halt() const { return halt_; }
   const std::string& policy_blocker() const { return policies_.blocker(); }
   uint32_t parallel() const { return config_.parallel; }
+  // See Spec::teardown_time.
+  Duration teardown_time() const { return config_.spec ? config_.spec->teardown_time() : Duration(); }
   // Counts the trials that are left for a later start because no usable GPU remains for them.
   uint64_t left_pending() const { return queue_.left_pending(); }
   // Counts those of them that ran out of memory on GPUs that other processes had filled.

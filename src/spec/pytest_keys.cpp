@@ -51,13 +51,23 @@ std::vector<Variable> variables_at(const YamlNode& scenario, Fields point) {
   return variables;
 }
 
+Strings assignments_of(const std::vector<Variable>& variables) {
+  Strings assignments;
+  for (const auto& [name, value] : variables) assignments.push_back(value ? name + "=" + *value : name);
+  return assignments;
+}
+
+// Returns the name under which the run records the tests that `argv` finds with these variables.
+std::string collection_key(Strings argv, const std::vector<Variable>& variables) {
+  std::ranges::copy(assignments_of(variables), std::back_inserter(argv));
+  return Value::list_of_text(argv).to_json();
+}
+
 // Returns the parameters of each test that `argv` finds with these variables.
 std::vector<Value> collected_tests(const YamlNode& scenario, const Strings& argv,
                                    const std::vector<Variable>& variables, Spec& spec,
                                    const SpecFolder* folder) {
-  Strings key = argv;
-  for (const auto& [name, value] : variables) key.push_back(value ? name + "=" + *value : name);
-  const auto [recorded, is_new] = spec.source.collected_tests.try_emplace(Value::list_of_text(key).to_json());
+  const auto [recorded, is_new] = spec.source.collected_tests.try_emplace(collection_key(argv, variables));
   if (is_new && !folder) throw cannot_go_on("the run's record of its spec lacks the tests.");
   if (is_new) {
     recorded->second = at_node(*scenario.find("pytest"), [&] { return folder->tests(argv, variables); });
@@ -72,13 +82,17 @@ std::vector<Value> collected_tests(const YamlNode& scenario, const Strings& argv
   }
   std::vector<Value> tests;
   for (const json::Node& test : *root->find("tests")) tests.push_back(Value::from_json(test));
+  if (tests.empty() && !variables.empty()) {
+    spec.warnings.push_back(
+        fmt::format("pytest found no test with {}.", join(assignments_of(variables), " ")));
+  }
   return tests;
 }
 
 void check_cell_count(size_t count, const SourceLocation& place) {
-  if (count > 0 && count <= kMaxTestCells) return;
-  throw place.error(fmt::format("the tests times the matrix must come to between 1 and {} cells.",
-                                with_commas(kMaxTestCells)));
+  if (count <= kMaxTestCells) return;
+  throw place.error(
+      fmt::format("the tests times the matrix must come to at most {} cells.", with_commas(kMaxTestCells)));
 }
 
 // Returns every combination of the matrix's values. With no matrix, that is one with no values.
@@ -116,18 +130,26 @@ void check_own_names(const YamlNode& scenario, const std::vector<Value>& tests) 
 // takes a new process. A suite may have other tests with other variables, so it is collected with each set.
 std::vector<Value> test_cells(const YamlNode& scenario, const Strings& argv, Spec& spec,
                               const SpecFolder* folder) {
-  const std::vector<Fields> points = matrix_points(scenario);
+  const SourceLocation& place = scenario.find("pytest")->place;
+  std::map<std::string, std::vector<Value>> suites;
   std::vector<Value> cells;
-  for (size_t i = 0; i < points.size(); ++i) {
-    const std::vector<Value> tests =
-        collected_tests(scenario, argv, variables_at(scenario, points[i]), spec, folder);
-    check_own_names(scenario, tests);
-    check_cell_count(cells.size() + tests.size() * (points.size() - i), scenario.find("pytest")->place);
-    for (const Value& test : tests) {
+  for (const Fields& point : matrix_points(scenario)) {
+    const std::vector<Variable> variables = variables_at(scenario, point);
+    const auto [suite, is_new] = suites.try_emplace(collection_key(argv, variables));
+    if (is_new) {
+      suite->second = collected_tests(scenario, argv, variables, spec, folder);
+      check_own_names(scenario, suite->second);
+    }
+    check_cell_count(cells.size() + suite->second.size(), place);
+    for (const Value& test : suite->second) {
       Fields params = test.children();
-      params.insert(params.end(), points[i].begin(), points[i].end());
+      params.insert(params.end(), point.begin(), point.end());
       cells.push_back(Value::map(std::move(params)));
     }
+  }
+  if (cells.empty()) {
+    throw place.error(fmt::format("pytest found no test with these arguments.{}{}",
+                                  spec.warnings.empty() ? "" : "\n", join(spec.warnings, "\n")));
   }
   return cells;
 }

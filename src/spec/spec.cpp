@@ -35,6 +35,14 @@ bool Spec::skips_by_gpu_memory() const {
          });
 }
 
+Duration Spec::teardown_time() const {
+  Duration longest{};
+  for (const Scenario& scenario : scenarios) {
+    if (scenario.launch_spec.reuse) longest = std::max(longest, scenario.launch_spec.grace);
+  }
+  return longest;
+}
+
 bool Spec::cares_about_gpus() const {
   return skips_by_gpu_memory() || std::ranges::any_of(scenarios, [](const Scenario& scenario) {
            return scenario.has_hardware || scenario.resources.may_take_gpus();

@@ -126,6 +126,8 @@ struct Spec {
   // seconds.
   bool cares_about_gpus() const;
   bool skips_by_gpu_memory() const;
+  // Returns how long a worker that is told to leave may wait for its process of `reuse` to exit.
+  Duration teardown_time() const;
   // Makes `hardware` part of the identity of the scenarios that ask for that.
   void set_hardware(const std::string& hardware);
 };

@@ -24,6 +24,13 @@ void release_unstarted(EventRecorder& recorder, const WorkerState& worker, Ticke
   }
 }
 
+// Returns whether the report is about the attempt by which its trial has ended well.
+bool decides_trial(const TeardownReport& report, const Trial& trial, uint32_t worker_index) {
+  const Attempt* attempt = trial.latest();
+  return attempt && attempt->filed_number == report.attempt && attempt->worker == worker_index &&
+         trial.is_done() && trial.status == attempt->status && !is_bad_ending(trial.status);
+}
+
 }  // namespace
 
 void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<const Report> reports) {
@@ -68,6 +75,12 @@ void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<c
                      const Trial* trial = trial_with_ticket(state, worker, report.ticket);
                      if (trial) {
                        recorder.record(judge_attempt(*trial, classify(report.result), report.result));
+                     }
+                   },
+                   [&](const TeardownReport& report) {
+                     const Trial* trial = state.find(report.trial);
+                     if (trial && decides_trial(report, *trial, worker_index)) {
+                       recorder.record(TeardownFailed{report.trial, trial->status, report.evidence});
                      }
                    },
                    [&](const ReleasedReport& report) { release_unstarted(recorder, worker, report.through); },

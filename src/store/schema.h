@@ -397,6 +397,12 @@ ONWARD_RECORD(Ended, "ended") {
   fields(field, it.result);
 }
 
+ONWARD_RECORD(TeardownFailed, "teardown_failed") {
+  field("trial", it.trial);
+  field("was", it.was);
+  field("evidence", it.evidence);
+}
+
 ONWARD_RECORD(Skipped, "skipped") {
   fields(field, it.trial);
   field("reason", it.reason);
@@ -472,6 +478,12 @@ ONWARD_RECORD(SavedReport, "saved") {
 ONWARD_RECORD(MarkReport, "mark") {
   field("ticket", it.ticket);
   fields(field, it.mark);
+}
+
+ONWARD_RECORD(TeardownReport, "teardown_failed") {
+  field("trial", it.trial);
+  field("attempt", it.attempt);
+  field("evidence", it.evidence);
 }
 
 ONWARD_RECORD(DamageReport, "damage") {

@@ -8,12 +8,10 @@
 #include "os/machine.h"
 #include "os/processes.h"
 #include "os/volume.h"
-#include "spec/identity.h"
 #include "worker/attempt_setup.h"
 #include "worker/exit_analysis.h"
 #include "worker/hook_log.h"
 #include "worker/marker.h"
-#include "worker/reuse_rules.h"
 #include "worker/spawn_executor.h"
 #include "worker/trainer_notes.h"
 
@@ -235,7 +233,7 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
     follow(std::array{reused_->send_trial(setup.context, setup.task.builder->trial_variables(setup.context))},
            setup, limits, observers, result);
     if (reused_->is_ready()) tree_.exclude_too(reused_->pid());
-    if (launch_spec.is_test_suite && !is_warmup) reused_tests_.insert(params_hash(setup.context.params));
+    report_teardown_errors();
   }
   if (!result.started_warm) result.import_time = monitor.import_time();
   const std::vector<RankExit> exits = tree_.exit().ranks;
@@ -258,6 +256,7 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
     result.evidence =
         "it exited without taking a trial. With 'reuse', the script must loop over onward.trials()";
   }
+  if (reused_ && !is_warmup) reuse_history_.add(setup.task.order, launch_spec, result);
   if (reused_ && (!reused_->is_ready() || !leaves_process_sound(result))) end_reused_process();
   if (remote_nodes) remote_nodes->finish(link_, blame_score, result);
   check_disk(result);

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <bitset>
-#include <unordered_set>
 
 #include "hardware/cgroup.h"
 #include "os/port.h"
 #include "worker/coordinator_link.h"
 #include "worker/executor.h"
 #include "worker/gpu_sampler.h"
+#include "worker/reuse_rules.h"
 #include "worker/supervise.h"
 
 namespace onward {
@@ -72,6 +72,8 @@ class AttemptRunner {
   // Starts `reused_`, and returns whether it became ready. If not, `result` says why.
   bool start_reused_process(const Setup& setup, os::Launch launch, const Limits& limits,
                             std::span<OutputCapture> captures, AttemptResult& result);
+  // Reports the errors that `reused_` has blamed on its previous trial.
+  void report_teardown_errors();
   void end_leftovers(Duration grace, std::span<OutputCapture> captures);
   // Waits briefly to see whether the signal that ended the trial was part of a shutdown.
   void wait_for_own_signal(const RunOrder& order, AttemptResult& result);
@@ -86,7 +88,7 @@ class AttemptRunner {
   Executor& executor_;
   ProcessTree tree_;
   std::optional<ReusedProcess> reused_;
-  std::unordered_set<uint64_t> reused_tests_;  // The cells of `pytest` that it has run.
+  ReuseHistory reuse_history_;
   Duration reused_grace_{};
   bool reused_has_gpus_ = false;
   GpuSampler gpu_sampler_;

@@ -1,17 +1,15 @@
 // The part of AttemptRunner that starts and ends the process of `reuse`.
-#include "spec/identity.h"
+#include <csignal>
+
 #include "worker/attempt_setup.h"
-#include "worker/reuse_rules.h"
+#include "worker/exit_analysis.h"
 
 namespace onward {
 
 void AttemptRunner::choose_reused_process(const Setup& setup, const os::Launch& launch) {
   const RunOrder& order = setup.task.order;
   const uint64_t memory_bytes = order.allocation.needs.memory_bytes;
-  // pytest keeps a test's values and its instance, so a second run would see what the first did to them.
-  const bool repeats_test =
-      !reused_tests_.empty() && reused_tests_.contains(params_hash(setup.context.params));
-  if (reused_ && (!setup.launch_spec().reuse || needs_fresh_process(order) || repeats_test ||
+  if (reused_ && (!setup.launch_spec().reuse || reuse_history_.needs_fresh_process(order) ||
                   !reused_->suits(launch, memory_bytes))) {
     end_reused_process();
   }
@@ -35,19 +33,42 @@ bool AttemptRunner::start_reused_process(const Setup& setup, os::Launch launch, 
   return true;
 }
 
+void AttemptRunner::report_teardown_errors() {
+  for (std::string& error : reused_->take_teardown_errors()) {
+    if (auto report = reuse_history_.blame(std::move(error)))
+      link_.worker().report_teardown(std::move(*report));
+  }
+}
+
 void AttemptRunner::end_reused_process() {
   if (!reused_) return;
   if (reused_->is_ready() && !os::has_ended(reused_->pid())) {
-    std::vector<OutputCapture> captures = reused_->captures("/dev/null", "/dev/null");
+    std::optional<TeardownReport> failure = reuse_history_.blame("");
+    const std::string log =
+        failure ? layout_.attempt(failure->trial, failure->attempt, worker_name_).hooks_file() : "/dev/null";
+    std::vector<OutputCapture> captures = reused_->captures(log, log);
     tree_.exclude_all_present();
     tree_.include(reused_->pid());
     tree_.follow(std::array{reused_->dismiss()}, {reused_grace_, std::chrono::seconds(1)});
     supervise(tree_, link_, {.captures = captures, .obeys_termination = false});
+    const AttemptResult ending{.exit_code = tree_.exit().first().code,
+                               .signal = tree_.exit().first().signal,
+                               .killed = tree_.exit().killed};
     end_leftovers(reused_grace_, captures);
+    for (OutputCapture& capture : captures) capture.copy();
+    reused_->take_exit_code();
+    report_teardown_errors();
+    // A signal to end is no error of the teardown, whether it came from this worker or with a shutdown.
+    const bool was_ended = ending.killed != KillReason::none || ending.fatal_signal() == SIGKILL ||
+                           ending.fatal_signal() == SIGTERM;
+    if (failure && !ending.succeeded() && !was_ended) {
+      failure->evidence = "after the loop: " + explain_hook({}, ending, log);
+      link_.worker().report_teardown(std::move(*failure));
+    }
   }
   tree_.end_phase();
   reused_.reset();
-  reused_tests_.clear();
+  reuse_history_ = {};
 }
 
 }  // namespace onward

@@ -65,7 +65,10 @@ os::Spawned ReusedProcess::dismiss() {
 }
 
 std::optional<int> ReusedProcess::take_exit_code() {
-  const auto line = socket_.try_receive();
+  auto line = socket_.try_receive();
+  for (; line && line->starts_with('!'); line = socket_.try_receive()) {
+    teardown_errors_.emplace_back(trim(std::string_view(*line).substr(1)));
+  }
   if (!line) return std::nullopt;
   is_ready_ = true;
   return line->empty() ? 0 : static_cast<int>(parse_integer(trim(*line)).value_or(1));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "os/line_socket.h"
 #include "os/usage_meter.h"
 #include "spec/command_builder.h"
@@ -39,6 +41,8 @@ class ReusedProcess {
   // Returns the exit code that the process gives its trial, if it has just said that it is ready. It never
   // waits.
   std::optional<int> take_exit_code();
+  // Returns the errors that take_exit_code() has read since the last call. They are about the trial before.
+  Strings take_teardown_errors() { return std::exchange(teardown_errors_, {}); }
   // Returns whether it has left a trial unread.
   bool has_unread_trial() const { return os::unread_bytes(its_end_.get()) > 0; }
   // Returns what it has used since it was last ready. `reaped` is what the ProcessTree has counted, which is
@@ -56,6 +60,7 @@ class ReusedProcess {
   os::LineSocket socket_;
   os::Fd its_end_;
   std::optional<os::UsageMeter> meter_;
+  Strings teardown_errors_;
   int pid_ = 0;
   bool is_ready_ = false;
 };

@@ -63,6 +63,7 @@ class Worker {
   // pilot has too little time left for it, in which case the pilot leaves. No attempt may be running. `at` is
   // the time of day, and `now` the monotonic clock.
   std::optional<Task> begin(Timestamp at, Instant now);
+  void report_teardown(TeardownReport failure) { report(std::move(failure), true); }
   // These three report on the running attempt: the end of its warm-ups, a score, and a synced checkpoint.
   void report_warmed();
   void report_mark(const StepScore& mark) { report(MarkReport{running_, mark}, true); }

@@ -173,8 +173,57 @@ def test_a_failed_teardown_fails_the_same_test_as_under_pytest(lab, scope):
     assert {row["evidence"] for row in lab.results()} == {None, "AssertionError: leaked connections"}
     if scope != "session":
         lab.run("--redo", "test not like '%second'", code=1)
-        assert lab.statuses() == ["ok", "failed", "ok"]
-        assert "leaked connections" in lab.logs(2, "--stderr")
+        assert lab.statuses() == ["failed", "failed", "ok"]
+
+
+@pytest.mark.parametrize("scope", ["module", "session"])
+def test_a_teardown_after_the_last_trial_of_a_process_fails_that_trial(lab, scope):
+    text = f"""
+        import time, pytest
+        @pytest.fixture(scope="{scope}")
+        def leaky():
+            yield
+            time.sleep(3)  # longer than the run waits for a worker that has nothing to clean up
+            assert False, "leaked connections"
+
+        def test_uses_it(leaky): ...
+        def test_does_not(): ...
+    """
+    suite(lab, text)
+    assert "leaked connections" in lab.run("-j2", code=1).stderr
+    assert [(row["status"], row["evidence"]) for row in lab.results()] == [
+        ("failed", "in the teardown of a fixture: AssertionError: leaked connections"),
+        ("ok", None),
+    ]
+    lab.run(code=1)
+    lab.write("tests/test_a.py", text.replace("False", "True").replace("(3)", "(0)"))
+    lab.run("--retry", "failed")
+    lab.onward("verify", "spec.yaml")
+
+
+def test_a_value_of_the_matrix_may_have_no_tests(lab):
+    text = "import os\nif os.environ['N'] == '2':\n    def test_two(): ..."
+    suite(lab, text, matrix={"n": [1, 2]}, env={"N": "{{n}}"})
+    assert "pytest found no test with N=1" in lab.run().stderr
+    assert [row["params"]["n"] for row in lab.results()] == [2]
+
+
+def test_an_error_in_a_doctest_or_an_interrupt_costs_the_process(lab):
+    text = """
+        import os
+        open("starts", "a").write(str(os.getpid()) + " ")
+        def raises():
+            '''
+            >>> 1 / 0
+            '''
+        def test_interrupts():
+            raise KeyboardInterrupt
+        def test_last(): ...
+    """
+    suite(lab, text, ["tests", "--doctest-modules"])
+    lab.run(code=1)
+    assert [row["evidence"] for row in lab.results()][1:] == ["KeyboardInterrupt", None]
+    assert len(lab.read("starts").split()) == 1 + 3
 
 
 @pytest.mark.slow

@@ -206,3 +206,12 @@ def test_taking_all_trials_at_once_is_an_error(lab):
     lab.spec(command=[sys.executable, "-c", "import onward; list(onward.trials())"], reuse=True)
     lab.run(code=1)
     assert "loop over onward.trials() directly" in lab.results()[0]["evidence"]
+
+
+def test_an_error_after_the_loop_fails_the_last_trial_that_ended_well(lab):
+    reusing(lab, [1, 2, "fails"])
+    lab.write("script.py", SCRIPT + "    raise OSError('cannot save')")
+    assert "2 failed" in lab.run(code=1).stderr
+    assert lab.statuses() == ["ok", "failed", "failed"]
+    assert lab.results()[1]["evidence"] == "after the loop: OSError: cannot save"
+    assert "Traceback" in lab.logs(1, "--hooks")

@@ -36,6 +36,7 @@ bool is_failed_by_faults(const FinishedRun& run, const Trial& trial) {
   if (trial.status != Status::failed) return false;
   const Attempt& last = trial.attempts.back();
   if (last.result.started_warm && last.result.signal == 9) return true;
+  if (last.result.evidence == kTeardownError) return last.result.exit_code == 0;
   const std::string& worker = run.state.worker_of(last).worker;
   const bool is_exempt = run.launches.is_exempt(worker);
   // A trial fails by its objective if a power cut took its metrics, or the disk refused all its checkpoints.

@@ -7,6 +7,8 @@
 
 namespace onward::sim {
 
+constexpr std::string_view kTeardownError = "the teardown failed";
+
 // Returns the objective that a trial reports. It peaks early, so the best checkpoint is seldom the latest.
 double simulated_score(double quality, int64_t step);
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "invariant.h"
-#include "worker/reuse_rules.h"
 
 namespace onward::sim {
 
@@ -33,6 +32,7 @@ bool SimulatedWorker::step() {
   try {
     handle_input();
     running_ ? supervise() : begin();
+    if (worker_.is_done()) end_warm_process();
   } catch (const Error& error) {
     context_.trace("{} gives up: {}", name_, error.what());
     try {
@@ -45,9 +45,16 @@ bool SimulatedWorker::step() {
   return !worker_.is_done();
 }
 
+void SimulatedWorker::end_warm_process() {
+  auto failure =
+      warm_ && context_.one_in(4) ? warm_->history.blame(std::string(kTeardownError)) : std::nullopt;
+  warm_.reset();
+  if (failure) worker_.report_teardown(std::move(*failure));
+}
+
 void SimulatedWorker::choose_warm_process(const Task& task) {
   const bool reuses = task.builder->launch_spec().reuse;
-  if (!reuses || needs_fresh_process(task.order)) warm_.reset();
+  if (warm_ && (!reuses || warm_->history.needs_fresh_process(task.order))) end_warm_process();
   if (!reuses) return;
   if (!warm_) warm_ = WarmProcess();
   check(!warm_->has_run_out_of_memory, "a process that ran out of memory got another trial");
@@ -55,10 +62,11 @@ void SimulatedWorker::choose_warm_process(const Task& task) {
 }
 
 // The process survives all that it can, so that only the rules replace it.
-void SimulatedWorker::note_warm_ending(const RunOrder& order, AttemptResult& result) {
+void SimulatedWorker::note_warm_ending(const Task& task, AttemptResult& result) {
   result.started_warm = true;
   if (!warm_) return;
-  if (result.exit_code != 0) warm_->failed.insert(order.trial.id);
+  if (result.exit_code != 0) warm_->failed.insert(task.order.trial.id);
+  warm_->history.add(task.order, task.builder->launch_spec(), result);
   warm_->has_run_out_of_memory = result.cause == Cause::device_memory;
   if (result.signal || !leaves_process_sound(result)) warm_.reset();
 }
@@ -103,8 +111,8 @@ void SimulatedWorker::supervise() {
     result = attempt.is_in_warm_process && !warm_ ? AttemptResult{.signal = 9} : attempt.trial->advance();
   }
   if (!result) return;
-  if (attempt.is_in_warm_process) note_warm_ending(attempt.task.order, *result);
   result->wall = std::chrono::milliseconds(tracker ? 1000 : 1);
+  if (attempt.is_in_warm_process) note_warm_ending(attempt.task, *result);
   result->metrics_bytes = disk_.size(attempt.files.metrics_file()).value_or(0);
   LaunchChecker::tag(*result, attempt.launch_id);
   if (tracker) tracker->finish(*result);

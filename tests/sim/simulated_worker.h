@@ -3,6 +3,7 @@
 #include "disk.h"
 #include "launch_checker.h"
 #include "simulated_trial.h"
+#include "worker/reuse_rules.h"
 #include "worker/training_tracker.h"
 
 namespace onward::sim {
@@ -40,10 +41,12 @@ class SimulatedWorker {
   struct WarmProcess {
     std::set<TrialId> failed;  // the trials that have failed in it
     bool has_run_out_of_memory = false;
+    ReuseHistory history;
   };
 
   void choose_warm_process(const Task& task);
-  void note_warm_ending(const RunOrder& order, AttemptResult& result);
+  void note_warm_ending(const Task& task, AttemptResult& result);
+  void end_warm_process();
   void handle_input();
   void begin();
   void supervise();

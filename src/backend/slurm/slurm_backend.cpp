@@ -21,8 +21,9 @@ constexpr Duration kCancelTimeout = seconds(30);
 
 }  // namespace
 
-SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> slurm, PrintJobMessage print)
-    : run_(run), slurm_(std::move(slurm)), print_(std::move(print)) {
+SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> slurm, PrintJobMessage print,
+                           Duration teardown_time)
+    : run_(run), slurm_(std::move(slurm)), print_(std::move(print)), teardown_time_(teardown_time) {
   // A coordinator that died may have journaled a worker's end, and not cancelled its job.
   const bool was_cut_short = run.journal_end().owner.has_value();
   for (uint32_t index = 0; index < run.state().workers().size(); ++index) {
@@ -182,8 +183,9 @@ void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* 
   }
   if (job.is_over || !job.unwanted_since) return;
   // A pilot that is at work ends by itself, and so as COMPLETED.
-  const bool may_end_itself = !worker.gone && !worker.added.is_queued() &&
-                              (!worker.open.empty() || now - *job.unwanted_since < kLeavingJobTimeout);
+  const bool may_end_itself =
+      !worker.gone && !worker.added.is_queued() &&
+      (!worker.open.empty() || now - *job.unwanted_since < kLeavingJobTimeout + teardown_time_);
   if (!worker.open.empty()) job.unwanted_since = now;
   if (listed->is_completing() && !listed->was_requeued) {
     job.is_over = now - *job.unwanted_since >= kEpilogTimeout;
@@ -248,7 +250,8 @@ void SlurmBackend::clean_up_after(const WorkerAdded& worker) {
 
 bool SlurmBackend::is_cleaning_up(Instant now) const {
   return std::ranges::any_of(jobs_, [&](const auto& entry) {
-    return !entry.second.is_over && now - entry.second.unwanted_since.value_or(now) < kCancelTimeout;
+    return !entry.second.is_over &&
+           now - entry.second.unwanted_since.value_or(now) < kCancelTimeout + teardown_time_;
   });
 }
 

@@ -17,8 +17,10 @@ constexpr std::string_view kSlurmBackend = "slurm";
 // The run must outlive it, and only the coordinator's thread may call it.
 class SlurmBackend final : public Backend {
  public:
-  // The constructor takes over the jobs of earlier coordinators.
-  SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> slurm, PrintJobMessage print);
+  // The constructor takes over the jobs of earlier coordinators. A pilot that is leaving gets `teardown_time`
+  // more before its job is cancelled.
+  SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> slurm, PrintJobMessage print,
+               Duration teardown_time = {});
 
   WorkerAdded add_worker(const std::string& name, const WorkerRequest& request) override;
   void poll(Instant now) override;
@@ -54,6 +56,7 @@ class SlurmBackend final : public Backend {
   const RunFolder& run_;
   std::unique_ptr<SlurmClient> slurm_;
   PrintJobMessage print_;
+  Duration teardown_time_;
   std::map<uint32_t, Job> jobs_;  // The key is an index into State::workers.
   std::function<void(const os::AsyncSubprocess::Result&, Instant)>
       on_answer_;  // It is set while a command runs.

@@ -19,7 +19,8 @@ class SlurmConfig final : public BackendConfig {
  public:
   SlurmConfig(const BackendRequest& request, const SlurmSettings& settings)
       : script_(settings, request.layout, request.directory),
-        max_jobs_(settings.max_jobs.value_or(request.spec.parallel.value_or(kJobsByDefault))) {
+        max_jobs_(settings.max_jobs.value_or(request.spec.parallel.value_or(kJobsByDefault))),
+        teardown_time_(request.spec.teardown_time()) {
     inventory = read_inventory(false);
     inventory.capacity = {.is_cluster = true, .stated_gpu_memory_bytes = settings.gpu_memory_bytes};
     inventory.machine.accelerator_model =
@@ -45,8 +46,8 @@ class SlurmConfig final : public BackendConfig {
   }
 
   std::unique_ptr<Backend> make_backend(const RunFolder& run, PrintJobMessage print) const override {
-    return std::make_unique<SlurmBackend>(run, std::make_unique<SlurmCommandLine>(&script_),
-                                          std::move(print));
+    return std::make_unique<SlurmBackend>(run, std::make_unique<SlurmCommandLine>(&script_), std::move(print),
+                                          teardown_time_);
   }
 
   std::string submission_for(const Shape& shape) const override { return script_.text(shape); }
@@ -54,6 +55,7 @@ class SlurmConfig final : public BackendConfig {
  private:
   BatchScript script_;
   uint32_t max_jobs_;
+  Duration teardown_time_;
 };
 
 void check_section(const YamlNode& section, Strings& notes) {
