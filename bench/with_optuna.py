@@ -3,6 +3,7 @@
 run      runs each of commands.json until it succeeds, two at a time, and resumes if it is started again
 nothing N   runs N trials that do nothing, in this process
 fill N   records N finished trials of one parameter
+frame    prints how long trials_dataframe() takes, once the study is loaded
 resume   prints the time at which one more trial starts
 """
 
@@ -33,6 +34,12 @@ if sys.argv[1] == "fill":
         storage.set_trial_state_values(number, optuna.trial.TrialState.COMPLETE, [0.5])
 elif sys.argv[1] == "nothing":
     study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=int(sys.argv[2]))
+elif sys.argv[1] == "frame":
+    import pandas  # noqa: F401
+
+    start = time.time()
+    study.trials_dataframe()
+    print(time.time() - start)
 elif sys.argv[1] == "resume":
     study.ask().suggest_float("x", 0, 1)
     print(time.time())

@@ -68,7 +68,7 @@ need_node_tools() {
 need_python_tools() {
   local file stamp cached
   need_packages python3 python3-venv ca-certificates
-  link_to_cache build/venv "$(python_in_use)" "$(cat {bench,scripts,tests}/requirements.txt tests/requirements-trackers.txt)"
+  link_to_cache build/venv "$(python_in_use)" "$(cat {bench,scripts,tests}/requirements.txt tests/requirements-{trackers,notebook}.txt)"
   for file; do
     stamp=$cached/installed-${file//\//-}
     cmp -s "$file" "$stamp" && continue
@@ -107,4 +107,15 @@ need_apptainer() {
   rm -rf "$cached"
   micromamba create --quiet --yes --prefix "$cached" --channel conda-forge "$package" >/dev/null
   touch "$cached/installed"
+}
+
+# Builds the wheel into build/wheels. Its compiler and the depth of its build folder are those of build/,
+# so ccache has every object file already.
+build_wheel() {
+  rm -rf build/wheels
+  CC=${CC:-cc} CXX=${CXX:-c++} ONWARD_DOWNLOADS=${ONWARD_DOWNLOADS:-$CACHE/downloads} \
+    build/venv/bin/pip wheel --quiet --disable-pip-version-check \
+    --no-build-isolation --no-deps --wheel-dir build/wheels --config-settings=build-dir=build-wheel \
+    --config-settings=cmake.define.CMAKE_PROJECT_INCLUDE="$PWD/cmake/Ccache.cmake" \
+    ${CI:+--config-settings=cmake.define.ONWARD_WERROR=ON} .
 }

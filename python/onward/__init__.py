@@ -1,30 +1,54 @@
-"""An optional client for trials that Onward runs.
+"""Onward's Python package. `run` and `load` start runs and read their results, and the rest is for trials.
 
-It only reads environment variables and writes files, so a trial in any language can do the same without it.
+The functions for trials only read environment variables and write files, so a trial in any language can do the
+same without them.
 
-A script that uses it also runs outside Onward. There it gets its default parameters, has no checkpoint to
+A script that uses them also runs outside Onward. There it gets its default parameters, has no checkpoint to
 resume from and is never asked to stop, and whatever it reports or saves is discarded.
 """
 
 from __future__ import annotations
 
-import contextlib
-import json
 import os
-import tempfile
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
 
 from ._trials import Trial, trials
 from ._variables import variables as _variables
 
+# Every trial imports this package, so whatever is slow to import waits until it is used.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from contextlib import AbstractContextManager
+    from pathlib import Path
+    from typing import Any
+
+    from ._binary import OnwardError
+    from ._launch import run
+    from ._run import Run, load
+else:
+
+    def __getattr__(name: str) -> Any:
+        import importlib
+
+        module = {"OnwardError": "._binary", "run": "._launch", "Run": "._run", "load": "._run"}.get(name)
+        if not module:
+            raise AttributeError(f"module 'onward' has no attribute '{name}'")
+        return getattr(importlib.import_module(module, __name__), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
 __all__ = [
+    "OnwardError",
+    "Run",
     "Trial",
     "checkpoint",
+    "load",
     "params",
     "report",
     "resume_from",
+    "run",
     "seed",
     "should_stop",
     "start_step",
@@ -35,6 +59,8 @@ __all__ = [
 
 def params(**defaults: Any) -> dict[str, Any]:
     """Returns the trial's parameters. The keyword arguments are defaults for those that the trial lacks."""
+    import json
+
     return {**defaults, **json.loads(_variables().get("ONWARD_PARAMS", "{}"))}
 
 
@@ -53,6 +79,8 @@ def total_steps(default: int) -> int:
 
 def resume_from() -> Path | None:
     """Returns the path of the checkpoint to load, or None on a fresh start."""
+    from pathlib import Path
+
     path = _variables().get("ONWARD_RESUME_FROM")
     return Path(path) if path else None
 
@@ -80,6 +108,8 @@ def report(metrics: Mapping[str, Any] | None = None, /, **more: Any) -> None:
 
     Tensors and arrays become numbers and lists. Under torchrun, only the reports of rank 0 are written.
     """
+    import json
+
     line = json.dumps({**(metrics or {}), **more}, default=_to_json_value) + "\n"
     path = _variables().get("ONWARD_METRICS")
     # The ranks that torchrun starts share one metrics file, whereas those that Onward starts have one each.
@@ -89,15 +119,23 @@ def report(metrics: Mapping[str, Any] | None = None, /, **more: Any) -> None:
             file.write(line.encode())
 
 
-@contextlib.contextmanager
-def checkpoint(step: int, **metrics: Any) -> Iterator[Path]:
-    """Yields a folder to save the checkpoint of `step` into.
+def checkpoint(step: int, **metrics: Any) -> AbstractContextManager[Path]:
+    """Gives a `with` block a folder to save the checkpoint of `step` into.
 
     If the block ends without an exception, the checkpoint is reported to Onward together with `metrics`.
 
     If several ranks write, each enters the block. End the block with a barrier, such as `dist.barrier()`, or
     the checkpoint may be reported while a rank is still writing.
     """
+    import contextlib
+
+    return contextlib.contextmanager(_checkpoint)(step, metrics)
+
+
+def _checkpoint(step: int, metrics: Mapping[str, Any]) -> Iterator[Path]:
+    import tempfile
+    from pathlib import Path
+
     root = _variables().get("ONWARD_CHECKPOINT_DIR")
     if not root:
         with tempfile.TemporaryDirectory() as scratch:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
-from collections.abc import Iterator
-from typing import Any
 
 from ._variables import VariablesFile
+
+TYPE_CHECKING = False  # As in the package itself, slow imports wait until they are used.
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
 
 
 class Trial:
@@ -44,9 +46,12 @@ def fail_previous_trial(evidence: str) -> None:
         os.write(_channel, f"! {' '.join(evidence.split())[:500]}\n".encode(errors="replace"))
 
 
-class _Trials(Iterator[Trial]):
+class _Trials:
     def __init__(self) -> None:
         self._trials = _take_trials()
+
+    def __iter__(self) -> Iterator[Trial]:
+        return self
 
     def __next__(self) -> Trial:
         return next(self._trials)
@@ -65,6 +70,8 @@ def trials() -> Iterator[Trial]:
 
 
 def _take_trials() -> Iterator[Trial]:
+    import json
+
     if _channel is None or _variables_file is None:
         yield Trial(json.loads(os.environ.get("ONWARD_PARAMS", "{}")))
         return

@@ -6,10 +6,11 @@ process that takes the trials also keeps the present ones in a file, which its c
 
 from __future__ import annotations
 
-import json
 import os
-import tempfile
-from collections.abc import Mapping
+
+TYPE_CHECKING = False  # As in the package itself, slow imports wait until they are used.
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 _FILE_VARIABLE = "ONWARD_VARIABLES_FILE"
 
@@ -18,6 +19,8 @@ class VariablesFile:
     """The file that the children of this process read. It has no name, so it goes with the process."""
 
     def __init__(self) -> None:
+        import tempfile
+
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         os.environ[_FILE_VARIABLE] = f"/proc/{os.getpid()}/fd/{self._file.fileno()}"
 
@@ -30,6 +33,8 @@ def variables() -> Mapping[str, str]:
     path = os.environ.get(_FILE_VARIABLE)
     if not path or path.startswith(f"/proc/{os.getpid()}/"):
         return os.environ
+    import json
+
     try:
         with open(path, "rb") as file:
             line = file.readline()

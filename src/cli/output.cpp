@@ -12,12 +12,12 @@
 namespace onward {
 
 Option FormatFlag::option() {
-  return {"--format", "FORMAT", "table (the default), json, jsonl, csv or markdown", &given_,
-          "table json jsonl csv markdown"};
+  return {"--format", "FORMAT", "table (the default), json, jsonl, csv, markdown or columns", &given_,
+          "table json jsonl csv markdown columns"};
 }
 
 Format FormatFlag::get() const {
-  static const Strings names{"table", "json", "jsonl", "csv", "markdown"};
+  static const Strings names{"table", "json", "jsonl", "csv", "markdown", "columns"};
   const auto found = std::ranges::find(names, given_.value_or("table"));
   if (found == names.end()) {
     throw bad_input("unknown format '{}'. {}", *given_, suggest(*given_, names, "The formats are"));
@@ -37,6 +37,9 @@ void print_table(const Table& table, Format format) {
       return to_json(fields);
     };
     print_json_list(table.rows.size(), row_as_json, format);
+  } else if (format == Format::columns) {
+    print_json_list(
+        table.columns.size(), [&](size_t i) { return column_as_json(table, i); }, Format::json);
   } else if (format == Format::csv) {
     os::write_out(os::is_terminal(os::Stream::out) ? printable_lines(as_csv(table)) : as_csv(table));
   } else {
@@ -69,7 +72,7 @@ void print_records(const std::vector<Fields>& records, Format format) {
   if (is_json(format)) {
     print_json_list(
         records.size(), [&](size_t i) { return to_json(records[i]); }, format);
-  } else if (!records.empty()) {
+  } else if (!records.empty() || format == Format::columns) {
     print_table(table_of(records), format);
   }
 }
@@ -79,7 +82,7 @@ void print_rows(const std::vector<Row>& rows, Format format, const MetricCatalog
     return print_json_list(
         rows.size(), [&](size_t i) { return to_json(rows[i].to_fields()); }, format);
   }
-  if (format == Format::csv) return print_table(full_table(rows), format);
+  if (is_flat(format)) return print_table(full_table(rows), format);
   if (!rows.empty()) print_table(brief_table(rows, catalog), format);
 }
 

@@ -14,9 +14,12 @@
 // What commands print with. Data goes to standard output, and messages go to standard error.
 namespace onward {
 
-enum class Format { table, json, jsonl, csv, markdown };
+enum class Format { table, json, jsonl, csv, markdown, columns };
 
 constexpr bool is_json(Format format) { return format == Format::json || format == Format::jsonl; }
+
+// Returns whether the format is a table for programs, with every field in full.
+constexpr bool is_flat(Format format) { return format == Format::csv || format == Format::columns; }
 
 // The --format flag, whose default is `table`. A command keeps one as a member, and lists its option.
 class FormatFlag {

@@ -5,6 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 
@@ -59,6 +60,17 @@ void write_out(std::string_view bytes) {
 }
 
 void write_err(std::string_view bytes) { write_all(STDERR_FILENO, bytes); }
+
+std::string read_input(size_t most) {
+  std::string bytes;
+  std::array<char, 65536> buffer{};
+  while (bytes.size() < most) {
+    const std::string_view piece = read_ready(STDIN_FILENO, buffer);
+    if (piece.empty()) break;
+    bytes += piece;
+  }
+  return bytes;
+}
 
 std::string read_line() {
   std::string line;

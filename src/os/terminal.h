@@ -22,6 +22,8 @@ void write_out(std::string_view bytes);
 // Writes to standard error, and ignores a failure, since there is nowhere left to report it.
 void write_err(std::string_view bytes);
 
+// Reads standard input to its end, or until it has `most` bytes.
+std::string read_input(size_t most);
 // Reads one line from standard input, without its line break.
 std::string read_line();
 

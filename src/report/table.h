@@ -42,6 +42,10 @@ std::string as_markdown(const Table& table);
 // Renders a table as CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe.
 std::string as_csv(const Table& table);
 
+// Renders one column as a JSON object with its `name`, its `type` and its `values`. The type tells a number
+// that JSON must write as text, such as NaN, from that text.
+std::string column_as_json(const Table& table, size_t column);
+
 // Returns the JSON as valid UTF-8, with the control characters that a terminal would obey escaped.
 std::string printable_json(std::string_view given);
 

@@ -27,7 +27,36 @@ std::string csv_cell(const Value& value) {
   return replace_all(value.to_json(), "\"", "");
 }
 
+std::string_view type_of(const Table& table, size_t column) {
+  std::optional<Value::Kind> kind;
+  bool is_whole = !table.columns[column].is_measure;
+  for (const std::vector<Value>& row : table.rows) {
+    const Value& value = row[column];
+    if (value.is(Value::Kind::null)) continue;
+    if (!value.is(kind.value_or(value.kind()))) return "any";
+    kind = value.kind();
+    is_whole = is_whole && kind == Value::Kind::number && parse_integer(value.spelling()).has_value();
+  }
+  if (kind == Value::Kind::number) return is_whole ? "integer" : "number";
+  if (!kind && table.columns[column].is_measure) return "number";
+  return kind == Value::Kind::boolean ? "boolean" : kind == Value::Kind::text ? "text" : "any";
+}
+
 }  // namespace
+
+std::string column_as_json(const Table& table, size_t column) {
+  std::string text;
+  json::Writer out(text);
+  out.begin_object()
+      .key("name")
+      .string(table.columns[column].name)
+      .key("type")
+      .string(type_of(table, column));
+  out.key("values").begin_array();
+  for (const std::vector<Value>& row : table.rows) row[column].write_json(out);
+  out.end_array().end_object();
+  return text;
+}
 
 std::string as_csv(const Table& table) {
   Strings cells;

@@ -38,9 +38,8 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   choose_hardware(run.state());
   attach_points(spec, run.state());
   // The spec comes first, so that no crash leaves a kept result under an id that no recorded spec has.
-  if (earlier.empty() || !earlier.back().means_the_same_as(spec.source)) {
-    run.recorder().record(SpecRecorded{spec.source});
-  }
+  is_spec_new = earlier.empty() || !earlier.back().means_the_same_as(spec.source);
+  if (is_spec_new) run.recorder().record(SpecRecorded{spec.source});
   if (request.keep_results) counts.kept = keep_results(run.recorder(), spec);
   edit = effect_of_edit(run.state(), spec);
   if (request.keep_results && counts.kept == 0 && edit.outdated + edit.half_done > 0) {

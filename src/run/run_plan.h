@@ -68,7 +68,8 @@ class RunPlan {
   }
 
   Spec spec;
-  std::string directory;  // Trials start here.
+  bool is_spec_new = false;  // Whether the spec differs from the one that the run last started with.
+  std::string directory;     // Trials start here.
   std::string run_folder;
   Selection selection;
   std::unique_ptr<BackendConfig> backend;

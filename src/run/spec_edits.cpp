@@ -80,11 +80,24 @@ struct Pair {
     }
   }
 
+  // The names of the parts read well in a sentence, as "the function" and "the captured 'x'" do.
+  void add_function_changes(Strings& changes) const {
+    for (const auto& [name, hash] : now.function_parts) {
+      const auto old = was.function_parts.find(name);
+      if (old != was.function_parts.end() && old->second != hash) changes.push_back(name + " changed");
+    }
+    if (changes.empty() && was.function_parts != now.function_parts) {
+      changes.emplace_back("the function changed");
+    }
+  }
+
   Strings changes() const {
     Strings changes;
     const CommandText& before = was.launch_spec.command;
     const CommandText& after = now.launch_spec.command;
-    if (trim(before.script) != trim(after.script) || before.arguments != after.arguments) {
+    if (!was.function_parts.empty() && !now.function_parts.empty()) {
+      add_function_changes(changes);
+    } else if (trim(before.script) != trim(after.script) || before.arguments != after.arguments) {
       changes.emplace_back("the command changed");
     }
     if (was.launch_spec.env != now.launch_spec.env) changes.emplace_back("'env' changed");

@@ -21,10 +21,13 @@ uint64_t cell_hash(std::string_view scenario, uint64_t params_hash) {
 uint64_t context_hash(const Scenario& scenario) {
   const LaunchSpec& launch_spec = scenario.launch_spec;
   Hasher hasher;
+  // A function is the same work whichever Python calls it.
+  const Strings function{launch_spec.function};
+  const Strings& arguments = launch_spec.function.empty() ? launch_spec.command.arguments : function;
   hasher.add(static_cast<uint64_t>(launch_spec.seed))
       .add(trim(launch_spec.command.script))
-      .add(launch_spec.command.arguments.size());
-  for (const std::string& argument : launch_spec.command.arguments) hasher.add(argument);
+      .add(arguments.size());
+  for (const std::string& argument : arguments) hasher.add(argument);
   hasher.add(launch_spec.env.size());
   for (const auto& [name, value] : launch_spec.env) hasher.add(value ? name + "=" + *value : name);
   // These keys are hashed only if they are given, so that the ids of specs without them never change.

@@ -69,6 +69,7 @@ struct LaunchSpec {
   bool reuse = false;
   bool is_test_suite = false;  // Whether the command comes from `pytest`.
   Strings test_selection;      // The arguments that only choose tests. They are no part of identity.
+  std::string function;        // The id of the Python function that the command calls, if it calls one.
   std::vector<Collector> collect;
   std::vector<MetricPattern> patterns;
   std::string objective;  // The reported metric that the objective comes from, if there is one.
@@ -78,7 +79,7 @@ struct LaunchSpec {
   std::vector<int64_t> rungs;  // The steps at which ASHA compares trials.
 
   // Returns whether trials need Onward's Python package on their path.
-  bool needs_python() const { return !trainer.empty() || !snapshot.empty() || reuse; }
+  bool needs_python() const { return !trainer.empty() || !snapshot.empty() || reuse || !function.empty(); }
   // Returns the first step after `step` at which PBT ranks a member.
   int64_t next_ranking(int64_t step) const { return (std::max(step, burn_in - 1) / interval + 1) * interval; }
   // Returns the command, with {{resume_args}} at its end if the spec gives that no other place.

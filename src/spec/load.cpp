@@ -6,6 +6,7 @@
 #include "spec/check_templates.h"
 #include "spec/config_keys.h"
 #include "spec/failure_keys.h"
+#include "spec/function.h"
 #include "spec/grid_keys.h"
 #include "spec/keys.h"
 #include "spec/launch_keys.h"
@@ -56,6 +57,12 @@ class Loader {
     for (const std::string& assignment : spec_.source.overrides) apply_override(root, assignment);
     check_spec_keys(root);
     read_run_keys(root, spec_);
+    if (spec_.snapshot && !spec_.source.function.empty()) {
+      throw root.find("snapshot")
+          ->place.error(
+              "a function needs no 'snapshot', because the run keeps a copy of it and of the modules of "
+              "yours that it imports.");
+    }
 
     std::vector<YamlEntry> variants = variants_of(root);
     for (YamlEntry& variant : variants) read_scenario(variant);
@@ -92,7 +99,11 @@ class Loader {
     const YamlNode& node = variant.node;
     Scenario& scenario = spec_.scenarios.emplace_back();
     scenario.name = variant.key;
-    expand_pytest(variant.node, scenario.launch_spec, spec_, folder_);
+    if (spec_.source.function.empty()) {
+      expand_pytest(variant.node, scenario.launch_spec, spec_, folder_);
+    } else {
+      expand_function(variant.node, scenario, spec_.source.function);
+    }
     if (!given(node, "command")) {
       throw variant.place.error("'command' is missing. Add one, such as 'command: ./bench {{size}}'.");
     }

@@ -72,7 +72,24 @@ void merge(YamlNode& base, const YamlNode& over) {
   }
 }
 
+YamlNode yaml_of(const Value& value, const SourceLocation& place) {
+  if (!value.is(Value::Kind::list) && !value.is(Value::Kind::map)) {
+    return {.plain = !value.is(Value::Kind::text), .text = value.spelling(), .place = place};
+  }
+  YamlNode node{.kind = value.is(Value::Kind::map) ? YamlNode::Kind::map : YamlNode::Kind::list,
+                .place = place};
+  for (const Field& child : value.children()) {
+    node.entries.edit().push_back({child.name, place, yaml_of(child.value, place)});
+  }
+  return node;
+}
+
 }  // namespace
+
+void set_key(YamlNode& map, std::string_view key, const Value& value, const SourceLocation& place) {
+  map.erase(key);
+  map.entries.edit().push_back({std::string(key), place, yaml_of(value, place)});
+}
 
 void apply_override(YamlNode& root, const std::string& assignment) {
   const size_t equals = assignment.find('=');

@@ -7,6 +7,9 @@
 // Applies --set and scenarios to a spec's YAML before it is read.
 namespace onward {
 
+// Gives a map this key, in place of any that it has. Errors about the value will point at `place`.
+void set_key(YamlNode& map, std::string_view key, const Value& value, const SourceLocation& place);
+
 // Applies one --set. `assignment` is KEY=VALUE, where KEY is a dotted path or a parameter's name, and VALUE
 // is YAML.
 void apply_override(YamlNode& root, const std::string& assignment);

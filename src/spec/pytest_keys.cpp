@@ -1,24 +1,13 @@
 #include "spec/pytest_keys.h"
 
 #include "spec/command_builder.h"
+#include "spec/overlay.h"
 #include "spec/value_types.h"
 
 namespace onward {
 namespace {
 
 constexpr size_t kMaxTestCells = 1'000'000;
-
-YamlNode yaml_of(const Value& value, const SourceLocation& place) {
-  if (!value.is(Value::Kind::list) && !value.is(Value::Kind::map)) {
-    return {.plain = !value.is(Value::Kind::text), .text = value.spelling(), .place = place};
-  }
-  YamlNode node{.kind = value.is(Value::Kind::map) ? YamlNode::Kind::map : YamlNode::Kind::list,
-                .place = place};
-  for (const Field& child : value.children()) {
-    node.entries.edit().push_back({child.name, place, yaml_of(child.value, place)});
-  }
-  return node;
-}
 
 std::string read_constant(const YamlNode& node, std::string_view key) {
   std::string text = read_text(node, key);
@@ -160,8 +149,13 @@ const std::vector<KeyInfo>& pytest_key_infos() {
   static const std::vector<KeyInfo> infos{
       {"pytest", takes::scalar_or_list().schema,
        "Arguments of pytest, in place of a command. Each collected test is a cell."},
-      {"python", takes::scalar().schema, "The Python that runs pytest"}};
+      {"python", takes::scalar().schema, "The Python that runs pytest, or the function of onward.run"}};
   return infos;
+}
+
+std::optional<std::string> python_of(const YamlNode& scenario) {
+  const YamlNode* python = given(scenario, "python");
+  return python ? std::optional(read_constant(*python, "python")) : std::nullopt;
 }
 
 void expand_pytest(YamlNode& scenario, LaunchSpec& launch_spec, Spec& spec, const SpecFolder* folder) {
@@ -179,7 +173,7 @@ void expand_pytest(YamlNode& scenario, LaunchSpec& launch_spec, Spec& spec, cons
                       key));
     }
   }
-  Strings command{python ? read_constant(*python, "python") : "python", "-m", "onward._pytest"};
+  Strings command{python_of(scenario).value_or("python"), "-m", "onward._pytest"};
   Strings selection;
   std::string previous;
   for (const YamlNode* item : read_items(*scenario.find("pytest"))) {
@@ -196,12 +190,9 @@ void expand_pytest(YamlNode& scenario, LaunchSpec& launch_spec, Spec& spec, cons
   std::vector<Value> cells = test_cells(scenario, argv, spec, folder);
 
   scenario.erase("matrix");
-  for (const Field& key : Fields{{"command", Value::list_of_text(command)},
-                                 {"reuse", Value::boolean(true)},
-                                 {"include", Value::list(std::move(cells))}}) {
-    scenario.erase(key.name);
-    scenario.entries.edit().push_back({key.name, place, yaml_of(key.value, place)});
-  }
+  set_key(scenario, "command", Value::list_of_text(command), place);
+  set_key(scenario, "reuse", Value::boolean(true), place);
+  set_key(scenario, "include", Value::list(std::move(cells)), place);
   launch_spec.is_test_suite = true;
   launch_spec.test_selection = std::move(selection);
 }

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "base/unicode.h"
 #include "os/file_system.h"
+#include "os/terminal.h"
 
 namespace onward {
 namespace {
@@ -24,13 +25,15 @@ std::optional<std::string> read_input(const std::string& path, uint64_t offset, 
   }
 }
 
+std::string decode_limited(std::string_view bytes, uint64_t limit, const std::string& name) {
+  if (bytes.size() > limit) throw bad_input("{} is larger than the limit of {} MiB.", name, limit / kMiB);
+  return decode_text_file(bytes, name);
+}
+
 std::string read_limited_text(const std::string& path, uint64_t limit) {
   const auto bytes = read_input(path, 0, limit + 1);
   if (!bytes) throw missing_file(path);
-  if (bytes->size() > limit) {
-    throw bad_input("{} is larger than the limit of {} MiB.", os::short_path(path), limit / kMiB);
-  }
-  return decode_text_file(*bytes, os::short_path(path));
+  return decode_limited(*bytes, limit, os::short_path(path));
 }
 
 void add_contents(Hasher& hasher, const std::string& path) {
@@ -76,6 +79,12 @@ std::string SpecFolder::hash_of(const std::string& pattern) const {
 
 SpecSource read_spec_file(const std::string& path) {
   return {.name = path, .text = read_limited_text(path, kMaxSpecBytes)};
+}
+
+SpecSource read_spec_from_stdin() {
+  return {
+      .name = "stdin",
+      .text = decode_limited(os::read_input(kMaxSpecBytes + 1), kMaxSpecBytes, "the spec on standard input")};
 }
 
 }  // namespace onward

@@ -34,11 +34,13 @@ struct SpecSource {
   std::map<std::string, std::string> configs;  // the text of each `config`, by its path in the spec
   // The JSON that lists the tests of `pytest`, by the command that collected them.
   std::map<std::string, std::string> collected_tests;
+  std::string function;  // the first line of the file of --function, if there is one
 
   bool means_the_same_as(const SpecSource& other) const {
     return text == other.text && overrides == other.overrides && tables == other.tables &&
            configs == other.configs && collected_tests == other.collected_tests &&
-           file_hashes == other.file_hashes && hardware == other.hardware && shard == other.shard;
+           function == other.function && file_hashes == other.file_hashes && hardware == other.hardware &&
+           shard == other.shard;
   }
 };
 
@@ -74,5 +76,6 @@ class SpecFolder {
 };
 
 SpecSource read_spec_file(const std::string& path);
+SpecSource read_spec_from_stdin();
 
 }  // namespace onward

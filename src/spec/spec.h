@@ -91,7 +91,8 @@ struct Scenario {
   AnalysisKeys analysis;
   std::optional<Asha> asha;
   std::optional<Pbt> pbt;
-  std::map<std::string, std::string> file_hashes;  // The hash of each pattern of `identity.files`.
+  std::map<std::string, std::string> file_hashes;     // The hash of each pattern of `identity.files`.
+  std::map<std::string, std::string> function_parts;  // The hash of each part of a Python function.
   uint64_t config_hash = 0;   // A hash of the content of `config`, without its comments and layout.
   bool has_hardware = false;  // Whether `hardware` is part of the trials' identity.
   std::string hardware;

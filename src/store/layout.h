@@ -79,6 +79,7 @@ class RunLayout {
   std::string detached_log() const { return root_ + "/run.log"; }
   std::string tensorboard_dir() const { return root_ + "/tensorboard"; }
   std::string python_dir() const { return root_ + "/python"; }
+  std::string function_file(const std::string& id) const { return root_ + "/functions/" + id + ".pickle"; }
   std::string snapshot_dir(uint32_t number) const { return root_ + "/snapshots/" + std::to_string(number); }
   std::string diff_file(const std::string& name) const { return root_ + "/diffs/" + name + ".diff"; }
   std::string by_hand_dir() const { return root_ + "/by-hand"; }

@@ -223,6 +223,7 @@ ONWARD_FIELDS(LaunchSpec) {
   field("reuse", it.reuse);
   field("is_test_suite", it.is_test_suite);
   field("test_selection", it.test_selection);
+  field("function", it.function);
   field("snapshot", it.snapshot);
   field("snapshot_of", it.snapshot_of);
   field("collect", it.collect);
@@ -246,6 +247,7 @@ ONWARD_FIELDS(SpecSource) {
   field("tables", it.tables);
   field("parsed_tables", it.parsed_tables);
   field("collected_tests", it.collected_tests);
+  field("function", it.function);
   field("configs", it.configs);
   field("file_hashes", it.file_hashes);
   field("hardware", it.hardware);

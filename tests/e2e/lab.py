@@ -250,12 +250,12 @@ class Lab:
 class Terminal:
     """Runs Onward on a pseudo-terminal that is its controlling one."""
 
-    def __init__(self, lab, *arguments, columns=100):
+    def __init__(self, lab, *arguments, columns=100, program=ONWARD):
         self.master, slave = pty.openpty()
         termios.tcsetwinsize(slave, (24, columns))
         self.process = psutil.Popen(
             # Under nohup, the tests would hand down a SIGHUP that is ignored.
-            ["env", "--default-signal", "setsid", "--ctty", ONWARD, *arguments],
+            ["env", "--default-signal", "setsid", "--ctty", program, *arguments],
             cwd=lab.folder,
             env={**lab.env, "TERM": "xterm"},
             stdin=slave,

@@ -11,6 +11,8 @@ from lab import ONWARD, ROOT, wait_for
 from manual import PAGES, block, blocks
 from stand_in_gpus import H100
 
+from scripts import script
+
 USERS_SCRIPT = """
     import os
     print("latency: 1.5")
@@ -47,7 +49,7 @@ def user(lab, gpus):
 
 def type_in(lab, text, run_flags=()):
     """Ends `serve` once it is up. A `compare` may find what it likes."""
-    script = f"""
+    program = f"""
         flags=("$@")
         onward() {{
           case $1 in
@@ -59,7 +61,7 @@ def type_in(lab, text, run_flags=()):
         }}
         {text}"""
     result = subprocess.run(
-        ["bash", "-e", "-c", script, "-", *run_flags],
+        ["bash", "-e", "-c", program, "-", *run_flags],
         cwd=lab.folder,
         env=lab.env,
         capture_output=True,
@@ -164,3 +166,16 @@ def test_a_walk_through_an_example_works(lab, torch, name):
         assert all(m["tokens_per_s"] > 0 and m["host_memory_bytes"] > 2**20 for m in (full, lora))
     else:
         assert list((lab.folder / "examples/digits/tb").glob(f"{rows[0]['trial']}/events.*"))
+
+
+@pytest.mark.parametrize(
+    "name", ["python: From Python and notebooks", "python: Running a function", "optuna-and-ray: Onward"]
+)
+def test_a_study_in_python_runs(lab, name):
+    shared = block("python", "optuna-and-ray: The same study in Optuna, Ray Tune and Onward")
+    assert (
+        "loss"
+        in script(
+            lab, shared, block("python", name), "print(run.summary().columns if 'run' in dir() else '')"
+        ).stdout
+    )

@@ -1,4 +1,4 @@
-"""The tarball, and getting what the system lacks. scripts/release-check covers pip, which needs a build of its own."""
+"""The tarball, and getting what the system lacks. test_notebook.py and scripts/release-check cover pip."""
 
 import re
 import subprocess

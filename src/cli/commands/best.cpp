@@ -28,7 +28,7 @@ class BestCommand final : public Subcommand {
 
     if (is_json(format)) {
       print_json(best_as_value(best, warnings));
-    } else if (format == Format::csv) {
+    } else if (is_flat(format)) {
       print_table(full_best_table(best), format);
     } else {
       print_table(brief_best_table(best, data.catalog), format);

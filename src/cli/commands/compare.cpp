@@ -51,7 +51,7 @@ class CompareCommand final : public Subcommand {
       return print_json_list(
           differences.size(), [&](size_t i) { return to_json(fields_of(differences[i])); }, format);
     }
-    if (format == Format::csv) return print_table(full_comparison_table(comparison), format);
+    if (is_flat(format)) return print_table(full_comparison_table(comparison), format);
     os::write_out(format == Format::markdown
                       ? comparison_as_markdown(comparison, catalog, passes)
                       : comparison_as_text(comparison, catalog, os::terminal_width(os::Stream::out)));

@@ -20,13 +20,22 @@ class RunCommand final : public Subcommand {
          {"--detach", "", "Go on in the background, logging to run.log in the run folder", &detach_},
          {"-y,--yes", "", "Do not ask before an edit outdates finished work", &yes_},
          {"-q,--quiet", "", "Show no progress", &quiet_},
+         {"--progress", "", "Write the progress to stdout as JSON lines, in place of the results",
+          &progress_},
+         {"--die-with-parent", "", "Exit, as if killed, when the process that started this one does",
+          &dies_with_parent_},
          format_.option()});
     return options;
   }
   Strings* trailing_words() override { return &run_flags_.command; }
 
   ExitCode run() override {
-    const SessionFlags flags{fail_fast_, quiet_, detach_, false, deadline(), format_.get()};
+    const SessionFlags flags{fail_fast_, quiet_, detach_, false, deadline(), format_.get(), progress_};
+    if (progress_ && flags.format != Format::table) {
+      throw bad_input("--progress writes no results, so it takes no --format.");
+    }
+    if (dies_with_parent_ && detach_) throw bad_input("--die-with-parent and --detach exclude each other.");
+    if (dies_with_parent_) os::die_with_parent();
     os::BackgroundFork background;
     if (const auto code = detach_ ? background.fork_and_wait() : std::nullopt) {
       return static_cast<ExitCode>(*code);
@@ -48,6 +57,7 @@ class RunCommand final : public Subcommand {
           fmt::format("Running in the background as pid {0}, logging to {1}.\nLook with 'onward status {2}', "
                       "or end it with 'onward stop {2}'.",
                       os::own_pid(), os::short_path(run.layout().detached_log()), folder));
+      if (progress_) ProgressRecords::write_start(run.layout());
       background.complete(run.layout().detached_log());
     }
     return session.run();
@@ -69,6 +79,8 @@ class RunCommand final : public Subcommand {
   bool detach_ = false;
   bool yes_ = false;
   bool quiet_ = false;
+  bool progress_ = false;
+  bool dies_with_parent_ = false;
   FormatFlag format_;
 };
 

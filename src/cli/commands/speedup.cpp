@@ -49,7 +49,7 @@ class SpeedupCommand final : public Subcommand {
     const Speedups speedups = compute_speedups(data, question);
     if (is_json(format)) {
       print_json(speedups_as_value(speedups, history_));
-    } else if (format == Format::csv) {
+    } else if (is_flat(format)) {
       print_table(full_speedup_table(speedups, history_), format);
     } else {
       print_table(workload_table(speedups, question), format);

@@ -102,7 +102,7 @@ class StatusCommand final : public Subcommand {
 
   ExitCode run() override {
     const Format format = format_.get();
-    if (watch_ && (format == Format::csv || format == Format::markdown)) {
+    if (watch_ && (is_flat(format) || format == Format::markdown)) {
       throw bad_input("--watch takes the formats table, json and jsonl.");
     }
     if (watch_) return watch(locate_run(run_), format);

@@ -26,7 +26,7 @@ class SummaryCommand final : public Subcommand {
     const ReadOptions options = flags_.read_options(list_flag(metrics_));
     const Dataset data = flags_.load(sources_, options);
     if (data.rows.empty()) {
-      if (is_json(format)) print_json_list(0, {}, format);
+      print_records({}, format);
       flags_.note_no_rows();
       return ExitCode::ok;
     }
@@ -36,7 +36,7 @@ class SummaryCommand final : public Subcommand {
     if (is_json(format)) {
       print_json_list(
           groups.size(), [&](size_t i) { return summary.as_json(groups[i]); }, format);
-    } else if (format == Format::csv) {
+    } else if (is_flat(format)) {
       print_table(summary.full_table(), format);
     } else {
       if (metrics_.empty()) summary.metrics = by_interest(summary.metrics);

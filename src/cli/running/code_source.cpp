@@ -4,9 +4,11 @@
 
 #include "base/path.h"
 #include "base/unicode.h"
+#include "os/atomic_file.h"
 #include "run/git_query.h"
 #include "run/snapshot.h"
 #include "run/test_collection.h"
+#include "spec/function.h"
 
 namespace onward {
 namespace {
@@ -16,6 +18,14 @@ GitState latest_snapshot(const RunLayout& layout) {
   const RunFolder run(os::disk(), layout.root());
   const std::vector<GitState>& states = run.state().git_states();
   return states.empty() ? GitState() : *std::ranges::max_element(states, {}, &GitState::snapshot);
+}
+
+// The same function is saved again at each start, because its lines may have moved, which tracebacks show.
+void save_function(const std::string& from, const std::string& to) {
+  const auto bytes = os::disk().read_all(from);
+  if (!bytes) throw cannot_go_on("the function's file, {}, is gone.", from);
+  os::disk().make_folders(parent_of(to));
+  os::AtomicFile(to).commit(*bytes);
 }
 
 void run_from(const std::string& root, const std::string& original, Spec& spec) {
@@ -61,7 +71,10 @@ void load_spec_and_code(SpecSource source, const RunFlags& flags, RunInputs& inp
   // Git takes as long as all the rest of a start, so it is asked early.
   const auto git = std::make_shared<GitQuery>(inputs.directory);
   inputs.git_state = [git] { return git->answer().value_or(GitState()); };
-  inputs.save_code = [git, layout] { git->save_diff(layout); };
+  inputs.save_code = [git, layout, file = flags.function, header = source.function] {
+    git->save_diff(layout);
+    if (file) save_function(*file, layout.function_file(function_id(header)));
+  };
 
   // A resume must hash `identity.files` in the snapshot, so that is looked up before the spec is loaded.
   const bool may_have_snapshot =

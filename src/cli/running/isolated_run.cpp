@@ -38,6 +38,7 @@ IsolatedRun::IsolatedRun(RunFlags flags, std::string folder)
     : flags_(std::move(flags)), folder_(std::move(folder)) {
   flags_.overrides.insert(flags_.overrides.end(),
                           {"warmup=0", "retries=0", "on_finish=null", "pbt=null", "asha=null"});
+  if (flags_.spec == "-") throw bad_input("this command reads the spec several times, so name a file.");
   flags_.is_isolated = true;
   flags_.dir = join_path(folder_, "unused");
   RunPlan plan(read_run_inputs(flags_));

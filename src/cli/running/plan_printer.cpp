@@ -51,6 +51,7 @@ Value plan_as_value(const RunPlan& plan, const PlanPreview& preview) {
                      {"skip", Value::count(found.to_skip)},
                      {"outdated", Value::count(plan.edit.outdated)},
                      {"reasons", Value::list_of_text(plan.edit.reasons)},
+                     {"spec_changed", Value::boolean(plan.is_spec_new)},
                      {"run", Value::text(plan.run_folder)},
                      {"directory", Value::text(plan.directory)},
                      {"batch_scripts", Value::list_of_text(scripts)},

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "cli/running/isolated_run.h"
 #include "report/labels.h"
+#include "spec/function.h"
 
 namespace onward {
 namespace {
@@ -17,6 +18,9 @@ RunFlags replay_flags(const RunFolder& run, const Trial& trial, const Stage& fir
   flags.recorded = {state.specs()[start.spec], start.record.directory,
                     start.record.snapshot > 0 ? run.layout().snapshot_dir(start.record.snapshot) : "",
                     start.record.snapshot_of};
+  if (const std::string& header = flags.recorded->source.function; !header.empty()) {
+    flags.function = run.layout().function_file(function_id(header));
+  }
   const Fields params = unpack_params(first.params);
   flags.overrides = {"search=null",  "matrix=null",  "table=null",
                      "exclude=null", "skip_if=null", "include=[" + to_json(params) + "]"};

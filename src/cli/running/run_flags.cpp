@@ -8,6 +8,7 @@
 #include "cli/running/one_line_spec.h"
 #include "os/clock.h"
 #include "run/backend_registry.h"
+#include "spec/function.h"
 
 namespace onward {
 namespace {
@@ -56,13 +57,16 @@ SpecSource read_source(const RunFlags& flags, RunInputs& inputs) {
   if (flags.spec && os::disk().is_folder(*flags.spec)) {
     throw bad_input("{} is a folder. To start or resume a run, name its spec.", *flags.spec);
   }
-  SpecSource source = flags.spec ? read_spec_file(*flags.spec) : one_line_spec(flags.axes, flags.command);
+  SpecSource source = !flags.spec         ? one_line_spec(flags.axes, flags.command)
+                      : flags.spec == "-" ? read_spec_from_stdin()
+                                          : read_spec_file(*flags.spec);
+  if (flags.function) source.function = read_function_header(*flags.function);
   source.overrides = flags.overrides;
   if (flags.backend) source.overrides.push_back("backend=" + *flags.backend);
   if (flags.shard) source.shard = parse_shard(*flags.shard);
 
   inputs.directory = folder_of_spec(flags.spec.value_or("."));
-  const std::string name = flags.spec ? stem_of(*flags.spec) : one_line_run_name(flags.command);
+  const std::string name = flags.spec ? stem_of(source.name) : one_line_run_name(flags.command);
   inputs.run_folder =
       os::absolute_path(flags.dir.value_or(default_run_folder(inputs.directory, name, source.shard)));
   return source;
@@ -72,8 +76,12 @@ SpecSource read_source(const RunFlags& flags, RunInputs& inputs) {
 
 std::vector<Option> RunFlags::options() {
   return {
-      {"SPEC", "", "A spec in YAML or JSON; or leave it out and give the command after --", &spec},
+      {"SPEC", "",
+       "A spec in YAML or JSON, or - for standard input; or leave it out and give the command after --",
+       &spec},
       {"-p,--param", "NAME=A,B", "An axis, for a command given after --", &axes},
+      {"--function", "FILE", "A function that Python's onward.run has saved, in place of a command",
+       &function},
       {"--dir", "DIR", "The run folder (default: runs/<spec's stem> beside the spec)", &dir},
       {"-j,--parallel", "N", "Run N trials at a time", &parallel},
       {"--where", "EXPR", "Only the trials for which EXPR holds", &where},

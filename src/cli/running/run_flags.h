@@ -21,6 +21,7 @@ struct RunFlags {
   std::optional<std::string> spec;
   Strings axes;
   Strings command;
+  std::optional<std::string> function;
   std::optional<std::string> dir;
   std::optional<std::string> parallel;
   std::optional<std::string> where;

@@ -31,6 +31,7 @@ Retention::FindBest paced(Retention::FindBest find_best) {
 
 Progress::Style style_for(const SessionFlags& flags) {
   if (flags.quiet) return Progress::Style::quiet;
+  if (flags.writes_records) return Progress::Style::notable;
   return !flags.detaches && LiveRegion::suits(os::Stream::err) ? Progress::Style::terminal
                                                                : Progress::Style::log;
 }
@@ -57,6 +58,7 @@ RunSession::RunSession(RunPlan& plan, RunFolder& run, const SelectionCounts& cou
   plan.save_code();
   process_.coordinator().commit_now();
   is_counting_ = true;
+  if (flags.writes_records) records_.emplace(run, plan.spec, outcomes_);
 }
 
 SchedulerConfig RunSession::scheduler_config() {
@@ -73,6 +75,7 @@ void RunSession::on_event(const Event& event) {
   outcomes_.on_event(event);
   if (const auto* ended = std::get_if<Ended>(&event)) {
     progress_.on_end(*ended);
+    if (records_) records_->on_end(*ended);
     code_.on_end(ended->trial);
   }
   if (const auto* changed = std::get_if<GitChanged>(&event)) {
@@ -123,6 +126,10 @@ ExitCode RunSession::run() {
 }
 
 ExitCode RunSession::run_trials() {
+  if (records_) {
+    ProgressRecords::write_start(run_.layout());
+    records_->flush(os::now());
+  }
   if (!flags_.quiet) announce();
   for (const TrialId id : outcomes_.unselected()) {
     print_note(
@@ -146,19 +153,21 @@ ExitCode RunSession::run_trials() {
     watch_code();
     report_halt();
     progress_.flush(os::now());
+    if (records_) records_->flush(os::now());
     return process_.coordinator().is_finished(os::now());
   });
   code_.check_at_end();
   process_.coordinator().commit_now();
   watch_code();
   progress_.pause();
+  if (records_) records_->finish();
   const ExitCode code = exit_code();
   close(code);
   if (flags_.is_isolated) return code;
   attach_points(plan_.spec, run_.state());
   const RunSummaryPrinter printer{
       plan_, run_, counts_, outcomes_, process_.scheduler(), process_.placer(), tuning_messages_, code};
-  printer.print_results(flags_.format, flags_.quiet);
+  records_ ? printer.print_result_warnings() : printer.print_results(flags_.format, flags_.quiet);
   printer.print_summary(os::now() - started_);
   printer.advise();
   return code;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/output.h"
+#include "cli/running/progress_records.h"
 #include "cli/running/tuning_messages.h"
 #include "report/terminal/progress.h"
 #include "run/allocation_deadline.h"
@@ -20,6 +21,7 @@ struct SessionFlags {
   bool is_isolated = false;
   Instant deadline = kNever;
   Format format = Format::table;
+  bool writes_records = false;  // See ProgressRecords. They take the place of the results.
 };
 
 // Runs `onward run`: takes ownership of the run folder, runs `setup`, drives the coordinator while it shows
@@ -56,6 +58,7 @@ class RunSession {
   SelectedJobs jobs_;
   OutcomeCounts outcomes_;
   Progress progress_;
+  std::optional<ProgressRecords> records_;
   TuningMessages tuning_messages_;
   CodeWatch code_;
   bool is_counting_ = false;  // It is false for the plan's own events, which `counts_` includes already.

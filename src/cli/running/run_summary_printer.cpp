@@ -32,7 +32,23 @@ void suggest_preload(const State& state) {
       100 * to_seconds(imports) / to_seconds(total)));
 }
 
+bool may_have_warnings(const Trial* trial) {
+  const Attempt* attempt = trial ? trial->latest() : nullptr;
+  return attempt &&
+         (attempt->result.metrics_bytes > 0 || attempt->resumed_from() || !attempt->result.note.empty());
+}
+
 }  // namespace
+
+void RunSummaryPrinter::print_result_warnings() const {
+  Warnings warnings;
+  plan.selection.walk(TrialCursor::Order::spec, [&](const PlannedTrial& planned) {
+    const Trial* trial = run.state().trials().peek(planned.id);
+    if (may_have_warnings(trial)) row_of(run, {&planned, trial}, warnings);
+    return trial != nullptr;
+  });
+  print_warnings(warnings.lines());
+}
 
 void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
   constexpr size_t kMaxRowsInTable = 60;
@@ -51,9 +67,7 @@ void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
     if (fits) {
       rows.push_back(row_of(run, {&planned, trial}, warnings));
       if (format != Format::table) add_checkpoint(run, trial, planned.cell->scenario->analysis, rows.back());
-    } else if (trial && trial->latest() &&
-               (trial->latest()->result.metrics_bytes > 0 || trial->latest()->resumed_from() ||
-                !trial->latest()->result.note.empty())) {
+    } else if (may_have_warnings(trial)) {
       row_of(run, {&planned, trial}, warnings);
     }
     return fits || trial != nullptr;

@@ -22,6 +22,8 @@ struct RunSummaryPrinter {
   HaltReason halt = scheduler.has_work_left() ? scheduler.halt() : HaltReason::none;
 
   void print_results(Format format, bool is_quiet) const;
+  // Prints only the warnings that come with the results.
+  void print_result_warnings() const;
   void print_summary(Duration elapsed) const;
   // Says why work is left, and which flag would go on with it.
   void advise() const;

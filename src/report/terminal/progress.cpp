@@ -35,7 +35,7 @@ void Progress::on_end(const Ended& ended) {
   const bool is_noteworthy =
       (ended.trial_status == Status::pending && result.killed != KillReason::stop) || !result.note.empty();
   if (style_ == Style::log ||
-      (style_ == Style::terminal && is_noteworthy && ++messages_shown_ <= kMaxMessagesOnTerminal)) {
+      (style_ != Style::quiet && is_noteworthy && ++messages_shown_ <= kMaxMessagesOnTerminal)) {
     std::string line =
         fmt::format("[{}/{}{}] {} {}", with_commas(outcomes_.finished().total()),
                     outcomes_.is_exact() ? "" : "≤", with_commas(outcomes_.goal()), name_of(status),

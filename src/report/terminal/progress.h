@@ -12,7 +12,8 @@ namespace onward {
 // coordinator's thread may call it.
 class Progress {
  public:
-  enum class Style { terminal, log, quiet };
+  // `notable` has the lines of `terminal` without its dashboard, for a program that draws its own.
+  enum class Style { terminal, notable, log, quiet };
 
   Progress(const RunFolder& run, const Spec& spec, const OutcomeCounts& outcomes, Style style)
       : run_(run), spec_(spec), outcomes_(outcomes), style_(style) {}

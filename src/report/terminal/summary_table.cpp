@@ -127,7 +127,9 @@ Table Summary::full_table() const {
     table.columns.push_back({fmt::format("statuses.{}", name_of(status))});
   });
   for (const std::string& metric : metrics) {
-    for (const char* statistic : kStatisticNames) table.columns.push_back({metric + "." + statistic});
+    for (const char* statistic : kStatisticNames) {
+      table.columns.push_back({metric + "." + statistic, std::string_view(statistic) != "n"});
+    }
   }
   for (const Group& group : groups) {
     std::vector<Value>& line = table.rows.emplace_back(cell.of(group));
