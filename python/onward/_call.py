@@ -1,66 +1,17 @@
-"""The command of a run of a function. It loads the function that `_function` has saved, and calls it for each trial."""
+"""The command of a run of a function, which calls that function for each trial."""
 
 from __future__ import annotations
 
-import importlib.machinery
-import importlib.util
-import linecache
+import contextlib
 import numbers
 import os
-import pickle
 import sys
 import traceback
-import types
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from . import report, trials
-
-
-def _remember_lines(file: str, lines: list[str]) -> None:
-    """Lets tracebacks quote code whose file is a notebook's cell, or has been edited since."""
-    linecache.cache[file] = (0, None, lines, file)
-
-
-class _SavedModules:
-    """Imports the user's own modules as they were when the run started, so that an edit cannot reach its trials."""
-
-    def __init__(self, modules: dict[str, tuple[str, bytes]]) -> None:
-        self._modules = modules
-
-    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
-        if name not in self._modules:
-            return None
-        file, source = self._modules[name]
-        return importlib.util.spec_from_file_location(name, file, loader=_SavedSource(name, file, source))
-
-
-class _SavedSource(importlib.machinery.SourceFileLoader):
-    def __init__(self, name: str, file: str, source: bytes) -> None:
-        super().__init__(name, file)
-        self._source = source
-
-    def get_code(self, name: str) -> types.CodeType:
-        _remember_lines(self.path, importlib.util.decode_source(self._source).splitlines(keepends=True))
-        return self.source_to_code(self._source, self.path)
-
-
-def _set_up(surroundings: dict[str, Any]) -> None:
-    os.chdir(surroundings["folder"])
-    before, after = surroundings["path"]
-    sys.path[:] = [*before, *sys.path, *after]
-    sys.meta_path.insert(0, _SavedModules(surroundings["modules"]))
-    for file, lines in surroundings["lines"].items():
-        _remember_lines(file, lines)
-
-
-def _load(pickled: bytes) -> Callable[[dict[str, Any]], Any]:
-    function: Callable[[dict[str, Any]], Any]
-    function, definitions = pickle.loads(pickled)
-    # pickle and multiprocessing look for the notebook's classes and functions there.
-    sys.modules["__main__"] = types.ModuleType("__main__")
-    vars(sys.modules["__main__"]).update(definitions)
-    return function
+from ._saved_function import SavedFunction
 
 
 def _metrics_in(result: Any) -> Mapping[str, Any]:
@@ -80,20 +31,50 @@ def _has_used_gpu() -> bool:
     return b"/dev/nvidia" in maps or b"/dev/kfd" in maps or b"/dev/dri/" in maps
 
 
+@contextlib.contextmanager
+def _variables_restored() -> Iterator[None]:
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        if (after := dict(os.environ)) != before:
+            for name in after.keys() - before.keys():
+                del os.environ[name]
+            os.environ.update(before)
+
+
+def _warn_of_unsaved(files: list[str]) -> None:
+    if files and "ONWARD_NOTES_FILE" in os.environ:
+        with open(os.environ["ONWARD_NOTES_FILE"], "a", encoding="utf-8", errors="replace") as notes:
+            notes.write(
+                f"The function finds {', '.join(files[:5])} only as it runs, so an edit there is new work only "
+                "if identity.files lists the file\n"
+            )
+
+
+def _definitions_for_child() -> dict[str, Any]:
+    folder = os.getcwd()
+    _, definitions = SavedFunction(os.environ["ONWARD_FUNCTION"]).load()
+    os.chdir(folder)
+    return definitions
+
+
 def main(function_id: str) -> None:
     # This file is RUN/python/HASH/onward/_call.py.
     run_folder = __file__.rsplit(os.sep, 4)[0]
-    with open(os.path.join(run_folder, "functions", function_id + ".pickle"), "rb") as file:
-        file.readline()
-        _set_up(pickle.load(file))
-        pickled = file.read()
+    os.environ["ONWARD_FUNCTION"] = os.path.join(run_folder, "functions", function_id + ".pickle")
+    saved = SavedFunction(os.environ["ONWARD_FUNCTION"])
     # The first load does the imports, which then count as no trial's time.
-    unused = [_load(pickled)]
+    unused = [saved.load_as_main()]
     for trial in trials():
         try:
             # Each trial gets a copy of its own, so none sees what another did to a captured model or list.
-            if metrics := _metrics_in((unused.pop() if unused else _load(pickled))(trial.params)):
+            with _variables_restored():
+                result = (unused.pop() if unused else saved.load_as_main())(trial.params)
+            if metrics := _metrics_in(result):
                 report(metrics)
+            del result
+            _warn_of_unsaved(saved.unsaved_files())
         except Exception as error:
             stack = error.__traceback__
             traceback.print_exception(type(error), error, stack and stack.tb_next)
@@ -104,3 +85,5 @@ def main(function_id: str) -> None:
 
 if __name__ == "__main__":
     main(sys.argv.pop(1))
+elif __name__ == "__mp_main__":
+    globals().update(_definitions_for_child())

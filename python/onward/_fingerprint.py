@@ -18,6 +18,7 @@ import typing
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ._meanings import INCIDENTAL_ATTRIBUTES, meaning_of
 from ._pickling import Pickler, is_importable
 from ._preload_plan import is_library
 
@@ -25,14 +26,6 @@ _SCALARS = {type(None), type(...), bool, int, float, complex, str, bytes}
 # The compiler's choice of these depends on the layout, and on which names the same cell imports.
 _IGNORED_INSTRUCTIONS = {"NOP", "EXTENDED_ARG", "PUSH_NULL", "NOT_TAKEN"}
 _GLOBAL_INSTRUCTIONS = {"LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL", "DELETE_GLOBAL"}
-_IGNORED_IN_CLASSES = {
-    "__dict__",
-    "__doc__",
-    "__firstlineno__",
-    "__slotnames__",
-    "__weakref__",
-    "_abc_impl",
-}
 _IS_HEAP_TYPE = 1 << 9
 
 
@@ -59,7 +52,7 @@ def _all_instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
             yield from _all_instructions(constant)
 
 
-def _meaning_of(code: types.CodeType) -> list[Any]:
+def _behavior_of(code: types.CodeType) -> list[Any]:
     """Returns what the code does, without its lines, its docstring and its offsets in bytes."""
     instructions = [each for each in dis.get_instructions(code) if each.opname not in _IGNORED_INSTRUCTIONS]
     index_of = functools.partial(bisect.bisect_left, [each.offset for each in instructions])
@@ -100,13 +93,28 @@ class Fingerprint:
         self._root = function
         self._pickler = pickler
         self._seen: dict[int, tuple[Any, bytes]] = {}  # A value is kept, so that no other gets its id.
+        self._attributes: set[str] = set()
         self.parts["the function"] = self._of(function).hex()
+        if self._attributes & {"__doc__", "getdoc"}:
+            self.parts["the docstring"] = self._of(function.__doc__).hex()
+        self._add_submodules()
 
-    def _add_part(self, kind: str, name: str, value: Any) -> None:
+    def _add_submodules(self) -> None:
+        """After `import package.module`, code holds only the package, and reaches the module as its attribute."""
+        waiting = list(self.modules)
+        while waiting:
+            package = waiting.pop()
+            found = {f"{package}.{name}" for name in self._attributes} & sys.modules.keys()
+            waiting += found - self.modules
+            self.modules |= found
+
+    def _add_part(self, kind: str, name: str, value: Any) -> bool:
+        """Returns False if the name is taken, as when IPython's %run has left two sets of globals."""
         part = f"the {kind} '{name}'"
         if part not in self.values:
             self.values[part] = value
             self.parts[part] = self._of_named(name, value).hex()
+        return self.values[part] is value
 
     def _of_named(self, name: str, value: Any) -> bytes:
         try:
@@ -116,7 +124,10 @@ class Fingerprint:
             raise
 
     def _of_entries(self, kind: str, entries: Iterable[tuple[Any, Any]]) -> bytes:
-        return _hash(kind, [self._of(key) + self._of_named(str(key)[:40], value) for key, value in entries])
+        kept = [
+            (key, value) for key, value in entries if type(key) is not str or key not in INCIDENTAL_ATTRIBUTES
+        ]
+        return _hash(kind, [self._of(key) + self._of_named(str(key)[:40], value) for key, value in kept])
 
     def _of(self, value: Any) -> bytes:
         if type(value) in _SCALARS:
@@ -141,7 +152,8 @@ class Fingerprint:
             return _hash("buffer", [pickle.PickleBuffer(value).raw()])
         if kind is types.CodeType:
             self.files.add(value.co_filename)
-            return self._of(_meaning_of(value))
+            self._attributes.update(value.co_names)
+            return self._of(_behavior_of(value))
         if isinstance(value, types.ModuleType):
             return self._by_name(value.__name__, "")
         if kind is typing.TypeVar:
@@ -151,7 +163,12 @@ class Fingerprint:
                 return self._by_name(value.__module__, value.__qualname__)
             if value.__module__ == "__main__" and value.__qualname__.isidentifier():
                 self.definitions[value.__qualname__] = value
-            return self._of_class(value) if isinstance(value, type) else self._of_function(value)
+            if isinstance(value, type):
+                return self._of_class(value)
+            if not self._pickler.special_reduction(value):
+                return self._of_function(value)
+        if meaning := meaning_of(value):
+            return self._of((kind, meaning))
         if kind.__module__ == "torch.storage":  # Its pickle holds its address.
             storage = value.untyped().cpu()
             return _hash("storage", [(ctypes.c_char * storage.nbytes()).from_address(storage.data_ptr())])
@@ -162,8 +179,10 @@ class Fingerprint:
         return self._of(f"{module}:{name}")
 
     def _of_class(self, value: type) -> bytes:
-        entries = [(name, item) for name, item in vars(value).items() if name not in _IGNORED_IN_CLASSES]
-        return self._of((value.__name__, value.__bases__, dict(entries)))
+        entries = dict(vars(value))
+        if str(value.__doc__).startswith(value.__name__ + "("):  # A dataclass's own may hold addresses.
+            entries.pop("__doc__", None)
+        return self._of((value.__name__, type(value), value.__bases__, entries))
 
     def _of_function(self, function: types.FunctionType) -> bytes:
         code = function.__code__
@@ -175,7 +194,7 @@ class Fingerprint:
                 continue  # The variable has no value yet.
             if function is self._root:
                 self._add_part("captured variable", name, captured.pop(name))
-        is_in_main = function.__globals__ is vars(sys.modules["__main__"])
+        is_in_main = function.__globals__.get("__name__") == "__main__"
         # The globals of a library's inner function, such as a decorator's, are that library's own affair.
         is_in_library = not is_in_main and is_library(function.__globals__.get("__file__") or "/")
         imported = ""
@@ -190,11 +209,13 @@ class Fingerprint:
             elif each.opname == "IMPORT_FROM":
                 self.modules.add(f"{imported}.{name}")
             elif each.opname in _GLOBAL_INSTRUCTIONS and name in function.__globals__ and not is_in_library:
-                if is_in_main:
-                    self._add_part("global", name, function.__globals__[name])
-                else:
-                    captured[name] = function.__globals__[name]
-        return self._of((code, function.__defaults__, function.__kwdefaults__, vars(function), captured))
+                value = function.__globals__[name]
+                if not (is_in_main and self._add_part("global", name, value)):
+                    captured[name] = value
+        # A helper's docstring may be a prompt, or a tool's description.
+        words = None if function is self._root else function.__doc__
+        defaults = function.__defaults__, function.__kwdefaults__
+        return self._of((code, defaults, words, vars(function), captured))
 
     def _of_object(self, value: Any) -> bytes:
         try:

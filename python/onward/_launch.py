@@ -32,7 +32,7 @@ def run(
     shard: str | None = None,
     set: Mapping[str, Any] | str | Sequence[str] = (),
     retry: str | Sequence[str] = (),
-    redo: str | None = None,
+    redo: str | bool | None = None,
     keep_results: bool = False,
     update_snapshot: bool = False,
     backend: str | None = None,
@@ -84,7 +84,9 @@ def run(
 
             save_function(function, file)
             choice["function"] = file.name
-        launch = _Launch([path, *flags_of(choice)], manner, stdin, quiet)
+        file.seek(0)
+        work = stdin + file.readline() + repr(set).encode()
+        launch = _Launch([path, *flags_of(choice)], manner, stdin, work, quiet)
         if not yes:
             launch.refuse_to_outdate()
         try:
@@ -104,11 +106,14 @@ def _name_of(function: object) -> str:
 class _Launch:
     """One call of `run`."""
 
-    def __init__(self, arguments: list[str], manner: list[str], stdin: bytes, is_quiet: bool) -> None:
+    def __init__(
+        self, arguments: list[str], manner: list[str], stdin: bytes, work: bytes, is_quiet: bool
+    ) -> None:
         """`arguments` are those that `onward plan` takes too, and `manner` has the other flags."""
         self._arguments = arguments
         self._manner = manner
         self._stdin = stdin
+        self._work = work
         self._is_quiet = is_quiet
 
     def _plan(self) -> Any:
@@ -135,7 +140,7 @@ class _Launch:
         error = transcript.take_error(is_fatal)
         if is_fatal or not transcript.start or (error and code == _TRIALS_FAILED):
             raise OnwardError(error or f"onward was killed by signal {-code}. Run again to resume.", code)
-        return Run(transcript.start["run"], None if waits else transcript.start["pid"])
+        return Run(transcript.start["run"], None if waits else transcript.start["pid"], self._work)
 
     def find_live_run(self) -> Run | None:
         """Returns the run if another process is running it with the very same spec and function."""

@@ -28,7 +28,9 @@ _OBJECTS_OF_THE_PROCESS = [
     ("sys", "stderr"),
 ]
 _CACHED_FUNCTION = type(functools.cache(print))
+_DISPATCHING_CODE = functools.singledispatch(print).__code__
 _caches: dict[tuple[str, int], Any] = {}
+_latest_copies: dict[tuple[str, int], Callable[..., Any]] = {}
 
 
 def is_importable(value: Any, name: str | None = None) -> bool:
@@ -49,7 +51,22 @@ def _object_of_the_process(module: str, name: str) -> Any:
 
 def _cached(function: Callable[..., Any], options: dict[str, Any], number: int) -> Any:
     """A cache lasts as long as its process, so a function can load a model once for many trials."""
-    return _caches.setdefault((function.__qualname__, number), functools.lru_cache(**options)(function))
+    key = function.__qualname__, number
+    _latest_copies[key] = function
+
+    @functools.wraps(function)
+    def call_latest(*arguments: Any, **keywords: Any) -> Any:
+        """The globals of an earlier copy are as an earlier trial has left them."""
+        return _latest_copies[key](*arguments, **keywords)
+
+    return _caches.setdefault(key, functools.lru_cache(**options)(call_latest))
+
+
+def _single_dispatch(functions: list[tuple[type, Callable[..., Any]]]) -> Any:
+    dispatcher = functools.singledispatch(dict(functions)[object])
+    for kind, function in functions:
+        dispatcher.register(kind, function)
+    return dispatcher
 
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -69,6 +86,10 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if type(value) is _CACHED_FUNCTION and not is_importable(value):
             number = self._cache_numbers.setdefault(id(value), len(self._cache_numbers))
             return _cached, (value.__wrapped__, value.cache_parameters(), number)
+        if type(value) is functools.cached_property:  # Before Python 3.12 it holds a lock.
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        if type(value) is types.FunctionType and value.__code__ is _DISPATCHING_CODE:
+            return None if is_importable(value) else (_single_dispatch, ([*vars(value)["registry"].items()],))
         return None
 
     def reducer_override(self, value: Any) -> Any:

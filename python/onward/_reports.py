@@ -34,7 +34,7 @@ def numbers_in(values: Mapping[str, Any]) -> dict[str, float]:
 
 def has_training_begun() -> bool:
     """Returns whether any process of this attempt has begun a training."""
-    return os.path.exists(os.environ.get("ONWARD_TRAINER_FILE", ""))
+    return os.path.exists(os.environ.get("ONWARD_NOTES_FILE", ""))
 
 
 def reported_so_far() -> tuple[int, set[str]]:
@@ -62,7 +62,7 @@ class Reports:
         """Tells Onward that the script trains with the Trainer that the spec names."""
         if has_training_begun():
             self.warn("More than one process of the trial has begun a training, so their reports are mixed.")
-        self._append_to_trainer_file("")
+        self._append_to_notes_file("")
 
     def add(self, step: int, samples: dict[str, float]) -> None:
         self.names.update(samples)
@@ -80,11 +80,11 @@ class Reports:
     def warn(self, sentence: str) -> None:
         if self._writes and sentence not in self._warnings:
             self._warnings.add(sentence)
-            self._append_to_trainer_file(sentence + "\n")
+            self._append_to_notes_file(sentence + "\n")
             print(f"onward: {sentence}", file=sys.stderr)
 
-    def _append_to_trainer_file(self, text: str) -> None:
-        path = os.environ.get("ONWARD_TRAINER_FILE")
+    def _append_to_notes_file(self, text: str) -> None:
+        path = os.environ.get("ONWARD_NOTES_FILE")
         if path and self._writes:
             with open(path, "a", encoding="utf-8") as file:
                 file.write(text)

@@ -6,6 +6,7 @@ import html
 import json
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,7 @@ _DETAILS = [
     "user_s",
     "system_s",
 ]
+_latest_work: dict[Path, bytes] = {}
 
 
 class Report:
@@ -55,9 +57,23 @@ class Run:
     Keywords are the flags of the command of the same name. A call raises OnwardError if its command fails.
     """
 
-    def __init__(self, path: str | os.PathLike[str], background_pid: int | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], background_pid: int | None = None, work: bytes | None = None
+    ) -> None:
+        """`work` stands for the spec and the function that this process has just started there."""
         self.path = Path(os.path.abspath(os.path.expanduser(path)))
         self._background_pid = background_pid
+        self._work = work
+        if work:
+            _latest_work[self.path] = work
+
+    def _source(self) -> str:
+        if self._work and self._work != _latest_work[self.path]:
+            Display().say(
+                f"warning: another spec or function has run in {self.path} since, and these are its results. "
+                "To compare two runs, give each a dir= of its own."
+            )
+        return str(self.path)
 
     def results(
         self,
@@ -69,7 +85,7 @@ class Run:
     ) -> pd.DataFrame:
         """Returns a row for each trial."""
         flags = flags_of({"where": where, "all": all, "require": require, "key": key})
-        return frame_of("results", str(self.path), *flags, times=["timestamp"])
+        return frame_of("results", self._source(), *flags, times=["timestamp"])
 
     def summary(
         self,
@@ -85,28 +101,40 @@ class Run:
         flags = flags_of(
             {"metric": metric, "where": where, "all": all, "discard": discard, "require": require, "key": key}
         )
-        return frame_of("summary", str(self.path), *flags, times=["timestamp"])
+        return frame_of("summary", self._source(), *flags, times=["timestamp"])
 
     def curves(self, trial: str | None = None, *, all: bool = False) -> pd.DataFrame:
         """Returns a row for each step of each trial, or of one, as `onward metrics` does."""
-        return frame_of("metrics", str(self.path), *([trial] if trial else []), *flags_of({"all": all}))
+        return frame_of("metrics", self._source(), *([trial] if trial else []), *flags_of({"all": all}))
 
     def sql(self, query: str, *, all: bool = False, key: str | Sequence[str] = ()) -> pd.DataFrame:
         """Returns the answer to a query over the tables `trials`, `attempts`, `metrics` and `telemetry`."""
-        return frame_of("sql", *flags_of({"all": all, "key": key}), "--", str(self.path), query)
+        return frame_of("sql", *flags_of({"all": all, "key": key}), "--", self._source(), query)
 
-    def best(self, *, metric: str | None = None, where: str | None = None) -> dict[str, Any]:
-        """Returns the winner, as `onward best --format json` does. `metric` is, for example, "loss:min"."""
-        return dict(json_of("best", str(self.path), *flags_of({"metric": metric, "where": where})))
+    def best(
+        self,
+        *,
+        metric: str | None = None,
+        where: str | None = None,
+        top: int | None = None,
+        per: str | Sequence[str] = (),
+    ) -> Any:
+        """Returns the winner as a dict, as `onward best --format json` does, or with `top` or `per` a list of them.
+
+        `metric` is, for example, "loss:min".
+        """
+        return json_of(
+            "best", self._source(), *flags_of({"metric": metric, "where": where, "top": top, "per": per})
+        )
 
     def logs(self, trial: str, *, stderr: bool = False, attempt: int | None = None) -> str:
         """Returns what a trial has printed. A function's traceback is in `stderr`."""
         flags = flags_of({"stderr": stderr, "attempt": attempt})
-        return output_of("logs", str(self.path), trial, *flags).decode(errors="replace")
+        return output_of("logs", self._source(), trial, *flags).decode(errors="replace")
 
     def report(self, *, height: int = 720) -> Report:
         """Returns the page of `onward report`. `height` is in pixels, for a notebook."""
-        return Report(output_of("report", str(self.path), "--out=-").decode(), height)
+        return Report(output_of("report", self._source(), "--out=-").decode(), height)
 
     def status(self) -> dict[str, Any]:
         """Returns how far the run has come, as `onward status --format json` does."""
@@ -162,7 +190,7 @@ class Run:
             table = frame_of("results", str(self.path), is_quiet=True)
         except (ModuleNotFoundError, OnwardError):
             return None
-        counts = describe_counts(table["status"].value_counts().to_dict())
+        counts = describe_counts(Counter(table["status"]))
         table = table.drop(columns=_DETAILS, errors="ignore").dropna(axis="columns", how="all")
         return f"<p><b>{html.escape(str(self.path))}</b>: {counts}</p>" + str(
             table.to_html(index=False, max_rows=20, na_rep="", notebook=True)

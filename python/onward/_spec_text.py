@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Set
 
 # YAML takes some of these for line breaks, and refuses the rest.
 _NEEDS_ESCAPE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
+_GIVE_A_NAME = "Give it a name in the spec, and look that name up in the trial."
 
 
 def _plain(value: object, place: str) -> object:
@@ -26,7 +27,12 @@ def _plain(value: object, place: str) -> object:
     if isinstance(value, datetime.timedelta):
         return f"{value.total_seconds():f}s"
     if isinstance(value, Mapping):
-        return {str(key): _plain(item, f"{place}[{key!r}]") for key, item in value.items()}
+        for key in value:
+            if not isinstance(key, str):
+                raise TypeError(
+                    f"{place} has the key {key!r:.40}, but a spec's keys are text. {_GIVE_A_NAME}"
+                )
+        return {key: _plain(item, f"{place}[{key!r}]") for key, item in value.items()}
     if isinstance(value, Set):
         raise TypeError(f"{place} is a set, whose order differs between interpreters. Give a list.")
     if isinstance(value, (list, tuple, range)) or (
@@ -34,8 +40,7 @@ def _plain(value: object, place: str) -> object:
     ):
         return [_plain(item, f"{place}[{index}]") for index, item in enumerate(value)]
     raise TypeError(
-        f"{place} is {value!r:.80}, but a spec holds only numbers, text, lists and dicts. "
-        "Give it a name in the spec, and look that name up in the trial."
+        f"{place} is {value!r:.80}, but a spec holds only numbers, text, lists and dicts. {_GIVE_A_NAME}"
     )
 
 

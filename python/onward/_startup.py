@@ -25,6 +25,10 @@ def start() -> None:
         from ._snapshot import import_from_copy
 
         import_from_copy(copy, original)
+    if os.path.exists(os.environ.get("ONWARD_FUNCTION", "")):
+        from ._saved_modules import install_in_child
+
+        install_in_child(os.environ["ONWARD_FUNCTION"])
     patches = _PATCHES.get(os.environ.get("ONWARD_TRAINER", ""))
     if patches:
 

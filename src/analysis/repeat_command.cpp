@@ -62,7 +62,7 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
       .stop_step = scenario->steps,
       .total_steps = scenario->steps,
       .config_file = scratch + (launch_spec.config.is_json() ? "/config.json" : "/config.yaml"),
-      .trainer_file = scratch + "/trainer.log"};
+      .notes_file = scratch + "/notes.log"};
   Strings folders{"mkdir", "-p", scratch};
   if (builder.mentions("output_dir")) folders.push_back(context.output_dir);
   if (builder.mentions("checkpoint_dir")) folders.push_back(context.checkpoint_dir);

@@ -18,7 +18,7 @@ bool is_trial_variable(std::string_view name) {
       "ONWARD_TRIAL ONWARD_ATTEMPT ONWARD_PARAMS ONWARD_SEED ONWARD_METRICS ONWARD_OUTPUT_DIR "
       "ONWARD_CHECKPOINT_DIR ONWARD_PORT ONWARD_START_STEP ONWARD_RESUME_FROM ONWARD_STOP_STEP "
       "ONWARD_TOTAL_STEPS ONWARD_STOP_FILE ONWARD_WORKER ONWARD_OBJECTIVE ONWARD_RUNGS ONWARD_INTERVAL "
-      "ONWARD_TRAINER ONWARD_TRAINER_FILE ONWARD_SNAPSHOT ONWARD_SNAPSHOT_OF ONWARD_REUSE "
+      "ONWARD_TRAINER ONWARD_NOTES_FILE ONWARD_FUNCTION ONWARD_SNAPSHOT ONWARD_SNAPSHOT_OF ONWARD_REUSE "
       "ONWARD_VARIABLES_FILE");
 }
 
@@ -152,7 +152,7 @@ std::vector<Variable> CommandBuilder::trial_variables(const LaunchContext& conte
   add_unless_empty("ONWARD_RUNGS", join(rungs, ","));
   add_unless_empty("ONWARD_INTERVAL", launch_spec_.interval > 0 ? std::to_string(launch_spec_.interval) : "");
   add_unless_empty("ONWARD_TRAINER", launch_spec_.trainer);
-  add_unless_empty("ONWARD_TRAINER_FILE", launch_spec_.trainer.empty() ? "" : context.trainer_file);
+  add_unless_empty("ONWARD_NOTES_FILE", launch_spec_.takes_notes() ? context.notes_file : "");
   add_unless_empty("ONWARD_REUSE", launch_spec_.reuse ? "1" : "");
   add_unless_empty("ONWARD_SNAPSHOT", launch_spec_.snapshot);
   add_unless_empty("ONWARD_SNAPSHOT_OF", launch_spec_.snapshot_of);

@@ -28,7 +28,7 @@ struct LaunchContext {
   int64_t stop_step = 0;  // both 0 if the spec has no `steps`
   int64_t total_steps = 0;
   std::string config_file;
-  std::string trainer_file;
+  std::string notes_file;
 };
 
 // Returns the names of the placeholders that Onward fills itself, such as output_dir.

@@ -80,6 +80,8 @@ struct LaunchSpec {
 
   // Returns whether trials need Onward's Python package on their path.
   bool needs_python() const { return !trainer.empty() || !snapshot.empty() || reuse || !function.empty(); }
+  // Returns whether that package may leave warnings for the user in a file.
+  bool takes_notes() const { return !trainer.empty() || !function.empty(); }
   // Returns the first step after `step` at which PBT ranks a member.
   int64_t next_ranking(int64_t step) const { return (std::max(step, burn_in - 1) / interval + 1) * interval; }
   // Returns the command, with {{resume_args}} at its end if the spec gives that no other place.

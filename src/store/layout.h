@@ -26,7 +26,7 @@ class AttemptFiles {
     return prefix_ + (is_json ? ".config.json" : ".config.yaml");
   }
   // The trainer's callback creates this file when training begins, and writes its warnings there.
-  std::string trainer_file() const { return prefix_ + ".trainer.log"; }
+  std::string notes_file() const { return prefix_ + ".notes.log"; }
   // While the attempt runs, this file holds the latest numbers that `collect` and `regex` have found.
   std::string progress_file() const { return prefix_ + ".progress.json"; }
   std::string output_dir() const { return prefix_ + ".output"; }

@@ -12,8 +12,8 @@
 #include "worker/exit_analysis.h"
 #include "worker/hook_log.h"
 #include "worker/marker.h"
+#include "worker/python_notes.h"
 #include "worker/spawn_executor.h"
-#include "worker/trainer_notes.h"
 
 namespace onward {
 namespace {
@@ -104,7 +104,7 @@ AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files,
   AttemptResult result = run_before_and_command(setup, is_warmup);
   result.started_at = started_at;
   result.add_note(*preflight.note);
-  if (!is_warmup) add_trainer_notes(setup.launch_spec(), files, result);
+  if (!is_warmup) add_python_notes(setup.launch_spec(), files, result);
   run_after_hook(setup, result);
   // Processes that the hooks started, such as a server, have been left running until now.
   tree_.exclude(resident_pids());

@@ -48,7 +48,7 @@ AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFil
        .stop_step = order.budget.stop_step > 0 ? order.budget.stop_step : order.budget.steps,
        .total_steps = order.budget.steps,
        .config_file = launch_spec.config.name.empty() ? "" : files.config_file(launch_spec.config.is_json()),
-       .trainer_file = launch_spec.trainer.empty() ? "" : files.trainer_file()}};
+       .notes_file = launch_spec.takes_notes() ? files.notes_file() : ""}};
 }
 
 std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint32_t rank,

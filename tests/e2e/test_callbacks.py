@@ -73,7 +73,7 @@ class Script:
         (folder / "checkpoints").mkdir(parents=True)
         variables = {
             "trainer": self.framework,
-            "trainer_file": folder / "trainer",
+            "notes_file": folder / "trainer",
             "metrics": folder / "metrics",
             "checkpoint_dir": folder / "checkpoints",
             "output_dir": folder / "output",
@@ -441,7 +441,7 @@ def test_a_callback_passed_by_hand_does_the_same_once_and_nothing_outside(script
         f"\nfrom onward.{script.framework} import OnwardCallback\ncallbacks.append(OnwardCallback())\ntrainer = ",
     )
     assert summary(script.run_with_pauses("", [10])) == attached
-    assert summary(script.run_with_pauses("", [10], trainer=None, trainer_file=None)) == attached
+    assert summary(script.run_with_pauses("", [10], trainer=None, notes_file=None)) == attached
     assert script.run(alone=True).weights == outside
 
 
@@ -472,7 +472,7 @@ def test_a_trainer_does_not_find_the_checkpoints_of_an_earlier_run_by_hand(scrip
 
 def test_a_later_process_of_the_trial_replaces_no_value(hf):
     trained = hf.run()
-    files = {"metrics": trained.folder / "metrics", "trainer_file": trained.folder / "trainer"}
+    files = {"metrics": trained.folder / "metrics", "notes_file": trained.folder / "trainer"}
     hf.edit("trainer.train()", "pass")
     hf.run(**files)
     both = Attempt(trained.folder)

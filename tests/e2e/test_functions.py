@@ -103,9 +103,14 @@ CAPTURES = f"""
     class Kind(enum.Enum):
         ONE = 1
 
+    class Meta(type):
+        def size(cls):
+            return 7
+
     @dataclasses.dataclass
-    class Config:
+    class Config(metaclass=Meta):
         rate: float = 0.1
+        act: object = lambda: 1
         def scaled(self):
             return self.rate * 2
 
@@ -130,7 +135,7 @@ CAPTURES = f"""
 
 
 def test_the_same_function_in_a_new_interpreter_reruns_nothing(lab):
-    moved = "\n\n" + CAPTURES.replace("Words.", "Other words.").replace("try:", "try:  # a comment\n")
+    moved = "\n\n" + CAPTURES.replace("try:", "try:  # a comment\n")
     for seed, code in enumerate([CAPTURES, CAPTURES, moved]):
         lab.env["PYTHONHASHSEED"] = str(seed)
         script(lab, code, call(), python=sys.executable.removesuffix("3") + "3" * (seed % 2))
@@ -146,6 +151,8 @@ def test_the_same_function_in_a_new_interpreter_reruns_nothing(lab):
         ("axis=0", "keepdims=0", "the function changed"),
         ("KeyError", "OSError", "the function changed"),
         ("base=10", "base=11", "the global 'helper' changed"),
+        ("Words.", "A prompt.", "the function changed"),
+        ("return 7", "return 8", "the global 'Config' changed"),
         ("rate * 2", "rate * 3", "the global 'Config' changed"),
         ('"v"', '"w"', "the global 'TABLE' changed"),
         ("reshape(2, 3)", "reshape(3, 2)", "the global 'ARRAY' changed"),
@@ -157,6 +164,116 @@ def test_an_edit_or_another_captured_value_is_new_work(lab, old, new, reason):
     said = script(lab, CAPTURES.replace(old, new), call({"params": {"x": 1}})).stderr
     assert "A change outdates 1 finished trial" in said and f": {reason}." in said
     assert lab.launches() == ["1", "1"]
+
+
+@pytest.mark.parametrize(
+    ("make", "use"),
+    [
+        (
+            "import pandas as pd; v = pd.DataFrame({'a': [1.0]}); v['s'] = 'x'; v['b'] = 2.0",
+            "v.values, v.sum()",
+        ),
+        ("import scipy.sparse as s; v = s.csr_matrix(([1, 2], [1, 0], [0, 2]))", "v.sum(), v.max()"),
+        ("import enum; v = enum.Flag('v', 'A B')", "v.A | v.B, ~v.A"),
+    ],
+)
+def test_reading_a_captured_value_does_not_make_it_new_work(lab, make, use):
+    script(lab, make, f"def f(p):\n    {SIGN}, v", call(), use, call())
+    assert lab.launches() == ["1", "2"]
+
+
+@pytest.mark.slow
+def test_fitted_and_declared_models_are_the_same_work_in_a_new_interpreter(lab):
+    code = f"""
+        import pydantic
+        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.neighbors import KNeighborsClassifier
+        words, near = TfidfVectorizer().fit(["aa bb"]), KNeighborsClassifier(1).fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+        class Settings(pydantic.BaseModel):
+            rate: float = pydantic.Field(0.1, gt=0)
+
+        def f(p):
+            {SIGN}
+            return words.transform(["aa"]).nnz + near.predict([[3]])[0] + Settings().rate
+    """
+    script(lab, code, call())
+    script(lab, code, "near.predict([[1]]), Settings(rate=2)", call())
+    assert (lab.launches(), metric(lab, "value")) == (["1", "2"], [2.1, 2.1])
+    assert "the global 'Settings' changed" in script(lab, code.replace("gt=0", "gt=-1"), call()).stderr
+
+
+def test_a_trial_leaves_nothing_behind_for_the_next(lab):
+    code = """
+        import functools
+        CONFIG = {"scale": 1}
+        class Model:
+            @functools.cached_property
+            def size(self):
+                return count([1, [2, 3]])
+
+        @functools.singledispatch
+        def count(item):
+            return 1
+        count.register(list, lambda items: sum(map(count, items)))
+
+        @functools.cache
+        def scale(x):
+            return CONFIG["scale"]
+
+        def f(p):
+            seen = [hasattr(Model, "mark"), "MARK" in os.environ, os.getcwd() == "/", scale(p["x"]) != 1]
+            Model.mark, os.environ["MARK"], CONFIG["scale"] = 1, "1", 5
+            os.chdir("/")
+            return {"seen": sum(seen), "size": Model().size, "pid": os.getpid()}
+    """
+    script(lab, code, call())
+    assert (metric(lab, "seen"), metric(lab, "size"), len(set(metric(lab, "pid")))) == ([0, 0], [3, 3], 1)
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_pool_finds_the_scripts_helpers_and_the_modules_as_they_were(lab, method):
+    lab.write("pkg/__init__.py", "")
+    lab.write("pkg/net.py", "SCALE = 10")
+    code = f"""
+        import multiprocessing, pkg.net
+        def scaled(x):
+            return x * pkg.net.SCALE
+
+        def f(p):
+            print("SCALE = 100", file=open("pkg/net.py", "w"), flush=True)
+            with multiprocessing.get_context({method!r}).Pool(1) as pool:
+                return pool.apply(scaled, [p["x"]])
+    """
+    script(lab, code, call())
+    assert metric(lab, "value") == [10, 20]
+    assert "the module 'pkg.net' changed" in script(lab, code, call()).stderr
+    assert metric(lab, "value") == [100, 200]
+
+
+def test_another_program_that_a_trial_starts_keeps_its_own_modules(lab):
+    lab.write("utils.py", "VALUE = 1")
+    lab.write("other/utils.py", "VALUE = 2")
+    code = """
+        import subprocess, sys, utils
+        command = [sys.executable, "-c", "import utils; print(utils.VALUE)"]
+        f = lambda p: {"own": utils.VALUE, "other": int(subprocess.check_output(command, cwd="other"))}
+    """
+    assert "warning" not in script(lab, code, call()).stderr
+    assert (metric(lab, "own"), metric(lab, "other")) == ([1, 1], [2, 2])
+
+
+def test_a_module_that_is_found_only_as_the_function_runs_is_warned_of(lab):
+    lab.write("models/small.py", "SIZE = 3")
+    code = "import importlib; f = lambda p: importlib.import_module('models.small').SIZE"
+    assert "finds models/small.py only as it runs" in script(lab, code, call()).stderr
+
+
+def test_a_run_whose_folder_has_gone_to_another_function_says_so(lab):
+    code = "first = onward.run({'params': {'x': 1}}, function=lambda p: 1, dir='runs/f')"
+    again = code.replace("first", "second")
+    assert "another spec" not in script(lab, code, again, "first.results()").stderr
+    said = script(lab, code, again.replace("p: 1", "p: 2"), "first.results(), second.results()").stderr
+    assert said.count("another spec or function has run in") == 1
 
 
 def test_results_can_be_kept_through_an_edit(lab):

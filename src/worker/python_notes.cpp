@@ -1,15 +1,15 @@
-#include "worker/trainer_notes.h"
+#include "worker/python_notes.h"
 
 #include "base/unicode.h"
 #include "os/file_system.h"
 
 namespace onward {
 
-void add_trainer_notes(const LaunchSpec& launch_spec, const AttemptFiles& files, AttemptResult& result) {
+void add_python_notes(const LaunchSpec& launch_spec, const AttemptFiles& files, AttemptResult& result) {
   constexpr size_t kMaxBytes = 2 * kKiB;
-  if (launch_spec.trainer.empty()) return;
-  const auto warnings = os::disk().read(files.trainer_file(), 0, kMaxBytes);
-  if (!warnings && result.succeeded()) {
+  if (!launch_spec.takes_notes()) return;
+  const auto warnings = os::disk().read(files.notes_file(), 0, kMaxBytes);
+  if (!warnings && !launch_spec.trainer.empty() && result.succeeded()) {
     result.add_note(
         fmt::format("'trainer: {}' had no effect: the script never trained with that Trainer, or its Python "
                     "ignores PYTHONPATH, as "
