@@ -1,6 +1,7 @@
 #include "analysis/best_trial.h"
 
 #include "analysis/groups.h"
+#include "spec/identity.h"
 
 namespace onward {
 namespace {
@@ -16,11 +17,30 @@ Strings limiting_overrides_of(const RunView& view) {
   return leaves_out_results ? overrides : Strings();
 }
 
-}  // namespace
+std::deque<RunView> open_all(const Strings& run_folders, const std::optional<SpecSource>& edited_spec) {
+  std::deque<RunView> views;
+  for (const std::string& folder : run_folders) views.emplace_back(folder, edited_spec);
+  return views;
+}
 
-BestTrial find_best_trial(const Dataset& data, const std::optional<Objective>& chosen,
-                          const Strings& run_folders, const std::optional<SpecSource>& edited_spec) {
-  Leaderboard leaderboard(data.catalog, chosen);
+// Sets the row and the checkpoint of the first of its cells. Returns the run that has them, or null.
+const RunView* find_row_and_checkpoint(BestTrial& best, const Dataset& data,
+                                       const std::deque<RunView>& views) {
+  const Row& row = data.rows[best.cells.front().rows.front()];
+  const std::string& metric = best.objective.metric;
+  best.row = &row;
+  for (const RunView& view : views) {
+    const Trial* trial = view.state().find(row.trial);
+    if (!trial) continue;
+    best.checkpoint = checkpoint_with_value(view.run(), *trial, view.keys_for(row.scenario), metric,
+                                            trial_value(row, metric));
+    return &view;
+  }
+  return nullptr;
+}
+
+// Returns the objective and the cells of the overall ranking, and throws if it has none.
+BestTrial rank_all(Leaderboard& leaderboard, const Dataset& data) {
   leaderboard.add_all(data.rows);
   const Ranking* overall = leaderboard.overall();
   if (!overall) {
@@ -29,23 +49,56 @@ BestTrial find_best_trial(const Dataset& data, const std::optional<Objective>& c
         "NAME:max.");
   }
   BestTrial best{overall->objective(), overall->best_cells()};
-  const std::string& metric = best.objective.metric;
   if (best.cells.empty()) {
-    throw Error(ExitCode::trials_failed, fmt::format("no trial has ended ok with a finite '{}'.", metric));
-  }
-  const Row& row = data.rows[best.cells.front().rows.front()];
-  best.row = &row;
-  best.other_winners = leaderboard.winners_except(row.scenario);
-  for (const std::string& folder : run_folders) {
-    const RunView view(folder, edited_spec);
-    const Trial* trial = view.state().find(row.trial);
-    if (!trial) continue;
-    best.checkpoint = checkpoint_with_value(view.run(), *trial, view.keys_for(row.scenario), metric,
-                                            trial_value(row, metric));
-    best.limiting_overrides = limiting_overrides_of(view);
-    break;
+    throw Error(ExitCode::trials_failed,
+                fmt::format("no trial has ended ok with a finite '{}'.", best.objective.metric));
   }
   return best;
+}
+
+}  // namespace
+
+BestTrial find_best_trial(const Dataset& data, const std::optional<Objective>& chosen,
+                          const Strings& run_folders, const std::optional<SpecSource>& edited_spec) {
+  Leaderboard leaderboard(data.catalog, chosen);
+  BestTrial best = rank_all(leaderboard, data);
+  const std::deque<RunView> views = open_all(run_folders, edited_spec);
+  if (const RunView* view = find_row_and_checkpoint(best, data, views)) {
+    best.limiting_overrides = limiting_overrides_of(*view);
+  }
+  best.other_winners = leaderboard.winners_except(best.row->scenario);
+  return best;
+}
+
+Fields combination_of(const Row& row, const Strings& per) {
+  Fields values;
+  for (const std::string& name : per) values.push_back({name, row.lookup(name)});
+  return values;
+}
+
+std::vector<BestTrial> list_best_trials(const Dataset& data, const std::optional<Objective>& chosen,
+                                        const Strings& run_folders,
+                                        const std::optional<SpecSource>& edited_spec, const BestList& list) {
+  Leaderboard leaderboard(data.catalog, chosen);
+  BestTrial all = rank_all(leaderboard, data);
+  std::unordered_map<uint64_t, size_t> positions;
+  const auto position_of = [&](const Row& row) {
+    return positions.emplace(params_hash(combination_of(row, list.per)), positions.size()).first->second;
+  };
+  std::ranges::for_each(data.rows, position_of);
+  std::vector<std::vector<RankedCell>> rankings(positions.size());
+  for (RankedCell& cell : all.cells)
+    rankings[position_of(data.rows[cell.rows.front()])].push_back(std::move(cell));
+
+  const std::deque<RunView> views = open_all(run_folders, edited_spec);
+  std::vector<BestTrial> listed;
+  for (const std::vector<RankedCell>& ranking : rankings) {
+    for (size_t rank = 0; rank < std::min(list.top, ranking.size()); ++rank) {
+      listed.push_back({all.objective, rank == 0 ? ranking : std::vector{ranking[rank]}});
+      find_row_and_checkpoint(listed.back(), data, views);
+    }
+  }
+  return listed;
 }
 
 }  // namespace onward

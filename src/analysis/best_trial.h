@@ -22,4 +22,19 @@ struct BestTrial {
 BestTrial find_best_trial(const Dataset& data, const std::optional<Objective>& chosen,
                           const Strings& run_folders, const std::optional<SpecSource>& edited_spec);
 
+// Which cells of the ranking `best --top` and `best --per` list.
+struct BestList {
+  size_t top = 1;  // This many of the best,
+  Strings per;     // for each combination of these parameters' values.
+};
+
+// Does the same as find_best_trial for each listed cell, in the spec's order of the combinations. The `cells`
+// of each start with its own, which those that rank behind it in its combination follow if it is their best.
+std::vector<BestTrial> list_best_trials(const Dataset& data, const std::optional<Objective>& chosen,
+                                        const Strings& run_folders,
+                                        const std::optional<SpecSource>& edited_spec, const BestList& list);
+
+// Returns the values that a row has for `per`.
+Fields combination_of(const Row& row, const Strings& per);
+
 }  // namespace onward

@@ -102,6 +102,16 @@ void RunPlan::rescore(RunFolder& run) {
       run.recorder().record(*scored);
     }
   });
+  // A search also learns from trials that the spec no longer has.
+  for (const Scenario* scenario : selection.scenarios) {
+    for (const Study& study : Study::all_of(*scenario, run.state())) {
+      for (const TrialId id : study.outside_trials()) {
+        const Trial* trial = run.state().find(id);
+        if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt)
+          run.recorder().record(*scored);
+      }
+    }
+  }
 }
 
 void RunPlan::draw_ahead(RunFolder& run) {

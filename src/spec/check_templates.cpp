@@ -78,6 +78,12 @@ class Checker {
       throw user.place.error(fmt::format("{} needs the key 'steps', as in 'steps: 1000'.", braced(name)));
     }
     if (is_builtin) return;
+    if (const Domain* domain = grid_.domain_of(name); domain && domain->when && !placeholder.splits) {
+      throw user.place.error(fmt::format(
+          "{0} has no value unless {1}. Pass {{{{args}}}}, which leaves it out then, or give it one under "
+          "'computed', as in ifnull({2}, 0).",
+          braced(name), domain->when->text(), name));
+    }
     if (grid_.matrix_cells() > 0 && !contains(grid_.names, name)) {
       const std::string cells =
           scenario_.name.empty() ? "the matrix" : fmt::format("the scenario '{}'", scenario_.name);

@@ -267,6 +267,7 @@ void read_expressions(const YamlNode& node, const Strings& parameter_names, Inhe
   RuleContext context{scenario, inherited, parameter_names};
   add_unique(context.known, "scenario");
   read_computed(node, context.known, scenario.grid);
+  if (Grid& grid = scenario.grid; grid.search) finish_search(*node.find("search"), grid, *grid.search);
   rule_keys().read(node, context);
 }
 

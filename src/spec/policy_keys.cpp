@@ -4,7 +4,7 @@
 
 #include "base/suggest.h"
 #include "formats/matches.h"
-#include "spec/search_keys.h"
+#include "spec/space_keys.h"
 #include "spec/value_types.h"
 
 namespace onward {
@@ -82,6 +82,16 @@ const Keys<Pbt>& pbt_keys() {
   return keys;
 }
 
+// PBT changes a member's values, and cannot give it or take from it a parameter.
+void check_is_unconditional(const YamlEntry& mutation, const Grid& grid) {
+  const auto depends = [&](const Domain& domain) {
+    return domain.when && (domain.name == mutation.key || contains(domain.when->names(), mutation.key));
+  };
+  if (given(mutation.node, "when") || (grid.search && std::ranges::any_of(grid.search->space, depends))) {
+    throw mutation.place.error("PBT cannot change a parameter that has a 'when', or that a 'when' uses.");
+  }
+}
+
 void check_mutations(const YamlNode& mutate, const Grid& grid) {
   Strings names = grid.names;
   for (const Fields& cell : grid.include) {
@@ -89,6 +99,7 @@ void check_mutations(const YamlNode& mutate, const Grid& grid) {
   }
   for (const Computed& computed : grid.computed) std::erase(names, computed.name);
   for (const YamlEntry& entry : mutate.entries) {
+    check_is_unconditional(entry, grid);
     if (contains(names, entry.key)) continue;
     throw entry.place.error(
         fmt::format("'{}' has no first value: give it one under 'matrix', 'params' or 'search'. {}",

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "spec/key.h"
-#include "spec/tuning.h"
+#include "spec/spec.h"
 
 namespace onward {
 
 // The type of the key `search`.
 ValueType<Search> search_type();
-// The type of a map from parameters to their ranges, as in `search.space` and `pbt.mutate`.
-ValueType<Space> space_type();
+// Reads the conditions of a grid's search and checks its `start`, once all of the grid's parameters are
+// known.
+void finish_search(const YamlNode& node, const Grid& grid, Search& search);
 
 }  // namespace onward

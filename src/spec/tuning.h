@@ -10,9 +10,10 @@ constexpr uint32_t kMaxSearched = 1'000'000;
 // A search over parameters.
 struct Search {
   const Sampler* sampler = nullptr;
-  uint32_t trials = 0;       // It draws this many points for each cell of the matrix.
-  Space space;               // The domains are sorted by name.
-  uint64_t fingerprint = 0;  // A hash of the method and the space. It is journaled with each point.
+  uint32_t trials = 0;        // It draws this many points for each cell of the matrix.
+  Space space;                // The domains are sorted by name.
+  std::vector<Fields> start;  // The points to try first, which may lack parameters.
+  uint64_t fingerprint = 0;   // A hash of all but `trials`. It is journaled with each point.
 };
 
 // Asynchronous successive halving, which stops the trials that start badly.

@@ -8,7 +8,7 @@ namespace {
 
 Value next_choice(const Domain& domain, double position, Random& random) {
   const auto last = static_cast<double>(domain.choices.size() - 1);
-  const double index = std::floor(position * (last + 1)) + (random.below(2) == 0 ? -1 : 1);
+  const double index = static_cast<double>(choice_at(domain, position)) + (random.below(2) == 0 ? -1 : 1);
   return domain.choices[static_cast<size_t>(std::clamp(index, 0.0, last))];
 }
 

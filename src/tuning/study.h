@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_set>
 
 #include "model/event_recorder.h"
@@ -33,6 +34,9 @@ class Study {
     return members_.empty() ? std::nullopt : std::optional(members_.front().given);
   }
 
+  // Returns the trials that it learns from although it did not draw them.
+  std::vector<TrialId> outside_trials() const;
+
   // Draws all points that need no results. If the space has changed, it also draws anew those that never ran.
   void draw_ahead(EventRecorder& recorder);
   // Draws one more point and returns the parameters of its cell, unless the space has no new point.
@@ -42,7 +46,7 @@ class Study {
   void reclaim(const Trial& trial, EventRecorder& recorder);
 
  private:
-  // A point that has been drawn, with the trials of its repeats.
+  // A point, with the trials of its repeats.
   struct Member {
     Fields given;
     std::vector<TrialId> trials;
@@ -55,8 +59,18 @@ class Study {
   // Returns whether the point with this index depends on results.
   bool needs_results(size_t index) const;
   Member member_of(Fields given) const;
+  Fields active_among(Fields values) const;
+  // Returns the values that `params` has for the space, if they are a point of it.
+  std::optional<Fields> point_in(const Fields& params) const;
+  Fields with_base(const Fields& drawn) const;
+  static void find_outsiders(const Scenario& scenario, const State& state, std::vector<Study>& studies);
+  void observe(Member& member, const State& state) const;
   std::vector<const Observation*> observe(const State& state);
   void record(uint32_t index, const Fields& drawn, Fields given, EventRecorder& recorder);
+  // Records the first new point, of the sampler's and then of random ones, that may have the `fixed` values.
+  std::optional<Fields> draw_with(const Fields& fixed, uint32_t index, EventRecorder& recorder);
+  // Records the next point of `start` that the study lacks, if there is one.
+  std::optional<Fields> draw_start(uint32_t index, EventRecorder& recorder);
   std::optional<Fields> draw(uint32_t index, EventRecorder& recorder);
 
   const Scenario* scenario_;
@@ -64,6 +78,10 @@ class Study {
   uint64_t key_;
   std::vector<Member> members_;
   std::unordered_set<std::string> tried_;
+  size_t starts_seen_ = 0;  // This many points of `start` have been drawn, or found to be there already.
+  // The cells of `include`, and those that finished under earlier specs, that are points of the space.
+  std::map<std::string, Member> outsiders_;
+  size_t earlier_results_ = 0;  // This many of them are from earlier specs.
 };
 
 }  // namespace onward

@@ -442,3 +442,33 @@ def test_the_evidence_names_the_sample_that_is_not_finite(lab, losses, evidence)
     lab.spec(command="sh train " + losses, metrics={"loss": {"reduce": "min"}})
     lab.run(code=1)
     assert [(row["status"], row["evidence"]) for row in lab.results()] == [("diverged", evidence)]
+
+
+def test_top_and_per_list_cells_by_their_means(lab):
+    lab.spec(
+        command="[ {{model}} != c ]",
+        matrix={"model": ["a", "b", "c"], "x": [3, 1, 2]},
+        repeat=2,
+        derive={
+            "loss": "x + (model = 'a') * 10 + repeat * 0.1 - (x = 3 and repeat = 0) * 2.5 + (x = 3) * repeat * 2.5"
+        },
+        objective={"metric": "loss", "goal": "min"},
+    )
+    lab.run(code=1)
+
+    def listed(*flags):
+        return [(row["params"]["model"], row["params"]["x"]) for row in lab.json("best", "spec.yaml", *flags)]
+
+    assert listed("--top", "4") == [("b", 1), ("b", 2), ("b", 3), ("a", 1)]
+    assert listed("--per", "model") == [("a", 1), ("b", 1)]
+    assert listed("--per", "model", "--top", "2", "--where", "x > 1") == [
+        ("a", 2),
+        ("a", 3),
+        ("b", 2),
+        ("b", 3),
+    ]
+    assert lab.json("best", "spec.yaml", "--top", "1") == [lab.json("best", "spec.yaml")]
+    shown = lab.onward("best", "spec.yaml", "--per", "model")
+    assert "loss 1.05 ±" in shown.stdout and "model=c is left out" in shown.stderr
+    assert len(lab.onward("best", "spec.yaml", "--top", "99", "--format", "csv").stdout.splitlines()) == 1 + 6
+    assert "Did you mean 'model'" in lab.onward("best", "spec.yaml", "--per", "modle", code=2).stderr

@@ -20,7 +20,9 @@ std::string template_for(uint64_t seed) {
           "params: {size: $size}\nmatrix: {outcome: [ok, slow, fails, oom, crowded]}\n"
           "repeat: $few\nretries: 1\nwarmup: 1\nskip_if: [\"repeat = $skipped\"]\n",
       common + "params: {size: $size}\nrepeat: $many\n",
-      scored + "params: {size: $size}\nsearch: {method: $method, trials: $trials, " + space,
+      scored + "params: {size: $size}\ninclude: [{quality: 6}]\n" +
+          "search: {method: $method, trials: $trials, start: [{quality: 8}], " +
+          "space: {quality: {uniform: $range}, extra: {choice: [1, 2], when: quality > 7}}}\n",
       training + "params: {size: $size, quality: 7}\nmatrix: {save_every: [3, 5], obeys_stop: [0, 1]}\n",
       training +
           "params: {size: $size, save_every: 4}\nmatrix: {quality: [5, 1, 9, 3, $last]}\n"

@@ -20,6 +20,12 @@ Fields winner_fields(const BestTrial& best) {
           {"ci_high", bound(1)}};
 }
 
+std::vector<Row> rows_in(std::span<const BestTrial> list) {
+  std::vector<Row> rows;
+  for (const BestTrial& best : list) rows.push_back(*best.row);
+  return rows;
+}
+
 }  // namespace
 
 Value best_as_value(const BestTrial& best, const Strings& warnings) {
@@ -29,11 +35,27 @@ Value best_as_value(const BestTrial& best, const Strings& warnings) {
   return Value::map(std::move(fields));
 }
 
-Table full_best_table(const BestTrial& best) {
-  Table table = full_table({*best.row});
-  for (const auto& [name, value] : winner_fields(best)) {
-    table.columns.push_back({name});
-    table.rows.front().push_back(value);
+Table full_best_table(std::span<const BestTrial> list) {
+  Table table = full_table(rows_in(list));
+  for (const Field& field : winner_fields(list.front())) table.columns.push_back({field.name});
+  for (size_t i = 0; i < list.size(); ++i) {
+    for (const Field& field : winner_fields(list[i])) table.rows[i].push_back(field.value);
+  }
+  return table;
+}
+
+Table brief_best_list(std::span<const BestTrial> list, const MetricCatalog& catalog) {
+  const Objective& objective = list.front().objective;
+  Table table = brief_table(rows_in(list), catalog);
+  table.heading =
+      fmt::format("The {} {}", objective.goal == Goal::min ? "lowest" : "highest", objective.metric);
+  if (std::ranges::any_of(list, [](const BestTrial& best) { return best.cells.front().statistics.n > 1; })) {
+    table.heading += " by each cell's mean, and the best of its repeats";
+    table.columns.insert(table.columns.begin() + 1, {"mean"});
+    for (size_t i = 0; i < list.size(); ++i) {
+      table.rows[i].insert(table.rows[i].begin() + 1,
+                           Value::text(describe_score(list[i].cells.front(), objective, catalog)));
+    }
   }
   return table;
 }

@@ -10,7 +10,9 @@ namespace onward {
 Value best_as_value(const BestTrial& best, const Strings& warnings);
 
 // Returns the same without the warnings, as a table of one row for CSV.
-Table full_best_table(const BestTrial& best);
+Table full_best_table(std::span<const BestTrial> list);
+// Returns the table of `best --top` and `best --per` for people. Neither function takes an empty list.
+Table brief_best_list(std::span<const BestTrial> list, const MetricCatalog& catalog);
 
 // Returns the winner's row for people, under a heading that says what it won by.
 Table brief_best_table(const BestTrial& best, const MetricCatalog& catalog);

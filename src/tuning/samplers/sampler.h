@@ -9,7 +9,8 @@ namespace onward {
 
 // A point that a search has drawn, and how its trials did.
 struct Observation {
-  Point point;  // A position is NaN if its parameter joined the space later.
+  // A position is NaN if the point lacks its parameter, which is conditional or joined the space later.
+  Point point;
   // It is false for a point that has failed or is still running. Such a point never counts as good.
   bool has_result = false;
   // A lower tier is better, whatever the costs. A trial that ASHA stopped earlier has a higher one.

@@ -1,6 +1,9 @@
 #include "tuning/samplers/space.h"
 
 #include <algorithm>
+#include <boost/math/special_functions/erf.hpp>
+#include <map>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/number.h"
@@ -23,7 +26,33 @@ std::pair<double, double> ends_of(const Domain& domain) {
           scaled(domain, last_in(domain) + domain.step / 2)};
 }
 
+double centre_of_choice(const Domain& domain, size_t index) {
+  if (domain.weights.empty())
+    return (static_cast<double>(index) + 0.5) / static_cast<double>(domain.choices.size());
+  const auto before = std::span(domain.weights).first(index);
+  return std::accumulate(before.begin(), before.end(), domain.weights[index] / 2);
+}
+
+double normal_quantile(double chance) {
+  return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * std::clamp(chance, 1e-16, 1 - 1e-16));
+}
+
 }  // namespace
+
+bool Domain::has(const Value& value) const {
+  if (is_choice()) return !std::isnan(position_in(*this, value));
+  return value.is(Value::Kind::number) && value.as_number() >= low && value.as_number() <= high;
+}
+
+size_t choice_at(const Domain& domain, double position) {
+  const size_t count = domain.choices.size();
+  if (domain.weights.empty()) {
+    return std::min(static_cast<size_t>(position * static_cast<double>(count)), count - 1);
+  }
+  size_t index = 0;
+  while (index + 1 < count && (position -= domain.weights[index]) >= 0) ++index;
+  return index;
+}
 
 Value nearest_in(const Domain& domain, double number) {
   if (domain.step > 0) number = domain.low + std::round((number - domain.low) / domain.step) * domain.step;
@@ -38,32 +67,50 @@ Value nearest_in(const Domain& domain, double number) {
 }
 
 Value value_at(const Domain& domain, double position) {
-  const size_t count = domain.choices.size();
-  if (domain.is_choice()) {
-    return domain.choices[std::min(static_cast<size_t>(position * static_cast<double>(count)), count - 1)];
-  }
+  if (domain.is_choice()) return domain.choices[choice_at(domain, position)];
   const auto [from, to] = ends_of(domain);
-  const double number = std::lerp(from, to, position);
+  const double number = domain.deviation > 0 ? domain.mean + domain.deviation * normal_quantile(position)
+                                             : std::lerp(from, to, position);
   return nearest_in(domain, domain.is_log ? std::exp(number) : number);
 }
 
 double position_in(const Domain& domain, const Value& value) {
   if (domain.is_choice()) {
     const auto found = std::ranges::find(domain.choices, value.canonical(), &Value::canonical);
-    return found == domain.choices.end() ? NAN
-                                         : (static_cast<double>(found - domain.choices.begin()) + 0.5) /
-                                               static_cast<double>(domain.choices.size());
+    return found == domain.choices.end() ? NAN : centre_of_choice(domain, found - domain.choices.begin());
   }
-  const auto [from, to] = ends_of(domain);
   if (!value.is(Value::Kind::number)) return NAN;
-  return from == to ? 0.5
-                    : (scaled(domain, std::clamp(value.as_number(), domain.low, last_in(domain))) - from) /
-                          (to - from);
+  const double number = scaled(domain, std::clamp(value.as_number(), domain.low, last_in(domain)));
+  if (domain.deviation > 0)
+    return std::erfc((domain.mean - number) / domain.deviation / std::numbers::sqrt2) / 2;
+  const auto [from, to] = ends_of(domain);
+  return from == to ? 0.5 : (number - from) / (to - from);
 }
 
 Fields values_at(const Space& space, const Point& point) {
   Fields values;
   for (size_t i = 0; i < space.size(); ++i) values.push_back({space[i].name, value_at(space[i], point[i])});
+  return values;
+}
+
+Fields without_inactive(const Space& space, Fields values, const Expression::Lookup& others) {
+  if (std::ranges::none_of(space, [](const Domain& domain) { return domain.when.has_value(); }))
+    return values;
+  std::map<std::string, bool> is_active;
+  Expression::Lookup lookup;
+  const auto decide = [&](const Domain& domain) {
+    if (!is_active.contains(domain.name))
+      is_active.emplace(domain.name, !domain.when || domain.when->holds(lookup));
+    return is_active.at(domain.name);
+  };
+  lookup = [&](const std::string& name) {
+    const auto domain = std::ranges::find(space, name, &Domain::name);
+    if (domain == space.end()) return others(name);
+    const Value* value = find_field(values, name);
+    return value && decide(*domain) ? *value : Value();
+  };
+  for (const Domain& domain : space) decide(domain);
+  std::erase_if(values, [&](const Field& value) { return !is_active.at(value.name); });
   return values;
 }
 

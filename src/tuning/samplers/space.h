@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "base/expression.h"
 #include "base/value.h"
 #include "tuning/samplers/random.h"
 
@@ -17,14 +19,24 @@ struct Domain {
   double high = 0;
   double step = 0;  // With 0, any number in the range is allowed.
   bool is_log = false;
+  std::vector<double> weights;  // Each choice's share, which sum to 1. It is empty if they are equal.
+  // If the deviation is above 0, the number or its logarithm is normal, and the range only cuts off the
+  // tails.
+  double mean = 0;
+  double deviation = 0;
+  std::optional<Expression> when;  // A point has the parameter only if this holds.
 
   bool is_choice() const { return !choices.empty(); }
+  // Returns whether the value is one of the choices, or lies in the range.
+  bool has(const Value& value) const;
 };
 using Space = std::vector<Domain>;
 
 // A position in the unit cube.
 using Point = std::vector<double>;
 
+// Returns the index of the choice at a position.
+size_t choice_at(const Domain& domain, double position);
 Value value_at(const Domain& domain, double position);
 // The inverse of value_at. It returns NaN for a value that the domain does not have, and the nearer end for a
 // number beyond the range.
@@ -33,6 +45,9 @@ double position_in(const Domain& domain, const Value& value);
 Value nearest_in(const Domain& domain, double number);
 
 Fields values_at(const Space& space, const Point& point);
+// Takes the parameters whose conditions do not hold out of `values`. `others` gives the names that are not in
+// the space. The conditions must not depend on themselves.
+Fields without_inactive(const Space& space, Fields values, const Expression::Lookup& others);
 Point point_of(const Space& space, const Fields& params);
 
 Point random_point(size_t dimensions, Random& random);

@@ -13,6 +13,12 @@ constexpr size_t kCandidates = 24;
 constexpr double kGoodShare = 0.1;
 constexpr size_t kMaxGood = 25;
 
+// Returns one over the share of the cube that the choice at this position has.
+double rarity_of(const Domain& domain, double position) {
+  return domain.weights.empty() ? static_cast<double>(domain.choices.size())
+                                : 1 / domain.weights[choice_at(domain, position)];
+}
+
 // A mixture with a kernel at each observation, and a flat one, so that no place is ever ruled out.
 class Mixture {
  public:
@@ -47,8 +53,7 @@ class Mixture {
           squares += std::pow((at[d] - centre[d]) / widths_[d], 2);
         } else {
           factor *=
-              widths_[d] +
-              (at[d] == centre[d] ? (1 - widths_[d]) * static_cast<double>(space_[d].choices.size()) : 0);
+              widths_[d] + (at[d] == centre[d] ? (1 - widths_[d]) * rarity_of(space_[d], centre[d]) : 0);
         }
       }
       if (squares < 80) sum += factor * std::exp(-squares / 2);
