@@ -30,7 +30,7 @@ endfunction()
 # If a release is fetched instead, its headers are in its folder INCLUDE, and its SOURCES are compiled.
 function(onward_library name)
   cmake_parse_arguments(ARG "" "HEADER;ARCHIVE;INCLUDE" "SOURCES;DEFINITIONS" ${ARGN})
-  find_path(${name}_INCLUDE_DIR ${ARG_HEADER})
+  find_path(${name}_INCLUDE_DIR ${ARG_HEADER} PATH_SUFFIXES ${name}3)  # Eigen's headers are in eigen3.
   if(ARG_ARCHIVE)
     find_library(${name}_ARCHIVE ${ARG_ARCHIVE})
   endif()
@@ -69,10 +69,18 @@ onward_library(cli11 VERSION 2.3.2 PACKAGE libcli11-dev LICENCE LICENSE
   URL https://github.com/CLIUtils/CLI11/archive/v2.3.2.tar.gz
   SHA256 aac0ab42108131ac5d3344a9db0fdf25c4db652296641955720a4fbe52334e22
   HEADER CLI/CLI.hpp INCLUDE include)
+onward_library(eigen VERSION 3.4.0 PACKAGE libeigen3-dev LICENCE COPYING.MPL2
+  URL https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz
+  SHA256 8586084f71f9bde545ee7fa6d00288b264a2b7ac3607b974e54d13e7162c1c72
+  HEADER Eigen/Cholesky)
 onward_library(fmt VERSION 9.1.0 PACKAGE libfmt-dev LICENCE LICENSE.rst
   URL https://github.com/fmtlib/fmt/archive/9.1.0.tar.gz
   SHA256 5dea48d1fcddc3ec571ce2058e13910a0d4a6bab4cc09a809d8b1dd1c88ae6f2
   HEADER fmt/std.h INCLUDE include)
+onward_library(lbfgspp VERSION 0.3.0 PACKAGE liblbfgspp-dev LICENCE LICENSE.md
+  URL https://github.com/yixuan/LBFGSpp/archive/refs/tags/v0.3.0.tar.gz
+  SHA256 490720b9d5acce6459cb0336ca3ae0ffc48677225f0ebfb35c9bef6baefdfc6a
+  HEADER LBFGSB.h INCLUDE include)
 onward_library(protozero VERSION 1.7.1 PACKAGE libprotozero-dev LICENCE LICENSE.md
   URL https://github.com/mapbox/protozero/archive/v1.7.1.tar.gz
   SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99

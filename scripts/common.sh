@@ -27,8 +27,9 @@ need_packages() {
 need_build_packages() {
   # Any version of Boost will do, and Debian's packages of them exclude each other.
   [[ -d /usr/include/boost/math ]] || set -- libboost-dev "$@"
-  need_packages g++ ca-certificates ccache cmake esbuild ninja-build libcli11-dev libfmt-dev libjs-chart.js \
-    libprotozero-dev libre2-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libyaml-dev rapidjson-dev zlib1g-dev "$@"
+  need_packages g++ ca-certificates ccache cmake esbuild ninja-build libcli11-dev libeigen3-dev libfmt-dev libjs-chart.js \
+    liblbfgspp-dev libprotozero-dev libre2-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libyaml-dev \
+    rapidjson-dev zlib1g-dev "$@"
 }
 
 configure() { # PRESET [CMAKE ARGUMENTS]

@@ -24,7 +24,8 @@ onward_folder(base LIBRARIES dep::rapidjson dep::re2 dep::sqlite dep::utf8proc d
 onward_folder(os USES base LIBRARIES dep::boost)
 onward_folder(diagnosis/logs USES base)
 onward_folder(formats USES diagnosis/logs os LIBRARIES dep::boost dep::protozero)
-onward_folder(tuning/samplers USES base LIBRARIES dep::boost)
+onward_folder(tuning/regression USES base LIBRARIES dep::eigen dep::lbfgspp)
+onward_folder(tuning/samplers USES tuning/regression LIBRARIES dep::boost)
 onward_folder(spec USES formats tuning/samplers LIBRARIES dep::yaml)
 onward_folder(model USES spec)
 onward_folder(diagnosis USES model)
@@ -53,7 +54,8 @@ onward_folder(report/html USES report LIBRARIES dep::boost dep::zlib onward_page
 onward_folder(report/tensorboard USES report LIBRARIES dep::protozero)
 onward_folder(cli USES run report/terminal report/html)
 onward_folder(cli/running USES cli)
-onward_folder(cli/commands USES cli/running report/tensorboard LIBRARIES dep::cli11)
+onward_folder(cli/wandb USES cli)
+onward_folder(cli/commands USES cli/running cli/wandb report/tensorboard LIBRARIES dep::cli11)
 
 target_include_directories(onward_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_precompile_headers(onward_base PRIVATE <algorithm> <chrono> <deque> <functional> <map> <memory> <optional>

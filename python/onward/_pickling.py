@@ -28,7 +28,7 @@ _OBJECTS_OF_THE_PROCESS = [
     ("sys", "stderr"),
 ]
 _CACHED_FUNCTION = type(functools.cache(print))
-_DISPATCHING_CODE = functools.singledispatch(print).__code__
+_DISPATCHING_CODE = getattr(functools.singledispatch(print), "__code__")  # noqa: B009
 _caches: dict[tuple[str, int], Any] = {}
 _latest_copies: dict[tuple[str, int], Callable[..., Any]] = {}
 

@@ -121,11 +121,15 @@ class Run:
     ) -> Any:
         """Returns the winner as a dict, as `onward best --format json` does, or with `top` or `per` a list of them.
 
-        `metric` is, for example, "loss:min".
+        With several objectives it returns the Pareto front, as a list. `metric` is, for example, "loss:min".
         """
         return json_of(
             "best", self._source(), *flags_of({"metric": metric, "where": where, "top": top, "per": per})
         )
+
+    def importance(self, *, metric: str | None = None, where: str | None = None) -> pd.DataFrame:
+        """Returns how much each parameter matters, the largest first."""
+        return frame_of("importance", self._source(), *flags_of({"metric": metric, "where": where}))
 
     def logs(self, trial: str, *, stderr: bool = False, attempt: int | None = None) -> str:
         """Returns what a trial has printed. A function's traceback is in `stderr`."""

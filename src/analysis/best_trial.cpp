@@ -49,6 +49,11 @@ BestTrial rank_all(Leaderboard& leaderboard, const Dataset& data) {
         "NAME:max.");
   }
   BestTrial best{overall->objective(), overall->best_cells()};
+  best.other_objectives = overall->other_objectives();
+  if (best.cells.empty() &&
+      std::ranges::any_of(data.rows, [](const Row& row) { return row.feasible == false; })) {
+    throw Error(ExitCode::trials_failed, "no cell keeps the constraints in all of its repeats.");
+  }
   if (best.cells.empty()) {
     throw Error(ExitCode::trials_failed,
                 fmt::format("no trial has ended ok with a finite '{}'.", best.objective.metric));
@@ -70,6 +75,14 @@ BestTrial find_best_trial(const Dataset& data, const std::optional<Objective>& c
   return best;
 }
 
+std::vector<Objective> other_objectives_of(const Dataset& data) {
+  const auto has_others = [](const MetricCatalog::ScenarioObjective& entry) { return !entry.others.empty(); };
+  if (std::ranges::none_of(data.catalog.scenario_objectives(), has_others)) return {};
+  Leaderboard leaderboard(data.catalog);
+  leaderboard.add_all(data.rows);
+  return leaderboard.overall()->other_objectives();
+}
+
 Fields combination_of(const Row& row, const Strings& per) {
   Fields values;
   for (const std::string& name : per) values.push_back({name, row.lookup(name)});
@@ -86,15 +99,24 @@ std::vector<BestTrial> list_best_trials(const Dataset& data, const std::optional
     return positions.emplace(params_hash(combination_of(row, list.per)), positions.size()).first->second;
   };
   std::ranges::for_each(data.rows, position_of);
-  std::vector<std::vector<RankedCell>> rankings(positions.size());
-  for (RankedCell& cell : all.cells)
-    rankings[position_of(data.rows[cell.rows.front()])].push_back(std::move(cell));
+  // Each combination is ranked by itself, since it has a front and finalists of its own.
+  std::vector<Ranking> rankings(positions.size(), Ranking(all.objective, data.catalog, all.other_objectives));
+  std::set<std::string> scenarios;
+  for (const RankedCell& cell : all.cells) scenarios.insert(data.rows[cell.rows.front()].scenario);
+  for (size_t i = 0; i < data.rows.size(); ++i) {
+    if (scenarios.contains(data.rows[i].scenario)) rankings[position_of(data.rows[i])].add(data.rows[i], i);
+  }
 
   const std::deque<RunView> views = open_all(run_folders, edited_spec);
   std::vector<BestTrial> listed;
-  for (const std::vector<RankedCell>& ranking : rankings) {
-    for (size_t rank = 0; rank < std::min(list.top, ranking.size()); ++rank) {
-      listed.push_back({all.objective, rank == 0 ? ranking : std::vector{ranking[rank]}});
+  for (const Ranking& ranking : rankings) {
+    const std::vector<RankedCell> cells = ranking.best_cells();
+    const size_t on_front = std::ranges::count(cells, true, &RankedCell::is_on_front);
+    for (size_t rank = 0; rank < std::min(list.top.value_or(std::max<size_t>(on_front, 1)), cells.size());
+         ++rank) {
+      listed.push_back({.objective = all.objective,
+                        .cells = rank == 0 && on_front == 0 ? cells : std::vector{cells[rank]},
+                        .other_objectives = all.other_objectives});
       find_row_and_checkpoint(listed.back(), data, views);
     }
   }

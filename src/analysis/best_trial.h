@@ -15,6 +15,7 @@ struct BestTrial {
   std::vector<Leaderboard::ScenarioWinner> other_winners;
   // The --set flags of the last `run`, if some `ok` trials are outside the spec that they made.
   Strings limiting_overrides;
+  std::vector<Objective> other_objectives;
 };
 
 // Finds the winner among `data`, which was read from `run_folders` with the analysis keys of `edited_spec`.
@@ -24,8 +25,8 @@ BestTrial find_best_trial(const Dataset& data, const std::optional<Objective>& c
 
 // Which cells of the ranking `best --top` and `best --per` list.
 struct BestList {
-  size_t top = 1;  // This many of the best,
-  Strings per;     // for each combination of these parameters' values.
+  std::optional<size_t> top;  // This many of the best, or else the winner or the Pareto front,
+  Strings per;                // for each combination of these parameters' values.
 };
 
 // Does the same as find_best_trial for each listed cell, in the spec's order of the combinations. The `cells`
@@ -33,6 +34,10 @@ struct BestList {
 std::vector<BestTrial> list_best_trials(const Dataset& data, const std::optional<Objective>& chosen,
                                         const Strings& run_folders,
                                         const std::optional<SpecSource>& edited_spec, const BestList& list);
+
+// Returns the objectives after the first of the overall ranking. If there are any, the answer is a Pareto
+// front.
+std::vector<Objective> other_objectives_of(const Dataset& data);
 
 // Returns the values that a row has for `per`.
 Fields combination_of(const Row& row, const Strings& per);

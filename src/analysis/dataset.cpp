@@ -121,6 +121,7 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
             .host = std::move(record.host),
             .accelerator_model = std::move(record.accelerator_model),
             .timestamp = record.timestamp,
+            .feasible = record.feasible,
             .batch = batch->second,
             .conditions = {.started_warm = record.started_warm, .throttling = std::move(record.throttling)}});
     add_figures(record.samples, keys, row, data.warnings);

@@ -25,14 +25,16 @@ std::vector<FlatColumn> flat_columns(const std::vector<Row>& rows) {
           {param, &Row::params, contains(Row::field_names(), lower(param)) ? "params." + param : param});
     }
   }
-  // A parameter or a metric that is called checkpoint keeps that name.
+  // A parameter or a metric that has the name of one of these keeps it.
   const Strings metrics = names_in(rows, &Row::metrics);
-  const auto is_checkpoint = [](const std::string& name) { return lower(name) == "checkpoint"; };
-  if (std::ranges::any_of(rows, [](const Row& row) { return !row.checkpoint.empty(); })) {
-    const bool is_taken =
-        std::ranges::any_of(params, is_checkpoint) || std::ranges::any_of(metrics, is_checkpoint);
-    columns.push_back({"checkpoint", nullptr, is_taken ? "trial.checkpoint" : "checkpoint"});
-  }
+  const auto add_if_any = [&](const std::string& field, bool (*has_it)(const Row&)) {
+    if (std::ranges::none_of(rows, has_it)) return;
+    const auto is_same = [&](const std::string& name) { return lower(name) == field; };
+    const bool is_taken = std::ranges::any_of(params, is_same) || std::ranges::any_of(metrics, is_same);
+    columns.push_back({field, nullptr, is_taken ? "trial." + field : field});
+  };
+  add_if_any("feasible", [](const Row& row) { return row.feasible.has_value(); });
+  add_if_any("checkpoint", [](const Row& row) { return !row.checkpoint.empty(); });
   if (!std::ranges::all_of(rows, &Row::in_spec)) columns.push_back({"in_spec"});
   const std::unordered_set<std::string_view> param_names(params.begin(), params.end());
   for (const std::string& metric : metrics) {

@@ -24,6 +24,7 @@ bool FollowedRun::recall(Row& row) {
   if (measured.status != row.status || measured.attempts != row.attempts) return false;
   row.metrics = measured.metrics;
   row.lists = measured.lists;
+  row.feasible = measured.feasible;
   row.has_curves = measured.has_curves;
   row.conditions.throttling = measured.throttling;
   return true;
@@ -37,8 +38,9 @@ void FollowedRun::add_metrics(const Trial* trial, const AnalysisKeys& keys, Row&
   // A warning may pass, as when a file from another host has not yet arrived whole.
   if (!trial->is_done() || !own.lines().empty()) return;
   const std::lock_guard lock(mutex_);
-  measured_[row.trial] = {row.status, row.attempts,   row.metrics,
-                          row.lists,  row.has_curves, row.conditions.throttling};
+  measured_[row.trial] = {row.status,  row.attempts,   row.metrics,
+                          row.lists,   row.has_curves, row.conditions.throttling,
+                          row.feasible};
 }
 
 FollowedRun& FollowedRuns::free_copy_of(const std::string& folder) {

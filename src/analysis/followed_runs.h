@@ -31,6 +31,7 @@ class FollowedRun {
     std::vector<SampleList> lists;
     bool has_curves;
     Strings throttling;
+    std::optional<bool> feasible;
   };
 
   bool recall(Row& row);

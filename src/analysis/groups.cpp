@@ -19,6 +19,7 @@ bool has_run(const Row& row) { return row.attempts > 0 && !row.accelerator_model
 
 double trial_value(const Row& row, const std::string& metric) {
   const Value* value = find_field(row.metrics, metric);
+  if (!value) value = find_field(row.params, metric);  // A parameter may be an objective too.
   return value ? value->as_number() : NAN;
 }
 

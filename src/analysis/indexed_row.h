@@ -16,7 +16,7 @@ struct IndexedRow {
     if (const Value* param = params.find(name)) return *param;
     if (contains(Row::field_names(), name)) return row->field(name);
     const Value* metric = metrics.find(name);
-    return metric ? *metric : Value();
+    return metric ? *metric : row->field(name);
   }
 
   const Row* row;

@@ -12,12 +12,11 @@ Leaderboard::Leaderboard(const MetricCatalog& catalog, const std::optional<Objec
   for (const MetricCatalog::ScenarioObjective& entry : catalog.scenario_objectives()) {
     if (!scenario_positions_.emplace(entry.scenario, scenarios_.size()).second) continue;
     const auto same = std::ranges::find_if(by_objective_, [&](const Ranking& ranking) {
-      return ranking.objective().metric == entry.objective.metric &&
-             ranking.objective().goal == entry.objective.goal;
+      return ranking.objective() == entry.objective && ranking.other_objectives() == entry.others;
     });
-    scenarios_.push_back({entry.scenario, Ranking(entry.objective, catalog),
+    scenarios_.push_back({entry.scenario, Ranking(entry.objective, catalog, entry.others),
                           static_cast<size_t>(same - by_objective_.begin())});
-    if (same == by_objective_.end()) by_objective_.emplace_back(entry.objective, catalog);
+    if (same == by_objective_.end()) by_objective_.emplace_back(entry.objective, catalog, entry.others);
   }
 }
 

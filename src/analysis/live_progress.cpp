@@ -129,6 +129,7 @@ void LiveRanking::catch_up(const RunFolder& run, const Spec& spec, Duration budg
     Warnings ignored_warnings;
     Row row = row_of(run, {nullptr, &trial, &scenario->analysis}, ignored_warnings);
     row.is_member = scenario->pbt.has_value();
+    row.is_confirming = scenario->is_confirming(row.repeat);
     leaderboard_->add(row, i);
     has_new_rows = true;
   }

@@ -4,6 +4,7 @@ namespace onward {
 
 std::optional<Objective> objective_of(const AnalysisKeys& keys) {
   if (keys.objective) return keys.objective;
+  if (!keys.maximized_parameter.empty()) return Objective{keys.maximized_parameter, Goal::max};
   for (const MetricRule& rule : keys.metrics) {
     if (rule.goal) return Objective{rule.name, *rule.goal};
   }
@@ -23,15 +24,19 @@ MetricCatalog::MetricCatalog(const Spec& spec) {
 
 void MetricCatalog::add(const Scenario& scenario) {
   add(scenario.analysis);
-  if (auto objective = objective_of(scenario)) scenario_objectives_.push_back({scenario.name, *objective});
+  if (auto objective = objective_of(scenario)) {
+    scenario_objectives_.push_back({scenario.name, *objective, scenario.analysis.other_objectives});
+  }
 }
 
 void MetricCatalog::add(const AnalysisKeys& keys) {
-  if (keys.objective && goals_.emplace(keys.objective->metric, keys.objective->goal).second) {
-    with_goals_.push_back(keys.objective->metric);
-  }
+  const auto add_goal = [&](const Objective& objective) {
+    if (goals_.emplace(objective.metric, objective.goal).second) with_goals_.push_back(objective.metric);
+  };
+  if (keys.objective) add_goal(*keys.objective);
+  std::ranges::for_each(keys.other_objectives, add_goal);
   for (const MetricRule& rule : keys.metrics) {
-    if (rule.goal && goals_.emplace(rule.name, *rule.goal).second) with_goals_.push_back(rule.name);
+    if (rule.goal) add_goal({rule.name, *rule.goal});
     const MetricRule* origin = keys.rule_for(rule.from);
     const std::string unit = !rule.unit.empty()                ? rule.unit
                              : origin && !origin->unit.empty() ? origin->unit

@@ -5,7 +5,8 @@
 
 namespace onward {
 
-// Returns the scenario's `objective`, or else its first metric that has a `goal`.
+// Returns the scenario's first `objective`, else the parameter of `method: largest`, or else its first metric
+// that has a `goal`.
 std::optional<Objective> objective_of(const AnalysisKeys& keys);
 inline std::optional<Objective> objective_of(const Scenario& scenario) {
   return objective_of(scenario.analysis);
@@ -22,6 +23,7 @@ class MetricCatalog {
   struct ScenarioObjective {
     std::string scenario;
     Objective objective;
+    std::vector<Objective> others;
   };
 
   MetricCatalog() = default;

@@ -9,6 +9,13 @@
 namespace onward {
 namespace {
 
+// Returns the metric's value if that is a number, and otherwise null. A parameter may be an objective too.
+const Value* number_in(const Row& row, const std::string& metric) {
+  const Value* value = find_field(row.metrics, metric);
+  if (!value) value = find_field(row.params, metric);
+  return value && (value->is(Value::Kind::number) || value->is(Value::Kind::boolean)) ? value : nullptr;
+}
+
 std::string never_reported(const Row& row, const std::string& metric) {
   Strings names;
   for (const Field& field : row.metrics) {
@@ -86,8 +93,8 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
   const std::string& metric = keys.objective->metric;
   Warnings ignored;
   const Row row = row_of(run, {nullptr, &trial, &keys}, ignored);
-  const Value* value = find_field(row.metrics, metric);
-  const bool has_number = value && (value->is(Value::Kind::number) || value->is(Value::Kind::boolean));
+  const Value* value = number_in(row, metric);
+  const bool has_number = value != nullptr;
   const bool can_diverge = is_one_of(name_of(scored.status), "ok stopped failed paused diverged");
   const auto judge = [&](Status status, std::string evidence) {
     return Scored{scored.trial, scored.by, std::nullopt, status, std::move(evidence)};
@@ -110,6 +117,18 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
     return judge(Status::failed, "it never announced a checkpoint, which PBT needs to pause and to clone it");
   }
   if (has_number) scored.value = value->as_number();
+  if (scored.status != Status::ok) return scored;
+  for (const Objective& other : keys.other_objectives) {
+    const Value* own = number_in(row, other.metric);
+    if (!own) return judge(Status::failed, never_reported(row, other.metric));
+    if (auto evidence = non_finite_evidence(run, trial, keys, other.metric, own->as_number())) {
+      return judge(Status::diverged, std::move(*evidence));
+    }
+    scored.other_values.push_back(own->as_number());
+  }
+  for (const Constraint& constraint : keys.constraints) {
+    scored.excesses.push_back(constraint.excess([&](const std::string& name) { return row.lookup(name); }));
+  }
   return scored;
 }
 

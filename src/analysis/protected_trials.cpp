@@ -125,6 +125,11 @@ class TrialProtector {
       for (size_t i = first; i < rows_.size(); ++i) leaderboard.add(rows_[i], i);
       const auto objective = objective_of(*scenario);
       if (!objective || !check_objective(*scenario, objective->metric, rows)) continue;
+      const auto is_known = [&](const Objective& other) {
+        return check_objective(*scenario, other.metric, rows);
+      };
+      if (!std::ranges::all_of(scenario->analysis.other_objectives, is_known)) continue;
+      protect_if_none_is_feasible(rows);
       protect_winners(*scenario, *objective, first);
       protect_unfinished_cells(rows);
     }
@@ -172,7 +177,7 @@ class TrialProtector {
       const auto field = std::ranges::find(row.metrics, metric, &Field::name);
       return field != row.metrics.end() && is_number(*field);
     };
-    if (std::ranges::any_of(rows, has_metric)) return true;
+    if (std::ranges::any_of(rows, has_metric) || contains(scenario.grid.names, metric)) return true;
     if (!version_.is_current) return false;
     for (const Row& row : rows) {
       const Trial* trial = trial_of(row);
@@ -198,6 +203,7 @@ class TrialProtector {
   void protect_winners(const Scenario& scenario, const Objective& objective, size_t first_row) {
     std::map<uint64_t, Ranking> by_search;
     std::map<std::pair<uint64_t, int64_t>, Ranking> by_length;
+    const std::vector<Objective>& others = scenario.analysis.other_objectives;
     std::set<int64_t> lengths;
     for (const Row& row : std::span(rows_).subspan(first_row)) {
       if (row.status == Status::ok) lengths.insert(row.conditions.steps);
@@ -206,9 +212,10 @@ class TrialProtector {
       const Row& row = rows_[i];
       // A PBT population is one contest, whatever its members' parameters have become.
       const uint64_t search = scenario.pbt ? 0 : study_of(scenario, row.params);
-      by_search.try_emplace(search, objective, catalog_).first->second.add(row, i);
+      by_search.try_emplace(search, objective, catalog_, others).first->second.add(row, i);
       if (lengths.size() < 2) continue;
-      by_length.try_emplace({search, row.conditions.steps}, objective, catalog_).first->second.add(row, i);
+      by_length.try_emplace({search, row.conditions.steps}, objective, catalog_, others)
+          .first->second.add(row, i);
     }
     for (const auto& [search, ranking] : by_search) {
       const std::vector<RankedCell> cells = ranking.best_cells();
@@ -223,11 +230,23 @@ class TrialProtector {
   }
 
   // A leading cell with repeats to come may yet fall behind, so cells are kept down to the first complete
-  // one.
+  // one. A Pareto front is kept whole, and so is all behind it until it is complete.
   void protect_best_cells(const std::vector<RankedCell>& cells) {
+    const auto is_open = [](const RankedCell& cell) { return cell.is_on_front && !cell.is_complete(); };
+    const bool keeps_all = std::ranges::any_of(cells, is_open);
+    bool has_complete = false;
     for (const RankedCell& cell : cells) {
+      if (has_complete && !cell.is_on_front && !keeps_all) break;
       for (const size_t i : cell.rows) result_.trials.insert(rows_[i].trial);
-      if (cell.is_complete()) break;
+      has_complete = has_complete || cell.is_complete();
+    }
+  }
+
+  // The constraints may well be mistaken or too tight, and then the winner is among these.
+  void protect_if_none_is_feasible(std::span<const Row> rows) {
+    if (std::ranges::any_of(rows, [](const Row& row) { return row.feasible == true; })) return;
+    for (const Row& row : rows) {
+      if (row.feasible == false) result_.trials.insert(row.trial);
     }
   }
 

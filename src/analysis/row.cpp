@@ -26,6 +26,7 @@ Value Row::field(std::string_view name) const {
   if (name == "host") return text_or_null(host);
   if (name == "accelerator_model") return text_or_null(accelerator_model);
   if (name == "timestamp" && timestamp) return Value::text(format_timestamp(*timestamp));
+  if (name == "feasible" && feasible) return Value::boolean(*feasible);
   return name == "source" ? text_or_null(source) : Value();
 }
 
@@ -33,7 +34,7 @@ Value Row::lookup(const std::string& name) const {
   if (const Value* param = find_field(params, name)) return *param;
   if (contains(field_names(), name)) return field(name);
   const Value* metric = find_field(metrics, name);
-  return metric ? *metric : Value();
+  return metric ? *metric : field(name);
 }
 
 bool Row::satisfies(const Expression& condition) const {
@@ -42,12 +43,13 @@ bool Row::satisfies(const Expression& condition) const {
 
 Fields Row::to_fields() const {
   Fields fields;
-  fields.reserve(field_names().size() + 5);
+  fields.reserve(field_names().size() + 6);
   for (const std::string& name : field_names()) {
     if (name == "repeat") fields.push_back({"params", Value::map(params)});
     fields.push_back({name, field(name)});
   }
   fields.push_back({"metrics", Value::map(metrics)});
+  fields.push_back({"feasible", field("feasible")});
   fields.push_back({"started_warm", Value::boolean(conditions.started_warm)});
   fields.push_back({"checkpoint", text_or_null(checkpoint)});
   fields.push_back({"in_spec", Value::boolean(in_spec)});

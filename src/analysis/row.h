@@ -49,11 +49,14 @@ struct Row {
   Fields metrics;
   std::string checkpoint;  // an absolute path; set only where rows are printed, by add_checkpoint
   bool in_spec = true;     // false if an edit took the trial out of the spec
+  std::optional<bool>
+      feasible;  // whether it keeps the constraints; set only if it is `ok` and there are some
 
   uint32_t batch = 0;  // in Dataset::batches
   std::vector<SampleList> lists;
-  bool is_member = false;   // whether it belongs to a PBT population
-  bool has_curves = false;  // whether some metric has several samples
+  bool is_member = false;      // whether it belongs to a PBT population
+  bool is_confirming = false;  // whether it is one of the repeats that `confirm` adds
+  bool has_curves = false;     // whether some metric has several samples
   RunConditions conditions;
 
   // Returns the names of the fields other than `params` and `metrics`, in the order in which they are
@@ -62,7 +65,7 @@ struct Row {
   // Returns one of those fields, or null for any other name.
   Value field(std::string_view name) const;
 
-  // Returns the parameter, else the field, else the metric with this name, or else null.
+  // Returns the parameter, else the field, else the metric with this name, else `feasible`, or else null.
   Value lookup(const std::string& name) const;
   bool satisfies(const Expression& condition) const;
 

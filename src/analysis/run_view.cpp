@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "spec/cells.h"
 #include "store/ownership.h"
+#include "tuning/confirm.h"
 #include "tuning/study.h"
 
 namespace onward {
@@ -83,7 +84,7 @@ uint64_t RunView::undrawn() const {
   uint64_t count = 0;
   if (!spec_) return count;
   for (const Scenario* scenario : spec_->selected_scenarios(state().starts().back().record.scenarios)) {
-    count += undrawn_cells(*scenario, state()) * scenario->repeat;
+    count += undrawn_cells(*scenario, state()) * scenario->repeat + unchosen_trials(*scenario, state());
   }
   return count;
 }

@@ -6,6 +6,7 @@
 #include "analysis/raw_files.h"
 #include "base/path.h"
 #include "base/shell_quote.h"
+#include "base/suggest.h"
 #include "formats/divergence.h"
 
 namespace onward {
@@ -65,6 +66,20 @@ Record read_across_attempts(const RunFolder& run, const Trial& trial, const Anal
   return {.samples = history.kept_samples(), .throttling = history.parts().back().raw.throttling};
 }
 
+void add_feasibility(const AnalysisKeys& keys, Row& row, Warnings& warnings) {
+  const Expression::Lookup lookup = [&](const std::string& name) { return row.lookup(name); };
+  row.feasible = true;
+  for (const Constraint& constraint : keys.constraints) {
+    if (constraint.excess(lookup) > 0) row.feasible = false;
+    const std::string* metric = constraint.unusable_metric(lookup);
+    if (!metric) continue;
+    warnings.add("constraint " + *metric,
+                 fmt::format("trial {} has no number for '{}', so it breaks the constraint \"{}\". {}",
+                             to_string(row.trial), *metric, constraint.text(),
+                             suggest(*metric, names_in({row}, &Row::metrics), "It has")));
+  }
+}
+
 Value resources_of(const Allocation& allocation) {
   std::vector<Value> cpus;
   std::vector<Value> gpus;
@@ -121,6 +136,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.params = ref.planned ? ref.planned->cell->params : unpack_params(ref.trial->def.params);
   row.repeat = ref.planned ? ref.planned->repeat : ref.trial->def.repeat;
   row.is_member = ref.planned && ref.planned->cell->scenario->pbt;
+  row.is_confirming = ref.planned && ref.planned->cell->scenario->is_confirming(row.repeat);
   if (!ref.trial) return row;
 
   const State& state = run.state();
@@ -167,6 +183,7 @@ void add_metrics(const RunFolder& run, const Trial* trial, const AnalysisKeys& k
     warnings.add("diverged", fmt::format("trial {} has diverged, and cannot be the best: {}.",
                                          to_string(row.trial), *sign));
   }
+  if (row.status == Status::ok && !keys.constraints.empty()) add_feasibility(keys, row, warnings);
   row.conditions.throttling = std::move(raw.throttling);
 }
 

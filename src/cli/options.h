@@ -69,6 +69,7 @@ CommandInfo check_resume_command();
 CommandInfo verify_command();
 CommandInfo clean_command();
 CommandInfo best_command();
+CommandInfo importance_command();
 CommandInfo replay_command();
 CommandInfo stop_command();
 CommandInfo cancel_command();

@@ -41,11 +41,15 @@ repeat: 3                     # trials of each cell, interleaved
 
 }  // namespace
 
-void write_starter_spec(const std::string& path) {
+void check_new_spec_path(const std::string& path) {
   if (os::disk().size(path)) {
     throw bad_input("{} exists already. Give another name: onward init FILE", path);
   }
   if (!os::disk().is_folder(parent_of(path))) throw bad_input("there is no folder {}.", parent_of(path));
+}
+
+void write_starter_spec(const std::string& path) {
+  check_new_spec_path(path);
   os::disk().overwrite(path, kStarter);
 }
 

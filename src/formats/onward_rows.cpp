@@ -10,6 +10,9 @@ bool read_onward_row(const json::Node& row, ResultsFile& results) {
              parse_integer(text_at(&row, "exit_code")), text_at(&row, "evidence"), text_at(&row, "host"),
              text_at(&row, "accelerator_model"), parse_timestamp(text_at(&row, "timestamp"))});
   record.started_warm = text_at(&row, "started_warm") == "true";
+  if (const std::string feasible = text_at(&row, "feasible"); is_one_of(feasible, "true false")) {
+    record.feasible = feasible == "true";
+  }
   for (const auto& [name, value] : fields_at(&row, "metrics")) record.samples.add(name, value);
   return true;
 }

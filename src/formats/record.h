@@ -23,6 +23,7 @@ struct Record {
   std::optional<Timestamp> timestamp;
   Samples samples;
   bool started_warm = false;
+  std::optional<bool> feasible;
   Strings throttling;  // the reasons for which its GPUs slowed down
 
   // Adds a sample of `number` times `scale`, if there is a number.

@@ -186,6 +186,14 @@ struct Suggested {
   std::string constants = "{}";  // the values to use for parameters that join the space later
 };
 
+// Event: a scenario's search has ended, and these of its cells get the repeats of `confirm`. It replaces any
+// earlier list.
+struct Shortlisted {
+  std::string scenario;
+  uint64_t basis = 0;  // a hash of the settings under which the list holds
+  std::vector<uint64_t> cells;
+};
+
 // Event: the open attempt has reported the objective at a rung of ASHA, or at a checkpoint under PBT.
 struct Marked {
   TrialId trial{};
@@ -210,6 +218,9 @@ struct Scored {
   std::string evidence;
   // As in Halted, for an attempt that ended before ASHA's verdict. The attempt then counts as `stopped` too.
   int64_t rung = 0;
+  // Only an `ok` trial has these two.
+  std::vector<double> other_values;  // of the objectives after the first
+  std::vector<double> excesses;      // see Constraint::excess
 };
 
 // Event: PBT has compared a member with the rest of its population.
@@ -281,6 +292,6 @@ struct Kept {
 using Event = std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted,
                            Scored, Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept,
                            WorkerAdded, WorkerArrived, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted,
-                           GitChanged, RunEnded, TeardownFailed>;
+                           GitChanged, RunEnded, TeardownFailed, Shortlisted>;
 
 }  // namespace onward

@@ -63,6 +63,8 @@ class State {
   const std::deque<std::string>& lately_discarded() const { return lately_discarded_; }
   // Returns the points that were drawn for a study, by index.
   std::span<const Suggested> suggestions(uint64_t study) const;
+  // Returns the scenario's latest list of finalists, or null.
+  const Shortlisted* shortlist(const std::string& scenario) const;
   // Returns the objective at a checkpoint, if the attempt that saved it has a mark at exactly that step.
   std::optional<double> score_at(const CommittedCheckpoint& save) const;
   const TrialTable& trials() const { return trials_; }
@@ -88,10 +90,10 @@ class State {
   template <class Visit>
   void visit_members(Visit& visit) {
     // This stops compiling if a member is added to the class and not to the list.
-    auto& [trials, has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, workers,
+    auto& [trials, has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, shortlists, workers,
            live_workers, busy_workers, holders, touched_workers, specs, starts, git_states] = *this;
-    visit.all(has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, workers, live_workers,
-              busy_workers, holders, specs, starts, git_states, trials);
+    visit.all(has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, shortlists, workers,
+              live_workers, busy_workers, holders, specs, starts, git_states, trials);
   }
   // Marks every worker as touched, as a replay leaves them.
   void touch_all_workers();
@@ -105,6 +107,7 @@ class State {
   void on(const Discarded& event);
   void on(const Extended& event);
   void on(const Suggested& event);
+  void on(const Shortlisted& event) { shortlists_[event.scenario] = event; }
   void on(const Marked& event);
   void on(const Halted& event);
   void on(const Scored& event);
@@ -144,6 +147,7 @@ class State {
   std::multiset<std::string> checkpoint_paths_;  // each path appears once for each trial that has it
   std::deque<std::string> lately_discarded_;
   std::map<uint64_t, std::vector<Suggested>> suggestions_;
+  std::map<std::string, Shortlisted> shortlists_;
   std::deque<WorkerState> workers_;
   std::map<std::string, uint32_t> live_workers_;
   size_t busy_workers_ = 0;

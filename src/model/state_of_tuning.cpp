@@ -25,6 +25,11 @@ std::span<const Suggested> State::suggestions(uint64_t study) const {
   return found == suggestions_.end() ? std::span<const Suggested>() : found->second;
 }
 
+const Shortlisted* State::shortlist(const std::string& scenario) const {
+  const auto found = shortlists_.find(scenario);
+  return found == shortlists_.end() ? nullptr : &found->second;
+}
+
 std::optional<double> State::score_at(const CommittedCheckpoint& save) const {
   const Attempt* maker = maker_of(save).second;
   if (!maker) return std::nullopt;

@@ -34,8 +34,18 @@ std::string describe_score(const RankedCell& cell, const Objective& objective, c
   const std::string unit = catalog.unit_of(objective.metric);
   std::string mean = objective.metric + " " + format_quantity(found.mean, unit);
   if (found.n < 2) return mean;
-  return fmt::format("{} ± {} (n = {})", mean, format_quantity(found.margin().value_or(0), unit),
-                     with_commas(found.n));
+  return fmt::format("{} ± {} (n = {}{})", mean, format_quantity(found.margin().value_or(0), unit),
+                     with_commas(found.n), cell.is_confirmed ? ", on fresh seeds" : "");
+}
+
+std::string describe_other_means(const RankedCell& cell, const std::vector<Objective>& others,
+                                 const MetricCatalog& catalog) {
+  std::string text;
+  for (size_t i = 0; i < others.size(); ++i) {
+    text += fmt::format(", {} {}", others[i].metric,
+                        format_quantity(cell.other_means[i], catalog.unit_of(others[i].metric)));
+  }
+  return text;
 }
 
 Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& objective,
@@ -47,7 +57,13 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
                                    winner.rows.size(), winner.rows.size() + others,
                                    describe_counts(winner.left_out)));
   }
-  const auto others = std::span(cells).subspan(1);
+  // No cell of a Pareto front is meant to be ahead of the rest, and `confirm` has ruled out the cells it
+  // passed over.
+  const auto rivals_end = winner.is_on_front
+                              ? cells.begin() + 1
+                              : std::find_if(cells.begin() + 1, cells.end(),
+                                             [](const RankedCell& cell) { return cell.is_passed_over; });
+  const std::span others(cells.begin() + 1, rivals_end);
   const auto has_better_mean = [&](const RankedCell& other) {
     return other.left_out[Status::stopped] > 0 &&
            objective.cost_of(other.statistics.mean) < objective.cost_of(winner.statistics.mean);

@@ -11,6 +11,10 @@ namespace onward {
 // Returns "loss 0.31", or with repeats "loss 0.31 ± 0.02 (n = 3)", which gives the mean's 95% interval.
 std::string describe_score(const RankedCell& cell, const Objective& objective, const MetricCatalog& catalog);
 
+// Returns ", latency_ms 12" and so on, for the objectives after the first.
+std::string describe_other_means(const RankedCell& cell, const std::vector<Objective>& others,
+                                 const MetricCatalog& catalog);
+
 // Returns a sentence for each reason why the first of `cells` may not really be the best. `cells` must not be
 // empty, and `row_at` must return the row at any position in their `rows`.
 Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& objective,

@@ -56,6 +56,7 @@ void Coordinator::step(Instant now) {
 
 Instant Coordinator::due(Instant now) const {
   if (scheduler_.is_reading_ahead()) return now;
+  if (scheduler_.is_drawing()) return now + kSoonestTick;
   const bool has_pilots = std::ranges::any_of(run_.state().live_workers(), [&](const auto& entry) {
     return run_.state().workers()[entry.second].added.pilot.has_value();
   });

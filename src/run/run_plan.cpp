@@ -7,6 +7,7 @@
 #include "run/commit_warnings.h"
 #include "run/trial_filter.h"
 #include "spec/tables.h"
+#include "tuning/confirm.h"
 #include "tuning/scenario_policies.h"
 
 namespace onward {
@@ -40,7 +41,11 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   // The spec comes first, so that no crash leaves a kept result under an id that no recorded spec has.
   is_spec_new = earlier.empty() || !earlier.back().means_the_same_as(spec.source);
   if (is_spec_new) run.recorder().record(SpecRecorded{spec.source});
-  if (request.keep_results) counts.kept = keep_results(run.recorder(), spec);
+  if (request.keep_results) {
+    make_all_finalists(spec, run.state());
+    counts.kept = keep_results(run.recorder(), spec);
+    attach_points(spec, run.state());
+  }
   edit = effect_of_edit(run.state(), spec);
   if (request.keep_results && counts.kept == 0 && edit.outdated + edit.half_done > 0) {
     inputs_.print_note(
@@ -56,6 +61,7 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   if (request.where) selection.filter = trial_filter("--where", *request.where, spec, run);
   if (request.redo || !request.retry.empty()) reopen(run);
   extend(run);
+  review_results(run);
   for (const std::string& warning : commit_warnings(selection, run.state())) inputs_.print_warning(warning);
 }
 
@@ -121,6 +127,17 @@ void RunPlan::draw_ahead(RunFolder& run) {
   attach_points(spec, run.state());
 }
 
+// What follows from a search's results is decided again, since an edit or a --retry may change them.
+void RunPlan::review_results(RunFolder& run) {
+  for (const Scenario* scenario : selection.scenarios) {
+    if (scenario->grid.search && scenario->grid.search->sampler->bisects()) {
+      for (Study& study : Study::all_of(*scenario, run.state())) study.reconsider(run.recorder());
+    }
+    choose_finalists(*scenario, run.recorder());
+  }
+  for (Scenario& scenario : spec.scenarios) attach_finalists(scenario, run.state());
+}
+
 // Lets trials run on that finished under a lower `steps`.
 void RunPlan::extend(RunFolder& run) {
   if (run.state().trials().empty() || std::ranges::none_of(selection.scenarios, &Scenario::steps)) return;
@@ -142,12 +159,14 @@ void RunPlan::extend(RunFolder& run) {
 
 // Applies --retry and --redo.
 void RunPlan::reopen(RunFolder& run) {
+  make_all_finalists(spec, run.state());
   const auto redone =
       inputs_.request.redo ? trial_filter("--redo", *inputs_.request.redo, spec, run) : nullptr;
   const Skips skips(selection.scenarios, selection.capacity, run.state());
   uint64_t to_run = 0;
   selection.walk(TrialCursor::Order::launch, [&](const PlannedTrial& planned) {
     const Trial* trial = run.state().trials().peek(planned.id);
+    if (!trial && planned.cell->scenario->is_confirming(planned.repeat)) return true;
     const bool is_done = trial && trial->is_done();
     const bool from_scratch = is_done && redone && redone(planned);
     if (from_scratch ||

@@ -83,6 +83,7 @@ class RunPlan {
   void choose_hardware(const State& state);
   void rescore(RunFolder& run);
   void draw_ahead(RunFolder& run);
+  void review_results(RunFolder& run);
   void reopen(RunFolder& run);
   void extend(RunFolder& run);
 

@@ -10,6 +10,7 @@ namespace onward {
 Expression row_expression(std::string_view flag, const std::string& text, Strings parameters,
                           const std::vector<Row>& rows) {
   Strings known = std::move(parameters);
+  known.emplace_back("feasible");
   for (const Strings& names : {names_in(rows, &Row::params), Row::field_names(), builtin_metric_names(),
                                names_in(rows, &Row::metrics)}) {
     known.insert(known.end(), names.begin(), names.end());

@@ -25,9 +25,13 @@ class JobQueue {
   void fill(size_t wanted, size_t free_slots);
   // Returns whether fill would read anything.
   bool can_read(size_t wanted, size_t free_slots) const {
-    return has_more() && waiting_.size() < (source_.learns_from_results() ? free_slots : wanted);
+    return has_more() && waiting_.size() < (source_.learns_from_results() ? free_slots : wanted) &&
+           source_.is_ready(positions_.empty());
   }
   bool has_more() const { return limit_ > 0 && !source_.exhausted(); }
+  // Returns whether it has yet to read trials that wait for no results.
+  bool has_more_listed() const { return has_more() && !source_.learns_from_results(); }
+  bool is_source_working() const { return source_.is_working_in_background(); }
 
   // A job that comes back from a worker has its old position.
   const JobsInOrder& waiting() const { return waiting_; }

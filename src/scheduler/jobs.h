@@ -21,6 +21,7 @@ struct Job {
   StepBudget budget;
   std::optional<int64_t> progress;   // The step of a trial that takes turns. The least advanced starts first.
   bool runs_alone = false;           // Whether it needs the host to itself.
+  bool expects_oom = false;          // See Scenario::expects_oom.
   bool may_queue = false;            // Whether it may be queued behind another trial on a worker.
   uint32_t warmup = 0;               // How many uncounted launches come before it.
   std::optional<TrialId> warmed_by;  // The trial whose warm-up it waits for.
@@ -62,6 +63,11 @@ class JobSource {
 
   // Returns whether the next trial depends on results, so that it should be asked for only when it can start.
   virtual bool learns_from_results() const { return false; }
+  // Returns whether advance() would get further now. `is_idle` says that none of its jobs waits or runs, and
+  // then it must be ready, or be working in the background.
+  virtual bool is_ready(bool /*is_idle*/) const { return true; }
+  // Returns whether it may become ready with no new event.
+  virtual bool is_working_in_background() const { return false; }
   // Brings a job up to date with its trial's parameters and progress.
   virtual void update(Job& /*job*/) const {}
 };

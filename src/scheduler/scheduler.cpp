@@ -69,7 +69,7 @@ void Scheduler::on_event(const Event& event, Instant now) {
 }
 
 void Scheduler::apply_policies() {
-  if (!policies_.any_shares_slots() || !std::exchange(has_policy_input_, queue_.has_more())) return;
+  if (!policies_.any_shares_slots() || !std::exchange(has_policy_input_, queue_.has_more_listed())) return;
   for (const auto& [scenario, policy] : policies_.all()) {
     if (!policy->shares_slots()) continue;
     const auto ids_in = [&name = scenario](const JobsInOrder& jobs) {
@@ -80,7 +80,7 @@ void Scheduler::apply_policies() {
       return ids;
     };
     const PolicyDecisions decisions = policy->decide(
-        {ids_in(queue_.waiting()), ids_in(queue_.in_flight()), queue_.has_more(), has_free_slot()});
+        {ids_in(queue_.waiting()), ids_in(queue_.in_flight()), queue_.has_more_listed(), has_free_slot()});
     for (const TrialId id : decisions.changed) queue_.refresh(id);
     for (const TrialId id : decisions.halted) order_cancel(*state().find(id));
   }
@@ -239,7 +239,9 @@ void Scheduler::assign(Placements::Match match, Instant now, bool others_wait) {
   const bool is_retry = is_bad_ending(before) || before == Status::lost || before == Status::interrupted;
   const LaunchSpecOrder& launch = config_.launch_specs[job.launch_spec_id];
   const Duration expected = placer_.expected_duration(job, launch.launch_spec);
-  recorder_.record(Assigned{job.trial, attempt, worker(match.worker).added.worker, job.retries, warmup,
+  Retries retries = job.retries;
+  if (job.expects_oom && (job.runs_alone || config_.parallel == 1)) retries.oom = 0;
+  recorder_.record(Assigned{job.trial, attempt, worker(match.worker).added.worker, retries, warmup,
                             match.allocation, budget, ++last_ticket_});
   on_worker_changed(match.worker);
   streak_.on_launch(job.trial.id);

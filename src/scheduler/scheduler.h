@@ -77,6 +77,8 @@ class Scheduler {
   std::vector<Waiting> waits(Instant now) const;
   // Returns whether next() would get further without any new event.
   bool is_reading_ahead() const { return queue_.can_read(lookahead(), points_to_draw()); }
+  // Returns whether a sampler is working out the next trial in the background.
+  bool is_drawing() const { return halt_ == HaltReason::none && queue_.is_source_working(); }
   // Returns whether no attempt is assigned, and none will be.
   bool is_finished() const;
   bool has_work_left() const { return !queue_.waiting().empty() || queue_.has_more(); }

@@ -4,32 +4,18 @@
 
 namespace onward {
 
-SelectedJobs::SelectedJobs(const Selection& selection, EventRecorder& recorder)
+SelectedJobs::SelectedJobs(const Selection& selection, EventRecorder& recorder, SlowSamplers slow_samplers)
     : selection_(selection),
       recorder_(recorder),
       cursor_(selection.scenarios, selection.shard, TrialCursor::Order::launch),
-      skips_(selection.scenarios, selection.capacity, recorder.state()) {
-  for (Study& study : selection.open_studies(recorder.state())) studies_.push_back(std::move(study));
-}
-
-std::optional<PlannedTrial> SelectedJobs::draw() {
-  if (repeats_left_ == 0) {
-    Study study = std::move(studies_.front());
-    studies_.pop_front();
-    const Scenario& scenario = study.scenario();
-    const auto given = study.draw_next(recorder_);
-    if (study.undrawn(recorder_.state()) > 0) studies_.push_back(std::move(study));
-    if (!given) return std::nullopt;
-    drawn_ = make_cell(scenario, *given);
-    repeats_left_ = scenario.repeat;
-  }
-  const uint32_t repeat = drawn_.scenario->repeat - repeats_left_--;
-  return PlannedTrial{&drawn_, repeat, drawn_.trial(repeat)};
-}
+      skips_(selection.scenarios, selection.capacity, recorder.state()),
+      drawn_(selection, recorder, slow_samplers) {}
 
 std::optional<TrialId> SelectedJobs::advance() {
-  const auto trial = cursor_.at_end() ? draw() : cursor_.advance();
-  if (!trial || (selection_.filter && !selection_.filter(*trial))) return std::nullopt;
+  const bool is_listed = !cursor_.at_end();
+  const auto trial = is_listed ? cursor_.advance() : drawn_.advance();
+  if (!trial || (is_listed && drawn_.decides_on(*trial))) return std::nullopt;
+  if (selection_.filter && !selection_.filter(*trial)) return std::nullopt;
   found_ = *trial;
   return found_.id;
 }
@@ -40,6 +26,8 @@ Job SelectedJobs::job() const {
   Job job{define_trial(found_), static_cast<uint32_t>(index), scenario->retries,
           scenario->resources.needs_of(found_.cell->params)};
   job.trial.repeat = selection_.acting_repeat.value_or(found_.repeat);
+  // In a reused process, an earlier trial may have left memory in use.
+  job.expects_oom = scenario->expects_oom && !scenario->launch_spec.reuse;
   job.runs_alone =
       job.needs.nodes() > 1 || (selection_.undeclared_run_alone && !scenario->resources.is_declared());
   job.may_queue = (selection_.capacity.is_cluster || !scenario->resources.is_declared()) &&

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <deque>
-
 #include "model/messages.h"
-#include "scheduler/selection.h"
-#include "tuning/study.h"
+#include "scheduler/drawn_trials.h"
 
 namespace onward {
 
@@ -13,31 +10,30 @@ namespace onward {
 // thread may call it.
 class SelectedJobs final : public JobSource {
  public:
-  SelectedJobs(const Selection& selection, EventRecorder& recorder);
+  SelectedJobs(const Selection& selection, EventRecorder& recorder,
+               SlowSamplers slow_samplers = SlowSamplers::in_line);
 
-  bool exhausted() const override { return cursor_.at_end() && repeats_left_ == 0 && studies_.empty(); }
+  bool exhausted() const override { return cursor_.at_end() && drawn_.exhausted(); }
   std::optional<TrialId> advance() override;
   Job job() const override;
   std::optional<Skip> skip() const override { return skips_.judge(*found_.cell, found_.repeat); }
   bool on_trial_finished(const Trial& finished) override;
   std::optional<Skip> skip_again(const Job& job) const override { return skips_.judge_by_oom(job.trial); }
-  bool learns_from_results() const override { return cursor_.at_end() && repeats_left_ == 0; }
+  bool learns_from_results() const override { return cursor_.at_end() && !drawn_.has_chosen(); }
+  bool is_ready(bool is_idle) const override { return !cursor_.at_end() || drawn_.is_ready(is_idle); }
+  bool is_working_in_background() const override { return drawn_.is_working_in_background(); }
   void update(Job& job) const override;
 
   // Returns what each Job::launch_spec_id stands for. `directory` is where trials start.
   std::vector<LaunchSpecOrder> launch_specs(const std::string& directory) const;
 
  private:
-  std::optional<PlannedTrial> draw();
-
   const Selection& selection_;
   EventRecorder& recorder_;
   TrialCursor cursor_;
   Skips skips_;
   PlannedTrial found_;
-  std::deque<Study> studies_;  // These have more to draw, and take turns.
-  Cell drawn_;
-  uint32_t repeats_left_ = 0;
+  DrawnTrials drawn_;
 };
 
 }  // namespace onward

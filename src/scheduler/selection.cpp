@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "tuning/confirm.h"
+
 namespace onward {
 
 Selection Selection::everything(const Spec& spec) { return {spec.all_scenarios(), spec.source.shard}; }
@@ -77,13 +79,18 @@ SelectionCounts count_selection(const Selection& selection, const State& state,
     }
     return true;
   });
-  for (const Study& study : selection.open_studies(state)) {
-    const uint64_t undrawn = study.undrawn(state) * study.scenario().repeat;
+  const auto add_undrawn = [&](const Scenario& scenario, uint64_t undrawn) {
     const uint64_t taken = std::min(undrawn, selection.limit - found.to_run);
     found.to_run += taken;
     found.to_draw += taken;
     found.beyond_limit += undrawn - taken;
-    if (taken > 0) note_work(&study.scenario());
+    if (taken > 0) note_work(&scenario);
+  };
+  for (const Study& study : selection.open_studies(state)) {
+    add_undrawn(study.scenario(), study.undrawn(state) * study.scenario().repeat);
+  }
+  for (const Scenario* scenario : selection.scenarios) {
+    if (!selection.filter) add_undrawn(*scenario, unchosen_trials(*scenario, state));
   }
   return found;
 }
@@ -95,7 +102,8 @@ SelectionCounts estimate_selection(const Selection& selection, const State& stat
   const bool filters = selection.filter || selection.shard.count > 1 ||
                        std::ranges::any_of(selection.scenarios, [](const Scenario* s) {
                          return !s->grid.exclude.empty() || !s->grid.include.empty() || !s->skip_if.empty() ||
-                                s->resources.is_declared() || !s->monotonic.empty() || s->grid.search;
+                                s->resources.is_declared() || !s->monotonic.empty() || s->grid.search ||
+                                s->confirm;
                        });
   const uint64_t to_run = std::min(most, selection.limit);
   return {.to_run = to_run,

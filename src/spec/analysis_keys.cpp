@@ -9,6 +9,7 @@
 #include "formats/matches.h"
 #include "formats/readers.h"
 #include "formats/tensorboard_events.h"
+#include "spec/search_keys.h"
 #include "spec/value_types.h"
 
 namespace onward {
@@ -178,15 +179,47 @@ void read_derive(AnalysisContext& context, const YamlNode& node) {
   context.keys.derive = DeriveReader(node, context.parameter_names).read();
 }
 
-void read_objective(AnalysisContext& context, const YamlNode& node) {
-  Objective& objective = context.keys.objective.emplace();
+Objective read_one_objective(const AnalysisKeys& keys, const YamlNode& node) {
+  Objective objective;
   objective_keys().read_section(node, "objective", objective);
-  const MetricRule* rule = context.keys.rule_for(objective.metric);
+  const MetricRule* rule = keys.rule_for(objective.metric);
   const bool has_goal = given(node, "goal");
   if (objective.metric.empty() || !(has_goal || (rule && rule->goal))) {
     throw node.place.error("'objective' needs both keys, as in {metric: loss, goal: min}.");
   }
   if (!has_goal) objective.goal = rule->goal.value_or(Goal::min);
+  return objective;
+}
+
+void read_objective(AnalysisContext& context, const YamlNode& node) {
+  constexpr size_t kMaxObjectives = 8;
+  std::vector<Objective> all;
+  for (const YamlNode* item : read_items(node)) {
+    Objective objective = read_one_objective(context.keys, *item);
+    if (std::ranges::count(all, objective.metric, &Objective::metric) > 0) {
+      throw item->place.error(fmt::format("'{}' is an objective twice.", objective.metric));
+    }
+    if (all.size() == kMaxObjectives) {
+      throw item->place.error(fmt::format("there are more objectives than the limit of {}.", kMaxObjectives));
+    }
+    all.push_back(std::move(objective));
+  }
+  if (all.empty()) throw node.place.error("the list of objectives is empty.");
+  context.keys.objective = all.front();
+  context.keys.other_objectives.assign(all.begin() + 1, all.end());
+}
+
+void read_constraints(AnalysisContext& context, const YamlNode& node) {
+  constexpr size_t kMaxConstraints = 20;
+  for (const YamlNode* item : read_items(node)) {
+    if (context.keys.constraints.size() == kMaxConstraints) {
+      throw item->place.error(
+          fmt::format("there are more constraints than the limit of {}.", kMaxConstraints));
+    }
+    const std::string text = read_text(*item, "constraints");
+    context.keys.constraints.push_back(
+        at_node(*item, [&] { return Constraint(text, context.parameter_names); }));
+  }
 }
 
 const Keys<AnalysisContext>& analysis_key_table() {
@@ -197,7 +230,10 @@ const Keys<AnalysisContext>& analysis_key_table() {
        "Output and files to read metrics from"},
       {"derive", takes::map_of(takes::scalar().schema), read_derive,
        "Metrics as SQLite expressions over parameters and metrics"},
-      {"objective", objective_keys().type(), read_objective, "What a search optimises"}};
+      {"objective", takes::section_or_list(objective_keys().type()), read_objective,
+       "What a search optimises"},
+      {"constraints", takes::scalar_or_list(), read_constraints,
+       "Expressions over parameters and metrics. A trial that breaks one never wins."}};
   return keys;
 }
 
@@ -225,11 +261,13 @@ AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& paramet
     rounds.reduce = rounds.reduce.value_or(Reduce::mean);
     rounds.is_optional = true;
   }
+  keys.maximized_parameter = parameter_to_maximize(scenario);
   if (!keys.objective) return keys;
   Hasher hasher;
   for (const char* key : {"objective", "metrics", "collect", "derive", "pbt"}) {
     hasher.add(given(scenario, key) ? given(scenario, key)->value().canonical() : "");
   }
+  for (const Constraint& constraint : keys.constraints) hasher.add(constraint.text());
   keys.fingerprint = hasher.digest() >> 1 | 1;
   return keys;
 }

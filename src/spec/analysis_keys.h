@@ -7,10 +7,11 @@
 #include "base/expression.h"
 #include "base/pattern.h"
 #include "spec/collector.h"
+#include "spec/constraint.h"
 #include "spec/key.h"
 
-// The keys `metrics`, `collect`, `derive` and `objective`, which say how figures are made from an attempt's
-// raw files. They are no part of a trial's identity, so a change to them reruns nothing.
+// The keys `metrics`, `collect`, `derive`, `objective` and `constraints`, which say how figures are made from
+// an attempt's raw files. They are no part of a trial's identity, so a change to them reruns nothing.
 namespace onward {
 
 enum class Reduce : uint8_t { last, first, min, max, mean, median, sum };
@@ -23,6 +24,7 @@ struct Objective {
 
   // Turns a value into a cost, of which a lower one is better. It also turns a cost back into a value.
   double cost_of(double value) const { return goal == Goal::min ? value : -value; }
+  bool operator==(const Objective&) const = default;
 };
 
 // One entry of `metrics`: where the samples of a metric come from, and how they become one value.
@@ -51,6 +53,9 @@ struct AnalysisKeys {
   std::vector<Collector> collect;
   std::vector<Derived> derive;  // Each comes after those that it uses.
   std::optional<Objective> objective;
+  std::vector<Objective> other_objectives;  // Those after the first, if `objective` is a list.
+  std::vector<Constraint> constraints;
+  std::string maximized_parameter;  // With `method: largest` and no objective, cells are ranked by it.
   uint64_t fingerprint = 0;  // A hash of all that the objective's value depends on, or 0 with no objective.
   std::map<std::string, size_t, std::less<>> rule_positions;  // An index into `metrics`.
 

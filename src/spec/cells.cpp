@@ -12,9 +12,19 @@ Value compute(const Computed& computed, const Cell& cell) {
   return computed.formula.evaluate([&](const std::string& name) { return cell.lookup(name); });
 }
 
+uint32_t most_repeats_in(const Scenario& scenario) {
+  return scenario.repeat +
+         (scenario.confirm && !scenario.grid.finalists.empty() ? scenario.confirm->repeat : 0);
+}
+
 }  // namespace
 
 TrialId Cell::trial(uint32_t repeat) const { return trial_id(context_hash, hash, repeat); }
+
+uint32_t Cell::repeats() const {
+  return scenario->repeat +
+         (scenario->confirm && scenario->grid.finalists.contains(hash) ? scenario->confirm->repeat : 0);
+}
 
 Value Cell::lookup(const std::string& name) const {
   // Only an included cell may have its parameters in other places than the grid's.
@@ -119,7 +129,8 @@ const Cell* CellCursor::advance() {
 
 TrialCursor::TrialCursor(std::vector<const Scenario*> scenarios, Shard shard, Order order)
     : scenarios_(std::move(scenarios)), shard_(shard), order_(order) {
-  for (const Scenario* scenario : scenarios_) most_repeats_ = std::max(most_repeats_, scenario->repeat);
+  for (const Scenario* scenario : scenarios_)
+    most_repeats_ = std::max(most_repeats_, most_repeats_in(*scenario));
   open_scenario(0);
 }
 
@@ -131,14 +142,14 @@ void TrialCursor::open_scenario(size_t index) {
       if (order_ == Order::spec || ++repeat_ >= most_repeats_) return;
       index = 0;
     }
-    if (order_ == Order::spec || repeat_ < scenarios_[index]->repeat) break;
+    if (order_ == Order::spec || repeat_ < most_repeats_in(*scenarios_[index])) break;
   }
   scenario_ = index;
   cells_.emplace(*scenarios_[index], shard_);
 }
 
 std::optional<PlannedTrial> TrialCursor::advance() {
-  if (order_ == Order::spec && cell_ && repeat_ + 1 < cell_->scenario->repeat) {
+  if (order_ == Order::spec && cell_ && repeat_ + 1 < cell_->repeats()) {
     ++repeat_;
   } else if (cells_->at_end()) {
     cell_ = nullptr;
@@ -147,7 +158,7 @@ std::optional<PlannedTrial> TrialCursor::advance() {
     cell_ = cells_->advance();
     if (order_ == Order::spec) repeat_ = 0;
   }
-  if (!cell_) return std::nullopt;
+  if (!cell_ || repeat_ >= cell_->repeats()) return std::nullopt;
   return PlannedTrial{cell_, repeat_, cell_->trial(repeat_)};
 }
 

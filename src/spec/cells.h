@@ -20,6 +20,8 @@ struct Cell {
 
   // Returns the id of one repeat.
   TrialId trial(uint32_t repeat) const;
+  // Counts its repeats, with those of `confirm` if it is a finalist.
+  uint32_t repeats() const;
   // Returns what an expression sees under `name`: a parameter, else the scenario's name, else null.
   Value lookup(const std::string& name) const;
   // Returns the first rule of `skip_if` that holds, or null.

@@ -202,6 +202,7 @@ Spec load_spec(SpecSource source, const SpecFolder* folder) {
 }
 
 void adopt_analysis_keys(Spec& spec, const SpecSource& current_spec) {
+  if (current_spec.text == spec.source.text) return;
   const YamlNode root = parse_yaml({current_spec.name, current_spec.text});
   check_spec_keys(root);
   const YamlNode* variants = given(root, "scenarios");

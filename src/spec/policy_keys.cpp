@@ -123,11 +123,50 @@ void read_pbt(ScenarioContext& context, const YamlNode& node) {
   }
 }
 
+const Keys<Confirm>& confirm_keys() {
+  static const Keys<Confirm> keys{
+      {"top", takes::count(1, 1000), &Confirm::top, "How many of each search's best cells"},
+      {"repeat", takes::count(1, 1000), &Confirm::repeat, "How many fresh seeds each of them gets"}};
+  return keys;
+}
+
+void read_confirm(ScenarioContext& context, const YamlNode& node) {
+  confirm_keys().read_section(node, "confirm", context.scenario.confirm.emplace());
+  if (given(context.node, "pbt")) {
+    throw node.place.error(
+        "'confirm' cannot repeat what PBT has found. 'onward replay' trains a winner again.");
+  }
+}
+
+void check_search(ScenarioContext& context, const Search& search) {
+  Scenario& scenario = context.scenario;
+  const YamlNode& node = *context.node.find("search");
+  if (scenario.grid.matrix_cells() * search.trials > kMaxSearched) {
+    throw node.place.error(
+        fmt::format("'trials' times the cells of the matrix come to more than the limit of {}.",
+                    with_commas(kMaxSearched)));
+  }
+  if (!search.reason.empty()) {
+    context.spec.notes.push_back(fmt::format("'method: auto' picks {}{}, because {}.", search.sampler->name(),
+                                             scenario.name.empty() ? "" : " for " + scenario.name,
+                                             search.reason));
+  }
+  if (!search.sampler->bisects()) return;
+  for (const char* key : {"asha", "pbt"}) {
+    if (const YamlNode* policy = given(context.node, key)) {
+      throw policy->place.error(
+          "'method: largest' needs trials that run to their end, to see whether they fit.");
+    }
+  }
+  const YamlNode* oom = given(context.node, "oom");
+  scenario.expects_oom = !(oom && given(*oom, "retries"));
+}
+
 // Returns the node of the scenario's trial policy, or null if it has none.
 const YamlNode* find_policy(const YamlNode& scenario) {
   const KeyInfo* found = nullptr;
   for (const KeyInfo& key : policy_keys().infos()) {
-    const YamlNode* node = given(scenario, key.name);
+    const YamlNode* node = key.name == std::string_view("confirm") ? nullptr : given(scenario, key.name);
     if (node && found) {
       throw node->place.error(
           fmt::format("'{}' and '{}' exclude each other. Keep one.", found->name, key.name));
@@ -142,23 +181,23 @@ const YamlNode* find_policy(const YamlNode& scenario) {
 const Keys<ScenarioContext>& policy_keys() {
   static const Keys<ScenarioContext> keys{
       {"asha", asha_keys().type(), read_asha, "Stops trials that start badly"},
-      {"pbt", pbt_keys().type(), read_pbt, "Population-based training"}};
+      {"pbt", pbt_keys().type(), read_pbt, "Population-based training"},
+      {"confirm", confirm_keys().type(), read_confirm,
+       "Chooses the winner among the best cells, on fresh seeds"}};
   return keys;
 }
 
 void read_policy_keys(ScenarioContext& context) {
   Scenario& scenario = context.scenario;
   const std::optional<Search>& search = scenario.grid.search;
-  if (search && scenario.grid.matrix_cells() * search->trials > kMaxSearched) {
-    throw context.node.find("search")->place.error(
-        fmt::format("'trials' times the cells of the matrix come to more than the limit of {}.",
-                    with_commas(kMaxSearched)));
-  }
+  if (search) check_search(context, *search);
   const YamlNode* policy = find_policy(context.node);
-  const YamlNode* adaptive =
-      !policy && search && search->sampler->learns() ? given(context.node, "search") : policy;
+  const YamlNode* adaptive = policy ? policy : given(context.node, "confirm");
+  const bool learns = search && search->sampler->learns();
+  const bool needs_objective = adaptive || (learns && !search->sampler->bisects());
+  if (!adaptive && learns) adaptive = given(context.node, "search");
   if (!adaptive) return;
-  if (!scenario.analysis.objective) {
+  if (needs_objective && !scenario.analysis.objective) {
     throw adaptive->place.error("this needs an 'objective', such as {metric: loss, goal: min}.");
   }
   if (context.spec.source.shard.count > 1) {

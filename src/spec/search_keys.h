@@ -11,4 +11,7 @@ ValueType<Search> search_type();
 // known.
 void finish_search(const YamlNode& node, const Grid& grid, Search& search);
 
+// Returns the parameter of the scenario's `method: largest`, or "" if it has none.
+std::string parameter_to_maximize(const YamlNode& scenario);
+
 }  // namespace onward

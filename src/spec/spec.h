@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,7 @@ struct Grid {
   // is appended to `include`, after the `listed_includes` that the spec lists.
   std::optional<Search> search;
   size_t listed_includes = 0;
+  std::set<uint64_t> finalists;  // The hashes of the cells that the run has chosen for `confirm`.
 
   // Returns the parameter's position in `names`, or a position past the last if `names` lacks it.
   size_t position_of(const std::string& name) const;
@@ -83,12 +85,14 @@ struct Scenario {
   uint32_t repeat = 1;
   uint32_t warmup = 0;
   Retries retries{.oom = 1};
+  bool expects_oom = false;        // Whether an out-of-memory needs no retry if the trial ran alone.
   Strings monotonic;               // The parameters of `oom.monotonic`.
   int64_t steps = 0;               // It is 0 if the spec gives none.
   uint32_t keep = kKeepByDefault;  // A trial keeps this many of its latest checkpoints,
   uint32_t keep_best = 0;          // and this many of those with the best objective.
   Resources resources;
   AnalysisKeys analysis;
+  std::optional<Confirm> confirm;
   std::optional<Asha> asha;
   std::optional<Pbt> pbt;
   std::map<std::string, std::string> file_hashes;     // The hash of each pattern of `identity.files`.
@@ -99,8 +103,18 @@ struct Scenario {
 
   // Counts the trials before exclusions, including those that a search has yet to draw.
   uint64_t max_trials() const {
-    return (grid.matrix_cells() * (grid.search ? grid.search->trials : 1) + grid.listed_includes) * repeat;
+    return (grid.matrix_cells() * (grid.search ? grid.search->trials : 1) + grid.listed_includes) * repeat +
+           max_confirming_trials();
   }
+  // Counts the cells of `confirm` times their further repeats.
+  uint64_t max_confirming_trials() const {
+    if (!confirm) return 0;
+    const uint64_t rivals = grid.search ? grid.search->trials : grid.matrix_cells() + grid.listed_includes;
+    return (grid.search ? grid.matrix_cells() : 1) * std::min<uint64_t>(confirm->top, rivals) *
+           confirm->repeat;
+  }
+  // Returns whether a trial with this repeat number is one of `confirm`.
+  bool is_confirming(uint32_t repeat_number) const { return confirm && repeat_number >= repeat; }
 };
 
 // A whole spec: its scenarios, and the settings that apply to all of them.
@@ -137,7 +151,8 @@ struct Spec {
 // the files that the spec names and adds them to the source. Without one, the source must hold them already.
 Spec load_spec(SpecSource source, const SpecFolder* folder = nullptr);
 
-// Gives `spec` the analysis keys of its file as that is now, and takes nothing else from the file.
+// Gives `spec` the analysis keys of its file as that is now, and takes nothing else from the file. If the
+// file has not changed, the keys stay as they are, with any --set.
 void adopt_analysis_keys(Spec& spec, const SpecSource& current_spec);
 
 }  // namespace onward

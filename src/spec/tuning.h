@@ -2,7 +2,7 @@
 
 #include "tuning/samplers/sampler.h"
 
-// The settings of `search`, `asha` and `pbt`. docs/search.md explains each.
+// The settings of `search`, `confirm`, `asha` and `pbt`. docs/search.md explains each.
 namespace onward {
 
 constexpr uint32_t kMaxSearched = 1'000'000;
@@ -14,6 +14,19 @@ struct Search {
   Space space;                // The domains are sorted by name.
   std::vector<Fields> start;  // The points to try first, which may lack parameters.
   uint64_t fingerprint = 0;   // A hash of all but `trials`. It is journaled with each point.
+  std::string_view reason;    // Why `method: auto` chose the sampler.
+
+  // Returns how many points it usually draws. Only a search that bisects draws fewer than `trials`.
+  uint32_t expected_trials() const {
+    if (!sampler->bisects()) return trials;
+    return std::min(trials, 2 * static_cast<uint32_t>(std::ceil(std::log2(space.front().size()))) + 1);
+  }
+};
+
+// After a search, its `top` cells each get `repeat` more trials, by which the winner is chosen.
+struct Confirm {
+  uint32_t top = 3;
+  uint32_t repeat = 5;
 };
 
 // Asynchronous successive halving, which stops the trials that start badly.

@@ -1,5 +1,6 @@
 #include "store/python_package.h"
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "os/atomic_file.h"
@@ -34,6 +35,13 @@ std::string installed_python_package(os::FileSystem& disk, const RunLayout& layo
   const std::string own = own_package_folder(layout);
   const Strings versions = disk.list(layout.python_dir());
   return disk.is_folder(own) || versions.empty() ? own : join_path(layout.python_dir(), versions.back());
+}
+
+std::string_view python_package_file(std::string_view path) {
+  for (const char* const* entry = python_files(); *entry; entry += 2) {
+    if (entry[0] == path) return entry[1];
+  }
+  throw cannot_go_on("this build of Onward lacks {}.", path);
 }
 
 }  // namespace onward

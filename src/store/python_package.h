@@ -14,4 +14,7 @@ std::string install_python_package(os::FileSystem& disk, const RunLayout& layout
 // Returns the folder of this binary's package if the run has it, and else that of another version.
 std::string installed_python_package(os::FileSystem& disk, const RunLayout& layout);
 
+// Returns the text of one of the package's files, such as "onward/__init__.py".
+std::string_view python_package_file(std::string_view path);
+
 }  // namespace onward

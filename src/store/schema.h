@@ -370,6 +370,14 @@ ONWARD_RECORD(Scored, "scored") {
   field("status", it.status);
   field("evidence", it.evidence);
   field("rung", it.rung);
+  field("other_values", it.other_values);
+  field("excesses", it.excesses);
+}
+
+ONWARD_RECORD(Shortlisted, "shortlisted") {
+  field("scenario", it.scenario);
+  field("basis", it.basis);
+  field("cells", it.cells);
 }
 
 ONWARD_RECORD(Ranked, "ranked") {

@@ -35,6 +35,7 @@ class AshaPolicy final : public TrialPolicy {
   }
 
   std::optional<StopVerdict> on_score(const Trial& trial, const StepScore& score) override {
+    if (scenario_.is_confirming(trial.def.repeat) && std::isfinite(score.value)) return std::nullopt;
     if (!counted_.emplace(trial.def.id, score.step).second) return std::nullopt;
     const double cost = objective_.cost_of(score.value);
     Rung& rung = rungs_[{study_of(scenario_, unpack_params(trial.def.params)), score.step}];

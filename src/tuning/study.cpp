@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "spec/identity.h"
+#include "tuning/confirm.h"
+#include "tuning/observation.h"
 
 namespace onward {
 namespace {
@@ -37,7 +39,10 @@ uint64_t undrawn_in(const Scenario& scenario, const Search& search, const State&
   const std::span<const Suggested> all = state.suggestions(study);
   const bool is_used_up =
       !all.empty() && all.back().drawn == kNoPoint && all.back().space == search.fingerprint;
-  return is_used_up ? 0 : search.trials - points_of(scenario, state, study).size();
+  const uint64_t drawn = points_of(scenario, state, study).size();
+  return is_used_up || drawn == search.trials
+             ? 0
+             : std::max<uint64_t>(search.expected_trials(), drawn + 1) - drawn;
 }
 
 Fields given_by(const Suggested& point, const Grid& grid, Fields base) {
@@ -72,17 +77,20 @@ uint64_t study_of(const Scenario& scenario, const Fields& params) {
   return Hasher().add(scenario.name).add(static_cast<uint64_t>(scenario.launch_spec.seed)).add(sum).digest();
 }
 
-void attach_points(Spec& spec, const State& state) {
-  for (Scenario& scenario : spec.scenarios) {
-    Grid& grid = scenario.grid;
-    if (!grid.search) continue;
-    grid.include.resize(grid.listed_includes);
-    for (const Fields& base : matrix_of(grid)) {
-      for (const Suggested& point : points_of(scenario, state, study_of(scenario, base))) {
-        if (point.drawn != kNoPoint) grid.include.push_back(given_by(point, grid, base));
-      }
+void attach_points(Scenario& scenario, const State& state) {
+  attach_finalists(scenario, state);
+  Grid& grid = scenario.grid;
+  if (!grid.search) return;
+  grid.include.resize(grid.listed_includes);
+  for (const Fields& base : matrix_of(grid)) {
+    for (const Suggested& point : points_of(scenario, state, study_of(scenario, base))) {
+      if (point.drawn != kNoPoint) grid.include.push_back(given_by(point, grid, base));
     }
   }
+}
+
+void attach_points(Spec& spec, const State& state) {
+  for (Scenario& scenario : spec.scenarios) attach_points(scenario, state);
 }
 
 uint64_t undrawn_cells(const Scenario& scenario, const State& state) {
@@ -107,7 +115,8 @@ std::vector<Study> Study::all_of(const Scenario& scenario, const State& state) {
       study.tried_.insert(canonical_of(study.members_.back().given));
     }
   }
-  if (scenario.grid.search->sampler->learns() && !scenario.pbt) find_outsiders(scenario, state, studies);
+  const Sampler& sampler = *scenario.grid.search->sampler;
+  if (sampler.learns() && !sampler.bisects() && !scenario.pbt) find_outsiders(scenario, state, studies);
   return studies;
 }
 
@@ -142,7 +151,8 @@ void Study::find_outsiders(const Scenario& scenario, const State& state, std::ve
   }
   for (const Trial& trial : state.trials()) {
     if (trial.def.scenario != scenario.name || !trial.is_done() || known.contains(trial.def.id)) continue;
-    if (trial.tuning().params.empty() && trial.status != Status::cancelled) {
+    if (trial.tuning().params.empty() && trial.status != Status::cancelled &&
+        !scenario.is_confirming(trial.def.repeat)) {
       add(unpack_params(trial.def.params), trial.def.repeat, trial.def.id, true);
     }
   }
@@ -197,41 +207,35 @@ std::optional<Fields> Study::point_in(const Fields& params) const {
 
 uint64_t Study::undrawn(const State& state) const { return undrawn_in(*scenario_, search(), state, key_); }
 
-// A point counts by the mean of its repeats. One that ASHA stopped is worse than any that got further.
-void Study::observe(Member& member, const State& state) const {
-  const Objective objective = scenario_->analysis.objective.value_or(Objective());
-  Observation& seen = member.observation;
-  seen = {std::move(seen.point), true};
-  for (const TrialId id : member.trials) {
-    const Trial* trial = state.find(id);
-    const Scored* score = trial && trial->tuning().score ? &*trial->tuning().score : nullptr;
-    if (!score || !score->value || (trial->status != Status::ok && trial->status != Status::stopped)) {
-      seen.has_result = false;
-      seen.has_failed = trial && is_finished(trial->status) && trial->status != Status::cancelled;
-      break;
-    }
-    seen.cost += objective.cost_of(*score->value);
-    const std::vector<StepScore>& marks = *trial->latest()->marks;
-    if (trial->status == Status::stopped) {
-      seen.tier += 1 / (marks.empty() ? 1 : 1 + static_cast<double>(marks.back().step));
-    }
-  }
-  seen.cost /= static_cast<double>(member.trials.size());
-  seen.tier /= static_cast<double>(member.trials.size());
-}
-
 std::vector<const Observation*> Study::observe(const State& state) {
   std::vector<const Observation*> observations;
-  for (Member& member : members_) {
-    observe(member, state);
+  const auto add = [&](Member& member) {
+    observe_trials(*scenario_, member.trials, state, member.observation);
     observations.push_back(&member.observation);
+  };
+  for (Member& member : members_) {
+    // A point outside the present range counts as if it were at the nearer end, which would mislead a
+    // bisection.
+    if (!search().sampler->bisects() || point_in(member.given)) add(member);
   }
   for (auto& [point, outsider] : outsiders_) {
-    if (tried_.contains(point)) continue;
-    observe(outsider, state);
-    observations.push_back(&outsider.observation);
+    if (!tried_.contains(point)) add(outsider);
   }
   return observations;
+}
+
+bool Study::waits_for_results(const State& state) const {
+  const auto has_finished = [&](const Member& member) { return have_all_finished(member.trials, state); };
+  return search().sampler->bisects() && !std::all_of(members_.rbegin(), members_.rend(), has_finished);
+}
+
+void Study::reconsider(EventRecorder& recorder) {
+  const State& state = recorder.state();
+  if (!search().sampler->bisects() || undrawn(state) > 0 || members_.size() == search().trials) return;
+  if (waits_for_results(state) || !next_proposer(state)({}).candidates.empty()) {
+    // This says that no space is used up, since no space has the fingerprint 0.
+    recorder.record(Suggested{key_, static_cast<uint32_t>(members_.size())});
+  }
 }
 
 void Study::record(uint32_t index, const Fields& drawn, Fields given, EventRecorder& recorder) {
@@ -263,50 +267,76 @@ void Study::reclaim(const Trial& trial, EventRecorder& recorder) {
   record(members_.size(), drawn, std::move(given), recorder);
 }
 
-std::optional<Fields> Study::draw_with(const Fields& fixed, uint32_t index, EventRecorder& recorder) {
-  constexpr int kMaxTries = 20'000;
+Study::Proposer Study::proposer(uint32_t index, const State& state) {
   const Space& space = search().space;
-  Random random(Hasher().add(key_).add(index).digest());
   SampleRequest request{space, index, key_};
-  if (needs_results(index)) request.observations = observe(recorder.state());
-  const std::vector<Point> candidates = search().sampler->propose(request, random);
+  if (needs_results(index)) request.observations = observe(state);
+  if (std::ranges::any_of(space, [](const Domain& domain) { return domain.when.has_value(); })) {
+    request.without_inactive = [this, &space](Point point) {
+      const Fields active = active_among(values_at(space, point));
+      for (size_t d = 0; d < space.size(); ++d) point[d] = find_field(active, space[d].name) ? point[d] : NAN;
+      return point;
+    };
+  }
+  return [this, request = std::move(request)](const std::stop_token& stop) mutable {
+    Random random(Hasher().add(key_).add(request.index).digest());
+    request.stop = stop;
+    std::vector<Point> candidates = search().sampler->propose(request, random);
+    return Proposal{std::move(candidates), random};
+  };
+}
 
-  for (size_t tries = 0; tries < kMaxTries; ++tries) {
+// Only a constraint that uses no metric can be checked before the trial.
+bool Study::breaks_constraint(const Cell& cell) const {
+  return std::ranges::any_of(scenario_->analysis.constraints, [&](const Constraint& constraint) {
+    return constraint.metrics().empty() &&
+           constraint.excess([&](const std::string& name) { return cell.lookup(name); }) > 0;
+  });
+}
+
+std::optional<Fields> Study::draw_with(const Fields& fixed, uint32_t index, Proposal proposal,
+                                       EventRecorder& recorder) {
+  constexpr size_t kMaxTries = 20'000;
+  const Space& space = search().space;
+  auto& [candidates, random] = proposal;
+  const size_t most = search().sampler->bisects() && fixed.empty() ? candidates.size() : kMaxTries;
+  for (size_t tries = 0; tries < most; ++tries) {
     Fields drawn =
         values_at(space, tries < candidates.size() ? candidates[tries] : random_point(space.size(), random));
     for (const auto& [name, value] : fixed) set_field(drawn, name, value);
     drawn = active_among(std::move(drawn));
     Fields given = with_base(drawn);
-    if (!has_all(drawn, fixed) || !tried_.insert(canonical_of(given)).second ||
-        make_cell(*scenario_, given).is_excluded()) {
-      continue;
-    }
+    if (!has_all(drawn, fixed) || tried_.contains(canonical_of(given))) continue;
+    const Cell cell = make_cell(*scenario_, given);
+    if (cell.is_excluded() || (fixed.empty() && needs_results(index) && breaks_constraint(cell))) continue;
+    tried_.insert(canonical_of(given));
     record(index, drawn, given, recorder);
     return given;
   }
   return std::nullopt;
 }
 
-std::optional<Fields> Study::draw_start(uint32_t index, EventRecorder& recorder) {
+std::optional<Fields> Study::draw(uint32_t index, Proposal proposal, EventRecorder& recorder) {
   while (starts_seen_ < search().start.size()) {
     const Fields& start = search().start[starts_seen_++];
     const auto is_it = [&](const Member& member) {
       return has_all(member.given, start) && tried_.contains(canonical_of(member.given));
     };
     if (std::ranges::any_of(members_, is_it)) continue;
-    if (auto given = draw_with(start, index, recorder)) return given;
+    if (auto given = draw_with(start, index, proposal, recorder)) return given;
   }
-  return std::nullopt;
-}
-
-std::optional<Fields> Study::draw(uint32_t index, EventRecorder& recorder) {
-  std::optional<Fields> given = draw_start(index, recorder);
-  if (!given) given = draw_with({}, index, recorder);
+  std::optional<Fields> given = draw_with({}, index, std::move(proposal), recorder);
   if (!given && index == members_.size()) recorder.record(Suggested{key_, index, search().fingerprint});
   return given;
 }
 
-std::optional<Fields> Study::draw_next(EventRecorder& recorder) { return draw(members_.size(), recorder); }
+std::optional<Fields> Study::draw_next(Proposal proposal, EventRecorder& recorder) {
+  return draw(members_.size(), std::move(proposal), recorder);
+}
+
+std::optional<Fields> Study::draw_next(EventRecorder& recorder) {
+  return draw_next(next_proposer(recorder.state())({}), recorder);
+}
 
 void Study::draw_ahead(EventRecorder& recorder) {
   const State& state = recorder.state();
@@ -320,7 +350,7 @@ void Study::draw_ahead(EventRecorder& recorder) {
     stale.push_back(index);
     tried_.erase(canonical_of(members_[index].given));
   }
-  for (const uint32_t index : stale) draw(index, recorder);
+  for (const uint32_t index : stale) draw(index, proposer(index, state)({}), recorder);
   while (undrawn(state) > 0 && !needs_results(members_.size())) draw_next(recorder);
 }
 

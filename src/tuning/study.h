@@ -13,7 +13,8 @@ namespace onward {
 // one combination of the matrix. With none, they are all trials of the scenario.
 uint64_t study_of(const Scenario& scenario, const Fields& params);
 
-// Adds the points that the run has drawn to the spec's cells.
+// Adds the points that the run has drawn to the spec's cells, and marks the finalists of `confirm`.
+void attach_points(Scenario& scenario, const State& state);
 void attach_points(Spec& spec, const State& state);
 // Counts the cells that the scenario's search has yet to draw.
 uint64_t undrawn_cells(const Scenario& scenario, const State& state);
@@ -22,6 +23,14 @@ uint64_t undrawn_cells(const Scenario& scenario, const State& state);
 // so that a resume repeats no decision. The scenario must outlive it, and one thread at a time may use it.
 class Study {
  public:
+  // The sampler's candidates for one point, and the random numbers that it has left.
+  struct Proposal {
+    std::vector<Point> candidates;
+    Random random;
+  };
+  // Asks the sampler. Another thread may call it, but the study must not be used or moved meanwhile.
+  using Proposer = std::function<Proposal(const std::stop_token&)>;
+
   // Returns a study for each combination of the matrix, with the points that `state` holds. It returns none
   // if the scenario has no search.
   static std::vector<Study> all_of(const Scenario& scenario, const State& state);
@@ -41,6 +50,14 @@ class Study {
   void draw_ahead(EventRecorder& recorder);
   // Draws one more point and returns the parameters of its cell, unless the space has no new point.
   std::optional<Fields> draw_next(EventRecorder& recorder);
+  // These two do the same in two steps, so that a slow sampler can work in the background.
+  Proposer next_proposer(const State& state) { return proposer(members_.size(), state); }
+  std::optional<Fields> draw_next(Proposal proposal, EventRecorder& recorder);
+  bool is_slow() const { return search().sampler->is_slow(); }
+  // Returns whether it bisects, and so cannot draw before its trials have finished.
+  bool waits_for_results(const State& state) const;
+  // Lets a bisection that has ended go on if its results may have changed, as after an edit or a --retry.
+  void reconsider(EventRecorder& recorder);
   // Records the point of a trial whose own record of that was lost from a damaged journal. It ignores a trial
   // that is not this study's, or whose point it has.
   void reclaim(const Trial& trial, EventRecorder& recorder);
@@ -64,14 +81,15 @@ class Study {
   std::optional<Fields> point_in(const Fields& params) const;
   Fields with_base(const Fields& drawn) const;
   static void find_outsiders(const Scenario& scenario, const State& state, std::vector<Study>& studies);
-  void observe(Member& member, const State& state) const;
   std::vector<const Observation*> observe(const State& state);
   void record(uint32_t index, const Fields& drawn, Fields given, EventRecorder& recorder);
-  // Records the first new point, of the sampler's and then of random ones, that may have the `fixed` values.
-  std::optional<Fields> draw_with(const Fields& fixed, uint32_t index, EventRecorder& recorder);
-  // Records the next point of `start` that the study lacks, if there is one.
-  std::optional<Fields> draw_start(uint32_t index, EventRecorder& recorder);
-  std::optional<Fields> draw(uint32_t index, EventRecorder& recorder);
+  Proposer proposer(uint32_t index, const State& state);
+  bool breaks_constraint(const Cell& cell) const;
+  // Records the first new point, of the proposal's and then of random ones, that may have the `fixed` values.
+  std::optional<Fields> draw_with(const Fields& fixed, uint32_t index, Proposal proposal,
+                                  EventRecorder& recorder);
+  // Records the next point of `start` that the study lacks, or else one of the proposal.
+  std::optional<Fields> draw(uint32_t index, Proposal proposal, EventRecorder& recorder);
 
   const Scenario* scenario_;
   Fields base_;  // The combination of the matrix.

@@ -472,3 +472,11 @@ def test_top_and_per_list_cells_by_their_means(lab):
     assert "loss 1.05 ±" in shown.stdout and "model=c is left out" in shown.stderr
     assert len(lab.onward("best", "spec.yaml", "--top", "99", "--format", "csv").stdout.splitlines()) == 1 + 6
     assert "Did you mean 'model'" in lab.onward("best", "spec.yaml", "--per", "modle", code=2).stderr
+
+
+def test_best_goes_by_an_objective_that_was_set_until_the_file_is_edited(lab):
+    lab.spec(command=BY_REPEAT, matrix={"cell": [1, 2]})
+    assert "Best: loss 2 " in lab.run("--set", "objective.goal=max").stderr
+    assert best(lab)["params"] == {"cell": 2}
+    lab.spec(command=BY_REPEAT, matrix={"cell": [1, 2]}, derive={"twice": "2 * loss"})
+    assert best(lab)["params"] == {"cell": 1}

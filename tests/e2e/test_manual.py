@@ -16,7 +16,7 @@ from scripts import script
 USERS_SCRIPT = """
     import os
     print("latency: 1.5")
-    print('{"step": 1, "loss": 0.5}', file=open(os.environ["ONWARD_METRICS"], "a"))
+    print('{"step": 1, "loss": 0.5, "latency_ms": 2, "memory_gb": 9}', file=open(os.environ["ONWARD_METRICS"], "a"))
     """
 README_SPEC = block("yaml", "README: A spec")
 

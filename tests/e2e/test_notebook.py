@@ -64,7 +64,7 @@ def test_the_notebook_finishes_its_sweep_after_its_kernel_is_killed(lab, viewer)
     *_, sweep, _, held_out, report = [[output.get("data", {}) for output in cell] for cell in cells]
     shown = "".join("".join(data.get("text/html", "")) for data in sweep)
     assert "</progress> 24/24 · 24 ok · best accuracy 0.9" in shown and "<th>gamma</th>" in shown
-    assert float(held_out[0]["text/plain"][0]) > 0.97
+    assert float(held_out[-1]["text/plain"][0]) > 0.97
 
     viewer.home = lab.write("cell.html", "<meta charset=utf-8>" + "".join(report[0]["text/html"])).as_uri()
     viewer.page.goto(viewer.home)

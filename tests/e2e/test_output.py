@@ -62,7 +62,7 @@ def test_every_row_has_the_same_fields(lab):
     lab.run("--where", "x < 3", code=1)
     rows = lab.results()
     assert [row["status"] for row in rows] == ["ok", "failed", "skipped", "pending"]
-    fields = "trial scenario params repeat status attempts exit_code signal evidence host accelerator_model timestamp source metrics"
+    fields = "trial scenario params repeat status attempts exit_code signal evidence host accelerator_model timestamp source metrics feasible"
     assert all(list(row) == [*fields.split(), "started_warm", "checkpoint", "in_spec"] for row in rows)
     assert (rows[3]["exit_code"], rows[3]["metrics"], rows[3]["attempts"]) == (None, {}, 0)
     jsonl = lab.onward("results", "spec.yaml", "--format", "jsonl").stdout

@@ -29,7 +29,7 @@ def test_the_tarball_has_all_that_a_user_needs(lab):
     licences = {
         path.stem for path in (top / "share/doc/onward/licences").iterdir() if path.stat().st_size > 500
     }
-    linked = "boost chart.js cli11 fmt preact protozero rapidjson re2 utf8proc xxhash yaml zlib"
+    linked = "boost chart.js cli11 eigen fmt lbfgspp preact protozero rapidjson re2 utf8proc xxhash yaml zlib"
     assert licences - {"abseil"} == set(linked.split())
     for path in ["bash-completion/completions/onward", "zsh/site-functions/_onward"]:
         assert "complete-words" in (top / "share" / path).read_text()

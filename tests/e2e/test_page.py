@@ -313,3 +313,30 @@ def test_a_search_with_repeats_names_the_winner_that_best_does(lab, viewer):
         expect(viewer.card("What won")).to_contain_text(text)
     viewer.go("Search")
     assert viewer.chart("over time")["datasets"][-1][-1]["y"] == best["mean"] == 10
+
+
+def test_the_front_the_constraints_and_the_importances_are_drawn(lab, viewer):
+    lab.spec(
+        command=["true"],
+        search={"method": "sobol", "trials": 32, "space": {name: {"uniform": [0, 1]} for name in "xy"}},
+        derive={"loss": "x + y / 3", "speed": "x - y / 3"},
+        objective=[{"metric": "loss", "goal": "min"}, {"metric": "speed", "goal": "max"}],
+        constraints=["speed <= 0.5"],
+    )
+    rows = lab.json("run", "spec.yaml")
+    front = lab.json("best", "spec.yaml")
+    viewer.report("spec.yaml")
+    assert viewer.column("trial", "Pareto front") == [row["trial"][:8] for row in front][:12]
+    on_front, behind, infeasible = viewer.chart("loss against speed")["datasets"]
+    assert [point["y"] for point in on_front] == pytest.approx(
+        [row["metrics"]["loss"] for row in front], rel=1e-4
+    )
+    assert (len(infeasible), len(behind)) == (
+        sum(not row["feasible"] for row in rows),
+        sum(row["feasible"] for row in rows) - len(front),
+    )
+    viewer.go("Search")
+    bars = viewer.chart("importance, in percent")["datasets"][0]
+    shares = [100 * row["importance"] for row in lab.json("importance", "spec.yaml")]
+    assert [bar["x"] for bar in bars] == pytest.approx(shares, rel=1e-3)
+    viewer.tour()

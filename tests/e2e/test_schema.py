@@ -41,6 +41,7 @@ FULL = {
     "objective": {"metric": "loss", "goal": "min"},
     "search": {"trials": 1, "space": {"x": {"uniform": [1, 2]}}},
     "asha": {},
+    "confirm": {},
     "slurm": {},
     "scenarios": {"s": {}},
 }

@@ -30,7 +30,7 @@ def points(lab, source="spec.yaml"):
     return [row["params"] for row in lab.json("results", source)]
 
 
-@pytest.mark.parametrize("method", ["random", "sobol", "tpe"])
+@pytest.mark.parametrize("method", ["random", "sobol", "tpe", "gp"])
 def test_a_cell_has_a_parameter_only_when_its_condition_holds(lab, method):
     search(lab, NESTED, method, command="echo {{args}}")
     lab.run()
@@ -151,7 +151,7 @@ def test_tpe_learns_from_an_earlier_matrix_of_the_same_command(lab, command, lea
         ({"start": [{"xx": 1}]}, "not in the search's space"),
         ({"start": [{"optimizer": "adam", "momentum": 0.1}]}, "cannot have 'momentum'"),
         ({"start": [{"x": 1}, {"x": 2}], "trials": 1}, "count among the 'trials'"),
-        ({"method": "bayes"}, "'method: tpe'"),
+        ({"method": "bayes"}, "'method: auto'"),
         ({"method": "grid"}, "under 'matrix'"),
         (
             {

@@ -123,7 +123,13 @@ void PlanChecker::apply_and_check(RunPlan& plan, const RunRequest& request, RunF
     }
   });
   for (const auto& [id, unselected] : before) {
-    check_trial(unselected, *run.state().find(id), nullptr, request);
+    // A cell that is no finalist now may become one again, so its fresh seeds are reopened too.
+    if ((request.redo || !request.retry.empty()) &&
+        plan.spec.scenarios.front().is_confirming(unselected.def.repeat)) {
+      reopened_.emplace(at, id);
+    } else {
+      check_trial(unselected, *run.state().find(id), nullptr, request);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include "result_checks.h"
 
 #include <algorithm>
+#include <set>
 
 #include "diagnosis/outcome.h"
 #include "invariant.h"
@@ -27,6 +28,9 @@ bool has_expected_outcome(const FinishedRun& run, const PlannedTrial& planned, c
   };
   const std::string outcome = planned.cell->lookup("outcome").spelling();
   if (outcome == "oom") return trial.status == Status::oom && count(Status::oom) == 2;
+  if (planned.cell->lookup("batch").as_number() > planned.cell->lookup("fits").as_number()) {
+    return trial.status == Status::oom;
+  }
   if (outcome == "fails") return trial.status == Status::failed && count(Status::failed) == 2;
   return count(Status::ok) + count(Status::stopped) == 1 && !is_bad_ending(trial.status);
 }
@@ -92,12 +96,54 @@ void check_search(const FinishedRun& run, const Search& search) {
   }
 }
 
+// A bisection must have tried both sides of the boundary, as far as they are in its range.
+void check_bisection(const FinishedRun& run, const Domain& range) {
+  std::map<double, std::set<double>> tried_by_limit;
+  bool is_undisturbed = true;
+  for_each_trial(run.spec.all_scenarios(), {}, [&](const PlannedTrial& planned) {
+    tried_by_limit[planned.cell->lookup("fits").as_number()].insert(
+        planned.cell->lookup("batch").as_number());
+    is_undisturbed = is_undisturbed && is_one_of(name_of(run.state.find(planned.id)->status), "ok oom");
+  });
+  check(tried_by_limit.size() == 2, "a bisection tried nothing");
+  for (const auto& [fits, tried] : tried_by_limit) {
+    for (const double side : {fits, fits + 1}) {
+      check(!is_undisturbed || tried.contains(std::clamp(side, range.low, range.high)),
+            "a bisection ended without trying {}", side);
+    }
+  }
+}
+
+// The finalists must be the best cells that keep the constraint.
+void check_finalists(const FinishedRun& run, const Confirm& confirm) {
+  const AnalysisKeys& keys = scenario_of(run.spec).analysis;
+  std::map<double, bool> is_finalist_by_cost;
+  size_t finalists = 0;
+  for_each_trial(run.spec.all_scenarios(), {}, [&](const PlannedTrial& planned) {
+    const Value score = planned.cell->lookup("quality");
+    finalists += planned.repeat == 1 ? 1 : 0;
+    if (planned.repeat > 0 || run.state.find(planned.id)->status != Status::ok) return;
+    if (keys.constraints.front().excess([&](const std::string& /*name*/) { return score; }) > 0) return;
+    is_finalist_by_cost[keys.objective.value_or(Objective()).cost_of(score.as_number())] =
+        planned.cell->repeats() > 1;
+  });
+  check(finalists == std::min<size_t>(confirm.top, is_finalist_by_cost.size()), "there are {} finalists",
+        finalists);
+  for (size_t rank = 0; const auto& [cost, is_finalist] : is_finalist_by_cost) {
+    check(is_finalist == (rank++ < finalists), "the finalists are not the best cells");
+  }
+}
+
 }  // namespace
 
 void check_results(const FinishedRun& run) {
   for_each_trial(run.spec.all_scenarios(), {}, [&](const PlannedTrial& trial) { check_trial(run, trial); });
   for (const Trial& trial : run.state.trials()) check_checkpoints(run, trial);
-  if (const std::optional<Search>& search = scenario_of(run.spec).grid.search) check_search(run, *search);
+  const Scenario& scenario = scenario_of(run.spec);
+  if (const std::optional<Search>& search = scenario.grid.search) {
+    search->sampler->bisects() ? check_bisection(run, search->space.front()) : check_search(run, *search);
+  }
+  if (scenario.confirm) check_finalists(run, *scenario.confirm);
 }
 
 }  // namespace onward::sim

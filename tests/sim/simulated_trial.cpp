@@ -29,7 +29,8 @@ std::optional<AttemptResult> SimulatedTrial::benchmark() {
   if (outcome == "crowded" && order_.attempt <= 3) {
     return AttemptResult{.exit_code = 1, .cause = Cause::device_memory, .filled_gpus = Strings{"GPU-0"}};
   }
-  if (outcome == "oom") return AttemptResult{.exit_code = 1, .cause = Cause::device_memory};
+  if (outcome == "oom" || number("batch") > number("fits"))
+    return AttemptResult{.exit_code = 1, .cause = Cause::device_memory};
   if (outcome == "fails") return AttemptResult{.exit_code = 1};
   if (find_field(params_, "quality")) report(fmt::format("{{\"score\": {}}}\n", number("quality")));
   return AttemptResult{.exit_code = 0};

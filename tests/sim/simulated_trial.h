@@ -18,6 +18,7 @@ bool is_whole_checkpoint(os::FileSystem& disk, const RunLayout& layout, const Ch
 // Stands in for a trial's process. These parameters say what it does:
 //
 //   outcome     How it ends if the spec has no `steps`: ok (the default), slow, fails, oom or crowded.
+//   batch       It runs out of memory if this is above the parameter `fits`.
 //   quality     How high its scores are. Without it, the trial reports none.
 //   save_every  How many steps it trains between checkpoints.
 //   obeys_stop  Whether it saves and exits at its stop step, and when its stop file appears.

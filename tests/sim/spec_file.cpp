@@ -34,6 +34,10 @@ std::string template_for(uint64_t seed) {
           mutate,
       training + "params: {size: $size, save_every: 5}\nsearch: {method: $method, trials: 4, " + space +
           "pbt: {interval: 2, " + mutate,
+      scored + "params: {size: $size}\nconstraints: [score < $last]\nconfirm: {top: $few, repeat: 2}\n" +
+          "search: {method: $method, trials: 8, " + space,
+      common + "params: {size: $size}\nmatrix: {fits: [3, $last]}\n" +
+          "search: {method: largest, space: {batch: {int: $range}}}\n",
   };
   return templates[seed % templates.size()];
 }
@@ -56,7 +60,7 @@ SpecFile::SpecFile(uint64_t seed, Context& context)
                  {"$few", {"2", "3"}},
                  {"$many", {"30", "50"}},
                  {"$skipped", {"1", "9"}},
-                 {"$method", {"random", "sobol", "tpe"}},
+                 {"$method", {"random", "sobol", "tpe", "gp"}},
                  {"$trials", {"12", "15"}},  // TPE learns only after its first ten points.
                  {"$range", {"[1, 12]", "[5, 20]"}}} {
   std::erase_if(variables_, [&](const auto& variable) { return !contains(template_, variable.first); });

@@ -3,7 +3,8 @@
 namespace onward::sim {
 
 bool matches_redo(const PlannedTrial& trial) {
-  return trial.repeat == 1 || trial.cell->lookup("quality").as_number() > 6;
+  const Value quality = trial.cell->lookup("quality");
+  return quality.is(Value::Kind::null) ? trial.repeat == 1 : quality.as_number() > 6;
 }
 
 User::User(uint64_t seed, Context& context, Coverage& coverage)

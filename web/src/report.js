@@ -95,6 +95,11 @@ export class Report {
         ),
     );
     this.objective = overview.metrics.find(({ name }) => name === overview.aim);
+    this.otherObjectives = overview.other_aims.flatMap(
+      (aim) => overview.metrics.find(({ name }) => name === aim) ?? [],
+    );
+    /** The cells of the Pareto front. There are none with one objective. */
+    this.front = this.rankedCells.filter(({ statistic }) => statistic.is_on_front);
     this.numericMetrics = overview.metrics.filter(({ name }) =>
       overview.trials.some(({ metrics }) => typeof metrics[name] === "number"),
     );
@@ -188,7 +193,9 @@ export class Report {
    * @param {Trial} trial
    */
   scoreOf(trial) {
-    return asNumber(this.objective && trial.metrics[this.objective.name]);
+    return asNumber(
+      this.objective && (trial.metrics[this.objective.name] ?? trial.params[this.objective.name]),
+    );
   }
 
   /**

@@ -11,11 +11,14 @@ interface Overview {
   is_tuning: boolean;
   /** The name of the objective, which is the metric that the trials are ranked by. */
   aim?: string;
+  /** The names of the objectives after the first. */
+  other_aims: string[];
   metrics: Metric[];
   trials: Trial[];
   cells: { rows: number[]; statistics: Dictionary<Statistic> }[];
   /** The cells that have a value for the objective, best first. Each lists its repeats, best first. */
-  standings: ({ rows: number[] } & Statistic)[];
+  standings: ({ rows: number[] } & Standing)[];
+  importance?: { entries: { param: string; share: number }[]; warnings: string[] };
   /** Warnings about the best cell, such as that it is not clearly ahead. */
   doubts_about_winner: string[];
   /** The indices of all trials, best first. */
@@ -49,6 +52,8 @@ interface Trial {
   accelerator_model?: string;
   exit_code?: number;
   signal?: number;
+  /** Present if the trial is ok and the spec has constraints. */
+  feasible?: boolean;
   params: Dictionary<string>;
   metrics: Dictionary<number | string>;
   has_curves?: boolean;
@@ -62,6 +67,15 @@ interface Statistic {
   mean: number;
   /** The half-width of the 95% confidence interval. */
   margin: number;
+}
+
+/** A cell's result on the objectives. */
+interface Standing extends Statistic {
+  /** True if it is that of the fresh repeats of `confirm`. */
+  is_confirmed?: boolean;
+  /** These two are present with several objectives. */
+  is_on_front?: boolean;
+  other_means?: number[];
 }
 
 /** One source of results: a run folder, a file, or one dated entry of a file that holds a history. */

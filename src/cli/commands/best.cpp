@@ -18,8 +18,9 @@ void print_list(const std::vector<BestTrial>& list, const Strings& per, const Da
   std::set<std::string> combinations;
   for (const BestTrial& best : list) {
     const bool is_winner = combinations.insert(describe_params(combination_of(*best.row, per))).second;
-    warnings.push_back(is_winner ? warnings_about(best, data) : Strings());
-    if (!is_winner && !best.checkpoint.warning.empty()) warnings.back().push_back(best.checkpoint.warning);
+    const bool is_leading = is_winner || best.cells.front().is_on_front;
+    warnings.push_back(is_leading ? warnings_about(best, data) : Strings());
+    if (!is_leading && !best.checkpoint.warning.empty()) warnings.back().push_back(best.checkpoint.warning);
   }
   if (is_json(format)) {
     print_json_list(
@@ -55,8 +56,9 @@ class BestCommand final : public Subcommand {
     const Strings folders = locate_runs(run_);
     const Dataset data = flags_.load({run_}, flags_.read_options());
     const auto chosen = metric_ ? std::optional(objective_named(*metric_, data)) : std::nullopt;
-    if (top_ || !per_.empty()) {
-      const BestList list{top_ ? number_flag("--top", *top_, 1, kMaxTrials) : 1, checked_per(data)};
+    if (top_ || !per_.empty() || (!chosen && !other_objectives_of(data).empty())) {
+      BestList list{.per = checked_per(data)};
+      if (top_) list.top = number_flag("--top", *top_, 1, kMaxTrials);
       print_list(list_best_trials(data, chosen, folders, present_spec(run_), list), list.per, data, format);
       return ExitCode::ok;
     }
@@ -101,7 +103,7 @@ class BestCommand final : public Subcommand {
 
 CommandInfo best_command() {
   return {"best",
-          "Print the winner's row, with its checkpoint",
+          "Print the winner's row with its checkpoint, or the Pareto front",
           {"onward best search.yaml --format json", "onward best search.yaml --per model --top 3"},
           std::make_unique<BestCommand>()};
 }

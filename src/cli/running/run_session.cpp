@@ -45,7 +45,7 @@ RunSession::RunSession(RunPlan& plan, RunFolder& run, const SelectionCounts& cou
       counts_(counts),
       flags_(flags),
       started_(os::now()),
-      jobs_(plan.selection, run.recorder()),
+      jobs_(plan.selection, run.recorder(), SlowSamplers::in_background),
       outcomes_(run.state(), counts),
       progress_(run, plan.spec, outcomes_, style_for(flags)),
       tuning_messages_(run, plan.spec),

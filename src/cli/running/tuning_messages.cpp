@@ -6,6 +6,7 @@
 #include "analysis/leaderboard.h"
 #include "analysis/run_view.h"
 #include "base/unicode.h"
+#include "cli/running/largest_messages.h"
 #include "model/lineage.h"
 #include "report/labels.h"
 #include "report/winner.h"
@@ -88,16 +89,20 @@ Strings TuningMessages::about_winners(const Selection& selection) const {
   const MetricCatalog catalog(spec_);
   Leaderboard leaderboard(catalog);
   std::vector<const Trial*> trials;
+  bool has_infeasible = false;
   Warnings ignored_warnings;  // they are printed with the results
   for_each_listed_trial(scenarios_with_trials(spec_, run_.state()), selection.shard, run_.state(),
                         [&](TrialRef ref) {
-                          leaderboard.add(row_of(run_, ref, ignored_warnings), trials.size());
+                          const Row row = row_of(run_, ref, ignored_warnings);
+                          has_infeasible = has_infeasible || row.feasible == false;
+                          leaderboard.add(row, trials.size());
                           trials.push_back(ref.trial);
                         });
 
-  const auto describe = [&](const RankedCell& best, const Objective& objective) {
-    return printable(describe_score(best, objective, catalog)) + " in " +
-           trial_label(trials[best.rows.front()]->present_def());
+  const auto describe = [&](const RankedCell& best, const Objective& objective,
+                            const std::vector<Objective>& others = {}) {
+    return printable(describe_score(best, objective, catalog) + describe_other_means(best, others, catalog)) +
+           " in " + trial_label(trials[best.rows.front()]->present_def());
   };
   const auto row_at = [&](size_t i) {
     const Scenario& scenario = *spec_.find_scenario(trials[i]->def.scenario);
@@ -108,7 +113,20 @@ Strings TuningMessages::about_winners(const Selection& selection) const {
   Strings lines;
   std::string winning_scenario;
   const Ranking& overall = *leaderboard.overall();
-  if (const std::vector<RankedCell> cells = overall.best_cells(); !cells.empty()) {
+  const std::vector<RankedCell> cells = overall.best_cells();
+  if (cells.empty() && has_infeasible)
+    lines.emplace_back("warning: no cell keeps the constraints, so none is the best.");
+  if (const size_t on_front = std::ranges::count(cells, true, &RankedCell::is_on_front); on_front > 0) {
+    constexpr size_t kMaxListed = 5;
+    lines.push_back(fmt::format("The Pareto front has {}{}:", count_of(on_front, "cell"),
+                                on_front > kMaxListed ? ", which 'onward best' lists. Among them are" : ""));
+    const size_t listed = std::min(on_front, kMaxListed);
+    for (size_t i = 0; i < listed; ++i) {
+      const RankedCell& cell = cells[listed > 1 ? i * (on_front - 1) / (listed - 1) : 0];
+      lines.push_back("  " + describe(cell, overall.objective(), overall.other_objectives()));
+    }
+    winning_scenario = trials[cells.front().rows.front()]->def.scenario;
+  } else if (!cells.empty()) {
     lines.push_back("Best: " + describe(cells.front(), overall.objective()));
     for (const std::string& warning : winner_warnings(cells, overall.objective(), catalog, row_at)) {
       lines.push_back("warning: " + warning);
@@ -142,10 +160,12 @@ Strings TuningMessages::at_end(const Selection& selection) const {
   }
   for (const Scenario* scenario : selection.scenarios) {
     const uint64_t cells = scenario->grid.include.size();
-    if (!scenario->grid.search || undrawn_cells(*scenario, run_.state()) > 0 ||
-        cells * scenario->repeat >= scenario->max_trials()) {
+    if (!scenario->grid.search || undrawn_cells(*scenario, run_.state()) > 0) continue;
+    if (scenario->grid.search->sampler->bisects()) {
+      std::ranges::move(describe_largest(*scenario, run_.state()), std::back_inserter(lines));
       continue;
     }
+    if (cells * scenario->repeat + scenario->max_confirming_trials() >= scenario->max_trials()) continue;
     lines.push_back(fmt::format("note: the search found no new point after {}.", count_of(cells, "cell")));
   }
   std::ranges::move(about_winners(selection), std::back_inserter(lines));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/importance.h"
 #include "analysis/measurement_warnings.h"
 #include "analysis/traces.h"
 #include "base/unicode.h"
@@ -35,11 +36,13 @@ class OverviewWriter {
     out_.key("time").number(to_seconds(report_.time));
     out_.key("is_tuning").boolean(report_.is_tuning());
     if (report_.objective) out_.key("aim").string(report_.objective->metric);
+    Value::list_of_text(other_aims_).write_json(out_.key("other_aims"));
     write_list("metrics", metrics_, &OverviewWriter::write_metric);
     write_list("trials", data_.rows, &OverviewWriter::write_trial);
     write_list("cells", groups_, &OverviewWriter::write_cell);
     write_list("speedups", report_.speedups, &OverviewWriter::write_speedup);
     write_ranked_cells();
+    if (report_.objective && report_.is_tuning()) write_importances(*report_.objective);
     out_.key("ranking").begin_array();
     for (const size_t position : report_.row_order()) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
@@ -54,6 +57,8 @@ class OverviewWriter {
   void choose_metrics() {
     const Strings all = names_in(data_.rows, &Row::metrics);
     if (report_.objective) metrics_.push_back(report_.objective->metric);
+    for (const Objective& other : report_.other_objectives())
+      other_aims_.push_back(metrics_.emplace_back(other.metric));
     for (const Strings& names : {data_.catalog.with_goals(), by_interest(all), all}) {
       for (const std::string& name : names) {
         if (metrics_.size() < kMaxMetricsOnPage && contains(all, name)) add_unique(metrics_, name);
@@ -88,7 +93,7 @@ class OverviewWriter {
   void write_trial(const Row& row) {
     out_.key("key").string(report_.key_of(row)).key("batch").integer(row.batch);
     for (const char* name : {"scenario", "repeat", "status", "attempts", "evidence", "host",
-                             "accelerator_model", "exit_code", "signal"}) {
+                             "accelerator_model", "exit_code", "signal", "feasible"}) {
       if (const Value value = row.field(name); !value.is(Value::Kind::null)) value.write_json(out_.key(name));
     }
     out_.key("params").raw(to_json(spelled(row.params))).key("metrics").begin_object();
@@ -136,6 +141,28 @@ class OverviewWriter {
     for (const size_t position : cell.rows) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
     write_statistics(cell.statistics);
+    if (cell.is_confirmed) out_.key("is_confirmed").boolean(true);
+    if (cell.other_means.empty()) return;
+    out_.key("is_on_front").boolean(cell.is_on_front).key("other_means").begin_array();
+    for (const double mean : cell.other_means) out_.number(mean);
+    out_.end_array();
+  }
+
+  void write_importances(const Objective& objective) {
+    Importances found;
+    try {
+      found = find_importances(data_, objective);
+    } catch (const Error&) {
+      return;  // The run has nothing to compare yet, or it is one of PBT.
+    }
+    out_.key("importance").begin_object();
+    Value::list_of_text(found.warnings).write_json(out_.key("warnings"));
+    write_list("entries", found.entries, &OverviewWriter::write_importance);
+    out_.end_object();
+  }
+
+  void write_importance(const Importances::Entry& entry) {
+    out_.key("param").string(entry.param).key("share").number(entry.share);
   }
 
   void write_statistics(const Statistics& found) {
@@ -199,6 +226,7 @@ class OverviewWriter {
   const Dataset& data_;
   std::vector<Group> groups_;
   Strings metrics_;
+  Strings other_aims_;
   Strings notes_;
   std::string text_;
   json::Writer out_{text_};

@@ -37,6 +37,10 @@ bool ReportData::is_tuning() const {
   });
 }
 
+std::vector<Objective> ReportData::other_objectives() const {
+  return is_objective_named ? std::vector<Objective>() : other_objectives_of(data);
+}
+
 std::vector<RankedCell> ReportData::ranked_cells() const {
   const bool is_from_spec = !is_objective_named && !data.catalog.scenario_objectives().empty();
   return overall_ranking(data, is_from_spec ? std::nullopt : objective);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/best_trial.h"
 #include "analysis/compare.h"
 #include "analysis/leaderboard.h"
 #include "analysis/speedup.h"
@@ -38,6 +39,8 @@ struct ReportData {
   bool is_live() const;
   // Returns whether some scenario has a `search` or `pbt`.
   bool is_tuning() const;
+  // Returns the objectives after the first, of which there are none under --metric.
+  std::vector<Objective> other_objectives() const;
   // Returns the overall ranking by `objective`, the best first.
   std::vector<RankedCell> ranked_cells() const;
   // Returns the positions of all rows: those of ranked_cells, then others that have a value, and then the

@@ -31,6 +31,13 @@ std::vector<Row> rows_in(std::span<const BestTrial> list) {
 Value best_as_value(const BestTrial& best, const Strings& warnings) {
   Fields fields = best.row->to_fields();
   for (const auto& [name, value] : winner_fields(best)) set_field(fields, name, value);
+  const RankedCell& cell = best.cells.front();
+  Fields means{{best.objective.metric, Value::number(cell.statistics.mean)}};
+  for (size_t i = 0; i < best.other_objectives.size(); ++i) {
+    means.push_back({best.other_objectives[i].metric, Value::number(cell.other_means[i])});
+  }
+  fields.push_back({"means", Value::map(std::move(means))});
+  fields.push_back({"confirmed", Value::boolean(cell.is_confirmed)});
   fields.push_back({"warnings", Value::list_of_text(warnings)});
   return Value::map(std::move(fields));
 }
@@ -49,12 +56,21 @@ Table brief_best_list(std::span<const BestTrial> list, const MetricCatalog& cata
   Table table = brief_table(rows_in(list), catalog);
   table.heading =
       fmt::format("The {} {}", objective.goal == Goal::min ? "lowest" : "highest", objective.metric);
+  const std::vector<Objective>& others = list.front().other_objectives;
+  if (!others.empty()) {
+    const auto is_on_front = [](const BestTrial& best) { return best.cells.front().is_on_front; };
+    table.heading =
+        std::ranges::all_of(list, is_on_front) ? "On the Pareto front" : "On or nearest to the Pareto front";
+    table.heading += " of " + objective.metric;
+    for (const Objective& other : others) table.heading += " and " + other.metric;
+  }
   if (std::ranges::any_of(list, [](const BestTrial& best) { return best.cells.front().statistics.n > 1; })) {
     table.heading += " by each cell's mean, and the best of its repeats";
     table.columns.insert(table.columns.begin() + 1, {"mean"});
     for (size_t i = 0; i < list.size(); ++i) {
       table.rows[i].insert(table.rows[i].begin() + 1,
-                           Value::text(describe_score(list[i].cells.front(), objective, catalog)));
+                           Value::text(describe_score(list[i].cells.front(), objective, catalog) +
+                                       describe_other_means(list[i].cells.front(), others, catalog)));
     }
   }
   return table;

@@ -52,6 +52,7 @@ Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog) {
     if (std::ranges::any_of(rows, matters)) shown.push_back({field});
   };
   show_if("in_spec", [](const Row& row) { return !row.in_spec; });
+  show_if("feasible", [](const Row& row) { return row.feasible == false; });
   if (varies(indexed, {"source"})) shown.push_back({"source"});
   show_if("scenario", [](const Row& row) { return !row.scenario.empty(); });
   Fields shared;

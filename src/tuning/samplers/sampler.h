@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <limits>
+#include <stop_token>
 #include <string_view>
 
 #include "tuning/samplers/space.h"
@@ -17,6 +20,20 @@ struct Observation {
   double tier = 0;
   double cost = 0;  // A lower one is better.
   bool has_failed = false;
+  bool is_too_large = false;  // Whether it ran out of memory, or was skipped.
+  // A point that ASHA stopped lacks these two.
+  std::vector<double> other_costs;  // Those of the objectives after the first.
+  std::vector<double> excesses;     // For each constraint, a number that is above 0 if the point breaks it.
+
+  bool is_feasible() const {
+    return std::ranges::none_of(excesses, [](double excess) { return excess > 0; });
+  }
+  // Returns the costs of all the objectives.
+  std::vector<double> costs() const {
+    std::vector<double> all{cost};
+    all.insert(all.end(), other_costs.begin(), other_costs.end());
+    return all;
+  }
 };
 
 // What a sampler is given to choose one point.
@@ -26,6 +43,9 @@ struct SampleRequest {
   uint64_t seed = 0;   // It is the same for all points of a study.
   // The study's other points. It is empty for a point that is drawn before any trial has run.
   std::vector<const Observation*> observations;
+  // Returns a point with NaN for the parameters that it would lack, because their conditions do not hold.
+  std::function<Point(Point)> without_inactive = [](Point point) { return point; };
+  std::stop_token stop;  // It tells a slow sampler that its answer is no longer wanted.
 };
 
 // A method of choosing the points of a search, which a spec names as `search.method`. A sampler has no state,
@@ -41,10 +61,15 @@ class Sampler {
   // Returns how many points it draws before it uses results. Those are all drawn when the run starts.
   virtual uint32_t startup_points() const { return kNeverLearns; }
   bool learns() const { return startup_points() != kNeverLearns; }
+  // Returns whether it can take so long that the coordinator should not wait for it.
+  virtual bool is_slow() const { return false; }
+  // Returns whether it looks for a boundary and not for the best objective. It is then asked only once all
+  // the study's trials have finished, and the study ends when it has no candidate that can be taken.
+  virtual bool bisects() const { return false; }
 
-  // Returns at least one candidate, with the most promising first. The caller takes the first that is neither
-  // excluded nor tried already, and falls back on random points. All chance must come from `random`, which
-  // differs for each point, or from `request.seed`.
+  // Unless it bisects, it returns at least one candidate, with the most promising first. The caller takes the
+  // first that is neither excluded nor tried already, and falls back on random points. All chance must come
+  // from `random`, which differs for each point, or from `request.seed`.
   virtual std::vector<Point> propose(const SampleRequest& request, Random& random) const = 0;
 };
 

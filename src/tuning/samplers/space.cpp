@@ -39,6 +39,18 @@ double normal_quantile(double chance) {
 
 }  // namespace
 
+bool Domain::is_category() const {
+  const auto is_number = [](const Value& value) { return value.is(Value::Kind::number); };
+  return !std::ranges::all_of(choices, is_number) ||
+         !(std::ranges::is_sorted(choices, {}, &Value::as_number) ||
+           std::ranges::is_sorted(choices, std::greater<>(), &Value::as_number));
+}
+
+double Domain::size() const {
+  if (is_choice()) return static_cast<double>(choices.size());
+  return step > 0 ? std::round((last_in(*this) - low) / step) + 1 : low == high ? 1 : HUGE_VAL;
+}
+
 bool Domain::has(const Value& value) const {
   if (is_choice()) return !std::isnan(position_in(*this, value));
   return value.is(Value::Kind::number) && value.as_number() >= low && value.as_number() <= high;
@@ -85,6 +97,14 @@ double position_in(const Domain& domain, const Value& value) {
     return std::erfc((domain.mean - number) / domain.deviation / std::numbers::sqrt2) / 2;
   const auto [from, to] = ends_of(domain);
   return from == to ? 0.5 : (number - from) / (to - from);
+}
+
+Point snapped(const Space& space, Point point) {
+  for (size_t d = 0; d < point.size(); ++d) {
+    if (space[d].is_choice() || space[d].step > 0)
+      point[d] = position_in(space[d], value_at(space[d], point[d]));
+  }
+  return point;
 }
 
 Fields values_at(const Space& space, const Point& point) {

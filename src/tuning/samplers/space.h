@@ -27,6 +27,10 @@ struct Domain {
   std::optional<Expression> when;  // A point has the parameter only if this holds.
 
   bool is_choice() const { return !choices.empty(); }
+  // Returns whether its values have no order. Choices that are rising or falling numbers have one.
+  bool is_category() const;
+  // Counts its values, which for a range with no step are infinitely many.
+  double size() const;
   // Returns whether the value is one of the choices, or lies in the range.
   bool has(const Value& value) const;
 };
@@ -44,6 +48,8 @@ double position_in(const Domain& domain, const Value& value);
 // Returns the value of a range that is nearest to `number`.
 Value nearest_in(const Domain& domain, double number);
 
+// Moves a point to where it would really be tried, if it has choices or steps.
+Point snapped(const Space& space, Point point);
 Fields values_at(const Space& space, const Point& point);
 // Takes the parameters whose conditions do not hold out of `values`. `others` gives the names that are not in
 // the space. The conditions must not depend on themselves.

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <span>
 
+#include "tuning/samplers/pareto.h"
 #include "tuning/samplers/sobol.h"
 
 namespace onward {
@@ -49,7 +50,9 @@ class Mixture {
       double factor = heights_[i];
       for (size_t d = 0; d < at.size(); ++d) {
         if (std::isnan(centre[d])) continue;
-        if (!space_[d].is_choice()) {
+        if (std::isnan(at[d])) {
+          factor /= height_along(d, centre[d]);
+        } else if (!space_[d].is_choice()) {
           squares += std::pow((at[d] - centre[d]) / widths_[d], 2);
         } else {
           factor *=
@@ -76,25 +79,21 @@ class Mixture {
         point[d] = centre + widths_[d] * random.normal();
       } while (point[d] < 0 || point[d] > 1);
     }
-    // A point is judged where it would really be tried.
-    for (size_t d = 0; d < point.size(); ++d) {
-      if (space_[d].is_choice() || space_[d].step > 0) {
-        point[d] = position_in(space_[d], value_at(space_[d], point[d]));
-      }
-    }
-    return point;
+    return snapped(space_, std::move(point));
   }
 
  private:
   // Returns the height of a Gaussian that is cut off at the cube's walls.
+  double height_along(size_t d, double centre) const {
+    if (space_[d].is_choice() || std::isnan(centre)) return 1;
+    const double reach = widths_[d] * std::numbers::sqrt2;
+    return 2 / (reach * std::sqrt(std::numbers::pi) *
+                (std::erf((1 - centre) / reach) + std::erf(centre / reach)));
+  }
+
   double height_of(const Point& centre) const {
     double height = 1;
-    for (size_t d = 0; d < centre.size(); ++d) {
-      if (space_[d].is_choice() || std::isnan(centre[d])) continue;
-      const double reach = widths_[d] * std::numbers::sqrt2;
-      height /= reach * std::sqrt(std::numbers::pi) *
-                (std::erf((1 - centre[d]) / reach) + std::erf(centre[d] / reach)) / 2;
-    }
+    for (size_t d = 0; d < centre.size(); ++d) height *= height_along(d, centre[d]);
     return height;
   }
 
@@ -135,8 +134,7 @@ class FailureModel {
   std::optional<Mixture> all_;
 };
 
-// Kernels narrow as the good points gather, but no faster than the evidence grows. The factors were tuned on
-// the functions of bench/search.py, with other seeds than it uses.
+// Kernels narrow as the good points gather, but no faster than the evidence grows.
 Point widths_for(const Space& space, std::span<const Observation* const> good, size_t results) {
   const double narrowest = std::max(0.6 * std::sqrt(space.size()) / static_cast<double>(results + 1), 0.002);
   Point widths;
@@ -162,15 +160,58 @@ Point widths_for(const Space& space, std::span<const Observation* const> good, s
   return widths;
 }
 
+// Returns what makes one cost of several. Each draw weighs the objectives anew, so that the draws spread
+// along the Pareto front.
+std::function<double(const Observation&)> random_trade_off(std::span<const Observation* const> observations,
+                                                           Random& random) {
+  std::vector<Costs> all;
+  for (const Observation* seen : observations) {
+    if (seen->has_result && !seen->other_costs.empty()) all.push_back(seen->costs());
+  }
+  if (all.empty()) return &Observation::cost;
+  Costs lowest;
+  Costs weights;
+  for (size_t m = 0; m < all.front().size(); ++m) {
+    std::ranges::sort(all, {}, [&](const Costs& costs) { return costs[m]; });
+    lowest.push_back(all.front()[m]);
+    const double spread = all[all.size() / 2][m] - lowest.back();
+    weights.push_back(-std::log(random.unit()) / (spread > 0 ? spread : 1));
+  }
+  return [lowest, weights](const Observation& seen) {
+    const Costs costs = seen.costs();
+    double largest = 0;
+    double sum = 0;
+    for (size_t m = 0; m < std::min(costs.size(), weights.size()); ++m) {
+      largest = std::max(largest, weights[m] * (costs[m] - lowest[m]));
+      sum += weights[m] * (costs[m] - lowest[m]);
+    }
+    return largest + sum / 20;
+  };
+}
+
+std::vector<const Observation*> best_first(std::span<const Observation* const> observations, Random& random) {
+  const auto cost_of = random_trade_off(observations, random);
+  std::vector<std::tuple<bool, double, double, double, size_t>> order;
+  for (const Observation* seen : observations) {
+    double excess = 0;
+    for (const double each : seen->excesses) excess += std::max(each, 0.0);
+    order.emplace_back(!seen->has_result, excess, seen->tier, cost_of(*seen), order.size());
+  }
+  std::ranges::sort(order);
+  std::vector<const Observation*> sorted;
+  sorted.reserve(order.size());
+  for (const auto& entry : order) sorted.push_back(observations[std::get<4>(entry)]);
+  return sorted;
+}
+
 // Returns candidates with the most promising first, or none if no observation has a result.
-std::vector<Point> tpe_candidates(const Space& space, std::vector<const Observation*> observations,
-                                  Random& random) {
+std::vector<Point> tpe_candidates(const SampleRequest& request, Random& random) {
+  const Space& space = request.space;
+  const std::vector<const Observation*> observations = best_first(request.observations, random);
   const size_t results = std::ranges::count(observations, true, &Observation::has_result);
   if (results == 0) return {};
   const size_t good_count =
       std::min(static_cast<size_t>(std::ceil(kGoodShare * static_cast<double>(results))), kMaxGood);
-  std::ranges::stable_sort(observations, {},
-                           [](const Observation* o) { return std::tuple(!o->has_result, o->tier, o->cost); });
   const auto best = std::span(observations).first(good_count);
   const Point widths = widths_for(space, best, results);
   // The flat weight is the same for both, so that an unexplored place is neither better nor worse than the
@@ -184,7 +225,9 @@ std::vector<Point> tpe_candidates(const Space& space, std::vector<const Observat
   std::vector<std::pair<double, Point>> scored;
   for (size_t i = 0; i < kCandidates; ++i) {
     Point point = good.sample(random);
-    scored.emplace_back(bad.density(point) / good.density(point) / failures.chance_of_success(point), point);
+    const Point at = request.without_inactive(point);
+    scored.emplace_back(bad.density(at) / good.density(at) / failures.chance_of_success(at),
+                        std::move(point));
   }
   std::ranges::sort(scored);
   std::vector<Point> candidates;
@@ -197,7 +240,7 @@ class TpeSampler final : public Sampler {
   std::string_view name() const override { return "tpe"; }
   uint32_t startup_points() const override { return 10; }
   std::vector<Point> propose(const SampleRequest& request, Random& random) const override {
-    std::vector<Point> candidates = tpe_candidates(request.space, request.observations, random);
+    std::vector<Point> candidates = tpe_candidates(request, random);
     return candidates.empty() ? sobol_sampler().propose(request, random) : candidates;
   }
 };

@@ -16,6 +16,7 @@ import { comparisonSummary } from "./comparison.js";
 import { topCurvesCard } from "./curves.js";
 import { failuresCard } from "./failures.js";
 import { heatMapCard, isHeatMapNarrow } from "./matrix.js";
+import { paretoCard } from "./pareto.js";
 import { lineageCard } from "./population.js";
 import { progressCard } from "./search.js";
 import { speedupCard } from "./speedups.js";
@@ -126,6 +127,7 @@ function mainFigure(page) {
   const { overview, axes, trials, cells } = page.report;
   const hasCurves = trials.some((trial) => trial.has_curves);
   if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
+  if (page.report.front.length > 0) return paretoCard(page);
   if (overview.is_tuning)
     return page.report.rankedCells.length > 0 ? progressCard(page) : hasCurves && topCurvesCard(page);
   // The overview could show only a corner of a large matrix, so it prefers that run's curves.

@@ -1,4 +1,5 @@
 import { categoryAxis, numberAxis } from "../charts/axes.js";
+import { groupedBars } from "../charts/bars.js";
 import { chart, dots, line } from "../charts/chart.js";
 import { RunClock } from "../clock.js";
 import { countOf, formatParameter, quantity } from "../format.js";
@@ -8,6 +9,7 @@ import { isFinished } from "../status.js";
 import { colour } from "../theme.js";
 import { card, figureGrid, legend, note, select, toolbar } from "../widgets.js";
 import { topCurvesCard } from "./curves.js";
+import { paretoCard } from "./pareto.js";
 import { lineageCard, scheduleCard } from "./population.js";
 
 // Each kind of trial has its own shape, so that colour is not the only thing that distinguishes it.
@@ -18,12 +20,24 @@ const STYLES = {
     kind: "diamond",
     pointOptions: { pointStyle: "rectRot", pointRadius: 7, order: -1 },
   },
+  front: {
+    label: "on the Pareto front",
+    colour: "series-1",
+    kind: "diamond",
+    pointOptions: { pointStyle: "rectRot", pointRadius: 7, order: -1 },
+  },
   ok: { label: "ok", colour: "series-0", kind: "dot", pointOptions: {} },
   stopped: {
     label: "stopped early",
     colour: "muted",
     kind: "ring",
     pointOptions: { backgroundColor: "transparent", order: 1 },
+  },
+  infeasible: {
+    label: "breaks a constraint",
+    colour: "muted",
+    kind: "cross",
+    pointOptions: { pointStyle: "crossRot", borderWidth: 2, order: 1 },
   },
   other: {
     label: "ended badly, at its last value",
@@ -41,18 +55,15 @@ function scatterOf({ report, route }) {
   const objective = report.objective ?? { name: "", unit: "" };
   const finished = report.trials.filter(({ status }) => isFinished(status));
   const trials = finished.filter((trial) => Number.isFinite(report.scoreOf(trial)));
-  const [best] = report.eligibleTrials;
-  const kinds = [
-    ...groupBy(trials, (trial) =>
-      trial === best
-        ? STYLES.best
-        : trial.status === "ok"
-          ? STYLES.ok
-          : trial.status === "stopped"
-            ? STYLES.stopped
-            : STYLES.other,
-    ),
-  ];
+  const leading = report.front.length > 0 ? report.front : report.rankedCells.slice(0, 1);
+  const best = new Set(leading.map((cell) => cell.trials[0]));
+  /** @param {Trial} trial */
+  const styleOf = (trial) => {
+    if (best.has(trial)) return report.front.length > 0 ? STYLES.front : STYLES.best;
+    if (trial.feasible === false) return STYLES.infeasible;
+    return trial.status === "ok" ? STYLES.ok : trial.status === "stopped" ? STYLES.stopped : STYLES.other;
+  };
+  const kinds = [...groupBy(trials, styleOf)];
   const scale = route.oneOf(
     "scale",
     suitsLogScale(trials.map((trial) => report.scoreOf(trial))) ? ["log", "linear"] : ["linear", "log"],
@@ -156,6 +167,24 @@ function parametersCard(page) {
   );
 }
 
+/** @param {Page["report"]} report */
+function importanceCard({ objective, overview: { importance } }) {
+  if (!objective || !importance || importance.entries.length < 2) return null;
+  const bars = importance.entries.map(({ share }) => ({
+    value: 100 * share,
+    caption: `${(100 * share).toFixed(1)}%`,
+  }));
+  return card(
+    `What matters to ${objective.name}`,
+    groupedBars({
+      title: "importance, in percent",
+      rows: importance.entries.map(({ param }) => param),
+      series: [{ name: "", bars }],
+    }),
+    importance.warnings.map((warning) => note(`Caution: ${warning}`)),
+  );
+}
+
 /**
  * Returns the Search view, which shows the objective over time and against each parameter.
  * @param {Page} page
@@ -170,7 +199,9 @@ export function searchView(page) {
       ? note(`No trial has finished with a value for ${objective.name} yet.`)
       : [
           toolbar(select(route, `Scale of ${objective.name}`, "scale", ["linear", "log"], scale)),
+          report.front.length > 0 && paretoCard(page),
           progressCard(page),
+          importanceCard(report),
           report.axes.length > 0 && parametersCard(page),
         ],
   ];

@@ -118,7 +118,15 @@ export function trialView(page) {
     h(
       "section.card",
       { "aria-label": "Trial" },
-      h("h2.title", {}, "Trial ", h("code", {}, trial.key.split(".")[0]), " ", badge(trial.status)),
+      h(
+        "h2.title",
+        {},
+        "Trial ",
+        h("code", {}, trial.key.split(".")[0]),
+        " ",
+        badge(trial.status),
+        trial.feasible === false && h("span.note", {}, " breaks a constraint"),
+      ),
       trial.evidence && h("p.evidence", {}, trial.evidence),
       definitionList([
         ["Scenario", trial.scenario],

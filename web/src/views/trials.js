@@ -52,7 +52,10 @@ function columnsOf({ trials, allAxes }, metrics) {
       id: "status",
       title: "status",
       value: ({ status }) => orderOf(status),
-      cell: ({ status }) => badge(status),
+      cell: ({ status, feasible }) => [
+        badge(status),
+        feasible === false && h("span.note", {}, " breaks a constraint"),
+      ],
     },
     ...settings,
     ...count("repeat", 0),

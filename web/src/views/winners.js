@@ -4,6 +4,7 @@ import { marginOf, quantity, ratio } from "../format.js";
 import { sortedBy } from "../lists.js";
 import { linkTo, linkToTrial } from "../route.js";
 import { card, note, parameterLabels, trialLink } from "../widgets.js";
+import { frontCard } from "./pareto.js";
 
 const RUNNERS_UP = 4;
 
@@ -13,7 +14,10 @@ const RUNNERS_UP = 4;
  * @param {Page["report"]} report
  */
 function leaders(report) {
-  return report.rankedCells.slice(0, 1 + RUNNERS_UP).map(({ trials, statistic }) => {
+  // Beside the finalists of `confirm`, the other cells' results are flattered by luck.
+  const isConfirmed = report.rankedCells[0]?.statistic.is_confirmed;
+  const rivals = report.rankedCells.filter(({ statistic }) => statistic.is_confirmed || !isConfirmed);
+  return rivals.slice(0, 1 + RUNNERS_UP).map(({ trials, statistic }) => {
     const [trial] = trials;
     const isSingleTrial = report.overview.is_tuning && trials.length === 1;
     const cell = isSingleTrial ? undefined : report.cells.find((each) => each.trials.includes(trial));
@@ -46,9 +50,12 @@ function fastestVariant({ by, baseline, history }) {
  */
 export function winnersCard(report) {
   const { objective, axes, overview } = report;
+  if (report.front.length > 0) return frontCard(report);
   const [best, ...others] = leaders(report);
   if (!objective || !best) {
     const hasResults = report.trials.some(({ status }) => status === "ok");
+    if (report.trials.some(({ feasible }) => feasible === false))
+      return card("What won", note("No cell keeps the constraints."));
     const why = objective
       ? `No trial has ended ok with a value for ${objective.name}.`
       : "Choose the metric to rank by with --metric NAME:min or NAME:max.";
@@ -72,7 +79,8 @@ export function winnersCard(report) {
     ),
     note(
       second ? `The ${objective.goal === "max" ? "highest" : "lowest"} ${objective.name}` : objective.name,
-      n > 1 && `, as the mean of ${n} with its 95% interval`,
+      n > 1 &&
+        `, as the mean of ${n}${best.statistic.is_confirmed ? " fresh seeds," : ""} with its 95% interval`,
     ),
     h("p.winner", {}, nameOf(best), overview.is_tuning && trialLink(best.trial)),
     overview.doubts_about_winner.map((warning) => note(`Caution: ${warning}`)),
