@@ -2,6 +2,7 @@
 
 #include "analysis/groups.h"
 #include "spec/identity.h"
+#include "tuning/study.h"
 
 namespace onward {
 namespace {
@@ -34,6 +35,8 @@ const RunView* find_row_and_checkpoint(BestTrial& best, const Dataset& data,
     if (!trial) continue;
     best.checkpoint = checkpoint_with_value(view.run(), *trial, view.keys_for(row.scenario), metric,
                                             trial_value(row, metric));
+    const Scenario* scenario = view.spec() ? view.spec()->find_scenario(row.scenario) : nullptr;
+    best.is_lower_bound = scenario && scenario->grid.bisects() && undrawn_cells(*scenario, view.state()) > 0;
     return &view;
   }
   return nullptr;

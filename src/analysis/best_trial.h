@@ -16,6 +16,7 @@ struct BestTrial {
   // The --set flags of the last `run`, if some `ok` trials are outside the spec that they made.
   Strings limiting_overrides;
   std::vector<Objective> other_objectives;
+  bool is_lower_bound = false;  // Whether its scenario has a `method: largest` that has not ended.
 };
 
 // Finds the winner among `data`, which was read from `run_folders` with the analysis keys of `edited_spec`.

@@ -57,6 +57,10 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
                                    winner.rows.size(), winner.rows.size() + others,
                                    describe_counts(winner.left_out)));
   }
+  if (winner.is_passed_over && !winner.is_on_front) {
+    warnings.emplace_back(
+        "the winner is not confirmed: every finalist broke a constraint on its fresh seeds.");
+  }
   // No cell of a Pareto front is meant to be ahead of the rest, and `confirm` has ruled out the cells it
   // passed over.
   const auto rivals_end = winner.is_on_front
@@ -108,6 +112,7 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
 Strings warnings_about(const BestTrial& best, const Dataset& data) {
   Strings warnings =
       winner_warnings(best.cells, best.objective, data.catalog, [&](size_t i) { return data.rows[i]; });
+  if (best.is_lower_bound) warnings.emplace_back("the search has not ended, so a larger value may fit too.");
   if (!best.checkpoint.warning.empty()) warnings.push_back(best.checkpoint.warning);
   return warnings;
 }

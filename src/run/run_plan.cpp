@@ -130,7 +130,7 @@ void RunPlan::draw_ahead(RunFolder& run) {
 // What follows from a search's results is decided again, since an edit or a --retry may change them.
 void RunPlan::review_results(RunFolder& run) {
   for (const Scenario* scenario : selection.scenarios) {
-    if (scenario->grid.search && scenario->grid.search->sampler->bisects()) {
+    if (scenario->grid.bisects()) {
       for (Study& study : Study::all_of(*scenario, run.state())) study.reconsider(run.recorder());
     }
     choose_finalists(*scenario, run.recorder());

@@ -51,6 +51,7 @@ void OutcomeCounts::on_event(const Event& event) {
                    draws_ = true;
                    is_exhausted_ = is_exhausted_ || point.drawn == "{}";
                  },
+                 [&](const Shortlisted&) { is_exhausted_ = true; },
                  [&](const Released& released) { count_if_cancelled(released.trial); },
                  [&](const Cancelled& cancelled) { count_if_cancelled(cancelled.trial.id); },
                  [&](const Skipped& skipped) {

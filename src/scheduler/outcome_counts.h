@@ -41,8 +41,8 @@ class OutcomeCounts {
   uint64_t goal_;
   uint64_t beyond_limit_;
   bool is_exact_;
-  bool is_exhausted_ = false;
-  bool draws_ = false;  // Whether a search has drawn cells that the first counts did not know.
+  bool is_exhausted_ = false;  // Whether a search or its `confirm` may have fewer trials than were counted.
+  bool draws_ = false;         // Whether a search has drawn cells that the first counts did not know.
   std::set<TrialId> unselected_;
   std::set<TrialId> new_ooms_;
   std::set<TrialId> cancelled_;

@@ -158,6 +158,13 @@ void check_search(ScenarioContext& context, const Search& search) {
           "'method: largest' needs trials that run to their end, to see whether they fit.");
     }
   }
+  if (!scenario.analysis.constraints.empty()) {
+    throw context.node.find("constraints")
+        ->place.error(
+            "'method: largest' goes only by out-of-memory. To leave room, lower the limit on memory, or let "
+            "the "
+            "trial declare itself 'oom'.");
+  }
   const YamlNode* oom = given(context.node, "oom");
   scenario.expects_oom = !(oom && given(*oom, "retries"));
 }

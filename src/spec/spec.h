@@ -58,6 +58,7 @@ struct Grid {
   size_t listed_includes = 0;
   std::set<uint64_t> finalists;  // The hashes of the cells that the run has chosen for `confirm`.
 
+  bool bisects() const { return search && search->sampler->bisects(); }
   // Returns the parameter's position in `names`, or a position past the last if `names` lacks it.
   size_t position_of(const std::string& name) const;
   // Returns the parameter's range in the search, or null.

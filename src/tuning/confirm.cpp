@@ -7,7 +7,7 @@
 namespace onward {
 namespace {
 
-// A list no longer holds once the search has been extended or the constants have changed.
+// A list must be chosen again once the search has been extended or the constants have changed.
 uint64_t basis_of(const Scenario& scenario) {
   const Grid& grid = scenario.grid;
   Hasher hasher;
@@ -38,7 +38,7 @@ void for_each_rival(Scenario scenario, const State& state,
 
 void attach_finalists(Scenario& scenario, const State& state) {
   scenario.grid.finalists.clear();
-  if (const Shortlisted* list = valid_shortlist(scenario, state)) {
+  if (const Shortlisted* list = scenario.confirm ? state.shortlist(scenario.name) : nullptr) {
     scenario.grid.finalists.insert(list->cells.begin(), list->cells.end());
   }
 }
@@ -62,7 +62,12 @@ bool confirm_must_wait(const Scenario& scenario, const State& state) {
 }
 
 uint64_t unchosen_trials(const Scenario& scenario, const State& state) {
-  return valid_shortlist(scenario, state) ? 0 : scenario.max_confirming_trials();
+  if (!scenario.confirm || valid_shortlist(scenario, state)) return 0;
+  uint64_t listed = 0;
+  for_each_rival(scenario, state, [&](const Cell& cell, std::span<const TrialId> /*trials*/) {
+    listed += cell.repeats() - scenario.repeat;
+  });
+  return scenario.max_confirming_trials() - std::min(listed, scenario.max_confirming_trials());
 }
 
 std::vector<Cell> choose_finalists(const Scenario& scenario, EventRecorder& recorder) {

@@ -7,7 +7,8 @@
 // further repeats, and only those decide between them.
 namespace onward {
 
-// Sets the scenario's finalists to those that the run has recorded.
+// Sets the scenario's finalists to those that the run has recorded last. They stay while a search is
+// extended.
 void attach_finalists(Scenario& scenario, const State& state);
 // Makes every cell a finalist until the next attach_finalists. That lets --redo and its like reach the fresh
 // seeds of earlier finalists, whose results will count if they are chosen again.

@@ -31,7 +31,7 @@ void observe_trials(const Scenario& scenario, std::span<const TrialId> trials, c
     if ((status != Status::ok && status != Status::stopped) || (keys.objective && !(score && score->value))) {
       seen.has_result = false;
       seen.has_failed = seen.has_failed || (is_finished(status) && status != Status::cancelled);
-      seen.is_too_large = seen.is_too_large || status == Status::oom || status == Status::skipped;
+      seen.is_too_large = seen.is_too_large || status == Status::oom;
     } else if (score) {
       add_score(keys, *score, share, seen);
       const std::vector<StepScore>& marks = *trial->latest()->marks;

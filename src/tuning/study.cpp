@@ -55,6 +55,14 @@ Fields given_by(const Suggested& point, const Grid& grid, Fields base) {
   return base;
 }
 
+// Returns whether a point counts. A bisection's answer must be within the present space.
+bool counts(const Scenario& scenario, const Fields& given) {
+  if (!scenario.grid.search || !scenario.grid.bisects()) return true;
+  const Cell cell = make_cell(scenario, given);
+  const Domain& range = scenario.grid.search->space.front();
+  return range.has(cell.lookup(range.name)) && !cell.is_excluded();
+}
+
 std::string canonical_of(const Fields& params) { return Value::map(params).canonical(); }
 
 bool has_all(const Fields& params, const Fields& wanted) {
@@ -84,7 +92,9 @@ void attach_points(Scenario& scenario, const State& state) {
   grid.include.resize(grid.listed_includes);
   for (const Fields& base : matrix_of(grid)) {
     for (const Suggested& point : points_of(scenario, state, study_of(scenario, base))) {
-      if (point.drawn != kNoPoint) grid.include.push_back(given_by(point, grid, base));
+      if (point.drawn == kNoPoint) continue;
+      Fields given = given_by(point, grid, base);
+      if (counts(scenario, given)) grid.include.push_back(std::move(given));
     }
   }
 }
@@ -214,9 +224,7 @@ std::vector<const Observation*> Study::observe(const State& state) {
     observations.push_back(&member.observation);
   };
   for (Member& member : members_) {
-    // A point outside the present range counts as if it were at the nearer end, which would mislead a
-    // bisection.
-    if (!search().sampler->bisects() || point_in(member.given)) add(member);
+    if (counts(*scenario_, member.given)) add(member);
   }
   for (auto& [point, outsider] : outsiders_) {
     if (!tried_.contains(point)) add(outsider);
@@ -225,7 +233,9 @@ std::vector<const Observation*> Study::observe(const State& state) {
 }
 
 bool Study::waits_for_results(const State& state) const {
-  const auto has_finished = [&](const Member& member) { return have_all_finished(member.trials, state); };
+  const auto has_finished = [&](const Member& member) {
+    return have_all_finished(member.trials, state) || !counts(*scenario_, member.given);
+  };
   return search().sampler->bisects() && !std::all_of(members_.rbegin(), members_.rend(), has_finished);
 }
 

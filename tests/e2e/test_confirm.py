@@ -86,6 +86,26 @@ def test_redo_reaches_the_fresh_seeds_of_a_cell_that_is_chosen_again_later(lab):
     assert [row["attempts"] for row in lab.results()] == [2] * 9 + [1]
 
 
+def test_the_winner_keeps_its_place_and_its_checkpoints_while_the_search_is_extended(lab):
+    search = {"method": "sobol", "trials": 4, "space": {"x": {"int": [2, 99]}}}
+    lab.write("train", TRAIN)
+    command = "sh train 0.{{x}}/{{x}}/{{x}} {{repeat}}"
+    lab.spec(command=command, steps=4, objective=LOSS, search=search, confirm={"top": 2, "repeat": 2})
+    lab.run()
+    winner = lab.json("best", "spec.yaml")
+    assert "on fresh seeds" in lab.run("--set", "search.trials=6", "--limit", "1").stderr
+    lab.onward("clean", "runs/spec")
+    assert lab.json("best", "spec.yaml") == winner
+    assert "pending" not in lab.run("--set", "search.trials=6").stderr
+    assert lab.status()["counts"] == {"ok": 10}
+
+
+def test_a_winner_is_said_to_be_unconfirmed_if_every_finalist_breaks_a_constraint(lab):
+    contest(lab, cells=(SOUND, LUCKY, "6"), constraints=["loss < 7"])
+    assert "the winner is not confirmed" in lab.run().stderr
+    assert "not confirmed" in lab.json("best", "spec.yaml")["warnings"][0]
+
+
 @pytest.mark.parametrize("method", ["random", "gp"])
 def test_each_search_has_its_finalists_and_keeps_them_through_a_kill(lab, method):
     lab.spec(

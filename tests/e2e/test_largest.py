@@ -69,6 +69,25 @@ def test_it_searches_on_after_an_edit_changes_what_fits(lab):
         assert answers(lab) == [40 + extra]
 
 
+def test_the_answer_is_within_the_present_space(lab):
+    largest(lab, [29])
+    lab.run()
+    for keys, answer in [({"batch": {"int": [1, 10]}}, 10), ({"exclude": ["batch > 7"]}, 7), ({}, 29)]:
+        largest(lab, [29], **keys)
+        assert f"limit=29: {answer}" in lab.run("--yes").stderr
+        assert answers(lab) == [answer]
+
+
+def test_best_warns_until_the_search_has_ended_and_a_skipped_value_does_not_end_it(lab):
+    largest(lab, [29], skip_if=["batch = 16"])
+    lab.run("--limit", "3")
+    assert "a larger value may fit" in lab.json("best", "spec.yaml")["warnings"][0]
+    assert "still to draw" in lab.run("--where", "batch < 8").stderr
+    lab.run()
+    best = lab.json("best", "spec.yaml")
+    assert (best["params"]["batch"], best["warnings"]) == (29, [])
+
+
 def test_a_value_that_fails_for_another_reason_is_no_answer(lab):
     largest(lab, [100], command=FITS + "; [ {{batch}} -le 77 ]")
     assert "77. The next that was tried, 78, ended as failed" in lab.run(code=1).stderr
@@ -79,6 +98,7 @@ def test_a_value_that_fails_for_another_reason_is_no_answer(lab):
     ("keys", "message"),
     [
         ({"batch": {"uniform": [1, 9]}}, "takes one integer parameter"),
+        ({"constraints": ["gb < 40"]}, "goes only by out-of-memory"),
         ({"asha": {}, "steps": 9, "objective": {"metric": "a", "goal": "min"}}, "run to their end"),
     ],
 )

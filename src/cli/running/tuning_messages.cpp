@@ -160,8 +160,13 @@ Strings TuningMessages::at_end(const Selection& selection) const {
   }
   for (const Scenario* scenario : selection.scenarios) {
     const uint64_t cells = scenario->grid.include.size();
-    if (!scenario->grid.search || undrawn_cells(*scenario, run_.state()) > 0) continue;
-    if (scenario->grid.search->sampler->bisects()) {
+    const bool has_undrawn = undrawn_cells(*scenario, run_.state()) > 0;
+    if (has_undrawn && selection.filter) {
+      lines.emplace_back(
+          "note: a search has points still to draw, which a 'run' with no --where goes on with.");
+    }
+    if (!scenario->grid.search || has_undrawn) continue;
+    if (scenario->grid.bisects()) {
       std::ranges::move(describe_largest(*scenario, run_.state()), std::back_inserter(lines));
       continue;
     }

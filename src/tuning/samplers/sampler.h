@@ -20,7 +20,7 @@ struct Observation {
   double tier = 0;
   double cost = 0;  // A lower one is better.
   bool has_failed = false;
-  bool is_too_large = false;  // Whether it ran out of memory, or was skipped.
+  bool is_too_large = false;  // Whether it ran out of memory.
   // A point that ASHA stopped lacks these two.
   std::vector<double> other_costs;  // Those of the objectives after the first.
   std::vector<double> excesses;     // For each constraint, a number that is above 0 if the point breaks it.
