@@ -23,13 +23,15 @@ std::vector<MeasuredCell> measured_cells(const Dataset& data, const Objective& o
   std::map<uint64_t, MeasuredCell> by_hash;
   StatusCounts left_out;
   for (const Row& row : data.rows) {
-    if (row.is_member)
+    if (row.is_member) {
       throw bad_input("PBT changes its members' parameters, so no result belongs to one set of them.");
+    }
     const double value = trial_value(row, objective.metric);
     if (is_bad_ending(row.status)) ++left_out[row.status];
     if ((row.status != Status::ok && row.status != Status::stopped) || !std::isfinite(value) ||
-        hidden_divergence(row.metrics))
+        hidden_divergence(row.metrics)) {
       continue;
+    }
     MeasuredCell& cell = by_hash[cell_hash(row.scenario, params_hash(row.params))];
     cell.row = &row;
     cell.costs.push_back(objective.cost_of(value));
@@ -61,8 +63,9 @@ Space space_of(const Dataset& data, const std::vector<MeasuredCell>& cells) {
   for (const MeasuredCell& cell : cells) {
     const Grid* grid = *grids.insert(grid_of(data, *cell.row)).first;
     for (const Field& param : cell.row->params) {
-      if (!grid || std::ranges::count(grid->computed, param.name, &Computed::name) == 0)
+      if (!grid || std::ranges::count(grid->computed, param.name, &Computed::name) == 0) {
         add_unique(names, param.name);
+      }
     }
   }
   const Grid* only_grid = grids.size() == 1 ? *grids.begin() : nullptr;
@@ -88,8 +91,9 @@ Space space_of(const Dataset& data, const std::vector<MeasuredCell>& cells) {
 Observation observation_of(const MeasuredCell& cell, const Space& space) {
   Fields params = cell.row->params;
   for (const Domain& domain : space) {
-    if (!find_field(params, domain.name))
+    if (!find_field(params, domain.name)) {
       params.push_back({domain.name, domain.name == "scenario" ? cell.row->field("scenario") : Value()});
+    }
   }
   return {point_of(space, params), true,
           static_cast<double>(cell.stopped) / static_cast<double>(cell.costs.size()), mean_of(cell.costs)};
@@ -138,8 +142,9 @@ Importances find_importances(const Dataset& data, const Objective& objective) {
   std::deque<Observation> observations;
   std::vector<const Observation*> pointers;
   pointers.reserve(cells.size());
-  for (const MeasuredCell& cell : cells)
+  for (const MeasuredCell& cell : cells) {
     pointers.push_back(&observations.emplace_back(observation_of(cell, space)));
+  }
   const GaussianProcess model = fit_costs(space, pointers);
 
   const std::vector<double> effects = total_effects(space, model, *cells.front().row);

@@ -59,8 +59,9 @@ void Ranking::add(const Row& row, size_t position) {
   }
   cell.samples.clear();
   const auto list = std::ranges::find(row.lists, objective_.metric, &SampleList::metric);
-  if (cell.rows.size() == 1 && list != row.lists.end() && std::isfinite(mean_of(list->values)))
+  if (cell.rows.size() == 1 && list != row.lists.end() && std::isfinite(mean_of(list->values))) {
     cell.samples = list->values;
+  }
 }
 
 StatusCounts Ranking::left_out_of(const Cell& cell) const {
@@ -74,8 +75,9 @@ RankedCell Ranking::ranked(const Cell& cell) const {
   std::ranges::stable_sort(order, {}, [&](size_t i) { return objective_.cost_of(cell.values[i]); });
   for (size_t& i : order) i = cell.rows[i];
   RankedCell result{std::move(order), statistics_of(cell.observations()), left_out_of(cell), cell.steps};
-  for (const double sum : cell.other_sums)
+  for (const double sum : cell.other_sums) {
     result.other_means.push_back(sum / static_cast<double>(cell.rows.size()));
+  }
   result.is_confirmed = cell.is_confirmed;
   result.is_passed_over = is_passed_over(cell);
   return result;

@@ -113,8 +113,9 @@ void RunPlan::rescore(RunFolder& run) {
     for (const Study& study : Study::all_of(*scenario, run.state())) {
       for (const TrialId id : study.outside_trials()) {
         const Trial* trial = run.state().find(id);
-        if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt)
+        if (const auto scored = trial ? score_trial(run, spec, *trial) : std::nullopt) {
           run.recorder().record(*scored);
+        }
       }
     }
   }

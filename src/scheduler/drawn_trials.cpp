@@ -55,9 +55,9 @@ void DrawnTrials::ask_next_study() {
   thread_ = std::jthread(std::move(task));
 }
 
-void DrawnTrials::draw(Study::Proposal proposal) {
+void DrawnTrials::draw(const Study::Proposal& proposal) {
   Study& study = studies_.front();
-  if (const auto given = study.draw_next(std::move(proposal), recorder_)) {
+  if (const auto given = study.draw_next(proposal, recorder_)) {
     cells_ = {make_cell(study.scenario(), *given)};
     choose_repeats(0, study.scenario().repeat);
   }

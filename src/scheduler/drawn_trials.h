@@ -32,7 +32,7 @@ class DrawnTrials {
 
  private:
   void ask_next_study();
-  void draw(Study::Proposal proposal);
+  void draw(const Study::Proposal& proposal);
   void confirm_next_scenario();
   // Chooses `count` repeats of each of `cells_`.
   void choose_repeats(uint32_t first, uint32_t count);

@@ -50,8 +50,9 @@ void Scheduler::on_event(const Event& event, Instant now) {
   std::visit(Overloaded{
                  [&](const Ended& ended) { on_end(ended, now); },
                  [&](const TeardownFailed& failure) {
-                   if (const auto scored = config_.score(*state().find(failure.trial)))
+                   if (const auto scored = config_.score(*state().find(failure.trial))) {
                      recorder_.record(*scored);
+                   }
                    if (config_.fail_fast && halt_ == HaltReason::none) halt_ = HaltReason::fail_fast;
                  },
                  [&](const Marked& marked) {

@@ -129,8 +129,9 @@ const Cell* CellCursor::advance() {
 
 TrialCursor::TrialCursor(std::vector<const Scenario*> scenarios, Shard shard, Order order)
     : scenarios_(std::move(scenarios)), shard_(shard), order_(order) {
-  for (const Scenario* scenario : scenarios_)
+  for (const Scenario* scenario : scenarios_) {
     most_repeats_ = std::max(most_repeats_, most_repeats_in(*scenario));
+  }
   open_scenario(0);
 }
 

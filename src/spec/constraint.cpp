@@ -10,8 +10,9 @@ namespace {
 // Returns the smaller side of a comparison minus the larger, or nothing if the text is anything else.
 std::optional<Expression> difference_in(const std::string& text, const Strings& known) {
   const size_t sign = text.find_first_of("<>");
-  if (sign == std::string::npos || sign != text.find_last_of("<>") || contains(text, "'"))
+  if (sign == std::string::npos || sign != text.find_last_of("<>") || contains(text, "'")) {
     return std::nullopt;
+  }
   for (const std::string& word : words_of(lower(text))) {
     if (is_one_of(word, "and or not case")) return std::nullopt;
   }

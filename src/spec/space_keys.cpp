@@ -110,8 +110,9 @@ void read_normal(const YamlNode& node, const YamlEntry& kind, Domain& domain) {
 
 Domain read_domain(const YamlEntry& entry) {
   const YamlNode& node = entry.node;
-  if (!node.is_map())
+  if (!node.is_map()) {
     throw wrong_type(node, entry.key, "a map, such as {uniform: [0, 1]} or {choice: [a, b]}");
+  }
   check_keys(node, entry.key, domain_keys());
   std::vector<const YamlEntry*> kinds;
   for (const YamlEntry& kind : node.entries) {
@@ -126,13 +127,15 @@ Domain read_domain(const YamlEntry& entry) {
   if (weights && kind.key != "choice") throw weights->place.error("only a choice takes 'weights'.");
   Domain domain{entry.key};
   if (kind.key == "choice") {
-    if (given(node, "step") || given(node, "log"))
+    if (given(node, "step") || given(node, "log")) {
       throw entry.place.error("a choice takes no 'step' or 'log'.");
+    }
     read_choices(kind.node, domain);
     if (weights) read_weights(*weights, domain);
   } else if (kind.key.ends_with("normal")) {
-    if (given(node, "log"))
+    if (given(node, "log")) {
       throw entry.place.error("for a normal on a log scale, use 'log_normal' with no 'log'.");
+    }
     read_normal(node, kind, domain);
   } else {
     read_range(node, kind, domain);

@@ -87,8 +87,9 @@ std::vector<Cell> choose_finalists(const Scenario& scenario, EventRecorder& reco
   std::vector<Cell> finalists;
   Shortlisted list{scenario.name, basis_of(scenario)};
   for (const auto& [study, best] : best_of_study) {
-    for (const auto& [cost, params] : best)
+    for (const auto& [cost, params] : best) {
       list.cells.push_back(finalists.emplace_back(make_cell(scenario, params)).hash);
+    }
   }
   const Shortlisted* recorded = valid_shortlist(scenario, state);
   if (!recorded || recorded->cells != list.cells) recorder.record(list);

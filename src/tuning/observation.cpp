@@ -11,8 +11,9 @@ void add_score(const AnalysisKeys& keys, const Scored& score, double share, Obse
     seen.other_costs[i] += share * keys.other_objectives[i].cost_of(score.other_values[i]);
   }
   seen.excesses.resize(std::max(seen.excesses.size(), score.excesses.size()), -HUGE_VAL);
-  for (size_t i = 0; i < score.excesses.size(); ++i)
+  for (size_t i = 0; i < score.excesses.size(); ++i) {
     seen.excesses[i] = std::max(seen.excesses[i], score.excesses[i]);
+  }
 }
 
 }  // namespace
@@ -35,8 +36,9 @@ void observe_trials(const Scenario& scenario, std::span<const TrialId> trials, c
     } else if (score) {
       add_score(keys, *score, share, seen);
       const std::vector<StepScore>& marks = *trial->latest()->marks;
-      if (status == Status::stopped)
+      if (status == Status::stopped) {
         seen.tier += share / (marks.empty() ? 1 : 1 + static_cast<double>(marks.back().step));
+      }
     }
   }
 }

@@ -156,8 +156,9 @@ void Study::find_outsiders(const Scenario& scenario, const State& state, std::ve
   };
   for (const Fields& listed : std::span(scenario.grid.include).first(scenario.grid.listed_includes)) {
     const Cell cell = make_cell(scenario, listed);
-    for (uint32_t repeat = 0; repeat < scenario.repeat; ++repeat)
+    for (uint32_t repeat = 0; repeat < scenario.repeat; ++repeat) {
       add(cell.params, repeat, cell.trial(repeat), false);
+    }
   }
   for (const Trial& trial : state.trials()) {
     if (trial.def.scenario != scenario.name || !trial.is_done() || known.contains(trial.def.id)) continue;
@@ -304,11 +305,12 @@ bool Study::breaks_constraint(const Cell& cell) const {
   });
 }
 
-std::optional<Fields> Study::draw_with(const Fields& fixed, uint32_t index, Proposal proposal,
+std::optional<Fields> Study::draw_with(const Fields& fixed, uint32_t index, const Proposal& proposal,
                                        EventRecorder& recorder) {
   constexpr size_t kMaxTries = 20'000;
   const Space& space = search().space;
-  auto& [candidates, random] = proposal;
+  const std::vector<Point>& candidates = proposal.candidates;
+  Random random = proposal.random;
   const size_t most = search().sampler->bisects() && fixed.empty() ? candidates.size() : kMaxTries;
   for (size_t tries = 0; tries < most; ++tries) {
     Fields drawn =
@@ -326,7 +328,7 @@ std::optional<Fields> Study::draw_with(const Fields& fixed, uint32_t index, Prop
   return std::nullopt;
 }
 
-std::optional<Fields> Study::draw(uint32_t index, Proposal proposal, EventRecorder& recorder) {
+std::optional<Fields> Study::draw(uint32_t index, const Proposal& proposal, EventRecorder& recorder) {
   while (starts_seen_ < search().start.size()) {
     const Fields& start = search().start[starts_seen_++];
     const auto is_it = [&](const Member& member) {
@@ -335,13 +337,13 @@ std::optional<Fields> Study::draw(uint32_t index, Proposal proposal, EventRecord
     if (std::ranges::any_of(members_, is_it)) continue;
     if (auto given = draw_with(start, index, proposal, recorder)) return given;
   }
-  std::optional<Fields> given = draw_with({}, index, std::move(proposal), recorder);
+  std::optional<Fields> given = draw_with({}, index, proposal, recorder);
   if (!given && index == members_.size()) recorder.record(Suggested{key_, index, search().fingerprint});
   return given;
 }
 
-std::optional<Fields> Study::draw_next(Proposal proposal, EventRecorder& recorder) {
-  return draw(members_.size(), std::move(proposal), recorder);
+std::optional<Fields> Study::draw_next(const Proposal& proposal, EventRecorder& recorder) {
+  return draw(members_.size(), proposal, recorder);
 }
 
 std::optional<Fields> Study::draw_next(EventRecorder& recorder) {

@@ -52,7 +52,7 @@ class Study {
   std::optional<Fields> draw_next(EventRecorder& recorder);
   // These two do the same in two steps, so that a slow sampler can work in the background.
   Proposer next_proposer(const State& state) { return proposer(members_.size(), state); }
-  std::optional<Fields> draw_next(Proposal proposal, EventRecorder& recorder);
+  std::optional<Fields> draw_next(const Proposal& proposal, EventRecorder& recorder);
   bool is_slow() const { return search().sampler->is_slow(); }
   // Returns whether it bisects, and so cannot draw before its trials have finished.
   bool waits_for_results(const State& state) const;
@@ -86,10 +86,10 @@ class Study {
   Proposer proposer(uint32_t index, const State& state);
   bool breaks_constraint(const Cell& cell) const;
   // Records the first new point, of the proposal's and then of random ones, that may have the `fixed` values.
-  std::optional<Fields> draw_with(const Fields& fixed, uint32_t index, Proposal proposal,
+  std::optional<Fields> draw_with(const Fields& fixed, uint32_t index, const Proposal& proposal,
                                   EventRecorder& recorder);
   // Records the next point of `start` that the study lacks, or else one of the proposal.
-  std::optional<Fields> draw(uint32_t index, Proposal proposal, EventRecorder& recorder);
+  std::optional<Fields> draw(uint32_t index, const Proposal& proposal, EventRecorder& recorder);
 
   const Scenario* scenario_;
   Fields base_;  // The combination of the matrix.

@@ -35,8 +35,9 @@ bool AttemptRunner::start_reused_process(const Setup& setup, os::Launch launch, 
 
 void AttemptRunner::report_teardown_errors() {
   for (std::string& error : reused_->take_teardown_errors()) {
-    if (auto report = reuse_history_.blame(std::move(error)))
+    if (auto report = reuse_history_.blame(std::move(error))) {
       link_.worker().report_teardown(std::move(*report));
+    }
   }
 }
 

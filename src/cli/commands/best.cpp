@@ -29,8 +29,9 @@ void print_list(const std::vector<BestTrial>& list, const Strings& per, const Da
     print_table(is_flat(format) ? full_best_table(list) : brief_best_list(list, data.catalog), format);
   }
   for (size_t i = 0; i < list.size(); ++i) {
-    for (const std::string& warning : warnings[i])
+    for (const std::string& warning : warnings[i]) {
       print_warning(short_id(list[i].row->trial) + ": " + warning);
+    }
   }
   for (const Row& row : data.rows) {
     if (const std::string values = describe_params(combination_of(row, per));

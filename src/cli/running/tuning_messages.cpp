@@ -114,8 +114,9 @@ Strings TuningMessages::about_winners(const Selection& selection) const {
   std::string winning_scenario;
   const Ranking& overall = *leaderboard.overall();
   const std::vector<RankedCell> cells = overall.best_cells();
-  if (cells.empty() && has_infeasible)
+  if (cells.empty() && has_infeasible) {
     lines.emplace_back("warning: no cell keeps the constraints, so none is the best.");
+  }
   if (const size_t on_front = std::ranges::count(cells, true, &RankedCell::is_on_front); on_front > 0) {
     constexpr size_t kMaxListed = 5;
     lines.push_back(fmt::format("The Pareto front has {}{}:", count_of(on_front, "cell"),

@@ -57,8 +57,9 @@ class OverviewWriter {
   void choose_metrics() {
     const Strings all = names_in(data_.rows, &Row::metrics);
     if (report_.objective) metrics_.push_back(report_.objective->metric);
-    for (const Objective& other : report_.other_objectives())
+    for (const Objective& other : report_.other_objectives()) {
       other_aims_.push_back(metrics_.emplace_back(other.metric));
+    }
     for (const Strings& names : {data_.catalog.with_goals(), by_interest(all), all}) {
       for (const std::string& name : names) {
         if (metrics_.size() < kMaxMetricsOnPage && contains(all, name)) add_unique(metrics_, name);

@@ -52,8 +52,9 @@ std::vector<const Observation*> most_useful(std::vector<const Observation*> resu
   std::ranges::sort(order);
   std::vector<const Observation*> kept;
   std::vector<const Observation*> rest;
-  for (const auto& entry : order)
+  for (const auto& entry : order) {
     (kept.size() < most / 2 ? kept : rest).push_back(results[std::get<3>(entry)]);
+  }
   std::ranges::copy(evenly_thinned(rest, most / 2), std::back_inserter(kept));
   return kept;
 }

@@ -22,8 +22,9 @@ SamplerChoice choose_sampler(const Space& space, uint32_t trials) {
   double points = 1;
   for (const Domain& domain : space) points *= domain.size();
   if (points <= trials) return {&sobol_sampler(), "there are enough trials for every point of the space"};
-  if (trials <= gp_sampler().startup_points())
+  if (trials <= gp_sampler().startup_points()) {
     return {&sobol_sampler(), "there are too few trials to learn from"};
+  }
   if (trials > kMaxTrialsForGp) return {&tpe_sampler(), "it stays quick with so many trials"};
   if (space.size() > kMaxParametersForGp) return {&tpe_sampler(), "it stays quick with so many parameters"};
   return {&gp_sampler(), "it learns the most from each trial"};

@@ -27,8 +27,9 @@ std::pair<double, double> ends_of(const Domain& domain) {
 }
 
 double centre_of_choice(const Domain& domain, size_t index) {
-  if (domain.weights.empty())
+  if (domain.weights.empty()) {
     return (static_cast<double>(index) + 0.5) / static_cast<double>(domain.choices.size());
+  }
   const auto before = std::span(domain.weights).first(index);
   return std::accumulate(before.begin(), before.end(), domain.weights[index] / 2);
 }
@@ -93,16 +94,18 @@ double position_in(const Domain& domain, const Value& value) {
   }
   if (!value.is(Value::Kind::number)) return NAN;
   const double number = scaled(domain, std::clamp(value.as_number(), domain.low, last_in(domain)));
-  if (domain.deviation > 0)
+  if (domain.deviation > 0) {
     return std::erfc((domain.mean - number) / domain.deviation / std::numbers::sqrt2) / 2;
+  }
   const auto [from, to] = ends_of(domain);
   return from == to ? 0.5 : (number - from) / (to - from);
 }
 
 Point snapped(const Space& space, Point point) {
   for (size_t d = 0; d < point.size(); ++d) {
-    if (space[d].is_choice() || space[d].step > 0)
+    if (space[d].is_choice() || space[d].step > 0) {
       point[d] = position_in(space[d], value_at(space[d], point[d]));
+    }
   }
   return point;
 }
@@ -114,13 +117,15 @@ Fields values_at(const Space& space, const Point& point) {
 }
 
 Fields without_inactive(const Space& space, Fields values, const Expression::Lookup& others) {
-  if (std::ranges::none_of(space, [](const Domain& domain) { return domain.when.has_value(); }))
+  if (std::ranges::none_of(space, [](const Domain& domain) { return domain.when.has_value(); })) {
     return values;
+  }
   std::map<std::string, bool> is_active;
   Expression::Lookup lookup;
   const auto decide = [&](const Domain& domain) {
-    if (!is_active.contains(domain.name))
+    if (!is_active.contains(domain.name)) {
       is_active.emplace(domain.name, !domain.when || domain.when->holds(lookup));
+    }
     return is_active.at(domain.name);
   };
   lookup = [&](const std::string& name) {
