@@ -111,3 +111,16 @@ def test_serve_answers_many_clients_while_it_reads_a_live_run_again(lab):
     assert coordinator.wait() == 0
     server.process.terminate()
     assert server.process.wait() == 0
+
+
+def test_a_sampler_fits_while_the_coordinator_takes_results(lab):
+    space = {"x": {"uniform": [0, 1]}, "y": {"uniform": [0, 1], "when": "x > 0.5"}}
+    lab.spec(
+        command=["true"],
+        matrix={"sign": [1, -1]},
+        search={"method": "gp", "trials": 12, "space": space},
+        derive={"loss": "sign * x"},
+        objective={"metric": "loss", "goal": "min"},
+    )
+    lab.run("-j3")
+    assert lab.statuses() == ["ok"] * 24
