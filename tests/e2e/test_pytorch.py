@@ -254,9 +254,12 @@ def test_tensorboard_reads_the_files_with_both_loaders(lab, torch, fast):
     lab.onward("tensorboard", "spec.yaml", "--out", "tb")
     assert lab.snapshot("tb") == written
 
+    # TensorBoard answers while it is still reading, and a restart's cause is the last of its events.
+    causes = f"text/text?run={trial}&tag=restarts/cause"
     wait_for(
         lambda: (
-            board.scalars(trial, "wall_s")
+            len(board.get(causes)) == 3
+            and board.scalars(trial, "wall_s")
             and [step for step, _ in board.scalars(trial, "loss")][-1:] == [300]
         )
     )
@@ -266,8 +269,7 @@ def test_tensorboard_reads_the_files_with_both_loaders(lab, torch, fast):
     spikes = [(0, 2), (1, 0), (99, 0), (100, 1), (101, 0), (199, 0), (200, 1), (201, 0)]
     assert board.scalars(trial, "restarts/world_size") == spikes
     assert board.scalars(trial, "restarts/count") == [(0, 0), (100, 2), (200, 3)]
-    causes = board.get(f"text/text?run={trial}&tag=restarts/cause")
-    assert [entry["text"].count("killed by SIGKILL") for entry in causes] == [0, 2, 1]
+    assert [entry["text"].count("killed by SIGKILL") for entry in board.get(causes)] == [0, 2, 1]
     assert "note" in [info["name"] for info in board.get("hparams/experiment?request=%7B%7D")["hparamInfos"]]
 
 
