@@ -254,7 +254,7 @@ def test_tensorboard_reads_the_files_with_both_loaders(lab, torch, fast):
     lab.onward("tensorboard", "spec.yaml", "--out", "tb")
     assert lab.snapshot("tb") == written
 
-    # TensorBoard answers while it is still reading, and a restart's cause is the last of its events.
+    # Only the new file has three causes, and its wall_s comes last. TensorBoard answers while it is reading.
     causes = f"text/text?run={trial}&tag=restarts/cause"
     wait_for(
         lambda: (

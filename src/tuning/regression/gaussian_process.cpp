@@ -115,6 +115,7 @@ double GaussianProcess::log_stretch_at(double value) const {
 }
 
 std::vector<Prediction> GaussianProcess::predict(std::span<const Place> places) const {
+  if (places.empty()) return {};  // Eigen's solver must not get an empty matrix.
   const Model& model = *model_;
   MatrixXd correlations(model.points.rows(), std::ssize(places));
   for (Index i = 0; i < correlations.cols(); ++i) {
