@@ -89,8 +89,10 @@ def plane_search(lab, method, trials, **keys):
     return lab.json("run", "spec.yaml")
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2])
 @pytest.mark.parametrize(("method", "trials"), [("tpe", 120), ("gp", 40)])
-def test_a_search_spreads_along_the_front(lab, method, trials):
+def test_a_search_spreads_along_the_front(lab, method, trials, seed):
+    lab.base = {"seed": seed}
     # The front is where y is 0.8 and z is 0.2, for any x.
     away = "4 * (abs(y - 0.8) + abs(z - 0.2))"
     plane_search(lab, method, trials, derive={"loss": f"x + {away}", "speed": f"x - {away}"}, objective=BOTH)

@@ -213,7 +213,12 @@ std::vector<Point> tpe_candidates(const SampleRequest& request, Random& random) 
   const size_t good_count =
       std::min(static_cast<size_t>(std::ceil(kGoodShare * static_cast<double>(results))), kMaxGood);
   const auto best = std::span(observations).first(good_count);
-  const Point widths = widths_for(space, best, results);
+  Point widths = widths_for(space, best, results);
+  // A front is long in some direction, which narrow kernels would never travel. So one at random is wide.
+  if (!best.front()->other_costs.empty()) {
+    double& width = widths[random.below(widths.size())];
+    width = std::max(width, 0.4 * random.unit());
+  }
   // The flat weight is the same for both, so that an unexplored place is neither better nor worse than the
   // average.
   const double flat = 1 / static_cast<double>(observations.size() + 1);
