@@ -49,9 +49,9 @@ void OutcomeCounts::on_event(const Event& event) {
                  },
                  [&](const Suggested& point) {
                    draws_ = true;
-                   is_exhausted_ = is_exhausted_ || point.drawn == "{}";
+                   may_end_early_ = may_end_early_ || point.drawn == "{}";
                  },
-                 [&](const Shortlisted&) { is_exhausted_ = true; },
+                 [&](const Shortlisted&) { may_end_early_ = true; },
                  [&](const Released& released) { count_if_cancelled(released.trial); },
                  [&](const Cancelled& cancelled) { count_if_cancelled(cancelled.trial.id); },
                  [&](const Skipped& skipped) {

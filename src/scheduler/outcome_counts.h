@@ -27,7 +27,7 @@ class OutcomeCounts {
     return std::max(goal_ + beyond_limit_, finished_.total()) - finished_.total();
   }
   // If this is false, goal() and unfinished() are upper bounds.
-  bool is_exact() const { return is_exact_ && !is_exhausted_; }
+  bool is_exact() const { return is_exact_ && !may_end_early_; }
   // Returns the adopted trials that this start has not selected. They keep their slots, but are not counted.
   const std::set<TrialId>& unselected() const { return unselected_; }
 
@@ -41,8 +41,8 @@ class OutcomeCounts {
   uint64_t goal_;
   uint64_t beyond_limit_;
   bool is_exact_;
-  bool is_exhausted_ = false;  // Whether a search or its `confirm` may have fewer trials than were counted.
-  bool draws_ = false;         // Whether a search has drawn cells that the first counts did not know.
+  bool may_end_early_ = false;  // Whether a search or its `confirm` may have fewer trials than were counted.
+  bool draws_ = false;          // Whether a search has drawn cells that the first counts did not know.
   std::set<TrialId> unselected_;
   std::set<TrialId> new_ooms_;
   std::set<TrialId> cancelled_;

@@ -16,14 +16,18 @@ uint64_t basis_of(const Scenario& scenario) {
   return hasher.digest();
 }
 
+const Shortlisted* latest_shortlist(const Scenario& scenario, const State& state) {
+  return scenario.confirm ? state.shortlist(scenario.name) : nullptr;
+}
+
 const Shortlisted* valid_shortlist(const Scenario& scenario, const State& state) {
-  const Shortlisted* list = scenario.confirm ? state.shortlist(scenario.name) : nullptr;
+  const Shortlisted* list = latest_shortlist(scenario, state);
   return list && list->basis == basis_of(scenario) ? list : nullptr;
 }
 
 // Visits each cell, those that were drawn in this run too, with the trials that `confirm` did not add.
-void for_each_rival(Scenario scenario, const State& state,
-                    const std::function<void(const Cell&, std::span<const TrialId>)>& visit) {
+void for_each_candidate(Scenario scenario, const State& state,
+                        const std::function<void(const Cell&, std::span<const TrialId>)>& visit) {
   attach_points(scenario, state);
   std::vector<TrialId> trials(scenario.repeat);
   for (CellCursor cursor(scenario, {}); !cursor.at_end();) {
@@ -38,7 +42,7 @@ void for_each_rival(Scenario scenario, const State& state,
 
 void attach_finalists(Scenario& scenario, const State& state) {
   scenario.grid.finalists.clear();
-  if (const Shortlisted* list = scenario.confirm ? state.shortlist(scenario.name) : nullptr) {
+  if (const Shortlisted* list = latest_shortlist(scenario, state)) {
     scenario.grid.finalists.insert(list->cells.begin(), list->cells.end());
   }
 }
@@ -46,7 +50,7 @@ void attach_finalists(Scenario& scenario, const State& state) {
 void make_all_finalists(Spec& spec, const State& state) {
   for (Scenario& scenario : spec.scenarios) {
     if (!scenario.confirm) continue;
-    for_each_rival(scenario, state, [&](const Cell& cell, std::span<const TrialId> /*trials*/) {
+    for_each_candidate(scenario, state, [&](const Cell& cell, std::span<const TrialId> /*trials*/) {
       scenario.grid.finalists.insert(cell.hash);
     });
   }
@@ -55,7 +59,7 @@ void make_all_finalists(Spec& spec, const State& state) {
 bool confirm_must_wait(const Scenario& scenario, const State& state) {
   if (!scenario.confirm) return false;
   bool must_wait = undrawn_cells(scenario, state) > 0;
-  for_each_rival(scenario, state, [&](const Cell& /*cell*/, std::span<const TrialId> trials) {
+  for_each_candidate(scenario, state, [&](const Cell& /*cell*/, std::span<const TrialId> trials) {
     must_wait = must_wait || !have_all_finished(trials, state);
   });
   return must_wait;
@@ -64,7 +68,7 @@ bool confirm_must_wait(const Scenario& scenario, const State& state) {
 uint64_t unchosen_trials(const Scenario& scenario, const State& state) {
   if (!scenario.confirm || valid_shortlist(scenario, state)) return 0;
   uint64_t listed = 0;
-  for_each_rival(scenario, state, [&](const Cell& cell, std::span<const TrialId> /*trials*/) {
+  for_each_candidate(scenario, state, [&](const Cell& cell, std::span<const TrialId> /*trials*/) {
     listed += cell.repeats() - scenario.repeat;
   });
   return scenario.max_confirming_trials() - std::min(listed, scenario.max_confirming_trials());
@@ -75,7 +79,7 @@ std::vector<Cell> choose_finalists(const Scenario& scenario, EventRecorder& reco
   if (!scenario.confirm || confirm_must_wait(scenario, state)) return {};
   const uint32_t top = scenario.confirm->top;
   std::map<uint64_t, std::multimap<double, Fields>> best_of_study;
-  for_each_rival(scenario, state, [&](const Cell& cell, std::span<const TrialId> trials) {
+  for_each_candidate(scenario, state, [&](const Cell& cell, std::span<const TrialId> trials) {
     Observation seen;
     observe_trials(scenario, trials, state, seen);
     if (!seen.has_result || seen.tier > 0 || !seen.is_feasible()) return;

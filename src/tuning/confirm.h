@@ -10,8 +10,8 @@ namespace onward {
 // Sets the scenario's finalists to those that the run has recorded last. They stay while a search is
 // extended.
 void attach_finalists(Scenario& scenario, const State& state);
-// Makes every cell a finalist until the next attach_finalists. That lets --redo and its like reach the fresh
-// seeds of earlier finalists, whose results will count if they are chosen again.
+// Makes every cell a finalist until the next attach_finalists. That lets --redo, --retry and --keep-results
+// reach the fresh seeds of earlier finalists, whose results will count if they are chosen again.
 void make_all_finalists(Spec& spec, const State& state);
 
 // Returns whether the scenario has a `confirm`, but has other trials that must finish first.

@@ -55,8 +55,9 @@ Fields given_by(const Suggested& point, const Grid& grid, Fields base) {
   return base;
 }
 
-// Returns whether a point counts. A bisection's answer must be within the present space.
-bool counts(const Scenario& scenario, const Fields& given) {
+// Returns whether the search may use a point that it has drawn. A bisection drops those that the spec's
+// present range or `exclude` rules out, whereas other searches keep all.
+bool is_usable_point(const Scenario& scenario, const Fields& given) {
   if (!scenario.grid.search || !scenario.grid.bisects()) return true;
   const Cell cell = make_cell(scenario, given);
   const Domain& range = scenario.grid.search->space.front();
@@ -94,7 +95,7 @@ void attach_points(Scenario& scenario, const State& state) {
     for (const Suggested& point : points_of(scenario, state, study_of(scenario, base))) {
       if (point.drawn == kNoPoint) continue;
       Fields given = given_by(point, grid, base);
-      if (counts(scenario, given)) grid.include.push_back(std::move(given));
+      if (is_usable_point(scenario, given)) grid.include.push_back(std::move(given));
     }
   }
 }
@@ -225,7 +226,7 @@ std::vector<const Observation*> Study::observe(const State& state) {
     observations.push_back(&member.observation);
   };
   for (Member& member : members_) {
-    if (counts(*scenario_, member.given)) add(member);
+    if (is_usable_point(*scenario_, member.given)) add(member);
   }
   for (auto& [point, outsider] : outsiders_) {
     if (!tried_.contains(point)) add(outsider);
@@ -235,7 +236,7 @@ std::vector<const Observation*> Study::observe(const State& state) {
 
 bool Study::waits_for_results(const State& state) const {
   const auto has_finished = [&](const Member& member) {
-    return have_all_finished(member.trials, state) || !counts(*scenario_, member.given);
+    return have_all_finished(member.trials, state) || !is_usable_point(*scenario_, member.given);
   };
   return search().sampler->bisects() && !std::all_of(members_.rbegin(), members_.rend(), has_finished);
 }

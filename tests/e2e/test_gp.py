@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 from lab import GATED, OOM_LINE, wait_for
-from test_search_spaces import points, search
+from test_search_spaces import check_same_points_after_a_kill, points, search
 
 PLANE = {"x": {"uniform": [-5, 5]}, "z": {"uniform": [-5, 5]}}
 
@@ -40,18 +40,7 @@ def test_points_that_run_at_once_are_apart(lab):
 
 def test_gp_ends_with_the_same_trials_after_a_kill(lab):
     search(lab, PLANE, "gp", 14, command=GATED)
-    lab.open_gate()
-    lab.run("--dir", "straight")
-    expected, order = points(lab, "straight"), lab.launches()
-    for name in ("go", "launches"):
-        (lab.folder / name).unlink()
-    for x in order[:9]:
-        lab.open_gate(x)
-    lab.start(launched=10)
-    lab.kill_everything()
-    lab.open_gate()
-    lab.run()
-    assert points(lab) == expected
+    check_same_points_after_a_kill(lab, launched=10)
 
 
 def test_a_stop_reaches_a_run_that_only_fits_and_the_search_goes_on_afterwards(lab):

@@ -30,6 +30,22 @@ def points(lab, source="spec.yaml"):
     return [row["params"] for row in lab.json("results", source)]
 
 
+def check_same_points_after_a_kill(lab, launched):
+    """Runs a GATED search straight through, and again with a kill once that many trials have started."""
+    lab.open_gate()
+    lab.run("--dir", "straight")
+    expected, order = points(lab, "straight"), lab.launches()
+    for name in ("go", "launches"):
+        (lab.folder / name).unlink()
+    for x in order[: launched - 1]:
+        lab.open_gate(x)
+    kill(lab.start(launched=launched))
+    lab.kill_everything()
+    lab.open_gate()
+    lab.run()
+    assert points(lab) == expected
+
+
 @pytest.mark.parametrize("method", ["random", "sobol", "tpe", "gp"])
 def test_a_cell_has_a_parameter_only_when_its_condition_holds(lab, method):
     search(lab, NESTED, method, command="echo {{args}}")
@@ -50,18 +66,7 @@ def test_a_conditional_search_ends_with_the_same_trials_after_a_kill(lab):
         command=GATED,
         include=[{"optimizer": "adam", "x": 1}],
     )
-    lab.open_gate()
-    lab.run("--dir", "straight")
-    expected, order = points(lab, "straight"), lab.launches()
-    for name in ("go", "launches"):
-        (lab.folder / name).unlink()
-    for x in order[:13]:
-        lab.open_gate(x)
-    kill(lab.start(launched=14))
-    lab.kill_everything()
-    lab.open_gate()
-    lab.run()
-    assert points(lab) == expected
+    check_same_points_after_a_kill(lab, launched=14)
 
 
 def test_a_condition_on_the_matrix_may_leave_nothing_to_draw(lab):

@@ -7,8 +7,11 @@
 namespace onward {
 namespace {
 
-// Looks for the points of the highest worth: at random, then uphill from the best of those, and then among
-// the next choices and steps.
+// Returns how far a position stays from 0 and 1, which for a normal distribution are its far tails.
+double margin_of(const Domain& domain) { return domain.deviation > 0 ? 1e-3 : 0; }
+
+// Maximises the acquisition function, whose value is a point's worth. It tries random points, then climbs
+// from the best of those, and then tries the neighbouring choices and steps.
 class PointFinder {
  public:
   PointFinder(const SampleRequest& request, Random& random)
@@ -62,8 +65,7 @@ class PointFinder {
     };
     Bounds bounds;
     for (size_t d = 0; d < start.size(); ++d) {
-      // The walls of the cube are the far tails of a normal distribution.
-      const double margin = space_[d].deviation > 0 ? 1e-3 : 0;
+      const double margin = margin_of(space_[d]);
       bounds.low.push_back(space_[d].is_choice() ? start[d] : margin);
       bounds.high.push_back(space_[d].is_choice() ? start[d] : 1 - margin);
     }
@@ -90,7 +92,7 @@ class PointFinder {
     std::vector<Point> active;
     for (Point& point : points) {
       for (size_t d = 0; d < point.size(); ++d) {
-        const double margin = space_[d].deviation > 0 ? 1e-3 : 0;
+        const double margin = margin_of(space_[d]);
         point[d] = std::clamp(point[d], margin, 1 - margin);
       }
       point = snapped(space_, std::move(point));
