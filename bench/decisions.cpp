@@ -18,8 +18,7 @@ int main() {
   recorder.record(RunStarted{});
   SelectedJobs jobs(selection, recorder);
   HostPlacer placer(recorder.state(), {}, kWorkers);
-  Scheduler scheduler(recorder, jobs, placer, {.parallel = kWorkers, .launch_specs = jobs.launch_specs("/")},
-                      1);
+  Scheduler scheduler(recorder, jobs, placer, {.parallel = kWorkers, .launch_specs = jobs.launch_specs()}, 1);
 
   uint64_t assigned = 0;
   const auto decide = [&] {

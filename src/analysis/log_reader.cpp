@@ -63,17 +63,21 @@ class LogReader {
   // Returns the offset of the file's end.
   uint64_t read_from(const Attempt& attempt, uint64_t offset) const {
     check_range("--rank", query_.rank, 0, attempt.allocation().needs.world_size() - 1);
-    const AttemptFiles files =
-        view_->run().files_of(attempt).rank(query_.stream == Stream::hooks ? 0 : query_.rank);
-    const std::string path = query_.stream == Stream::hooks ? files.hooks_file()
-                             : query_.stream == Stream::err ? files.stderr_file()
-                                                            : files.stdout_file();
+    const bool is_of_rank = query_.stream == Stream::out || query_.stream == Stream::err;
+    const AttemptFiles files = view_->run().files_of(attempt).rank(is_of_rank ? query_.rank : 0);
+    const std::string path = query_.stream == Stream::hooks     ? files.hooks_file()
+                             : query_.stream == Stream::service ? files.service_log()
+                             : query_.stream == Stream::err     ? files.stderr_file()
+                                                                : files.stdout_file();
     for (std::string block; !(block = os::disk().read(path, offset, kMiB).value_or("")).empty();
          offset += block.size()) {
       sink_.on_output(block);
     }
     // The journal has the lengths of only rank 0's two streams.
-    if (query_.rank == 0 && query_.stream != Stream::hooks) explain_missing_output(attempt, path, offset);
+    if (query_.rank == 0 && is_of_rank) explain_missing_output(attempt, path, offset);
+    if (query_.stream == Stream::service && attempt.status != Status::running && !os::disk().size(path)) {
+      sink_.on_note("this attempt had no service.");
+    }
     return offset;
   }
 
@@ -85,6 +89,8 @@ class LogReader {
                                    os::short_path(path), with_commas(found)));
     } else if (found == 0 && query_.stream == Stream::out && result.stderr_bytes > 0) {
       sink_.on_note("the trial wrote nothing to standard output. Try --stderr.");
+    } else if (found == 0 && !result.failed_service.empty()) {
+      sink_.on_note("the trial's command has not run, because its service did not start. Try --service.");
     } else if (found == 0 && !result.wall && os::disk().size(view_->run().files_of(attempt).hooks_file())) {
       sink_.on_note("the trial's command has not run, but its hooks wrote something. Try --hooks.");
     }

@@ -9,7 +9,7 @@ namespace onward {
 
 // Which of a trial's saved output to read.
 struct LogQuery {
-  enum class Stream : uint8_t { out, err, hooks };
+  enum class Stream : uint8_t { out, err, hooks, service };
 
   Stream stream = Stream::out;
   std::optional<size_t> attempt;  // counted from 1; absent for the latest

@@ -24,6 +24,25 @@ std::string as_multi_rank_command(const std::string& command, uint32_t ranks, co
   return "{ " + join(launches, " & ") + " && wait; }";
 }
 
+// Returns a command that starts the service in the background, puts its pid in $service, and waits until it
+// is ready.
+std::string service_command(const CommandBuilder& service, const LaunchContext& context) {
+  Strings unset{"env"};
+  Strings words;
+  for (const auto& [name, value] : service.spec_variables(context)) {
+    value ? words.push_back(name + "=" + *value) : void(unset.insert(unset.end(), {"-u", name}));
+  }
+  words.insert(words.begin(), unset.begin(), unset.end());
+  std::ranges::copy(service.command().argv(service.lookup(context)), std::back_inserter(words));
+  const Strings ready =
+      service.before().empty()
+          ? Strings{"bash", "-c", fmt::format("</dev/tcp/localhost/{}", context.service_port)}
+          : service.before().argv(service.lookup(context));
+  return fmt::format(
+      "{{ {} & service=$!; until {} >/dev/null 2>&1; do kill -0 $service && sleep 0.2 || exit; done; }}",
+      shell_join(words), shell_join(ready));
+}
+
 }  // namespace
 
 std::string repeat_command(const RunFolder& run, const Row& row) {
@@ -43,7 +62,8 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
   const Scenario* scenario = specs.at(start.spec).find_scenario(row.scenario);
   if (!scenario) return "";
 
-  LaunchSpec launch_spec = scenario->launch_spec;
+  const Checkout* checkout = start.record.checkout_for(row.params);
+  LaunchSpec launch_spec = start.record.with_folders(scenario->launch_spec, checkout);
   if (start.record.snapshot > 0) launch_spec.snapshot = run.layout().snapshot_dir(start.record.snapshot);
   launch_spec.snapshot_of = start.record.snapshot_of;
   const CommandBuilder builder(launch_spec);
@@ -62,11 +82,13 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
       .stop_step = scenario->steps,
       .total_steps = scenario->steps,
       .config_file = scratch + (launch_spec.config.is_json() ? "/config.json" : "/config.yaml"),
-      .notes_file = scratch + "/notes.log"};
+      .notes_file = scratch + "/notes.log",
+      .service_port = kUsualPort + 2};
   Strings folders{"mkdir", "-p", scratch};
   if (builder.mentions("output_dir")) folders.push_back(context.output_dir);
   if (builder.mentions("checkpoint_dir")) folders.push_back(context.checkpoint_dir);
-  Strings steps{shell_join({"cd", start.record.directory}), shell_join(folders)};
+  Strings steps{shell_join({"cd", checkout ? checkout->directory : start.record.directory}),
+                shell_join(folders)};
   const auto write_file = [&](const std::string& path, const std::string& text) {
     // With %b the text needs no line break of its own, so the whole command stays on one line.
     steps.push_back(shell_join({"printf", "%b", replace_all(replace_all(text, "\\", "\\\\"), "\n", "\\n")}) +
@@ -94,7 +116,11 @@ std::string repeat_command(const RunFolder& run, const Row& row, LoadedSpecs& sp
   const auto line_of = [&](const Command& command) {
     return shell_join(command.argv(builder.lookup(context)));
   };
-  if (!builder.after().empty()) steps.push_back(shell_join({"trap", line_of(builder.after()), "EXIT"}));
+  Strings at_exit;
+  if (!builder.after().empty()) at_exit.push_back(line_of(builder.after()));
+  if (launch_spec.service) at_exit.emplace_back("kill $service");
+  if (!at_exit.empty()) steps.push_back(shell_join({"trap", join(at_exit, "; "), "EXIT"}));
+  if (launch_spec.service) steps.push_back(service_command(builder.service(), context));
   if (!builder.before().empty()) steps.push_back(line_of(builder.before()));
   const uint32_t ranks =
       attempt ? attempt->allocation().needs.ranks : scenario->resources.needs_of(row.params).ranks;

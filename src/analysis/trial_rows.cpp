@@ -94,8 +94,12 @@ Value resources_of(const Allocation& allocation) {
 }
 
 // Returns a shell command that gives the code of an attempt, or null if that is not known.
-Value restore_command(const RunFolder& run, const Attempt& attempt) {
-  const GitState& git = run.state().git_of(attempt);
+Value restore_command(const RunFolder& run, const Trial& trial, const Attempt& attempt) {
+  const GitState& git = run.state().git_of(trial, attempt);
+  const Checkout* checkout =
+      run.state().starts()[attempt.start].record.checkout_for(unpack_params(trial.params_of(attempt)));
+  if (checkout && run.files().is_folder(checkout->root))
+    return Value::text(shell_join({"cd", checkout->root}));
   if (git.snapshot > 0) return Value::text(shell_join({"cd", run.layout().snapshot_dir(git.snapshot)}));
   if (!git.git_commit || (git.git_dirty == true && git.git_diff.empty())) return {};
   const std::string folder =
@@ -162,7 +166,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   }
   row.timestamp = attempt->result.started_at;
   row.conditions = {
-      .commit = state.git_of(*attempt).describe_commit(),
+      .commit = state.git_of(*ref.trial, *attempt).describe_commit(),
       .needs = attempt->allocation().needs,
       .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
       .steps = attempt->budget.steps,
@@ -206,7 +210,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const M
     const Trial* maker = attempt.given ? run.state().maker_of(*attempt.given).first : nullptr;
     const AttemptResult& result = attempt.result;
     const WorkerAdded& worker = run.state().worker_of(attempt);
-    const GitState& git = run.state().git_of(attempt);
+    const GitState& git = run.state().git_of(trial, attempt);
     const AttemptFiles files = run.files_of(attempt);
     entries.push_back(
         {{"attempt", Value::count(part.number())},
@@ -235,13 +239,14 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const M
          {"git_commit", text_or_null(git.git_commit.value_or(""))},
          {"git_dirty", git.git_dirty ? Value::boolean(*git.git_dirty) : Value()},
          {"started_warm", Value::boolean(result.started_warm)},
-         {"restore_code", restore_command(run, attempt)},
+         {"restore_code", restore_command(run, trial, attempt)},
          {"metrics", Value::map(measurements_of(result))},
          {"files",
           Value::map(
               {{"stdout", path_if_present(run, files.stdout_file())},
                {"stderr", path_if_present(run, files.stderr_file())},
                {"hooks", path_if_present(run, files.hooks_file())},
+               {"service", path_if_present(run, files.service_log())},
                {"metrics", path_if_present(run, files.metrics_file())},
                {"telemetry", path_if_present(run, files.telemetry_file())},
                {"gpu_telemetry", path_if_present(run, files.gpu_telemetry_file())},

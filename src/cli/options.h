@@ -71,6 +71,7 @@ CommandInfo clean_command();
 CommandInfo best_command();
 CommandInfo importance_command();
 CommandInfo replay_command();
+CommandInfo bisect_command();
 CommandInfo stop_command();
 CommandInfo cancel_command();
 CommandInfo doctor_command();

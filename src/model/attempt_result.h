@@ -48,6 +48,7 @@ struct AttemptResult {
   bool started_over = false;          // it trained from step 0 although it was given a checkpoint
   bool started_warm = false;          // its `wall` has no start-up of Python, because of `preload` or `reuse`
   bool had_whole_job = false;         // a job's time limit ended it, though it had nearly all of that time
+  bool keeps_service = false;         // its service is still running, for the worker's next attempt
   uint32_t rank = 0;                  // the rank that the exit status and the evidence are from
   CompactOptional<std::string> node;  // that rank's node, if it is not the worker's
   CompactOptional<Strings> failing_gpus;  // the UUIDs of GPUs that were lost, or had new ECC errors
@@ -58,6 +59,8 @@ struct AttemptResult {
   uint64_t metrics_bytes = 0;
   std::string evidence;               // the line that best explains a bad ending
   CompactOptional<std::string> note;  // something to know that did not decide the outcome
+  // If its service failed to start, so that the command never ran, that service's log in the run folder.
+  CompactOptional<std::string> failed_service;
   // Why it gave ASHA or PBT no score although it had its chance. It is empty if it gave one.
   CompactOptional<std::string> score_problem;
 

@@ -66,8 +66,9 @@ struct Allocation {
   std::vector<Gpu> gpus;
   std::string accelerator_model;  // if empty, the worker's model applies
   std::string node;               // for a pilot, the node that the GPUs are on
+  uint64_t service = 0;  // the service that holds all this with it, or 0; see CommandBuilder::service_key
 
-  bool empty() const { return needs == ResourceRequest() && alone == Isolation::no; }
+  bool empty() const { return needs == ResourceRequest() && alone == Isolation::no && service == 0; }
 };
 
 // Returns the environment variables that show a trial its own GPUs and no others. There are none if it does

@@ -58,6 +58,13 @@ struct GitState {
   }
 };
 
+// The folder in which the trials of one entry of `revisions` run, and the code that it holds.
+struct Checkout : GitState {
+  std::string revision;   // as the spec names it
+  std::string root;       // Revisions with the same code share it.
+  std::string directory;  // where its trials start, which stands for the spec's folder
+};
+
 // Event: `onward run` has started or resumed the run, under the latest SpecRecorded.
 struct RunStarted : GitState {
   Timestamp at{};
@@ -66,7 +73,13 @@ struct RunStarted : GitState {
   Strings scenarios;      // those named on the command line
   Machine machine;
   Capacity capacity;
-  std::string snapshot_of;  // the root of the repository, if trials run from a copy of it
+  std::string snapshot_of;  // the root of the repository, if trials run from copies of it
+  std::vector<Checkout> checkouts;
+
+  // Returns the checkout of a trial with these parameters, or null if the spec has no `revisions`.
+  const Checkout* checkout_for(const Fields& params) const;
+  // Returns a scenario's LaunchSpec with the folders of this start, and of the checkout if there is one.
+  LaunchSpec with_folders(LaunchSpec launch_spec, const Checkout* checkout) const;
 };
 
 // Event: the repository's commit or dirty state has changed. Attempts assigned from now on run this code.
@@ -194,6 +207,12 @@ struct Shortlisted {
   std::vector<uint64_t> cells;
 };
 
+// Event: the mean of a cell is not yet as precise as `repeat` asks, so the cell gets this further trial.
+struct RepeatAdded {
+  TrialDef trial;
+  double margin = 0;  // half the interval's width as a share of the mean; 0 if there was no interval
+};
+
 // Event: the open attempt has reported the objective at a rung of ASHA, or at a checkpoint under PBT.
 struct Marked {
   TrialId trial{};
@@ -292,6 +311,6 @@ struct Kept {
 using Event = std::variant<Assigned, Ended, Started, Saved, Discarded, Extended, Suggested, Marked, Halted,
                            Scored, Ranked, Exploited, Warmed, Released, Skipped, Cancelled, Reopened, Kept,
                            WorkerAdded, WorkerArrived, WorkerLeaving, WorkerGone, SpecRecorded, RunStarted,
-                           GitChanged, RunEnded, TeardownFailed, Shortlisted>;
+                           GitChanged, RunEnded, TeardownFailed, Shortlisted, RepeatAdded>;
 
 }  // namespace onward

@@ -30,7 +30,9 @@ struct RunOrder {
   Duration expected{};                  // its estimated length, for a pilot; 0 if unknown
   bool has_retry = false;               // the trial gets another attempt if this one fails
   bool is_retry = false;  // the attempt before this one ended badly, was lost or was interrupted
-  Rendezvous master;      // where the ranks meet; set only in an order to a follower
+  // If the trial's build or service is known to fail, the worker launches nothing and reports this.
+  std::optional<AttemptResult> known_failure;
+  Rendezvous master;  // where the ranks meet; set only in an order to a follower
 };
 
 // Orders a worker to give up the unstarted assignments with tickets up to `through`, including any whose

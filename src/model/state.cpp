@@ -60,9 +60,24 @@ std::vector<const Trial*> State::running() const {
   return running;
 }
 
+std::vector<uint32_t> State::idle_services() const {
+  std::vector<uint32_t> indexes;
+  for (const uint32_t index : with_services_) {
+    if (workers_[index].open.empty()) indexes.push_back(index);
+  }
+  return indexes;
+}
+
 const std::string& State::accelerator_of(const Attempt& attempt) const {
   const std::string& allocated = attempt.allocation().accelerator_model;
   return allocated.empty() ? worker_of(attempt).accelerator_model : allocated;
+}
+
+const GitState& State::git_of(const Trial& trial, const Attempt& attempt) const {
+  const RunStarted& start = starts_[attempt.start].record;
+  const Checkout* checkout =
+      start.checkouts.empty() ? nullptr : start.checkout_for(unpack_params(trial.params_of(attempt)));
+  return checkout ? *checkout : git_states_[attempt.git];
 }
 
 std::pair<const Trial*, const Attempt*> State::maker_of(const CommittedCheckpoint& save) const {
@@ -232,6 +247,10 @@ void State::on(const Ended& event) {
   attempt.status = event.status;
   attempt.warming = false;
   attempt.result = event.result;
+  workers_[attempt.worker].service_allocation =
+      event.result.keeps_service ? attempt.allocation() : Allocation();
+  with_services_.erase(attempt.worker);
+  if (event.result.keeps_service) with_services_.insert(attempt.worker);
   trial.extended_to = 0;
   close_assignment(trial, event.trial_status);
 }
@@ -313,6 +332,7 @@ void State::on(const WorkerGone& event) {
     throw cannot_go_on("worker {} is gone, but still has an assignment.", event.worker);
   }
   worker.gone = true;
+  with_services_.erase(live_worker(event.worker));
   touched_workers_.insert(live_worker(event.worker));
   live_workers_.erase(event.worker);
 }

@@ -29,6 +29,8 @@ struct WorkerState {
   bool has_moved_attempt = false;
   Ticket last_ticket = 0;       // of its latest assignment
   std::deque<Assignment> open;  // oldest first, so a running attempt is at the front
+  // What its service holds, if its last attempt left that running. It is empty otherwise.
+  Allocation service_allocation;
 };
 
 // One start or resume of the run, and the spec that it used.
@@ -77,6 +79,8 @@ class State {
   size_t busy_workers() const { return busy_workers_; }
   // Returns the indexes of the workers whose assignments hold resources.
   const std::set<uint32_t>& holders() const { return holders_; }
+  // Returns the indexes of the live workers that have a service but no attempt.
+  std::vector<uint32_t> idle_services() const;
   // Returns the indexes of the workers that were added, closed an assignment, began to leave or went, since
   // the last call.
   std::set<uint32_t> take_touched_workers() { return std::exchange(touched_workers_, {}); }
@@ -84,16 +88,18 @@ class State {
   const std::vector<Start>& starts() const { return starts_; }
   // Returns one entry for each RunStarted and each GitChanged.
   const std::vector<GitState>& git_states() const { return git_states_; }
-  const GitState& git_of(const Attempt& attempt) const { return git_states_[attempt.git]; }
+  // Returns the code that an attempt of the trial ran.
+  const GitState& git_of(const Trial& trial, const Attempt& attempt) const;
 
   // Passes every member to `visit`, with the trials last, so that the state cache can save or load them.
   template <class Visit>
   void visit_members(Visit& visit) {
     // This stops compiling if a member is added to the class and not to the list.
     auto& [trials, has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, shortlists, workers,
-           live_workers, busy_workers, holders, touched_workers, specs, starts, git_states] = *this;
+           live_workers, busy_workers, holders, with_services, touched_workers, specs, starts, git_states] =
+        *this;
     visit.all(has_scores, renamed, checkpoint_paths, lately_discarded, suggestions, shortlists, workers,
-              live_workers, busy_workers, holders, specs, starts, git_states, trials);
+              live_workers, busy_workers, holders, with_services, specs, starts, git_states, trials);
   }
   // Marks every worker as touched, as a replay leaves them.
   void touch_all_workers();
@@ -108,6 +114,7 @@ class State {
   void on(const Extended& event);
   void on(const Suggested& event);
   void on(const Shortlisted& event) { shortlists_[event.scenario] = event; }
+  void on(const RepeatAdded& event) { define(event.trial); }
   void on(const Marked& event);
   void on(const Halted& event);
   void on(const Scored& event);
@@ -152,6 +159,7 @@ class State {
   std::map<std::string, uint32_t> live_workers_;
   size_t busy_workers_ = 0;
   std::set<uint32_t> holders_;
+  std::set<uint32_t> with_services_;
   std::set<uint32_t> touched_workers_;
   std::vector<SpecSource> specs_;
   std::vector<Start> starts_;

@@ -23,6 +23,15 @@ bool is_free(uint16_t port) {
   return !probe || bind_to(probe, sockaddr_in{AF_INET, htons(port), {htonl(INADDR_ANY)}});
 }
 
+template <class Address>
+bool connects_to(int family, const Address& address) {
+  const Fd probe(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  // A server whose backlog is full would keep the call waiting for minutes.
+  const timeval limit{.tv_sec = 1};
+  return probe && setsockopt(probe.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit) == 0 &&
+         connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
 // An abstract socket name is a host-wide lock that needs no file and ends with its process.
 Fd claim(uint16_t port) {
   Fd lock(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
@@ -43,6 +52,11 @@ uint16_t PortLease::free_port(bool other) {
     if (claim_ && is_free(port_)) return port_;
   }
   throw cannot_go_on("no TCP port from {} to {} is free.", kFirstPort, kFirstPort + kPortCount - 1);
+}
+
+bool accepts_connections(uint16_t port) {
+  return connects_to(AF_INET, sockaddr_in{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}) ||
+         connects_to(AF_INET6, sockaddr_in6{AF_INET6, htons(port), 0, in6addr_loopback});
 }
 
 }  // namespace onward::os

@@ -19,4 +19,7 @@ class PortLease {
   Fd claim_;
 };
 
+// Returns whether some program of this host listens on the port, at the loopback address of IPv4 or IPv6.
+bool accepts_connections(uint16_t port);
+
 }  // namespace onward::os

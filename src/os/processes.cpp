@@ -245,7 +245,7 @@ void fill_standard_streams() {
 
 void return_large_blocks_promptly() { mallopt(M_MMAP_THRESHOLD, 128 * kKiB); }
 
-void die_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+void die_with_parent(int signal) { prctl(PR_SET_PDEATHSIG, signal); }
 
 void set_process_name(const char* name) { prctl(PR_SET_NAME, name); }
 

@@ -74,7 +74,7 @@ void return_large_blocks_promptly();
 // Sets the name that `top` shows for the calling thread.
 void set_process_name(const char* name);
 
-// Has this process killed when the thread that started it ends.
-void die_with_parent();
+// Has this process sent the signal when the thread that started it ends.
+void die_with_parent(int signal);
 
 }  // namespace onward::os

@@ -42,9 +42,13 @@ CodeWatch::CodeWatch(EventRecorder& recorder, RunLayout layout, const std::vecto
       git_stale_at_(os::now() + kMinGitInterval) {
   const GitState& git = recorder.state().git_states().back();
   if (git.git_dirty == true && git.git_diff.empty()) diffs_left_ = 0;
-  // What happens in the repository does not reach a snapshot.
-  if (git.snapshot > 0) git_stale_at_ = kNever;
+  // What happens in the repository does not reach a snapshot or a checkout.
+  if (git.snapshot > 0 || !recorder.state().starts().back().record.checkouts.empty()) git_stale_at_ = kNever;
   for (const Scenario* scenario : scenarios) {
+    if (!scenario->git.empty() && git.snapshot == 0) {
+      repository_.emplace(directory_, recorder.state().specs().back().name);
+      version_ = scenario->git;
+    }
     for (const auto& [pattern, hash] : scenario->file_hashes) {
       if (!files_.contains(pattern)) files_[pattern] = {hash, stamps_of(directory_, pattern)};
     }
@@ -77,13 +81,17 @@ Strings CodeWatch::accept_files() {
 
 void CodeWatch::on_end(TrialId trial) {
   has_ended_since_git_ = true;
-  if (!files_.empty() && changed_file_.empty()) exposed_.insert(trial);
+  if (has_identity() && changed_file_.empty()) exposed_.insert(trial);
 }
 
 void CodeWatch::check_files(Instant now) {
-  if (files_.empty() || !changed_file_.empty() || now < files_stale_at_) return;
+  if (!has_identity() || !changed_file_.empty() || now < files_stale_at_) return;
   for (auto& [pattern, files] : files_) {
     if (changed_file_.empty()) changed_file_ = update(pattern, files);
+  }
+  if (changed_file_.empty() && repository_ &&
+      repository_->working_tree(Repository::NewFiles::left_out).text() != version_) {
+    changed_file_ = kWholeTree;
   }
   files_stale_at_ = now + interval_after(os::now() - now);
   if (changed_file_.empty()) return exposed_.clear();

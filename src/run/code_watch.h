@@ -5,12 +5,14 @@
 
 #include "model/event_recorder.h"
 #include "run/git_query.h"
+#include "spec/repository.h"
 
 namespace onward {
 
 // Detects that the code which trials run has changed during a run. It records each change of the git state,
-// and reports a change to a file of `identity.files`. It looks only when it is asked to, and spaces its looks
-// so that they cost little. The recorder must outlive it, and only the main thread may use it.
+// and reports a change to a file of `identity.files`, or to the code under `identity.git`. It looks only when
+// it is asked to, and spaces its looks so that they cost little. The recorder must outlive it, and only the
+// main thread may use it.
 class CodeWatch {
  public:
   // The recorder must hold the record of this start, and `scenarios` are those that have work.
@@ -35,6 +37,8 @@ class CodeWatch {
   bool is_asking() const { return git_.has_value(); }
   // Returns the identity file that has changed, as the spec would name it. It is empty if none has.
   const std::string& changed_file() const { return changed_file_; }
+  // This stands for that file if the commit or the diff of `identity.git` has changed.
+  static constexpr std::string_view kWholeTree = "the git working tree";
   // Returns the trials that ran between the last look before that change and the look that found it.
   const std::set<TrialId>& exposed_trials() const { return exposed_; }
 
@@ -47,13 +51,16 @@ class CodeWatch {
 
   // Returns a file whose content has changed since the last call, or an empty name.
   std::string update(const std::string& pattern, Files& files) const;
+  bool has_identity() const { return !files_.empty() || repository_; }
   bool check_git(Instant now);
   void record_git(GitQuery& query);
 
   EventRecorder& recorder_;
   RunLayout layout_;
   std::string directory_;
-  std::map<std::string, Files> files_;  // The key is the pattern.
+  std::map<std::string, Files> files_;    // The key is the pattern.
+  std::optional<Repository> repository_;  // It is set if `identity.git` is to be watched,
+  std::string version_;                   // and this is the code that it must keep.
   std::string changed_file_;
   std::set<TrialId> exposed_;
   uint32_t diffs_left_ =

@@ -19,6 +19,8 @@ struct OtherCommits {
 }  // namespace
 
 Strings commit_warnings(const Selection& selection, const State& state) {
+  // The code of a revision is part of its trials' identity.
+  if (!state.starts().back().record.checkouts.empty()) return {};
   const GitState& now = state.git_states().back();
   const auto is_other = [&](const GitState& git) {
     return git.git_commit && git.describe_commit() != now.describe_commit();
@@ -29,15 +31,16 @@ Strings commit_warnings(const Selection& selection, const State& state) {
   OtherCommits resuming;
   selection.for_each([&](const PlannedTrial& planned) {
     const Trial* trial = state.trials().peek(planned.id);
+    if (!planned.cell->scenario->git.empty()) return;
     if (!trial || !trial->latest() || (!trial->is_done() && trial->checkpoints.empty())) return;
     results += trial->is_done() ? 1 : 0;
     OtherCommits& group = trial->is_done() ? finished : resuming;
     bool has_other = false;
     for (const Attempt& attempt : std::span(trial->attempts).subspan(trial->superseded)) {
       const bool contributes = attempt.saves > 0 || (trial->is_done() && &attempt == trial->latest());
-      if (!contributes || !is_other(state.git_of(attempt))) continue;
+      if (!contributes || !is_other(state.git_of(*trial, attempt))) continue;
       has_other = true;
-      group.commits.insert(state.git_of(attempt).describe_commit());
+      group.commits.insert(state.git_of(*trial, attempt).describe_commit());
     }
     group.trials += has_other ? 1 : 0;
   });

@@ -7,13 +7,9 @@
 #include "os/atomic_file.h"
 #include "os/file_system.h"
 #include "os/kernel_files.h"
+#include "spec/repository.h"
 
 namespace onward {
-
-std::optional<std::string> repository_of(const std::string& folder) {
-  if (os::disk().size(join_path(folder, ".git"))) return folder;
-  return folder == "/" ? std::nullopt : repository_of(parent_of(folder));
-}
 
 GitQuery::GitQuery(const std::string& directory, bool wants_diff)
     : directory_(directory), wants_diff_(wants_diff) {

@@ -9,9 +9,6 @@ namespace onward {
 // The diff of a dirty tree is saved only up to this size.
 constexpr uint64_t kMaxDiffBytes = kMiB;
 
-// Returns the root of the git repository that holds `folder`, or nothing if there is none.
-std::optional<std::string> repository_of(const std::string& folder);
-
 // Asks git for the state of the repository that holds a folder, in child processes, so that the caller can do
 // other work meanwhile. Only the main thread may use it.
 class GitQuery {

@@ -20,7 +20,9 @@ LaunchPreview preview_launch(const PlannedTrial& planned, const RunFolder& run) 
   if (trial && !trial->tuning().params.empty()) def.params = trial->tuning().params;
   const Fields params = unpack_params(def.params);
   const CommittedCheckpoint* save = trial ? latest_on_disk(run, *trial) : nullptr;
-  const CommandBuilder builder(planned.cell->scenario->launch_spec);
+  const RunStarted& start = run.state().starts().back().record;
+  const CommandBuilder builder(
+      start.with_folders(planned.cell->scenario->launch_spec, start.checkout_for(params)));
   const int64_t steps = planned.cell->scenario->steps;
   const LaunchContext context{.trial = planned.id,
                               .repeat = planned.repeat,
@@ -37,16 +39,20 @@ LaunchPreview preview_launch(const PlannedTrial& planned, const RunFolder& run) 
   const auto argv_of = [&](const Command& command) {
     try {
       return command.argv([&](const std::string& name) {
-        return name == "port" && !find_field(context.params, name) ? Value::text("{{port}}") : known(name);
+        const bool is_port = is_one_of(name, "port service_port") && !find_field(context.params, name);
+        return is_port ? Value::text("{{" + name + "}}") : known(name);
       });
     } catch (const Error&) {
       return command.argv(known);  // The port stands where only a number can.
     }
   };
   const LaunchSpec& launch_spec = builder.launch_spec();
-  return {def, why_it_runs(trial), argv_of(builder.command()),
+  return {def,
+          why_it_runs(trial),
+          argv_of(builder.command()),
           launch_spec.before.empty() ? Strings() : argv_of(builder.before()),
-          launch_spec.after.empty() ? Strings() : argv_of(builder.after())};
+          launch_spec.after.empty() ? Strings() : argv_of(builder.after()),
+          launch_spec.service ? argv_of(builder.service().command()) : Strings()};
 }
 
 // Neither resources nor commits are part of identity, so nothing else keeps such results apart.
@@ -57,8 +63,8 @@ Strings mixed_origin_warnings(const RunPlan& plan, const State& state) {
   plan.selection.for_each([&](const PlannedTrial& planned) {
     const Trial* trial = state.find(planned.id);
     const Attempt* attempt = trial && trial->is_done() ? trial->latest() : nullptr;
-    const GitState& git = attempt ? state.git_of(*attempt) : state.git_states().back();
-    if (git.git_commit) add_unique(commits, git.describe_commit());
+    const GitState& git = attempt ? state.git_of(*trial, *attempt) : state.git_states().back();
+    if (git.git_commit && plan.spec.revisions.empty()) add_unique(commits, git.describe_commit());
     if (attempt &&
         attempt->allocation().needs != planned.cell->scenario->resources.needs_of(planned.cell->params)) {
       ++with_other_resources;

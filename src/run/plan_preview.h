@@ -15,6 +15,7 @@ struct LaunchPreview {
   Strings argv;
   Strings before;
   Strings after;
+  Strings service;
 };
 
 // What a plan would do.

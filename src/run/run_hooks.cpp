@@ -11,9 +11,6 @@
 namespace onward {
 namespace {
 
-constexpr int kEndPolitely = SIGTERM;
-constexpr int kEndNow = SIGUSR1;
-
 // The life of the process that stands between the coordinator and a hook. It ends the hook's whole tree when
 // told to, or when the coordinator dies, so that two builds never run at once. What a hook that succeeds
 // leaves running, such as a server, stays.
@@ -24,23 +21,20 @@ int keep(const RunHook& hook, const std::string& directory) {
   environment.set("PWD", directory);
   environment.apply(hook.variables);
   // After Ctrl-C on `onward run | tee`, its first word would kill it.
-  const int output =
+  const int shared =
       os::is_broken(os::Stream::err) ? os::Launch::kNowhere : static_cast<int>(os::Stream::err);
+  const os::Fd log = hook.log.empty() ? os::Fd() : os::open_to_append(hook.log);
+  const int output = log ? log.get() : shared;
   const os::Spawned leader = os::spawn_or({hook.argv, &environment, directory, output, output,
                                            os::Launch::kNowhere, "", os::ChildKind::companion},
                                           [&] { return hook.fallback_argv; });
   if (leader.pid == 0) {
-    os::write_err(leader.refusal + "\n");
+    os::write_all(output, leader.refusal + "\n");
     return leader.shell_code;
   }
   tree.follow(std::array{leader}, {.grace = hook.grace});
   TerminationRequest termination;
-  for (os::Poller poller(std::array{tree.fds()[0], signals.fd()}); !tree.advance(termination);) {
-    poller.wait_until(tree.due());
-    if (const auto signal = signals.take()) {
-      termination = {KillReason::stop, termination.force || signal == kEndNow};
-    }
-  }
+  finish_phase(tree, signals, termination);
   return tree.exit().first().code.value_or(128 + tree.exit().first().signal.value_or(0));
 }
 
@@ -71,16 +65,8 @@ class HookProcess {
 RunHook RunHook::of(const CommandText& text, const LaunchSpec& launch_spec, const Fields& constants) {
   const auto lookup = [&](const std::string& name) { return *find_field(constants, name); };
   const Command command(text);
-  RunHook hook{command.argv(lookup), command.fallback_argv(lookup), {}, launch_spec.grace};
-  for (const auto& [name, written] : launch_spec.env) {
-    const Template value = Template::parse(written.value_or(""));
-    if (!std::ranges::all_of(value.placeholders,
-                             [&](const Placeholder& p) { return find_field(constants, p.name); })) {
-      continue;
-    }
-    hook.variables.push_back({name, written ? fill_variable(value, lookup) : std::nullopt});
-  }
-  return hook;
+  return {command.argv(lookup), command.fallback_argv(lookup), constant_variables(launch_spec.env, constants),
+          launch_spec.grace};
 }
 
 std::optional<std::string> run_setup(const RunHook& hook, const std::string& directory,

@@ -8,13 +8,14 @@
 
 namespace onward {
 
-// A `setup` or `on_finish` command, ready to run. It runs on the coordinator's host and shares its terminal,
-// so that it can ask for a password. Its output goes to the coordinator's standard error.
+// A `setup`, `build` or `on_finish` command, ready to run. It runs on the coordinator's host and shares its
+// terminal, so that it can ask for a password. Its output goes to the coordinator's standard error.
 struct RunHook {
   Strings argv;
   std::optional<Strings> fallback_argv;
   std::vector<Variable> variables;
   Duration grace{};
+  std::string log;  // If it is set, the output goes to this file.
 
   // Makes a hook. It gets those variables of `env` that `constants` can fill.
   static RunHook of(const CommandText& text, const LaunchSpec& launch_spec, const Fields& constants);

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "analysis/objective.h"
+#include "analysis/precision.h"
 #include "base/version.h"
 #include "run/commit_warnings.h"
 #include "run/trial_filter.h"
+#include "scheduler/precise_repeats.h"
 #include "spec/tables.h"
+#include "tuning/added_repeats.h"
 #include "tuning/confirm.h"
 #include "tuning/scenario_policies.h"
 
@@ -43,6 +46,7 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   if (is_spec_new) run.recorder().record(SpecRecorded{spec.source});
   if (request.keep_results) {
     make_all_finalists(spec, run.state());
+    list_all_repeats(spec);
     counts.kept = keep_results(run.recorder(), spec);
     attach_points(spec, run.state());
   }
@@ -54,14 +58,16 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   }
   run.recorder().record(RunStarted{inputs_.git_state(), now, std::string(version()), directory,
                                    request.scenarios, backend->inventory.machine, backend->inventory.capacity,
-                                   spec.scenarios.front().launch_spec.snapshot_of});
+                                   inputs_.repository, inputs_.checkouts});
   ScenarioPolicies(&spec, backend->inventory.capacity, run.recorder()).judge_missed_scores();
   rescore(run);
   draw_ahead(run);
   if (request.where) selection.filter = trial_filter("--where", *request.where, spec, run);
+  if (request.filter) selection.filter = request.filter;
   if (request.redo || !request.retry.empty()) reopen(run);
   extend(run);
   review_results(run);
+  add_repeats(run);
   for (const std::string& warning : commit_warnings(selection, run.state())) inputs_.print_warning(warning);
 }
 
@@ -137,6 +143,20 @@ void RunPlan::review_results(RunFolder& run) {
     choose_finalists(*scenario, run.recorder());
   }
   for (Scenario& scenario : spec.scenarios) attach_finalists(scenario, run.state());
+}
+
+// Decides the next round of the cells whose rounds have all finished, so that the start knows that it has
+// work.
+void RunPlan::add_repeats(RunFolder& run) {
+  if (std::ranges::none_of(selection.scenarios,
+                           [](const Scenario* scenario) { return scenario->precision.has_value(); }))
+    return;
+  selection.margin_of = [margins = std::make_shared<CellMargins>(run)](const Cell& cell, uint32_t repeats) {
+    return margins->of(cell, repeats);
+  };
+  const LaunchTable launches(selection.scenarios, run.state().starts().back().record);
+  for (PreciseRepeats repeats(selection, launches, run.recorder()); repeats.is_ready();) repeats.advance();
+  for (Scenario& scenario : spec.scenarios) attach_added_repeats(scenario, run.state());
 }
 
 // Lets trials run on that finished under a lower `steps`.

@@ -17,6 +17,7 @@ struct RunRequest {
   std::optional<std::string> redo;
   std::vector<Status> retry;
   bool keep_results = false;
+  std::function<bool(const PlannedTrial&)> filter;  // `onward bisect` gives this in place of `where`.
 };
 
 // All that a plan is made from. The functions stand for the outside world, so that the simulation can plan a
@@ -31,6 +32,8 @@ struct RunInputs {
   std::function<std::unique_ptr<BackendConfig>(const BackendRequest&)> configure_backend;
   std::function<GitState()> git_state = [] { return GitState(); };
   std::string spec_directory;  // With `snapshot`, the original of `directory`.
+  std::vector<Checkout> checkouts;
+  std::string repository;  // With `snapshot` or `revisions`, the root of the original.
   std::function<void()> save_code = [] {};
   Print print_note = [](std::string_view) {};
   Print print_warning = [](std::string_view) {};
@@ -84,6 +87,7 @@ class RunPlan {
   void rescore(RunFolder& run);
   void draw_ahead(RunFolder& run);
   void review_results(RunFolder& run);
+  void add_repeats(RunFolder& run);
   void reopen(RunFolder& run);
   void extend(RunFolder& run);
 

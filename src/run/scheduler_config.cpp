@@ -12,7 +12,7 @@ SchedulerConfig scheduler_config_for(const RunPlan& plan, const RunFolder& run, 
           .limit = plan.selection.limit,
           .is_new_run = counts.done.total() == 0 && plan.counts.reopened + plan.counts.extended == 0,
           .capacity = plan.selection.capacity,
-          .launch_specs = jobs.launch_specs(plan.directory),
+          .launch_specs = jobs.launch_specs(),
           .spec = &spec,
           .score = [&run, &spec](const Trial& trial) { return score_trial(run, spec, trial); },
           .find_best_checkpoints =

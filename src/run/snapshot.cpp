@@ -8,6 +8,7 @@
 #include "os/async_subprocess.h"
 #include "os/file_system.h"
 #include "run/git_query.h"
+#include "spec/repository.h"
 
 namespace onward {
 namespace {

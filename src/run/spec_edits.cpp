@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spec/identity.h"
+#include "spec/repository.h"
 
 namespace onward {
 namespace {
@@ -21,6 +22,21 @@ bool varies(const Grid& grid, const std::string& name) {
   return std::ranges::any_of(grid.dimensions, [&](const Dimension& d) { return contains(d.names, name); }) ||
          std::ranges::any_of(grid.include,
                              [&](const Fields& cell) { return find_field(cell, name) != nullptr; });
+}
+
+std::pair<CommandText, EnvTemplates> service_text(const Scenario& scenario) {
+  const ServiceSpec service = scenario.launch_spec.service.value_or(ServiceSpec());
+  return {service.command, service.env};
+}
+
+// Describes a change of `identity.git`, between the texts of two CodeVersions. Either may be empty.
+std::string describe_code_change(const std::string& was, const std::string& now) {
+  if (was.empty() || now.empty())
+    return fmt::format("the commit is {} part of identity", was.empty() ? "now" : "no longer");
+  const CodeVersion before = CodeVersion::parse(was);
+  const CodeVersion after = CodeVersion::parse(now);
+  if (before.commit == after.commit) return "the uncommitted changes are different";
+  return fmt::format("the commit changed from {} to {}", before.describe(), after.describe());
 }
 
 // A scenario before and after an edit.
@@ -101,6 +117,13 @@ struct Pair {
       changes.emplace_back("the command changed");
     }
     if (was.launch_spec.env != now.launch_spec.env) changes.emplace_back("'env' changed");
+    if (service_text(was) != service_text(now)) changes.emplace_back("'service' changed");
+    if (was.git != now.git) changes.push_back(describe_code_change(was.git, now.git));
+    for (const auto& [name, hash] : now.revision_hashes) {
+      const auto old = was.revision_hashes.find(name);
+      if (old == was.revision_hashes.end() || old->second == hash) continue;
+      changes.push_back(fmt::format("the revision '{}' has other code, or is built differently", name));
+    }
     if (was.launch_spec.args != now.launch_spec.args) changes.emplace_back("'args' changed");
     if (was.config_hash != now.config_hash) changes.emplace_back("the file of 'config' changed");
     if (was.launch_spec.seed != now.launch_spec.seed) changes.emplace_back("'seed' changed");

@@ -62,7 +62,8 @@ void DrawnTrials::draw(const Study::Proposal& proposal) {
     choose_repeats(0, study.scenario().repeat);
   }
   if (study.undrawn(recorder_.state()) == 0) return studies_.pop_front();
-  studies_.splice(studies_.end(), studies_, studies_.begin());
+  // Studies that took turns would each start their service again.
+  if (!study.scenario().launch_spec.service) studies_.splice(studies_.end(), studies_, studies_.begin());
 }
 
 void DrawnTrials::confirm_next_scenario() {
@@ -74,7 +75,10 @@ void DrawnTrials::confirm_next_scenario() {
 
 void DrawnTrials::choose_repeats(uint32_t first, uint32_t count) {
   for (uint32_t repeat = first; repeat < first + count; ++repeat) {
-    for (const Cell& cell : cells_) chosen_.push_back({&cell, repeat, cell.trial(repeat)});
+    std::vector<const Cell*> round;
+    for (const Cell& cell : cells_) round.push_back(&cell);
+    shuffle_round(round, repeat);
+    for (const Cell* cell : round) chosen_.push_back({cell, repeat, cell->trial(repeat)});
   }
 }
 

@@ -6,7 +6,7 @@ namespace onward {
 
 void JobQueue::fill(size_t wanted, size_t free_slots) {
   constexpr int kMaxStepsAtOnce = 10'000;
-  if (std::exchange(must_check_for_skips_, false)) skip_pruned_jobs();
+  while (std::exchange(must_check_for_skips_, false)) skip_pruned_jobs();
   for (int step = 0; step < kMaxStepsAtOnce && can_read(wanted, free_slots); ++step) {
     if (const auto id = source_.advance()) admit(*id);
   }
@@ -20,11 +20,28 @@ void JobQueue::admit(TrialId id) {
     if (!trial || *trial->reason != skip->reason) {
       recorder_.record(Skipped{source_.job().trial, skip->reason, skip->because_of});
     }
+    source_.on_trial_finished(*recorder_.state().find(id));
     return;
   }
   if (trial && trial->is_skipped_by_rule()) recorder_.record(Reopened{id});
   --limit_;
-  put(source_.job(), admitted_++, adopted ? in_flight_ : waiting_);
+  Job job = source_.job();
+  bool is_held_back = false;
+  if (job.service != 0) {
+    ServiceJobs& others = services_[job.service];
+    is_held_back = !adopted && others.active > 0;
+    if (is_held_back) others.held_back.insert(admitted_);
+    others.active += is_held_back ? 0 : 1;
+  }
+  put(std::move(job), admitted_++, adopted ? in_flight_ : is_held_back ? held_back_ : waiting_);
+}
+
+void JobQueue::let_next_wait(uint64_t service) {
+  if (service == 0) return;
+  ServiceJobs& jobs = services_[service];
+  if (--jobs.active > 0 || jobs.held_back.empty()) return;
+  waiting_.insert(held_back_.extract(jobs.held_back.extract(jobs.held_back.begin()).value()));
+  ++jobs.active;
 }
 
 void JobQueue::put(Job job, uint64_t position, JobsInOrder& among) {
@@ -53,7 +70,9 @@ const Job& JobQueue::take(uint64_t position) {
 }
 
 void JobQueue::leave_pending(uint64_t position) {
-  positions_.erase(waiting_.extract(position).mapped().trial.id);
+  const Job job = std::move(waiting_.extract(position).mapped());
+  positions_.erase(job.trial.id);
+  let_next_wait(job.service);
   ++left_pending_;
 }
 
@@ -67,15 +86,23 @@ bool JobQueue::leave_pending(TrialId id) {
 void JobQueue::refresh(TrialId id) {
   const Trial& trial = *recorder_.state().find(id);
   if (trial.is_assigned()) return;
-  if (trial.is_done() && source_.on_trial_finished(trial)) may_have_pruned_jobs_ = true;
+  if (is_finished(trial.status) && source_.on_trial_finished(trial)) may_have_pruned_jobs_ = true;
   // A job that comes back must be checked too, since it was away when the others were.
   must_check_for_skips_ = may_have_pruned_jobs_;
   const auto position = positions_.find(id);
   if (position == positions_.end()) return;
+  if (const auto held = held_back_.find(position->second); held != held_back_.end()) {
+    if (!is_finished(trial.status)) return;
+    services_[held->second.service].held_back.erase(held->first);
+    held_back_.erase(held);
+    positions_.erase(position);
+    return;
+  }
   auto entry = in_flight_.contains(position->second) ? in_flight_.extract(position->second)
                                                      : waiting_.extract(position->second);
   positions_.erase(position);
-  if (!is_finished(trial.status)) put(std::move(entry.mapped()), entry.key(), waiting_);
+  if (is_finished(trial.status)) return let_next_wait(entry.mapped().service);
+  put(std::move(entry.mapped()), entry.key(), waiting_);
 }
 
 }  // namespace onward

@@ -10,8 +10,10 @@
 namespace onward {
 
 // Holds the selected trials between the JobSource and their outcome: those that wait, and those that are
-// assigned to a worker. It reads only a little ahead, so its size does not depend on the run's. The recorder
-// and the source must outlive it, and only the coordinator's thread may call it.
+// assigned to a worker. It reads only a little ahead, so its size does not depend on the run's.
+//
+// Of the jobs that share a service, only one at a time waits or is assigned, and the others are held back.
+// The recorder and the source must outlive it, and only the coordinator's thread may call it.
 class JobQueue {
  public:
   static constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
@@ -52,6 +54,8 @@ class JobQueue {
   void admit(TrialId id);
   void put(Job job, uint64_t position, JobsInOrder& among);
   void skip_pruned_jobs();
+  // Must be told of a job of this service that no longer waits and is not assigned.
+  void let_next_wait(uint64_t service);
 
   EventRecorder& recorder_;
   JobSource& source_;
@@ -62,6 +66,14 @@ class JobQueue {
   bool must_check_for_skips_ = false;
   JobsInOrder waiting_;
   JobsInOrder in_flight_;
+  JobsInOrder held_back_;
+
+  // The jobs of one service.
+  struct ServiceJobs {
+    size_t active = 0;             // This many wait or are assigned.
+    std::set<uint64_t> held_back;  // These are positions.
+  };
+  std::unordered_map<uint64_t, ServiceJobs> services_;
   std::unordered_map<TrialId, uint64_t> positions_;
 };
 

@@ -10,4 +10,12 @@ Isolation isolation_of(const Job& job, const State& state) {
   return trial ? isolation_for(*trial) : Isolation::no;
 }
 
+JobsInOrder::const_iterator job_for_service(const WorkerState& worker, const JobsInOrder& waiting,
+                                            const State& state) {
+  const Allocation& held = worker.service_allocation;
+  return std::ranges::find_if(waiting, [&](const auto& entry) {
+    return entry.second.service == held.service && isolation_of(entry.second, state) <= held.alone;
+  });
+}
+
 }  // namespace onward

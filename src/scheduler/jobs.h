@@ -25,6 +25,7 @@ struct Job {
   bool may_queue = false;            // Whether it may be queued behind another trial on a worker.
   uint32_t warmup = 0;               // How many uncounted launches come before it.
   std::optional<TrialId> warmed_by;  // The trial whose warm-up it waits for.
+  uint64_t service = 0;              // See CommandBuilder::service_key.
 };
 
 // Jobs by their position in the launch order.
@@ -32,6 +33,11 @@ using JobsInOrder = std::map<uint64_t, Job>;
 
 // Returns what the job must have to itself: nothing, its GPUs or the host.
 Isolation isolation_of(const Job& job, const State& state);
+
+// Returns the waiting job of the worker's service, or `waiting.end()` if there is none that can use it as it
+// is.
+JobsInOrder::const_iterator job_for_service(const WorkerState& worker, const JobsInOrder& waiting,
+                                            const State& state);
 
 // Why a trial is not launched at all.
 struct Skip {

@@ -51,6 +51,10 @@ void OutcomeCounts::on_event(const Event& event) {
                    draws_ = true;
                    may_end_early_ = may_end_early_ || point.drawn == "{}";
                  },
+                 [&](const RepeatAdded&) {
+                   draws_ = true;
+                   ++goal_;
+                 },
                  [&](const Shortlisted&) { may_end_early_ = true; },
                  [&](const Released& released) { count_if_cancelled(released.trial); },
                  [&](const Cancelled& cancelled) { count_if_cancelled(cancelled.trial.id); },

@@ -42,7 +42,7 @@ class OutcomeCounts {
   uint64_t beyond_limit_;
   bool is_exact_;
   bool may_end_early_ = false;  // Whether a search or its `confirm` may have fewer trials than were counted.
-  bool draws_ = false;          // Whether a search has drawn cells that the first counts did not know.
+  bool draws_ = false;          // Whether trials have been added that the first counts did not know.
   std::set<TrialId> unselected_;
   std::set<TrialId> new_ooms_;
   std::set<TrialId> cancelled_;

@@ -14,6 +14,7 @@ struct Demand {
   const std::set<uint32_t>& idle_workers;  // Indexes into State::workers.
   const JobReadiness& readiness;
   Instant now;
+  bool more_jobs_follow = false;  // Whether jobs may be added to `waiting` with no new event.
 };
 
 // Asks a back end for one more worker. A local worker needs neither field.

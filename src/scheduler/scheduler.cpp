@@ -24,7 +24,10 @@ Scheduler::Scheduler(EventRecorder& recorder, JobSource& source, Placer& placer,
       queue_(recorder, source, config_.limit),
       streak_(config_.is_new_run) {
   // A pilot may serve several coordinators, each with a spec of its own.
-  for (LaunchSpecOrder& order : config_.launch_specs) order.launch_spec_id += epoch * kMaxScenarios;
+  for (LaunchSpecOrder& order : config_.launch_specs) {
+    order.launch_spec_id += epoch * kMaxScenarios;
+    has_services_ = has_services_ || order.launch_spec.service;
+  }
   if (config_.spec) retention_.emplace(recorder, *config_.spec, config_.find_best_checkpoints);
   policies_.count_missed_scores();
   adopt_workers();
@@ -93,6 +96,7 @@ void Scheduler::on_end(const Ended& ended, Instant now) {
   // A member of a population may have taken a donor's checkpoint, and saved none since.
   if (retention_) retention_->on_save(ended.trial);
   queue_.refresh(ended.trial);
+  known_failures_.on_end(trial);
   // The estimate grows quickly and shrinks slowly, because a queue behind a long trial costs more than a
   // missed batch.
   ++attempts_ended_;
@@ -191,8 +195,10 @@ size_t Scheduler::queue_depth() const {
 // A halted run reads on only to learn whether any work is left.
 size_t Scheduler::lookahead() const {
   if (halt_ != HaltReason::none) return 1;
-  return policies_.any_shares_slots() ? JobQueue::kNoLimit
-                                      : config_.parallel * queue_depth() + placer_.overtaking_range();
+  // A service is ended once no job needs it, so all jobs must be known.
+  return has_services_ || policies_.any_shares_slots()
+             ? JobQueue::kNoLimit
+             : config_.parallel * queue_depth() + placer_.overtaking_range();
 }
 
 void Scheduler::catch_up() {
@@ -208,7 +214,8 @@ void Scheduler::catch_up() {
 
 Demand Scheduler::demand(Instant now) const {
   static const JobsInOrder nothing;
-  return {halt_ == HaltReason::none ? queue_.waiting() : nothing, idle_slots_, readiness_, now};
+  return {halt_ == HaltReason::none ? queue_.waiting() : nothing, idle_slots_, readiness_, now,
+          halt_ == HaltReason::none && (is_reading_ahead() || is_drawing())};
 }
 
 std::vector<WorkerRequest> Scheduler::worker_requests(Instant now) {
@@ -242,16 +249,19 @@ void Scheduler::assign(Placements::Match match, Instant now, bool others_wait) {
   const Duration expected = placer_.expected_duration(job, launch.launch_spec);
   Retries retries = job.retries;
   if (job.expects_oom && (job.runs_alone || config_.parallel == 1)) retries.oom = 0;
+  std::optional<AttemptResult> known_failure = known_failures_.result_for(launch.directory, job.service);
+  if (known_failure) retries = {};
+  match.allocation.service = job.service;
   recorder_.record(Assigned{job.trial, attempt, worker(match.worker).added.worker, retries, warmup,
                             match.allocation, budget, ++last_ticket_});
   on_worker_changed(match.worker);
-  streak_.on_launch(job.trial.id);
+  if (!known_failure) streak_.on_launch(job.trial.id);
   if (slot.launch_specs.insert(job.launch_spec_id).second) orders_.push_back({match.worker, launch});
   std::vector<Checkpoint> checkpoints;
   for (const CheckpointPtr& save : state().find(job.trial.id)->checkpoints) checkpoints.push_back(*save);
   orders_.push_back({match.worker, RunOrder{last_ticket_, job.trial, attempt, launch.launch_spec_id, warmup,
                                             std::move(match.allocation), budget, std::move(checkpoints),
-                                            expected, has_retry, is_retry}});
+                                            expected, has_retry, is_retry, std::move(known_failure)}});
 }
 
 // Queues short trials behind those that workers are running, so that a worker never waits for a sync.

@@ -8,6 +8,7 @@
 #include "model/messages.h"
 #include "scheduler/failure_streak.h"
 #include "scheduler/job_queue.h"
+#include "scheduler/known_failures.h"
 #include "scheduler/placer.h"
 #include "scheduler/retention.h"
 
@@ -66,6 +67,10 @@ class Scheduler {
   void cancel(const TrialDef& trial);
   // Starts nothing more, and lets the running trials finish.
   void halt_for_changed_files();
+  // Makes each trial that starts in `directory` fail with no launch, because its build has failed.
+  void fail_build(const std::string& directory, const std::string& evidence) {
+    known_failures_.add_failed_build(directory, evidence);
+  }
   // Starts nothing while `hold` is true, as during `setup`.
   void hold_launches(bool hold) { is_held_ = hold; }
   // Returns whether any trial is queued behind another on a worker.
@@ -131,6 +136,8 @@ class Scheduler {
   bool has_policy_input_ = true;  // Whether anything has happened since the policies last decided.
   JobReadiness readiness_{recorder_.state(), policies_};
   FailureStreak streak_;
+  KnownFailures known_failures_;
+  bool has_services_ = false;
   std::optional<Retention> retention_;
   std::set<TrialId> retried_on_filled_gpus_;
   uint64_t blocked_by_filled_gpus_ = 0;

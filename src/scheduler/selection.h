@@ -23,6 +23,9 @@ struct Selection {
   // time.
   bool undeclared_run_alone = false;
 
+  // Returns half the width of the interval of a cell's mean over its first `repeats`, as a share of that
+  // mean. It is infinite for one value, and absent for none. A scenario with a `precision` needs it.
+  std::function<std::optional<double>(const Cell&, uint32_t repeats)> margin_of;
   // `check-resume` and `replay` set these two.
   int64_t stop_step = 0;                  // Every trial pauses at this step.
   std::optional<uint32_t> acting_repeat;  // Every trial is launched as this repeat, and so with its seed.

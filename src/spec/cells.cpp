@@ -13,8 +13,9 @@ Value compute(const Computed& computed, const Cell& cell) {
 }
 
 uint32_t most_repeats_in(const Scenario& scenario) {
-  return scenario.repeat +
-         (scenario.confirm && !scenario.grid.finalists.empty() ? scenario.confirm->repeat : 0);
+  uint32_t most_added = 0;
+  for (const auto& [cell, added] : scenario.grid.added_repeats) most_added = std::max(most_added, added);
+  return scenario.repeat + most_added;
 }
 
 }  // namespace
@@ -22,8 +23,32 @@ uint32_t most_repeats_in(const Scenario& scenario) {
 TrialId Cell::trial(uint32_t repeat) const { return trial_id(context_hash, hash, repeat); }
 
 uint32_t Cell::repeats() const {
-  return scenario->repeat +
-         (scenario->confirm && scenario->grid.finalists.contains(hash) ? scenario->confirm->repeat : 0);
+  const auto added = scenario->grid.added_repeats.find(hash);
+  return scenario->repeat + (added == scenario->grid.added_repeats.end() ? 0 : added->second);
+}
+
+uint64_t Cell::hash_without_revision() const {
+  if (scenario->revision_hashes.empty()) return hash;
+  const auto is_computed = [&](const std::string& name) {
+    return std::ranges::count(scenario->grid.computed, name, &Computed::name) > 0;
+  };
+  Fields others = params;
+  // A computed parameter may follow from the revision, and otherwise follows from these.
+  std::erase_if(others,
+                [&](const Field& param) { return param.name == kRevisionName || is_computed(param.name); });
+  return cell_hash(scenario->name, params_hash(others));
+}
+
+void shuffle_round(std::vector<const Cell*>& cells, uint32_t repeat) {
+  if (cells.empty() || !cells.front()->scenario->is_shuffled) return;
+  std::vector<std::tuple<uint64_t, uint64_t, const Cell*>> ranked;
+  for (const Cell* cell : cells) {
+    const Hasher round = Hasher().add(static_cast<uint64_t>(cell->scenario->launch_spec.seed)).add(repeat);
+    ranked.emplace_back(Hasher(round).add(cell->hash_without_revision()).digest(),
+                        Hasher(round).add(cell->hash).digest(), cell);
+  }
+  std::ranges::sort(ranked);
+  for (size_t i = 0; i < cells.size(); ++i) cells[i] = std::get<const Cell*>(ranked[i]);
 }
 
 Value Cell::lookup(const std::string& name) const {
@@ -66,14 +91,16 @@ Cell make_cell(const Scenario& scenario, const Fields& given) {
   }
   std::erase_if(cell.params, [](const Field& param) { return param.name.empty(); });
   cell.hash = cell_hash(scenario.name, params_hash(cell.params));
+  cell.context_hash = with_revision(cell.context_hash, scenario, cell.params);
   return cell;
 }
 
 CellCursor::CellCursor(const Scenario& scenario, Shard shard)
     : grid_(&scenario.grid),
       shard_(shard),
+      context_(context_hash(scenario)),
       crossed_(grid_->crossed_cells()),
-      cell_{&scenario, {}, 0, context_hash(scenario)},
+      cell_{&scenario},
       rows_(grid_->dimensions.size()),
       hashes_(grid_->names.size()) {
   for (const std::string& name : grid_->names) cell_.params.push_back({name, {}});
@@ -112,6 +139,7 @@ bool CellCursor::cross() {
   }
   if (cell_.is_excluded()) return false;
   cell_.hash = cell_hash(cell_.scenario->name, std::accumulate(hashes_.begin(), hashes_.end(), uint64_t{0}));
+  cell_.context_hash = with_revision(context_, *cell_.scenario, cell_.params);
   included_left_.erase(cell_.hash);
   return true;
 }
@@ -127,12 +155,45 @@ const Cell* CellCursor::advance() {
   return exists && cell_.hash % shard_.count == shard_.index ? &cell_ : nullptr;
 }
 
+std::vector<Cell> all_cells(const std::vector<const Scenario*>& scenarios, Shard shard) {
+  std::vector<Cell> cells;
+  for (const Scenario* scenario : scenarios) {
+    for (CellCursor cursor(*scenario, shard); !cursor.at_end();) {
+      if (const Cell* cell = cursor.advance()) cells.push_back(*cell);
+    }
+  }
+  return cells;
+}
+
 TrialCursor::TrialCursor(std::vector<const Scenario*> scenarios, Shard shard, Order order)
     : scenarios_(std::move(scenarios)), shard_(shard), order_(order) {
   for (const Scenario* scenario : scenarios_) {
     most_repeats_ = std::max(most_repeats_, most_repeats_in(*scenario));
   }
-  open_scenario(0);
+  if (order == Order::launch && !scenarios_.empty() && scenarios_.front()->is_shuffled) {
+    to_shuffle_ = all_cells(scenarios_, shard);
+    open_shuffled_round();
+  } else {
+    open_scenario(0);
+  }
+}
+
+void TrialCursor::open_shuffled_round() {
+  for (const Cell& cell : to_shuffle_) {
+    if (repeat_ < cell.repeats()) round_.push_back(&cell);
+  }
+  shuffle_round(round_, repeat_);
+  std::ranges::reverse(round_);
+}
+
+PlannedTrial TrialCursor::advance_shuffled() {
+  const PlannedTrial trial{round_.back(), repeat_, round_.back()->trial(repeat_)};
+  round_.pop_back();
+  if (round_.empty()) {
+    ++repeat_;
+    open_shuffled_round();
+  }
+  return trial;
 }
 
 // Opens the first scenario from `index` on that has the present repeat, going round again in launch order.
@@ -150,6 +211,7 @@ void TrialCursor::open_scenario(size_t index) {
 }
 
 std::optional<PlannedTrial> TrialCursor::advance() {
+  if (!cells_) return advance_shuffled();
   if (order_ == Order::spec && cell_ && repeat_ + 1 < cell_->repeats()) {
     ++repeat_;
   } else if (cells_->at_end()) {

@@ -20,8 +20,10 @@ struct Cell {
 
   // Returns the id of one repeat.
   TrialId trial(uint32_t repeat) const;
-  // Counts its repeats, with those of `confirm` if it is a finalist.
+  // Counts its repeats, with those that the run has added.
   uint32_t repeats() const;
+  // Returns a hash that is equal for the cells of a scenario that differ only in their revision.
+  uint64_t hash_without_revision() const;
   // Returns what an expression sees under `name`: a parameter, else the scenario's name, else null.
   Value lookup(const std::string& name) const;
   // Returns the first rule of `skip_if` that holds, or null.
@@ -31,6 +33,10 @@ struct Cell {
 
 // Returns the cell that has the given parameters, the scenario's constants, and what is computed from those.
 Cell make_cell(const Scenario& scenario, const Fields& given);
+
+// Puts the cells into the order of one round of repeats, if their spec has `order: shuffled`. That order
+// depends only on the seed, the round and the cells, and keeps the revisions of a cell together.
+void shuffle_round(std::vector<const Cell*>& cells, uint32_t repeat);
 
 // Yields a scenario's cells in the spec's order, one at a time, so that a large matrix is never held in
 // memory. The scenario must outlive it, and one thread at a time may use it.
@@ -51,6 +57,7 @@ class CellCursor {
 
   const Grid* grid_;
   Shard shard_;
+  uint64_t context_;
   uint64_t crossed_;
   uint64_t position_ = 0;
   Cell cell_;
@@ -69,6 +76,9 @@ struct PlannedTrial {
   TrialId id{};
 };
 
+// Returns all cells of some scenarios. The spec's reader limits their number where this is needed.
+std::vector<Cell> all_cells(const std::vector<const Scenario*>& scenarios, Shard shard);
+
 // Yields the trials of some scenarios, one at a time. The scenarios must outlive it, and one thread at a time
 // may use it.
 class TrialCursor {
@@ -80,12 +90,14 @@ class TrialCursor {
 
   TrialCursor(std::vector<const Scenario*> scenarios, Shard shard, Order order);
 
-  bool at_end() const { return !cells_; }
+  bool at_end() const { return !cells_ && round_.empty(); }
   // Moves on by one step. Like CellCursor::advance, it may return nothing although more is to come.
   std::optional<PlannedTrial> advance();
 
  private:
   void open_scenario(size_t index);
+  void open_shuffled_round();
+  PlannedTrial advance_shuffled();
 
   std::vector<const Scenario*> scenarios_;
   Shard shard_;
@@ -95,6 +107,8 @@ class TrialCursor {
   uint32_t most_repeats_ = 0;
   std::optional<CellCursor> cells_;
   const Cell* cell_ = nullptr;
+  std::vector<Cell> to_shuffle_;
+  std::vector<const Cell*> round_;  // what is left of a shuffled round, the next cell last
 };
 
 // Visits every trial of some scenarios, in the spec's order.

@@ -23,34 +23,45 @@ class Checker {
       : node_(node), scenario_(scenario), grid_(scenario.grid), spec_(spec) {}
 
   void check() {
-    for (const std::string_view key : {"command", "before", "after"}) {
-      const YamlNode* text = given(node_, key);
-      if (!text) continue;
-      const CommandText written = read_command(*text, key);
-      const Command command = at_node(
-          *text, [&] { return Command(key == "command" ? scenario_.launch_spec.full_command() : written); });
-      for (size_t i = 0; i < command.placeholders().size(); ++i) {
-        check_name(command.placeholders()[i], *text);
-        if (command.restricts(i)) check_values(command, i, *text);
-      }
-    }
-    for (const std::string_view key : {"env", "resume_args"}) {
-      const YamlNode* texts = given(node_, key);
-      if (!texts) continue;
-      for (const YamlEntry& entry : texts->entries) {
-        const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
-        for (const Placeholder& placeholder : value.placeholders) {
-          if (placeholder.name == "resume_args") {
-            throw entry.node.place.error("{{resume_args}} can stand only in a command.");
-          }
-          check_name(placeholder, entry.node);
-        }
-      }
+    check_command(node_, "command", scenario_.launch_spec.full_command());
+    check_command(node_, "before", scenario_.launch_spec.before);
+    check_command(node_, "after", scenario_.launch_spec.after);
+    check_texts(node_, "env");
+    check_texts(node_, "resume_args");
+    if (const std::optional<ServiceSpec>& service = scenario_.launch_spec.service) {
+      const YamlNode& section = *node_.find("service");
+      check_command(section, "command", service->command);
+      check_command(section, "ready", service->ready);
+      check_texts(section, "env");
     }
     note_hidden_resume_args();
   }
 
  private:
+  void check_command(const YamlNode& section, std::string_view key, const CommandText& written) {
+    const YamlNode* text = given(section, key);
+    if (!text) return;
+    const Command command = at_node(*text, [&] { return Command(written); });
+    for (size_t i = 0; i < command.placeholders().size(); ++i) {
+      check_name(command.placeholders()[i], *text);
+      if (command.restricts(i)) check_values(command, i, *text);
+    }
+  }
+
+  void check_texts(const YamlNode& section, std::string_view key) {
+    const YamlNode* texts = given(section, key);
+    if (!texts) return;
+    for (const YamlEntry& entry : texts->entries) {
+      const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
+      for (const Placeholder& placeholder : value.placeholders) {
+        if (placeholder.name == "resume_args") {
+          throw entry.node.place.error("{{resume_args}} can stand only in a command.");
+        }
+        check_name(placeholder, entry.node);
+      }
+    }
+  }
+
   void note_hidden_resume_args() {
     const LaunchSpec& launch_spec = scenario_.launch_spec;
     const std::string_view script = trim(launch_spec.command.script);
@@ -76,6 +87,9 @@ class Checker {
     if (is_one_of(name, "steps stop_step") && scenario_.steps == 0 &&
         !contains(spec_.parameter_names, name)) {
       throw user.place.error(fmt::format("{} needs the key 'steps', as in 'steps: 1000'.", braced(name)));
+    }
+    if (name == "service_port" && !scenario_.launch_spec.service && !contains(spec_.parameter_names, name)) {
+      throw user.place.error("{{service_port}} needs the key 'service'.");
     }
     if (is_builtin) return;
     if (const Domain* domain = grid_.domain_of(name); domain && domain->when && !placeholder.splits) {
@@ -148,7 +162,7 @@ class Checker {
       for (uint64_t n = 0; n < kCellsChecked && !cells.at_end(); ++n) {
         if (const Cell* cell = cells.advance()) check(*find_field(cell->params, name));
       }
-    } else if (listed.empty() && !is_one_of(name, "repeat seed port steps stop_step")) {
+    } else if (listed.empty() && !is_one_of(name, "repeat seed port service_port steps stop_step")) {
       check(Value::text(name == "trial" ? "9f2c41d07a3be855" : "any text"));
     }
   }

@@ -1,15 +1,20 @@
 #include "spec/command_builder.h"
 
+#include "base/hash.h"
 #include "spec/arguments.h"
 #include "spec/config_file.h"
 
 namespace onward {
 
 const Strings& builtin_placeholders() {
-  static const Strings names{"trial",          "repeat",      "seed",       "port",  "output_dir",
-                             "checkpoint_dir", "params_file", "args",       "steps", "stop_step",
-                             "resume_from",    "resume_args", "config_file"};
+  static const Strings names{"trial",          "repeat",      "seed",        "port",         "output_dir",
+                             "checkpoint_dir", "params_file", "args",        "steps",        "stop_step",
+                             "resume_from",    "resume_args", "config_file", "service_port", "spec_dir"};
   return names;
+}
+
+bool differs_for_each_trial(std::string_view builtin) {
+  return !is_one_of(builtin, "args steps service_port spec_dir");
 }
 
 bool is_trial_variable(std::string_view name) {
@@ -19,7 +24,7 @@ bool is_trial_variable(std::string_view name) {
       "ONWARD_CHECKPOINT_DIR ONWARD_PORT ONWARD_START_STEP ONWARD_RESUME_FROM ONWARD_STOP_STEP "
       "ONWARD_TOTAL_STEPS ONWARD_STOP_FILE ONWARD_WORKER ONWARD_OBJECTIVE ONWARD_RUNGS ONWARD_INTERVAL "
       "ONWARD_TRAINER ONWARD_NOTES_FILE ONWARD_FUNCTION ONWARD_SNAPSHOT ONWARD_SNAPSHOT_OF ONWARD_REUSE "
-      "ONWARD_VARIABLES_FILE");
+      "ONWARD_VARIABLES_FILE ONWARD_SERVICE_PORT");
 }
 
 CommandBuilder::CommandBuilder(LaunchSpec launch_spec)
@@ -54,6 +59,34 @@ CommandBuilder::CommandBuilder(LaunchSpec launch_spec)
       contains(all_text, "ONWARD_CHECKPOINT_DIR")) {
     add_unique(mentioned_, "checkpoint_dir");
   }
+  if (contains(all_text, "ONWARD_SERVICE_PORT")) add_unique(mentioned_, "service_port");
+  if (const std::optional<ServiceSpec>& service = launch_spec_.service) {
+    service_ = std::make_shared<CommandBuilder>(LaunchSpec{.command = service->command,
+                                                           .before = service->ready,
+                                                           .env = service->env,
+                                                           .spec_dir = launch_spec_.spec_dir,
+                                                           .args = launch_spec_.args});
+  }
+}
+
+uint64_t CommandBuilder::service_key(const Fields& params, const std::string& directory,
+                                     const ResourceRequest& needs) const {
+  if (!service_) return 0;
+  const LaunchContext context{.params = params};
+  Hasher hasher;
+  hasher.add(directory)
+      .add(needs.cpu_shares)
+      .add(needs.gpu_shares ? *needs.gpu_shares + 1 : 0)
+      .add(needs.memory_bytes);
+  // The values are hashed and not filled in, which could throw for one that its place cannot hold.
+  const CommandText& command = service_->launch_spec_.command;
+  hasher.add(command.script).add(Value::list_of_text(command.arguments).to_json());
+  for (const Placeholder& placeholder : service_->command_.placeholders()) {
+    hasher.add(text_for(placeholder, service_->lookup(context)));
+  }
+  for (const auto& [name, value] : service_->spec_variables(context))
+    hasher.add(value ? name + "=" + *value : name);
+  return hasher.digest() >> 1 | 1;
 }
 
 Template::Lookup CommandBuilder::lookup(const LaunchContext& context) const {
@@ -63,6 +96,8 @@ Template::Lookup CommandBuilder::lookup(const LaunchContext& context) const {
     if (name == "repeat") return Value::integer(context.repeat);
     if (name == "seed") return Value::integer(launch_spec_.seed + context.repeat);
     if (name == "port") return Value::integer(context.port);
+    if (name == "service_port") return Value::integer(context.service_port);
+    if (name == "spec_dir") return Value::text(launch_spec_.spec_dir);
     if (name == "output_dir") return Value::text(context.output_dir);
     if (name == "checkpoint_dir") return Value::text(context.checkpoint_dir);
     if (name == "params_file") return Value::text(context.params_file);
@@ -113,6 +148,20 @@ std::optional<std::string> fill_variable(Template value, const Template::Lookup&
   return value.render(lookup);
 }
 
+std::vector<Variable> constant_variables(const EnvTemplates& env, const Fields& constants) {
+  const auto lookup = [&](const std::string& name) { return *find_field(constants, name); };
+  const auto is_constant = [&](const Placeholder& placeholder) {
+    return find_field(constants, placeholder.name) != nullptr;
+  };
+  std::vector<Variable> variables;
+  for (const auto& [name, written] : env) {
+    const Template value = Template::parse(written.value_or(""));
+    if (!std::ranges::all_of(value.placeholders, is_constant)) continue;
+    variables.push_back({name, written ? fill_variable(value, lookup) : std::nullopt});
+  }
+  return variables;
+}
+
 std::vector<Variable> CommandBuilder::spec_variables(const LaunchContext& context) const {
   std::vector<Variable> variables;
   for (const auto& [name, value] : launch_spec_.env) {
@@ -153,6 +202,7 @@ std::vector<Variable> CommandBuilder::trial_variables(const LaunchContext& conte
   add_unless_empty("ONWARD_INTERVAL", launch_spec_.interval > 0 ? std::to_string(launch_spec_.interval) : "");
   add_unless_empty("ONWARD_TRAINER", launch_spec_.trainer);
   add_unless_empty("ONWARD_NOTES_FILE", launch_spec_.takes_notes() ? context.notes_file : "");
+  add_unless_empty("ONWARD_SERVICE_PORT", service_ ? std::to_string(context.service_port) : "");
   add_unless_empty("ONWARD_REUSE", launch_spec_.reuse ? "1" : "");
   add_unless_empty("ONWARD_SNAPSHOT", launch_spec_.snapshot);
   add_unless_empty("ONWARD_SNAPSHOT_OF", launch_spec_.snapshot_of);

@@ -29,11 +29,14 @@ struct LaunchContext {
   int64_t total_steps = 0;
   std::string config_file;
   std::string notes_file;
+  uint16_t service_port = 0;
 };
 
 // Returns the names of the placeholders that Onward fills itself, such as output_dir.
 const Strings& builtin_placeholders();
 
+// Returns whether a placeholder that Onward fills has another value for each trial of a cell.
+bool differs_for_each_trial(std::string_view builtin);
 // Returns whether Onward sets this environment variable for trials.
 bool is_trial_variable(std::string_view name);
 
@@ -47,6 +50,11 @@ class CommandBuilder {
   const Command& command() const { return command_; }
   const Command& before() const { return before_; }
   const Command& after() const { return after_; }
+  // Returns the LaunchSpec of the service, which must exist. Its `before` is the service's `ready`.
+  const CommandBuilder& service() const { return *service_; }
+  // Returns a hash that is equal for launches that can share a service, or 0 if there is no service.
+  uint64_t service_key(const Fields& params, const std::string& directory,
+                       const ResourceRequest& needs) const;
 
   // Returns whether the LaunchSpec has a placeholder of this name. The folders also count if it needs them in
   // another way.
@@ -71,10 +79,14 @@ class CommandBuilder {
   std::map<std::string, Template> env_;
   std::map<std::string, Template> config_templates_;
   Strings mentioned_;
+  std::shared_ptr<const CommandBuilder> service_;
 };
 
 // Returns a variable of `env` with its placeholders filled, or nothing if it is to be unset.
 std::optional<std::string> fill_variable(Template value, const Template::Lookup& lookup);
+
+// Returns those variables of `env` that `constants` can fill.
+std::vector<Variable> constant_variables(const EnvTemplates& env, const Fields& constants);
 
 // The address at which the ranks of an attempt find each other.
 struct Rendezvous {

@@ -164,7 +164,10 @@ void check_use(const ScenarioContext& context) {
     return uses(context.scenario, name) ||
            std::ranges::any_of(context.spec.scenarios, [&](const Scenario& other) {
              const CommandText& command = other.launch_spec.command;
-             return contains(command.script + join(command.arguments, " "), name + "}}");
+             const CommandText service = other.launch_spec.service.value_or(ServiceSpec()).command;
+             return contains(command.script + join(command.arguments, " ") + service.script +
+                                 join(service.arguments, " "),
+                             name + "}}");
            });
   };
   const YamlNode* config = given(context.node, "config");

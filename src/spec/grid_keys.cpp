@@ -6,8 +6,10 @@
 
 #include "base/hash.h"
 #include "base/name_index.h"
+#include "base/pattern.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
+#include "spec/range_keys.h"
 #include "spec/search_keys.h"
 #include "spec/value_types.h"
 
@@ -27,6 +29,8 @@ class ParameterReader {
         {"params", takes::any_map(), &ParameterReader::read_constants, "Constants"},
         {"matrix", takes::any_map(), &ParameterReader::read_matrix,
          "Every combination of these values is a cell"},
+        {"ranges", takes::map_of(range_type().schema), &ParameterReader::read_ranges,
+         "More axes of the matrix, each from one number to another"},
         {"table", takes::scalar(), &ParameterReader::read_table,
          "A CSV file with a set of parameters in each row, crossed with the matrix"},
         {"computed", takes::map_of(takes::scalar().schema), &ParameterReader::read_computed_names,
@@ -56,6 +60,15 @@ class ParameterReader {
     for (const YamlEntry& entry : read_map(node, "matrix")) {
       define(entry.key, entry.place, "matrix");
       read_axis(entry);
+    }
+  }
+
+  void read_ranges(const YamlNode& node) {
+    for (const YamlEntry& entry : read_map(node, "ranges")) {
+      define(entry.key, entry.place, "ranges");
+      SharedVector<Value>& values = inherited_.ranges[entry.node.value().canonical()];
+      if (values.empty()) values = range_type().read(entry.node, entry.key);
+      grid_.dimensions.push_back({{entry.key}, values});
     }
   }
 
@@ -97,7 +110,12 @@ class ParameterReader {
       throw axis.place.error(fmt::format(
           "the axis '{}' is empty, which leaves no cells. Give it a value, or remove it.", axis.key));
     }
-    if (node.is_scalar() && node.plain && contains(node.text, ",")) {
+    static const Pattern like_range(R"(^(-?[\d.]+(\.\.|:)-?\d[\d.:]*|range\(.*)$)");
+    if (node.is_map() ? node.find("range") || node.find("from") : node.plain && like_range.is_in(node.text)) {
+      notes_.push_back(
+          fmt::format("{}: this is one value. For a range, write 'ranges: {{{}: {{from: 1, to: 8}}}}'.",
+                      node.place.label(), axis.key));
+    } else if (node.is_scalar() && node.plain && contains(node.text, ",")) {
       notes_.push_back(fmt::format("{}: '{}' is one value. For several, write [{}].", node.place.label(),
                                    node.text, node.text));
     }

@@ -13,12 +13,13 @@ namespace onward {
 // that it is read and held only once.
 struct InheritedLists {
   std::map<const void*, SharedVector<Value>> axes;
+  std::map<std::string, SharedVector<Value>> ranges;           // These are found by their text.
   std::map<std::pair<std::string, const void*>, Rules> rules;  // These are also found by their key.
 };
 
 std::vector<KeyInfo> grid_key_infos();
 
-// Reads `params`, `matrix`, `table`, `include`, `search`, and the names under `computed`.
+// Reads `params`, `matrix`, `ranges`, `table`, `include`, `search`, and the names under `computed`.
 Grid read_parameters(const YamlNode& scenario, Tables& tables, InheritedLists& inherited, Strings& notes);
 
 // Reads the formulas of `computed`, and `exclude` and `skip_if`. They are read second, because they may name

@@ -38,9 +38,21 @@ uint64_t context_hash(const Scenario& scenario) {
     }
   }
   if (!launch_spec.config.name.empty()) hasher.add(scenario.config_hash);
+  if (!scenario.git.empty()) hasher.add(scenario.git);
+  if (const std::optional<ServiceSpec>& service = launch_spec.service) {
+    hasher.add(trim(service->command.script)).add(Value::list_of_text(service->command.arguments).to_json());
+    for (const auto& [name, value] : service->env) hasher.add(value ? name + "=" + *value : name);
+  }
   uint64_t files = 0;
   for (const auto& [pattern, hash] : scenario.file_hashes) files += Hasher().add(pattern).add(hash).digest();
   return hasher.add(files).add(scenario.hardware).digest();
+}
+
+uint64_t with_revision(uint64_t context, const Scenario& scenario, const Fields& params) {
+  const Value* revision = scenario.revision_hashes.empty() ? nullptr : find_field(params, kRevisionName);
+  if (!revision) return context;
+  const auto found = scenario.revision_hashes.find(revision->spelling());
+  return Hasher().add(context).add(found == scenario.revision_hashes.end() ? 0 : found->second).digest();
 }
 
 TrialId trial_id(uint64_t context_hash, uint64_t cell_hash, uint32_t repeat) {
@@ -48,7 +60,8 @@ TrialId trial_id(uint64_t context_hash, uint64_t cell_hash, uint32_t repeat) {
 }
 
 TrialId trial_id(const Scenario& scenario, const Fields& params, uint32_t repeat) {
-  return trial_id(context_hash(scenario), cell_hash(scenario.name, params_hash(params)), repeat);
+  return trial_id(with_revision(context_hash(scenario), scenario, params),
+                  cell_hash(scenario.name, params_hash(params)), repeat);
 }
 
 }  // namespace onward

@@ -14,6 +14,8 @@ uint64_t cell_hash(std::string_view scenario, uint64_t params_hash);
 
 // Hashes what all trials of a scenario share: the seed, the command, `env`, the files and the hardware.
 uint64_t context_hash(const Scenario& scenario);
+// Adds the code of the cell's revision to the scenario's `context`, if the spec has `revisions`.
+uint64_t with_revision(uint64_t context, const Scenario& scenario, const Fields& params);
 
 TrialId trial_id(uint64_t context_hash, uint64_t cell_hash, uint32_t repeat);
 TrialId trial_id(const Scenario& scenario, const Fields& params, uint32_t repeat);

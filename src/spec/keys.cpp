@@ -9,6 +9,7 @@
 #include "spec/policy_keys.h"
 #include "spec/pytest_keys.h"
 #include "spec/run_keys.h"
+#include "spec/service_keys.h"
 #include "spec/training_keys.h"
 #include "spec/trial_keys.h"
 #include "spec/warm_keys.h"
@@ -20,9 +21,9 @@ namespace {
 std::vector<KeyInfo> shared_keys_and(const std::vector<KeyInfo>& own) {
   std::vector<KeyInfo> all;
   for (const std::vector<KeyInfo>& infos :
-       {launch_keys().infos(), grid_key_infos(), repeat_keys().infos(), environment_keys().infos(),
-        failure_keys().infos(), analysis_key_infos(), training_keys().infos(), config_keys().infos(),
-        warm_keys().infos(), pytest_key_infos(), policy_keys().infos(), own}) {
+       {launch_keys().infos(), service_keys().infos(), grid_key_infos(), repeat_keys().infos(),
+        environment_keys().infos(), failure_keys().infos(), analysis_key_infos(), training_keys().infos(),
+        config_keys().infos(), warm_keys().infos(), pytest_key_infos(), policy_keys().infos(), own}) {
     all.insert(all.end(), infos.begin(), infos.end());
   }
   return all;
@@ -46,7 +47,7 @@ bool has_key(const std::vector<KeyInfo>& keys, std::string_view name) {
 
 bool is_spec_key(std::string_view key) { return has_key(top_level_keys(), key); }
 
-bool defines_parameters(std::string_view key) { return is_one_of(key, "params matrix computed"); }
+bool defines_parameters(std::string_view key) { return is_one_of(key, "params matrix ranges computed"); }
 
 void check_spec_keys(const YamlNode& root) {
   if (root.is_map()) check_keys(root, "the spec", top_level_keys());

@@ -9,19 +9,7 @@
 namespace onward {
 namespace {
 
-void read_env(LaunchSpec& launch_spec, const YamlNode& node) {
-  for (const YamlEntry& entry : read_map(node, "env")) {
-    if (entry.key.empty() || contains(entry.key, "=")) {
-      throw entry.place.error("write a variable as NAME: value.");
-    }
-    if (is_trial_variable(entry.key)) {
-      throw entry.place.error(fmt::format("Onward sets {} itself. Use another name.", entry.key));
-    }
-    if (!entry.node.is_scalar()) throw wrong_type(entry.node, entry.key, "text (put it in quotes)");
-    const bool unset = entry.node.is_null() && !entry.node.text.empty();
-    launch_spec.env[entry.key] = unset ? std::nullopt : std::optional(entry.node.text);
-  }
-}
+void read_env(LaunchSpec& launch_spec, const YamlNode& node) { read_variables(node, launch_spec.env); }
 
 const Keys<LaunchSpec>& telemetry_keys() {
   static const Keys<LaunchSpec> keys{
@@ -34,6 +22,20 @@ void read_telemetry(LaunchSpec& launch_spec, const YamlNode& node) {
 }
 
 }  // namespace
+
+void read_variables(const YamlNode& node, EnvTemplates& env) {
+  for (const YamlEntry& entry : read_map(node, "env")) {
+    if (entry.key.empty() || contains(entry.key, "=")) {
+      throw entry.place.error("write a variable as NAME: value.");
+    }
+    if (is_trial_variable(entry.key)) {
+      throw entry.place.error(fmt::format("Onward sets {} itself. Use another name.", entry.key));
+    }
+    if (!entry.node.is_scalar()) throw wrong_type(entry.node, entry.key, "text (put it in quotes)");
+    const bool unset = entry.node.is_null() && !entry.node.text.empty();
+    env[entry.key] = unset ? std::nullopt : std::optional(entry.node.text);
+  }
+}
 
 const Keys<LaunchSpec>& launch_keys() {
   constexpr int64_t kMaxSeed = std::numeric_limits<int64_t>::max() - kMaxTrials;

@@ -43,12 +43,25 @@ struct BaseConfig {
   bool is_json() const { return name.ends_with(".json"); }
 };
 
+// The variables of an `env`. A name with no value is unset.
+using EnvTemplates = std::map<std::string, std::optional<std::string>>;
+
+// The spec's `service`: a server that trials share.
+struct ServiceSpec {
+  CommandText command;
+  CommandText ready;  // If it is empty, the service is ready once its port accepts a connection.
+  Duration timeout = std::chrono::minutes(10);
+  EnvTemplates env;  // Its own, and those of the scenario's that are the same for all its trials.
+};
+
 // Says how to run any trial of one scenario. It is all of the spec that a worker needs.
 struct LaunchSpec {
   CommandText command;
   CommandText before;
   CommandText after;
-  std::map<std::string, std::optional<std::string>> env;  // A name with no value is unset.
+  EnvTemplates env;
+  std::optional<ServiceSpec> service;
+  std::string spec_dir;  // The value of {{spec_dir}}.
   int64_t seed = 0;
   std::optional<Duration> timeout;
   std::optional<Duration> stall_timeout;
@@ -62,7 +75,7 @@ struct LaunchSpec {
   ArgsRules args;
   BaseConfig config;
   std::string trainer;         // "huggingface", "lightning", or empty.
-  std::string snapshot;        // With `snapshot`, the root of the copy that trials run from,
+  std::string snapshot;        // With `snapshot` or `revisions`, the root of the copy that trials run from,
   std::string snapshot_of;     // and the root of the original.
   Strings preload;             // Python modules, or only "auto".
   bool could_preload = false;  // Whether the command starts Python cold in a way that `preload` supports.

@@ -13,7 +13,9 @@
 #include "spec/overlay.h"
 #include "spec/policy_keys.h"
 #include "spec/pytest_keys.h"
+#include "spec/revision_keys.h"
 #include "spec/run_keys.h"
+#include "spec/service_keys.h"
 #include "spec/spec.h"
 #include "spec/training_keys.h"
 #include "spec/trial_keys.h"
@@ -64,6 +66,7 @@ class Loader {
               "yours that it imports.");
     }
 
+    read_revision_keys(root, folder_, spec_);
     std::vector<YamlEntry> variants = variants_of(root);
     for (YamlEntry& variant : variants) read_scenario(variant);
     for (size_t i = 0; i < variants.size(); ++i) finish_scenario(variants[i].node, spec_.scenarios[i]);
@@ -109,9 +112,14 @@ class Loader {
     }
     launch_keys().read(node, scenario.launch_spec);
     read_training_keys(node, scenario);
+    service_keys().read(node, scenario.launch_spec);
     repeat_keys().read(node, scenario);
     scenario_only_keys().read(node, scenario);
+    scenario.is_shuffled = spec_.is_shuffled;
+    include_revisions(spec_, variant.node);
     scenario.grid = read_parameters(node, tables_, inherited_, spec_.notes);
+    add_revision_axis(spec_, node, scenario);
+    check_held_cells(node, scenario);
     for (const std::string& name : scenario.grid.names) add_parameter_name(name);
     for (const Fields& cell : scenario.grid.include) {
       for (const Field& param : cell) add_parameter_name(param.name);
@@ -123,6 +131,18 @@ class Loader {
               "cells times repeats come to more than the limit of {} trials. Shorten or drop an axis.",
               with_commas(kMaxTrials)));
     }
+  }
+
+  // With these keys, a run holds all its cells in memory.
+  void check_held_cells(const YamlNode& node, const Scenario& scenario) {
+    constexpr uint64_t kMaxHeldCells = 100'000;
+    const char* key = scenario.is_shuffled           ? "order"
+                      : scenario.precision           ? "repeat"
+                      : scenario.launch_spec.service ? "service"
+                                                     : nullptr;
+    if (!key || (held_cells_ += scenario.max_trials() / scenario.repeat) <= kMaxHeldCells) return;
+    throw node.find(key)->place.error(
+        fmt::format("with this '{}', a spec may have at most {} cells.", key, with_commas(kMaxHeldCells)));
   }
 
   void add_parameter_name(const std::string& name) {
@@ -142,6 +162,7 @@ class Loader {
     read_config_keys(context);
     check_trainer(context);
     read_warm_keys(context);
+    finish_service(context);
   }
 
   void note_no_break_space(SourceLocation place) {
@@ -193,6 +214,7 @@ class Loader {
   InheritedLists inherited_;
   std::unordered_set<std::string> parameter_names_;
   uint64_t trials_ = 0;
+  uint64_t held_cells_ = 0;
 };
 
 }  // namespace

@@ -198,6 +198,13 @@ void read_policy_keys(ScenarioContext& context) {
   Scenario& scenario = context.scenario;
   const std::optional<Search>& search = scenario.grid.search;
   if (search) check_search(context, *search);
+  for (const char* key : {"search", "asha", "pbt", "confirm"}) {
+    if (!scenario.precision || !given(context.node, key)) continue;
+    throw context.node.find("repeat")->place.error(
+        fmt::format("'{}' needs the same repeats for every cell, so give 'repeat' a number. 'confirm' "
+                    "repeats the best cells.",
+                    key));
+  }
   const YamlNode* policy = find_policy(context.node);
   const YamlNode* adaptive = policy ? policy : given(context.node, "confirm");
   const bool learns = search && search->sampler->learns();

@@ -2,12 +2,17 @@
 
 #include "spec/command_builder.h"
 #include "spec/overlay.h"
+#include "spec/range_keys.h"
 #include "spec/value_types.h"
 
 namespace onward {
 namespace {
 
 constexpr size_t kMaxTestCells = 1'000'000;
+
+std::vector<YamlEntry> entries_of(const YamlNode& scenario, std::string_view section) {
+  return given(scenario, section) ? read_map(*given(scenario, section), section) : std::vector<YamlEntry>();
+}
 
 std::string read_constant(const YamlNode& node, std::string_view key) {
   std::string text = read_text(node, key);
@@ -25,8 +30,7 @@ std::vector<Variable> variables_at(const YamlNode& scenario, Fields point) {
     point.insert(point.end(), constants.children().begin(), constants.children().end());
   }
   std::vector<Variable> variables;
-  for (const YamlEntry& entry :
-       given(scenario, "env") ? read_map(*given(scenario, "env"), "env") : std::vector<YamlEntry>()) {
+  for (const YamlEntry& entry : entries_of(scenario, "env")) {
     const Template value = at_node(entry.node, [&] { return Template::parse(entry.node.text); });
     if (!std::ranges::all_of(value.placeholders,
                              [&](const Placeholder& p) { return find_field(point, p.name); })) {
@@ -87,23 +91,27 @@ void check_cell_count(size_t count, const SourceLocation& place) {
 // Returns every combination of the matrix's values. With no matrix, that is one with no values.
 std::vector<Fields> matrix_points(const YamlNode& scenario) {
   std::vector<Fields> points(1);
-  for (const YamlEntry& axis :
-       given(scenario, "matrix") ? given(scenario, "matrix")->entries : SharedVector<YamlEntry>()) {
-    const std::vector<const YamlNode*> values = read_items(axis.node);
+  const auto cross = [&](const YamlEntry& axis, const std::vector<Value>& values) {
     check_cell_count(points.size() * values.size(), axis.place);
     std::vector<Fields> longer;
     for (const Fields& point : points) {
-      for (const YamlNode* value : values) longer.emplace_back(point).push_back({axis.key, value->value()});
+      for (const Value& value : values) longer.emplace_back(point).push_back({axis.key, value});
     }
     points = std::move(longer);
+  };
+  for (const YamlEntry& axis : entries_of(scenario, "matrix")) {
+    std::vector<Value> values;
+    for (const YamlNode* item : read_items(axis.node)) values.push_back(item->value());
+    cross(axis, values);
   }
+  for (const YamlEntry& axis : entries_of(scenario, "ranges"))
+    cross(axis, range_type().read(axis.node, axis.key));
   return points;
 }
 
 void check_own_names(const YamlNode& scenario, const std::vector<Value>& tests) {
-  for (const char* section : {"params", "matrix", "computed"}) {
-    for (const YamlEntry& entry :
-         given(scenario, section) ? read_map(*given(scenario, section), section) : std::vector<YamlEntry>()) {
+  for (const char* section : {"params", "matrix", "ranges", "computed"}) {
+    for (const YamlEntry& entry : entries_of(scenario, section)) {
       if (std::ranges::none_of(tests,
                                [&](const Value& test) { return find_field(test.children(), entry.key); })) {
         continue;
@@ -190,6 +198,7 @@ void expand_pytest(YamlNode& scenario, LaunchSpec& launch_spec, Spec& spec, cons
   std::vector<Value> cells = test_cells(scenario, argv, spec, folder);
 
   scenario.erase("matrix");
+  scenario.erase("ranges");
   set_key(scenario, "command", Value::list_of_text(command), place);
   set_key(scenario, "reuse", Value::boolean(true), place);
   set_key(scenario, "include", Value::list(std::move(cells)), place);

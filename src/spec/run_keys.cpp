@@ -1,6 +1,7 @@
 #include "spec/run_keys.h"
 
 #include "spec/check_templates.h"
+#include "spec/revision_keys.h"
 #include "spec/value_types.h"
 
 namespace onward {
@@ -23,6 +24,9 @@ Keys<Spec> run_keys() {
       {"parallel", takes::count(1, kMaxParallel), &Spec::parallel, "Trials at a time"},
       {"snapshot", takes::flag(), &Spec::snapshot,
        "Whether trials run from a copy of the code, taken when the run starts"},
+      {"order", takes::choice({"listed", "shuffled"}),
+       [](Spec& spec, size_t order) { spec.is_shuffled = order == 1; },
+       "Whether each round of repeats is in the spec's order, or in a new seeded one"},
       {"on_finish", takes::scalar_or_list(), read_on_finish,
        "Runs when the run ends, with ONWARD_RUN and ONWARD_EXIT_CODE set"},
       {"backend", takes::choice(backends),
@@ -35,6 +39,7 @@ void declare_backends(std::vector<BackendKey> backends) { declared_backends() = 
 
 std::vector<KeyInfo> run_key_infos() {
   std::vector<KeyInfo> infos = run_keys().infos();
+  infos.insert(infos.end(), revision_keys().infos().begin(), revision_keys().infos().end());
   infos.push_back({"scenarios", takes::map_of(R"($ref: "#/definitions/scenario")").schema,
                    "Named variants. The base does not run by itself."});
   for (const BackendKey& backend : declared_backends()) {

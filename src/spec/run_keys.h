@@ -21,7 +21,7 @@ struct BackendKey {
 void declare_backends(std::vector<BackendKey> backends);
 
 std::vector<KeyInfo> run_key_infos();
-// Reads all run keys but `scenarios`.
+// Reads all run keys but `scenarios`, `revisions` and `build`.
 void read_run_keys(const YamlNode& root, Spec& spec);
 
 }  // namespace onward

@@ -35,12 +35,15 @@ struct SpecSource {
   // The JSON that lists the tests of `pytest`, by the command that collected them.
   std::map<std::string, std::string> collected_tests;
   std::string function;  // the first line of the file of --function, if there is one
+  // These two hold the text of a CodeVersion: for each entry of `revisions`, and for `identity.git`.
+  std::map<std::string, std::string> revisions;
+  std::string git;
 
   bool means_the_same_as(const SpecSource& other) const {
     return text == other.text && overrides == other.overrides && tables == other.tables &&
            configs == other.configs && collected_tests == other.collected_tests &&
            function == other.function && file_hashes == other.file_hashes && hardware == other.hardware &&
-           shard == other.shard;
+           shard == other.shard && revisions == other.revisions && git == other.git;
   }
 };
 
@@ -59,6 +62,7 @@ class SpecFolder {
                       CollectTests collect_tests = {})
       : path_(path), code_path_(code_path.value_or(path)), collect_tests_(std::move(collect_tests)) {}
 
+  const std::string& path() const { return path_; }
   // Returns the decoded text of a table. Throws if it is missing or too large.
   std::string table(const std::string& name) const;
   // Does the same for the file that `config` names.

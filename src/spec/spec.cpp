@@ -38,7 +38,9 @@ bool Spec::skips_by_gpu_memory() const {
 Duration Spec::teardown_time() const {
   Duration longest{};
   for (const Scenario& scenario : scenarios) {
-    if (scenario.launch_spec.reuse) longest = std::max(longest, scenario.launch_spec.grace);
+    const LaunchSpec& launch_spec = scenario.launch_spec;
+    const int residents = (launch_spec.reuse ? 1 : 0) + (launch_spec.service ? 1 : 0);
+    longest = std::max(longest, residents * launch_spec.grace);
   }
   return longest;
 }

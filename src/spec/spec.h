@@ -26,6 +26,8 @@ constexpr uint32_t kKeepByDefault = 2;
 constexpr uint32_t kKeepAll = 1'000'000'000;
 constexpr uint32_t kMaxRetries = 10'000;
 constexpr std::string_view kGpuMemoryName = "gpu_memory_bytes";
+constexpr std::string_view kRevisionName = "revision";  // The parameter that `revisions` adds.
+constexpr std::string_view kWorkingTree = ".";          // The revision that is the working tree as it is.
 constexpr std::string_view kLocalBackend = "local";
 
 // One factor of a grid's cross product: a matrix axis, which has one name, or a table, which has a name for
@@ -56,7 +58,9 @@ struct Grid {
   // is appended to `include`, after the `listed_includes` that the spec lists.
   std::optional<Search> search;
   size_t listed_includes = 0;
-  std::set<uint64_t> finalists;  // The hashes of the cells that the run has chosen for `confirm`.
+  // The repeats that the run has added to a cell, for `confirm` or for a `precision`. The key is the cell's
+  // hash.
+  std::unordered_map<uint64_t, uint32_t> added_repeats;
 
   bool bisects() const { return search && search->sampler->bisects(); }
   // Returns the parameter's position in `names`, or a position past the last if `names` lacks it.
@@ -83,7 +87,9 @@ struct Scenario {
   Rules skip_if;
   LaunchSpec launch_spec;
   CommandText setup;
-  uint32_t repeat = 1;
+  uint32_t repeat = 1;  // With `precision`, this is the least.
+  std::optional<Precision> precision;
+  bool is_shuffled = false;  // Whether the spec has `order: shuffled`.
   uint32_t warmup = 0;
   Retries retries{.oom = 1};
   bool expects_oom = false;        // Whether an out-of-memory needs no retry if the trial ran alone.
@@ -101,6 +107,8 @@ struct Scenario {
   uint64_t config_hash = 0;   // A hash of the content of `config`, without its comments and layout.
   bool has_hardware = false;  // Whether `hardware` is part of the trials' identity.
   std::string hardware;
+  std::string git;                                  // The code's version, if `identity.git` is set.
+  std::map<std::string, uint64_t> revision_hashes;  // A hash of each revision's code and of how it is built.
 
   // Counts the trials before exclusions, including those that a search has yet to draw.
   uint64_t max_trials() const {
@@ -127,6 +135,9 @@ struct Spec {
   Fields constants;  // The constants outside scenarios, which fill `on_finish`.
   std::optional<uint32_t> parallel;
   bool snapshot = false;
+  bool is_shuffled = false;
+  Strings revisions;  // SpecSource::revisions has the version of each.
+  LaunchSpec build;   // Only its command, which may be empty, and its `env` are set.
   std::string backend{kLocalBackend};
   bool runs_on_this_host = true;
   YamlNode backend_settings{.kind = YamlNode::Kind::map};  // That back end's section, which it reads itself.
@@ -142,7 +153,8 @@ struct Spec {
   // seconds.
   bool cares_about_gpus() const;
   bool skips_by_gpu_memory() const;
-  // Returns how long a worker that is told to leave may wait for its process of `reuse` to exit.
+  // Returns how long a worker that is told to leave may wait for its service, or its process of `reuse`, to
+  // exit.
   Duration teardown_time() const;
   // Makes `hardware` part of the identity of the scenarios that ask for that.
   void set_hardware(const std::string& hardware);

@@ -1,6 +1,8 @@
 #include "spec/trial_keys.h"
 
+#include "base/number.h"
 #include "spec/check_templates.h"
+#include "spec/repository.h"
 #include "spec/value_types.h"
 
 namespace onward {
@@ -32,10 +34,25 @@ void read_identity_files(ScenarioContext& context, const YamlNode& files) {
   }
 }
 
+void read_identity_git(ScenarioContext& context, bool counts) {
+  if (!counts) return;
+  SpecSource& source = context.spec.source;
+  if (source.git.empty()) {
+    if (!context.folder) throw cannot_go_on("the run's record of its spec lacks the commit.");
+    source.git = at_node(*context.node.find("identity")->find("git"), [&] {
+      return Repository(context.folder->path(), source.name)
+          .working_tree(Repository::NewFiles::left_out)
+          .text();
+    });
+  }
+  context.scenario.git = source.git;
+}
+
 const Keys<ScenarioContext>& identity_keys() {
   static const Keys<ScenarioContext> keys{
       {"files", takes::scalar_or_list(), read_identity_files,
        "Files or shell patterns whose change outdates the results"},
+      {"git", takes::flag(), read_identity_git, "Whether another commit, or another diff, outdates them"},
       {"hardware", takes::flag(),
        [](ScenarioContext& context, bool counts) { context.scenario.has_hardware = counts; },
        "Whether another accelerator model outdates them"}};
@@ -51,11 +68,63 @@ void read_setup(ScenarioContext& context, const YamlNode& node) {
   context.scenario.setup = read_command(node, "setup");
 }
 
+// A `repeat` that is a map.
+struct RepeatRange : Precision {
+  uint32_t min_repeats = 3;
+};
+
+void read_share(RepeatRange& range, const YamlNode& node) {
+  const std::string text = read_text(node, "precision");
+  const bool is_percent = text.ends_with('%');
+  range.share = parse_number(trim(text.substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(0) /
+                (is_percent ? 100 : 1);
+  if (!(range.share > 0 && range.share < 1))
+    throw wrong_type(node, "precision", "a share of the mean, such as 2% or 0.02");
+}
+
+void read_precise_metrics(RepeatRange& range, const YamlNode& node) {
+  for (const YamlNode* item : read_items(node)) range.metrics.push_back(read_text(*item, "metric"));
+}
+
+const Keys<RepeatRange>& repeat_range_keys() {
+  static const Keys<RepeatRange> keys{
+      {"min", takes::count(2, kMaxPreciseRepeats), &RepeatRange::min_repeats,
+       "Every cell gets this many. Default 3."},
+      {"max", takes::count(2, kMaxPreciseRepeats), &RepeatRange::max_repeats,
+       "No cell gets more. Default 30."},
+      {"precision", takes::scalar(), read_share, "How near the mean its interval must be. Default 2%."},
+      {"metric", takes::scalar_or_list(), read_precise_metrics,
+       "The metrics that must be that precise. By default, those with a goal, or else wall_s."}};
+  return keys;
+}
+
+void read_repeat(Scenario& scenario, const YamlNode& node) {
+  if (!node.is_map()) {
+    scenario.repeat = read_count(node, "repeat", 1, kMaxTrials);
+    return;
+  }
+  RepeatRange range;
+  repeat_range_keys().read_section(node, "repeat", range);
+  if (!given(node, "min")) range.min_repeats = std::min(range.min_repeats, range.max_repeats);
+  if (range.max_repeats < range.min_repeats) {
+    throw node.place.error(fmt::format("'max' is {}, which is less than 'min'.", range.max_repeats));
+  }
+  scenario.repeat = range.min_repeats;
+  scenario.precision = static_cast<const Precision&>(range);
+}
+
+NodeType repeat_type() {
+  const std::string section = repeat_range_keys().type().schema;
+  return node_type(
+      replace_all(section, R"(type: [object, "null"])", R"(type: [integer, object, "null"], minimum: 1)"));
+}
+
 }  // namespace
 
 const Keys<Scenario>& repeat_keys() {
   static const Keys<Scenario> keys{
-      {"repeat", takes::count(1, kMaxTrials), &Scenario::repeat, "Trials of each cell, interleaved"},
+      {"repeat", repeat_type(), read_repeat,
+       "Trials of each cell, interleaved: a number, or as many as a precision takes"},
       {"warmup", takes::count(0, kMaxRetries), &Scenario::warmup,
        "Launches of each cell before its first repeat, not counted"}};
   return keys;

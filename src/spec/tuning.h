@@ -2,10 +2,12 @@
 
 #include "tuning/samplers/sampler.h"
 
-// The settings of `search`, `confirm`, `asha` and `pbt`. docs/search.md explains each.
+// The settings of `search`, `confirm`, `asha` and `pbt`, which docs/search.md explains, and of a `repeat`
+// with a precision.
 namespace onward {
 
 constexpr uint32_t kMaxSearched = 1'000'000;
+constexpr uint32_t kMaxPreciseRepeats = 1000;
 
 // A search over parameters.
 struct Search {
@@ -27,6 +29,13 @@ struct Search {
 struct Confirm {
   uint32_t top = 3;
   uint32_t repeat = 5;
+};
+
+// A `repeat` that goes on until each cell's mean is known well enough.
+struct Precision {
+  double share = 0.02;  // Half the interval's width must be at most this share of the mean.
+  uint32_t max_repeats = 30;
+  Strings metrics;  // If it is empty, those that `compare` takes by default apply.
 };
 
 // Asynchronous successive halving, which stops the trials that start badly.

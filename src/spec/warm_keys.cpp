@@ -51,7 +51,7 @@ void read_reuse(ScenarioContext& context, bool reuses) {
   }
   const CommandBuilder fixed_at_start({.command = launch_spec.command, .env = launch_spec.env});
   for (const std::string& name : builtin_placeholders()) {
-    if (is_one_of(name, "args steps") || contains(context.spec.parameter_names, name) ||
+    if (!differs_for_each_trial(name) || contains(context.spec.parameter_names, name) ||
         !fixed_at_start.mentions(name)) {
       continue;
     }

@@ -21,6 +21,8 @@ class AttemptFiles {
   std::string telemetry_file() const { return prefix_ + ".telemetry.jsonl"; }
   std::string gpu_telemetry_file() const { return prefix_ + ".gpu.jsonl"; }
   std::string hooks_file() const { return prefix_ + ".hooks.log"; }
+  // This is a link to the log of the attempt's service, which other attempts share.
+  std::string service_log() const { return prefix_ + ".service.log"; }
   std::string params_file() const { return prefix_ + ".params.json"; }
   std::string config_file(bool is_json) const {
     return prefix_ + (is_json ? ".config.json" : ".config.yaml");
@@ -81,6 +83,7 @@ class RunLayout {
   std::string python_dir() const { return root_ + "/python"; }
   std::string function_file(const std::string& id) const { return root_ + "/functions/" + id + ".pickle"; }
   std::string snapshot_dir(uint32_t number) const { return root_ + "/snapshots/" + std::to_string(number); }
+  std::string checkouts_dir() const { return root_ + "/checkouts"; }
   std::string diff_file(const std::string& name) const { return root_ + "/diffs/" + name + ".diff"; }
   std::string by_hand_dir() const { return root_ + "/by-hand"; }
   std::string by_hand_dir(TrialId trial) const { return by_hand_dir() + "/" + to_string(trial); }

@@ -55,6 +55,8 @@ ONWARD_FIELDS(AttemptResult) {
   field("rank", it.rank);
   field("node", it.node);
   field("had_whole_job", it.had_whole_job);
+  field("keeps_service", it.keeps_service);
+  field("failed_service", it.failed_service);
   field("failing_gpus", it.failing_gpus);
   field("filled_gpus", it.filled_gpus);
   field("stdout_bytes", it.stdout_bytes);
@@ -78,6 +80,13 @@ ONWARD_FIELDS(GitState) {
   field("git_dirty", it.git_dirty);
   field("git_diff", it.git_diff);
   field("snapshot", it.snapshot);
+}
+
+ONWARD_FIELDS(Checkout) {
+  field("revision", it.revision);
+  field("root", it.root);
+  field("directory", it.directory);
+  fields(field, static_cast<GitState&>(it));
 }
 
 ONWARD_FIELDS(Gpu) {
@@ -106,6 +115,7 @@ ONWARD_FIELDS(Allocation) {
   field("cpus", it.cpus);
   field("gpus", it.gpus);
   field("accelerator_model", it.accelerator_model);
+  field("service", it.service);
 }
 
 ONWARD_FIELDS(WorkerLocation) {
@@ -200,11 +210,20 @@ ONWARD_FIELDS(MetricPattern) {
   field("stream", it.stream);
 }
 
+ONWARD_FIELDS(ServiceSpec) {
+  field("command", it.command);
+  field("ready", it.ready);
+  field("timeout_us", it.timeout);
+  field("env", it.env);
+}
+
 ONWARD_FIELDS(LaunchSpec) {
   field("command", it.command);
   field("before", it.before);
   field("after", it.after);
   field("env", it.env);
+  field("service", it.service);
+  field("spec_dir", it.spec_dir);
   field("seed", it.seed);
   field("timeout_us", it.timeout);
   field("stall_timeout_us", it.stall_timeout);
@@ -251,6 +270,8 @@ ONWARD_FIELDS(SpecSource) {
   field("configs", it.configs);
   field("file_hashes", it.file_hashes);
   field("hardware", it.hardware);
+  field("revisions", it.revisions);
+  field("git", it.git);
   field("shard", it.shard);
 }
 
@@ -275,6 +296,7 @@ ONWARD_RECORD(RunStarted, "run_started") {
   field("scenarios", it.scenarios);
   field("machine", it.machine);
   field("capacity", it.capacity);
+  field("checkouts", it.checkouts);
   field("snapshot_of", it.snapshot_of);
   fields(field, static_cast<GitState&>(it));
 }
@@ -380,6 +402,11 @@ ONWARD_RECORD(Shortlisted, "shortlisted") {
   field("cells", it.cells);
 }
 
+ONWARD_RECORD(RepeatAdded, "repeat_added") {
+  fields(field, it.trial);
+  field("margin", it.margin);
+}
+
 ONWARD_RECORD(Ranked, "ranked") {
   field("trial", it.trial);
   field("step", it.step);
@@ -451,6 +478,7 @@ ONWARD_RECORD(RunOrder, "run") {
   field("expected_us", it.expected);
   field("has_retry", it.has_retry);
   field("is_retry", it.is_retry);
+  field("known_failure", it.known_failure);
   field("master_address", it.master.address);
   field("master_port", it.master.port);
 }

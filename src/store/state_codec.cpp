@@ -18,7 +18,7 @@ namespace schema {
 ONWARD_MEMBERS(JournalPosition, epoch, length, sequence)
 ONWARD_MEMBERS(ReadPosition, journal, journal_hash, reports)
 ONWARD_MEMBERS(Assignment, ticket, trial)
-ONWARD_MEMBERS(WorkerState, added, leaving, gone, has_moved_attempt, last_ticket, open)
+ONWARD_MEMBERS(WorkerState, added, leaving, gone, has_moved_attempt, last_ticket, open, service_allocation)
 ONWARD_MEMBERS(Start, record, spec)
 ONWARD_MEMBERS(Retries, failure, oom)
 ONWARD_MEMBERS(TuningState::Clone, params, from)

@@ -41,17 +41,19 @@ void for_each_candidate(Scenario scenario, const State& state,
 }  // namespace
 
 void attach_finalists(Scenario& scenario, const State& state) {
-  scenario.grid.finalists.clear();
+  if (!scenario.confirm) return;
+  scenario.grid.added_repeats.clear();
   if (const Shortlisted* list = latest_shortlist(scenario, state)) {
-    scenario.grid.finalists.insert(list->cells.begin(), list->cells.end());
+    for (const uint64_t cell : list->cells) scenario.grid.added_repeats[cell] = scenario.confirm->repeat;
   }
 }
 
 void make_all_finalists(Spec& spec, const State& state) {
   for (Scenario& scenario : spec.scenarios) {
     if (!scenario.confirm) continue;
+    const uint32_t repeats = scenario.confirm->repeat;
     for_each_candidate(scenario, state, [&](const Cell& cell, std::span<const TrialId> /*trials*/) {
-      scenario.grid.finalists.insert(cell.hash);
+      scenario.grid.added_repeats[cell.hash] = repeats;
     });
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spec/identity.h"
+#include "tuning/added_repeats.h"
 #include "tuning/confirm.h"
 #include "tuning/observation.h"
 
@@ -88,6 +89,7 @@ uint64_t study_of(const Scenario& scenario, const Fields& params) {
 
 void attach_points(Scenario& scenario, const State& state) {
   attach_finalists(scenario, state);
+  attach_added_repeats(scenario, state);
   Grid& grid = scenario.grid;
   if (!grid.search) return;
   grid.include.resize(grid.listed_includes);

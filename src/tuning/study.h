@@ -13,7 +13,8 @@ namespace onward {
 // one combination of the matrix. With none, they are all trials of the scenario.
 uint64_t study_of(const Scenario& scenario, const Fields& params);
 
-// Adds the points that the run has drawn to the spec's cells, and marks the finalists of `confirm`.
+// Adds the points that the run has drawn to the spec's cells, and the repeats that it has added to some of
+// them.
 void attach_points(Scenario& scenario, const State& state);
 void attach_points(Spec& spec, const State& state);
 // Counts the cells that the scenario's search has yet to draw.

@@ -53,8 +53,27 @@ AttemptResult AttemptRunner::run(const Task& task) {
     shards_made_[shard_index] = true;
   }
   const AttemptFiles files = layout_.attempt(order.trial.id, order.attempt, worker_name_);
+  AttemptResult result = run_launches(task, files);
+  result.keeps_service = service_.has_value();
+  // Without its working folder every remaining trial would fail too, so the run stops and they stay pending.
+  if (!result.succeeded() && !os::disk().is_folder(task.directory)) {
+    throw cannot_go_on("{}, where trials start, was moved or deleted.", task.directory);
+  }
+  return result;
+}
+
+AttemptResult AttemptRunner::run_launches(const Task& task, const AttemptFiles& files) {
+  const RunOrder& order = task.order;
+  if (order.known_failure) {
+    end_service();
+    AttemptResult result = *order.known_failure;
+    if (!result.failed_service.empty()) link_service_log(*result.failed_service, files);
+    result.started_at = os::time_of_day();
+    return result;
+  }
   std::string warmup_note;
   for (uint32_t number = 1; number <= order.warmup && warmup_note.empty(); ++number) {
+    if (auto failure = ensure_service(task, files)) return *failure;
     const AttemptResult warmup = launch(task, files.warmup(number), true);
     if (!warmup.succeeded()) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
   }
@@ -62,12 +81,9 @@ AttemptResult AttemptRunner::run(const Task& task) {
     link_.worker().report_warmed();
     link_.notify();
   }
+  if (auto failure = ensure_service(task, files)) return *failure;
   AttemptResult result = launch(task, files, false);
   if (result.succeeded()) result.add_note(warmup_note);
-  // Without its working folder every remaining trial would fail too, so the run stops and they stay pending.
-  if (!result.succeeded() && !os::disk().is_folder(task.directory)) {
-    throw cannot_go_on("{}, where trials start, was moved or deleted.", task.directory);
-  }
   return result;
 }
 
@@ -79,7 +95,7 @@ EndedReport AttemptRunner::run_on_follower(const Task& task, const AttemptFiles&
   gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", preflight);
   EndedReport ended = run_command(setup, false);
   ended.result.add_note(*preflight.note);
-  check_other_gpu_users(setup, preflight, ended.result);
+  check_other_gpu_users(task, preflight, ended.result);
   return ended;
 }
 
@@ -100,8 +116,16 @@ AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files,
     if (error.code() == ExitCode::cannot_go_on) throw;
     return {.started_at = started_at, .evidence = error.what()};
   }
-  gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", preflight);
+  if (service_) {
+    // The service itself is using the GPUs by now.
+    preflight.add_note(*before_service_.note);
+    preflight.filled_gpus = before_service_.filled_gpus;
+    service_->begin_trial();
+  } else {
+    gpu_sampler_.look_for_other_users(task.order.allocation, "at the start", preflight);
+  }
   AttemptResult result = run_before_and_command(setup, is_warmup);
+  judge_service(task.order, result);
   result.started_at = started_at;
   result.add_note(*preflight.note);
   if (!is_warmup) add_python_notes(setup.launch_spec(), files, result);
@@ -112,13 +136,14 @@ AttemptResult AttemptRunner::launch(const Task& task, const AttemptFiles& files,
   if (result.wall && !(task.builder->before().empty() && task.builder->after().empty())) {
     result.metrics_bytes = os::disk().size(files.metrics_file()).value_or(0);
   }
-  check_other_gpu_users(setup, preflight, result);
+  check_other_gpu_users(task, preflight, result);
   return result;
 }
 
 std::set<int> AttemptRunner::resident_pids() const {
   std::set<int> pids = executor_.resident_pids();
   if (reused_ && reused_->is_ready()) pids.insert(reused_->pid());
+  if (service_) pids.insert(service_->pid());
   if (gpu_sampler_.pid() != 0) pids.insert(gpu_sampler_.pid());
   return pids;
 }
@@ -157,14 +182,14 @@ AttemptResult AttemptRunner::run_before_and_command(const Setup& setup, bool is_
 }
 
 // Another process may have filled a GPU before the attempt began, or while it ran.
-void AttemptRunner::check_other_gpu_users(const Setup& setup, const AttemptResult& at_start,
+void AttemptRunner::check_other_gpu_users(const Task& task, const AttemptResult& at_start,
                                           AttemptResult& result) {
   if (classify(result) != Status::oom || result.cause == Cause::host_memory ||
-      setup.launch_spec().accepts_oom_on_filled_gpu) {
+      task.builder->launch_spec().accepts_oom_on_filled_gpu) {
     return;
   }
   for (const std::string& uuid : *at_start.filled_gpus) add_unique(result.filled_gpus.edit(), uuid);
-  gpu_sampler_.look_for_other_users(setup.task.order.allocation, "at the end", result);
+  gpu_sampler_.look_for_other_users(task.order.allocation, "at the end", result);
 }
 
 EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
@@ -194,9 +219,7 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   }
   choose_reused_process(setup, launches.front());
   std::optional<MemoryLimit> own_memory;
-  if (!reused_ && allocation.needs.memory_bytes > 0) {
-    own_memory.emplace(allocation.needs.memory_bytes, marker_);
-  }
+  if (!reused_ && memory_limit_of(allocation) > 0) own_memory.emplace(memory_limit_of(allocation), marker_);
   MemoryLimit* memory = reused_ ? reused_->memory() : own_memory ? &*own_memory : nullptr;
   std::vector<OutputCapture> captures;  // each rank's stdout, and then its stderr
   if (reused_) captures = reused_->captures(own_files.stdout_file(), own_files.stderr_file());
@@ -349,7 +372,9 @@ void AttemptRunner::follow(std::span<const os::Spawned> leaders, const Setup& se
   }
   result.started_warm = std::ranges::all_of(leaders, &os::Spawned::is_warm);
   tree_.follow(leaders, limits);
-  supervise(tree_, link_, observers);
+  Observers with_service = observers;
+  if (service_ && observers.obeys_termination) with_service.service = &*service_;
+  supervise(tree_, link_, with_service);
   result.wall = tree_.exit().wall;
   result.exit_code = tree_.exit().first().code;
   result.signal = tree_.exit().first().signal;
@@ -381,6 +406,7 @@ void AttemptRunner::wait_for_own_signal(const RunOrder& order, AttemptResult& re
 }
 
 void AttemptRunner::abandon() {
+  service_.reset();
   tree_.exclude({});
   tree_.end_leftovers(Duration());
   for (os::Poller poller(tree_.fds()); !tree_.advance({KillReason::stop, true});) {

@@ -8,12 +8,14 @@
 #include "worker/executor.h"
 #include "worker/gpu_sampler.h"
 #include "worker/reuse_rules.h"
+#include "worker/service.h"
 #include "worker/supervise.h"
 
 namespace onward {
 
 // Runs one attempt at a time with real processes: any warm-ups, then the `before` hook, the command and the
-// `after` hook. It then ends every process that they have left behind.
+// `after` hook. It then ends every process that they have left behind. A service is started before
+// them all, and stays for the next attempt.
 //
 // A process may have only one, because it treats all descendants of the process as the attempt's. Only the
 // worker's main thread may call it.
@@ -33,6 +35,9 @@ class AttemptRunner {
   // Lets the process of `reuse` exit, if there is one, and kills it after its `grace`.
   void end_reused_process();
 
+  // Ends the service, if there is one, with all its processes.
+  void end_service();
+
   // Kills every process of an attempt that an exception has cut short, and waits until they are gone.
   void abandon();
 
@@ -40,13 +45,18 @@ class AttemptRunner {
   // What the hooks and the command of one launch share.
   struct Setup;
 
+  AttemptResult run_launches(const Task& task, const AttemptFiles& files);
   // Runs the hooks and the command once, for a warm-up or for the attempt itself.
   AttemptResult launch(const Task& task, const AttemptFiles& files, bool is_warmup);
   Setup setup_for(const Task& task, const AttemptFiles& files, const Checkpoint* resume_from);
   std::vector<Variable> variables_of_rank(const Setup& setup, uint32_t rank, const Rendezvous& master) const;
+  // Returns the variables that a service and a command have in common.
+  os::Environment shared_environment(const Task& task) const;
+  void install_python();
+  void add_python_package(os::Environment& environment) const;
   os::Environment environment_for(const Setup& setup, const std::vector<Variable>& rank_specific) const;
   AttemptResult run_before_and_command(const Setup& setup, bool is_warmup);
-  void check_other_gpu_users(const Setup& setup, const AttemptResult& at_start, AttemptResult& result);
+  void check_other_gpu_users(const Task& task, const AttemptResult& at_start, AttemptResult& result);
   EndedReport run_command(const Setup& setup, bool is_warmup);
   void measure(std::span<OutputCapture> captures, const AttemptFiles& files, AttemptResult& result);
   AttemptResult run_hook(const Setup& setup, const Command& hook, const Observers& observers,
@@ -74,6 +84,20 @@ class AttemptRunner {
                             std::span<OutputCapture> captures, AttemptResult& result);
   // Reports the errors that `reused_` has blamed on its previous trial.
   void report_teardown_errors();
+  Service::Settings service_settings(const Task& task);
+  // Returns the path of the running service's log, from the run folder.
+  std::string service_log() const { return fmt::format("services/{}.{}.log", worker_name_, service_starts_); }
+  static void link_service_log(const std::string& log, const AttemptFiles& files);
+  // Makes `service_` the task's service, ready for use, or nothing if the task has none. If it cannot be
+  // started, this returns the attempt's result.
+  std::optional<AttemptResult> ensure_service(const Task& task, const AttemptFiles& files);
+  // Blames the service for the result if it is the cause, and ends it unless it is fit for another trial.
+  void judge_service(const RunOrder& order, AttemptResult& result);
+  // Returns the limit on the command's memory, or 0. A service has the limit in its place.
+  static uint64_t memory_limit_of(const Allocation& allocation) {
+    return allocation.service == 0 ? allocation.needs.memory_bytes : 0;
+  }
+
   void end_leftovers(Duration grace, std::span<OutputCapture> captures);
   // Waits briefly to see whether the signal that ended the trial was part of a shutdown.
   void wait_for_own_signal(const RunOrder& order, AttemptResult& result);
@@ -91,6 +115,10 @@ class AttemptRunner {
   ReuseHistory reuse_history_;
   Duration reused_grace_{};
   bool reused_has_gpus_ = false;
+  std::optional<Service> service_;
+  uint32_t service_starts_ = 0;
+  AttemptResult before_service_;  // who else used the GPUs just before the service started
+  os::PortLease service_port_;
   GpuSampler gpu_sampler_;
   os::PortLease port_;         // for ONWARD_PORT
   os::PortLease master_port_;  // for the rendezvous of the ranks

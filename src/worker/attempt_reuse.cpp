@@ -8,7 +8,7 @@ namespace onward {
 
 void AttemptRunner::choose_reused_process(const Setup& setup, const os::Launch& launch) {
   const RunOrder& order = setup.task.order;
-  const uint64_t memory_bytes = order.allocation.needs.memory_bytes;
+  const uint64_t memory_bytes = memory_limit_of(order.allocation);
   if (reused_ && (!setup.launch_spec().reuse || reuse_history_.needs_fresh_process(order) ||
                   !reused_->suits(launch, memory_bytes))) {
     end_reused_process();

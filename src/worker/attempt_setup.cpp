@@ -26,9 +26,7 @@ AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFil
   // The last attempt may have failed because its port was taken.
   const uint16_t port = port_.free_port(order.attempt > 1);
   const LaunchSpec& launch_spec = task.builder->launch_spec();
-  if (launch_spec.needs_python() && python_dir_.empty()) {
-    python_dir_ = install_python_package(os::disk(), layout_);
-  }
+  if (launch_spec.needs_python()) install_python();
   return {
       task,
       files,
@@ -48,7 +46,8 @@ AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFil
        .stop_step = order.budget.stop_step > 0 ? order.budget.stop_step : order.budget.steps,
        .total_steps = order.budget.steps,
        .config_file = launch_spec.config.name.empty() ? "" : files.config_file(launch_spec.config.is_json()),
-       .notes_file = launch_spec.takes_notes() ? files.notes_file() : ""}};
+       .notes_file = launch_spec.takes_notes() ? files.notes_file() : "",
+       .service_port = service_ ? service_->settings().port : uint16_t{0}}};
 }
 
 std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint32_t rank,
@@ -80,19 +79,30 @@ std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint3
   return variables;
 }
 
+void AttemptRunner::install_python() {
+  if (python_dir_.empty()) python_dir_ = install_python_package(os::disk(), layout_);
+}
+
+void AttemptRunner::add_python_package(os::Environment& environment) const {
+  const std::string own(environment.get("PYTHONPATH").value_or(""));
+  environment.set("PYTHONPATH", own.empty() ? python_dir_ : python_dir_ + ":" + own);
+}
+
+os::Environment AttemptRunner::shared_environment(const Task& task) const {
+  os::Environment environment = inherited_;
+  environment.set("PWD", task.directory);
+  environment.apply(gpu_variables(task.order.allocation));
+  return environment;
+}
+
 os::Environment AttemptRunner::environment_for(const Setup& setup,
                                                const std::vector<Variable>& rank_specific) const {
   const CommandBuilder& builder = *setup.task.builder;
-  os::Environment environment = inherited_;
-  environment.set("PWD", setup.task.directory);
+  os::Environment environment = shared_environment(setup.task);
   environment.apply(builder.trial_variables(setup.context));
-  environment.apply(gpu_variables(setup.task.order.allocation));
   environment.apply(builder.spec_variables(setup.context));
   environment.apply(rank_specific);
-  if (setup.launch_spec().needs_python()) {
-    const std::string own(environment.get("PYTHONPATH").value_or(""));
-    environment.set("PYTHONPATH", own.empty() ? python_dir_ : python_dir_ + ":" + own);
-  }
+  if (setup.launch_spec().needs_python()) add_python_package(environment);
   return environment;
 }
 

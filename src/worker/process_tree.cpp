@@ -142,4 +142,12 @@ Instant ProcessTree::due() const {
   return std::min({timeout_at_, terminate_at_, kill_at_, limits_.memory ? limits_.memory->due() : kNever});
 }
 
+void finish_phase(ProcessTree& tree, os::SignalQueue& signals, TerminationRequest& termination) {
+  for (os::Poller poller(std::array{tree.fds()[0], signals.fd()}); !tree.advance(termination);) {
+    poller.wait_until(tree.due());
+    if (const auto signal = signals.take())
+      termination = {KillReason::stop, termination.force || signal == kEndNow};
+  }
+}
+
 }  // namespace onward

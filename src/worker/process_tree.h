@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <map>
 #include <optional>
 #include <set>
@@ -111,5 +112,12 @@ class ProcessTree {
   LeaderExit exit_;
   os::Usage usage_;
 };
+
+// A process that only keeps a tree, as for a service or for `setup`, is told with these signals to end it.
+constexpr int kEndPolitely = SIGTERM;
+constexpr int kEndNow = SIGUSR1;
+
+// Blocks until the tree's phase is over. Any of the `signals` makes `termination` end the tree.
+void finish_phase(ProcessTree& tree, os::SignalQueue& signals, TerminationRequest& termination);
 
 }  // namespace onward

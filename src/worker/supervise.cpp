@@ -81,6 +81,7 @@ os::Poller poller_for(std::array<int, 2> first, const CoordinatorLink& link,
 }
 
 constexpr size_t kFirstCapture = 4;
+constexpr Duration kServiceCheckInterval = std::chrono::milliseconds(200);
 
 }  // namespace
 
@@ -90,14 +91,16 @@ void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& observ
         observers.tracker ? observers.tracker->adjust_termination(link.worker().termination())
                           : link.worker().termination().unless_only_to_save();
     if (ordered.force || (observers.obeys_termination && ordered.reason != KillReason::none)) return ordered;
-    return observers.monitor && observers.monitor->has_stalled() ? TerminationRequest{KillReason::stall}
-                                                                 : TerminationRequest{};
+    const bool has_stalled = (observers.monitor && observers.monitor->has_stalled()) ||
+                             (observers.service && observers.service->has_exited());
+    return has_stalled ? TerminationRequest{KillReason::stall} : TerminationRequest{};
   };
   const auto peers = [&] { return observers.remote_nodes ? observers.remote_nodes->status() : Peers::done; };
   const auto next_poll = [&] {
     return std::min({link.due(), observers.monitor ? observers.monitor->due() : kNever,
                      observers.tracker ? observers.tracker->due() : kNever,
-                     observers.remote_nodes ? observers.remote_nodes->due() : kNever});
+                     observers.remote_nodes ? observers.remote_nodes->due() : kNever,
+                     observers.service ? os::now() + kServiceCheckInterval : kNever});
   };
 
   // Most short trials end before there is anything else to do, and so never cost a thread.

@@ -7,6 +7,7 @@
 #include "worker/process_monitor.h"
 #include "worker/process_tree.h"
 #include "worker/remote_nodes.h"
+#include "worker/service.h"
 #include "worker/training_tracker.h"
 
 namespace onward {
@@ -18,6 +19,7 @@ struct Observers {
   TrainingTracker* tracker = nullptr;
   RemoteNodes* remote_nodes = nullptr;
   bool obeys_termination = true;  // otherwise only a forced stop ends the phase early
+  Service* service = nullptr;     // its death ends the phase as a stall does
 };
 
 // Blocks until the tree's current phase is over. Meanwhile it copies output, polls the observers and handles

@@ -35,6 +35,7 @@ int run_attempts(CoordinatorLink& link, AttemptRunner& runner, const RunTask& ru
       }
     }
     runner.end_reused_process();
+    runner.end_service();
     return 0;
   } catch (const std::exception& error) {
     runner.abandon();
@@ -143,13 +144,15 @@ std::optional<int> try_run_as_worker(const Strings& arguments) {
   const auto is = [&](std::string_view role, size_t count) {
     return arguments.size() == count && arguments[0] == role;
   };
-  if (!is("worker", 3) && !is("pilot", 7) && !is("follow", 3)) return std::nullopt;
+  const bool is_keeper = arguments.size() > 3 && arguments[0] == kKeeperRole;
+  if (!is("worker", 3) && !is("pilot", 7) && !is("follow", 3) && !is_keeper) return std::nullopt;
   os::set_process_name("onward");
   os::close_inherited_files();
   os::reset_ignored_signals();
   os::survive_failed_writes();
   os::return_large_blocks_promptly();
   try {
+    if (is_keeper) return keep_service(std::span(arguments).subspan(1));
     const RunLayout layout(arguments[1]);
     if (is("worker", 3)) return run_as_local_worker(layout, arguments[2]);
     if (is("follow", 3)) return run_as_follower(layout, AttemptFiles(arguments[2]));

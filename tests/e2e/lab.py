@@ -29,6 +29,12 @@ SIGN = "echo {{x}} >> launches"
 GATED = SIGN + "; until [ -e go-{{x}} -o -e go ]; do sleep 0.02; done"
 
 MEMBER = [sys.executable, "-S", str(Path(__file__).with_name("member.py"))]
+SERVER = [sys.executable, "-S", str(Path(__file__).with_name("server.py"))]
+# For specs with the parameters model and x.
+WITH_SERVICE = {
+    "command": [*SERVER, "ask", "{{service_port}}", "{{x}}"],
+    "service": {"command": [*SERVER, "serve", "{{service_port}}", "{{model}}"]},
+}
 OOM_LINE = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
 
 
@@ -122,6 +128,21 @@ class Lab:
 
     def launches(self):
         return self.read("launches").splitlines()
+
+    def starts(self):
+        return self.read("starts").splitlines()
+
+    def git(self, *arguments, folder="."):
+        identity = ["-c", "user.name=a", "-c", "user.email=a@b", "-c", "init.defaultBranch=main"]
+        command = ["git", "-C", self.folder / folder, *identity, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def commit(self, message="a change", **files):
+        for name, text in files.items():
+            self.write(name, text)
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "--message", message)
+        return self.git("rev-parse", "HEAD")
 
     def open_gate(self, x=None):
         self.write("go" if x is None else f"go-{x}", "")

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from lab import GATED, MEMBER, SIGN, kill, wait_for
+from lab import GATED, MEMBER, SIGN, WITH_SERVICE, kill, wait_for
 
 
 @pytest.fixture(params=["local", pytest.param("slurm", marks=pytest.mark.slow)], autouse=True)
@@ -132,3 +132,24 @@ def test_pbt_with_more_members_than_slots_advances_and_exploits(lab, sync):
     assert lab.statuses() == ["ok"] * 4
     assert [lab.steps(index)[-1]["step"] for index in range(4)] == [40] * 4
     assert any(launch["owner"] not in (None, launch["trial"]) for launch in map(json.loads, lab.launches()))
+
+
+@pytest.mark.parametrize("parallel", [1, 2])
+def test_each_service_starts_once_and_is_judged(lab, parallel):
+    matrix = {"x": ["a", "b"], "model": ["small", "huge", "large"]}
+    lab.spec(**WITH_SERVICE, matrix=matrix, repeat=2, parallel=parallel)
+    lab.run()
+    assert sorted(lab.starts()) == ["huge", "huge", "large", "small"]
+    for row, output in zip(lab.results(), lab.outputs(), strict=True):
+        if row["params"]["model"] == "huge":
+            assert row["status"] == "oom" and "CUDA out of memory" in row["evidence"]
+        else:
+            assert row["status"] == "ok" and output.startswith(row["params"]["model"])
+
+
+def test_a_service_that_dies_fails_its_trial_and_starts_again(lab):
+    lab.spec(**WITH_SERVICE, matrix={"x": ["a", "crash", "b"]}, params={"model": "small"})
+    lab.run(code=1)
+    assert lab.statuses() == ["ok", "failed", "ok"] and lab.starts() == ["small"] * 2
+    assert "SIGABRT" in lab.results()[1]["evidence"]
+    assert "served a" in lab.logs(1, "--service") and "served a" not in lab.logs(2, "--service")

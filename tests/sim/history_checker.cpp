@@ -26,7 +26,10 @@ bool HistoryChecker::is_better(double value, double than) const {
 void HistoryChecker::on(const SpecRecorded& event) { spec_ = load_spec(event.source); }
 
 // A crash can come between a score and the verdict on it.
-void HistoryChecker::on(const RunStarted& /*event*/) { must_stop_.clear(); }
+void HistoryChecker::on(const RunStarted& /*event*/) {
+  must_stop_.clear();
+  failed_services_.clear();
+}
 
 void HistoryChecker::on(const RunEnded& /*event*/) const {
   check(must_stop_.empty(), "ASHA let a trial run on that was the worst at its rung");
@@ -40,6 +43,34 @@ void HistoryChecker::on(const Assigned& event) const {
   check(find_field(unpack_params(event.trial.params), kConstant)->canonical() ==
             find_field(scenario.grid.constants, kConstant)->canonical(),
         "{} was assigned with the constants of another spec", id);
+  if (event.allocation.service != 0) check_service(event);
+}
+
+// One coordinator's workers must not run a service twice, nor try one again that is known to fail.
+void HistoryChecker::check_service(const Assigned& event) const {
+  const std::string id = to_string(event.trial.id);
+  const uint64_t service = event.allocation.service;
+  for (const auto& [name, index] : state_.live_workers()) {
+    const WorkerState& worker = state_.workers()[index];
+    if (worker.leaving || worker.last_ticket / kTicketsPerEpoch != event.ticket / kTicketsPerEpoch) continue;
+    const uint64_t own = worker.open.empty()
+                             ? worker.service_allocation.service
+                             : state_.find(worker.open.front().trial)->attempts.back().allocation().service;
+    check(own != service || name == event.worker, "{} starts a service that {} runs already", id, name);
+    check(own == 0 || own == service || name != event.worker || worker.added.pilot,
+          "{} went to a local worker that still has another service", id);
+  }
+  check(!failed_services_.contains(service) || event.retries.oom == 0, "{} tries a service that has failed",
+        id);
+}
+
+void HistoryChecker::on(const RepeatAdded& event) const {
+  const Precision precision = scenario_of(spec_).precision.value_or(Precision());
+  const std::string id = to_string(event.trial.id);
+  check(event.trial.repeat < precision.max_repeats, "{} is a repeat too many", id);
+  check(event.margin == 0 || event.margin > precision.share, "{} was added to a cell that was precise", id);
+  const Cell cell = make_cell(scenario_of(spec_), unpack_params(event.trial.params));
+  check(is_finished(state_.find(cell.trial(event.trial.repeat - 1))->status), "{} was added too early", id);
 }
 
 void HistoryChecker::check_may_reopen(TrialId id) const {
@@ -85,6 +116,10 @@ void HistoryChecker::on(const Marked& event) {
 
 // A trial that is lost or cancelled before its score is read gets no verdict.
 void HistoryChecker::on(const Ended& event) {
+  const Attempt& attempt = state_.find(event.trial)->attempts.back();
+  if (event.trial_status == Status::oom && !event.result.failed_service.empty()) {
+    failed_services_.insert(attempt.allocation().service);
+  }
   if (!event.result.wall || event.trial_status == Status::cancelled || state_.find(event.trial)->cancelling) {
     must_stop_.erase(event.trial);
   }

@@ -25,6 +25,8 @@ class HistoryChecker {
   void on(const RunStarted& event);
   void on(const RunEnded& event) const;
   void on(const Assigned& event) const;
+  void check_service(const Assigned& event) const;
+  void on(const RepeatAdded& event) const;
   void on(const Reopened& event) const { check_may_reopen(event.trial); }
   void on(const Extended& event) const { check_may_reopen(event.trial); }
   void on(const Discarded& event) const;
@@ -45,6 +47,7 @@ class HistoryChecker {
   State state_;
   Spec spec_;
   std::map<int64_t, std::vector<double>> rungs_;  // All scores that were reported, by step.
+  std::set<uint64_t> failed_services_;            // in the present start
   std::set<TrialId> must_stop_;                   // They were the worst at ASHA's first rung.
   Ranked last_ranking_;
 };

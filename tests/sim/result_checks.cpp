@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/precision.h"
 #include "diagnosis/outcome.h"
 #include "invariant.h"
 #include "simulated_trial.h"
@@ -27,6 +28,8 @@ bool has_expected_outcome(const FinishedRun& run, const PlannedTrial& planned, c
     });
   };
   const std::string outcome = planned.cell->lookup("outcome").spelling();
+  // Only the first trial of each start tries such a service, so the others may have one attempt.
+  if (planned.cell->lookup("model").spelling() == "huge") return trial.status == Status::oom;
   if (outcome == "oom") return trial.status == Status::oom && count(Status::oom) == 2;
   if (planned.cell->lookup("batch").as_number() > planned.cell->lookup("fits").as_number()) {
     return trial.status == Status::oom;
@@ -134,6 +137,23 @@ void check_finalists(const FinishedRun& run, const Confirm& confirm) {
   }
 }
 
+// A cell must have been repeated until it was precise, unless something else has ended its repeats.
+void check_precision(const FinishedRun& run, const Precision& precision) {
+  for (const Cell& cell : all_cells(run.spec.all_scenarios(), {})) {
+    std::vector<double> values;
+    for (uint32_t repeat = 0; repeat < cell.repeats(); ++repeat) {
+      const Trial& trial = *run.state.find(cell.trial(repeat));
+      if (trial.status != Status::ok || run.launches.is_exempt(run.state.worker_of(*trial.latest()).worker))
+        continue;
+      values.push_back(simulated_measurement(cell.lookup("quality").as_number(),
+                                             cell.lookup("spread").as_number(), repeat));
+    }
+    check(values.size() < cell.repeats() || cell.repeats() == precision.max_repeats ||
+              relative_margin(values) <= precision.share,
+          "{} is imprecise after only {} repeats", describe_params(cell.params), cell.repeats());
+  }
+}
+
 }  // namespace
 
 void check_results(const FinishedRun& run) {
@@ -143,6 +163,7 @@ void check_results(const FinishedRun& run) {
   if (const std::optional<Search>& search = scenario.grid.search) {
     search->sampler->bisects() ? check_bisection(run, search->space.front()) : check_search(run, *search);
   }
+  if (scenario.precision) check_precision(run, *scenario.precision);
   if (scenario.confirm) check_finalists(run, *scenario.confirm);
 }
 

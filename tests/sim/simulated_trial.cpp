@@ -6,6 +6,10 @@ double simulated_score(double quality, int64_t step) {
   return quality - static_cast<double>(std::abs(step - 4));
 }
 
+double simulated_measurement(double quality, double spread, uint32_t repeat) {
+  return quality * (1 + spread / 100 * (repeat % 3));
+}
+
 bool is_whole_checkpoint(os::FileSystem& disk, const RunLayout& layout, const Checkpoint& checkpoint) {
   return disk.read_all(layout.path_of(checkpoint) + "/state") == std::to_string(checkpoint.step);
 }
@@ -20,6 +24,10 @@ double SimulatedTrial::number(std::string_view param) const {
 }
 
 std::optional<AttemptResult> SimulatedTrial::benchmark() {
+  if (order_.known_failure) return order_.known_failure;
+  if (const Value* model = find_field(params_, "model"); model && model->spelling() == "huge") {
+    return AttemptResult{.exit_code = 1, .cause = Cause::device_memory, .failed_service = std::string("log")};
+  }
   const Value* param = find_field(params_, "outcome");
   const std::string outcome = param ? param->spelling() : "ok";
   // A slow trial still fits in a Slurm job.
@@ -32,7 +40,8 @@ std::optional<AttemptResult> SimulatedTrial::benchmark() {
   if (outcome == "oom" || number("batch") > number("fits"))
     return AttemptResult{.exit_code = 1, .cause = Cause::device_memory};
   if (outcome == "fails") return AttemptResult{.exit_code = 1};
-  if (find_field(params_, "quality")) report(fmt::format("{{\"score\": {}}}\n", number("quality")));
+  const double score = simulated_measurement(number("quality"), number("spread"), order_.trial.repeat);
+  if (find_field(params_, "quality")) report(fmt::format("{{\"score\": {}}}\n", score));
   return AttemptResult{.exit_code = 0};
 }
 

@@ -12,6 +12,9 @@ constexpr std::string_view kTeardownError = "the teardown failed";
 // Returns the objective that a trial reports. It peaks early, so the best checkpoint is seldom the latest.
 double simulated_score(double quality, int64_t step);
 
+// Returns the score of a trial with no `steps`, which varies over its repeats by `spread` percent.
+double simulated_measurement(double quality, double spread, uint32_t repeat);
+
 // Returns whether a SimulatedTrial's checkpoint is on disk as it was written.
 bool is_whole_checkpoint(os::FileSystem& disk, const RunLayout& layout, const Checkpoint& checkpoint);
 
@@ -20,6 +23,8 @@ bool is_whole_checkpoint(os::FileSystem& disk, const RunLayout& layout, const Ch
 //   outcome     How it ends if the spec has no `steps`: ok (the default), slow, fails, oom or crowded.
 //   batch       It runs out of memory if this is above the parameter `fits`.
 //   quality     How high its scores are. Without it, the trial reports none.
+//   spread      How much its score differs from repeat to repeat.
+//   model       Its service runs out of memory while it loads if this is "huge".
 //   save_every  How many steps it trains between checkpoints.
 //   obeys_stop  Whether it saves and exits at its stop step, and when its stop file appears.
 //

@@ -112,6 +112,8 @@ void SimulatedWorker::supervise() {
   }
   if (!result) return;
   result->wall = std::chrono::milliseconds(tracker ? 1000 : 1);
+  result->keeps_service = attempt.task.order.allocation.service != 0 && result->failed_service.empty() &&
+                          result->killed == KillReason::none;
   if (attempt.is_in_warm_process) note_warm_ending(attempt.task, *result);
   result->metrics_bytes = disk_.size(attempt.files.metrics_file()).value_or(0);
   LaunchChecker::tag(*result, attempt.launch_id);

@@ -14,6 +14,8 @@ std::string template_for(uint64_t seed) {
       scored + "steps: $steps\ncheckpoints: {keep: $keep, keep_best: $best}\n";
   static const std::string members = "matrix: {quality: [1, 5, 9, $last]}\n";
   static const std::string space = "space: {quality: {uniform: $range}}}\n";
+  static const std::string service =
+      "params: {size: $size}\norder: $order\nservice: {command: 'serve {{model}} {{service_port}}'}\n";
   static const std::string mutate = "mutate: {quality: {uniform: [1, 20]}}}\n";
   static const Strings templates{
       common +
@@ -38,6 +40,10 @@ std::string template_for(uint64_t seed) {
           "search: {method: $method, trials: 8, " + space,
       common + "params: {size: $size}\nmatrix: {fits: [3, $last]}\n" +
           "search: {method: largest, space: {batch: {int: $range}}}\n",
+      common + service +
+          "matrix: {outcome: [ok, slow, fails], model: [small, huge, $last]}\nrepeat: $few\nretries: 1\n",
+      common + "params: {size: $size}\norder: $order\nmatrix: {quality: [5, $last], spread: [0, 1, 40]}\n" +
+          "repeat: {min: $few, max: $steps, precision: $share, metric: score}\n",
   };
   return templates[seed % templates.size()];
 }
@@ -57,6 +63,8 @@ SpecFile::SpecFile(uint64_t seed, Context& context)
                  {"$keep", {"1", "2"}},
                  {"$best", {"0", "1", "2"}},
                  {"$last", {"7", "13"}},
+                 {"$order", {"listed", "shuffled"}},
+                 {"$share", {"0.02", "0.05"}},
                  {"$few", {"2", "3"}},
                  {"$many", {"30", "50"}},
                  {"$skipped", {"1", "9"}},

@@ -87,13 +87,16 @@ class Rig final : public Backend {
     explicit CoordinatorParts(Rig& rig)
         : run(rig.disk, "/run"),
           journal(rig.disk, run.layout(), run.journal_end(), {}),
-          jobs(rig.selection_, run.recorder()),
+          jobs(rig.selection_, record_start(run, rig.spec_)),
           placer(run.state(), {}, 2),
-          scheduler(run.recorder(), jobs, placer, {.parallel = 2, .launch_specs = jobs.launch_specs("/")},
+          scheduler(run.recorder(), jobs, placer, {.parallel = 2, .launch_specs = jobs.launch_specs()},
                     journal.epoch()),
-          coordinator(run, journal, rig, scheduler, [](const Event&) {}) {
-      run.recorder().record(SpecRecorded{rig.spec_.source});
-      run.recorder().record(RunStarted{});
+          coordinator(run, journal, rig, scheduler, [](const Event&) {}) {}
+
+    static EventRecorder& record_start(RunFolder& run, const Spec& spec) {
+      run.recorder().record(SpecRecorded{spec.source});
+      run.recorder().record(RunStarted{.directory = "/"});
+      return run.recorder();
     }
 
     RunFolder run;

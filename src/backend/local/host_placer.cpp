@@ -39,19 +39,44 @@ std::vector<uint64_t> HostPlacer::impossible_jobs(const JobsInOrder& waiting) co
   return positions;
 }
 
+std::vector<uint32_t> HostPlacer::idle_services() const {
+  std::vector<uint32_t> indexes = state_.idle_services();
+  std::erase_if(indexes, [&](uint32_t index) { return state_.workers()[index].added.pilot.has_value(); });
+  return indexes;
+}
+
+std::set<uint32_t> HostPlacer::free_workers(const Demand& demand) const {
+  std::set<uint32_t> workers = demand.idle_workers;
+  for (const uint32_t index : idle_services()) workers.erase(index);
+  return workers;
+}
+
 std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain) const {
-  size_t busy = state_.busy_workers();
-  if (busy >= parallel_ && !explain) return {};
-  ResourcePool in_use(capacity_, busy - state_.holders().size());
+  const std::vector<uint32_t> services = idle_services();
+  std::vector<Fit> fits;
+  std::set<uint64_t> served;
+  for (const uint32_t index : services) {
+    const WorkerState& worker = state_.workers()[index];
+    const auto job = job_for_service(worker, demand.waiting, state_);
+    if (job == demand.waiting.end() || !demand.idle_workers.contains(index) || dismissed_.contains(index))
+      continue;
+    served.insert(job->first);
+    const std::optional<WaitReason> wait = demand.readiness.obstacle(job->second, demand.now);
+    if (!wait || explain) fits.push_back({job->first, wait, worker.service_allocation, index});
+  }
+  size_t busy = state_.busy_workers() + services.size();
+  if (busy >= parallel_ && !explain) return fits;
+  ResourcePool in_use(capacity_, state_.busy_workers() - state_.holders().size());
+  for (const uint32_t index : services) in_use.hold(state_.workers()[index].service_allocation);
   for (const uint32_t index : state_.holders()) {
     in_use.hold(state_.find(state_.workers()[index].open.front().trial)->attempts.back().allocation());
   }
   ResourcePool reserved = in_use;
   bool has_reserved = false;
   std::set<TrialId> yet_to_warm;
-  std::vector<Fit> fits;
   for (const auto& [position, job] : demand.waiting) {
     if (busy >= parallel_ && !explain) break;
+    if (served.contains(position)) continue;
     const Isolation alone = isolation_of(job, state_);
     Fit found{position, demand.readiness.obstacle(job, demand.now), reserved.choose(job.needs, alone)};
     if (job.warmed_by && yet_to_warm.contains(*job.warmed_by)) found.wait = WaitReason::warm_up;
@@ -74,14 +99,24 @@ std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain)
 }
 
 std::vector<WorkerRequest> HostPlacer::workers_to_add(const Demand& demand) const {
-  const size_t startable = fit(demand, false).size();
-  return std::vector<WorkerRequest>(startable - std::min(startable, demand.idle_workers.size()));
+  const size_t startable =
+      std::ranges::count_if(fit(demand, false), [](const Fit& job) { return !job.worker; });
+  return std::vector<WorkerRequest>(startable - std::min(startable, free_workers(demand).size()));
 }
 
 Placements HostPlacer::place(const Demand& demand) {
   std::vector<Fit> startable = fit(demand, false);
   Placements placements{.others_wait = demand.waiting.size() > startable.size()};
-  std::set<uint32_t> idle = demand.idle_workers;
+  std::erase_if(startable, [&](Fit& job) {
+    if (job.worker) placements.matches.push_back({job.position, *job.worker, std::move(job.allocation)});
+    return job.worker.has_value();
+  });
+  for (const uint32_t index : idle_services()) {
+    const bool is_needed = demand.more_jobs_follow || job_for_service(state_.workers()[index], demand.waiting,
+                                                                      state_) != demand.waiting.end();
+    if (!is_needed && dismissed_.insert(index).second) placements.to_dismiss.push_back(index);
+  }
+  std::set<uint32_t> idle = free_workers(demand);
   startable.resize(std::min(startable.size(), idle.size()));
   // A worker's warm process is tied to its CPUs and GPUs, so those go to the worker that had them last.
   for (const bool needs_same : {true, false}) {

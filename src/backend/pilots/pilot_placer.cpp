@@ -65,6 +65,7 @@ PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
   Plan plan;
   PilotsByShape idle;
   PilotsByShape queued;
+  std::map<uint64_t, uint32_t> with_service;  // the pilot that runs a job's service, by the job's position
   int64_t room = settings_.parallel;
   int64_t room_for_pilots = settings_.max_jobs;
   for (const auto& [name, index] : state_.live_workers()) {
@@ -74,16 +75,25 @@ PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
     if (!worker.open.empty()) {
       --room;
     } else if (pilot && can_use(worker)) {
+      const auto job =
+          worker.service_allocation.service == 0 ? waiting.end() : job_for_service(worker, waiting, state_);
+      if (job != waiting.end() && with_service.emplace(job->first, index).second) continue;
       (worker.added.is_queued() ? queued : idle).add(pilot->shape, index);
     } else if (pilot && !worker.leaving) {
       plan.spare.push_back(index);
     }
   }
 
+  for (const auto& [position, index] : with_service) {
+    const Job& job = waiting.at(position);
+    if (room-- <= 0 || demand.readiness.obstacle(job, demand.now)) continue;
+    plan.matches.push_back({position, index, allocation_on(state_.workers()[index].added, job)});
+  }
   // A running pilot takes any job of its shape, however far down the order, since a new one must queue.
   std::vector<Shape> unserved;
   std::vector<Shape> not_ready;
   for (auto next = waiting.begin(); next != waiting.end() && room > 0; ++next) {
+    if (with_service.contains(next->first)) continue;
     const Shape shape = Shape::of(next->second.needs);
     if (demand.readiness.obstacle(next->second, demand.now)) {
       not_ready.push_back(shape);

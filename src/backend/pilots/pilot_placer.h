@@ -21,7 +21,8 @@ struct PilotSettings {
 
 // Places jobs on a cluster, whose workers are pilots: batch jobs that wait in the cluster's queue, and then
 // run one trial after another. It decides which pilot takes which job, which pilots to ask for, and which to
-// dismiss. A pilot takes only jobs of the shape that it was submitted for.
+// dismiss. A pilot takes only jobs of the shape that it was submitted for. A job whose service is running
+// goes to that pilot.
 //
 // The state must outlive it, and only the coordinator's thread may call it.
 class PilotPlacer final : public Placer {

@@ -13,6 +13,7 @@ class LogsCommand final : public Subcommand {
             trial_argument(&trial_),
             {"--stderr", "", "Standard error, in place of standard output", &stderr_},
             {"--hooks", "", "The output of 'before' and 'after'", &hooks_},
+            {"--service", "", "The output of its service, which other trials share", &service_},
             {"--attempt", "N", "Attempt N (default: the latest)", &attempt_},
             {"--rank", "R", "Rank R of a trial with several (default: 0)", &rank_},
             {"-f,--follow", "", "Keep printing until the trial ends", &follow_}};
@@ -20,9 +21,11 @@ class LogsCommand final : public Subcommand {
 
   ExitCode run() override {
     if (stderr_ && hooks_) throw bad_input("give --stderr or --hooks, not both.");
+    if (service_ && (stderr_ || hooks_)) throw bad_input("--service goes with neither --stderr nor --hooks.");
     LogQuery query{.follow = follow_};
     if (stderr_) query.stream = LogQuery::Stream::err;
     if (hooks_) query.stream = LogQuery::Stream::hooks;
+    if (service_) query.stream = LogQuery::Stream::service;
     if (attempt_) query.attempt = number_flag("--attempt", *attempt_, 1, UINT32_MAX);
     if (rank_) query.rank = number_flag("--rank", *rank_, 0, UINT32_MAX);
     read_log(open_run_of(run_, trial_), trial_, query, {os::write_out, print_note, print_warning});
@@ -34,6 +37,7 @@ class LogsCommand final : public Subcommand {
   std::string trial_;
   bool stderr_ = false;
   bool hooks_ = false;
+  bool service_ = false;
   std::optional<std::string> attempt_;
   std::optional<std::string> rank_;
   bool follow_ = false;

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "cli/running/edit_messages.h"
 #include "cli/running/run_flags.h"
 #include "cli/running/run_session.h"
@@ -35,7 +37,7 @@ class RunCommand final : public Subcommand {
       throw bad_input("--progress writes no results, so it takes no --format.");
     }
     if (dies_with_parent_ && detach_) throw bad_input("--die-with-parent and --detach exclude each other.");
-    if (dies_with_parent_) os::die_with_parent();
+    if (dies_with_parent_) os::die_with_parent(SIGKILL);
     os::BackgroundFork background;
     if (const auto code = detach_ ? background.fork_and_wait() : std::nullopt) {
       return static_cast<ExitCode>(*code);

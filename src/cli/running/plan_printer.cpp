@@ -15,7 +15,8 @@ namespace {
 // Describes the parameters that vary but that no command shows, as with a script that reads ONWARD_PARAMS.
 std::string unseen_params(const LaunchPreview& launch, const Spec& spec) {
   const Scenario& scenario = *spec.find_scenario(launch.trial.scenario);
-  const std::string shown = join(launch.argv, " ") + " " + join(launch.before, " ");
+  const std::string shown =
+      join(launch.argv, " ") + " " + join(launch.before, " ") + " " + join(launch.service, " ");
   Fields params = unpack_params(launch.trial.params);
   const FieldIndex constants(scenario.grid.constants);
   size_t last_found = 0;  // {{args}} shows them in order, so the search starts here
@@ -36,13 +37,14 @@ Value plan_as_value(const RunPlan& plan, const PlanPreview& preview) {
   Strings scripts;
   for (const auto& [shape, script] : preview.scripts) scripts.push_back(script);
   std::vector<Value> trials;
-  for (const auto& [trial, why, argv, before, after] : preview.launches) {
+  for (const auto& [trial, why, argv, before, after, service] : preview.launches) {
     Fields fields = fields_of(trial);
     fields.insert(fields.end(), {{"why", Value::text(why)},
                                  {"command", Value::text(shell_join(argv))},
                                  {"argv", Value::list_of_text(argv)},
                                  {"before", text_or_null(shell_join(before))},
-                                 {"after", text_or_null(shell_join(after))}});
+                                 {"after", text_or_null(shell_join(after))},
+                                 {"service", text_or_null(shell_join(service))}});
     trials.push_back(Value::map(std::move(fields)));
   }
   return Value::map({{"keep", Value::count(found.done.total())},
@@ -60,7 +62,7 @@ Value plan_as_value(const RunPlan& plan, const PlanPreview& preview) {
 
 Table plan_as_table(const PlanPreview& preview) {
   Table table{{{"trial"}, {"why"}, {"scenario"}, {"params"}, {"repeat"}, {"command"}}};
-  for (const auto& [trial, why, argv, before, after] : preview.launches) {
+  for (const auto& [trial, why, argv, before, after, service] : preview.launches) {
     table.rows.push_back({Value::text(to_string(trial.id)), Value::text(why), text_or_null(trial.scenario),
                           text_or_null(describe_params(unpack_params(trial.params))),
                           Value::integer(trial.repeat), Value::text(shell_join(argv))});
@@ -79,10 +81,11 @@ void print_plan_text(const RunPlan& plan, const PlanPreview& preview) {
   for (const std::string& line : describe_edit(plan)) text += line + "\n";
   if (!preview.launches.empty()) text += "\n";
   for (const LaunchPreview& launch : preview.launches) {
-    const auto& [trial, why, argv, before, after] = launch;
+    const auto& [trial, why, argv, before, after, service] = launch;
     const std::string unseen = unseen_params(launch, plan.spec);
     text += fmt::format("{}  {:<7} {}{}\n", short_id(trial.id), why, shell_join(argv),
                         unseen.empty() ? "" : "  # " + unseen);
+    if (!service.empty()) text += fmt::format("{:>17} {}\n", "service:", shell_join(service));
     if (!before.empty()) text += fmt::format("{:>17} {}\n", "before:", shell_join(before));
     if (!after.empty()) text += fmt::format("{:>17} {}\n", "after:", shell_join(after));
   }

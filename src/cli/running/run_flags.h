@@ -35,6 +35,7 @@ struct RunFlags {
   std::optional<std::string> backend;
   bool updates_snapshot = false;
   bool is_isolated = false;               // An IsolatedRun takes no snapshot of its own.
+  std::optional<std::string> checkouts;   // The runs of `onward bisect` share this folder of checkouts.
   std::optional<RecordedStart> recorded;  // `onward replay` gives this in place of `spec`.
 
   // Returns the options, which write into this object.

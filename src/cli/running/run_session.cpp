@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/unicode.h"
+#include "cli/running/revision_builds.h"
 #include "cli/running/run_summary_printer.h"
 #include "os/clock.h"
 #include "os/limits.h"
@@ -12,6 +13,7 @@
 #include "report/labels.h"
 #include "run/run_hooks.h"
 #include "run/scheduler_config.h"
+#include "spec/revision_keys.h"
 
 namespace onward {
 namespace {
@@ -141,7 +143,7 @@ ExitCode RunSession::run_trials() {
   warn_of_occupied_gpus();
   if (const auto failure = set_up()) {
     close(ExitCode::trials_failed);
-    print_error(fmt::format("'setup' failed ({}), so no trial was started.", *failure));
+    print_error(*failure + ", so no trial was started.");
     return ExitCode::trials_failed;
   }
   AllocationDeadline job_limit(plan_.selection);
@@ -178,7 +180,11 @@ void RunSession::announce() const {
   if (counts_.to_run == 0) {
     return print_message(fmt::format("Nothing to run in {}.", folder));
   }
-  std::string line = fmt::format("Running {}{} in {}", counts_.is_exact ? "" : "at most ",
+  const bool adds_repeats = plan_.selection.margin_of && counts_.is_exact && counts_.beyond_limit == 0;
+  std::string line = fmt::format("Running {}{} in {}",
+                                 adds_repeats       ? "at least "
+                                 : counts_.is_exact ? ""
+                                                    : "at most ",
                                  count_of(counts_.to_run, "trial"), folder);
   if (!plan_.backend->parallel_in_words.empty()) line += ", " + plan_.backend->parallel_in_words;
   if (counts_.done.total() > 0) {
@@ -214,9 +220,17 @@ std::optional<std::string> RunSession::set_up() {
     hook.variables.push_back({"ONWARD_RUN", plan_.run_folder});
     if (std::ranges::find(done, hook) != done.end()) continue;
     if (auto failure = run_setup(done.emplace_back(std::move(hook)), plan_.directory, process_)) {
-      return failure;
+      return fmt::format("'setup' failed ({})", *failure);
     }
   }
+  const Spec& spec = plan_.spec;
+  if (spec.revisions.empty() && !spec.build.command.empty() && !counts_.with_work.empty() &&
+      process_.scheduler().halt() == HaltReason::none) {
+    done.push_back(RunHook::of(spec.build.command, spec.build, build_constants(spec, plan_.directory)));
+    if (auto failure = run_setup(done.back(), plan_.directory, process_))
+      return fmt::format("'build' failed ({})", *failure);
+  }
+  build_revisions(plan_, run_.state(), process_, flags_.quiet);
   for (const std::string& file : done.empty() ? Strings() : code_.accept_files()) {
     print_warning(fmt::format(
         "'setup' changed {}, which is in identity.files. Trials are filed under the content that it "
@@ -235,10 +249,10 @@ void RunSession::watch_code() {
   if (run_.state().busy_workers() > 0) code_.check_files(os::now());
   if (code_.changed_file().empty() || std::exchange(has_reported_changed_file_, true)) return;
   if (scheduler.halt() == HaltReason::none) scheduler.halt_for_changed_files();
-  progress_.print(
-      printable(fmt::format("warning: {} has changed. It is in identity.files, so a trial that started now "
-                            "would be filed under its old content.",
-                            code_.changed_file())));
+  progress_.print(printable(
+      fmt::format("warning: {} has changed. It is in identity.{}, so a trial that started now "
+                  "would be filed under its old content.",
+                  code_.changed_file(), code_.changed_file() == CodeWatch::kWholeTree ? "git" : "files")));
   Strings ids;
   for (const TrialId id : code_.exposed_trials()) ids.push_back(fmt::format("'{}'", to_string(id)));
   if (ids.empty()) return;

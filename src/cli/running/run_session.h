@@ -44,7 +44,7 @@ class RunSession {
   void close(ExitCode code);
   void announce() const;
   void warn_of_occupied_gpus() const;
-  // Runs the `setup` hooks, and returns why one failed, if one did.
+  // Runs `setup` and `build`, and returns why no trial can start, if none can.
   std::optional<std::string> set_up();
   void watch_code();
   void report_halt();

@@ -5,6 +5,8 @@
 
 #include "analysis/best_checkpoints.h"
 #include "analysis/trial_rows.h"
+#include "base/shell_quote.h"
+#include "cli/running/precision_messages.h"
 #include "os/terminal.h"
 #include "report/labels.h"
 #include "report/terminal/failure_list.h"
@@ -79,7 +81,10 @@ void RunSummaryPrinter::print_results(Format format, bool is_quiet) const {
   print_warnings(warnings.lines());
   const bool has_repeats = std::ranges::any_of(plan.selection.scenarios,
                                                [](const Scenario* s) { return s->repeat > 1 && !s->pbt; });
-  if (has_repeats && format == Format::table && !is_quiet) {
+  if (plan.spec.revisions.size() > 1 && format == Format::table && !is_quiet) {
+    print_message(fmt::format("For the verdicts: onward compare {} --by revision --baseline {}",
+                              run.layout().as_argument(), shell_quote(plan.spec.revisions.front())));
+  } else if (has_repeats && format == Format::table && !is_quiet) {
     print_message(fmt::format("For each cell's statistics: onward summary {}", run.layout().as_argument()));
   }
 }
@@ -96,6 +101,7 @@ void RunSummaryPrinter::print_summary(Duration elapsed) const {
   print_message(fmt::format("{} ({}).", totals.total() > 0 ? describe_counts(totals) : "Nothing finished",
                             format_measured(elapsed)));
   for (const std::string& line : tuning_messages.at_end(plan.selection)) print_message(line);
+  for (const std::string& line : describe_precision(plan.selection, run.state())) print_message(line);
   suggest_preload(run.state());
 }
 
@@ -107,7 +113,8 @@ void RunSummaryPrinter::advise() const {
   if (halt == HaltReason::blocked) return print_error(placer.blocker());
   if (halt == HaltReason::changed_files) {
     return print_error(
-        "a file of identity.files changed, so nothing more was started. Put it back and run again to finish, "
+        "a file that is part of identity changed, so nothing more was started. Put it back and run again to "
+        "finish, "
         "or run again as it is to measure the new content.");
   }
   if (halt == HaltReason::stop) {

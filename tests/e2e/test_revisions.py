@@ -1,0 +1,222 @@
+"""`revisions`, `build` and `identity.git`."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from lab import kill, wait_for
+
+IGNORED = "spec.yaml\nlaunches\nbuilds\ngo\n*.log\nprogram\n"
+BUILD = 'cat version >> {{spec_dir}}/builds; grep -v broken version > program || { echo "a.c:1: error: no"; exit 2; }'
+RUN = "cat program | tee -a {{spec_dir}}/launches"
+
+
+@pytest.fixture(autouse=True)
+def commits(lab):
+    lab.git("init")
+    first = lab.commit(**{"version": "one\n", ".gitignore": IGNORED})
+    lab.git("tag", "v1")
+    lab.git("checkout", "-b", "work")
+    return first, lab.commit(version="two\n")
+
+
+def builds(lab):
+    return lab.read("builds").split()
+
+
+def outputs(lab):
+    return [text.strip() for text in lab.outputs()]
+
+
+def repository(lab):
+    """All of the user's files, with those of git."""
+    ours = ("runs", "builds", "launches")
+    return {
+        path: text
+        for path, text in lab.snapshot().items()
+        if path.relative_to(lab.folder).parts[0] not in ours
+    }
+
+
+def test_each_revision_is_built_once_elsewhere_and_their_repeats_take_turns(lab, commits):
+    lab.spec(command=RUN, build=BUILD, revisions=["main", "HEAD"], repeat=2, matrix={"x": [1, 2]})
+    before = repository(lab)
+    assert "--by revision --baseline main" in lab.run().stderr
+    assert lab.launches() == ["one", "two"] * 4
+    assert [lab.history("git_commit", index=index) for index in (0, 2)] == [[(commit,)] for commit in commits]
+    assert "warning" not in lab.run("--set", "repeat=3").stderr
+    assert builds(lab) == ["one", "two"] and len(lab.launches()) == 12
+    assert repository(lab) == before and lab.git("status", "--porcelain") == ""
+    by_hand = subprocess.run(
+        ["bash", "-c", lab.show()["command"]], capture_output=True, text=True, check=True
+    )
+    assert by_hand.stdout == "one\n"
+
+
+def test_a_revision_that_moves_or_is_built_differently_runs_again(lab):
+    lab.spec(command=RUN, build=BUILD, revisions=["main", "HEAD"])
+    lab.run()
+    lab.commit(version="three\n")
+    assert "the revision 'HEAD' has other code" in lab.run().stderr
+    assert outputs(lab) == ["one", "three"] and builds(lab) == ["one", "two", "three"]
+    lab.spec(command=RUN, build="tr a-z A-Z < version > program", revisions=["main", "HEAD"])
+    lab.run()
+    assert outputs(lab) == ["ONE", "THREE"]
+
+
+def test_the_working_tree_is_taken_as_it_is(lab):
+    lab.commit(gone="x", kept="y")
+    (lab.folder / "gone").unlink()
+    lab.write("version", "edited\n")
+    lab.write("new/a file", "new")
+    lab.write("program", "stale")
+    lab.spec(command="echo * $(cat version new/*)", revisions=["."])
+    lab.run()
+    assert outputs(lab) == ["kept new version edited new"] and lab.history("git_dirty") == [(True,)]
+    lab.write("nohup.out", "a log")
+    assert lab.plan()["add"] == 0
+    lab.write("new/a file", "newer")
+    assert lab.plan()["add"] == 1
+
+
+def test_a_failed_build_fails_only_its_revision(lab):
+    lab.commit(version="broken\n")
+    lab.spec(command=RUN, build=BUILD, revisions=["HEAD", "main"], repeat=12, retries=2)
+    assert "does not build" in lab.run(code=1).stderr
+    assert lab.statuses() == ["failed"] * 12 + ["ok"] * 12 and lab.launches() == ["one"] * 12
+    assert lab.history("evidence") == [("build: a.c:1: error: no",)]
+    lab.run(code=1)
+    assert builds(lab) == ["broken", "one"]
+    lab.run("--retry", "failed", code=1)
+    assert builds(lab) == ["broken", "one", "broken"]
+
+
+def test_a_build_that_is_cut_short_starts_from_a_fresh_checkout(lab):
+    build = "test ! -e half && touch half && echo >> {{spec_dir}}/launches; "
+    build += "until [ -e {{spec_dir}}/go ]; do sleep 0.02; done; echo half >> half"
+    lab.spec(command="cat half", build=build, revisions=["main"])
+    kill(lab.start(launched=1))
+    wait_for(lambda: lab.processes() == [])
+    coordinator = lab.start(launched=2)
+    lab.onward("stop", "spec.yaml")
+    assert coordinator.wait() == 75
+    lab.open_gate()
+    lab.run()
+    assert outputs(lab) == ["half"] and len(lab.launches()) == 3
+
+
+def test_git_in_a_checkout_sees_that_revision_and_its_submodules(lab, commits):
+    lab.git("init", str(lab.folder.parent / "library"))
+    for version in ("old", "new"):
+        lab.write("../library/lib", version)
+        lab.git("add", ".", folder="../library")
+        lab.git("commit", "-m", version, folder="../library")
+    lab.git("-c", "protocol.file.allow=always", "submodule", "add", "../library", "third party/library")
+    lab.git("checkout", "HEAD~", folder="third party/library")
+    lab.commit()
+    lab.git("checkout", "main", folder="third party/library")
+    lab.commit()
+    lab.write("third party/library/lib", "edited")
+    command = "cat third*/library/lib; git describe --tags --abbrev=0; git status --porcelain"
+    lab.spec(command=command, revisions=["HEAD~", "HEAD", "."])
+    lab.run()
+    assert outputs(lab) == ["oldv1", "newv1", 'editedv1\n M "third party/library"']
+
+
+def test_a_spec_in_a_folder_of_a_shallow_clone_with_scenarios_and_included_cells(lab):
+    lab.commit(**{"bench/name": "bench"})
+    lab.git("clone", "--depth=1", "--no-single-branch", f"file://{lab.folder}", str(lab.folder.parent / "ci"))
+    lab.folder = lab.folder.parent / "ci" / "bench"
+    scenarios = {"a": {"include": [{"x": 1}, {"x": 2, "revision": "HEAD"}]}, "b": {"matrix": {"x": [3]}}}
+    lab.spec(
+        command="echo $(cat ../version) {{args}}", revisions=["origin/main", "HEAD"], scenarios=scenarios
+    )
+    lab.run()
+    assert outputs(lab) == ["one --x=1", "two --x=1", "two --x=2", "one --x=3", "two --x=3"]
+    assert "The clone is shallow" in lab.refusal("--set", "revisions=[HEAD~]")
+
+
+def test_a_package_that_is_installed_in_place_comes_from_the_revision(lab):
+    old = lab.commit(**{"src/package.py": "NAME = 'old'"})
+    lab.commit(**{"src/package.py": "NAME = 'new'"})
+    lab.env["PYTHONPATH"] += os.pathsep + str(lab.folder / "src")
+    lab.spec(command=[sys.executable, "-c", "import package; print(package.NAME)"], revisions=[old, "HEAD"])
+    lab.run()
+    assert outputs(lab) == ["old", "new"]
+
+
+def test_a_pytest_suite_runs_in_each_revision(lab):
+    lab.commit(**{"test_it.py": "def test_it():\n    assert open('version').read() == 'two\\n'"})
+    lab.commit(version="three\n")
+    lab.write("python", f'#!/bin/sh\nexec {sys.executable} "$@"', executable=True)
+    lab.spec(pytest=["test_it.py"], python="./python", revisions=["HEAD~", "HEAD"])
+    lab.run(code=1)
+    assert lab.statuses() == ["ok", "failed"]
+
+
+def test_two_names_of_one_commit_share_a_build_and_get_a_warning(lab):
+    lab.spec(command=RUN, build=BUILD, revisions=["work", "HEAD", "."])
+    assert "the revisions 'work' and '.' are the same code" in lab.run().stderr
+    assert builds(lab) == ["two"]
+
+
+def test_with_no_revisions_the_build_runs_in_place(lab):
+    lab.spec(command=RUN, build=BUILD)
+    lab.run()
+    assert lab.read("program") == "two\n"
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"revisions": ["mian"]}, "git knows no commit 'mian'"),
+        ({"revisions": ["--all"]}, "git knows no commit '--all'"),
+        ({"revisions": ["main..HEAD"]}, "git knows no commit"),
+        ({"revisions": ["main", "main"]}, "has main twice"),
+        ({"revisions": []}, "is empty"),
+        ({"revisions": ["main"], "matrix": {"revision": [1]}}, "has one already"),
+        ({"revisions": ["main"], "include": [{"revision": "HEAD"}]}, "'HEAD' is not under 'revisions'"),
+        ({"revisions": ["main"], "snapshot": True}, "rules out 'snapshot'"),
+        ({"revisions": ["main"], "build": "make {{x}}", "matrix": {"x": [1]}}, "only constants"),
+        ({"scenarios": {"a": {"revisions": ["main"]}}}, "applies to the whole run"),
+    ],
+)
+def test_revisions_that_cannot_work_are_refused(lab, keys, message):
+    lab.spec(command="true", **keys)
+    assert message in lab.refusal()
+
+
+def test_with_identity_git_another_commit_or_diff_is_other_work(lab):
+    lab.commit(**{".gitignore": ""})
+    lab.spec(command="cat version; touch output", identity={"git": True})
+    lab.commit()
+    lab.run()
+    lab.spec(command="cat version; touch output", identity={"git": True}, retries=1)
+    assert lab.plan()["add"] == 0
+    lab.write("version", "edited\n")
+    assert "the uncommitted changes are different" in lab.run().stderr
+    assert outputs(lab) == ["edited"]
+    lab.git("checkout", "version")
+    assert "warning" not in lab.run().stderr and outputs(lab) == ["two"]
+    lab.git("commit", "--allow-empty", "-m", "empty")
+    assert "the commit changed from" in lab.plan()["reasons"][0]
+
+
+def test_with_identity_git_a_change_during_the_run_starts_nothing_more(lab):
+    command = "echo >> launches; until [ -e go ]; do sleep 0.02; done"
+    lab.spec(command=command, identity={"git": True}, repeat=2)
+    coordinator = lab.start(launched=1)
+    lab.commit(version="three\n")
+    wait_for(lambda: "It is in identity.git" in lab.read("background.log"))
+    lab.open_gate()
+    assert coordinator.wait() == 3 and len(lab.launches()) == 1
+
+
+def test_with_identity_git_a_snapshot_keeps_its_commit(lab):
+    lab.spec(command="cat version", identity={"git": True}, snapshot=True)
+    lab.run()
+    lab.commit(version="three\n")
+    assert lab.plan()["add"] == 0
+    lab.run("--update-snapshot")
+    assert outputs(lab) == ["three"] and lab.plan()["add"] == 0
