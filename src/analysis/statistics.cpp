@@ -32,6 +32,13 @@ double percentile_of(std::vector<double> values, double percent) {
   return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], rank - std::floor(rank));
 }
 
+double geometric_mean_of(std::span<const double> values) {
+  // Measuring from the first value gives equal values exactly their own mean.
+  double logs = 0;
+  for (const double value : values) logs += std::log(value) - std::log(values.front());
+  return values.front() * std::exp(logs / static_cast<double>(values.size()));
+}
+
 std::optional<double> Statistics::margin() const {
   return stddev ? std::optional(critical_t(n - 1) * *stddev / std::sqrt(n)) : std::nullopt;
 }
@@ -55,6 +62,23 @@ std::optional<double> p_value_of_difference(const Statistics& a, const Statistic
   const double freedom = 1 / (std::pow(noise_a / noise, 4) / static_cast<double>(a.n - 1) +
                               std::pow(noise_b / noise, 4) / static_cast<double>(b.n - 1));
   return cdf(boost::math::students_t(freedom), -t);
+}
+
+std::optional<PairedTest> paired_test(std::span<const double> before, std::span<const double> after) {
+  if (before.size() != after.size() || before.size() < 2) return std::nullopt;
+  const bool has_ratios = std::ranges::min(before) > 0 && std::ranges::min(after) > 0;
+  std::vector<double> changes(before.size());
+  std::ranges::transform(before, after, changes.begin(), [&](double was, double now) {
+    return has_ratios ? std::log(now) - std::log(was) : now - was;
+  });
+  const Statistics change = statistics_of(changes);
+  const double t = std::abs(change.mean) * std::sqrt(change.n) / change.stddev.value_or(0);
+  const double p_value = std::isfinite(t)
+                             ? cdf(boost::math::students_t(static_cast<double>(change.n - 1)), -t)
+                         : std::isinf(t) ? 0
+                                         : 0.5;
+  const auto average = has_ratios ? geometric_mean_of : mean_of;
+  return PairedTest{average(before), average(after), p_value};
 }
 
 std::vector<double> adjusted_for_many(const std::vector<double>& p_values) {

@@ -50,6 +50,27 @@ double parse_threshold(std::string_view text) {
   return is_percent ? number / 100 : number;
 }
 
+ThresholdFlags::ThresholdFlags(const Strings& given) {
+  for (const std::string_view text : given) {
+    const size_t equals = text.rfind('=');
+    if (equals == std::string_view::npos) {
+      usual = parse_threshold(text);
+    } else {
+      by_metric[std::string(trim(text.substr(0, equals)))] = parse_threshold(text.substr(equals + 1));
+    }
+  }
+}
+
+void ThresholdFlags::check(const std::vector<Objective>& objectives) const {
+  Strings compared;
+  for (const Objective& objective : objectives) compared.push_back(objective.metric);
+  for (const auto& [metric, threshold] : by_metric) {
+    if (contains(compared, metric)) continue;
+    throw bad_input("--threshold: '{}' is not a metric that is being compared. {}", metric,
+                    suggest(metric, compared, "Those are"));
+  }
+}
+
 Objective objective_named(const std::string& text, const Dataset& data) {
   const MetricFlag metric(text);
   check_metric(metric.name, {&data});

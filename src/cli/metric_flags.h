@@ -26,6 +26,17 @@ Objective objective_named(const std::string& text, const Dataset& data);
 // Parses "10%" or "0.1" as 0.1.
 double parse_threshold(std::string_view text);
 
+// The parsed values of --threshold, each of which is SHARE or METRIC=SHARE. The last of a kind wins.
+struct ThresholdFlags {
+  explicit ThresholdFlags(const Strings& given);
+
+  // Throws if a threshold is for a metric that is not among the objectives.
+  void check(const std::vector<Objective>& objectives) const;
+
+  double usual = 0.05;
+  std::map<std::string, double> by_metric;
+};
+
 // Returns what to compare: the `wanted` metrics, else those with a goal, else the usual timing.
 std::vector<Objective> objectives_to_compare(Strings wanted, const Dataset& before, const Dataset& after);
 

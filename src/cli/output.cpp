@@ -11,18 +11,25 @@
 
 namespace onward {
 
+FormatFlag FormatFlag::with_junit() {
+  FormatFlag flag;
+  flag.names_.emplace_back("junit");
+  return flag;
+}
+
 Option FormatFlag::option() {
-  return {"--format", "FORMAT", "table (the default), json, jsonl, csv, markdown or columns", &given_,
-          "table json jsonl csv markdown columns"};
+  return {"--format", "FORMAT",
+          fmt::format("table (the default), {} or {}", join({names_.begin() + 1, names_.end() - 1}, ", "),
+                      names_.back()),
+          &given_, join(names_, " ")};
 }
 
 Format FormatFlag::get() const {
-  static const Strings names{"table", "json", "jsonl", "csv", "markdown", "columns"};
-  const auto found = std::ranges::find(names, given_.value_or("table"));
-  if (found == names.end()) {
-    throw bad_input("unknown format '{}'. {}", *given_, suggest(*given_, names, "The formats are"));
+  const auto found = std::ranges::find(names_, given_.value_or("table"));
+  if (found == names_.end()) {
+    throw bad_input("unknown format '{}'. {}", *given_, suggest(*given_, names_, "The formats are"));
   }
-  return static_cast<Format>(found - names.begin());
+  return static_cast<Format>(found - names_.begin());
 }
 
 void print_json(const Value& value) { os::write_out(printable_json(value.to_json()) + "\n"); }

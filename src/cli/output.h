@@ -14,7 +14,7 @@
 // What commands print with. Data goes to standard output, and messages go to standard error.
 namespace onward {
 
-enum class Format { table, json, jsonl, csv, markdown, columns };
+enum class Format { table, json, jsonl, csv, markdown, columns, junit };
 
 constexpr bool is_json(Format format) { return format == Format::json || format == Format::jsonl; }
 
@@ -24,6 +24,9 @@ constexpr bool is_flat(Format format) { return format == Format::csv || format =
 // The --format flag, whose default is `table`. A command keeps one as a member, and lists its option.
 class FormatFlag {
  public:
+  // Returns a flag that also takes `junit`, for a command whose results are verdicts.
+  static FormatFlag with_junit();
+
   Option option();
   // Returns the chosen format, and throws if its name is unknown.
   Format get() const;
@@ -31,6 +34,7 @@ class FormatFlag {
 
  private:
   std::optional<std::string> given_;
+  Strings names_{"table", "json", "jsonl", "csv", "markdown", "columns"};  // in the order of Format
 };
 
 void print_json(const Value& value);

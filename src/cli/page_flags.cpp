@@ -98,6 +98,9 @@ void PageFlags::answer_questions(ReportData& report, const ReadOptions& options)
   report.comparison = compare(before, data, objectives_to_compare(metrics, before, data), flags_.key(),
                               parse_threshold(threshold_.value_or("5%")));
   report.data.warnings.add(before.warnings);
+  const Strings& alerts = report.comparison->alerts;
+  report.comparison->warnings.insert(report.comparison->warnings.begin(), alerts.begin(), alerts.end());
+  for (const std::string& alert : alerts) report.data.warnings.add(alert, alert);
 }
 
 }  // namespace onward

@@ -38,23 +38,42 @@ Strings by_interest(Strings metrics) {
 }
 
 std::string describe_method(const Comparison& comparison) {
-  const auto count = [&](bool (*test)(const Difference&)) {
-    return std::ranges::count_if(comparison.differences, test);
+  const auto count = [&](NoiseTest test) -> uint64_t {
+    return std::ranges::count_if(comparison.differences, [&](const Difference& d) {
+      return d.before && d.after && d.test == test && d.verdict != ChangeVerdict::broken;
+    });
   };
-  const uint64_t tested = count([](const Difference& d) { return d.p_value.has_value(); });
-  const uint64_t untested = count([](const Difference& d) {
-    return d.before && d.after && !d.p_value && d.verdict != ChangeVerdict::broken;
-  });
-  std::string text = fmt::format("Paired {}. A change must be over {:g}%",
-                                 count_of(comparison.paired_cells, "cell"), 100 * comparison.threshold);
-  if (tested > 0) {
-    text += fmt::format(" and significant (Welch's test at {:g}%, corrected for {})", 100 * kSignificance,
-                        count_of(tested, "test"));
+  const uint64_t paired = count(NoiseTest::paired);
+  const uint64_t welch = count(NoiseTest::welch);
+  const uint64_t spread = count(NoiseTest::spread);
+  const uint64_t untested = count(NoiseTest::none);
+  std::string text = fmt::format(
+      "Paired {}{}{}. A change must be over {:g}%", count_of(comparison.paired_cells, "cell"),
+      comparison.baseline.empty() ? "" : " with ", comparison.baseline, 100 * comparison.threshold);
+  Strings own;
+  for (const auto& [metric, threshold] : comparison.metric_thresholds) {
+    own.push_back(fmt::format("{:g}% for {}", 100 * threshold, metric));
   }
-  if (untested == 0) return text + ".";
-  if (tested == 0) return text + "; there are no repeats, so the threshold alone decides.";
-  return text +
-         fmt::format("; for the {} with no repeats, the threshold alone decides.", with_commas(untested));
+  if (!own.empty()) text += fmt::format(" ({})", join(own, ", "));
+  if (paired + welch > 0) {
+    text += fmt::format(" and significant ({} at {:g}%, corrected for {})",
+                        paired > 0 ? "a t-test of paired rounds" : "Welch's test", 100 * kSignificance,
+                        count_of(paired + welch, "test"));
+  }
+  if (paired > 0 && welch > 0) {
+    text += fmt::format("; for the {} with too few shared rounds, the test is Welch's", with_commas(welch));
+  }
+  if (spread > 0) {
+    text += fmt::format("; for the {} with one launch, it must also pass the spread of the samples",
+                        with_commas(spread));
+  }
+  if (untested > 0) {
+    text +=
+        paired + welch + spread == 0
+            ? "; there are no repeats, so the threshold alone decides"
+            : fmt::format("; for the {} with no repeats, the threshold alone decides", with_commas(untested));
+  }
+  return text + (paired > 0 ? ". Paired rounds are averaged by their geometric mean." : ".");
 }
 
 }  // namespace onward

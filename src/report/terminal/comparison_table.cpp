@@ -6,11 +6,10 @@
 #include "report/labels.h"
 
 namespace onward {
-namespace {
-
-using Differences = std::vector<const Difference*>;
 
 bool is_unchanged(const Difference* difference) { return difference->verdict >= ChangeVerdict::missing; }
+
+std::string describe_change(double change) { return fmt::format("{:+.1f}%", 100 * change); }
 
 Differences worst_first(const Comparison& comparison) {
   Differences all;
@@ -45,10 +44,9 @@ Table brief_comparison(const Comparison& comparison, std::span<const Difference*
     Fields& line = lines.emplace_back(Fields{{"verdict", Value::text(name_of(difference->verdict))}});
     if (has_metrics) line.push_back({"metric", Value::text(difference->objective.metric)});
     const auto change = difference->change();
-    line.insert(line.end(),
-                {{"old", text(difference->before)},
-                 {"new", text(difference->after)},
-                 {"change", change ? Value::text(fmt::format("{:+.1f}%", 100 * *change)) : Value()}});
+    line.insert(line.end(), {{"old", text(difference->before)},
+                             {"new", text(difference->after)},
+                             {"change", change ? Value::text(describe_change(*change)) : Value()}});
     if (has_tests) {
       line.push_back(
           {"p", difference->p_value ? Value::text(fmt::format("{:.2g}", *difference->p_value)) : Value()});
@@ -74,12 +72,10 @@ Table brief_comparison(const Comparison& comparison, std::span<const Difference*
   return table;
 }
 
-}  // namespace
-
 Table full_comparison_table(const Comparison& comparison) {
   std::vector<Fields> lines;
   for (const Difference& difference : comparison.differences) {
-    const Fields rest = fields_of(difference);
+    const Fields rest = fields_of(difference, comparison);
     Fields& line = lines.emplace_back();
     for (const auto& [name, value] : difference.key) {
       line.push_back({find_field(rest, name) ? "key." + name : name, value});
@@ -99,43 +95,26 @@ std::string describe_verdicts(const Comparison& comparison) {
   return join(parts, ", ");
 }
 
+std::string describe_overall(const OverallChange& overall) {
+  const std::string subject = fmt::format("Geometric mean of {}{}{}", overall.objective.metric,
+                                          overall.variant.empty() ? "" : " for ", overall.variant);
+  if (!overall.change) return subject + ": none, since no cell is above 0 on both sides.";
+  return fmt::format("{}: {} over {} of {}.", subject, describe_change(*overall.change),
+                     with_commas(overall.cells), count_of(overall.all_cells, "cell"));
+}
+
 std::string comparison_as_text(const Comparison& comparison, const MetricCatalog& catalog,
                                std::optional<size_t> width) {
   constexpr size_t kMaxLines = 30;
   Differences shown = worst_first(comparison);
   const bool is_long = shown.size() > kMaxLines;
   if (is_long) std::erase_if(shown, is_unchanged);
-  return (shown.empty() ? "" : as_text(brief_comparison(comparison, shown, catalog), width)) +
-         wrapped(describe_verdicts(comparison) + (is_long ? ". --format csv lists them all." : "."), width);
-}
-
-std::string comparison_as_markdown(const Comparison& comparison, const MetricCatalog& catalog, bool passes) {
-  constexpr size_t kMaxLines = 150;  // a comment on GitHub holds 65,536 characters
-  const Differences all = worst_first(comparison);
-  const size_t changed = std::ranges::find_if(all, is_unchanged) - all.begin();
-  const auto table = [&](std::span<const Difference* const> part) {
-    const size_t shown = std::min(part.size(), kMaxLines);
-    return as_markdown(brief_comparison(comparison, part.first(shown), catalog)) +
-           (shown < part.size() ? fmt::format("\nAnd {} more.\n", with_commas(part.size() - shown)) : "");
-  };
-  std::string text = fmt::format(
-      "### Benchmarks {}: {}\n\n",
-      !passes ? "fail"
-      : comparison.count(ChangeVerdict::inconclusive) + comparison.count(ChangeVerdict::removed) > 0
-          ? "are inconclusive"
-          : "pass",
-      describe_verdicts(comparison));
-  if (changed > 0) text += table(std::span(all).first(changed)) + "\n";
-  if (changed < all.size()) {
-    text += fmt::format("<details><summary>{} unchanged</summary>\n\n{}\n</details>\n\n",
-                        with_commas(all.size() - changed), table(std::span(all).subspan(changed)));
+  std::string text = shown.empty() ? "" : as_text(brief_comparison(comparison, shown, catalog), width);
+  for (const OverallChange& overall : comparison.overall) {
+    if (overall.all_cells > 1) text += wrapped(printable(describe_overall(overall)), width);
   }
-  text += describe_method(comparison) + "\n";
-  for (const Strings* warnings : {&comparison.source_warnings, &comparison.warnings}) {
-    for (const std::string& warning : *warnings) {
-      text += "\n> Warning: " + markdown_escaped(printable(warning)) + "\n";
-    }
-  }
+  text += wrapped(describe_verdicts(comparison) + (is_long ? ". --format csv lists them all." : "."), width);
+  for (const std::string& alert : comparison.alerts) text += wrapped("ALERT: " + printable(alert), width);
   return text;
 }
 
