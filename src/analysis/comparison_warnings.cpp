@@ -117,6 +117,11 @@ void warn_of_stale_sources(const GroupedDataset& before, const GroupedDataset& a
             "the results are stale: both sides have the very same trials in {} of {}, so a change could not "
             "show there. Measure the new side again, into a folder or file of its own.",
             with_commas(stale), count_of(measured, "cell")));
+  } else if (const auto latest = unmeasured_commit(after.data)) {
+    result.alerts.push_back(fmt::format(
+        "the new results are stale: their run was last started at commit {}, but no ok trial ran at it. "
+        "Measure again into a new folder, or with --redo.",
+        *latest));
   } else if (const auto commit = shared_commit(pairing.pairs)) {
     result.notes.push_back(fmt::format("both sides ran at commit {}.", *commit));
   }

@@ -9,16 +9,16 @@
 namespace onward {
 namespace {
 
-// How far a launch's samples reach below and above their mean.
+// How far a launch's samples reach below and above its value.
 struct SampleSpread {
   double below = 0;
   double above = 0;
 };
 
-// The spread is one standard deviation, but never past the extreme sample. A few slow outliers widen the
-// deviation a lot, and must not make a slow launch look as if it had fast samples. An extreme may be NaN.
-SampleSpread spread_around(double mean, double stddev, double min, double max) {
-  return {std::fmin(stddev, std::abs(mean - min)), std::fmin(stddev, std::abs(max - mean))};
+// The spread is one standard deviation. One pause of the process can make that many times the value, and
+// would hide any change, so the spread ends at the least sample and at twice the value. `min` may be NaN.
+SampleSpread spread_around(double value, double stddev, double min) {
+  return {std::fmin(stddev, std::abs(value - min)), std::fmin(stddev, std::abs(value))};
 }
 
 std::optional<SampleSpread> reported_spread(const IndexedRow& row, const std::string& metric) {
@@ -30,7 +30,7 @@ std::optional<SampleSpread> reported_spread(const IndexedRow& row, const std::st
     };
     for (const char* word : {"stddev", "stdev", "std"}) {
       if (const double stddev = beside(word); std::isfinite(stddev)) {
-        found = spread_around(beside("mean"), stddev, beside("min"), beside("max"));
+        found = spread_around(trial_value(row, metric), stddev, beside("min"));
       }
     }
   });
@@ -44,7 +44,7 @@ std::optional<SampleSpread> sample_spread(const Group& cell, const std::string& 
   const SampleList* list = row.lists.find(metric);
   if (!list || !std::isfinite(mean_of(list->values))) return reported_spread(row, metric);
   const Statistics samples = statistics_of(list->values);
-  return spread_around(samples.mean, samples.stddev.value_or(0), samples.min, samples.max);
+  return spread_around(trial_value(row, metric), samples.stddev.value_or(0), samples.min);
 }
 
 }  // namespace

@@ -63,6 +63,24 @@ uint64_t count_stale_pairs(const Dataset& before, const Dataset& after, std::spa
   });
 }
 
+std::optional<std::string> unmeasured_commit(const Dataset& data) {
+  std::vector<std::set<std::string>> measured(data.batches.size());
+  for (const Row& row : data.rows) {
+    if (row.status == Status::ok) measured[row.batch].insert(row.conditions.commit);
+  }
+  for (size_t i = 0; i < measured.size(); ++i) {
+    if (!data.batches[i].run || measured[i].empty()) continue;
+    const auto& starts = data.batches[i].run->state().starts();
+    const std::string latest = starts.back().record.describe_commit();
+    std::set<std::string> others;
+    for (const auto& start : starts) others.insert(start.record.describe_commit());
+    others.erase(latest);
+    others.erase("");
+    if (!latest.empty() && std::ranges::includes(others, measured[i])) return latest;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> shared_commit(std::span<const CellPair> pairs) {
   const auto commits_of = [&](const Group* CellPair::*side) {
     std::set<std::string_view> commits;

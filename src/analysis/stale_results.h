@@ -9,6 +9,10 @@ namespace onward {
 uint64_t count_stale_pairs(const Dataset& before, const Dataset& after, std::span<const CellPair> pairs,
                            const Strings& metrics);
 
+// Returns the commit at which a run of the dataset was last started, if all its `ok` trials are from earlier
+// starts at other commits. It sees only the runs that ReadOptions::keep_runs has kept.
+std::optional<std::string> unmeasured_commit(const Dataset& data);
+
 // Returns the commit at which every `ok` trial of the pairs ran, if it is known and both sides have some.
 std::optional<std::string> shared_commit(std::span<const CellPair> pairs);
 

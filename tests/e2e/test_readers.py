@@ -397,6 +397,7 @@ def test_real_pytest_benchmarks_pair_although_their_objects_move(lab):
     subprocess.run(command, cwd=lab.folder, env={}, check=True, capture_output=True)
     slower = json.loads(lab.read("b.json").replace(" at 0x", " at 0x1"))
     slower["benchmarks"][1]["stats"]["mean"] *= 10
+    slower["benchmarks"][1]["stats"]["stddev"] = 0
     rows = json.loads(compare(lab, lab.read("b.json"), json.dumps(slower), code=1).stdout)
     assert [(row["key"], row["verdict"]) for row in rows] == [
         ({"codec": "plain"}, "same"),

@@ -38,8 +38,9 @@ class CompareCommand final : public Subcommand {
     const Gate gate = chosen_gate();
     const ThresholdFlags thresholds(thresholds_);
     check_sides();
-    const ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
+    ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
     const Dataset before = flags_.load_some({old_}, options);
+    options.keep_runs = true;  // for unmeasured_commit
     const Dataset other = new_ ? flags_.load_some({*new_}, options) : Dataset();
     const Dataset& after = new_ ? other : before;
     if (by_) check_key_name("--by", *by_, {&before});
