@@ -25,6 +25,8 @@ ELSEWHERE = {
     "README: Onward": "scripts/release-check",
     "install: The oldest glibc": "scripts/release-check",
     "commands: Completions": "test_completions.py",
+    "revisions: Revisions, repeats and bisection": "test_bisect.py",
+    "revisions: `bisect`": "test_bisect.py",
     "report: Serving": "it is ssh's own, and needs a login node",
     "slurm: Inside your own job": "test_slurm_nodes.py",
     "training: The protocol": "test_check_resume.py",
@@ -90,7 +92,7 @@ def test_every_test_that_the_docs_name_exists():
     assert [name for name in names if name.removeprefix("Journal.") not in tests] == []
 
 
-@pytest.mark.parametrize("spec", [b for b in blocks("yaml") if b.page != "recipes"], ids=str)
+@pytest.mark.parametrize("spec", [b for b in blocks("yaml") if b.page not in ("recipes", "revisions", "services")], ids=str)
 def test_a_spec_runs(user, spec):
     keys = yaml.safe_load(spec.text)
     rest = "command: python train.py\nparams: {batch: 1, length: 1}\nobjective: {metric: loss, goal: min}\n"
@@ -122,11 +124,7 @@ def test_commands_work(user, commands):
     for name in ("bench", "matmul"):
         user.write(f"{name}.yaml", variants.replace("[8, 64, 512]", "8"))
         user.onward("run", f"{name}.yaml")
-    if commands.page == "recipes":
-        commit = "git -c user.name=a -c user.email=a@b commit --quiet --allow-empty -m a"
-        type_in(user, f"git init --quiet -b main; {commit}; git branch change")
-    else:
-        type_in(user, "for name in main branch nightly-1 nightly-2; do cp -r runs/bench runs/$name; done")
+    type_in(user, "for name in main branch nightly-1 nightly-2; do cp -r runs/bench runs/$name; done")
     user.env["ONWARD_METRICS"] = "metrics.jsonl"
     before = user.snapshot()
     assert type_in(user, commands.text) or user.snapshot() != before or commands.page == "reliability"

@@ -43,6 +43,8 @@ FULL = {
     "asha": {},
     "confirm": {},
     "slurm": {},
+    "service": {"command": "serve {{service_port}}"},
+    "ranges": {"r": {"from": 1, "to": 2}},
     "scenarios": {"s": {}},
 }
 WITH_PBT = {key: FULL[key] for key in ("command", "steps", "objective", "search")} | {

@@ -2,9 +2,11 @@
 
 import socket
 import subprocess
+import sys
 
 import pytest
 from lab import SERVER, WITH_SERVICE, kill, wait_for
+from manual import block
 from stand_in_gpus import H100
 
 
@@ -197,3 +199,21 @@ def test_another_service_is_other_work_and_plan_and_show_have_it(lab):
 def test_a_service_that_cannot_work_is_refused(lab, keys, message):
     lab.spec(**{"command": "true"} | keys)
     assert message in lab.refusal()
+
+
+def test_the_manuals_spec_starts_three_servers(lab):
+    lab.write("bin/python", f'#!/bin/sh\nexec {sys.executable} -S "$@"', executable=True)
+    lab.env.update(PATH=f"{lab.folder}/bin:{lab.env['PATH']}", no_proxy="*")
+    lab.write("health", "")
+    lab.write("load.py", "")
+    lab.write(
+        "serve.py",
+        """
+        import http.server, sys
+        print(sys.argv[2], file=open("starts", "a"), flush=True)
+        http.server.HTTPServer(("127.0.0.1", int(sys.argv[4])), http.server.SimpleHTTPRequestHandler).serve_forever()
+        """,
+    )
+    lab.spec(block("yaml", "services: Services"))
+    lab.run()
+    assert lab.statuses() == ["ok"] * 27 and lab.starts() == ["small", "medium", "large"]
