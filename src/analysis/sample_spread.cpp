@@ -15,10 +15,10 @@ struct SampleSpread {
   double above = 0;
 };
 
-// The spread is one standard deviation. One pause of the process can make that many times the value, and
+// The spread is two standard deviations. One pause of the process can make that many times the value, and
 // would hide any change, so the spread ends at the least sample and at twice the value. `min` may be NaN.
 SampleSpread spread_around(double value, double stddev, double min) {
-  return {std::fmin(stddev, std::abs(value - min)), std::fmin(stddev, std::abs(value))};
+  return {std::fmin(2 * stddev, std::abs(value - min)), std::fmin(2 * stddev, std::abs(value))};
 }
 
 std::optional<SampleSpread> reported_spread(const IndexedRow& row, const std::string& metric) {

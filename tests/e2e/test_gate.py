@@ -198,9 +198,9 @@ def test_a_change_within_pytest_benchmarks_spread_is_inconclusive(lab, metric):
     # Each side has a mean, a standard deviation and a least sample.
     cases = {
         "same": [(1, 0.5, 0.5), (1.01, 0.5, 0.5)],
-        "inconclusive": [(1, 0.2, 0.5), (1.3, 0.2, 0.5)],
-        "inconclusive though faster": [(1.3, 0.2, 0.5), (1, 0.2, 0.5)],
-        "regressed": [(1, 0.1, 0.5), (1.3, 0.1, 0.5)],
+        "inconclusive": [(1, 0.08, 0.5), (1.3, 0.08, 0.5)],
+        "inconclusive though faster": [(1.3, 0.08, 0.5), (1, 0.08, 0.5)],
+        "regressed": [(1, 0.07, 0.5), (1.3, 0.07, 0.5)],
         "improved": [(1.3, 0, 1.3), (1, 0, 1)],
         "regressed despite pauses": [(1, 50, 0.9), (10, 50, 9)],
     }
