@@ -4,6 +4,7 @@
 
 #include "analysis/best_checkpoints.h"
 #include "analysis/requirements.h"
+#include "formats/name_parts.h"
 #include "formats/readers.h"
 #include "formats/tensorboard_events.h"
 #include "os/parallel.h"
@@ -41,8 +42,11 @@ std::vector<const Attempt*> concurrent_attempts(const State& state) {
 
 void apply_discard(const ReadOptions& options, AnalysisKeys& keys) {
   if (!options.discard) return;
-  for (const std::string& metric : options.roles.metrics) {
+  for (const std::string& metric : inputs_of(options.roles.metrics, options.formulas)) {
+    // A formula's input may be a parameter.
+    const bool is_optional = !keys.rule_for(metric) && !contains(options.roles.metrics, metric);
     MetricRule& rule = keys.rule(metric);
+    rule.is_optional = rule.is_optional || is_optional;
     rule.discard = *options.discard;
     rule.reduce = rule.reduce.value_or(Reduce::mean);
   }
@@ -96,7 +100,7 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
   for (const std::string& advice : reading.sparse_row_warnings) {
     if (options.requirements.empty()) data.warnings.add(advice, advice);
   }
-  for (const auto& [metric, unit] : reading.units) data.catalog.set_unit_from_file(metric, unit);
+  data.catalog.add(reading);
   AnalysisKeys keys;
   apply_discard(options, keys);
 
@@ -109,21 +113,24 @@ void add_file(const Source& source, const ReadOptions& options, Dataset& data) {
     const uint64_t cell =
         Hasher().add(cell_hash(record.scenario, params_hash(record.params))).add(batch->second).digest();
     const uint32_t repeat = repeats[cell]++;
-    Row& row = data.rows.emplace_back(
-        Row{.trial = trial_id(0, cell, repeat),
-            .scenario = std::move(record.scenario),
-            .params = std::move(record.params),
-            .repeat = repeat,
-            .status = record.status,
-            .attempts = 1,
-            .exit_code = record.exit_code,
-            .evidence = std::move(record.evidence),
-            .host = std::move(record.host),
-            .accelerator_model = std::move(record.accelerator_model),
-            .timestamp = record.timestamp,
-            .feasible = record.feasible,
-            .batch = batch->second,
-            .conditions = {.started_warm = record.started_warm, .throttling = std::move(record.throttling)}});
+    if (reading.has_name_parts) add_name_parts(record.params);
+    Row& row = data.rows.emplace_back(Row{.trial = trial_id(0, cell, repeat),
+                                          .scenario = std::move(record.scenario),
+                                          .params = std::move(record.params),
+                                          .repeat = repeat,
+                                          .status = record.status,
+                                          .attempts = 1,
+                                          .exit_code = record.exit_code,
+                                          .evidence = std::move(record.evidence),
+                                          .host = std::move(record.host),
+                                          .accelerator_model = std::move(record.accelerator_model),
+                                          .timestamp = record.timestamp,
+                                          .feasible = record.feasible,
+                                          .batch = batch->second,
+                                          .conditions = {.commit = std::move(record.commit),
+                                                         .started_warm = record.started_warm,
+                                                         .throttling = std::move(record.throttling)},
+                                          .aggregates = std::move(record.aggregates)});
     add_figures(record.samples, keys, row, data.warnings);
     if (options.on_record) options.on_record(source, row, record.samples);
   }
@@ -136,6 +143,7 @@ Dataset Dataset::read(const std::vector<Source>& sources, const ReadOptions& opt
   for (const Source& source : sources) {
     source.is_run ? add_run(source, options, data) : add_file(source, options, data);
   }
+  apply_formulas(options.formulas, data.rows, data.warnings);
   apply_requirements(options.requirements, data.rows);
   if (sources.size() == 1) return data;
   for (Row& row : data.rows) row.source = data.batches[row.batch].source;

@@ -4,6 +4,7 @@
 
 #include "analysis/figures.h"
 #include "analysis/followed_runs.h"
+#include "analysis/formulas.h"
 #include "analysis/metric_catalog.h"
 #include "analysis/warnings.h"
 #include "formats/plain_table.h"
@@ -31,6 +32,7 @@ struct ReadOptions {
   NamedColumns roles;               // which columns of a plain table are parameters, and which are metrics
   std::optional<uint32_t> discard;  // replaces the spec's `discard` for roles.metrics
   Strings requirements;             // see apply_requirements
+  std::vector<MetricFormula> formulas;  // see apply_formulas
   // The rest are for callers that need more than rows.
   bool finds_checkpoints = false;  // whether to set Row::checkpoint, which reads the raw files again
   bool keep_runs = false;  // whether to keep each run open in Batch::run, and to check whether it is live

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "analysis/statistics.h"
 #include "base/shell_quote.h"
 #include "formats/cell_values.h"
+#include "formats/name_parts.h"
 #include "spec/identity.h"
 
 namespace onward {
@@ -14,6 +14,46 @@ namespace {
 
 // A skipped trial has its machine's model, which says nothing of where it would have run.
 bool has_run(const Row& row) { return row.attempts > 0 && !row.accelerator_model.empty(); }
+
+// Returns the statistics of the repeats that each row stands for. It returns none if each is a single value.
+std::vector<Statistics> aggregates_of(const Group& group, const std::string& metric) {
+  std::vector<Statistics> parts;
+  if (std::ranges::all_of(group.rows, [](const Row* row) { return row->aggregates.empty(); })) return parts;
+  bool has_aggregate = false;
+  for (const IndexedRow& each : group.indexed) {
+    const double mean = each.row->status == Status::ok ? trial_value(each, metric) : NAN;
+    if (!std::isfinite(mean)) continue;
+    const auto found = std::ranges::find(each.row->aggregates, metric, &Aggregate::metric);
+    const bool is_single = found == each.row->aggregates.end();
+    has_aggregate = has_aggregate || !is_single;
+    parts.push_back(is_single ? Statistics{1, mean}
+                              : Statistics{found->count, mean, found->median, NAN, NAN, found->stddev});
+  }
+  return has_aggregate ? parts : std::vector<Statistics>();
+}
+
+// The count, the mean and the standard deviation of a union follow exactly from those of its parts.
+Statistics pooled_statistics(const std::vector<Statistics>& parts) {
+  if (parts.size() == 1) return parts.front();
+  Statistics all{0, 0, NAN, NAN, NAN};
+  for (const Statistics& part : parts) all.n += part.n;
+  const auto count = static_cast<double>(all.n);
+  for (const Statistics& part : parts) all.mean += part.mean * static_cast<double>(part.n) / count;
+  double squares = 0;
+  for (const Statistics& part : parts) {
+    const auto n = static_cast<double>(part.n);
+    squares += (n - 1) * std::pow(part.stddev.value_or(0), 2) + n * std::pow(part.mean - all.mean, 2);
+  }
+  all.stddev = std::sqrt(squares / (count - 1));
+  return all;
+}
+
+std::optional<Statistics> statistics_in(const Group& group, const std::string& metric,
+                                        const std::vector<double>& values) {
+  if (values.empty()) return std::nullopt;
+  const std::vector<Statistics> parts = aggregates_of(group, metric);
+  return parts.empty() ? statistics_of(values) : pooled_statistics(parts);
+}
 
 }  // namespace
 
@@ -45,6 +85,18 @@ std::vector<double> Group::observations(const std::string& metric) const {
   return list && std::isfinite(mean_of(list->values)) ? list->values : values;
 }
 
+std::optional<Statistics> Group::trial_statistics(const std::string& metric) const {
+  return statistics_in(*this, metric, trial_values(metric));
+}
+
+std::optional<Statistics> Group::statistics(const std::string& metric) const {
+  return statistics_in(*this, metric, observations(metric));
+}
+
+bool Group::observes_samples(const std::string& metric) const {
+  return statuses[Status::ok] == 1 && observations(metric).size() > 1;
+}
+
 uint64_t Group::count_not_finite(const std::string& metric) const {
   return std::ranges::count_if(indexed, [&](const IndexedRow& each) {
     const Value* value = each.row->status == Status::ok ? each.metrics.find(metric) : nullptr;
@@ -57,6 +109,14 @@ bool Group::has_unused_samples(const std::string& metric) const {
   return list && !list->is_averaged;
 }
 
+bool Group::has_name_part(const Strings& names) const {
+  const std::vector<bool> is_part = are_name_parts(example->params);
+  for (size_t i = 0; i < is_part.size(); ++i) {
+    if (is_part[i] && contains(names, example->params[i].name)) return true;
+  }
+  return false;
+}
+
 Fields Group::values_of(const Strings& names) const {
   Fields values;
   for (const std::string& name : names) values.push_back({name, lookup(name)});
@@ -64,7 +124,7 @@ Fields Group::values_of(const Strings& names) const {
 }
 
 std::string Group::label() const {
-  Fields known = example->params;
+  Fields known = without_name_parts(example->params);
   std::erase_if(known, [](const Field& param) { return param.value.is(Value::Kind::null); });
   const std::string text(trim(example->scenario + " " + describe_params(known)));
   return text.empty() ? "the only cell" : text;
@@ -104,13 +164,18 @@ std::vector<Group> group_rows(const Dataset& data, Batches batches, const String
   return groups;
 }
 
-Strings varying_names(const std::vector<Group>& groups) {
+Strings varying_names(const std::vector<Group>& groups, const Strings& by) {
+  const bool with_name_parts =
+      !by.empty() && std::ranges::any_of(groups, [&](const Group& group) { return group.has_name_part(by); });
   Strings names{"scenario"};
   std::unordered_set<std::string_view> seen{"scenario", "accelerator_model"};
   Strings models;
   for (const Group& group : groups) {
-    for (const Field& param : group.example->params) {
-      if (seen.insert(param.name).second) names.push_back(param.name);
+    const Fields& params = group.example->params;
+    const std::vector<bool> is_part = are_name_parts(params);
+    for (size_t i = 0; i < params.size(); ++i) {
+      if ((with_name_parts || !is_part[i]) && seen.insert(params[i].name).second)
+        names.push_back(params[i].name);
     }
     if (has_run(*group.example)) add_unique(models, group.example->accelerator_model);
   }
@@ -119,6 +184,7 @@ Strings varying_names(const std::vector<Group>& groups) {
     return std::ranges::all_of(groups,
                                [&](const Group& group) { return group.lookup(name).canonical() == first; });
   });
+  if (with_name_parts) std::erase(names, "name");
   if (models.size() > 1) names.emplace_back("accelerator_model");
   return names;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/dataset.h"
 #include "analysis/indexed_row.h"
+#include "analysis/statistics.h"
 
 namespace onward {
 
@@ -22,10 +23,20 @@ struct Group {
   // Returns the values to take statistics of. They are the trial_values, unless the only `ok` trial reported
   // a list of samples, in which case they are those samples.
   std::vector<double> observations(const std::string& metric) const;
+  // These two return the statistics of trial_values and of observations, or nothing if there are no values. A
+  // row with an Aggregate counts as all its repeats. The minimum and maximum are then NaN, as the median may
+  // be.
+  std::optional<Statistics> trial_statistics(const std::string& metric) const;
+  std::optional<Statistics> statistics(const std::string& metric) const;
+  // Returns whether observations gives the samples of one trial.
+  bool observes_samples(const std::string& metric) const;
   // Returns how many `ok` trials have NaN or an infinity.
   uint64_t count_not_finite(const std::string& metric) const;
   // Returns whether `example` has a list of samples of which only the last counts.
   bool has_unused_samples(const std::string& metric) const;
+
+  // Returns whether one of `names` is a part of the benchmark's name, as name_parts.h describes.
+  bool has_name_part(const Strings& names) const;
 
   Fields values_of(const Strings& names) const;
   // Returns the scenario and parameters, as in "lora model=bert batch=8".
@@ -44,7 +55,9 @@ enum class Batches { pooled, apart };
 std::vector<Group> group_rows(const Dataset& data, Batches batches, const Strings& names = {});
 
 // Returns the names among `scenario`, the parameters and `accelerator_model` in which the groups differ.
-Strings varying_names(const std::vector<Group>& groups);
+// The parts of a benchmark's name are left out, since `name` says the same. But if one of `by` is such a
+// part, the parts take the place of `name`.
+Strings varying_names(const std::vector<Group>& groups, const Strings& by = {});
 // Returns a text that is equal for equal values. It ignores memory addresses, which Python prints for
 // objects.
 std::string canonical_key(const Fields& values);

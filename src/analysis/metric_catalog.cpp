@@ -45,9 +45,15 @@ void MetricCatalog::add(const AnalysisKeys& keys) {
   }
 }
 
-void MetricCatalog::set_unit_from_file(const std::string& metric, const std::string& unit) {
-  std::string& known = units_.emplace(metric, unit).first->second;
-  if (known != unit) known.clear();
+void MetricCatalog::add(const ResultsFile& file) {
+  for (const auto& [metric, unit] : file.units) {
+    std::string& known = units_.emplace(metric, unit).first->second;
+    if (known != unit) known.clear();
+  }
+  for (const auto& [metric, is_higher] : file.is_higher_better) {
+    file_goals_.emplace(metric, is_higher ? Goal::max : Goal::min);
+  }
+  for (const std::string& metric : file.main_metrics) add_unique(with_goals_, metric);
 }
 
 std::string MetricCatalog::unit_of(const std::string& metric) const {
@@ -60,6 +66,7 @@ std::optional<Goal> MetricCatalog::goal_of(const std::string& metric) const {
       R"((?i)per_s(ec|econd)?$|/s$|throughput|flops|accuracy|(^|[_./])(acc|ops)$)");
   static const Pattern less_is_better(R"((?i)time$|latency|loss$|(^|_)mem(ory)?(_|$))");
   if (const auto given = goals_.find(metric); given != goals_.end()) return given->second;
+  if (const auto given = file_goals_.find(metric); given != file_goals_.end()) return given->second;
   const std::string unit = unit_of(metric);
   if (more_is_better.is_in(metric) || unit.ends_with("/s") || unit.starts_with("ops/")) return Goal::max;
   if (less_is_better.is_in(metric) || seconds_per(unit) || is_one_of(unit, "bytes J") ||

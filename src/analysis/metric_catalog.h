@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/record.h"
 #include "spec/analysis_keys.h"
 #include "spec/spec.h"
 
@@ -33,8 +34,9 @@ class MetricCatalog {
   void add(const Scenario& scenario);
   // Records only units and goals.
   void add(const AnalysisKeys& keys);
-  // Records a unit that a results file states. If two sources disagree, the metric has no unit.
-  void set_unit_from_file(const std::string& metric, const std::string& unit);
+  // Records the units and goals that a results file states. If two sources disagree on a unit, the metric has
+  // none.
+  void add(const ResultsFile& file);
 
   // Returns "" if the unit is unknown.
   std::string unit_of(const std::string& metric) const;
@@ -44,7 +46,7 @@ class MetricCatalog {
   // Returns whether the metric describes the machine or the launch, as time and memory do, and so differs
   // between two runs that compute the same thing.
   bool is_incidental(const std::string& metric) const;
-  // Returns the metrics to which a spec gives a goal.
+  // Returns the metrics to which a spec gives a goal, and the main ones of other tools' files.
   const Strings& with_goals() const { return with_goals_; }
   // Returns the scenarios that have an objective, in the order in which they were added.
   const std::vector<ScenarioObjective>& scenario_objectives() const { return scenario_objectives_; }
@@ -52,6 +54,7 @@ class MetricCatalog {
  private:
   std::map<std::string, std::string> units_;
   std::map<std::string, Goal> goals_;
+  std::map<std::string, Goal> file_goals_;  // a spec's goals come first
   Strings with_goals_;
   std::vector<ScenarioObjective> scenario_objectives_;
 };

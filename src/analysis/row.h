@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "base/trial_id.h"
 #include "base/units.h"
+#include "formats/aggregate.h"
 #include "spec/resources.h"
 
 namespace onward {
@@ -58,6 +59,7 @@ struct Row {
   bool is_confirming = false;  // whether it is one of the repeats that `confirm` adds
   bool has_curves = false;     // whether some metric has several samples
   RunConditions conditions;
+  std::vector<Aggregate> aggregates;  // set only if the row stands for several repeats
 
   // Returns the names of the fields other than `params` and `metrics`, in the order in which they are
   // printed.

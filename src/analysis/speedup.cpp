@@ -4,9 +4,8 @@
 #include <cmath>
 
 #include "analysis/measurement_warnings.h"
-#include "analysis/statistics.h"
+#include "analysis/variants.h"
 #include "base/shell_quote.h"
-#include "base/suggest.h"
 
 namespace onward {
 namespace {
@@ -32,21 +31,22 @@ struct Snapshot {
 
 class SpeedupAnalysis {
  public:
-  SpeedupAnalysis(const Dataset& data, const SpeedupQuestion& question) : data_(data), question_(question) {
+  SpeedupAnalysis(const Dataset& data, const SpeedupQuestion& question)
+      : data_(data),
+        question_(question),
+        variants_(question.by, data.rows),
+        baseline_(variants_.find(question.baseline, data.rows).canonical()) {
     Strings names = question.key;
-    names.push_back(question.by);
+    names.insert(names.end(), variants_.names().begin(), variants_.names().end());
     groups_ = group_rows(data, Batches::apart, names);
+    leave_out_other_benchmarks();
     const bool are_dated =
         std::ranges::all_of(data.batches, [](const Batch& batch) { return batch.time.has_value(); });
     std::ranges::stable_sort(groups_, {}, [&](const Group& group) {
       return std::pair(are_dated ? batch_of(group).time : std::nullopt, group.example->batch);
     });
-    result_.key = question.key.empty() ? varying_names(groups_) : question.key;
-    std::erase(result_.key, question.by);
-    // Variants may well differ in their hardware.
-    if (question.key.empty() && !any_variant_has_several_models()) {
-      std::erase(result_.key, "accelerator_model");
-    }
+    result_.key = question.key.empty() ? usual_key() : question.key;
+    std::erase_if(result_.key, [&](const std::string& name) { return is_by(name); });
   }
 
   Speedups compute() {
@@ -61,7 +61,7 @@ class SpeedupAnalysis {
       result_.history.push_back(speedups_of(snapshot, advice));
     }
     for (const auto& [variant, position] : latest) result_.history[position].is_latest = true;
-    if (!has_paired_) {
+    if (!has_paired_ && has_measured_others_) {
       throw bad_input("no measured row pairs with a baseline{}.{}",
                       result_.key.empty() ? "" : " by " + join(result_.key, ", "), advice);
     }
@@ -71,18 +71,66 @@ class SpeedupAnalysis {
 
  private:
   const Batch& batch_of(const Group& group) const { return data_.batches[group.example->batch]; }
-  Value variant_of(const Group& group) const { return group.example->lookup(question_.by); }
+  Value variant_of(const Group& group) const { return variants_.of(*group.example); }
+  bool is_by(const std::string& name) const { return contains(variants_.names(), name); }
   std::string key_of(const Group& group) const { return canonical_key(group.values_of(result_.key)); }
-  bool is_baseline(const Value& variant) const {
-    return variant.canonical() == Value::infer(question_.baseline).canonical() ||
-           variant.spelling() == question_.baseline;
+  bool is_baseline(const Value& variant) const { return variant.canonical() == baseline_; }
+
+  // An argument such as /algo=std belongs to some of a file's benchmarks, and the rest are no variant of
+  // those.
+  void leave_out_other_benchmarks() {
+    const auto has_argument = [&](const Group& group) { return group.has_name_part(variants_.names()); };
+    if (std::ranges::none_of(groups_, has_argument)) return;
+    std::erase_if(groups_, [&](const Group& group) {
+      if (has_argument(group) || is_baseline(variant_of(group))) return false;
+      left_out_.add("no variant", fmt::format("{} is left out: it has no {}.", group.label(), question_.by));
+      return true;
+    });
+  }
+
+  // Returns all that varies, but for what only restates the variant.
+  Strings usual_key() {
+    Strings key = varying_names(groups_, variants_.names());
+    // Google Benchmark's families may be timed in different ways, as a CPU's and a GPU's are.
+    if (is_by("family") && !contains(key, "name") && follows_variant("options")) std::erase(key, "options");
+    // Variants may well differ in their hardware.
+    if (!any_variant_has_several_models()) std::erase(key, "accelerator_model");
+    if (!contains(key, "scenario") || shares_scenario_with_baseline()) return key;
+    // Scenarios set the variant, and may set more along with it.
+    Strings others;
+    std::erase_if(key, [&](const std::string& name) {
+      if (name == "scenario" || is_by(name)) return true;
+      if (!follows_variant(name)) return false;
+      others.push_back(name);
+      return true;
+    });
+    if (!others.empty()) {
+      result_.warnings.push_back(fmt::format("the variants also differ in {}.", join(others, ", ")));
+    }
+    return key;
+  }
+
+  // Returns whether each variant has only one value of `name`.
+  bool follows_variant(const std::string& name) const {
+    std::map<std::string, std::string> values;
+    return std::ranges::all_of(groups_, [&](const Group& group) {
+      const std::string value = group.lookup(name).canonical();
+      return values.emplace(variant_of(group).canonical(), value).first->second == value;
+    });
+  }
+
+  bool shares_scenario_with_baseline() const {
+    std::map<std::string_view, bool> has_baseline;
+    return std::ranges::any_of(groups_, [&](const Group& group) {
+      const bool is_base = is_baseline(variant_of(group));
+      return has_baseline.emplace(group.example->scenario, is_base).first->second != is_base;
+    });
   }
 
   std::optional<Estimate> measure(const Group& group) const {
-    const std::vector<double> values = group.observations(question_.metric);
-    if (values.empty() || mean_of(values) <= 0) return std::nullopt;
-    const Statistics found = statistics_of(values);
-    return Estimate{found.mean, found.stddev.value_or(0)};
+    const auto found = group.statistics(question_.metric);
+    if (!found || found->mean <= 0) return std::nullopt;
+    return Estimate{found->mean, found->stddev.value_or(0)};
   }
 
   std::map<std::string, Strings> models_by_variant() const {
@@ -104,7 +152,7 @@ class SpeedupAnalysis {
     for (const auto& [variant, models] : models_by_variant()) {
       for (const std::string& model : models) add_unique(all, model);
     }
-    if (all.size() < 2 || question_.by == "accelerator_model") return;
+    if (all.size() < 2 || is_by("accelerator_model")) return;
     if (any_variant_has_several_models() && !contains(question_.key, "accelerator_model")) {
       throw bad_input(
           "the results are from different accelerator models: {}. Choose one with --where, or put "
@@ -172,19 +220,11 @@ class SpeedupAnalysis {
   }
 
   void choose_baselines() {
-    Strings variants;
-    bool is_there = false;
     for (const Snapshot& snapshot : snapshots_) {
-      variants.push_back(snapshot.variant.spelling());
       if (!is_baseline(snapshot.variant)) continue;
-      is_there = true;
       for (const auto& [key, group] : snapshot.by_key) {
         if (measure(*group) && (question_.from_latest || !baselines_.contains(key))) baselines_[key] = group;
       }
-    }
-    if (!is_there) {
-      throw bad_input("no row has {} = {}. {}", question_.by, question_.baseline,
-                      suggest(question_.baseline, without_duplicates(variants), "Its values are"));
     }
     if (baselines_.empty()) {
       throw bad_input("no ok trial with {} = {} has a {} above zero.", question_.by, question_.baseline,
@@ -210,6 +250,7 @@ class SpeedupAnalysis {
         by_workload.emplace_back();
       }
       const auto own = measure(*group);
+      has_measured_others_ = has_measured_others_ || (own && !is_baseline(snapshot.variant));
       const auto baseline = baselines_.find(key_of(*group));
       const auto base = baseline == baselines_.end() ? std::nullopt : measure(*baseline->second);
       if (!own || !base) {
@@ -236,7 +277,7 @@ class SpeedupAnalysis {
 
   Strings with_by() const {
     Strings names = result_.key;
-    names.push_back(question_.by);
+    names.insert(names.end(), variants_.names().begin(), variants_.names().end());
     return names;
   }
 
@@ -250,11 +291,41 @@ class SpeedupAnalysis {
                                    [&](const Group* g) { return g->lookup(name).canonical() == first; });
       });
     });
-    if (better == result_.key || snapshots_.size() < 2) return "";
+    if (snapshots_.size() < 2) return "";
+    if (better == result_.key) return advice_on_by();
     return " Try --key " + shell_quote(better.empty() ? question_.by : join(better, ",")) + ".";
   }
 
+  // A setting that only the other variants have is a part of the variant.
+  std::string advice_on_by() const {
+    Strings by = variants_.names();
+    for (const std::string& name : result_.key) {
+      const auto lacks_it = [&](const auto& entry) {
+        return entry.second->lookup(name).is(Value::Kind::null);
+      };
+      if (std::ranges::all_of(baselines_, lacks_it)) by.push_back(name);
+    }
+    return by == variants_.names() ? "" : " Try --by " + shell_quote(join(by, ",")) + ".";
+  }
+
+  // In a history, a variant's latest results may be older than the others'.
+  void warn_of_older_results() {
+    const auto newest = std::ranges::max(result_.history, {}, &VariantSpeedups::time).time;
+    if (!newest || !std::ranges::all_of(data_.batches, &Batch::is_part_of_history)) return;
+    for (const VariantSpeedups& each : result_.history) {
+      if (!each.is_latest || !each.time || each.time == newest || is_baseline(each.variant)) continue;
+      result_.warnings.push_back(fmt::format("{} = {} has no results from {}, so its latest are from {}.",
+                                             question_.by, each.variant.spelling(), format_timestamp(*newest),
+                                             format_timestamp(*each.time)));
+    }
+  }
+
   void add_warnings() {
+    if (!has_paired_) {
+      result_.warnings.push_back(
+          fmt::format("no variant but the baseline has a value of {}.", question_.metric));
+    }
+    warn_of_older_results();
     for (const Strings& lines :
          {left_out_.lines("other cell"), measurement_warnings(groups_, {question_.metric}, data_.catalog)}) {
       result_.warnings.insert(result_.warnings.end(), lines.begin(), lines.end());
@@ -263,10 +334,13 @@ class SpeedupAnalysis {
 
   const Dataset& data_;
   const SpeedupQuestion& question_;
+  Variants variants_;
+  std::string baseline_;  // the canonical text of that variant
   std::vector<Group> groups_;
   std::vector<Snapshot> snapshots_;
   std::map<std::string, const Group*> baselines_;
   bool has_paired_ = false;
+  bool has_measured_others_ = false;
   Warnings left_out_;
   Speedups result_;
 };

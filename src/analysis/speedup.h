@@ -4,13 +4,12 @@
 
 namespace onward {
 
-// What `onward speedup` is asked: how much faster each value of the parameter `by` is than its value
-// `baseline`.
+// What `onward speedup` is asked: how much faster each variant is than the one that `baseline` names.
 struct SpeedupQuestion {
   std::string metric;
   Goal goal = Goal::min;
-  std::string by;
-  std::string baseline;      // as the user typed it
+  std::string by;            // as the user typed it; see Variants
+  std::string baseline;      // likewise
   Strings key;               // what pairs rows, the workload first; if empty, everything that varies
   bool from_latest = false;  // whether to use the baseline's latest results, and not its oldest
 };
@@ -28,7 +27,7 @@ struct WorkloadSpeedup {
   std::string why_not;  // why there is no speedup
 };
 
-// One variant's speedups on all workloads, at one time. A variant is one value of SpeedupQuestion::by.
+// One variant's speedups on all workloads, at one time.
 struct VariantSpeedups {
   Value variant;
   std::optional<Timestamp> time;
@@ -49,7 +48,8 @@ struct Speedups {
   Strings warnings;
 };
 
-// Computes the speedups by the formulas in docs/analysis.md. It throws if no row pairs with a baseline.
+// Computes the speedups by the formulas in docs/analysis.md. It throws if other variants were measured, and
+// none of their rows pairs with a baseline.
 Speedups compute_speedups(const Dataset& data, const SpeedupQuestion& question);
 
 }  // namespace onward

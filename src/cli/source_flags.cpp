@@ -1,5 +1,8 @@
 #include "cli/source_flags.h"
 
+#include <algorithm>
+
+#include "analysis/variants.h"
 #include "cli/locate.h"
 #include "cli/metric_flags.h"
 #include "cli/output.h"
@@ -23,7 +26,8 @@ void warn_of_shards(const std::vector<Source>& sources, Dataset& data) {
 ReadOptions SourceFlags::read_options(const Strings& metrics, const std::string& by) const {
   ReadOptions options{all_, {key(), {}, !key_.empty()}};
   options.requirements = requirements_;
-  if (!by.empty()) options.roles.params.push_back(by);
+  for (const std::string& formula : formulas_) options.formulas.push_back(MetricFormula::parse(formula));
+  if (!by.empty()) std::ranges::copy(Variants::possible_names(by), std::back_inserter(options.roles.params));
   for (const std::string& metric : metrics) options.roles.metrics.push_back(MetricFlag(metric).name);
   if (discard_ && metrics.empty()) throw bad_input("--discard needs --metric, to say whose samples to drop.");
   if (discard_) options.discard = number_flag("--discard", *discard_, 0, 1'000'000'000);

@@ -16,6 +16,10 @@ class SourceFlags {
     return {"--require", "A,B|EXPR", "An ok row counts as failed unless it has these metrics, or EXPR holds",
             &requirements_};
   }
+  Option derive_option() {
+    return {"--derive", "NAME=EXPR", "Add a metric that is computed from parameters and other metrics",
+            &formulas_};
+  }
   Option discard_option() {
     return {"--discard", "N", "Drop the first N samples of the metric in each trial", &discard_};
   }
@@ -45,6 +49,7 @@ class SourceFlags {
   bool all_ = false;
   Strings key_;
   Strings requirements_;
+  Strings formulas_;
   std::optional<std::string> discard_;
 };
 

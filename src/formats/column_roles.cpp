@@ -200,6 +200,11 @@ bool names_repeat(const std::string& column) {
   return is_one_of(lower(column), "trial repeat run rep iteration seed date");
 }
 
+bool names_commit(std::string_view name) {
+  return is_one_of(lower(name),
+                   "commit commit_id commit_sha commit_hash git_commit git_sha git_hash git_rev");
+}
+
 bool names_error(const std::string& column) {
   return is_one_of(lower(column),
                    "error errors error_message error_messages error_msg error.message error.type "

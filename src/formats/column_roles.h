@@ -37,5 +37,7 @@ bool names_param(const std::string& column);
 bool names_error(const std::string& column);
 bool names_repeat(const std::string& column);
 bool names_unit(const std::string& column);
+// Returns whether a column or a key names a commit ("git_sha").
+bool names_commit(std::string_view name);
 
 }  // namespace onward

@@ -22,6 +22,13 @@ Fields stable_params(Fields params, const std::string& id) {
   return params;
 }
 
+// Outside a repository, the id is a word such as "unversioned".
+std::string pytest_commit(const json::Node* info) {
+  const std::string id = text_at(info, "id");
+  if (id.empty() || is_one_of(id, "unversioned unknown")) return "";
+  return text_at(info, "dirty") == "true" ? id + " with changes" : id;
+}
+
 bool read_pytest_benchmark(const json::Node& document, ResultsFile& results) {
   const json::Node* tests = list_at(document, "benchmarks");
   const json::Node* machine = document.find("machine_info");
@@ -35,7 +42,8 @@ bool read_pytest_benchmark(const json::Node& document, ResultsFile& results) {
                           {"file", Value::text(full_name.substr(0, full_name.rfind("::" + name)))}},
                .host = text_at(machine, "node"),
                .accelerator_model = text_at(machine ? machine->find("cpu") : nullptr, "brand_raw"),
-               .timestamp = parse_timestamp(text_at(&document, "datetime"))});
+               .timestamp = parse_timestamp(text_at(&document, "datetime")),
+               .commit = pytest_commit(document.find("commit_info"))});
     for (const auto& [key, value] : params) {
       record.params.push_back({is_one_of(key, "name file") ? "params." + key : key, value});
     }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/name_index.h"
 #include "base/unicode.h"
+#include "formats/distinct_cells.h"
 #include "formats/json_objects.h"
 #include "formats/json_rows.h"
 #include "formats/onward_rows.h"
@@ -40,6 +41,18 @@ bool read_tool_text(std::string_view text, std::string_view file, std::string_vi
   });
 }
 
+bool names_table_column(const NamedColumns& named) {
+  for (const ResultsFormat* tool : tool_formats()) {
+    for (const std::string_view prefix : split_words(tool->table_prefixes)) {
+      const auto has_prefix = [&](const std::string& name) { return name.starts_with(prefix); };
+      if (std::ranges::any_of(named.metrics, has_prefix) || std::ranges::any_of(named.params, has_prefix)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 const ResultsFormat* tool_format_named(std::string_view name) {
   const auto formats = tool_formats();
   const auto found = std::ranges::find(formats, name, &ResultsFormat::name);
@@ -55,11 +68,14 @@ Error summary_as_source(std::string_view file) {
 }
 
 // Adds the samples of a file's benchmarks to one trial. Each name starts with the values of the parameters in
-// which the benchmarks differ.
-void merge_records(const ResultsFile& results, Record& trial) {
+// which the benchmarks differ. The `plain` samples take the place of any of the same names.
+void merge_records(const ResultsFile& results, const Samples& plain, Record& trial) {
   if (results.records.empty()) return;
   std::set<std::string> varying;
-  const FieldIndex first_params(results.records.front().params);
+  // A record that failed may not know all its parameters.
+  const auto first_ok = std::ranges::find(results.records, Status::ok, &Record::status);
+  const FieldIndex first_params(
+      (first_ok == results.records.end() ? results.records.front() : *first_ok).params);
   for (const Record& record : results.records) {
     for (const auto& [name, value] : record.params) {
       const Value* first = first_params.find(name);
@@ -67,16 +83,19 @@ void merge_records(const ResultsFile& results, Record& trial) {
     }
   }
   std::set<std::string> seen;
+  Samples merged;
   for (const Record& record : results.records) {
     std::string prefix;
     for (const auto& [name, value] : record.params) {
       prefix += varying.contains(name) ? value.spelling() + "." : "";
     }
     if (record.status == Status::ok) {
-      trial.samples.append(record.samples, prefix, !seen.insert(prefix).second);
+      merged.append(record.samples, prefix, !seen.insert(prefix).second);
     }
     for (const std::string& reason : record.throttling) add_unique(trial.throttling, reason);
   }
+  merged.replace_from(plain);
+  trial.samples.append(merged);
 }
 
 void collect_objects(std::string_view text, std::string_view file, std::string_view format,
@@ -120,7 +139,7 @@ std::string read_results_text(const std::string& path) {
 }
 
 ResultsFile read_results_file(std::string_view text, std::string_view file, const NamedColumns& named) {
-  ResultsFile results;
+  ResultsFile results{.named = named};
   std::optional<CsvTable> table;
   const bool is_tools_text = read_tool_text(text, file, "", results);
   if (!is_tools_text && !holds_json(text)) {
@@ -128,8 +147,9 @@ ResultsFile read_results_file(std::string_view text, std::string_view file, cons
     if (contains(table->columns, "statuses.ok")) throw summary_as_source(file);
   } else if (!is_tools_text) {
     JsonRows rows;
+    const std::string_view format = names_table_column(named) ? kJsonFormat : "";
     for_each_object(text, file, results.warnings, [&](const json::Node& object) {
-      if (read_onward_row(object, results) || read_tool_object(object, file, "", results)) return;
+      if (read_onward_row(object, results) || read_tool_object(object, file, format, results)) return;
       if (object.find("statuses") && object.find("params") && object.find("metrics")) {
         throw summary_as_source(file);
       }
@@ -142,6 +162,8 @@ ResultsFile read_results_file(std::string_view text, std::string_view file, cons
           fmt::format("{}: left out {} of another kind than the rest.", file, count_of(rows.size(), "line")));
     }
   }
+  keep_cells_apart(results);
+  for (std::string& warning : results.sparse_row_warnings) warning = fmt::format("{}: {}", file, warning);
   if (table && !table->rows.empty()) {
     results.notes = table->notes;
     read_plain_table(std::move(*table), named, file, results);
@@ -166,7 +188,11 @@ Strings collect_file(std::string_view text, std::string_view file, std::string_v
     throw bad_input("{} holds no results in the format {}.{}{}", file, format,
                     tool->advice.empty() ? "" : " ", tool->advice);
   }
-  merge_records(results, trial);
+  keep_cells_apart(results);
+  merge_records(results, format.empty() ? results.plain_samples : Samples(), trial);
+  for (const std::string& warning : results.sparse_row_warnings) {
+    results.warnings.push_back(fmt::format("{}: {}", file, warning));
+  }
   if (const auto failed = std::ranges::find_if(results.records, is_bad_ending, &Record::status);
       failed != results.records.end()) {
     results.warnings.push_back(fmt::format("{} has a benchmark that failed, and is left out: {}: {}.", file,

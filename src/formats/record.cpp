@@ -11,6 +11,12 @@ void Record::add_number(std::string_view name, std::optional<double> number, dou
   if (number) samples.add(name, *number * scale);
 }
 
+void Record::average(std::string_view name) {
+  if (!samples.find(name)) return;
+  Series& series = *samples.series_for(name);
+  series.is_list = series.is_averaged = true;
+}
+
 void Record::fail(std::string_view message) {
   const Diagnosis diagnosis = diagnose({{std::string(message)}}, {}, false);
   status = is_out_of_memory(diagnosis.cause) ? Status::oom : Status::failed;
@@ -39,6 +45,19 @@ std::optional<double> number_at(const json::Node* object, std::string_view key) 
 Fields fields_at(const json::Node* object, std::string_view key) {
   const json::Node* field = object ? object->find(key) : nullptr;
   return field && field->kind == json::Kind::object ? Value::from_json(*field).children() : Fields();
+}
+
+Value param_from_text(std::string_view text) {
+  const Value value = Value::infer(text);
+  return value.is(Value::Kind::null) ? Value::text(text) : value;
+}
+
+void find_commit(const json::Node& object, Record& record, ResultsFile& results) {
+  for (const json::Node& field : object) {
+    if (field.kind != json::Kind::string || !names_commit(field.key)) continue;
+    record.commit = field.text;
+    results.commit_key = field.key;
+  }
 }
 
 }  // namespace onward

@@ -12,6 +12,9 @@
   APPLY(kGoogleBenchmarkFormat)       \
   APPLY(kPytestBenchmarkFormat)       \
   APPLY(kPytorchXlaFormat)            \
+  APPLY(kJmhFormat)                   \
+  APPLY(kGoTestFormat)                \
+  APPLY(kVllmFormat)                  \
   /* end of the list */
 // clang-format on
 

@@ -26,6 +26,8 @@ struct ResultsFormat {
   bool (*read_text)(std::string_view text, std::string_view file, ResultsFile& results) = nullptr;
   // What to tell a user whose spec names this format for a file that is of another. It may be empty.
   std::string_view advice;
+  // If the user names a column that starts with one of these words, the file is read as a plain table.
+  std::string_view table_prefixes;
 };
 
 // Returns every tool's format, in the order in which they are tried. Plain JSON and CSV are not among them:

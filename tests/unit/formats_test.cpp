@@ -126,5 +126,19 @@ TEST(Formats, KeepTheirReleasedNames) {
                                "pytorch-xla"));
 }
 
+TEST(Formats, GiveTheCommitOfTheirFile) {
+  for (const auto& [text, commit] : std::vector<std::pair<std::string, std::string>>{
+           {"commit: 5b78858\nBenchmarkA 1 2 ns/op\n", "5b78858"},
+           {"goos: linux\ncommit: 5b78858\nBenchmarkA 1 2 ns/op\nPASS\n", "5b78858"},
+           {R"({"commit_id": "5b78858", "duration": 1, "completed": 1, "request_throughput": 1})", "5b78858"},
+           {R"({"context": {"git_sha": "5b78858"}, "benchmarks": [{"name": "a"}]})", "5b78858"},
+           {R"({"machine_info": {}, "commit_info": {"id": "5b78858", "dirty": true}, "benchmarks": [{}]})",
+            "5b78858 with changes"},
+           {R"({"machine_info": {}, "commit_info": {"id": "unversioned"}, "benchmarks": [{}]})", ""},
+           {"model,git_sha,time_s\na,5b78858,1.5\n", "5b78858"}}) {
+    EXPECT_EQ(read_results_file(text, "file", {}).records.at(0).commit, commit) << text;
+  }
+}
+
 }  // namespace
 }  // namespace onward

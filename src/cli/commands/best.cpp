@@ -48,6 +48,7 @@ class BestCommand final : public Subcommand {
             {"--metric", "NAME:min|max", "What to rank by (default: the objective)", &metric_},
             {"--top", "K", "List the best K cells", &top_},
             {"--per", "PARAM", "List the best for each value of these parameters, or of scenario", &per_},
+            flags_.derive_option(),
             flags_.where_option(),
             format_.option()};
   }

@@ -19,6 +19,7 @@ class CompareCommand final : public Subcommand {
             {"--threshold", "SHARE", "The least change that counts (default: 5%)", &threshold_},
             {"--strict", "", "Also fail on what is inconclusive", &strict_},
             flags_.discard_option(),
+            flags_.derive_option(),
             flags_.where_option(),
             flags_.require_option(),
             format_.option()};

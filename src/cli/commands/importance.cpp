@@ -14,6 +14,7 @@ class ImportanceCommand final : public Subcommand {
     return {
         SourceFlags::argument(sources_),
         {"--metric", "NAME", "What the parameters should explain (default: the first objective)", &metric_},
+        flags_.derive_option(),
         flags_.where_option(),
         flags_.key_option("The columns of numbers that are parameters, in a plain table"),
         format_.option()};

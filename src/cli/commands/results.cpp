@@ -8,6 +8,7 @@ class ResultsCommand final : public Subcommand {
  public:
   std::vector<Option> options() override {
     return {SourceFlags::argument(sources_),
+            flags_.derive_option(),
             flags_.where_option(),
             flags_.require_option(),
             flags_.all_option(),

@@ -7,19 +7,29 @@
 namespace onward {
 namespace {
 
+// A run is timed by wall_s, whatever goals its spec has. Another tool's file may name its main metric.
+std::string usual_metric(const Dataset& data) {
+  const Strings& main = data.catalog.with_goals();
+  return main.empty() || contains(names_in(data.rows, &Row::metrics), "wall_s") ? usual_timing(data)
+                                                                                : main.front();
+}
+
 class SpeedupCommand final : public Subcommand {
  public:
   std::vector<Option> options() override {
     return {
         SourceFlags::argument(sources_),
         {"--metric", "NAME", "What to compare (default: the time); NAME:max if higher is faster", &metric_},
-        {"--by", "PARAM", "The parameter whose values are the variants", &by_},
-        {"--baseline", "VALUE", "The variant that the others are measured against", &baseline_},
+        {"--by", "A,B", "The parameter whose values are the variants, or several", &by_},
+        {"--baseline", "VALUE",
+         "The variant that the others are measured against; for several parameters, a value of each",
+         &baseline_},
         flags_.key_option("What pairs rows; the first names the workload (default: all that varies)"),
         flags_.discard_option(),
         {"--baseline-at", "WHEN", "Which of the baseline's results to use: oldest (the default) or latest",
          &baseline_at_, "oldest latest"},
         {"--history", "", "The geometric means of every date, not only the latest", &history_},
+        flags_.derive_option(),
         flags_.where_option(),
         flags_.require_option(),
         flags_.all_option(),
@@ -34,9 +44,8 @@ class SpeedupCommand final : public Subcommand {
     }
     const Dataset data =
         flags_.load_some(sources_, flags_.read_options(metric_ ? Strings{*metric_} : Strings(), *by_));
-    const MetricFlag metric(metric_ ? *metric_ : usual_timing(data));
+    const MetricFlag metric(metric_ ? *metric_ : usual_metric(data));
     check_metric(metric.name, {&data});
-    check_key_name("--by", *by_, {&data});
     for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
     const auto goal = metric.goal ? metric.goal : data.catalog.goal_of(metric.name);
     if (!goal) {
@@ -77,8 +86,9 @@ CommandInfo speedup_command() {
   return {"speedup",
           "Say how much faster each variant is than a baseline",
           {"onward speedup bench.yaml --by backend --baseline eager",
-           "onward speedup results.jsonl --metric total_time --discard 3 --by dynamo --baseline inductor "
-           "--key model_name,batch_size"},
+           "onward speedup results.jsonl --metric total_time --discard 3 --by dynamo,xla "
+           "--baseline inductor,null",
+           "onward speedup gbench.json --by family --baseline BM_loop"},
           std::make_unique<SpeedupCommand>()};
 }
 

@@ -12,6 +12,7 @@ class SqlCommand final : public Subcommand {
     return {{"SOURCE_AND_QUERY", "",
              "One or more sources, and then a query over trials, attempts, metrics and telemetry", &words_},
             flags_.all_option(),
+            flags_.derive_option(),
             flags_.require_option(),
             flags_.key_option("The columns of numbers that are parameters, in a plain table"),
             format_.option()};

@@ -14,6 +14,7 @@ class SummaryCommand final : public Subcommand {
     return {SourceFlags::argument(sources_),
             {"--metric", "NAME", "Only these metrics, with all their statistics", &metrics_},
             flags_.discard_option(),
+            flags_.derive_option(),
             flags_.where_option(),
             flags_.require_option(),
             flags_.all_option(),

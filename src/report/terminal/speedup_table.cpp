@@ -75,6 +75,8 @@ Table workload_table(const Speedups& speedups, const SpeedupQuestion& question) 
   for (const VariantSpeedups& variant : speedups.history) {
     if (variant.is_latest && !variant.is_baseline) shown.push_back(&variant);
   }
+  // With no other variant, the baseline is shown against itself.
+  if (shown.empty()) shown.push_back(&speedups.history.back());
   std::map<std::string, size_t> lines;
   for (const VariantSpeedups* variant : shown) {
     table.columns.push_back({variant->variant.spelling(), true});

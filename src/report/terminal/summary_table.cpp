@@ -1,10 +1,12 @@
 #include "report/terminal/summary_table.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "analysis/statistics.h"
 #include "base/number.h"
+#include "formats/name_parts.h"
 #include "report/labels.h"
 #include "report/terminal/results_table.h"
 
@@ -15,23 +17,28 @@ constexpr std::array<const char*, 8> kStatisticNames{"n",   "mean", "stddev", "m
                                                      "min", "max",  "ci_low", "ci_high"};
 using Numbers = std::array<std::optional<double>, kStatisticNames.size()>;
 
-Numbers numbers_of(const std::vector<double>& values) {
-  if (values.empty()) return {0};
-  const Statistics s = statistics_of(values);
+// A file with only the statistics of its repeats does not have all of these.
+std::optional<double> if_known(double number) {
+  return std::isnan(number) ? std::nullopt : std::optional(number);
+}
+
+Numbers numbers_of(const std::optional<Statistics>& statistics) {
+  if (!statistics) return {0};
+  const Statistics& s = *statistics;
   const auto margin = s.margin();
   return {s.n,
           s.mean,
           s.stddev,
-          s.median,
-          s.min,
-          s.max,
+          if_known(s.median),
+          if_known(s.min),
+          if_known(s.max),
           margin ? std::optional(s.mean - *margin) : std::nullopt,
           margin ? std::optional(s.mean + *margin) : std::nullopt};
 }
 
-Value mean_and_spread(const std::vector<double>& values, std::string_view unit) {
-  if (values.empty()) return {};
-  const Statistics s = statistics_of(values);
+Value mean_and_spread(const std::optional<Statistics>& statistics, std::string_view unit) {
+  if (!statistics) return {};
+  const Statistics& s = *statistics;
   return Value::text(format_quantity(s.mean, unit) +
                      (s.stddev && *s.stddev > 0 ? " ± " + format_quantity(*s.stddev, unit) : ""));
 }
@@ -69,7 +76,7 @@ class CellColumns {
 
 std::string heading_of(const std::vector<Group>& groups, const Strings& varying) {
   const std::set<std::string_view> is_varying(varying.begin(), varying.end());
-  Fields shared = groups.front().example->params;
+  Fields shared = without_name_parts(groups.front().example->params);
   std::erase_if(shared, [&](const Field& param) {
     return is_varying.contains(param.name) || param.value.is(Value::Kind::null);
   });
@@ -101,15 +108,15 @@ std::string Summary::as_json(const Group& group) const {
       [&](Status status, uint64_t count) { out.key(name_of(status)).integer(static_cast<int64_t>(count)); });
   out.end_object().key("metrics").begin_object();
   for (const std::string& metric : metrics) {
-    const std::vector<double> values = group.observations(metric);
-    if (values.empty()) continue;
+    const auto statistics = group.statistics(metric);
+    if (!statistics) continue;
     out.key(metric).begin_object();
-    const Numbers numbers = numbers_of(values);
+    const Numbers numbers = numbers_of(statistics);
     for (size_t i = 0; i < numbers.size(); ++i) {
       const std::optional<double>& number = numbers[i];
       number ? out.key(kStatisticNames[i]).number(*number) : out.key(kStatisticNames[i]).null();
     }
-    out.key("of").string(values.size() > group.statuses[Status::ok] ? "samples" : "trials").end_object();
+    out.key("of").string(group.observes_samples(metric) ? "samples" : "trials").end_object();
   }
   out.end_object().end_object();
   return text;
@@ -137,7 +144,7 @@ Table Summary::full_table() const {
     present.for_each_present(
         [&](Status status, uint64_t /*count*/) { line.push_back(Value::count(group.statuses[status])); });
     for (const std::string& metric : metrics) {
-      for (const auto& number : numbers_of(group.observations(metric))) {
+      for (const auto& number : numbers_of(group.statistics(metric))) {
         line.push_back(number_or_null(number));
       }
     }
@@ -158,7 +165,9 @@ Table Summary::brief_table(bool in_depth) const {
           ? metrics
           : Strings{metrics.size() == 1 ? metrics.front() : "mean", "n", "95% CI", "median", "min", "max"};
   for (const std::string& heading : headings) table.columns.push_back({heading, true});
-  if (std::ranges::any_of(data.rows, [](const Row& row) { return row.repeat > 0 || !row.lists.empty(); })) {
+  if (std::ranges::any_of(data.rows, [](const Row& row) {
+        return row.repeat > 0 || !row.lists.empty() || !row.aggregates.empty();
+      })) {
     table.heading += table.heading.empty() ? "Mean ± standard deviation" : "; mean ± standard deviation";
   }
 
@@ -167,11 +176,11 @@ Table Summary::brief_table(bool in_depth) const {
     start.push_back(Value::text(describe_counts(group.statuses)));
     for (size_t i = 0; i < metrics.size(); ++i) {
       std::vector<Value>& line = i == 0 || in_depth ? table.rows.emplace_back(start) : table.rows.back();
-      const std::vector<double> values = group.observations(metrics[i]);
+      const auto statistics = group.statistics(metrics[i]);
       if (in_depth && metrics.size() > 1) line.push_back(Value::text(metrics[i]));
-      line.push_back(mean_and_spread(values, units[i]));
+      line.push_back(mean_and_spread(statistics, units[i]));
       if (!in_depth) continue;
-      const auto [n, mean, stddev, median, min, max, low, high] = numbers_of(values);
+      const auto [n, mean, stddev, median, min, max, low, high] = numbers_of(statistics);
       const auto text = [&](std::optional<double> number) {
         return number ? format_quantity(*number, units[i]) : "";
       };
