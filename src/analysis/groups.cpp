@@ -174,8 +174,9 @@ Strings varying_names(const std::vector<Group>& groups, const Strings& by) {
     const Fields& params = group.example->params;
     const std::vector<bool> is_part = are_name_parts(params);
     for (size_t i = 0; i < params.size(); ++i) {
-      if ((with_name_parts || !is_part[i]) && seen.insert(params[i].name).second)
+      if ((with_name_parts || !is_part[i]) && seen.insert(params[i].name).second) {
         names.push_back(params[i].name);
+      }
     }
     if (has_run(*group.example)) add_unique(models, group.example->accelerator_model);
   }

@@ -7,7 +7,10 @@
 #include <map>
 #include <set>
 
+#include "base/pattern.h"
+#include "base/unicode.h"
 #include "formats/go_test_log.h"
+#include "formats/json_objects.h"
 #include "formats/results_format.h"
 
 namespace onward {
@@ -92,9 +95,24 @@ void add_go_outcome(const GoRun& run, Record& record, ResultsFile& results) {
   if (run.status == Status::ok) record.samples.add("iterations", run.iterations);
 }
 
+// Returns the text in the events of `go test -json`, package by package, or "" for any other file.
+std::string output_in_go_events(std::string_view text, std::string_view file, Strings& warnings) {
+  static const Pattern header_event(R"(^\{.*"Action":"output",.*"Output":"goos: )");
+  if (!header_event.is_in(text)) return "";
+  std::map<std::string, size_t> positions;
+  Strings packages;
+  for_each_object(text, file, warnings, [&](const json::Node& event) {
+    const auto [position, is_new] = positions.emplace(text_at(&event, "Package"), packages.size());
+    (is_new ? packages.emplace_back() : packages[position->second]) += text_at(&event, "Output");
+  });
+  return join(packages, "");
+}
+
 bool read_go_test(std::string_view text, std::string_view file, ResultsFile& results) {
+  const std::string output = output_in_go_events(text, file, results.warnings);
+  if (!output.empty()) text = output;
   if (!is_go_test_log(text)) return false;
-  const GoTestLog log = parse_go_test_log(text);
+  const GoTestLog log = parse_go_test_log(replace_all(text, kNoBreakSpace, " "));
   if (log.runs.empty()) return false;
   const ProcsSplitter splitter(log.runs);
   for (const GoRun& run : log.runs) {
@@ -121,6 +139,6 @@ extern const ResultsFormat kGoTestFormat{
     .name = "go-test",
     .example = "goos: linux\nBenchmarkSum-8 \t 1000\t 43.5 ns/op\t 32 B/op\t 12 hits/op\nPASS\n",
     .read_text = read_go_test,
-    .advice = "Run 'go test' with -bench, and without -json."};
+    .advice = "Run 'go test' with -bench."};
 
 }  // namespace onward

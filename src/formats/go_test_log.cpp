@@ -1,6 +1,9 @@
 #include "formats/go_test_log.h"
 
 #include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
 
 #include "base/number.h"
 #include "base/pattern.h"
@@ -82,11 +85,8 @@ class GoLogParser {
                (is_one_of(words[0], "ok FAIL") && words.size() > 2 && is_package_end(words))) {
       end_package(words.size() > 1 ? words[1] : "", words[0] == "FAIL",
                   words.size() > 2 && words[2][0] == '[');
-    } else if (words[0] == "Unit" && words.size() > 2) {
-      for (const std::string_view word : words) {
-        if (word.starts_with("better="))
-          log_.is_higher_better.emplace_back(words[1], word == "better=higher");
-      }
+    } else if (words[0] == "Unit" && words.size() > 2 && contains(line, "better=")) {
+      log_.is_higher_better.emplace_back(words[1], contains(line, "better=higher"));
     } else if (is_space(line.front())) {
       read_message(trim(line));
     } else if (!crash_.empty()) {

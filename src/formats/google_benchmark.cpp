@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "base/error.h"
 #include "formats/results_format.h"
 
 namespace onward {
@@ -16,6 +17,9 @@ Samples google_figures(const json::Node& run, bool is_aggregate) {
   if (const auto unit = units.find(text_at(&run, "time_unit")); unit != units.end()) {
     record.add_number("real_time_s", number_at(&run, "real_time"), unit->second);
     record.add_number("cpu_time_s", number_at(&run, "cpu_time"), unit->second);
+  } else if (run.find("time_unit")) {
+    throw bad_input("Google Benchmark's {} has the time_unit '{}', which Onward does not know.",
+                    text_at(&run, "name"), text_at(&run, "time_unit"));
   }
   for (const json::Node& field : run) {
     // An aggregate's `iterations` counts its repetitions.

@@ -1,6 +1,8 @@
 // Reads the JSON of JMH. Each fork of a benchmark is a record, and its iterations are that record's samples.
 
+#include <functional>
 #include <map>
+#include <span>
 
 #include "base/error.h"
 #include "base/number.h"

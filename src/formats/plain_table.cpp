@@ -129,8 +129,9 @@ void add_row(const Strings& names, const std::vector<ColumnRole>& roles, const N
     if (roles[i] == ColumnRole::param) record.params.push_back({name, without_formula_guard(cell)});
     if (roles[i] == ColumnRole::field) set_record_field(name, cell, record);
     // A commit stays a parameter too, so that the rows of two commits are never pooled.
-    if (roles[i] == ColumnRole::param && names_commit(name) && !is_unknown(cell))
+    if (roles[i] == ColumnRole::param && names_commit(name) && !is_unknown(cell)) {
       record.commit = cell.spelling();
+    }
     // A column of errors is a metric if most of its cells are 0 or NaN, but a message in it still counts.
     if (roles[i] != ColumnRole::param && names_error(name) && !contains(named.metrics, name)) {
       set_error(name, cell, record);

@@ -27,12 +27,14 @@ std::optional<Timestamp> vllm_date(const std::string& text) {
 // Settings and figures stand side by side. --metadata adds text, and `bench sweep` adds values of any kind
 // after `run_number`. Any other unknown number is a setting if it is whole, or as short as 0.95.
 bool is_vllm_setting(const json::Node& field, bool follows_run_number, const NamedColumns& named) {
-  if (contains(named.params, field.key) || contains(named.metrics, field.key))
+  if (contains(named.params, field.key) || contains(named.metrics, field.key)) {
     return contains(named.params, field.key);
+  }
   static const Pattern figure(
       R"(^(mean|median|std|p[\d.]+)_.*_ms$|put$|_per_s(econd)?$|^(total|spec_decode|diffusion|probe)_|^(duration|completed|failed|rtfx|max_concurrent_requests|avg_latency|elapsed_time)$|goodput:$)");
-  if (field.kind == json::Kind::array || field.kind == json::Kind::object || figure.is_in(field.key))
+  if (field.kind == json::Kind::array || field.kind == json::Kind::object || figure.is_in(field.key)) {
     return false;
+  }
   return field.kind != json::Kind::number || parse_integer(field.text) || field.text.size() <= 4 ||
          follows_run_number || is_one_of(field.key, "request_rate burstiness");
 }

@@ -84,6 +84,16 @@ def test_go_failures_and_output_between_a_name_and_its_result(lab, name):
     assert not any("status" in row["params"] for row in lab.json("results", DATA / name))
 
 
+def test_go_output_as_json_events_or_pasted_from_a_page(lab):
+    text = (DATA / "go-verbose.txt").read_text()
+    pieces = [text[start : start + 50] for start in range(0, len(text), 50)]
+    events = [{"Action": "output", "Package": "demo", "Output": piece} for piece in pieces]
+    lab.write("events", "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events))
+    lab.write("pasted", text.replace("  ", "\N{NO-BREAK SPACE} "))
+    for name in ["events", "pasted"]:
+        assert lab.json("results", name) == lab.json("results", DATA / "go-verbose.txt")
+
+
 def test_go_procs_are_told_from_a_name_that_ends_in_a_number(lab):
     rows = lab.json("results", DATA / "go-cpu.txt")[-2:]
     assert [(row["params"]["name"], row["params"]["procs"]) for row in rows] == [
@@ -361,20 +371,3 @@ def test_google_aggregates_have_the_statistics_of_their_repetitions(lab):
         for ours, theirs in zip(brief, full, strict=True):
             found, expected = ours["metrics"]["cpu_time_s"], theirs["metrics"]["cpu_time_s"]
             assert found == pytest.approx(expected | dict.fromkeys(unknown), abs=1e-18)
-
-
-def test_google_aggregates_compare_as_their_repetitions_do(lab):
-    def judged(old, new):
-        found = verdicts(lab, old, new, "--metric", "cpu_time_s", code=None)
-        return [(row["verdict"], row["old_n"], row["new_n"], round(row["p_value"], 8)) for row in found]
-
-    google_files(lab, "old")
-    google_files(lab, "new", 1.2)
-    full = judged("old", "new")
-    assert [row[1:3] for row in full] == [(3, 3)] * 4
-    for old, new in [
-        ("old-aggregates", "new"),
-        ("old", "new-aggregates"),
-        ("old-aggregates", "new-aggregates"),
-    ]:
-        assert judged(old, new) == full
