@@ -28,6 +28,7 @@ class CompareCommand final : public Subcommand {
             {"--strict", "", "Also fail on what is inconclusive, and on stale or mostly unpaired results",
              &strict_},
             flags_.discard_option(),
+            flags_.derive_option(),
             flags_.where_option(),
             flags_.require_option(),
             format_.option()};
