@@ -67,7 +67,9 @@ def find(seed: int) -> tuple[bool, bool, float]:
         good, culprit = make_history(folder, chance)
         command = [ONWARD, "bisect", "bench.yaml", "--good", good, "--quiet", "--format", "json"]
         start = time.perf_counter()
-        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as first:
+        with subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as first:
             time.sleep(chance.uniform(1, 5))
             first.kill()
         result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
@@ -96,7 +98,9 @@ def main() -> int:
     detail = f"They took {min(seconds):.0f} to {max(seconds):.0f} s."
     return report(
         [
-            Figure("Bisections that name the right commit", sum(right), len(seeds), "", detail, is_floor=True),
+            Figure(
+                "Bisections that name the right commit", sum(right), len(seeds), "", detail, is_floor=True
+            ),
             Figure("Bisections that name a wrong one", sum(wrong), 0, ""),
         ]
     )

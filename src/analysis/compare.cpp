@@ -6,13 +6,13 @@
 #include "analysis/comparison_warnings.h"
 #include "analysis/rounds.h"
 #include "analysis/sample_spread.h"
+#include "analysis/variants.h"
 
 namespace onward {
 namespace {
 
 std::optional<Statistics> measured(const Group* group, const std::string& metric) {
-  const std::vector<double> values = group ? group->trial_values(metric) : std::vector<double>();
-  return values.empty() ? std::nullopt : std::optional(statistics_of(values));
+  return group ? group->trial_statistics(metric) : std::nullopt;
 }
 
 // Returns why some trial of the group gave no value though it should have, or "" if none failed to.
@@ -33,9 +33,9 @@ std::string failure_reason_of(const Group& group, const std::string& metric) {
   return "";
 }
 
-double failure_rate(const Group& group, const std::optional<Statistics>& values) {
+double failure_rate(const Group& group, const std::string& metric) {
   const auto tried = static_cast<double>(group.statuses[Status::ok] + group.statuses.count_if(is_bad_ending));
-  return tried == 0 ? 0 : 1 - static_cast<double>(values ? values->n : 0) / tried;
+  return tried == 0 ? 0 : 1 - static_cast<double>(group.trial_values(metric).size()) / tried;
 }
 
 // Applies the best test that the two cells allow, if both have values.
@@ -71,8 +71,8 @@ Difference difference_of(const CellPair& pair, const Objective& objective, bool 
     return found;
   }
   if (found.before && found.after) check_same_unit(*before, *after);
-  const double share_before = failure_rate(*before, found.before);
-  const double share_more = failure_rate(*after, found.after) - share_before;
+  const double share_before = failure_rate(*before, objective.metric);
+  const double share_more = failure_rate(*after, objective.metric) - share_before;
   if (found.before && share_more > 0) {
     // A cell that was flaky already may just have been unlucky.
     found.verdict = share_before == 0 || !found.after || share_more >= 0.5 ? ChangeVerdict::broken
@@ -192,7 +192,7 @@ Comparison compare_variants(const Dataset& data, const VariantChoice& choice,
                             const std::vector<Objective>& objectives, Strings key, double threshold,
                             std::map<std::string, double> metric_thresholds) {
   Strings names = key;
-  names.push_back(choice.by);
+  std::ranges::copy(Variants(choice.by, data.rows).names(), std::back_inserter(names));
   const std::vector<Group> groups = group_rows(data, Batches::pooled, names);
   const Pairing pairing = pair_variants(data, groups, choice, std::move(key));
   Comparison result{.baseline = describe_params({{choice.by, Value::text(choice.baseline)}}),

@@ -191,7 +191,9 @@ void warn_of_sources(const GroupedDataset& before, const GroupedDataset& after, 
 void warn_of_variants(const GroupedDataset& source, const Pairing& pairing, Comparison& result) {
   result.source_warnings = source.data.warnings.lines();
   warn_of_unpaired(pairing, result);
-  if (pairing.key.front() == "revision") warn_of_same_revisions(pairing, result);
+  const bool has_revisions =
+      std::ranges::any_of(source.data.rows, [](const Row& row) { return row.conditions.is_of_revision; });
+  if (has_revisions && pairing.key.front() == kRevisionName) warn_of_same_revisions(pairing, result);
   warn_of_zero_times(source.data.catalog, result);
   append_lines(result.warnings, pairing.warnings);
   append_lines(result.warnings,

@@ -52,7 +52,9 @@ std::optional<Statistics> statistics_in(const Group& group, const std::string& m
                                         const std::vector<double>& values) {
   if (values.empty()) return std::nullopt;
   const std::vector<Statistics> parts = aggregates_of(group, metric);
-  return parts.empty() ? statistics_of(values) : pooled_statistics(parts);
+  Statistics found = parts.empty() ? statistics_of(values) : pooled_statistics(parts);
+  found.stops_when_precise = group.example->stops_when_precise;
+  return found;
 }
 
 }  // namespace

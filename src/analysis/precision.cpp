@@ -1,6 +1,5 @@
 #include "analysis/precision.h"
 
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 #include "analysis/metric_catalog.h"
@@ -18,11 +17,9 @@ Strings precise_metrics(const Scenario& scenario) {
 
 std::optional<double> relative_margin(const std::vector<double>& values) {
   if (values.empty()) return std::nullopt;
-  const Statistics statistics = statistics_of(values);
-  const auto n = static_cast<double>(values.size());
-  const double margin =
-      statistics.stddev ? quantile(boost::math::students_t(n - 1), 0.9985) * *statistics.stddev / std::sqrt(n)
-                        : HUGE_VAL;
+  Statistics statistics = statistics_of(values);
+  statistics.stops_when_precise = true;
+  const double margin = statistics.margin().value_or(HUGE_VAL);
   return margin == 0 ? 0 : margin / std::abs(statistics.mean);
 }
 

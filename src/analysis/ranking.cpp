@@ -52,6 +52,7 @@ void Ranking::add(const Row& row, size_t position) {
   }
   cell.other_sums.resize(others_.size());
   for (size_t i = 0; i < others_.size(); ++i) cell.other_sums[i] += trial_value(row, others_[i].metric);
+  cell.stops_when_precise = row.stops_when_precise;
   cell.rows.push_back(position);
   cell.values.push_back(value);
   if (const int64_t steps = row.conditions.steps; steps > 0 && std::ranges::count(cell.steps, steps) == 0) {
@@ -75,6 +76,7 @@ RankedCell Ranking::ranked(const Cell& cell) const {
   std::ranges::stable_sort(order, {}, [&](size_t i) { return objective_.cost_of(cell.values[i]); });
   for (size_t& i : order) i = cell.rows[i];
   RankedCell result{std::move(order), statistics_of(cell.observations()), left_out_of(cell), cell.steps};
+  result.statistics.stops_when_precise = cell.stops_when_precise;
   for (const double sum : cell.other_sums) {
     result.other_means.push_back(sum / static_cast<double>(cell.rows.size()));
   }

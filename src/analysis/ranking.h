@@ -52,6 +52,7 @@ class Ranking {
     uint64_t key = 0;       // in `left_out_`
     uint64_t scenario = 0;  // a hash of its name and its batch
     bool is_confirmed = false;
+    bool stops_when_precise = false;
     std::vector<size_t> rows;
     std::vector<double> values;
     std::vector<double> other_sums;

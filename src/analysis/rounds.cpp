@@ -16,7 +16,7 @@ Rounds shared_rounds(const Group& before, const Group& after, const std::string&
   for (const Group* cell : {&before, &after}) {
     for (const IndexedRow& indexed : cell->indexed) {
       const Row& row = *indexed.row;
-      if (!row.timestamp) continue;
+      if (!row.timestamp || !row.aggregates.empty()) continue;
       launches.push_back({*row.timestamp, row.repeat, cell == &after,
                           row.status == Status::ok ? trial_value(indexed, metric) : NAN});
     }

@@ -23,8 +23,9 @@ struct SampleList {
 struct RunConditions {
   std::string commit;
   ResourceRequest needs;
-  uint64_t context = 0;  // see context_hash; 0 if it is unknown
-  int64_t steps = 0;     // the spec's `steps` during its latest attempt; 0 if there was none
+  uint64_t context = 0;         // see context_hash; 0 if it is unknown
+  int64_t steps = 0;            // the spec's `steps` during its latest attempt; 0 if there was none
+  bool is_of_revision = false;  // whether `commit` comes from the spec's `revisions`
   bool was_resumed = false;
   bool started_warm = false;
   bool ran_concurrently = false;  // with another trial of its run, on the same host
@@ -55,9 +56,10 @@ struct Row {
 
   uint32_t batch = 0;  // in Dataset::batches
   std::vector<SampleList> lists;
-  bool is_member = false;      // whether it belongs to a PBT population
-  bool is_confirming = false;  // whether it is one of the repeats that `confirm` adds
-  bool has_curves = false;     // whether some metric has several samples
+  bool is_member = false;           // whether it belongs to a PBT population
+  bool is_confirming = false;       // whether it is one of the repeats that `confirm` adds
+  bool stops_when_precise = false;  // whether its cell is repeated until a `precision` is reached
+  bool has_curves = false;          // whether some metric has several samples
   RunConditions conditions;
   std::vector<Aggregate> aggregates;  // set only if the row stands for several repeats
 

@@ -66,7 +66,8 @@ uint64_t count_stale_pairs(const Dataset& before, const Dataset& after, std::spa
 std::optional<std::string> unmeasured_commit(const Dataset& data) {
   std::vector<std::set<std::string>> measured(data.batches.size());
   for (const Row& row : data.rows) {
-    if (row.status == Status::ok) measured[row.batch].insert(row.conditions.commit);
+    if (row.status == Status::ok && !row.conditions.is_of_revision)
+      measured[row.batch].insert(row.conditions.commit);
   }
   for (size_t i = 0; i < measured.size(); ++i) {
     if (!data.batches[i].run || measured[i].empty()) continue;

@@ -11,11 +11,12 @@ namespace {
 
 namespace stats = boost::math::statistics;
 
-double critical_t(size_t freedom) {
+double critical_t(size_t freedom, double level) {
   // Each takes many microseconds to compute, and a run has only a few sizes of cell.
-  thread_local std::map<size_t, double> known;
-  const auto [entry, is_new] = known.emplace(freedom, 0);
-  if (is_new) entry->second = quantile(boost::math::students_t(static_cast<double>(freedom)), 0.975);
+  thread_local std::map<std::pair<size_t, double>, double> known;
+  const auto [entry, is_new] = known.emplace(std::pair(freedom, level), 0);
+  if (is_new)
+    entry->second = quantile(boost::math::students_t(static_cast<double>(freedom)), (1 + level) / 2);
   return entry->second;
 }
 
@@ -40,7 +41,8 @@ double geometric_mean_of(std::span<const double> values) {
 }
 
 std::optional<double> Statistics::margin() const {
-  return stddev ? std::optional(critical_t(n - 1) * *stddev / std::sqrt(n)) : std::nullopt;
+  return stddev ? std::optional(critical_t(n - 1, stops_when_precise ? 0.997 : 0.95) * *stddev / std::sqrt(n))
+                : std::nullopt;
 }
 
 Statistics statistics_of(const std::vector<double>& values) {

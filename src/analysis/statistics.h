@@ -22,9 +22,11 @@ struct Statistics {
   double median = 0;
   double min = 0;
   double max = 0;
-  std::optional<double> stddev;  // the sample standard deviation; absent for one value
+  std::optional<double> stddev;     // the sample standard deviation; absent for one value
+  bool stops_when_precise = false;  // whether values were added until the interval was narrow
 
   // Returns half the width of the mean's 95% confidence interval, by Student's t. One value has none.
+  // Values that stop when they look precise have too small a spread, so theirs is Student's 99.7% interval.
   std::optional<double> margin() const;
 };
 

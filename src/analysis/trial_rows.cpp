@@ -141,6 +141,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
   row.repeat = ref.planned ? ref.planned->repeat : ref.trial->def.repeat;
   row.is_member = ref.planned && ref.planned->cell->scenario->pbt;
   row.is_confirming = ref.planned && ref.planned->cell->scenario->is_confirming(row.repeat);
+  row.stops_when_precise = ref.planned && ref.planned->cell->scenario->precision;
   if (!ref.trial) return row;
 
   const State& state = run.state();
@@ -170,6 +171,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
       .needs = attempt->allocation().needs,
       .context = ref.planned ? ref.planned->cell->context_hash : state.starts()[attempt->start].spec + 1,
       .steps = attempt->budget.steps,
+      .is_of_revision = !state.starts()[attempt->start].record.checkouts.empty(),
       .was_resumed = attempt->resumed_from() != nullptr,
       .started_warm = attempt->result.started_warm};
   return row;

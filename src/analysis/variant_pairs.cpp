@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "base/suggest.h"
+#include "analysis/variants.h"
 
 namespace onward {
 namespace {
 
 struct VariantCells {
-  Value value;
+  Fields values;
   CellList cells;
 
   // Returns the distinct combinations that the cells have of these names' values.
@@ -26,40 +26,29 @@ struct VariantCells {
 };
 
 // Returns the variants, the baseline first.
-std::vector<VariantCells> split_variants(const std::vector<Group>& groups, const VariantChoice& choice,
-                                         Strings& warnings) {
-  const Value wanted = Value::infer(choice.baseline);
+std::vector<VariantCells> split_variants(const Dataset& data, const std::vector<Group>& groups,
+                                         const Variants& by, const VariantChoice& choice, Strings& warnings) {
+  const std::string wanted = by.find(choice.baseline, data.rows).canonical();
   std::vector<VariantCells> variants;
   std::unordered_map<std::string, size_t> positions;
   uint64_t without = 0;
   for (const Group& group : groups) {
-    const Value value = group.lookup(choice.by);
-    if (value.is(Value::Kind::null) && !wanted.is(Value::Kind::null) &&
+    const Value value = by.of(*group.example);
+    if (value.is(Value::Kind::null) && value.canonical() != wanted &&
         !find_field(group.example->params, choice.by)) {
       ++without;
       continue;
     }
     const auto [position, is_new] = positions.emplace(value.canonical(), variants.size());
-    (is_new ? variants.emplace_back(VariantCells{value}) : variants[position->second])
+    (is_new ? variants.emplace_back(VariantCells{group.values_of(by.names())}) : variants[position->second])
         .cells.push_back(&group);
   }
   if (without > 0) {
     warnings.push_back(
         fmt::format("the comparison leaves out {} with no {}.", count_of(without, "cell"), choice.by));
   }
-
-  Strings spellings;
-  for (const VariantCells& variant : variants) spellings.push_back(variant.value.spelling());
-  auto baseline = variants.begin() + (std::ranges::find(spellings, choice.baseline) - spellings.begin());
-  if (baseline == variants.end()) {
-    baseline = std::ranges::find(variants, wanted.canonical(),
-                                 [](const VariantCells& variant) { return variant.value.canonical(); });
-  }
-  if (baseline == variants.end()) {
-    throw bad_input("no row has {} = {}. {}", choice.by, choice.baseline,
-                    spellings.empty() ? "None has a value of it."
-                                      : suggest(choice.baseline, spellings, "Its values are"));
-  }
+  if (!positions.contains(wanted)) throw bad_input("no cell has {} = {}.", choice.by, choice.baseline);
+  const auto baseline = variants.begin() + static_cast<ptrdiff_t>(positions[wanted]);
   if (variants.size() == 1) {
     throw bad_input("{} has no value other than {}, so there is nothing to compare.", choice.by,
                     choice.baseline);
@@ -93,10 +82,11 @@ bool follows_variant(const std::string& name, const Strings& key, std::span<cons
 Pairing pair_variants(const Dataset& data, const std::vector<Group>& groups, const VariantChoice& choice,
                       Strings key) {
   Pairing result{.variants = {}};
-  const std::vector<VariantCells> variants = split_variants(groups, choice, result.warnings);
+  const Variants by(choice.by, data.rows);
+  const std::vector<VariantCells> variants = split_variants(data, groups, by, choice, result.warnings);
   const bool is_key_given = !key.empty();
-  if (!is_key_given) key = varying_names(groups);
-  std::erase(key, choice.by);
+  if (!is_key_given) key = varying_names(groups, by.names());
+  std::erase_if(key, [&](const std::string& name) { return contains(by.names(), name); });
 
   // `shown` tells one variant's cells apart, and `key` is the part of it that finds their baselines.
   Strings shown = key;
@@ -124,7 +114,7 @@ Pairing pair_variants(const Dataset& data, const std::vector<Group>& groups, con
   const CellList baseline = latest_cells(data, variants.front().cells, key);
   for (const VariantCells& variant : std::span(variants).subspan(1)) {
     for (CellPair& pair : pair_cells(baseline, latest_cells(data, variant.cells, shown), key)) {
-      pair.key = {{choice.by, variant.value}};
+      pair.key = variant.values;
       for (const std::string& name : shown) {
         const Group* cell = pair.before && pairs_by.contains(name) ? pair.before : pair.after;
         pair.key.push_back({name, cell ? cell->lookup(name) : Value()});
@@ -132,11 +122,11 @@ Pairing pair_variants(const Dataset& data, const std::vector<Group>& groups, con
       pair.variant = result.variants.size();
       result.pairs.push_back(std::move(pair));
     }
-    result.variants.push_back(describe_params({{choice.by, variant.value}}));
+    result.variants.push_back(describe_params(variant.values));
   }
   check_cells_pair(result.pairs, key);
   result.key = std::move(shown);
-  result.key.insert(result.key.begin(), choice.by);
+  result.key.insert(result.key.begin(), by.names().begin(), by.names().end());
   return result;
 }
 

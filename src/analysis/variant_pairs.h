@@ -4,7 +4,8 @@
 
 namespace onward {
 
-// Divides one dataset into variants, which are the values of the parameter or field `by`.
+// Divides one dataset into variants, which are the values of the parameters or fields that `by` names; see
+// Variants.
 struct VariantChoice {
   std::string by;
   std::string baseline;  // the value that the others are judged against, as the user typed it

@@ -22,7 +22,7 @@ Strings names_across(std::initializer_list<const Dataset*> datasets, Fields Row:
 
 std::string usual_timing(const Dataset& data) {
   const Strings known = names_in(data.rows, &Row::metrics);
-  for (const char* name : {"wall_s", "real_time_s", "mean_s", "total_time"}) {
+  for (const char* name : {"wall_s", "real_time_s", "mean_s", "total_time", "time_s"}) {
     if (contains(known, name)) return name;
   }
   throw bad_input("say which metric with --metric. {}", suggest("", known, "The metrics are"));

@@ -33,6 +33,7 @@ std::vector<Option> PageFlags::options(std::initializer_list<Option> own) {
        {"--baseline", "VALUE", "The value of --by that the others are measured against", &baseline_},
        flags_.key_option("What pairs rows, for speedups and --against (default: all that varies)"),
        flags_.discard_option(),
+       flags_.derive_option(),
        flags_.where_option()});
   return all;
 }
@@ -83,7 +84,6 @@ void PageFlags::answer_questions(ReportData& report, const ReadOptions& options)
   for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
 
   if (by_ && baseline_) {
-    check_key_name("--by", *by_, {&data});
     const Objective objective = report.objective ? *report.objective : Objective{usual_timing(data)};
     const SpeedupQuestion question{objective.metric, objective.goal, *by_, *baseline_, flags_.key()};
     report.speedups.push_back({question, compute_speedups(data, question)});

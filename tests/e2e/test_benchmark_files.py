@@ -371,3 +371,20 @@ def test_google_aggregates_have_the_statistics_of_their_repetitions(lab):
         for ours, theirs in zip(brief, full, strict=True):
             found, expected = ours["metrics"]["cpu_time_s"], theirs["metrics"]["cpu_time_s"]
             assert found == pytest.approx(expected | dict.fromkeys(unknown), abs=1e-18)
+
+
+def test_google_aggregates_compare_as_their_repetitions_do(lab):
+    def judged(old, new):
+        found = verdicts(lab, old, new, "--metric", "cpu_time_s", code=None)
+        return [(row["verdict"], row["old_n"], row["new_n"], round(row["p_value"], 8)) for row in found]
+
+    google_files(lab, "old")
+    google_files(lab, "new", 1.2)
+    full = judged("old", "new")
+    assert [row[1:3] for row in full] == [(3, 3)] * 4
+    for old, new in [
+        ("old-aggregates", "new"),
+        ("old", "new-aggregates"),
+        ("old-aggregates", "new-aggregates"),
+    ]:
+        assert judged(old, new) == full

@@ -13,8 +13,8 @@ read -r cost < cost; read -r number < number
 echo $number >> "$LAB/launches"
 while [ -e "$LAB/hold-$number" ]; do sleep 0.02; done
 [ "$cost" != crash ] || exit 3
-RANDOM=$((number * 1000 + ONWARD_SEED))
-echo "{\\"time_s\\": $((cost * (100 + RANDOM % 9) * (ONWARD_SEED % 4 + 1) * ${1:-1}))}" >> "$ONWARD_METRICS"
+noise=$(echo $number $ONWARD_SEED | cksum | cut -d" " -f1)
+echo "{\\"time_s\\": $((cost * (100 + noise % 9) * (ONWARD_SEED % 4 + 1)))}" >> "$ONWARD_METRICS"
 """
 SPEC = {
     "build": 'cat number >> "$LAB/builds"; ! grep -q broken cost',
@@ -69,7 +69,9 @@ def test_commits_that_do_not_build_or_run_are_passed_over(lab):
     commits = history(lab, [100, 100, 150, 150, "broken", "crash", "broken", "broken", 150, 150, 150])
     found = bisect(lab, commits[0])
     assert found["commit"] == commits[2]
-    assert {step["evidence"] for step in found["steps"] if step["verdict"] == "skipped"} >= {"failed: exit code 3"}
+    assert {step["evidence"] for step in found["steps"] if step["verdict"] == "skipped"} >= {
+        "failed: exit code 3"
+    }
 
 
 def test_a_commit_that_does_not_build_can_hide_the_answer(lab):
@@ -113,7 +115,7 @@ def test_only_the_cell_that_got_worse_is_followed(lab):
     [
         ([100, 100, 100], [], "nothing to bisect: time_s is not worse by 5%"),
         ([150, 100, 100], [], "nothing to bisect"),
-        ([100, 103, 106], ["--max-repeats", "3"], "raise --max-repeats"),
+        ([100, 100, 101], ["--max-repeats", "3", "--threshold", "0.1%"], "raise --max-repeats"),
         (["broken", 100, 150], [], "the good commit"),
         ([100, 100, 150], ["--metric", "tiem_s:min"], "Did you mean 'time_s'?"),
         ([100, 100, 150], ["--bad", "HEAD~2"], "the same commit"),
@@ -130,12 +132,17 @@ def test_the_good_commit_must_come_first(lab):
 
 
 def type_in(lab, text, folder="."):
-    return subprocess.run(["bash", "-e", "-c", text], cwd=lab.folder / folder, env=lab.env, capture_output=True, text=True)
+    return subprocess.run(
+        ["bash", "-e", "-c", text], cwd=lab.folder / folder, env=lab.env, capture_output=True, text=True
+    )
 
 
 def test_the_manuals_commands_work_on_a_compiled_benchmark(lab):
     program = '#include <stdio.h>\nint main(void) {{ printf("{{\\"time_s\\": %d}}", {}); }}'
-    lab.write("bench.yaml", block("yaml", "revisions: Revisions, repeats and bisection") + "collect: {stream: stdout}\n")
+    lab.write(
+        "bench.yaml",
+        block("yaml", "revisions: Revisions, repeats and bisection") + "collect: {stream: stdout}\n",
+    )
     lab.write("bench.yaml", lab.read("bench.yaml") + "metrics: {time_s: {goal: min}}\n")
     lab.commit(Makefile="bench: bench.c", **{"bench.c": program.format(100)})
     lab.git("tag", "v1.0")
@@ -149,7 +156,12 @@ def test_the_manuals_commands_work_on_a_compiled_benchmark(lab):
 
 @pytest.mark.parametrize(
     ("base", "change", "code", "verdict"),
-    [(100, 100, 0, "same"), (100, 130, 1, "regressed"), (100, "broken", 1, "broken"), ("broken", 130, 1, "fixed")],
+    [
+        (100, 100, 0, "same"),
+        (100, 130, 1, "regressed"),
+        (100, "broken", 1, "broken"),
+        ("broken", 130, 1, "fixed"),
+    ],
 )
 def test_the_recipe_posts_the_verdict_for_a_pull_request(lab, base, change, code, verdict):
     lab.write("bench.yaml", yaml.dump(SPEC | {"repeat": 8}))
@@ -158,7 +170,9 @@ def test_the_recipe_posts_the_verdict_for_a_pull_request(lab, base, change, code
     lab.commit(cost=f"{change}\n", number="1\n")
     lab.git("checkout", "--detach", "main")
     lab.git("merge", "--no-ff", "change", "-m", "as merged")
-    checkout, step = yaml.safe_load(block("yaml", "recipes: A regression gate in CI"))["jobs"]["benchmark"]["steps"]
+    checkout, step = yaml.safe_load(block("yaml", "recipes: A regression gate in CI"))["jobs"]["benchmark"][
+        "steps"
+    ]
     lab.git("clone", f"--depth={checkout['with']['fetch-depth']}", f"file://{lab.folder}", "runner")
     lab.write("bin/gh", '#!/bin/sh\necho "$1 $2 $3" | cat - "$5" > "$LAB/comment"', executable=True)
     lab.env.update(PATH=f"{lab.folder}/bin:{lab.env['PATH']}", NUMBER="7", GITHUB_STEP_SUMMARY="summary")

@@ -92,7 +92,9 @@ def test_every_test_that_the_docs_name_exists():
     assert [name for name in names if name.removeprefix("Journal.") not in tests] == []
 
 
-@pytest.mark.parametrize("spec", [b for b in blocks("yaml") if b.page not in ("recipes", "revisions", "services")], ids=str)
+@pytest.mark.parametrize(
+    "spec", [b for b in blocks("yaml") if b.page not in ("recipes", "revisions", "services")], ids=str
+)
 def test_a_spec_runs(user, spec):
     keys = yaml.safe_load(spec.text)
     rest = "command: python train.py\nparams: {batch: 1, length: 1}\nobjective: {metric: loss, goal: min}\n"

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from lab import SIGN, kill, wait_for
+from scipy import stats
 
 # The trial's value depends only on its parameters and its seed.
 NOISY = """
@@ -42,6 +43,10 @@ def test_each_cell_is_repeated_until_its_interval_is_narrow(lab):
     assert sorted(int(line.split()[1]) for line in lab.launches()) == [
         int(line.split()[1]) for line in lab.launches()
     ]
+    for cell in lab.json("summary", "spec.yaml")[:2]:
+        found = cell["metrics"]["time_s"]
+        margin = stats.t.ppf(0.9985, found["n"] - 1) * found["stddev"] / found["n"] ** 0.5
+        assert found["ci_high"] - found["mean"] == pytest.approx(margin) and margin <= 0.02 * found["mean"]
     assert "Nothing to run" in lab.run().stderr
 
 

@@ -50,6 +50,7 @@ FULL = {
 WITH_PBT = {key: FULL[key] for key in ("command", "steps", "objective", "search")} | {
     "pbt": {"interval": 1, "mutate": {"x": {"uniform": [1, 2]}}}
 }
+WITH_PRECISION = {"command": "true", "repeat": {}}
 
 
 def sections(rules, value, path=()):
@@ -87,10 +88,10 @@ def test_the_sections_of_this_test_are_all_that_the_schema_has(lab):
     jsonschema.Draft7Validator.check_schema(schema())
     assert [complaint(lab, FULL), complaint(lab, WITH_PBT)] == [0, 0]
     nested = {key for key, rules in schema()["properties"].items() if '"properties"' in json.dumps(rules)}
-    assert nested <= {*FULL, *WITH_PBT}
+    assert nested <= {*FULL, *WITH_PBT, *WITH_PRECISION}
 
 
-@pytest.mark.parametrize("spec", [FULL, WITH_PBT])
+@pytest.mark.parametrize("spec", [FULL, WITH_PBT, WITH_PRECISION])
 def test_both_know_the_same_keys_and_choices(lab, spec):
     for path, properties in sections(schema(), spec):
         assert listed(complaint(lab, changed(spec, path, UNKNOWN, 1))) == set(properties), path
@@ -119,7 +120,9 @@ def test_the_schema_refuses_nothing_that_the_parser_takes_and_knows_its_types(la
 
 def test_the_manuals_specs_the_examples_and_the_starter_are_valid(lab):
     lab.onward("init")
-    texts = [found.text for found in blocks("yaml")] + [lab.read("onward.yaml")]
+    texts = [found.text for found in blocks("yaml") if "runs-on" not in found.text] + [
+        lab.read("onward.yaml")
+    ]
     for text in texts + [path.read_text() for path in ROOT.glob("examples/*/*.yaml")]:
         jsonschema.validate({"command": "true"} | yaml.load(text, Yaml12), schema())
     with pytest.raises(jsonschema.ValidationError, match="'command' is a required"):

@@ -199,3 +199,21 @@ def test_two_revisions_of_one_commit_do_not_pass_a_strict_gate(lab):
 def test_a_question_that_has_no_answer_is_refused(lab, flags, words):
     lab.write("t.csv", "be,model,t_s\nfast,a,1.5\nfast,b,1.5\nslow,c,2.5\nslow,d,2.5\n")
     assert words in lab.onward("compare", "t.csv", *flags, "--metric", "t_s", code=2).stderr
+
+
+def test_a_variant_may_be_the_values_of_two_parameters(lab):
+    rows = [
+        "model,dynamo,xla,time_s",
+        "a,inductor,,1",
+        "a,openxla,PJRT,2",
+        "a,,PJRT,1",
+        "b,inductor,,4",
+        "b,openxla,PJRT,4",
+    ]
+    lab.write("times.csv", "\n".join(rows))
+    found = compare(
+        lab, "times.csv", "--by", "dynamo,xla", "--baseline", "inductor", "--metric", "time_s", code=1
+    )
+    assert [row["key"] for row in found if row["verdict"] == "regressed"] == [
+        {"dynamo": "openxla", "xla": "PJRT", "model": "a"}
+    ]

@@ -48,7 +48,9 @@ bool is_failed_by_faults(const FinishedRun& run, const Trial& trial) {
   const bool is_exempt = run.launches.is_exempt(worker);
   // A trial fails by its objective if a power cut took its metrics, or the disk refused all its checkpoints.
   const std::string metrics = run.layout.attempt(last.filed_trial, last.filed_number, worker).metrics_file();
-  const bool has_lost_metrics = is_exempt && run.disk.size(metrics).value_or(0) < last.result.metrics_bytes;
+  const std::string saved = run.disk.read_all(metrics).value_or("");
+  const bool has_lost_metrics =
+      is_exempt && (saved.size() < last.result.metrics_bytes || saved.find('\0') != std::string::npos);
   const bool could_not_save = contains(*last.result.note, "refused");
   if (last.status == Status::ok) return has_lost_metrics || could_not_save;
   // A job that was frozen, or could not save, for all its time looks like one that is too short.

@@ -2,18 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include <numbers>
-#include <random>
+#include "noise.h"
 
 namespace onward {
 namespace {
-
-// Box-Muller on the engine's own output, which unlike std::normal_distribution is the same in every library.
-double gaussian(std::mt19937_64& random) {
-  const auto uniform = [&] { return (static_cast<double>(random() >> 11) + 0.5) * 0x1p-53; };
-  const double radius = std::sqrt(-2 * std::log(uniform()));
-  return radius * std::cos(2 * std::numbers::pi * uniform());
-}
 
 // 100 cells of 5 repeats. The first is slower by `slowdown`.
 Dataset simulated(std::mt19937_64& random, double noise, double slowdown) {

@@ -44,7 +44,6 @@ class CompareCommand final : public Subcommand {
     options.keep_runs = true;  // for unmeasured_commit
     const Dataset other = new_ ? flags_.load_some({*new_}, options) : Dataset();
     const Dataset& after = new_ ? other : before;
-    if (by_) check_key_name("--by", *by_, {&before});
     for (const std::string& name : flags_.key()) check_key_name("--key", name, {&before, &after});
     const std::vector<Objective> objectives = objectives_to_compare(list_flag(metrics_), before, after);
     thresholds.check(objectives);

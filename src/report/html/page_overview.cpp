@@ -120,7 +120,7 @@ class OverviewWriter {
       // The page finds a lone value in its row.
       if (values.size() < 2) continue;
       out_.key(metric).begin_object();
-      write_statistics(statistics_of(values));
+      write_statistics(group.statistics(metric).value_or(Statistics()));
       out_.end_object();
     }
     out_.end_object();
