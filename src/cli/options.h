@@ -60,6 +60,7 @@ CommandInfo results_command();
 CommandInfo summary_command();
 CommandInfo speedup_command();
 CommandInfo compare_command();
+CommandInfo history_command();
 CommandInfo sql_command();
 CommandInfo show_command();
 CommandInfo logs_command();

@@ -1,6 +1,7 @@
 #include "cli/page_flags.h"
 
 #include "base/path.h"
+#include "cli/history_flags.h"
 #include "cli/locate.h"
 #include "cli/metric_flags.h"
 #include "os/clock.h"
@@ -26,12 +27,14 @@ std::vector<Option> PageFlags::options(std::initializer_list<Option> own) {
   all.insert(
       all.end(),
       {{"--title", "TEXT", "The page's heading (default: the sources' names)", &title_},
-       {"--metric", "NAME:min|max", "What to rank by, and to compare (default: the objective)", &metrics_},
+       {"--metric", "NAME:min|max", "What to rank by, to compare and to follow (default: the objective)",
+        &metrics_},
        {"--against", "OLD", "Also judge the results against these, as 'compare' does", &against_},
-       {"--threshold", "SHARE", "The least change that counts for --against (default: 5%)", &threshold_},
+       {"--threshold", "SHARE", "The least change that counts (default: 5% for --against, none in a history)",
+        &threshold_},
        {"--by", "PARAM", "Show speedups between this parameter's values", &by_},
        {"--baseline", "VALUE", "The value of --by that the others are measured against", &baseline_},
-       flags_.key_option("What pairs rows, for speedups and --against (default: all that varies)"),
+       flags_.key_option("What pairs rows, for speedups, a history and --against (default: all that varies)"),
        flags_.discard_option(),
        flags_.where_option()});
   return all;
@@ -48,7 +51,7 @@ ReportData PageFlags::read(FollowedRuns* followed) const {
   if (by_.has_value() != baseline_.has_value()) {
     throw bad_input("give both --by and --baseline, as in: --by backend --baseline eager");
   }
-  if (threshold_ && !against_) throw bad_input("--threshold needs --against, to say what to compare with.");
+  if (threshold_) parse_threshold(*threshold_);
   ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
   options.followed = followed;
   ReportData report;
@@ -72,6 +75,21 @@ ReportData PageFlags::read(FollowedRuns* followed) const {
   return report;
 }
 
+std::optional<History> PageFlags::history_of(const Dataset& data, const ReadOptions& options) const {
+  const std::vector<Source> sources = locate_sources(sources_);
+  // The other views take the rows of a table's dates for repeats, so files are read again for this one.
+  const bool has_files = !std::ranges::all_of(sources, &Source::is_run);
+  const Dataset dated = has_files ? flags_.read(sources, with_dates_and_commits(options)) : Dataset();
+  Strings key = flags_.key();
+  if (by_ && !key.empty()) add_unique(key, *by_);
+  try {
+    const Dataset& used = has_files ? dated : data;
+    return find_history(used, history_question(used, list_flag(metrics_), key, threshold_));
+  } catch (const Error&) {
+    return std::nullopt;  // The user did not ask for a history, so sources that form none are no error.
+  }
+}
+
 void PageFlags::answer_questions(ReportData& report, const ReadOptions& options) const {
   const Dataset& data = report.data;
   const Strings metrics = list_flag(metrics_);
@@ -91,6 +109,10 @@ void PageFlags::answer_questions(ReportData& report, const ReadOptions& options)
     report.speedups = default_speedups(report);
   }
 
+  report.history = history_of(data, options);
+  if (threshold_ && !against_ && !report.history) {
+    throw bad_input("--threshold needs --against or several runs, to say what to compare with.");
+  }
   if (!against_) return;
   const Dataset before = flags_.read(locate_sources({*against_}), options);
   if (before.rows.empty()) throw bad_input("--against: there are no trials in {}.", *against_);

@@ -20,6 +20,7 @@ class PageFlags {
 
  private:
   void answer_questions(ReportData& report, const ReadOptions& options) const;
+  std::optional<History> history_of(const Dataset& data, const ReadOptions& options) const;
 
   Strings sources_;
   std::optional<std::string> title_;

@@ -80,7 +80,8 @@ export function ratio({ value, error }) {
 }
 
 /** @param {number} share */
-export const signedPercent = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}%`;
+export const signedPercent = (share, decimals = 1) =>
+  `${share > 0 ? "+" : ""}${(100 * share).toFixed(decimals)}%`;
 
 /** @param {number} time in seconds since 1970 */
 export const dateAndTime = (time) =>

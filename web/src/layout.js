@@ -4,6 +4,7 @@ import { linkTo } from "./route.js";
 import { isDark, setDark } from "./theme.js";
 import { comparisonView } from "./views/comparison.js";
 import { curvesView, usageView } from "./views/curves.js";
+import { historyView } from "./views/history.js";
 import { matrixView } from "./views/matrix.js";
 import { overviewView } from "./views/overview.js";
 import { searchView } from "./views/search.js";
@@ -23,6 +24,7 @@ function tabsOf({ overview, trials, axes, objective }) {
     { name: "Matrix", view: matrixView, isShown: !overview.is_tuning && axes.length > 0 },
     { name: "Speedups", view: speedupsView, isShown: overview.speedups.length > 0 },
     { name: "Comparison", view: comparisonView, isShown: overview.comparison },
+    { name: "History", view: historyView, isShown: overview.history },
     { name: "Search", view: searchView, isShown: overview.is_tuning && objective },
     { name: "Curves", view: curvesView, isShown: trials.some((trial) => trial.has_curves) },
     { name: "Resources", view: usageView, isShown: trials.some((trial) => trial.has_usage) },

@@ -25,6 +25,7 @@ interface Overview {
   ranking: number[];
   speedups: Speedup[];
   comparison?: Comparison;
+  history?: RunHistory;
   sources: Batch[];
   spans: Span[];
   domains: Domain[];
@@ -168,6 +169,47 @@ interface Difference {
   new_n: number;
   p_value: number | null;
   reason: string | null;
+}
+
+/** Each cell's results over several runs, as `onward history` finds them. A `position` is an index into `runs`. */
+interface RunHistory {
+  summary: string;
+  runs: { run: string; source: string; timestamp: string | null }[];
+  /** The unconfirmed changes, whose verdict is "inconclusive", and then the others. Both have the latest first. */
+  changes: LevelChange[];
+  series: Series[];
+  warnings: string[];
+}
+
+/** One metric of one cell, with a point for each run that has the cell. */
+interface Series {
+  key: Dictionary<string>;
+  metric: string;
+  goal: "min" | "max";
+  unit: string | null;
+  points: {
+    position: number;
+    commit: string | null;
+    value: number | null;
+    level: number | null;
+    n: number;
+    status: string;
+  }[];
+}
+
+/** A step in `RunHistory.series[series]`. Its `position`, `run` and `commit` are the first with the new level. */
+interface LevelChange {
+  series: number;
+  position: number;
+  run: string;
+  commit: string | null;
+  previous_commit: string | null;
+  before: number;
+  after: number;
+  change: number | string;
+  verdict: string;
+  p_value: number;
+  lasted: number;
 }
 
 /** The data about one trial that is loaded only when a view needs it. */

@@ -8,6 +8,7 @@
 #include "base/unicode.h"
 #include "base/version.h"
 #include "diagnosis/likeness.h"
+#include "report/html/page_history.h"
 #include "report/html/page_runs.h"
 #include "report/labels.h"
 #include "report/winner.h"
@@ -47,6 +48,7 @@ class OverviewWriter {
     for (const size_t position : report_.row_order()) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
     if (report_.comparison) write_comparison(*report_.comparison);
+    if (report_.history) write_history(*report_.history, out_.key("history"));
     write_runs(report_, out_);
     write_notes();
     out_.end_object();

@@ -2,6 +2,7 @@
 
 #include "analysis/best_trial.h"
 #include "analysis/compare.h"
+#include "analysis/history.h"
 #include "analysis/leaderboard.h"
 #include "analysis/speedup.h"
 
@@ -26,6 +27,7 @@ struct ReportData {
   std::vector<Speedup> speedups;
   std::string baseline_name;  // the source that --against names
   std::optional<Comparison> comparison;
+  std::optional<History> history;
 
   // Returns the row's run, or null for a row from another tool's file.
   const RunView* run_of(const Row& row) const { return data.batches[row.batch].run.get(); }

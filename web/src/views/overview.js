@@ -15,6 +15,7 @@ import {
 import { comparisonSummary } from "./comparison.js";
 import { topCurvesCard } from "./curves.js";
 import { failuresCard } from "./failures.js";
+import { historySummary } from "./history.js";
 import { heatMapCard, isHeatMapNarrow } from "./matrix.js";
 import { paretoCard } from "./pareto.js";
 import { lineageCard } from "./population.js";
@@ -168,10 +169,11 @@ function sourcesCard({ overview: { sources } }) {
  */
 export function overviewView(page) {
   const { report } = page;
-  const { comparison, notes } = report.overview;
+  const { comparison, history, notes } = report.overview;
   return [
     headlineCard(report),
     comparison && comparisonSummary(report, comparison),
+    history && history.changes.length > 0 && historySummary(history),
     h("div.pair", {}, winnersCard(report), failuresCard(report)),
     runningCard(report),
     mainFigure(page),
