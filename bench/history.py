@@ -190,7 +190,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", default="held-out", help="use another one while you tune the detector")
     parser.add_argument("--histories", type=int, default=200)
-    parser.add_argument("--otava-histories", type=int, default=5)
+    parser.add_argument("--otava-histories", type=int, default=10)
     parser.add_argument("--runs", type=int, nargs="+", default=[30, 100, 365])
     parser.add_argument("--only", choices=["rates", "times"])
     options = parser.parse_args()

@@ -10,11 +10,12 @@
 namespace onward {
 namespace {
 
-HistoryPoint point_of(const CellInRun& cell, const std::string& metric) {
-  HistoryPoint point{.run = cell.run};
+HistoryPoint point_of(size_t run, const std::vector<IndexedRow>& repeats, const std::string& metric) {
+  HistoryPoint point{.run = run};
   std::vector<double> values;
-  for (const Row* row : cell.rows) {
-    const double value = row->status == Status::ok ? trial_value(*row, metric) : NAN;
+  for (const IndexedRow& indexed : repeats) {
+    const Row* row = indexed.row;
+    const double value = row->status == Status::ok ? trial_value(indexed, metric) : NAN;
     if (std::isfinite(value)) values.push_back(value);
     if (!is_bad_ending(point.status) && row->status != Status::ok) point.status = row->status;
     if (std::isfinite(value) || point.commit.empty()) point.commit = commit_of(*row);
@@ -93,12 +94,17 @@ class HistoryAnalysis {
     const std::vector<Objective>& objectives = question_.objectives;
     std::vector<HistorySeries>& all = result_.series;
     all.resize(cells.cells.size() * objectives.size());
-    os::in_parallel(all.size(), [&](size_t i) {
-      const HistoryCell& cell = cells.cells[i / objectives.size()];
-      const Objective& objective = objectives[i % objectives.size()];
-      all[i] = {cell.key, objective, data_.catalog.unit_of(objective.metric)};
-      all[i].points.reserve(cell.runs.size());
-      for (const CellInRun& run : cell.runs) all[i].points.push_back(point_of(run, objective.metric));
+    os::in_parallel(cells.cells.size(), [&](size_t position) {
+      const HistoryCell& cell = cells.cells[position];
+      const auto own = std::span(all).subspan(position * objectives.size(), objectives.size());
+      for (size_t i = 0; i < own.size(); ++i)
+        own[i] = {cell.key, objectives[i], data_.catalog.unit_of(objectives[i].metric)};
+      for (const CellInRun& run : cell.runs) {
+        std::vector<IndexedRow> repeats;
+        for (const Row* row : run.rows) repeats.emplace_back(*row);
+        for (HistorySeries& series : own)
+          series.points.push_back(point_of(run.run, repeats, series.objective.metric));
+      }
     });
     std::erase_if(all, [&](const HistorySeries& series) {
       if (count_values(series) > 0) return false;

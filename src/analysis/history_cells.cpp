@@ -33,18 +33,27 @@ struct Spread {
   bool is_like_a_version() const { return !varies_within_a_run && switches.size() < 2 * values.size(); }
 };
 
-Spread spread_of(const std::string& name, const std::vector<HistoryRun>& runs) {
-  Spread spread;
-  std::string previous;
-  for (size_t i = 0; i < runs.size() && !spread.varies_within_a_run; ++i) {
-    const std::string value = runs[i].rows.front()->lookup(name).canonical();
-    spread.varies_within_a_run = std::ranges::any_of(
-        runs[i].rows, [&](const Row* row) { return row->lookup(name).canonical() != value; });
-    spread.values.insert(value);
-    if (i > 0 && value != previous) spread.switches.push_back(i);
-    previous = value;
+// Returns the spread of each name.
+std::vector<Spread> spreads_of(const Strings& names, const std::vector<HistoryRun>& runs) {
+  std::vector<Spread> spreads(names.size());
+  Strings values(names.size());  // of the current run's first row
+  for (size_t run = 0; run < runs.size(); ++run) {
+    for (const Row* row : runs[run].rows) {
+      const IndexedRow indexed(*row);
+      for (size_t i = 0; i < names.size(); ++i) {
+        Spread& spread = spreads[i];
+        if (spread.varies_within_a_run) continue;
+        const std::string value = indexed.lookup(names[i]).canonical();
+        if (row != runs[run].rows.front()) {
+          spread.varies_within_a_run = value != values[i];
+          continue;
+        }
+        if (run > 0 && value != values[i]) spread.switches.push_back(run);
+        spread.values.insert(values[i] = value);
+      }
+    }
   }
-  return spread;
+  return spreads;
 }
 
 class CellFinder {
@@ -83,8 +92,7 @@ class CellFinder {
 
  private:
   Strings usual_key() {
-    std::vector<Spread> spreads;
-    for (const std::string& name : names_) spreads.push_back(spread_of(name, runs_));
+    const std::vector<Spread> spreads = spreads_of(names_, runs_);
     // Where each run has one cell, a setting that several runs share is likelier a benchmark than a version.
     const bool has_several_cells = std::ranges::any_of(spreads, &Spread::varies_within_a_run);
     Strings key;
@@ -117,8 +125,9 @@ class CellFinder {
   }
 
   void add(const Row& row, size_t run, bool may_pool) {
+    const IndexedRow indexed(row);
     Fields key;
-    for (const std::string& name : result_.key) key.push_back({name, row.lookup(name)});
+    for (const std::string& name : result_.key) key.push_back({name, indexed.lookup(name)});
     const auto [position, is_new] = positions_.emplace(canonical_key(key), result_.cells.size());
     if (is_new) result_.cells.push_back({std::move(key)});
     std::vector<CellInRun>& runs = result_.cells[position->second].runs;

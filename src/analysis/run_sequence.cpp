@@ -7,8 +7,16 @@ namespace onward {
 namespace {
 
 constexpr std::string_view kDateColumns = "date Date timestamp Timestamp datetime created_at";
-constexpr std::string_view kCommitColumns =
-    "commit Commit commit_id commit_hash commit_sha git_commit git_hash git_sha sha SHA";
+
+bool is_from_run_folder(const Row& row) { return row.conditions.context != 0; }
+
+// A run folder's parameters are settings that somebody chose, so there `sha` may well be an algorithm.
+const Strings& commit_names(bool in_run_folder) {
+  static const Strings plain =
+      words_of("commit Commit commit_id commit_hash commit_sha git_commit git_hash git_sha");
+  static const Strings in_files = words_of(join(plain, " ") + " sha SHA");
+  return in_run_folder ? plain : in_files;
+}
 
 // Returns the row's first parameter that has one of the names and a value, or null.
 const Value* first_param(const Row& row, const Strings& names) {
@@ -68,14 +76,20 @@ bool are_dated(const std::vector<HistoryRun>& runs) {
 
 class SequenceBuilder {
  public:
-  SequenceBuilder(const Dataset& data, const SequenceOptions& options) : data_(data), options_(options) {
-    for (const std::string& name : names_in(data.rows, &Row::params)) {
-      if (contains(options.key, name)) continue;
-      if (is_one_of(name, kDateColumns)) date_params_.push_back(name);
-      if (is_one_of(name, kCommitColumns)) commit_params_.push_back(name);
-      if (name == options.by || is_one_of(name, kDateColumns) || is_one_of(name, kCommitColumns)) {
-        result_.run_params.push_back(name);
-      }
+  SequenceBuilder(const Dataset& data, SequenceOptions options) : data_(data), options_(std::move(options)) {
+    const Strings params = names_in(data.rows, &Row::params);
+    if (options_.by.empty() && data.batches.size() == 1 && contains(params, "revision") &&
+        !contains(options_.key, "revision")) {
+      options_.by = "revision";
+    }
+    const bool has_run_folders = std::ranges::any_of(data.rows, is_from_run_folder);
+    for (const std::string& name : params) {
+      if (contains(options_.key, name)) continue;
+      const bool is_date = !has_run_folders && is_one_of(name, kDateColumns);
+      const bool is_commit = contains(commit_names(has_run_folders), name);
+      if (is_date) date_params_.push_back(name);
+      if (is_commit) commit_params_.push_back(name);
+      if (is_date || is_commit || name == options_.by) result_.run_params.push_back(name);
     }
   }
 
@@ -141,10 +155,13 @@ class SequenceBuilder {
 
   // A run folder is one run, although a resume may have changed its commit. A table may hold many.
   void divide_batch(const Batch& batch, const std::vector<const Row*>& rows) {
-    const bool is_file = rows.front()->conditions.context == 0 && !batch.is_part_of_history;
+    const bool is_file = !batch.is_part_of_history &&
+                         std::ranges::none_of(rows, [](const Row* row) { return is_from_run_folder(*row); });
     const auto day_of = [&](const Row& row) -> std::string {
       if (const auto time = time_of(row)) return is_file ? format_timestamp(*time).substr(0, 10) : "";
-      const Value* date = first_param(row, date_params_);
+      // A day that cannot be read, such as 01/02/2026, still tells the runs apart.
+      const bool are_days = !date_params_.empty() && lower(date_params_.front()) == "date";
+      const Value* date = are_days ? first_param(row, date_params_) : nullptr;
       return date ? date->spelling() : "";
     };
     const auto commit_in = [&](const Row& row) {
@@ -205,7 +222,7 @@ class SequenceBuilder {
   }
 
   const Dataset& data_;
-  const SequenceOptions& options_;
+  SequenceOptions options_;
   Strings date_params_;
   Strings commit_params_;
   bool has_several_sources_ = false;
@@ -218,11 +235,14 @@ RunSequence sequence_of(const Dataset& data, const SequenceOptions& options) {
   return SequenceBuilder(data, options).build();
 }
 
-Strings date_and_commit_columns() { return words_of(fmt::format("{} {}", kDateColumns, kCommitColumns)); }
+Strings date_and_commit_columns() {
+  Strings names = words_of(kDateColumns);
+  std::ranges::copy(commit_names(false), std::back_inserter(names));
+  return names;
+}
 
 std::string commit_of(const Row& row) {
-  static const Strings names = words_of(kCommitColumns);
-  const Value* commit = first_param(row, names);
+  const Value* commit = first_param(row, commit_names(is_from_run_folder(row)));
   return commit ? commit->spelling() : row.conditions.commit;
 }
 

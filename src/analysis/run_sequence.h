@@ -15,7 +15,7 @@ struct HistoryRun {
 
 // Says what the runs of a history are.
 struct SequenceOptions {
-  std::string by;            // the parameter whose values are the runs; empty if the sources are
+  std::string by;            // the parameter whose values are the runs; if empty, a lone source's `revision`
   bool keeps_order = false;  // whether to take them as given, whatever their dates and names
   Strings key;               // the parameters that belong to a cell, even if they are named like a date
 };

@@ -34,11 +34,7 @@ ReadOptions with_dates_and_commits(ReadOptions options) {
 HistoryQuestion history_question(const Dataset& data, const Strings& metrics, const Strings& key,
                                  const std::optional<std::string>& threshold) {
   for (const std::string& name : key) check_key_name("--key", name, {&data});
-  const bool has_revisions = data.batches.size() == 1 && find_field(data.rows.front().params, "revision") &&
-                             !contains(key, "revision");
-  return {objectives_to_follow(data, metrics),
-          {.by = has_revisions ? "revision" : "", .key = key},
-          parse_threshold(threshold.value_or("0"))};
+  return {objectives_to_follow(data, metrics), {.key = key}, parse_threshold(threshold.value_or("0"))};
 }
 
 }  // namespace onward

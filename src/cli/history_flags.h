@@ -9,8 +9,7 @@ namespace onward {
 ReadOptions with_dates_and_commits(ReadOptions options);
 
 // Returns the question for the values of --metric, --key and --threshold. Without --metric it takes the
-// metrics that have a goal, or else the one that the page ranks by. The runs of a single source with
-// revisions are those.
+// metrics that have a goal, or else the one that the page ranks by.
 HistoryQuestion history_question(const Dataset& data, const Strings& metrics, const Strings& key,
                                  const std::optional<std::string>& threshold);
 

@@ -82,8 +82,9 @@ std::optional<History> PageFlags::history_of(const Dataset& data, const ReadOpti
   const Dataset dated = has_files ? flags_.read(sources, with_dates_and_commits(options)) : Dataset();
   Strings key = flags_.key();
   if (by_ && !key.empty()) add_unique(key, *by_);
+  const Dataset& used = has_files ? dated : data;
+  if (sequence_of(used, {.key = key}).runs.size() < 2) return std::nullopt;
   try {
-    const Dataset& used = has_files ? dated : data;
     return find_history(used, history_question(used, list_flag(metrics_), key, threshold_));
   } catch (const Error&) {
     return std::nullopt;  // The user did not ask for a history, so sources that form none are no error.

@@ -11,15 +11,12 @@
 namespace onward {
 namespace {
 
-// Each of a year's files may have the same thing said about it.
-Strings first_few(Strings lines) {
-  constexpr size_t kShown = 5;
-  if (lines.size() <= kShown + 1) return lines;
-  const size_t more = lines.size() - kShown;
-  lines.resize(kShown);
-  lines.push_back(
-      fmt::format("and {} more about the sources, which 'onward results' prints.", with_commas(more)));
-  return lines;
+// Folds the lines that say the same of several files, as "FILE: TEXT", into the first of them.
+Strings folded_by_file(const Strings& lines) {
+  Warnings kinds;
+  for (const std::string& line : lines)
+    kinds.add(line.substr(contains(line, ": ") ? line.find(": ") : 0), line);
+  return kinds.lines("other file");
 }
 
 std::string series_as_json(const History& history, const HistorySeries& series) {
@@ -74,8 +71,8 @@ class HistoryCommand final : public Subcommand {
     const Strings metrics = list_flag(metrics_);
     const Dataset data = flags_.read(locate_sources(sources_),
                                      with_dates_and_commits(flags_.read_options(metrics, by_.value_or(""))));
-    for (const std::string& note : first_few(data.notes)) print_note(note);
-    print_warnings(first_few(data.warnings.lines()));
+    for (const std::string& note : folded_by_file(data.notes)) print_note(note);
+    print_warnings(folded_by_file(data.warnings.lines()));
     if (data.rows.empty()) throw flags_.no_rows_in(sources_);
 
     HistoryQuestion question = history_question(data, metrics, flags_.key(), threshold_);
