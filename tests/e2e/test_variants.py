@@ -2,7 +2,6 @@
 
 import json
 import random
-import subprocess
 
 import numpy as np
 import pytest
@@ -174,12 +173,16 @@ def test_cells_that_only_one_variant_has_are_never_paired_with_others(lab):
 
 
 def test_two_revisions_of_one_commit_do_not_pass_a_strict_gate(lab):
-    commit = "git -c user.name=a -c user.email=a@b commit --quiet --allow-empty -m a"
-    subprocess.run(f"git init --quiet; {commit}", shell=True, cwd=lab.folder, check=True)
+    lab.git("init")
+    lab.commit()
     drifting_run(lab, ["main", "other"], repeat=2)
+    assert compare(lab, "spec.yaml", *BY_REVISION, "--strict", code=0)[0]["alert"] is None
+    lab.spec(command="echo 1", metrics={"t": {"regex": "1", "goal": "min"}}, revisions=["main", "HEAD"])
+    lab.run()
     assert "are the same commit" in compare(lab, "spec.yaml", *BY_REVISION, "--strict", code=1)[0]["alert"]
-    subprocess.run(commit, shell=True, cwd=lab.folder, check=True)
-    lab.run("--redo", "revision = 'other'")
+    lab.git("checkout", "-b", "change")
+    lab.commit()
+    lab.run()
     assert compare(lab, "spec.yaml", *BY_REVISION, "--strict", code=0)[0]["alert"] is None
 
 
