@@ -38,11 +38,26 @@ double failure_rate(const Group& group, const std::string& metric) {
   return tried == 0 ? 0 : 1 - static_cast<double>(group.trial_values(metric).size()) / tried;
 }
 
+// A machine that slows down as a run goes on would count against the side that happened to need more repeats.
+// So both sides count by as many of their first values as the shorter has.
+void keep_equal_repeats(const Group& before, const Group& after, Difference& found) {
+  std::vector<double> old_values = before.trial_values(found.objective.metric);
+  std::vector<double> new_values = after.trial_values(found.objective.metric);
+  const size_t count = std::min(old_values.size(), new_values.size());
+  if (count < 2) return;
+  old_values.resize(count);
+  new_values.resize(count);
+  found.before = statistics_of(old_values);
+  found.after = statistics_of(new_values);
+}
+
 // Applies the best test that the two cells allow, if both have values.
 void test_for_noise(const Group& before, const Group& after, bool may_share_rounds, Difference& found) {
   if (!found.before || !found.after) return;
   const std::string& metric = found.objective.metric;
   const Rounds rounds = may_share_rounds ? shared_rounds(before, after, metric) : Rounds();
+  if (before.example->stops_when_precise || after.example->stops_when_precise)
+    keep_equal_repeats(before, after, found);
   const bool is_interleaved = 2 * rounds.before.size() > std::min(found.before->n, found.after->n);
   if (const auto paired = is_interleaved ? paired_test(rounds.before, rounds.after) : std::nullopt) {
     found.test = NoiseTest::paired;

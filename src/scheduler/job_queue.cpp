@@ -25,15 +25,7 @@ void JobQueue::admit(TrialId id) {
   }
   if (trial && trial->is_skipped_by_rule()) recorder_.record(Reopened{id});
   --limit_;
-  Job job = source_.job();
-  bool is_held_back = false;
-  if (job.service != 0) {
-    ServiceJobs& others = services_[job.service];
-    is_held_back = !adopted && others.active > 0;
-    if (is_held_back) others.held_back.insert(admitted_);
-    others.active += is_held_back ? 0 : 1;
-  }
-  put(std::move(job), admitted_++, adopted ? in_flight_ : is_held_back ? held_back_ : waiting_);
+  put(source_.job(), admitted_++, adopted);
 }
 
 void JobQueue::let_next_wait(uint64_t service) {
@@ -44,7 +36,7 @@ void JobQueue::let_next_wait(uint64_t service) {
   ++jobs.active;
 }
 
-void JobQueue::put(Job job, uint64_t position, JobsInOrder& among) {
+void JobQueue::put(Job job, uint64_t position, bool is_assigned) {
   constexpr uint64_t kPositions = uint64_t{1} << 27;  // A run has fewer trials than this.
   source_.update(job);
   if (job.progress) {
@@ -52,7 +44,11 @@ void JobQueue::put(Job job, uint64_t position, JobsInOrder& among) {
         std::min<uint64_t>(*job.progress, kNoLimit / kPositions - 1) * kPositions + position % kPositions;
   }
   positions_[job.trial.id] = position;
-  among.emplace(position, std::move(job));
+  ServiceJobs* others = job.service == 0 ? nullptr : &services_[job.service];
+  const bool is_held_back = others && others->active > 0 && !is_assigned;
+  if (is_held_back) others->held_back.insert(position);
+  if (others && !is_held_back) ++others->active;
+  (is_assigned ? in_flight_ : is_held_back ? held_back_ : waiting_).emplace(position, std::move(job));
 }
 
 void JobQueue::skip_pruned_jobs() {
@@ -102,7 +98,8 @@ void JobQueue::refresh(TrialId id) {
                                                      : waiting_.extract(position->second);
   positions_.erase(position);
   if (is_finished(trial.status)) return let_next_wait(entry.mapped().service);
-  put(std::move(entry.mapped()), entry.key(), waiting_);
+  if (entry.mapped().service != 0) --services_[entry.mapped().service].active;
+  put(std::move(entry.mapped()), entry.key(), false);
 }
 
 }  // namespace onward

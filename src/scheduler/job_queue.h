@@ -52,7 +52,7 @@ class JobQueue {
 
  private:
   void admit(TrialId id);
-  void put(Job job, uint64_t position, JobsInOrder& among);
+  void put(Job job, uint64_t position, bool is_assigned);
   void skip_pruned_jobs();
   // Must be told of a job of this service that no longer waits and is not assigned.
   void let_next_wait(uint64_t service);

@@ -40,9 +40,8 @@ def test_each_cell_is_repeated_until_its_interval_is_narrow(lab):
     assert still == 3 < some < wild == 14
     assert "2 cells reached 2% for time_s" in messages and "1 cell did not reach 2%" in messages
     assert f"{17 + some} ok" in messages and len(lab.journal("repeat_added")) == some + 14 - 6
-    assert sorted(int(line.split()[1]) for line in lab.launches()) == [
-        int(line.split()[1]) for line in lab.launches()
-    ]
+    added = [int(line.split()[1]) for line in lab.launches()[9:]]
+    assert added == sorted(added)
     for cell in lab.json("summary", "spec.yaml")[:2]:
         found = cell["metrics"]["time_s"]
         margin = stats.t.ppf(0.9985, found["n"] - 1) * found["stddev"] / found["n"] ** 0.5

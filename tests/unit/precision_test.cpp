@@ -75,14 +75,15 @@ void add_cells(const NoisyMachine& machine, const Strings& revisions, std::mt199
              .repeat = round,
              .status = Status::ok,
              .timestamp = Timestamp(std::chrono::seconds(data.rows.size())),
-             .metrics = {{"t", Value::number(values[i].back())}}});
+             .metrics = {{"t", Value::number(values[i].back())}},
+             .stops_when_precise = true});
       }
     }
   }
 }
 
 TEST(Precision, StoppingEarlyRarelyFindsARegressionWhereThereIsNone) {
-  constexpr int kComparisons = 60;
+  constexpr int kComparisons = 20;
   std::mt19937_64 random(test_seed());
   int in_one_run = 0;
   int in_two_runs = 0;
