@@ -108,6 +108,8 @@ class _Plugin:
         for trial in trials():
             if item := cells.find(trial.params):
                 trial.exit_code = self._run(item, successors.get(item))
+            elif "revision" in trial.params and "ONWARD_SNAPSHOT" in os.environ:
+                report({"status": "skipped", "reason": "this revision has no such test"})
             else:
                 print(
                     "error: pytest no longer collects this test. The suite has changed since the run started, "

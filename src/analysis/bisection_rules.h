@@ -8,14 +8,17 @@ namespace onward {
 // The statistics of `onward bisect`. Each step measures some commits in rounds, and looks at the results
 // after more and more of them, until the answer is clear. docs/revisions.md explains the rules.
 
-// One commit's value in each round. A round in which it has none is NaN.
+// One commit's value in each round. A round in which it has none is NaN. Those of one step are equally long.
 using RoundValues = std::vector<double>;
 
 // Returns after how many rounds a step looks at its results. The first look only finds out what runs at all.
 std::vector<uint32_t> rounds_of_looks(uint32_t max_rounds);
 
 // How one commit differs from another, over the rounds that both have.
-struct RoundChange : PairedTest {
+struct RoundChange {
+  double before = 0;  // the median
+  double after = 0;   // that, changed as in the median round
+  double p_value = 1;  // one-sided, in the direction from `before` to `after`
   size_t rounds = 0;
 
   double change() const { return after == before ? 0 : (after - before) / std::abs(before); }
@@ -23,7 +26,7 @@ struct RoundChange : PairedTest {
   double loss(Goal goal) const { return goal == Goal::min ? change() : -change(); }
 };
 // Returns nothing unless they have two rounds in common.
-std::optional<RoundChange> change_between(const RoundValues& before, const RoundValues& after);
+std::optional<RoundChange> change_between(const RoundValues& before, const RoundValues& after, Goal goal);
 
 enum class Finding { unclear, worse, not_worse };
 

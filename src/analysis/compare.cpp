@@ -73,6 +73,8 @@ void test_for_noise(const Group& before, const Group& after, bool may_share_roun
   }
 }
 
+bool is_unfinished(const Group& cell) { return cell.statuses.count_if(is_finished) < cell.rows.size(); }
+
 // Gives every verdict but those that need the p-values of all cells, which judge() adds later.
 Difference difference_of(const CellPair& pair, const Objective& objective, bool may_share_rounds) {
   const Group* before = pair.before;
@@ -94,9 +96,12 @@ Difference difference_of(const CellPair& pair, const Objective& objective, bool 
                                                                            : ChangeVerdict::inconclusive;
     found.reason = failure;
   } else if (found.before && !found.after) {
-    found.verdict = after->statuses.count_if(is_finished) < after->rows.size() ? ChangeVerdict::inconclusive
+    found.verdict = is_unfinished(*after) ? ChangeVerdict::inconclusive
                                                                                : ChangeVerdict::removed;
     found.reason = name_of(after->rows.back()->status);
+  } else if (!found.before && (is_unfinished(*before) || is_unfinished(*after))) {
+    found.verdict = ChangeVerdict::inconclusive;
+    found.reason = "not finished";
   } else if (!found.before) {
     found.verdict = !found.after                                   ? ChangeVerdict::missing
                     : before->statuses.count_if(is_bad_ending) > 0 ? ChangeVerdict::fixed

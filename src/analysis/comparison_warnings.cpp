@@ -141,6 +141,27 @@ void warn_of_same_revisions(const Pairing& pairing, Comparison& result) {
   append_lines(result.alerts, alerts.lines("other variant"));
 }
 
+// Names each revision's commit. Shards that started at different times may disagree on it.
+void note_commits(const Dataset& data, Comparison& result) {
+  std::map<std::string, std::set<std::string>> commits;
+  for (const Row& row : data.rows) {
+    if (row.conditions.is_of_revision) commits[row.lookup(std::string(kRevisionName)).spelling()].insert(row.conditions.commit);
+  }
+  Strings parts;
+  for (const auto& [revision, found] : commits) {
+    parts.push_back(fmt::format("'{}' is {}", revision, join({found.begin(), found.end()}, " and ")));
+    if (found.size() > 1) result.alerts.push_back(fmt::format("the results mix commits: {}.", parts.back()));
+  }
+  result.notes.push_back(shortened(join(parts, ", "), 400) + ".");
+}
+
+void warn_of_unfinished(const Dataset& data, Comparison& result) {
+  const uint64_t count = std::ranges::count_if(data.rows, [](const Row& row) { return !is_finished(row.status); });
+  if (count == 0) return;
+  (2 * count > data.rows.size() ? result.alerts : result.warnings)
+      .push_back(fmt::format("the run is not finished: it has yet to run {} of its {}.", with_commas(count), count_of(data.rows.size(), "trial")));
+}
+
 // The paired test has no use for a value whose partner failed, was never run, or ran at another time.
 void note_values_outside_rounds(const Pairing& pairing, Comparison& result) {
   const size_t metrics = result.differences.size() / pairing.pairs.size();
@@ -165,6 +186,7 @@ void warn_of_sources(const GroupedDataset& before, const GroupedDataset& after, 
   for (const GroupedDataset* side : {&before, &after})
     append_lines(result.source_warnings, side->data.warnings.lines());
   warn_of_unpaired(pairing, result);
+  warn_of_unfinished(after.data, result);
   warn_of_stale_sources(before, after, pairing, result);
   warn_of_zero_times(after.data.catalog, result);
   append_lines(result.warnings, pairing.warnings);
@@ -193,6 +215,8 @@ void warn_of_variants(const GroupedDataset& source, const Pairing& pairing, Comp
   warn_of_unpaired(pairing, result);
   const bool has_revisions =
       std::ranges::any_of(source.data.rows, [](const Row& row) { return row.conditions.is_of_revision; });
+  warn_of_unfinished(source.data, result);
+  if (has_revisions) note_commits(source.data, result);
   if (has_revisions && pairing.key.front() == kRevisionName) warn_of_same_revisions(pairing, result);
   warn_of_zero_times(source.data.catalog, result);
   append_lines(result.warnings, pairing.warnings);

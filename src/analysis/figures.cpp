@@ -170,7 +170,7 @@ class Figures {
   }
 
   void check_presence(const MetricRule& rule) {
-    if (rule.is_optional || samples_.find(rule.from) || find_metric(rule.name)) return;
+    if (samples_.find(rule.from) || find_metric(rule.name) || !rule.fallback.empty()) return;
     warn("absent " + rule.name,
          rule.regex ? fmt::format("has no '{}': its regex matches nothing in the output.", rule.name)
                     : fmt::format("has no '{}'. {}", rule.from, suggestion(rule.from)));

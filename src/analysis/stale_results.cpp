@@ -1,5 +1,7 @@
 #include "analysis/stale_results.h"
 
+#include "spec/repository.h"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -97,6 +99,23 @@ std::optional<std::string> shared_commit(std::span<const CellPair> pairs) {
   if (commits.size() != 1 || commits.contains("") || commits != commits_of(&CellPair::after))
     return std::nullopt;
   return std::string(*commits.begin());
+}
+
+Strings moved_revisions(const Dataset& data) {
+  Strings moved;
+  for (const Batch& batch : data.batches) {
+    if (!batch.run) continue;
+    const RunStarted& start = batch.run->state().starts().back().record;
+    for (const Checkout& checkout : start.checkouts) {
+      try {
+        const std::string now = Repository(start.directory).commit_of(checkout.revision == kWorkingTree ? "HEAD" : checkout.revision);
+        if (now != checkout.git_commit) add_unique(moved, checkout.revision);
+      } catch (const Error&) {
+        // The run may be read on another machine, or after its branch was deleted.
+      }
+    }
+  }
+  return moved;
 }
 
 }  // namespace onward

@@ -16,4 +16,7 @@ std::optional<std::string> unmeasured_commit(const Dataset& data);
 // Returns the commit at which every `ok` trial of the pairs ran, if it is known and both sides have some.
 std::optional<std::string> shared_commit(std::span<const CellPair> pairs);
 
+// Returns the `revisions` of the dataset's runs that name other commits by now. The runs must have been kept.
+Strings moved_revisions(const Dataset& data);
+
 }  // namespace onward

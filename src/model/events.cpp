@@ -1,5 +1,7 @@
 #include "model/events.h"
 
+#include "spec/repository.h"
+
 namespace onward {
 
 const Checkout* RunStarted::checkout_for(const Fields& params) const {
@@ -14,6 +16,10 @@ LaunchSpec RunStarted::with_folders(LaunchSpec launch_spec, const Checkout* chec
   if (!checkout) return launch_spec;
   launch_spec.snapshot = checkout->root;
   launch_spec.snapshot_of = snapshot_of;
+  for (const std::string& name : git_location_variables()) {
+    launch_spec.env.emplace(name, std::nullopt);
+    if (launch_spec.service) launch_spec.service->env.emplace(name, std::nullopt);
+  }
   // The Python that collected the tests runs them too, and no checkout has its virtual environment.
   Strings& arguments = launch_spec.command.arguments;
   if (launch_spec.is_test_suite && contains(arguments.front(), "/") && !arguments.front().starts_with('/')) {

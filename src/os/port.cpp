@@ -32,8 +32,10 @@ bool connects_to(int family, const Address& address) {
          connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
+}  // namespace
+
 // An abstract socket name is a host-wide lock that needs no file and ends with its process.
-Fd claim(uint16_t port) {
+Fd claim_port(uint16_t port) {
   Fd lock(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!lock) throw system_error("create", "a socket");
   sockaddr_un address{AF_UNIX};
@@ -41,14 +43,12 @@ Fd claim(uint16_t port) {
   return bind_to(lock, address) ? std::move(lock) : Fd();
 }
 
-}  // namespace
-
 uint16_t PortLease::free_port(bool other) {
   if (!other && claim_ && is_free(port_)) return port_;
   const int start = claim_ ? port_ - kFirstPort + 1 : getpid();
   for (int step = 0; step < kPortCount; ++step) {
     port_ = static_cast<uint16_t>(kFirstPort + (start + step) % kPortCount);
-    claim_ = claim(port_);
+    claim_ = claim_port(port_);
     if (claim_ && is_free(port_)) return port_;
   }
   throw cannot_go_on("no TCP port from {} to {} is free.", kFirstPort, kFirstPort + kPortCount - 1);

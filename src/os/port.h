@@ -19,6 +19,9 @@ class PortLease {
   Fd claim_;
 };
 
+// Takes the host-wide claim that a PortLease has on its port. The result is empty if another holds it.
+Fd claim_port(uint16_t port);
+
 // Returns whether some program of this host listens on the port, at the loopback address of IPv4 or IPv6.
 bool accepts_connections(uint16_t port);
 

@@ -15,10 +15,9 @@ namespace {
 //
 // The user's repository writes the files, so that its filters apply, such as Git LFS, and a partial clone
 // fetches what it lacks. The checkout is a repository of its own that borrows those objects. Otherwise a `git
-// describe` or a `git clean` in the build would reach the repository around the run folder.
+// describe` or a `git clean` in the build would reach the repository around the run folder. An absolute link into the repository is turned to the checkout.
 constexpr const char* kCheckOutScript = R"script(
 set -euo pipefail
-unset $(git rev-parse --local-env-vars)
 check_out() {
   local from=$1 commit=$2 to=$3 common entry
   common=$(cd "$from" && cd "$(git rev-parse --git-common-dir)" && pwd)
@@ -44,6 +43,10 @@ while IFS= read -r -d '' name; do
   [[ ! -f $name && ! -L $name ]] || cp -P --preserve=mode,timestamps --parents -- "$name" "$3"
 done <"$4"
 rm "$4"
+find "$3" -type l -lname '/*' -print0 | while IFS= read -r -d '' link; do
+  target=$(readlink "$link")
+  [[ $target != "$1"/* || ! -e $3/${target#"$1"/} ]] || ln -sfn "$3/${target#"$1"/}" "$link"
+done
 )script";
 
 std::string finished_mark(const Checkout& checkout) { return checkout.root + ".built"; }
@@ -74,6 +77,7 @@ std::optional<std::string> CheckoutBuilder::run(RunHook hook, const Checkout& ch
                                                 const std::string& directory) {
   constexpr uint64_t kEnd = 512 * kKiB;
   hook.log = log_of(checkout);
+  for (const std::string& name : git_location_variables()) hook.variables.insert(hook.variables.begin(), {name});
   // A build that ignores SIGTERM must not go on for long beside that of the next start.
   hook.grace = std::chrono::seconds(1);
   const std::optional<std::string> exit = run_setup(hook, directory, process_);

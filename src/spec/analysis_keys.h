@@ -37,7 +37,7 @@ struct MetricRule {
   uint32_t discard = 0;
   std::optional<Goal> goal;
   std::string unit;
-  bool is_optional = false;  // Whether a trial may lack it with no warning.
+  std::string fallback;  // The metric whose value it takes in a trial that lacks it.
 };
 
 // One entry of `derive`: a metric that is computed from parameters and other metrics.

@@ -51,6 +51,7 @@ struct ServiceSpec {
   CommandText command;
   CommandText ready;  // If it is empty, the service is ready once its port accepts a connection.
   Duration timeout = std::chrono::minutes(10);
+  uint32_t warmup = 0;  // The scenario's, which each cell needs again after each start.
   EnvTemplates env;  // Its own, and those of the scenario's that are the same for all its trials.
 };
 
@@ -94,7 +95,7 @@ struct LaunchSpec {
   // Returns whether trials need Onward's Python package on their path.
   bool needs_python() const { return !trainer.empty() || !snapshot.empty() || reuse || !function.empty(); }
   // Returns whether that package may leave warnings for the user in a file.
-  bool takes_notes() const { return !trainer.empty() || !function.empty(); }
+  bool takes_notes() const { return !trainer.empty() || !function.empty() || !snapshot.empty(); }
   // Returns the first step after `step` at which PBT ranks a member.
   int64_t next_ranking(int64_t step) const { return (std::max(step, burn_in - 1) / interval + 1) * interval; }
   // Returns the command, with {{resume_args}} at its end if the spec gives that no other place.

@@ -25,6 +25,11 @@ std::optional<std::string> repository_of(const std::string& folder) {
   return folder == "/" ? std::nullopt : repository_of(parent_of(folder));
 }
 
+const Strings& git_location_variables() {
+  static const Strings names = words_of("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_PREFIX");
+  return names;
+}
+
 CodeVersion CodeVersion::parse(std::string_view text) {
   const auto parts = split(text, '+');
   return {std::string(parts.front()), parts.size() > 1 ? std::string(parts.back()) : ""};
@@ -38,7 +43,8 @@ Repository::Repository(const std::string& folder, const std::string& spec_name)
 std::string Repository::git_in(const std::string& folder, const Strings& arguments) {
   Strings argv{"git", "--no-optional-locks"};
   argv.insert(argv.end(), arguments.begin(), arguments.end());
-  const os::Environment environment = os::Environment::inherited();
+  os::Environment environment = os::Environment::inherited();
+  for (const std::string& name : git_location_variables()) environment.unset(name);
   os::AsyncSubprocess git({.argv = argv, .environment = &environment, .directory = folder},
                           std::chrono::minutes(2));
   const auto& [code, out, err] = git.wait();
@@ -85,6 +91,12 @@ Strings Repository::changed_files(NewFiles new_files) const {
     if (entry.size() > 3 && !(entry.starts_with("??") && is_log(entry))) {
       add_file(std::string(entry.substr(3)), files);
     }
+  }
+  // Git does not look at the files that it was told to take as unchanged. Their letters are S or in lower case.
+  const std::string tracked = new_files == NewFiles::included ? git({"ls-files", "-v", "-z"}) : "";
+  for (const std::string_view entry : split(tracked, '\0')) {
+    if (entry.size() < 3 || (entry[0] != 'S' && entry[0] < 'a')) continue;
+    if (os::disk().inspect(join_path(root_, entry.substr(2)))) add_file(std::string(entry.substr(2)), files);
   }
   std::ranges::sort(files);
   return files;

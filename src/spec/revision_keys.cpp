@@ -7,6 +7,7 @@
 #include "spec/overlay.h"
 #include "spec/repository.h"
 #include "spec/value_types.h"
+#include "base/pattern.h"
 
 namespace onward {
 namespace {
@@ -26,6 +27,49 @@ void read_revisions(Spec& spec, const YamlNode& node) {
 void read_build(Spec& spec, const YamlNode& node) {
   check_run_hook(node, "build", build_constants(spec, "any folder"));
   spec.build.command = read_command(node, "build");
+  static const Pattern installs_project(R"((\bpip3? install\b[^;&|]* ["']?\.(["'/\[ ;]|$))|setup\.py (install|develop))");
+  static const Pattern has_own_place(R"(venv|--target|--prefix| -t )");
+  const std::string text = spec.build.command.script + join(spec.build.command.arguments, " ");
+  if (!spec.revisions.empty() && installs_project.is_in(text) && (!has_own_place.is_in(text) || contains(text, "{{spec_dir}}/"))) {
+    throw node.place.error(
+        "every revision would install into the same Python, where the last replaces the others. Give each its own, as "
+        "in 'python -m venv --system-site-packages .venv && .venv/bin/pip install .', and run .venv/bin/python.");
+  }
+}
+
+// Remarks on what makes the trials measure other code than the user means.
+void remark_on_scenario(const YamlNode& node, const Scenario& scenario, Spec& spec) {
+  static const Pattern hides_hook(R"(\bPYTHONPATH=[^$\s]*(\s|$)|\bpython[\d.]* -[A-Za-z]*[IES])");
+  const CommandText& command = scenario.launch_spec.command;
+  if (hides_hook.is_in(command.script + join(command.arguments, " "))) {
+    spec.warnings.push_back(node.find("command")->place.label() +
+                            ": with its own PYTHONPATH, or with -I, -E or -S, Python imports an installed package from "
+                            "your folder and not from the checkout. Set PYTHONPATH under 'env'.");
+  }
+  if (spec.build.command.empty()) return;
+  const std::vector<Variable> given_to_build = constant_variables(spec.build.env, build_constants(spec, ""));
+  static const Pattern is_for_compiler("^(CC|CXX|.*FLAGS|CMAKE_.*|CARGO_.*)$");
+  for (const auto& [name, value] : scenario.launch_spec.env) {
+    const auto own = spec.build.env.find(name);
+    const bool is_given = own != spec.build.env.end() && own->second == value &&
+                          std::ranges::count(given_to_build, name, &Variable::name) > 0;
+    if (is_given || !is_for_compiler.is_in(name)) continue;
+    spec.warnings.push_back(fmt::format("{}: 'build' runs once for each revision, so it does not get {}, which varies.",
+                                        node.find("env")->place.label(), name));
+  }
+}
+
+void remark_on_repository(const Repository& repository, Spec& spec) {
+  const auto commit_at = [&](const std::string& name) { return CodeVersion::parse(spec.source.revisions.at(name)).commit; };
+  if (contains(spec.revisions, "HEAD") && !contains(spec.revisions, kWorkingTree) &&
+      !repository.changed_files(Repository::NewFiles::left_out).empty()) {
+    spec.notes.emplace_back("HEAD lacks your uncommitted changes. The revision . has them.");
+  }
+  const std::string first = commit_at(spec.revisions.front());
+  const std::string last = commit_at(spec.revisions.back());
+  if (spec.revisions.size() > 3 && first != last && repository.git({"rev-list", "--max-count=1", last, "^" + first}).empty()) {
+    spec.warnings.emplace_back("'revisions' has the newest first, but 'history --by revision' takes the first for the oldest.");
+  }
 }
 
 void resolve(const YamlNode& item, const SpecFolder* folder, SpecSource& source) {
@@ -98,6 +142,7 @@ void read_revision_keys(const YamlNode& root, const SpecFolder* folder, Spec& sp
                                           item->text, CodeVersion::parse(version).describe()));
     }
   }
+  if (folder) remark_on_repository(Repository(folder->path(), spec.source.name), spec);
 }
 
 void include_revisions(const Spec& spec, YamlNode& scenario) {
@@ -118,7 +163,7 @@ void include_revisions(const Spec& spec, YamlNode& scenario) {
   *scenario.find("include") = std::move(crossed);
 }
 
-void add_revision_axis(const Spec& spec, const YamlNode& node, Scenario& scenario) {
+void add_revision_axis(Spec& spec, const YamlNode& node, Scenario& scenario) {
   if (spec.revisions.empty()) return;
   Grid& grid = scenario.grid;
   const SourceLocation& place = node.find("revisions")->place;
@@ -137,6 +182,7 @@ void add_revision_axis(const Spec& spec, const YamlNode& node, Scenario& scenari
   if (grid.matrix_cells() > 0) grid.dimensions.push_back({{std::string(kRevisionName)}, std::move(values)});
   grid.positions.emplace(kRevisionName, grid.names.size());
   grid.names.emplace_back(kRevisionName);
+  at_node(node, [&] { remark_on_scenario(node, scenario, spec); });
   // The script knows nothing of this parameter.
   scenario.launch_spec.args.omit.emplace_back(kRevisionName);
 }

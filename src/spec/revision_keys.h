@@ -16,7 +16,7 @@ void read_revision_keys(const YamlNode& root, const SpecFolder* folder, Spec& sp
 void include_revisions(const Spec& spec, YamlNode& scenario);
 
 // Makes the revisions the last axis of the scenario, and their code part of its trials' identity.
-void add_revision_axis(const Spec& spec, const YamlNode& node, Scenario& scenario);
+void add_revision_axis(Spec& spec, const YamlNode& node, Scenario& scenario);
 
 // Returns the values that `build` may use: the spec's constants, and `spec_dir`.
 Fields build_constants(const Spec& spec, const std::string& spec_dir);

@@ -77,6 +77,7 @@ void finish_service(ScenarioContext& context) {
                                   name == "port" ? " Its port is {{service_port}}." : ""));
   }
   inherit_variables(context, *service);
+  service->warmup = context.scenario.warmup;
   if (service->ready.empty() &&
       !CommandBuilder({.command = service->command, .env = service->env}).mentions("service_port")) {
     throw place.error(

@@ -213,6 +213,7 @@ ONWARD_FIELDS(MetricPattern) {
 ONWARD_FIELDS(ServiceSpec) {
   field("command", it.command);
   field("ready", it.ready);
+  field("warmup", it.warmup);
   field("timeout_us", it.timeout);
   field("env", it.env);
 }

@@ -71,9 +71,12 @@ AttemptResult AttemptRunner::run_launches(const Task& task, const AttemptFiles& 
     result.started_at = os::time_of_day();
     return result;
   }
+  if (auto failure = ensure_service(task, files)) return *failure;
+  const std::optional<ServiceSpec>& service = task.builder->launch_spec().service;
+  const bool is_new_to_service = service && service_ && service_->add_warmed_cell(order.trial.params);
+  const uint32_t warmups = is_new_to_service ? service->warmup : order.warmup;
   std::string warmup_note;
-  for (uint32_t number = 1; number <= order.warmup && warmup_note.empty(); ++number) {
-    if (auto failure = ensure_service(task, files)) return *failure;
+  for (uint32_t number = 1; number <= warmups && warmup_note.empty(); ++number) {
     const AttemptResult warmup = launch(task, files.warmup(number), true);
     if (!warmup.succeeded()) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
   }
@@ -81,7 +84,8 @@ AttemptResult AttemptRunner::run_launches(const Task& task, const AttemptFiles& 
     link_.worker().report_warmed();
     link_.notify();
   }
-  if (auto failure = ensure_service(task, files)) return *failure;
+  // A warm-up may have ended the service.
+  if (auto failure = warmups > 0 ? ensure_service(task, files) : std::nullopt) return *failure;
   AttemptResult result = launch(task, files, false);
   if (result.succeeded()) result.add_note(warmup_note);
   return result;

@@ -27,7 +27,6 @@ Service::Settings AttemptRunner::service_settings(const Task& task) {
           .directory = task.directory,
           .log = log,
           .port = context.service_port,
-          .uses_port = builder.mentions("service_port"),
           .allocation = task.order.allocation,
           .timeout = launch_spec.service.value_or(ServiceSpec()).timeout,
           .grace = launch_spec.grace};

@@ -8,6 +8,8 @@
 #include "os/port.h"
 #include "worker/exit_analysis.h"
 #include "worker/process_tree.h"
+#include "diagnosis/logs/out_of_memory.h"
+#include "base/number.h"
 
 namespace onward {
 namespace {
@@ -88,19 +90,36 @@ AttemptResult Service::explain_exit(const ServiceExit& exit, uint64_t offset) co
   return ending;
 }
 
+std::optional<uint16_t> Service::fixed_port() const {
+  static const Pattern address(R"((?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1\]?)[:/ ](\d{1,5})\b)");
+  std::optional<uint16_t> port;
+  address.for_each_capture(join(settings_.ready_argv, " "), [&](std::string_view digits) {
+    port = static_cast<uint16_t>(parse_integer(digits).value_or(0));
+  });
+  return port == settings_.port ? std::nullopt : port;
+}
+
+AttemptResult Service::interrupted(AttemptResult result) const {
+  result.killed = link_.worker().termination().reason;
+  result.evidence = explain_hook({}, result, "");
+  return result;
+}
+
 std::optional<AttemptResult> Service::start() {
-  static const Pattern asks_this_host(R"(localhost|127\.0\.0\.1|0\.0\.0\.0|::1)");
-  const Instant began = os::now();
-  const Instant deadline = began + settings_.timeout;
   AttemptResult result{.started_at = os::time_of_day()};
   const os::Fd log = os::open_to_append(settings_.log);
-  // The trials would measure that other server for as long as this one takes to load and to find its port
-  // taken.
-  if (!settings_.uses_port && asks_this_host.is_in(join(settings_.ready_argv, " ")) && answers(deadline)) {
-    result.evidence =
-        "service: another server answers 'ready' already. Use {{service_port}}, which is always free";
-    return result;
+  // Otherwise the trials would measure another server, for as long as this one takes to load and to find its port taken.
+  if (const std::optional<uint16_t> port = fixed_port()) {
+    while (!(port_claim_ = os::claim_port(*port))) {
+      if (!pause(20 * kShortPause)) return interrupted(result);
+    }
+    if (answers(os::now() + settings_.timeout)) {
+      result.evidence = "service: another server answers 'ready' already. Use {{service_port}}, which is always free";
+      return result;
+    }
   }
+  const Instant began = os::now();
+  const Instant deadline = began + settings_.timeout;
   auto [ours, theirs] = os::socket_pair();
   const os::Spawned keeper = os::spawn(
       {.argv = keeper_arguments(settings_.argv, settings_.allocation.needs.memory_bytes, settings_.grace),
@@ -122,10 +141,8 @@ std::optional<AttemptResult> Service::start() {
   const Diagnosis before_ending = diagnose({{log_from(0)}}, {}, false);
   end();
   result.lasted = os::now() - began;
-  if (readiness == Readiness::interrupted) {
-    result.killed = link_.worker().termination().reason;
-    result.evidence = explain_hook({}, result, "");
-  } else if (exit) {
+  if (readiness == Readiness::interrupted) return interrupted(result);
+  if (exit) {
     const AttemptResult ending = explain_exit(*exit, 0);
     result.exit_code = ending.exit_code;
     result.signal = ending.signal;
@@ -181,9 +198,9 @@ bool Service::judge(AttemptResult& result) {
   const bool has_own_cause =
       result.declared || (result.cause != Cause::none && result.cause != Cause::network);
   const std::optional<std::string> out_of_memory = mention_of_oom(log);
-  if (out_of_memory && !has_own_cause && (!result.succeeded() || readiness != Readiness::ready)) {
-    blame({.cause = is_out_of_memory(diagnosis.cause) ? diagnosis.cause : Cause::device_memory,
-           .evidence = *out_of_memory});
+  const std::optional<MemoryShortage> shortage = memory_shortage_in(out_of_memory.value_or(""));
+  if (out_of_memory && shortage && !has_own_cause && (!result.succeeded() || readiness != Readiness::ready)) {
+    blame({.cause = shortage->cause, .evidence = *out_of_memory});
   } else if (readiness != Readiness::ready && !has_own_cause) {
     blame({.evidence = "it stopped answering during the trial" +
                        (diagnosis.line.empty() ? "" : ", after: " + diagnosis.line)});

@@ -19,7 +19,6 @@ class Service {
     std::string directory;
     std::string log;
     uint16_t port = 0;
-    bool uses_port = false;  // Whether it is told to listen on `port`, and not on one that the spec chose.
     Allocation allocation;
     Duration timeout{};
     Duration grace{};
@@ -41,6 +40,8 @@ class Service {
   std::optional<AttemptResult> start();
   // Returns whether its first process has exited. It never waits.
   bool has_exited();
+  // Records that the cell with these parameters has been launched against it, and returns whether that is new.
+  bool add_warmed_cell(const std::string& params) { return warmed_cells_.insert(params).second; }
   // Must be called before each command, so that judge() knows which part of the log came with it.
   void begin_trial() { log_bytes_at_trial_ = os::disk().size(settings_.log).value_or(0); }
   // Looks at the service after a command has ended with `result`, and makes it the cause if it has died or
@@ -52,6 +53,9 @@ class Service {
  private:
   enum class Readiness { ready, exited, timed_out, interrupted, cannot_ask };
 
+  // Returns the port of this host that `ready` asks, if the spec has chosen that.
+  std::optional<uint16_t> fixed_port() const;
+  AttemptResult interrupted(AttemptResult result) const;
   Readiness wait_until_ready(Instant deadline);
   // Asks once whether it is ready.
   bool answers(Instant deadline);
@@ -63,6 +67,8 @@ class Service {
 
   Settings settings_;
   CoordinatorLink& link_;
+  os::Fd port_claim_;  // for a fixed port
+  std::set<std::string> warmed_cells_;
   os::Process keeper_;
   os::LineSocket socket_;
   std::optional<ServiceExit> exit_;

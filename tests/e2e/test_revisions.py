@@ -1,14 +1,18 @@
 """`revisions`, `build` and `identity.git`."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from lab import kill, wait_for
 
 IGNORED = "spec.yaml\nlaunches\nbuilds\ngo\n*.log\nprogram\n"
 BUILD = 'cat version >> {{spec_dir}}/builds; grep -v broken version > program || { echo "a.c:1: error: no"; exit 2; }'
+BY_REVISION = ["--by", "revision", "--baseline"]
 RUN = "cat program | tee -a {{spec_dir}}/launches"
 
 
@@ -137,22 +141,80 @@ def test_a_spec_in_a_folder_of_a_shallow_clone_with_scenarios_and_included_cells
     assert "The clone is shallow" in lab.refusal("--set", "revisions=[HEAD~]")
 
 
-def test_a_package_that_is_installed_in_place_comes_from_the_revision(lab):
-    old = lab.commit(**{"src/package.py": "NAME = 'old'"})
-    lab.commit(**{"src/package.py": "NAME = 'new'"})
-    lab.env["PYTHONPATH"] += os.pathsep + str(lab.folder / "src")
+@pytest.mark.parametrize("install", ["in place", "as links", "from the main worktree", "as a copy"])
+def test_an_installed_package_comes_from_the_revision_or_gets_a_warning(lab, install):
+    old = lab.commit(**{"src/package/__init__.py": "NAME = 'old'"})
+    lab.commit(**{"src/package/__init__.py": "NAME = 'new'"})
+    site = lab.folder / "src" if install in ("in place", "from the main worktree") else lab.folder.parent / "site"
+    if install == "as a copy":
+        shutil.copytree(lab.folder / "src", site)
+    elif install == "as links":
+        (site / "package").mkdir(parents=True)
+        (site / "package/__init__.py").symlink_to(lab.folder / "src/package/__init__.py")
+    elif install == "from the main worktree":
+        lab.git("worktree", "add", "../other")
+        lab.folder = lab.folder.parent / "other"
+    lab.env["PYTHONPATH"] += os.pathsep + str(site)
     lab.spec(command=[sys.executable, "-c", "import package; print(package.NAME)"], revisions=[old, "HEAD"])
-    lab.run()
-    assert outputs(lab) == ["old", "new"]
+    assert ("not from its own copy" in lab.run().stderr) == (install == "as a copy")
+    assert outputs(lab) == ["new" if install == "as a copy" else "old", "new"]
 
 
-def test_a_pytest_suite_runs_in_each_revision(lab):
-    lab.commit(**{"test_it.py": "def test_it():\n    assert open('version').read() == 'two\\n'"})
-    lab.commit(version="three\n")
+def test_a_pytest_suite_is_judged_by_its_benchmarks_and_may_gain_a_test(lab):
+    suite = "import time\ndef test_it(benchmark):\n    benchmark.pedantic(time.sleep, [{}], rounds=2); time.sleep({})\n"
+    lab.commit(**{"test_it.py": suite.format(0, 0.3)})
+    lab.commit(**{"test_it.py": suite.format(0.1, 0) + "def test_new(): ..."})
     lab.write("python", f'#!/bin/sh\nexec {sys.executable} "$@"', executable=True)
     lab.spec(pytest=["test_it.py"], python="./python", revisions=["HEAD~", "HEAD"])
-    lab.run(code=1)
-    assert lab.statuses() == ["ok", "failed"]
+    lab.run()
+    found = json.loads(lab.onward("compare", "spec.yaml", *BY_REVISION, "HEAD~", "--format", "json", code=1).stdout)
+    assert [(row["metric"], row["verdict"]) for row in found] == [("time_s", "regressed"), ("time_s", "added")]
+
+
+def test_compare_names_the_commits_and_says_when_they_have_moved_or_not_run(lab, commits):
+    def compare(source, code):
+        return lab.onward("compare", source, *BY_REVISION, "main", "--strict", code=code).stderr
+
+    lab.spec(command="echo 1", metrics={"t": {"regex": "1", "goal": "min"}}, revisions=["main", "HEAD"], matrix={"x": [1, 2, 3]})
+    lab.run("--limit", "2")
+    assert "yet to run 4 of its 6 trials" in compare("spec.yaml", 1)
+    lab.run()
+    assert f"'main' is {commits[0][:10]}" in compare("spec.yaml", 0)
+    lab.commit()
+    assert "HEAD has moved" in compare("spec.yaml", 1) and "moved" not in compare("runs/spec", 0)
+
+
+def test_a_shard_has_all_revisions_of_its_cells(lab):
+    lab.spec(command="true", revisions=["main", "HEAD"], ranges={"x": {"from": 1, "to": 12}})
+    cells = Counter(trial["params"]["x"] for trial in lab.plan("--shard", "0/2")["trials"])
+    assert set(cells.values()) == {2} and len(cells) < 12
+
+
+def test_git_hooks_links_and_hidden_edits_do_not_lead_back_to_the_users_files(lab):
+    (lab.folder / "link").symlink_to(lab.folder / "version")
+    lab.commit()
+    lab.git("update-index", "--skip-worktree", "version")
+    lab.write("version", "hidden")
+    lab.env.update(GIT_DIR=str(lab.folder / ".git"), GIT_INDEX_FILE=str(lab.folder / ".git/index"))
+    lab.spec(command="cat link; git add link", build="git rm --cached --quiet link", revisions=["HEAD", "."])
+    before = repository(lab)
+    lab.run()
+    assert outputs(lab) == ["two", "hidden"] and repository(lab) == before
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"command": "PYTHONPATH=. python bench.py"}, "not from the checkout"),
+        ({"build": "make", "env": {"CFLAGS": "{{x}}"}, "matrix": {"x": [1, 2]}}, "does not get CFLAGS"),
+        ({"revisions": ["HEAD", "work", "v1", "main"]}, "has the newest first"),
+        ({}, "HEAD lacks your uncommitted changes"),
+    ],
+)
+def test_what_would_measure_other_code_than_is_meant_is_remarked_on(lab, keys, message):
+    lab.write("version", "edited")
+    lab.spec(**{"command": "true", "revisions": ["main", "HEAD"]} | keys)
+    assert message in lab.onward("plan", "spec.yaml").stderr
 
 
 def test_two_names_of_one_commit_share_a_build_and_get_a_warning(lab):
@@ -179,6 +241,7 @@ def test_with_no_revisions_the_build_runs_in_place(lab):
         ({"revisions": ["main"], "include": [{"revision": "HEAD"}]}, "'HEAD' is not under 'revisions'"),
         ({"revisions": ["main"], "snapshot": True}, "rules out 'snapshot'"),
         ({"revisions": ["main"], "build": "make {{x}}", "matrix": {"x": [1]}}, "only constants"),
+        ({"revisions": ["main"], "build": "pip install -e ."}, "into the same Python"),
         ({"scenarios": {"a": {"revisions": ["main"]}}}, "applies to the whole run"),
     ],
 )

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from lab import SERVER, WITH_SERVICE, kill, wait_for
+from lab import OOM_LINE, SERVER, WITH_SERVICE, kill, wait_for
 from manual import block
 from stand_in_gpus import H100
 
@@ -217,3 +217,31 @@ def test_the_manuals_spec_starts_three_servers(lab):
     lab.spec(block("yaml", "services: Services"))
     lab.run()
     assert lab.statuses() == ["ok"] * 27 and lab.starts() == ["small", "medium", "large"]
+
+
+def test_two_services_with_one_fixed_port_take_turns(lab):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    service = {"command": [*SERVER, "serve", port, "{{model}}"], "ready": f": </dev/tcp/127.0.0.1/{port}"}
+    lab.spec(command=[*SERVER, "ask", port, "a"], service=service, matrix={"model": ["m1", "m2"]}, parallel=2, repeat=2)
+    lab.run()
+    assert [output.split()[0] for output in lab.outputs()] == ["m1", "m1", "m2", "m2"]
+
+
+def test_a_new_server_is_warmed_up_again(lab):
+    spec(lab, ["m"], ["a"], repeat=4, warmup=2)
+    lab.run("--limit", "2")
+    lab.run()
+    assert len(lab.launches()) == 2 * (2 + 2)
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [(OOM_LINE, "oom"), ("I srv alloc: - prompt is already in the cache, skipping", "failed")],
+)
+def test_a_failed_trial_is_oom_only_if_its_living_server_says_so(lab, line, status):
+    lab.env["LINE"] = line
+    command = 'while :; do until [ -e asked ]; do sleep 0.02; done; echo "$LINE"; rm asked; done'
+    client = "touch asked; while [ -e asked ]; do sleep 0.02; done; false"
+    lab.spec(command=client, service={"command": command, "ready": "true"})
+    assert "warning: trial" not in lab.run(code=None).stderr and lab.statuses() == [status]

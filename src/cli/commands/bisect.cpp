@@ -26,7 +26,7 @@ class BisectCommand final : public Subcommand {
         {"--dir", "DIR", "The folder of its runs (default: runs/<spec's stem>.bisect beside the spec)",
          &dir_},
         {"-q,--quiet", "", "Show no progress", &quiet_},
-        format_.option()};
+        {"--format", "FORMAT", "table, json or jsonl", format_.option().target, "table json jsonl"}};
   }
 
   ExitCode run() override {
@@ -43,9 +43,8 @@ class BisectCommand final : public Subcommand {
                               number_flag("--max-repeats", max_repeats_.value_or("100"), 3, 10'000)),
                           .first_parent = first_parent_};
     if (request.good == request.bad) throw bad_input("--good and --bad are the same commit.");
-    CommitRuns runs(
-        flags_,
-        os::absolute_path(dir_.value_or(default_run_folder(directory, stem_of(spec_) + ".bisect", {}))));
+    const std::string folder = os::absolute_path(dir_.value_or(default_run_folder(directory, stem_of(spec_) + ".bisect", {})));
+    CommitRuns runs(flags_, folder);
     const Spec spec = runs.spec_for({request.good, request.bad});
     const MetricCatalog catalog(spec);
     request.objective = MetricFlag(metric_.value_or(only_metric(spec))).objective(catalog);
@@ -53,6 +52,9 @@ class BisectCommand final : public Subcommand {
     const Bisection bisection = bisect(request, repository, runs, [this](std::string_view line) {
       if (!quiet_) print_message(line);
     });
+    if (!runs.has_launched()) {
+      print_warning(fmt::format("nothing was measured, since {} has all these results from before. To measure again, delete it.", os::short_path(folder)));
+    }
     format_.is_json() ? print_json(bisection_as_value(request, bisection, repository))
                       : os::write_out(bisection_as_text(request, bisection, repository, catalog));
     return bisection.is_confirmed ? ExitCode::ok : ExitCode::trials_failed;

@@ -7,6 +7,7 @@
 #include "report/terminal/comparison_junit.h"
 #include "report/terminal/comparison_markdown.h"
 #include "report/terminal/comparison_table.h"
+#include "analysis/stale_results.h"
 
 namespace onward {
 namespace {
@@ -40,6 +41,8 @@ class CompareCommand final : public Subcommand {
     const ThresholdFlags thresholds(thresholds_);
     check_sides();
     ReadOptions options = flags_.read_options(list_flag(metrics_), by_.value_or(""));
+    // A spec stands for its revisions as they are now, and a run folder for what it measured.
+    options.keep_runs = by_ && present_spec(old_);
     const Dataset before = flags_.load_some({old_}, options);
     options.keep_runs = true;  // for unmeasured_commit
     const Dataset other = new_ ? flags_.load_some({*new_}, options) : Dataset();
@@ -48,11 +51,14 @@ class CompareCommand final : public Subcommand {
     const std::vector<Objective> objectives = objectives_to_compare(list_flag(metrics_), before, after);
     thresholds.check(objectives);
 
-    const Comparison comparison =
+    Comparison comparison =
         by_ && baseline_
             ? compare_variants(before, {*by_, *baseline_}, objectives, flags_.key(), thresholds.usual,
                                thresholds.by_metric)
             : compare(before, after, objectives, flags_.key(), thresholds.usual, thresholds.by_metric);
+    if (const Strings moved = moved_revisions(before); !moved.empty()) {
+      comparison.alerts.push_back(fmt::format("the results are stale: {} has moved since it was measured. Run the spec again.", join(moved, ", ")));
+    }
     print(comparison, after.catalog, gate, format);
     print_messages(comparison, format);
     return gate.fails(comparison) ? ExitCode::trials_failed : ExitCode::ok;

@@ -22,15 +22,35 @@ class Bisector {
   Bisection run() {
     check_ancestry();
     choose_cell();
-    while (const std::optional<std::string> commit = next_commit()) judge(*commit);
-    result_.total = change_between(all_good_, all_bad_).value_or(RoundChange());
-    result_.candidates = suspects("--topo-order");
-    std::ranges::reverse(result_.candidates);
-    if (result_.candidates.size() == 1) confirm(first_bad_);
+    search(0);
+    if (result_.candidates.size() == 1 && !result_.is_confirmed && has_hasty_step()) {
+      on_progress_(fmt::format("A step may have been misled, so each now gets at least {} rounds.", kRoundsOfSecondSearch));
+      search(kRoundsOfSecondSearch);
+    }
     return result_;
   }
 
  private:
+  static constexpr uint32_t kRoundsOfSecondSearch = 12;
+
+  bool has_hasty_step() const {
+    return std::ranges::any_of(result_.steps, [&](const BisectStep& step) {
+      return step.change && step.change->rounds < std::min(kRoundsOfSecondSearch, request_.max_rounds);
+    });
+  }
+
+  // Narrows the suspects down from the two ends. No step ends before `least_rounds`.
+  void search(uint32_t least_rounds) {
+    good_ = {request_.good};
+    first_bad_ = request_.bad;
+    result_ = {.key = result_.key};
+    while (const std::optional<std::string> commit = next_commit()) judge(*commit, least_rounds);
+    result_.total = change_between(all_good_, all_bad_, goal()).value_or(RoundChange());
+    result_.candidates = suspects("--topo-order");
+    std::ranges::reverse(result_.candidates);
+    if (result_.candidates.size() == 1) confirm(first_bad_);
+  }
+
   Goal goal() const { return request_.objective.goal; }
 
   std::vector<CellRounds> measure(const Strings& commits, uint32_t rounds) {
@@ -109,7 +129,7 @@ class Bisector {
         const RoundValues& bad = cell.values.at(request_.bad);
         const Finding finding = find_regression(good, bad, goal(), request_.threshold, cells.size());
         is_unclear = is_unclear || finding == Finding::unclear;
-        const std::optional<RoundChange> found = change_between(good, bad);
+        const std::optional<RoundChange> found = change_between(good, bad, goal());
         if (!found) continue;
         if (finding == Finding::worse)
           worse.emplace(std::pair(found->p_value, -found->loss(goal())), std::pair(&cell, *found));
@@ -137,7 +157,7 @@ class Bisector {
         describe_params(cell.key), worse_cells, all_cells));
   }
 
-  void judge(const std::string& commit) {
+  void judge(const std::string& commit, uint32_t least_rounds) {
     // Both ends are measured again beside it, since the machine may no longer be as fast as it was.
     const Strings commits{request_.good, commit, request_.bad};
     BisectStep step{commit, runs_.folder_for(commits)};
@@ -150,10 +170,10 @@ class Bisector {
       if (!cell.has_value(commit) && (rounds > 1 || contains(cell.problems.at(commit), ": build: "))) break;
       step.side = nearer_side(cell.values.at(request_.good), cell.values.at(commit),
                               cell.values.at(request_.bad), goal());
-      if (step.side && step.side->is_clear()) break;
+      if (step.side && step.side->is_clear() && rounds >= least_rounds) break;
     }
     keep_rounds_of_ends(cell);
-    step.change = change_between(cell.values.at(request_.good), cell.values.at(commit));
+    step.change = change_between(cell.values.at(request_.good), cell.values.at(commit), goal());
     skips_in_a_row_ = step.side ? 0 : skips_in_a_row_ + 1;
     if (!step.side) {
       step.problem =
@@ -182,7 +202,7 @@ class Bisector {
       const CellRounds cell = measure(commits, rounds).front();
       const RoundValues& before = cell.values.at(result_.parent);
       const Finding finding = find_regression(before, cell.values.at(commit), goal(), threshold, 1);
-      result_.change = change_between(before, cell.values.at(commit));
+      result_.change = change_between(before, cell.values.at(commit), goal());
       result_.is_confirmed = finding == Finding::worse;
       if (finding != Finding::unclear || (rounds > 1 && !result_.change)) return;
     }
@@ -192,8 +212,8 @@ class Bisector {
   const Repository& repository_;
   CommitRuns& runs_;
   const std::function<void(std::string_view)>& on_progress_;
-  Strings good_{request_.good};
-  std::string first_bad_ = request_.bad;  // the earliest so far
+  Strings good_;
+  std::string first_bad_;  // the earliest so far
   std::set<std::string> skipped_;
   size_t skips_in_a_row_ = 0;
   size_t suspects_left_ = 0;

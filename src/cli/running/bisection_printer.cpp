@@ -70,7 +70,7 @@ std::string bisection_as_text(const BisectRequest& request, const Bisection& bis
   std::string text =
       bisection.is_confirmed ? "The first bad commit is:\n"
       : candidates.size() == 1
-          ? "No commit was found. The steps led to this one, but it is not clearly worse than its parent:\n"
+          ? "No commit was found. The steps led to this one, but it does not clearly explain the loss:\n"
           : "The first bad commit is one of these. All but the last give no result, so they cannot be told "
             "apart:\n";
   for (const std::string& commit : std::span(candidates).last(std::min(candidates.size(), kMaxListed))) {
@@ -92,8 +92,7 @@ std::string bisection_as_text(const BisectRequest& request, const Bisection& bis
   if (!bisection.change) return text;
   if (!bisection.is_confirmed) {
     text +=
-        "Many commits may each lose a little, or noise has misled a step. To measure on, raise "
-        "--max-repeats.\n";
+        "Many commits may each lose a little. If the machine is noisy, raise --max-repeats.\n";
   } else if (bisection.change->loss(goal) < 0.6 * bisection.total.loss(goal)) {
     text += "Other commits may lose the rest. To find them, bisect the ranges before and after this one.\n";
   }

@@ -100,6 +100,7 @@ std::vector<CellRounds> CommitRuns::measure(const Strings& commits, uint32_t rou
   apply_plan(plan, run);
   const SelectionCounts found = count_selection(plan.selection, run.state());
   if (found.to_run + found.to_skip > 0) {
+    has_launched_ = has_launched_ || found.to_run > 0;
     plan.backend->prepare_host(found.with_work);
     const ExitCode code = RunSession(plan, run, found, {.quiet = true, .is_isolated = true}).run();
     const SelectionCounts left = count_selection(plan.selection, run.state());

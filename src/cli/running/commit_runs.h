@@ -27,6 +27,8 @@ class CommitRuns {
   // Returns the spec as it is run for these commits. It throws if that cannot be bisected.
   Spec spec_for(const Strings& commits) const;
   std::string folder_for(const Strings& commits) const;
+  // Returns whether any call has had to launch a trial.
+  bool has_launched() const { return has_launched_; }
   // From now on, measures only the cell with this CellRounds::hash.
   void narrow_to(uint64_t cell) { cell_ = cell; }
   // Returns the metric's values in the first `rounds`. It throws if the run ends before they have finished.
@@ -38,6 +40,7 @@ class CommitRuns {
   RunFlags flags_;
   std::string folder_;
   std::optional<uint64_t> cell_;
+  bool has_launched_ = false;
 };
 
 }  // namespace onward

@@ -46,7 +46,8 @@ constexpr std::array kRulesBeforeMemory{
         {Meaning::recovery},
         R"((?i)recover(ed|ing)? from (an? )?(oom|out.of.memory)|batch size \d+ failed, trying|falling back to (the )?cpu)"
         R"(|(retrying|trying again|continuing) with (a )?(smaller|batch|micro)|(reducing|halving) (the )?batch.size|skipping (this )?batch)"
-        R"(|(\boom\b|out.of.memory|alloc).*\b(retrying|fall(ing|s)? back|skipping|continuing|ignoring|retract))"},
+        R"(|(\boom\b|out.of.memory|(fail|unable|cannot|n[o']t).*alloc|alloc.*fail))"
+        R"(.*\b(retrying|fall(ing|s)? back|skipping|continuing|ignoring|retract))"},
     SignatureRule{{Meaning::handling}, R"(During handling of the above exception)"},
     SignatureRule{{Meaning::rethrow}, R"(was the direct cause of the following)"},
     SignatureRule{{Meaning::cleanup}, R"(Exception ignored (in|on|while)|Error in (atexit|sys\.excepthook))"},
