@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from harness import ONWARD, ROOT, Figure, onward_json, report, run_spec, scratch_folder, timed
@@ -21,10 +21,12 @@ INSTALL = """
 """
 CELLS = 100
 STEP_RUNS = 10
+STEP_HISTORIES = 20  # Each of their cells has a step, so a few are enough.
 
-# A history has a series for each cell. A detector returns the positions of the changes in each series.
+# A history has a series for each cell, and its changes are a list of positions for each cell.
 History = list[list[float]]
-Detector = Callable[[History], list[list[int]]]
+Changes = list[list[int]]
+Detector = Callable[[Iterable[History]], list[Changes]]
 
 
 def normal(rng: random.Random, runs: int) -> list[float]:
@@ -76,7 +78,7 @@ def make_history(seed: str, noise: str, runs: int, step: float, cells: int = CEL
     ]
 
 
-def with_onward(history: History) -> list[list[int]]:
+def changes_by_onward(history: History) -> Changes:
     lines = [
         f"{run},c{cell},{value:.6g}"
         for cell, values in enumerate(history)
@@ -86,26 +88,35 @@ def with_onward(history: History) -> list[list[int]]:
         path = Path(folder, "history.csv")
         path.write_text("\n".join(["night,name,time_s", *lines, ""]))
         answer = onward_json("history", str(path), "--by", "night", "--metric", "time_s")
-    found: list[list[int]] = [[] for _ in history]
+    found: Changes = [[] for _ in history]
     for change in answer["changes"]:
         found[int(change["key"]["name"][1:])].append(change["position"])
     return found
 
 
-def with_otava(history: History) -> list[list[int]]:
+def with_onward(histories: Iterable[History]) -> list[Changes]:
+    return [changes_by_onward(history) for history in histories]
+
+
+def with_otava(histories: Iterable[History]) -> list[Changes]:
     command = [str(ROOT / "build/otava/bin/python"), str(ROOT / "bench/with_otava.py")]
-    found: list[list[int]] = json.loads(subprocess.check_output(command, input=json.dumps(history).encode()))
+    found: list[Changes] = json.loads(
+        subprocess.check_output(command, input=json.dumps([*histories]).encode())
+    )
     return found
 
 
 def percent_with_an_alarm(detect: Detector, seeds: list[str], noise: str, runs: int) -> float:
-    return 100 * statistics.fmean(any(detect(make_history(seed, noise, runs, 0))) for seed in seeds)
+    found = detect(make_history(seed, noise, runs, 0) for seed in seeds)
+    return 100 * statistics.fmean(any(changes) for changes in found)
 
 
 def percent_placed(detect: Detector, seeds: list[str], noise: str, runs: int) -> float:
-    found = [positions for seed in seeds for positions in detect(make_history(seed, noise, runs, 3))]
+    found = detect(make_history(seed, noise, runs, 3) for seed in seeds[:STEP_HISTORIES])
     return 100 * statistics.fmean(
-        any(abs(p - (runs - STEP_RUNS)) <= 1 for p in positions) for positions in found
+        any(abs(position - (runs - STEP_RUNS)) <= 1 for position in positions)
+        for changes in found
+        for positions in changes
     )
 
 
@@ -121,7 +132,7 @@ def measure_rates(options: argparse.Namespace) -> list[Figure]:
                 for case in [(with_onward, seeds), (with_otava, few)]
             )
             placed, peer_placed = (
-                percent_placed(*case, noise, runs) for case in [(with_onward, seeds[:20]), (with_otava, few)]
+                percent_placed(*case, noise, runs) for case in [(with_onward, seeds), (with_otava, few)]
             )
             figures += [
                 Figure(f"False alarms, {noise}, {runs} runs", alarms, 5, "%", f"Otava: {peer_alarms:.3g}%."),
@@ -153,8 +164,8 @@ def time_history(name: str, folder: Path, sources: list[str], detail: str = "") 
 def measure_times(seed: str) -> list[Figure]:
     history = make_history(seed, "normal", 365, 3, cells=1000)
     start = time.perf_counter()
-    with_otava(history[:CELLS])
-    otava_seconds = (time.perf_counter() - start) * len(history) / CELLS
+    with_otava([history])
+    otava_seconds = time.perf_counter() - start
     with scratch_folder() as name:
         folder = Path(name)
         files = [f"night-{run}.csv" for run in range(365)]
@@ -165,7 +176,7 @@ def measure_times(seed: str) -> list[Figure]:
             "files",
             folder,
             files,
-            f"Otava's detector alone: {otava_seconds:.0f} s, from a tenth of the cells.",
+            f"Otava's detector alone: {otava_seconds:.3g} s.",
         )
 
         # A year of real runs would take long, so seven are copied in turn, with hard links.
@@ -190,7 +201,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", default="held-out", help="use another one while you tune the detector")
     parser.add_argument("--histories", type=int, default=200)
-    parser.add_argument("--otava-histories", type=int, default=10)
+    parser.add_argument("--otava-histories", type=int, default=20)
     parser.add_argument("--runs", type=int, nargs="+", default=[30, 100, 365])
     parser.add_argument("--only", choices=["rates", "times"])
     options = parser.parse_args()

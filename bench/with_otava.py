@@ -1,4 +1,4 @@
-"""Runs Apache Otava's detector, on its default settings. It reads a list of series, and prints their changes."""
+"""Runs Apache Otava's detector, on its default settings. It reads a list of histories, and prints their changes."""
 
 import json
 import sys
@@ -12,4 +12,4 @@ def positions_in(values: list[float]) -> list[int]:
 
 
 if __name__ == "__main__":
-    print(json.dumps([positions_in(values) for values in json.load(sys.stdin)]))
+    print(json.dumps([[positions_in(values) for values in history] for history in json.load(sys.stdin)]))

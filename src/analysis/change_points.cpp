@@ -74,7 +74,8 @@ struct LevelMoments {
       if (deviations[i] <= limit || values.size() <= kMinLevelLength) kept.push_back(values[i]);
     }
     count = static_cast<double>(kept.size());
-    mean = mean_of(kept);
+    // Equal values have exactly their own mean, whatever the rounding.
+    mean = std::ranges::min(kept) == std::ranges::max(kept) ? kept.front() : mean_of(kept);
     for (size_t i = 0; i < kept.size(); ++i) {
       squares += (kept[i] - mean) * (kept[i] - mean);
       if (i > 0) products += (kept[i] - mean) * (kept[i - 1] - mean);
@@ -90,7 +91,7 @@ struct LevelMoments {
 // The result of Student's test on two levels.
 struct StepTest {
   double p_value = 1;  // two-sided
-  double size = 0;     // the step, in standard deviations
+  double size = 0;     // the step in standard deviations; infinite if both levels are constant
 };
 
 // `noise` is the whole series' standard deviation, and `rounding` the least that its digits allow.
@@ -112,8 +113,10 @@ StepTest test_step(Values before, Values after, double noise, double rounding) {
   const double correlation = std::clamp(estimate - 1 / std::sqrt(freedom), 0.0, kMaxCorrelation);
   const double t = step / std::sqrt(squared_error * (1 + correlation) / (1 - correlation));
   if (!std::isfinite(t)) return {};  // The values are so large that their squares overflow.
+  const bool is_exact =
+      squares == 0 && a.count + b.count == static_cast<double>(before.size() + after.size());
   return {2 * cdf(boost::math::students_t_distribution<double, InDouble>(freedom), -t),
-          step / std::sqrt(variance)};
+          is_exact ? INFINITY : step / std::sqrt(variance)};
 }
 
 // Estimates the chance that values drawn from the longer level would rank as far to one side of it as those

@@ -6,14 +6,14 @@
 namespace onward {
 namespace {
 
-constexpr std::string_view kDateColumns = "date Date timestamp Timestamp datetime created_at";
+constexpr std::string_view kDateColumns = "date Date DATE timestamp Timestamp datetime created_at";
 
 bool is_from_run_folder(const Row& row) { return row.conditions.context != 0; }
 
 // A run folder's parameters are settings that somebody chose, so there `sha` may well be an algorithm.
 const Strings& commit_names(bool in_run_folder) {
   static const Strings plain =
-      words_of("commit Commit commit_id commit_hash commit_sha git_commit git_hash git_sha");
+      words_of("commit Commit COMMIT commit_id commit_hash commit_sha git_commit git_hash git_sha");
   static const Strings in_files = words_of(join(plain, " ") + " sha SHA");
   return in_run_folder ? plain : in_files;
 }
@@ -70,10 +70,6 @@ bool differ_only_in_numbers(const Strings& names) {
   return rests.size() == 1;
 }
 
-bool are_dated(const std::vector<HistoryRun>& runs) {
-  return std::ranges::all_of(runs, [](const HistoryRun& run) { return run.time.has_value(); });
-}
-
 class SequenceBuilder {
  public:
   SequenceBuilder(const Dataset& data, SequenceOptions options) : data_(data), options_(std::move(options)) {
@@ -100,6 +96,7 @@ class SequenceBuilder {
     } else {
       divide_by_param();
     }
+    std::ranges::copy(left_out_.lines(), std::back_inserter(result_.warnings));
     return std::move(result_);
   }
 
@@ -109,12 +106,19 @@ class SequenceBuilder {
     return date ? time_in(*date) : row.timestamp;
   }
 
-  // Appends a run for each label, in the order in which the labels first appear.
-  void add_runs(const std::vector<const Row*>& rows, const std::function<std::string(const Row&)>& label_of) {
+  // Appends a run for each label, in the order in which the labels first appear. `what` says what they are.
+  void add_runs(const std::vector<const Row*>& rows, const std::string& prefix, const std::string& what,
+                const std::function<std::string(const Row&)>& label_of) {
     std::unordered_map<std::string, size_t> positions;
     for (const Row* row : rows) {
-      const auto [entry, is_new] = positions.emplace(label_of(*row), result_.runs.size());
-      if (is_new) result_.runs.push_back({data_.batches[row->batch].source, entry->first});
+      const std::string& source = data_.batches[row->batch].source;
+      const std::string label = label_of(*row);
+      if (label.empty()) {
+        left_out_.add(what, fmt::format("a trial in {} has no {}, and is left out.", source, what));
+        continue;
+      }
+      const auto [entry, is_new] = positions.emplace(label, result_.runs.size());
+      if (is_new) result_.runs.push_back({source, prefix + label});
       HistoryRun& run = result_.runs[entry->second];
       run.rows.push_back(row);
       if (!run.time) run.time = time_of(*row);
@@ -123,14 +127,11 @@ class SequenceBuilder {
 
   void divide_by_param() {
     std::vector<const Row*> rows;
-    for (const Row& row : data_.rows) {
-      if (!row.lookup(options_.by).is(Value::Kind::null)) rows.push_back(&row);
-    }
-    if (rows.size() < data_.rows.size()) {
-      result_.warnings.push_back(fmt::format(
-          "left out {} with no {}.", count_of(data_.rows.size() - rows.size(), "trial"), options_.by));
-    }
-    add_runs(rows, [&](const Row& row) { return row.lookup(options_.by).spelling(); });
+    for (const Row& row : data_.rows) rows.push_back(&row);
+    add_runs(rows, "", options_.by, [&](const Row& row) {
+      const Value value = row.lookup(options_.by);
+      return value.is(Value::Kind::null) ? "" : value.spelling();
+    });
     // A revision such as 1234567 is no number, and a run lists its revisions in order.
     if (options_.keeps_order || options_.by == "revision") return;
     const auto sort_if_all_have = [&](const auto& rank_of) {
@@ -153,45 +154,46 @@ class SequenceBuilder {
     }
   }
 
-  // A run folder is one run, although a resume may have changed its commit. A table may hold many.
-  void divide_batch(const Batch& batch, const std::vector<const Row*>& rows) {
-    const bool is_file = !batch.is_part_of_history &&
-                         std::ranges::none_of(rows, [](const Row* row) { return is_from_run_folder(*row); });
-    const auto day_of = [&](const Row& row) -> std::string {
-      if (const auto time = time_of(row)) return is_file ? format_timestamp(*time).substr(0, 10) : "";
-      // A day that cannot be read, such as 01/02/2026, still tells the runs apart.
-      const bool are_days = !date_params_.empty() && lower(date_params_.front()) == "date";
-      const Value* date = are_days ? first_param(row, date_params_) : nullptr;
-      return date ? date->spelling() : "";
-    };
-    const auto commit_in = [&](const Row& row) {
-      const Value* commit = first_param(row, commit_params_);
-      return commit ? commit->spelling() : is_file ? row.conditions.commit : "";
-    };
-    // One night's results may span two days, so they need a third to be a history.
-    const bool has_days = has_values(rows, day_of, 3);
-    const bool has_commits = has_values(rows, commit_in, 2);
-    if (has_days || has_commits) {
-      const std::string prefix = has_several_sources_ ? batch.source + " " : "";
-      return add_runs(rows, [&](const Row& row) {
-        return prefix +
-               std::string(trim((has_days ? day_of(row) : "") + " " + (has_commits ? commit_in(row) : "")));
-      });
-    }
-    HistoryRun& run = result_.runs.emplace_back(HistoryRun{batch.source, batch.source, batch.time, rows});
-    if (const Value* date = first_param(*rows.front(), date_params_); date && time_in(*date))
-      run.time = time_in(*date);
-    if (batch.is_part_of_history && batch.time) {
-      run.label = (has_several_sources_ ? batch.source + " " : "") + format_timestamp(*batch.time);
-    }
+  // Returns the row's day in UTC. One that cannot be read, such as 01/02/2026, still tells the runs apart.
+  std::string day_of(const Row& row) const {
+    if (const auto time = time_of(row)) return format_timestamp(*time).substr(0, 10);
+    const Value* date = first_param(row, date_params_);
+    return date && lower(date_params_.front()) == "date" ? date->spelling() : "";
   }
 
-  // Returns whether the rows have at least `count` different texts that are not empty.
-  static bool has_values(const std::vector<const Row*>& rows,
-                         const std::function<std::string(const Row&)>& text_of, size_t count) {
-    Strings seen{""};
-    for (size_t i = 0; i < rows.size() && seen.size() <= count; ++i) add_unique(seen, text_of(*rows[i]));
-    return seen.size() > count;
+  // A run folder is one run, although a resume may have changed its day and its commit. A table may hold
+  // many.
+  void divide_batch(const Batch& batch, const std::vector<const Row*>& rows) {
+    const bool is_table = !batch.is_part_of_history &&
+                          std::ranges::none_of(rows, [](const Row* row) { return is_from_run_folder(*row); });
+    const auto commit_in = [&](const Row& row) {
+      const Value* commit = first_param(row, commit_params_);
+      return commit ? commit->spelling() : is_table ? row.conditions.commit : "";
+    };
+    std::map<std::string, std::set<std::string>> commits_by_day;
+    std::set<std::string> commits;
+    for (const Row* row : rows) {
+      std::set<std::string>& of_its_day = commits_by_day[is_table ? day_of(*row) : ""];
+      if (const std::string commit = commit_in(*row); !commit.empty())
+        of_its_day.insert(*commits.insert(commit).first);
+    }
+    commits_by_day.erase("");
+    const std::string prefix = has_several_sources_ ? batch.source + " " : "";
+    // One night's results may span two days, so they need a third to be a history.
+    if (commits_by_day.size() > 2) {
+      add_runs(rows, prefix, "date", [&](const Row& row) {
+        const std::string day = day_of(row);
+        const bool has_commits = !day.empty() && commits_by_day.at(day).size() > 1;
+        return has_commits ? day + " " + short_commit(commit_in(row)) : day;
+      });
+    } else if (commits.size() > 1) {
+      add_runs(rows, prefix, "commit", [&](const Row& row) { return short_commit(commit_in(row)); });
+    } else {
+      const std::string label =
+          batch.is_part_of_history && batch.time ? prefix + format_timestamp(*batch.time) : batch.source;
+      const bool has_date = first_param(*rows.front(), date_params_) != nullptr;
+      result_.runs.push_back({batch.source, label, has_date ? time_of(*rows.front()) : batch.time, rows});
+    }
   }
 
   void order_by_date_or_name() {
@@ -204,20 +206,23 @@ class SequenceBuilder {
       std::ranges::stable_sort(runs, {},
                                [](const HistoryRun& run) { return with_padded_numbers(run.source); });
     }
-    if (are_dated(runs)) {
-      std::ranges::stable_sort(runs, {}, &HistoryRun::time);
-    } else if (runs.size() > 1) {
-      const std::string order = is_numbered ? "by the numbers in their names" : "as given";
-      const std::string text =
-          fmt::format("{} has no date that starts with its year, so the runs are ordered {}, from {} to {}.",
-                      std::ranges::find(runs, std::optional<Timestamp>(), &HistoryRun::time)->label, order,
-                      runs.front().label, runs.back().label);
-      if (is_from_pattern && !is_numbered) {
-        result_.warnings.push_back(
-            text + " That order is alphabetical: if it is not that of time, list them oldest first.");
-      } else {
-        result_.notes.push_back(text);
-      }
+    const size_t dated =
+        std::ranges::count_if(runs, [](const HistoryRun& run) { return run.time.has_value(); });
+    if (dated == runs.size()) std::ranges::stable_sort(runs, {}, &HistoryRun::time);
+    if (dated == runs.size() || runs.size() < 2) return;
+    const std::string order = fmt::format("so the runs are ordered {}, from {} to {}.",
+                                          is_numbered ? "by the numbers in their names" : "as given",
+                                          runs.front().label, runs.back().label);
+    if (dated > 0 || !date_params_.empty()) {
+      const auto undated = std::ranges::find(runs, std::optional<Timestamp>(), &HistoryRun::time);
+      result_.warnings.push_back(fmt::format("'{}' has no date like 2026-01-31, {}", undated->label, order));
+    } else if (is_from_pattern && !is_numbered) {
+      result_.warnings.push_back(
+          fmt::format("there are no dates, {} That order is alphabetical: if it is not that of time, list "
+                      "them oldest first.",
+                      order));
+    } else {
+      result_.notes.push_back("there are no dates, " + order);
     }
   }
 
@@ -226,6 +231,7 @@ class SequenceBuilder {
   Strings date_params_;
   Strings commit_params_;
   bool has_several_sources_ = false;
+  Warnings left_out_;
   RunSequence result_;
 };
 
@@ -239,6 +245,12 @@ Strings date_and_commit_columns() {
   Strings names = words_of(kDateColumns);
   std::ranges::copy(commit_names(false), std::back_inserter(names));
   return names;
+}
+
+std::string short_commit(const std::string& commit) {
+  const bool is_hash =
+      commit.size() >= 40 && commit.find_first_not_of("0123456789abcdef") == std::string::npos;
+  return is_hash ? commit.substr(0, 10) : commit;
 }
 
 std::string commit_of(const Row& row) {

@@ -35,5 +35,7 @@ Strings date_and_commit_columns();
 
 // Returns the commit that the row measured, or "" if it is unknown.
 std::string commit_of(const Row& row);
+// Shortens a whole hash as git does, and leaves other text alone.
+std::string short_commit(const std::string& commit);
 
 }  // namespace onward

@@ -171,10 +171,27 @@ def test_one_table_with_dates_is_a_history_whose_repeats_are_not_runs(lab, colum
     found = lab.json("history", "all.csv")
     assert brief(found["changes"]) == CHANGES
     assert found["changes"][1]["commit"] == commit(18)
-    assert found["changes"][1]["run"].startswith(str(day(18)))
+    assert found["changes"][1]["run"] == str(day(18))
     assert [(p["value"], p["n"]) for p in found["series"][0]["points"]] == [
         (pytest.approx(value), 4) for value in SERIES["steady"]
     ]
+
+
+def test_a_table_has_a_run_for_each_commit_and_says_where_its_dates_fall_short(lab):
+    def history(header, spell, extra=()):
+        lines = [f"{spell(night)},{SERIES['slower'][night]}" for night in range(30)]
+        lab.write("all.csv", "\n".join([f"{header},time_s", *lines, *extra, ""]))
+        (change,) = lab.json("history", "all.csv")["changes"]
+        return change["run"], lab.onward("history", "all.csv").stderr
+
+    assert history("commit", commit)[0] == commit(18)[:10]
+    assert (
+        history("date,commit", lambda night: f"{day(night // 3)},{commit(night)}")[0]
+        == f"{day(6)} {commit(18)[:10]}"
+    )
+    run, messages = history("date", lambda night: f"{day(night):%d/%m/%Y}")
+    assert run == "19/01/2026" and "warning: '01/01/2026' has no date like 2026-01-31" in messages
+    assert "has no date, and is left out" in history("date", day, [",9.5"])[1]
 
 
 def test_dates_inside_files_decide_their_order(lab):

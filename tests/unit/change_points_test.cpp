@@ -110,6 +110,11 @@ TEST(ChangePoints, FindsAnyStepInASeriesWithNoNoise) {
   EXPECT_EQ(positions_in(raised(std::vector<double>(365, 8e9), 300, 365, 512)), Positions{300});
 }
 
+TEST(ChangePoints, AShortSeriesOfCountsNeedsNoLargeStepIfItIsSearchedAlone) {
+  EXPECT_EQ(find_change_points({1, 1, 1, 1, 1, 2, 2, 2, 2, 2}, 1, 0.05).confirmed.size(), 1U);
+  EXPECT_EQ(positions_in({1, 1, 1, 1, 1, 2, 2, 2, 2, 2}), Positions{});
+}
+
 TEST(ChangePoints, ACountThatFlickersHasNotChanged) {
   std::mt19937_64 random(16);
   for (int i = 0; i < 200; ++i) {

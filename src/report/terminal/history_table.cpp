@@ -29,13 +29,6 @@ void append_values(const Fields& fields, std::vector<Value>& row) {
   for (const Field& field : fields) row.push_back(field.value);
 }
 
-// Shortens a whole hash as git does, and leaves other text alone.
-std::string short_commit(const std::string& commit) {
-  const bool is_hash =
-      commit.size() >= 40 && commit.find_first_not_of("0123456789abcdef") == std::string::npos;
-  return is_hash ? commit.substr(0, 10) : commit;
-}
-
 }  // namespace
 
 Table full_change_table(const History& history) {
