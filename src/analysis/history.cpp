@@ -10,7 +10,7 @@
 namespace onward {
 namespace {
 
-HistoryPoint point_of(size_t run, const std::vector<IndexedRow>& repeats, const std::string& metric) {
+HistoryPoint point_in_run(size_t run, const std::vector<IndexedRow>& repeats, const std::string& metric) {
   HistoryPoint point{.run = run};
   std::vector<double> values;
   for (const IndexedRow& indexed : repeats) {
@@ -103,7 +103,7 @@ class HistoryAnalysis {
         std::vector<IndexedRow> repeats;
         for (const Row* row : run.rows) repeats.emplace_back(*row);
         for (HistorySeries& series : own)
-          series.points.push_back(point_of(run.run, repeats, series.objective.metric));
+          series.points.push_back(point_in_run(run.run, repeats, series.objective.metric));
       }
     });
     std::erase_if(all, [&](const HistorySeries& series) {

@@ -13,7 +13,7 @@ bool is_from_run_folder(const Row& row) { return row.conditions.context != 0; }
 // A run folder's parameters are settings that somebody chose, so there `sha` may well be an algorithm.
 const Strings& commit_names(bool in_run_folder) {
   static const Strings plain =
-      words_of("commit Commit COMMIT commit_id commit_hash commit_sha git_commit git_hash git_sha");
+      words_of("commit Commit COMMIT commit_id commit_hash commit_sha git_commit git_hash git_rev git_sha");
   static const Strings in_files = words_of(join(plain, " ") + " sha SHA");
   return in_run_folder ? plain : in_files;
 }

@@ -5,7 +5,7 @@
 
 namespace onward {
 
-void write_history(const History& history, json::Writer& out) {
+void write_run_history(const History& history, json::Writer& out) {
   out.begin_object().key("summary").string(describe_history(history));
   runs_as_value(history).write_json(out.key("runs"));
   out.key("changes").begin_array();

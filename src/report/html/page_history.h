@@ -5,6 +5,6 @@
 namespace onward {
 
 // Writes the object that the History view draws. web/src/types.d.ts describes it.
-void write_history(const History& history, json::Writer& out);
+void write_run_history(const History& history, json::Writer& out);
 
 }  // namespace onward

@@ -48,7 +48,7 @@ class OverviewWriter {
     for (const size_t position : report_.row_order()) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
     if (report_.comparison) write_comparison(*report_.comparison);
-    if (report_.history) write_history(*report_.history, out_.key("history"));
+    if (report_.history) write_run_history(*report_.history, out_.key("history"));
     write_runs(report_, out_);
     write_notes();
     out_.end_object();
