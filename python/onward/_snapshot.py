@@ -43,7 +43,9 @@ class _Snapshot:
         if not (spec.has_location and spec.origin):
             return spec
         # A strict editable install is a folder of links to the files.
-        folder, name = os.path.split(os.path.realpath(spec.origin) if os.path.islink(spec.origin) else spec.origin)
+        folder, name = os.path.split(
+            os.path.realpath(spec.origin) if os.path.islink(spec.origin) else spec.origin
+        )
         copied = self.copy_of_folder(folder)
         path = copied and os.path.join(copied, name)
         if not path or os.path.islink(path) or not os.path.isfile(path):
@@ -61,7 +63,9 @@ class _Snapshot:
         places = (os.path.join(self._copy, parent, name, "__init__.py") for parent in ("", "src", "python"))
         if any(map(os.path.isfile, places)) and not os.path.realpath(origin).startswith(self._copy):
             with open(notes, "a", encoding="utf-8", errors="replace") as file:
-                file.write(f"it imported {name} from {os.path.dirname(origin)}, and not from its own copy of the code\n")
+                file.write(
+                    f"it imported {name} from {os.path.dirname(origin)}, and not from its own copy of the code\n"
+                )
 
 
 def import_from_copy(copy: str, original: str) -> None:

@@ -15,7 +15,9 @@ using Commits = std::vector<RoundValues>;
 Commits whole_rounds(const Commits& commits) {
   Commits whole(commits.size());
   for (size_t round = 0; round < commits.front().size(); ++round) {
-    if (!std::ranges::all_of(commits, [&](const RoundValues& values) { return std::isfinite(values[round]); })) continue;
+    if (!std::ranges::all_of(commits,
+                             [&](const RoundValues& values) { return std::isfinite(values[round]); }))
+      continue;
     for (size_t i = 0; i < commits.size(); ++i) whole[i].push_back(commits[i][round]);
   }
   return whole;
@@ -29,13 +31,14 @@ bool are_positive(const Commits& commits) {
 Commits plain_scores(Commits commits, Goal goal) {
   const bool takes_logarithm = are_positive(commits);
   for (RoundValues& values : commits) {
-    for (double& value : values) value = (goal == Goal::min ? 1 : -1) * (takes_logarithm ? std::log(value) : value);
+    for (double& value : values)
+      value = (goal == Goal::min ? 1 : -1) * (takes_logarithm ? std::log(value) : value);
   }
   return commits;
 }
 
-// Replaces each score by the square root of its rank among all. A noisy neighbour makes some trials far worse, and leaves
-// the others as they were, so the order of the best ones says the most.
+// Replaces each score by the square root of its rank among all. A noisy neighbour makes some trials far
+// worse, and leaves the others as they were, so the order of the best ones says the most.
 Commits rank_scores(Commits scores) {
   std::vector<double> sorted;
   for (const RoundValues& values : scores) sorted.insert(sorted.end(), values.begin(), values.end());
@@ -49,17 +52,20 @@ Commits rank_scores(Commits scores) {
   return scores;
 }
 
-// Tests by Student's t whether the last commit's scores are above or below the mean of the others' in the same round.
+// Tests by Student's t whether the last commit's scores are above or below the mean of the others' in the
+// same round.
 NearerSide test_last(const Commits& scores) {
   std::vector<double> excesses = scores.back();
   for (const RoundValues& other : std::span(scores).first(scores.size() - 1)) {
-    for (size_t round = 0; round < excesses.size(); ++round) excesses[round] -= other[round] / static_cast<double>(scores.size() - 1);
+    for (size_t round = 0; round < excesses.size(); ++round)
+      excesses[round] -= other[round] / static_cast<double>(scores.size() - 1);
   }
   const std::optional<PairedTest> test = paired_test(std::vector<double>(excesses.size()), excesses);
   return {mean_of(excesses) >= 0, test.value_or(PairedTest()).p_value};
 }
 
-// Takes the clearer of two tests: that of the values, which needs few rounds on a quiet machine, and that of their ranks.
+// Takes the clearer of two tests: that of the values, which needs few rounds on a quiet machine, and that of
+// their ranks.
 NearerSide is_last_worse(const Commits& commits, Goal goal) {
   const Commits scores = plain_scores(commits, goal);
   NearerSide by_ranks = test_last(rank_scores(scores));
@@ -89,15 +95,18 @@ std::optional<RoundChange> change_between(const RoundValues& before, const Round
   }
   RoundChange found{.before = median_of(both[0]), .rounds = changes.size()};
   found.after = has_ratios ? found.before * median_of(changes) : found.before + median_of(changes);
-  if (const NearerSide test = is_last_worse(both, goal); test.is_bad == (found.loss(goal) >= 0)) found.p_value = test.p_value;
+  if (const NearerSide test = is_last_worse(both, goal); test.is_bad == (found.loss(goal) >= 0))
+    found.p_value = test.p_value;
   return found;
 }
 
-Finding find_regression(const RoundValues& before, const RoundValues& after, Goal goal, double threshold, size_t tests) {
+Finding find_regression(const RoundValues& before, const RoundValues& after, Goal goal, double threshold,
+                        size_t tests) {
   const std::optional<RoundChange> found = change_between(before, after, goal);
   if (!found) return Finding::unclear;
   if (found->loss(goal) > 0 && found->loss(goal) >= threshold) {
-    return found->p_value * static_cast<double>(tests) <= kSignificanceOfLook ? Finding::worse : Finding::unclear;
+    return found->p_value * static_cast<double>(tests) <= kSignificanceOfLook ? Finding::worse
+                                                                              : Finding::unclear;
   }
   RoundValues at_threshold = before;
   for (double& value : at_threshold) value += std::abs(value) * (goal == Goal::min ? threshold : -threshold);
@@ -107,7 +116,8 @@ Finding find_regression(const RoundValues& before, const RoundValues& after, Goa
 
 bool NearerSide::is_clear() const { return p_value <= kSignificanceOfLook; }
 
-std::optional<NearerSide> nearer_side(const RoundValues& good, const RoundValues& candidate, const RoundValues& bad, Goal goal) {
+std::optional<NearerSide> nearer_side(const RoundValues& good, const RoundValues& candidate,
+                                      const RoundValues& bad, Goal goal) {
   const Commits all = whole_rounds({good, bad, candidate});
   return all.front().size() < 2 ? std::nullopt : std::optional(is_last_worse(all, goal));
 }

@@ -16,8 +16,8 @@ std::vector<uint32_t> rounds_of_looks(uint32_t max_rounds);
 
 // How one commit differs from another, over the rounds that both have.
 struct RoundChange {
-  double before = 0;  // the median
-  double after = 0;   // that, changed as in the median round
+  double before = 0;   // the median
+  double after = 0;    // that, changed as in the median round
   double p_value = 1;  // one-sided, in the direction from `before` to `after`
   size_t rounds = 0;
 

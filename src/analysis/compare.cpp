@@ -96,8 +96,7 @@ Difference difference_of(const CellPair& pair, const Objective& objective, bool 
                                                                            : ChangeVerdict::inconclusive;
     found.reason = failure;
   } else if (found.before && !found.after) {
-    found.verdict = is_unfinished(*after) ? ChangeVerdict::inconclusive
-                                                                               : ChangeVerdict::removed;
+    found.verdict = is_unfinished(*after) ? ChangeVerdict::inconclusive : ChangeVerdict::removed;
     found.reason = name_of(after->rows.back()->status);
   } else if (!found.before && (is_unfinished(*before) || is_unfinished(*after))) {
     found.verdict = ChangeVerdict::inconclusive;

@@ -5,6 +5,7 @@
 #include "analysis/measurement_warnings.h"
 #include "analysis/stale_results.h"
 #include "base/shell_quote.h"
+#include "base/unicode.h"
 
 namespace onward {
 namespace {
@@ -145,7 +146,8 @@ void warn_of_same_revisions(const Pairing& pairing, Comparison& result) {
 void note_commits(const Dataset& data, Comparison& result) {
   std::map<std::string, std::set<std::string>> commits;
   for (const Row& row : data.rows) {
-    if (row.conditions.is_of_revision) commits[row.lookup(std::string(kRevisionName)).spelling()].insert(row.conditions.commit);
+    if (row.conditions.is_of_revision)
+      commits[row.lookup(std::string(kRevisionName)).spelling()].insert(row.conditions.commit);
   }
   Strings parts;
   for (const auto& [revision, found] : commits) {
@@ -156,10 +158,12 @@ void note_commits(const Dataset& data, Comparison& result) {
 }
 
 void warn_of_unfinished(const Dataset& data, Comparison& result) {
-  const uint64_t count = std::ranges::count_if(data.rows, [](const Row& row) { return !is_finished(row.status); });
+  const uint64_t count =
+      std::ranges::count_if(data.rows, [](const Row& row) { return !is_finished(row.status); });
   if (count == 0) return;
   (2 * count > data.rows.size() ? result.alerts : result.warnings)
-      .push_back(fmt::format("the run is not finished: it has yet to run {} of its {}.", with_commas(count), count_of(data.rows.size(), "trial")));
+      .push_back(fmt::format("the run is not finished: it has yet to run {} of its {}.", with_commas(count),
+                             count_of(data.rows.size(), "trial")));
 }
 
 // The paired test has no use for a value whose partner failed, was never run, or ran at another time.

@@ -66,7 +66,7 @@ void add_run(const Source& source, const ReadOptions& options, Dataset& data) {
   }
   data.batches.push_back({view.run().name(), view.state().starts().front().record.at});
   if (options.keep_runs) data.batches.back().run = opened;
-  data.rows.reserve(data.rows.size() + view.state().trials().size());
+  if (data.rows.empty()) data.rows.reserve(view.state().trials().size());
   const size_t first = data.rows.size();
   std::vector<std::pair<const Trial*, const AnalysisKeys*>> trials;
   view.for_each(options.all, [&](TrialRef ref) {

@@ -38,6 +38,10 @@ class Figures {
     }
     add_torch_memory();
     for (const MetricRule& rule : keys.metrics) {
+      if (const Value* value =
+              rule.fallback.empty() || find_metric(rule.name) ? nullptr : find_metric(rule.fallback)) {
+        set_metric(rule.name, *value);
+      }
       if (rule.from == rule.name) continue;
       if (const Series* series = samples_.find(rule.from)) {
         add_reduced(rule.name, *series, rule);
@@ -170,7 +174,7 @@ class Figures {
   }
 
   void check_presence(const MetricRule& rule) {
-    if (samples_.find(rule.from) || find_metric(rule.name) || !rule.fallback.empty()) return;
+    if (rule.is_optional || samples_.find(rule.from) || find_metric(rule.name)) return;
     warn("absent " + rule.name,
          rule.regex ? fmt::format("has no '{}': its regex matches nothing in the output.", rule.name)
                     : fmt::format("has no '{}'. {}", rule.from, suggestion(rule.from)));

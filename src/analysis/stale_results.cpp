@@ -1,10 +1,10 @@
 #include "analysis/stale_results.h"
 
-#include "spec/repository.h"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
+
+#include "spec/repository.h"
 
 namespace onward {
 namespace {
@@ -108,7 +108,9 @@ Strings moved_revisions(const Dataset& data) {
     const RunStarted& start = batch.run->state().starts().back().record;
     for (const Checkout& checkout : start.checkouts) {
       try {
-        const std::string now = Repository(start.directory).commit_of(checkout.revision == kWorkingTree ? "HEAD" : checkout.revision);
+        const std::string now =
+            Repository(start.directory)
+                .commit_of(checkout.revision == kWorkingTree ? "HEAD" : checkout.revision);
         if (now != checkout.git_commit) add_unique(moved, checkout.revision);
       } catch (const Error&) {
         // The run may be read on another machine, or after its branch was deleted.

@@ -15,7 +15,8 @@ namespace {
 //
 // The user's repository writes the files, so that its filters apply, such as Git LFS, and a partial clone
 // fetches what it lacks. The checkout is a repository of its own that borrows those objects. Otherwise a `git
-// describe` or a `git clean` in the build would reach the repository around the run folder. An absolute link into the repository is turned to the checkout.
+// describe` or a `git clean` in the build would reach the repository around the run folder. An absolute link
+// into the repository is turned to the checkout.
 constexpr const char* kCheckOutScript = R"script(
 set -euo pipefail
 check_out() {
@@ -77,7 +78,8 @@ std::optional<std::string> CheckoutBuilder::run(RunHook hook, const Checkout& ch
                                                 const std::string& directory) {
   constexpr uint64_t kEnd = 512 * kKiB;
   hook.log = log_of(checkout);
-  for (const std::string& name : git_location_variables()) hook.variables.insert(hook.variables.begin(), {name});
+  for (const std::string& name : git_location_variables())
+    hook.variables.insert(hook.variables.begin(), {name});
   // A build that ignores SIGTERM must not go on for long beside that of the next start.
   hook.grace = std::chrono::seconds(1);
   const std::optional<std::string> exit = run_setup(hook, directory, process_);

@@ -256,9 +256,11 @@ AnalysisKeys read_analysis_keys(const YamlNode& scenario, const Strings& paramet
   analysis_key_table().read(scenario, context);
   AnalysisKeys keys = std::move(context.keys);
   if (given(scenario, "pytest")) {
-    // These samples are the rounds of pytest-benchmark. It fills a fixed time with them, so `wall_s` says nothing of
-    // its speed. A plain test has no rounds.
-    const bool has_goal = keys.objective || std::ranges::any_of(keys.metrics, [](const MetricRule& rule) { return rule.goal.has_value(); });
+    // These samples are the rounds of pytest-benchmark. It fills a fixed time with them, so `wall_s` says
+    // nothing of its speed. A plain test has no rounds.
+    const bool has_goal = keys.objective || std::ranges::any_of(keys.metrics, [](const MetricRule& rule) {
+                            return rule.goal.has_value();
+                          });
     MetricRule& rounds = keys.rule("time_s");
     rounds.reduce = rounds.reduce.value_or(Reduce::mean);
     rounds.fallback = "wall_s";

@@ -37,6 +37,7 @@ struct MetricRule {
   uint32_t discard = 0;
   std::optional<Goal> goal;
   std::string unit;
+  bool is_optional = false;  // Whether a trial may lack it without a warning.
   std::string fallback;  // The metric whose value it takes in a trial that lacks it.
 };
 

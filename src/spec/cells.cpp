@@ -153,7 +153,9 @@ const Cell* CellCursor::advance() {
   const bool exists = position_ < crossed_ ? cross() : take_included(grid_->include[position_ - crossed_]);
   ++position_;
   // The revisions of a cell must run on one machine.
-  return exists && (shard_.count == 1 || cell_.hash_without_revision() % shard_.count == shard_.index) ? &cell_ : nullptr;
+  return exists && (shard_.count == 1 || cell_.hash_without_revision() % shard_.count == shard_.index)
+             ? &cell_
+             : nullptr;
 }
 
 std::vector<Cell> all_cells(const std::vector<const Scenario*>& scenarios, Shard shard) {

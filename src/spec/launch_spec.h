@@ -52,7 +52,7 @@ struct ServiceSpec {
   CommandText ready;  // If it is empty, the service is ready once its port accepts a connection.
   Duration timeout = std::chrono::minutes(10);
   uint32_t warmup = 0;  // The scenario's, which each cell needs again after each start.
-  EnvTemplates env;  // Its own, and those of the scenario's that are the same for all its trials.
+  EnvTemplates env;     // Its own, and those of the scenario's that are the same for all its trials.
 };
 
 // Says how to run any trial of one scenario. It is all of the spec that a worker needs.

@@ -26,7 +26,8 @@ std::optional<std::string> repository_of(const std::string& folder) {
 }
 
 const Strings& git_location_variables() {
-  static const Strings names = words_of("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_PREFIX");
+  static const Strings names =
+      words_of("GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_PREFIX");
   return names;
 }
 
@@ -92,7 +93,8 @@ Strings Repository::changed_files(NewFiles new_files) const {
       add_file(std::string(entry.substr(3)), files);
     }
   }
-  // Git does not look at the files that it was told to take as unchanged. Their letters are S or in lower case.
+  // Git does not look at the files that it was told to take as unchanged. Their letters are S or in lower
+  // case.
   const std::string tracked = new_files == NewFiles::included ? git({"ls-files", "-v", "-z"}) : "";
   for (const std::string_view entry : split(tracked, '\0')) {
     if (entry.size() < 3 || (entry[0] != 'S' && entry[0] < 'a')) continue;

@@ -10,7 +10,8 @@ namespace onward {
 // Returns the root of the git repository that holds `folder`, or nothing if there is none.
 std::optional<std::string> repository_of(const std::string& folder);
 
-// Returns the variables by which a git hook's commands find its repository. Whatever runs in another one must lack them.
+// Returns the variables by which a git hook's commands find its repository. Whatever runs in another one must
+// lack them.
 const Strings& git_location_variables();
 
 // Names some code: a commit, and any changes to it that are not committed.

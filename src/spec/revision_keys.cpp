@@ -1,13 +1,13 @@
 #include "spec/revision_keys.h"
 
 #include "base/hash.h"
+#include "base/pattern.h"
 #include "spec/check_templates.h"
 #include "spec/command_builder.h"
 #include "spec/launch_keys.h"
 #include "spec/overlay.h"
 #include "spec/repository.h"
 #include "spec/value_types.h"
-#include "base/pattern.h"
 
 namespace onward {
 namespace {
@@ -27,13 +27,17 @@ void read_revisions(Spec& spec, const YamlNode& node) {
 void read_build(Spec& spec, const YamlNode& node) {
   check_run_hook(node, "build", build_constants(spec, "any folder"));
   spec.build.command = read_command(node, "build");
-  static const Pattern installs_project(R"((\bpip3? install\b[^;&|]* ["']?\.(["'/\[ ;]|$))|setup\.py (install|develop))");
+  static const Pattern installs_project(
+      R"((\bpip3? install\b[^;&|]* ["']?\.(["'/\[ ;]|$))|setup\.py (install|develop))");
   static const Pattern has_own_place(R"(venv|--target|--prefix| -t )");
   const std::string text = spec.build.command.script + join(spec.build.command.arguments, " ");
-  if (!spec.revisions.empty() && installs_project.is_in(text) && (!has_own_place.is_in(text) || contains(text, "{{spec_dir}}/"))) {
+  if (!spec.revisions.empty() && installs_project.is_in(text) &&
+      (!has_own_place.is_in(text) || contains(text, "{{spec_dir}}/"))) {
     throw node.place.error(
-        "every revision would install into the same Python, where the last replaces the others. Give each its own, as "
-        "in 'python -m venv --system-site-packages .venv && .venv/bin/pip install .', and run .venv/bin/python.");
+        "every revision would install into the same Python, where the last replaces the others. Give each "
+        "its own, as "
+        "in 'python -m venv --system-site-packages .venv && .venv/bin/pip install .', and run "
+        ".venv/bin/python.");
   }
 }
 
@@ -42,9 +46,10 @@ void remark_on_scenario(const YamlNode& node, const Scenario& scenario, Spec& sp
   static const Pattern hides_hook(R"(\bPYTHONPATH=[^$\s]*(\s|$)|\bpython[\d.]* -[A-Za-z]*[IES])");
   const CommandText& command = scenario.launch_spec.command;
   if (hides_hook.is_in(command.script + join(command.arguments, " "))) {
-    spec.warnings.push_back(node.find("command")->place.label() +
-                            ": with its own PYTHONPATH, or with -I, -E or -S, Python imports an installed package from "
-                            "your folder and not from the checkout. Set PYTHONPATH under 'env'.");
+    spec.warnings.push_back(
+        node.find("command")->place.label() +
+        ": with its own PYTHONPATH, or with -I, -E or -S, Python imports an installed package from "
+        "your folder and not from the checkout. Set PYTHONPATH under 'env'.");
   }
   if (spec.build.command.empty()) return;
   const std::vector<Variable> given_to_build = constant_variables(spec.build.env, build_constants(spec, ""));
@@ -54,21 +59,26 @@ void remark_on_scenario(const YamlNode& node, const Scenario& scenario, Spec& sp
     const bool is_given = own != spec.build.env.end() && own->second == value &&
                           std::ranges::count(given_to_build, name, &Variable::name) > 0;
     if (is_given || !is_for_compiler.is_in(name)) continue;
-    spec.warnings.push_back(fmt::format("{}: 'build' runs once for each revision, so it does not get {}, which varies.",
-                                        node.find("env")->place.label(), name));
+    spec.warnings.push_back(
+        fmt::format("{}: 'build' runs once for each revision, so it does not get {}, which varies.",
+                    node.find("env")->place.label(), name));
   }
 }
 
 void remark_on_repository(const Repository& repository, Spec& spec) {
-  const auto commit_at = [&](const std::string& name) { return CodeVersion::parse(spec.source.revisions.at(name)).commit; };
+  const auto commit_at = [&](const std::string& name) {
+    return CodeVersion::parse(spec.source.revisions.at(name)).commit;
+  };
   if (contains(spec.revisions, "HEAD") && !contains(spec.revisions, kWorkingTree) &&
       !repository.changed_files(Repository::NewFiles::left_out).empty()) {
     spec.notes.emplace_back("HEAD lacks your uncommitted changes. The revision . has them.");
   }
   const std::string first = commit_at(spec.revisions.front());
   const std::string last = commit_at(spec.revisions.back());
-  if (spec.revisions.size() > 3 && first != last && repository.git({"rev-list", "--max-count=1", last, "^" + first}).empty()) {
-    spec.warnings.emplace_back("'revisions' has the newest first, but 'history --by revision' takes the first for the oldest.");
+  if (spec.revisions.size() > 3 && first != last &&
+      repository.git({"rev-list", "--max-count=1", last, "^" + first}).empty()) {
+    spec.warnings.emplace_back(
+        "'revisions' has the newest first, but 'history --by revision' takes the first for the oldest.");
   }
 }
 

@@ -1,20 +1,22 @@
 #include "worker/service.h"
 
+#include "base/number.h"
 #include "base/pattern.h"
 #include "diagnosis/logs/log_diagnosis.h"
+#include "diagnosis/logs/out_of_memory.h"
 #include "diagnosis/outcome.h"
 #include "os/async_subprocess.h"
 #include "os/clock.h"
 #include "os/port.h"
 #include "worker/exit_analysis.h"
 #include "worker/process_tree.h"
-#include "diagnosis/logs/out_of_memory.h"
-#include "base/number.h"
 
 namespace onward {
 namespace {
 
 constexpr Duration kShortPause = std::chrono::milliseconds(5);
+// The last question before the deadline needs time too, since its answer is what the user is told.
+constexpr Duration kMinWaitForAnswer = std::chrono::seconds(5);
 // A server that is stuck may never answer, and a later question may fare better.
 constexpr Duration kMaxWaitForAnswer = std::chrono::minutes(1);
 // A client may notice that its server has died a moment before the server's process exits.
@@ -46,13 +48,13 @@ bool Service::answers(Instant deadline) {
   if (settings_.ready_argv.empty()) return os::accepts_connections(settings_.port);
   os::AsyncSubprocess ready(
       {.argv = settings_.ready_argv, .environment = &settings_.environment, .directory = settings_.directory},
-      std::min(deadline - os::now(), kMaxWaitForAnswer));
+      std::clamp(deadline - os::now(), kMinWaitForAnswer, kMaxWaitForAnswer));
   while (!ready.result()) {
     if ((keeper_.pid != 0 && has_exited()) || !pause(kShortPause)) return false;
   }
   const auto& [code, out, err] = *ready.result();
   cannot_ask_ = code == 126 || code == 127;
-  last_refusal_ = diagnose({{err}}, {{out}}, true).line;
+  if (std::string line = diagnose({{err}}, {{out}}, true).line; !line.empty()) last_refusal_ = std::move(line);
   return code == 0;
 }
 
@@ -108,13 +110,15 @@ AttemptResult Service::interrupted(AttemptResult result) const {
 std::optional<AttemptResult> Service::start() {
   AttemptResult result{.started_at = os::time_of_day()};
   const os::Fd log = os::open_to_append(settings_.log);
-  // Otherwise the trials would measure another server, for as long as this one takes to load and to find its port taken.
+  // Otherwise the trials would measure another server, for as long as this one takes to load and to find its
+  // port taken.
   if (const std::optional<uint16_t> port = fixed_port()) {
     while (!(port_claim_ = os::claim_port(*port))) {
       if (!pause(20 * kShortPause)) return interrupted(result);
     }
     if (answers(os::now() + settings_.timeout)) {
-      result.evidence = "service: another server answers 'ready' already. Use {{service_port}}, which is always free";
+      result.evidence =
+          "service: another server answers 'ready' already. Use {{service_port}}, which is always free";
       return result;
     }
   }

@@ -40,7 +40,8 @@ class Service {
   std::optional<AttemptResult> start();
   // Returns whether its first process has exited. It never waits.
   bool has_exited();
-  // Records that the cell with these parameters has been launched against it, and returns whether that is new.
+  // Records that the cell with these parameters has been launched against it, and returns whether that is
+  // new.
   bool add_warmed_cell(const std::string& params) { return warmed_cells_.insert(params).second; }
   // Must be called before each command, so that judge() knows which part of the log came with it.
   void begin_trial() { log_bytes_at_trial_ = os::disk().size(settings_.log).value_or(0); }

@@ -145,7 +145,11 @@ def test_a_spec_in_a_folder_of_a_shallow_clone_with_scenarios_and_included_cells
 def test_an_installed_package_comes_from_the_revision_or_gets_a_warning(lab, install):
     old = lab.commit(**{"src/package/__init__.py": "NAME = 'old'"})
     lab.commit(**{"src/package/__init__.py": "NAME = 'new'"})
-    site = lab.folder / "src" if install in ("in place", "from the main worktree") else lab.folder.parent / "site"
+    site = (
+        lab.folder / "src"
+        if install in ("in place", "from the main worktree")
+        else lab.folder.parent / "site"
+    )
     if install == "as a copy":
         shutil.copytree(lab.folder / "src", site)
     elif install == "as links":
@@ -167,15 +171,25 @@ def test_a_pytest_suite_is_judged_by_its_benchmarks_and_may_gain_a_test(lab):
     lab.write("python", f'#!/bin/sh\nexec {sys.executable} "$@"', executable=True)
     lab.spec(pytest=["test_it.py"], python="./python", revisions=["HEAD~", "HEAD"])
     lab.run()
-    found = json.loads(lab.onward("compare", "spec.yaml", *BY_REVISION, "HEAD~", "--format", "json", code=1).stdout)
-    assert [(row["metric"], row["verdict"]) for row in found] == [("time_s", "regressed"), ("time_s", "added")]
+    found = json.loads(
+        lab.onward("compare", "spec.yaml", *BY_REVISION, "HEAD~", "--format", "json", code=1).stdout
+    )
+    assert [(row["metric"], row["verdict"]) for row in found] == [
+        ("time_s", "regressed"),
+        ("time_s", "added"),
+    ]
 
 
 def test_compare_names_the_commits_and_says_when_they_have_moved_or_not_run(lab, commits):
     def compare(source, code):
         return lab.onward("compare", source, *BY_REVISION, "main", "--strict", code=code).stderr
 
-    lab.spec(command="echo 1", metrics={"t": {"regex": "1", "goal": "min"}}, revisions=["main", "HEAD"], matrix={"x": [1, 2, 3]})
+    lab.spec(
+        command="echo 1",
+        metrics={"t": {"regex": "1", "goal": "min"}},
+        revisions=["main", "HEAD"],
+        matrix={"x": [1, 2, 3]},
+    )
     lab.run("--limit", "2")
     assert "yet to run 4 of its 6 trials" in compare("spec.yaml", 1)
     lab.run()
@@ -283,3 +297,11 @@ def test_with_identity_git_a_snapshot_keeps_its_commit(lab):
     assert lab.plan()["add"] == 0
     lab.run("--update-snapshot")
     assert outputs(lab) == ["three"] and lab.plan()["add"] == 0
+
+
+def test_history_finds_the_revision_at_which_the_level_changed(lab):
+    commits = [lab.commit(version=f"{100 if number < 8 else 150}\n") for number in range(16)]
+    lab.spec(command="cat version", metrics={"t": {"regex": r"\d+", "goal": "min"}}, revisions=commits)
+    lab.run()
+    (change,) = lab.json("history", "spec.yaml", "--metric", "t")["changes"]
+    assert commits[8].startswith(change["commit"]) and change["verdict"] == "regressed"

@@ -223,7 +223,13 @@ def test_two_services_with_one_fixed_port_take_turns(lab):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     service = {"command": [*SERVER, "serve", port, "{{model}}"], "ready": f": </dev/tcp/127.0.0.1/{port}"}
-    lab.spec(command=[*SERVER, "ask", port, "a"], service=service, matrix={"model": ["m1", "m2"]}, parallel=2, repeat=2)
+    lab.spec(
+        command=[*SERVER, "ask", port, "a"],
+        service=service,
+        matrix={"model": ["m1", "m2"]},
+        parallel=2,
+        repeat=2,
+    )
     lab.run()
     assert [output.split()[0] for output in lab.outputs()] == ["m1", "m1", "m2", "m2"]
 

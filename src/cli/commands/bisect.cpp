@@ -43,7 +43,8 @@ class BisectCommand final : public Subcommand {
                               number_flag("--max-repeats", max_repeats_.value_or("100"), 3, 10'000)),
                           .first_parent = first_parent_};
     if (request.good == request.bad) throw bad_input("--good and --bad are the same commit.");
-    const std::string folder = os::absolute_path(dir_.value_or(default_run_folder(directory, stem_of(spec_) + ".bisect", {})));
+    const std::string folder =
+        os::absolute_path(dir_.value_or(default_run_folder(directory, stem_of(spec_) + ".bisect", {})));
     CommitRuns runs(flags_, folder);
     const Spec spec = runs.spec_for({request.good, request.bad});
     const MetricCatalog catalog(spec);
@@ -53,7 +54,9 @@ class BisectCommand final : public Subcommand {
       if (!quiet_) print_message(line);
     });
     if (!runs.has_launched()) {
-      print_warning(fmt::format("nothing was measured, since {} has all these results from before. To measure again, delete it.", os::short_path(folder)));
+      print_warning(fmt::format(
+          "nothing was measured, since {} has all these results from before. To measure again, delete it.",
+          os::short_path(folder)));
     }
     format_.is_json() ? print_json(bisection_as_value(request, bisection, repository))
                       : os::write_out(bisection_as_text(request, bisection, repository, catalog));

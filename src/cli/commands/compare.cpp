@@ -1,3 +1,4 @@
+#include "analysis/stale_results.h"
 #include "base/suggest.h"
 #include "cli/metric_flags.h"
 #include "cli/output.h"
@@ -7,7 +8,6 @@
 #include "report/terminal/comparison_junit.h"
 #include "report/terminal/comparison_markdown.h"
 #include "report/terminal/comparison_table.h"
-#include "analysis/stale_results.h"
 
 namespace onward {
 namespace {
@@ -57,7 +57,9 @@ class CompareCommand final : public Subcommand {
                                thresholds.by_metric)
             : compare(before, after, objectives, flags_.key(), thresholds.usual, thresholds.by_metric);
     if (const Strings moved = moved_revisions(before); !moved.empty()) {
-      comparison.alerts.push_back(fmt::format("the results are stale: {} has moved since it was measured. Run the spec again.", join(moved, ", ")));
+      comparison.alerts.push_back(
+          fmt::format("the results are stale: {} has moved since it was measured. Run the spec again.",
+                      join(moved, ", ")));
     }
     print(comparison, after.catalog, gate, format);
     print_messages(comparison, format);

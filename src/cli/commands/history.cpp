@@ -60,6 +60,7 @@ class HistoryCommand final : public Subcommand {
              &keeps_order_},
             {"--series", "", "List every cell's value in every run, and not the changes", &lists_series_},
             flags_.discard_option(),
+            flags_.derive_option(),
             flags_.where_option(),
             flags_.require_option(),
             flags_.all_option(),

@@ -24,7 +24,8 @@ class Bisector {
     choose_cell();
     search(0);
     if (result_.candidates.size() == 1 && !result_.is_confirmed && has_hasty_step()) {
-      on_progress_(fmt::format("A step may have been misled, so each now gets at least {} rounds.", kRoundsOfSecondSearch));
+      on_progress_(fmt::format("A step may have been misled, so each now gets at least {} rounds.",
+                               kRoundsOfSecondSearch));
       search(kRoundsOfSecondSearch);
     }
     return result_;

@@ -91,8 +91,7 @@ std::string bisection_as_text(const BisectRequest& request, const Bisection& bis
                       100 * bisection.total.change());
   if (!bisection.change) return text;
   if (!bisection.is_confirmed) {
-    text +=
-        "Many commits may each lose a little. If the machine is noisy, raise --max-repeats.\n";
+    text += "Many commits may each lose a little. If the machine is noisy, raise --max-repeats.\n";
   } else if (bisection.change->loss(goal) < 0.6 * bisection.total.loss(goal)) {
     text += "Other commits may lose the rest. To find them, bisect the ranges before and after this one.\n";
   }
