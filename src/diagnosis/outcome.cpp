@@ -7,7 +7,7 @@
 namespace onward {
 namespace {
 
-// Returns those of the attempt's GPUs that NVML blames, or all of them if it blames none.
+// Returns those of the attempt's GPUs that the worker blames, or all of them if it blames none.
 std::vector<Gpu> gpus_to_blame(const Attempt& attempt, const AttemptResult& result) {
   std::vector<Gpu> blamed = attempt.allocation().gpus;
   if (!result.failing_gpus.empty()) {

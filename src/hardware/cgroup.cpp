@@ -106,6 +106,19 @@ uint64_t oom_kills_in(const Cgroup& group) {
   return parse_integer(os::labelled_value(events, "oom_kill")).value_or(0);
 }
 
+std::string describe_group_kill() {
+  const auto own = own_cgroup("memory");
+  const auto if_set = [](const std::string& folder) {
+    return number_in(folder, "memory.oom.group") == 1 ? std::optional(folder) : std::nullopt;
+  };
+  const auto folder = own ? least_among_ancestors(*own, if_set) : std::nullopt;
+  if (!folder) return "";
+  return fmt::format(
+      "memory.oom.group is set in {}, so one trial that exhausts the memory kills the whole run. Declare "
+      "resources.memory to have such a trial ended first.",
+      *folder);
+}
+
 std::optional<Cgroup> memory_cgroup_parent() {
   std::optional<Cgroup> parent = own_cgroup("memory");
   if (parent && parent->version == 2 && file_name_of(parent->path) == kOwnLeaf) {

@@ -32,6 +32,10 @@ std::optional<double> cpu_quota_of(const Cgroup& group);
 // Returns how many processes of the cgroup the kernel has killed for memory, whichever limit they hit.
 uint64_t oom_kills_in(const Cgroup& group);
 
+// Returns a warning if the kernel kills all processes of this one's cgroup together when it runs out of
+// memory, as in a pod of Kubernetes. Otherwise it returns an empty string.
+std::string describe_group_kill();
+
 // Returns the cgroup in which this process may create children with memory limits, if there is one. Such
 // children stay under the limits of this process.
 std::optional<Cgroup> memory_cgroup_parent();

@@ -1,5 +1,7 @@
 #include "hardware/gpu_helper.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "hardware/gpu_provider.h"
 #include "os/clock.h"
@@ -10,7 +12,7 @@
 namespace onward {
 namespace {
 
-Fields sample_of(const GpuProvider& provider, const std::string& uuid) {
+Fields sample_of(GpuProvider& provider, const std::string& uuid) {
   const GpuReading reading = provider.read(uuid);
   Fields sample{{"time", Value::number(to_seconds(os::time_of_day()))}, {"uuid", Value::text(uuid)}};
   const auto add = [&](const char* name, std::optional<uint64_t> value, double unit = 1) {
@@ -40,7 +42,7 @@ Fields sample_of(const GpuProvider& provider, const std::string& uuid) {
   return sample;
 }
 
-Value samples_of(const GpuProvider& provider, const Fields& uuids) {
+Value samples_of(GpuProvider& provider, const Fields& uuids) {
   std::vector<Fields> samples;
   for (const Field& uuid : uuids) samples.push_back(sample_of(provider, uuid.value.spelling()));
   return Value::list_of_maps(samples);
@@ -49,7 +51,7 @@ Value samples_of(const GpuProvider& provider, const Fields& uuids) {
 // Appends samples of some GPUs to one attempt's telemetry file.
 class Recording {
  public:
-  Recording(const GpuProvider& provider, const Fields& request)
+  Recording(GpuProvider& provider, const Fields& request)
       : provider_(provider),
         file_(os::open_to_append(find_field(request, "file")->spelling())),
         interval_(find_field(request, "interval_us")->as_integer().value_or(0)),
@@ -67,7 +69,7 @@ class Recording {
   Instant due() const { return due_; }
 
  private:
-  const GpuProvider& provider_;
+  GpuProvider& provider_;
   os::Fd file_;
   Duration interval_;
   Fields uuids_;
@@ -77,7 +79,7 @@ class Recording {
 }  // namespace
 
 int list_gpus() {
-  Field answer;
+  Fields answer;
   try {
     const auto provider = open_gpu_provider();
     std::vector<Value> gpus;
@@ -85,14 +87,16 @@ int list_gpus() {
       Fields gpu = sample_of(*provider, device.uuid);
       gpu.push_back({"index", Value::count(device.index)});
       gpu.push_back({"model", Value::text(device.model)});
+      if (device.is_integrated) gpu.push_back({"integrated", Value::boolean(true)});
       gpus.push_back(Value::map(std::move(gpu)));
     }
-    answer = {"gpus", Value::list(std::move(gpus))};
+    answer = {{"vendor", Value::text(std::string(kGpuVendorNames[static_cast<size_t>(provider->vendor())]))},
+              {"gpus", Value::list(std::move(gpus))}};
   } catch (const Error& error) {
-    answer = {"problem", Value::text(error.what())};
+    answer = {{"problem", Value::text(error.what())}};
   }
   // The answer gets a line of its own, because NVML prints some of its warnings to stdout.
-  os::write_out("\n" + to_json({answer}));
+  os::write_out("\n" + to_json(answer));
   return 0;
 }
 
@@ -122,8 +126,9 @@ int watch_gpus() {
 }
 
 std::string describe_occupation(const Fields& sample) {
-  // An idle GPU shows a little in use on some drivers.
-  constexpr double kIdleBytes = 256 * kMiB;
+  // An idle GPU shows a little in use on some drivers, such as 283 MiB of an MI300X's 192 GiB.
+  const Value* total = find_field(sample, "memory_total_bytes");
+  const double idle_bytes = std::max<double>(256 * kMiB, total ? total->as_number() / 500 : 0);
   const Value* used = find_field(sample, "memory_used_bytes");
   Strings pids;
   if (const Value* processes = find_field(sample, "processes")) {
@@ -131,7 +136,7 @@ std::string describe_occupation(const Fields& sample) {
       pids.push_back(find_field(process.value.children(), "pid")->spelling());
     }
   }
-  if (pids.empty() && !(used && used->as_number() > kIdleBytes)) return "";
+  if (pids.empty() && !(used && used->as_number() > idle_bytes)) return "";
   return (used ? format_bytes(used->as_number()) + " " : "") + "in use" +
          (pids.empty() ? "" : " by pid " + join(pids, ", "));
 }

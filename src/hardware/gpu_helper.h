@@ -8,8 +8,8 @@
 // that hangs or crashes takes no other process with it.
 namespace onward {
 
-// Runs `onward gpus list`, and returns its exit code. The last line of output is {"gpus": [...]}, with a
-// sample, index and model for each GPU, or {"problem": "..."} if no provider starts.
+// Runs `onward gpus list`, and returns its exit code. The last line of output is {"vendor", "gpus": [...]},
+// with a sample, index and model for each GPU, or {"problem": "..."} if no provider starts.
 int list_gpus();
 
 // Runs `onward gpus watch`, and returns its exit code. Its standard input is a socket, on which it answers

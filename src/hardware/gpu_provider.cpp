@@ -3,40 +3,33 @@
 #include <array>
 
 #include "base/error.h"
+#include "hardware/amdgpu.h"
 #include "hardware/nvml.h"
 
 namespace onward {
-namespace {
 
-struct GpuVendor {
-  std::unique_ptr<GpuProvider> (*open)();  // throws if the library is missing or does not start
-  uint32_t (*count_device_files)();
-};
-
-// The vendors are tried in this order.
-constexpr std::array kGpuVendors{
-    GpuVendor{open_nvml, count_nvidia_device_files},
-};
-
-}  // namespace
+std::optional<uint64_t> memory_held_by(const std::optional<std::vector<GpuProcess>>& processes) {
+  if (!processes) return std::nullopt;
+  uint64_t sum = 0;
+  for (const GpuProcess& process : *processes) {
+    if (!process.memory_bytes) return std::nullopt;
+    sum += *process.memory_bytes;
+  }
+  return sum;
+}
 
 std::unique_ptr<GpuProvider> open_gpu_provider() {
   Strings problems;
-  for (const GpuVendor& vendor : kGpuVendors) {
+  for (const auto open : std::array{open_nvml, open_amdgpu}) {
     try {
-      return vendor.open();
+      if (auto provider = open()) return provider;
     } catch (const Error& error) {
       problems.emplace_back(error.what());
     }
+    // A failure of NVML must not move the trials to another vendor's GPU.
+    if (count_nvidia_device_files() > 0) break;
   }
   throw cannot_go_on("{}", join(problems, "; "));
-}
-
-uint32_t count_gpu_device_files() {
-  for (const GpuVendor& vendor : kGpuVendors) {
-    if (const uint32_t count = vendor.count_device_files()) return count;
-  }
-  return 0;
 }
 
 }  // namespace onward

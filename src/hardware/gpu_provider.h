@@ -7,14 +7,16 @@
 #include <vector>
 
 #include "base/text.h"
+#include "model/capacity.h"
 
 namespace onward {
 
 // A GPU, or a partition of one such as a MIG instance, as its vendor's library lists it.
 struct GpuDevice {
-  uint32_t index = 0;  // in the order of the PCI bus; a partition has its parent's
+  uint32_t index = 0;  // as the vendor's variable counts; a MIG instance has its parent's
   std::string uuid;    // empty if the library cannot reach the device
   std::string model;
+  bool is_integrated = false;  // it is the graphics of a desktop's or a laptop's processor
 };
 
 // A process that is computing on a GPU.
@@ -22,6 +24,10 @@ struct GpuProcess {
   uint32_t pid = 0;  // inside a container, this may be the pid on the host
   std::optional<uint64_t> memory_bytes;
 };
+
+// Returns the memory that the processes hold together, or nothing if some of it is unknown. It stands in for
+// the memory in use where the device's own figure is missing, or counts what is not theirs.
+std::optional<uint64_t> memory_held_by(const std::optional<std::vector<GpuProcess>>& processes);
 
 // The state of one GPU at one moment. A value is absent if the device does not support it, or failed to
 // report it.
@@ -47,19 +53,16 @@ class GpuProvider {
  public:
   virtual ~GpuProvider() = default;
 
+  virtual GpuVendor vendor() const = 0;
   // Returns the devices of this host, whatever variables such as CUDA_VISIBLE_DEVICES say. A partitioned GPU
   // is listed as its partitions.
   virtual const std::vector<GpuDevice>& devices() const = 0;
   // Returns the current state of a device. An unknown UUID is reported as lost if any device is unreachable,
   // because it may be that device's.
-  virtual GpuReading read(const std::string& uuid) const = 0;
+  virtual GpuReading read(const std::string& uuid) = 0;
 };
 
-// Returns the provider of the first vendor whose library starts. If none does, it throws their reasons.
+// Returns NVIDIA's provider, or else AMD's. If neither starts, it throws their reasons.
 std::unique_ptr<GpuProvider> open_gpu_provider();
-
-// Counts GPUs by their drivers' device files, for when no provider starts. It loads no library, so any
-// process may call it.
-uint32_t count_gpu_device_files();
 
 }  // namespace onward

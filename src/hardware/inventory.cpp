@@ -5,7 +5,8 @@
 
 #include "hardware/cgroup.h"
 #include "hardware/gpu_helper.h"
-#include "hardware/gpu_provider.h"
+#include "hardware/nvml.h"
+#include "hardware/rocm_selection.h"
 #include "os/async_subprocess.h"
 #include "os/machine.h"
 #include "os/spawn.h"
@@ -16,16 +17,26 @@ namespace {
 
 constexpr Duration kGpuListTimeout = std::chrono::seconds(10);
 
-ListedGpu listed_gpu(const Fields& sample) {
+ListedGpu listed_gpu(const Fields& sample, GpuVendor vendor) {
   const auto text = [&](std::string_view name) { return find_field(sample, name)->spelling(); };
   const Value* memory = find_field(sample, "memory_total_bytes");
   const std::string uuid = text("uuid");
   return {{uuid.starts_with("MIG-") ? uuid : text("index"), uuid,
            text("model").empty() ? std::string(kUnknownGpu) : text("model"),
-           static_cast<uint64_t>(memory ? memory->as_integer().value_or(0) : 0)},
+           static_cast<uint64_t>(memory ? memory->as_integer().value_or(0) : 0), vendor},
           static_cast<uint32_t>(parse_integer(text("index")).value_or(0)),
           describe_occupation(sample),
-          find_field(sample, "lost") != nullptr};
+          find_field(sample, "lost") != nullptr,
+          find_field(sample, "integrated") != nullptr};
+}
+
+// Infers the vendor from the variables, for GPUs that no driver tells of. Unless a site says otherwise, Slurm
+// gives the variables of all vendors one value.
+GpuVendor vendor_by_variables() {
+  const auto cuda = os::variable("CUDA_VISIBLE_DEVICES");
+  const std::string mask = os::variable("ZE_AFFINITY_MASK").value_or("");
+  if (!mask.empty() && cuda.value_or(mask) == mask) return GpuVendor::intel;
+  return !cuda && os::variable("ROCR_VISIBLE_DEVICES") ? GpuVendor::amd : GpuVendor::nvidia;
 }
 
 GpuList list_all_gpus() {
@@ -33,15 +44,21 @@ GpuList list_all_gpus() {
   const Fields answer = unpack_params(output ? split(*output, '\n').back() : "");
   GpuList list;
   if (const Value* gpus = find_field(answer, "gpus")) {
-    for (const Field& gpu : gpus->children()) list.gpus.push_back(listed_gpu(gpu.value.children()));
+    const auto vendor = std::ranges::find(kGpuVendorNames, find_field(answer, "vendor")->spelling());
+    list.vendor = static_cast<GpuVendor>(vendor - kGpuVendorNames.begin());
+    for (const Field& gpu : gpus->children()) {
+      list.gpus.push_back(listed_gpu(gpu.value.children(), list.vendor));
+    }
     return list;
   }
   const Value* problem = find_field(answer, "problem");
-  list.problem = problem ? problem->spelling()
-                         : fmt::format("NVML crashed, or did not answer in {}", format_span(kGpuListTimeout));
-  for (uint32_t index = 0, count = count_gpu_device_files(); index < count; ++index) {
+  list.problem =
+      problem ? problem->spelling()
+              : fmt::format("the GPU driver crashed, or did not answer in {}", format_span(kGpuListTimeout));
+  for (uint32_t index = 0, count = count_nvidia_device_files(); index < count; ++index) {
     list.gpus.push_back({{std::to_string(index), "", std::string(kUnknownGpu)}, index});
   }
+  if (list.gpus.empty()) list.vendor = vendor_by_variables();
   return list;
 }
 
@@ -72,6 +89,28 @@ void leave_out_lost(std::string_view name, VisibleGpus& visible) {
   visible.warnings.push_back(
       fmt::format("NVML cannot reach GPU {}, so it is out of use. Check it with nvidia-smi.", name));
   ++visible.lost;
+}
+
+// Returns the GPUs that the vendor's variable names, as they stand, since no driver can confirm them.
+VisibleGpus unconfirmed_gpus(GpuVendor vendor) {
+  VisibleGpus visible;
+  const std::string value = os::variable(selecting_variable(vendor).c_str()).value_or("");
+  for (const std::string_view entry : split(value, ',')) {
+    const std::string name(trim(entry));
+    if (name.empty() || !(is_digit(name.front()) || name.starts_with("GPU-"))) break;
+    if (!contains(names_of(visible.gpus), name)) {
+      visible.gpus.push_back({.name = name, .model = std::string(kUnknownGpu), .vendor = vendor});
+    }
+  }
+  return visible;
+}
+
+VisibleGpus selected_gpus(const GpuList& list) {
+  const auto cuda = os::variable("CUDA_VISIBLE_DEVICES");
+  if (list.vendor == GpuVendor::nvidia) return visible_gpus(list, cuda, os::variable("CUDA_DEVICE_ORDER"));
+  if (!list.problem.empty()) return unconfirmed_gpus(list.vendor);
+  return visible_amd_gpus(list,
+                          {os::variable("ROCR_VISIBLE_DEVICES"), os::variable("HIP_VISIBLE_DEVICES"), cuda});
 }
 
 uint32_t cpu_limit_of(size_t cpus) {
@@ -151,8 +190,7 @@ Inventory read_inventory(bool with_gpus) {
   }
   if (with_gpus) {
     inventory.all_gpus = list_all_gpus();
-    VisibleGpus visible = visible_gpus(inventory.all_gpus, os::variable("CUDA_VISIBLE_DEVICES"),
-                                       os::variable("CUDA_DEVICE_ORDER"));
+    VisibleGpus visible = selected_gpus(inventory.all_gpus);
     capacity.gpus = std::move(visible.gpus);
     capacity.lost_gpus = visible.lost;
     inventory.warnings = std::move(visible.warnings);

@@ -15,12 +15,14 @@ struct ListedGpu {
   uint32_t index = 0;
   std::string occupation;  // how other processes are using it; empty if it is idle
   bool is_lost = false;    // the driver cannot reach it
+  bool is_integrated = false;
 };
 
-// The GPUs of this host, whatever CUDA_VISIBLE_DEVICES says.
+// The GPUs of this host, whatever variables such as CUDA_VISIBLE_DEVICES say.
 struct GpuList {
   std::vector<ListedGpu> gpus;
   std::string problem;  // why no GpuProvider answered; the list is then from the driver's device files
+  GpuVendor vendor = GpuVendor::nvidia;
 };
 
 // The GPUs that trials may use.

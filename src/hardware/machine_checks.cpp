@@ -54,9 +54,14 @@ void check_cgroups(int version, Checks& checks) {
 void check_gpus(const Inventory& inventory, Checks& checks) {
   const GpuList& list = inventory.all_gpus;
   const std::vector<Gpu>& usable = inventory.capacity.gpus;
-  const auto visible = os::variable("CUDA_VISIBLE_DEVICES");
-  std::string found = list.problem.empty() ? "NVML lists " + count_of(list.gpus.size(), "GPU") : list.problem;
-  if (visible) found += fmt::format("; CUDA_VISIBLE_DEVICES is '{}'", *visible);
+  const bool is_amd = list.vendor == GpuVendor::amd;
+  std::string found = list.problem;
+  if (found.empty()) found = (is_amd ? "amdgpu lists " : "NVML lists ") + count_of(list.gpus.size(), "GPU");
+  Strings variables{selecting_variable(list.vendor)};
+  if (is_amd) variables.insert(variables.end(), {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"});
+  for (const std::string& name : variables) {
+    if (const auto value = os::variable(name.c_str())) found += fmt::format("; {} is '{}'", name, *value);
+  }
   checks.push_back({"gpus", found,
                     usable.empty()
                         ? "Trials that declare 'gpus' are skipped."
@@ -71,13 +76,16 @@ void check_gpus(const Inventory& inventory, Checks& checks) {
     if (listed.gpu.uuid.empty()) continue;
     const bool is_usable = std::ranges::any_of(usable, [&](const Gpu& gpu) { return gpu.is(listed.gpu); });
     const bool is_dirty = is_usable && !listed.occupation.empty();
-    checks.push_back({fmt::format("gpu {}", listed.index),
-                      fmt::format("{}, {}, {}, {}", listed.gpu.model, format_size(listed.gpu.memory_bytes),
-                                  listed.gpu.uuid, listed.occupation.empty() ? "clean" : listed.occupation),
-                      !is_usable ? "Left alone."
-                      : is_dirty ? "Used, with a warning that it is not clean."
-                                 : "Used.",
-                      is_dirty});
+    const uint64_t bytes = listed.gpu.memory_bytes;
+    checks.push_back(
+        {fmt::format("gpu {}", listed.index),
+         fmt::format("{}{}, {}, {}, {}", listed.gpu.model, listed.is_integrated ? ", integrated" : "",
+                     bytes > 0 ? format_size(bytes) : "shared or unknown memory", listed.gpu.uuid,
+                     listed.occupation.empty() ? "clean" : listed.occupation),
+         !is_usable ? "Left alone."
+         : is_dirty ? "Used, with a warning that it is not clean."
+                    : "Used.",
+         is_dirty});
   }
 }
 
@@ -180,6 +188,9 @@ Checks check_machine(const Inventory& inventory, int cgroup_version, const std::
   Checks checks;
   check_cpus_and_memory(inventory, checks);
   check_cgroups(cgroup_version, checks);
+  if (const std::string warning = describe_group_kill(); !warning.empty()) {
+    checks.push_back({"cgroups", "its processes are killed together", warning, true});
+  }
   check_gpus(inventory, checks);
   check_file_system(folder, checks);
   check_limits(checks);

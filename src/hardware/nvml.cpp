@@ -6,9 +6,11 @@
 #include <array>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/number.h"
+#include "os/clock.h"
 #include "os/kernel_files.h"
 
 // This file declares the few parts of NVML's interface that Onward uses. The tests check them against a
@@ -17,10 +19,14 @@ namespace onward {
 namespace {
 
 constexpr int kSuccess = 0;
+constexpr int kNotSupported = 3;
 constexpr int kNoPermission = 4;
+constexpr int kNotFound = 6;
 constexpr int kInsufficientSize = 7;
 constexpr int kFunctionNotFound = 13;
 constexpr int kGpuIsLost = 15;
+constexpr int kResetRequired = 16;
+constexpr int kUnknownError = 999;
 
 constexpr int kGpuSensor = 0;
 constexpr int kSmClock = 1;
@@ -71,8 +77,9 @@ class Nvml final : public GpuProvider {
  public:
   Nvml();
 
+  GpuVendor vendor() const override { return GpuVendor::nvidia; }
   const std::vector<GpuDevice>& devices() const override { return devices_; }
-  GpuReading read(const std::string& uuid) const override;
+  GpuReading read(const std::string& uuid) override;
 
  private:
   using Handle = struct NvmlHandle*;
@@ -84,10 +91,14 @@ class Nvml final : public GpuProvider {
   void find_devices();
   void add_device(Handle device, uint32_t index);
   std::optional<std::vector<GpuProcess>> processes_on(Handle device) const;
+  int read_memory(Handle device, MemoryV2& memory) const;
+  bool keeps_failing(Handle device) const;
+  bool is_numa_node(Handle device) const;
 
   void* library_;
   std::vector<GpuDevice> devices_;
   std::map<std::string, Handle> handles_;  // by UUID
+  std::set<Handle> have_answered_;
 };
 
 template <class... Arguments>
@@ -174,7 +185,34 @@ std::optional<std::vector<GpuProcess>> Nvml::processes_on(Handle device) const {
   return processes;
 }
 
-GpuReading Nvml::read(const std::string& uuid) const {
+int Nvml::read_memory(Handle device, MemoryV2& memory) const {
+  if (call("nvmlDeviceGetMemoryInfo_v2", device, &memory) == kSuccess) return kSuccess;
+  MemoryV1 old{};
+  const int result = call("nvmlDeviceGetMemoryInfo", device, &old);
+  memory = {.total = old.total, .used = old.used};
+  return result;
+}
+
+// A GPU that has fallen off the bus often gives one of these errors, and never GPU_IS_LOST.
+bool Nvml::keeps_failing(Handle device) const {
+  for (int tries = 0; tries < 3; ++tries) {
+    if (tries > 0) os::sleep_for(std::chrono::milliseconds(100));
+    MemoryV2 memory;
+    const int result = read_memory(device, memory);
+    const bool is_broken =
+        result == kUnknownError || result == kNotFound || result == kResetRequired || result == kGpuIsLost;
+    if (!is_broken || processes_on(device)) return false;
+  }
+  return true;
+}
+
+// The kernel manages the memory of such a GPU, as of a GH200, and keeps pages there that no process holds.
+bool Nvml::is_numa_node(Handle device) const {
+  constexpr uint64_t kNoNode = std::numeric_limits<uint32_t>::max();
+  return number<uint32_t>("nvmlDeviceGetNumaNodeId", device).value_or(kNoNode) != kNoNode;
+}
+
+GpuReading Nvml::read(const std::string& uuid) {
   GpuReading reading;
   const auto handle = handles_.find(uuid);
   if (handle == handles_.end()) {
@@ -183,12 +221,12 @@ GpuReading Nvml::read(const std::string& uuid) const {
   Handle device = handle->second;
 
   MemoryV2 memory;
-  int result = call("nvmlDeviceGetMemoryInfo_v2", device, &memory);
-  if (MemoryV1 old{};
-      result != kSuccess && (result = call("nvmlDeviceGetMemoryInfo", device, &old)) == kSuccess) {
-    memory = {.total = old.total, .used = old.used};
+  const int result = read_memory(device, memory);
+  if (result == kSuccess || result == kNotSupported) {
+    have_answered_.insert(device);
+  } else {
+    reading.is_lost = result == kGpuIsLost || (have_answered_.contains(device) && keeps_failing(device));
   }
-  reading.is_lost = result == kGpuIsLost;
   if (result == kSuccess) {
     reading.memory_total_bytes = memory.total;
     reading.memory_used_bytes = memory.used;
@@ -208,6 +246,10 @@ GpuReading Nvml::read(const std::string& uuid) const {
   reading.uncorrected_ecc_errors =
       number<uint64_t>("nvmlDeviceGetTotalEccErrors", device, kUncorrectedErrors, kSinceDriverLoad);
   reading.processes = processes_on(device);
+  // A GPU that shares the host's memory, such as a GB10, has no figures of its own.
+  if (result == kNotSupported || is_numa_node(device)) {
+    reading.memory_used_bytes = memory_held_by(reading.processes);
+  }
   return reading;
 }
 

@@ -6,6 +6,11 @@
 
 namespace onward {
 
+std::string selecting_variable(GpuVendor vendor) {
+  constexpr std::array kVariables{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"};
+  return kVariables[static_cast<size_t>(vendor)];
+}
+
 std::optional<uint64_t> Capacity::gpu_memory_bytes() const {
   if (stated_gpu_memory_bytes > 0) return stated_gpu_memory_bytes;
   const auto smallest = std::ranges::min_element(gpus, {}, &Gpu::memory_bytes);
@@ -56,12 +61,47 @@ std::string models_of(const std::vector<Gpu>& gpus) {
 
 std::vector<Variable> gpu_variables(const Allocation& allocation) {
   if (!allocation.needs.gpu_shares) return {};
-  std::vector<Variable> variables{{"CUDA_VISIBLE_DEVICES", join(names_of(allocation.gpus), ",")}};
-  // Only in this order does an index mean the same device to CUDA as to NVML.
-  if (!allocation.gpus.empty() && !allocation.gpus.front().uuid.empty()) {
-    variables.push_back({"CUDA_DEVICE_ORDER", "PCI_BUS_ID"});
+  const std::vector<Gpu>& gpus = allocation.gpus;
+  if (gpus.empty()) {
+    return {{"CUDA_VISIBLE_DEVICES", ""}, {"HIP_VISIBLE_DEVICES", ""}, {"ROCR_VISIBLE_DEVICES", ""}};
+  }
+  const std::string names = join(names_of(gpus), ",");
+  std::vector<Variable> variables{{selecting_variable(gpus.front().vendor), names}};
+  switch (gpus.front().vendor) {
+    case GpuVendor::nvidia:
+      // Only in this order does an index mean the same device to CUDA as to NVML.
+      if (!gpus.front().uuid.empty()) variables.push_back({"CUDA_DEVICE_ORDER", "PCI_BUS_ID"});
+      break;
+    case GpuVendor::amd: {
+      // The other variables count among the GPUs that ROCR_VISIBLE_DEVICES leaves. Ray needs HIP's to be set.
+      Strings positions;
+      for (size_t i = 0; i < gpus.size(); ++i) positions.push_back(std::to_string(i));
+      variables.push_back({"HIP_VISIBLE_DEVICES", join(positions, ",")});
+      variables.push_back({"CUDA_VISIBLE_DEVICES", join(positions, ",")});
+      variables.push_back({"GPU_DEVICE_ORDINAL"});
+      break;
+    }
+    case GpuVendor::intel:
+      // The vendor is only inferred from the variables, and Slurm sets both of these for any GPU.
+      variables.push_back({"CUDA_VISIBLE_DEVICES", names});
+      break;
   }
   return variables;
+}
+
+std::string gpu_caveat(const Allocation& allocation, const EnvTemplates& env) {
+  if (allocation.gpus.empty()) return "";
+  if (const std::string variable = selecting_variable(allocation.gpus.front().vendor);
+      env.contains(variable)) {
+    return fmt::format("its 'env' overrides {}, so it may have used other GPUs than its own", variable);
+  }
+  const auto is_mig = [](const Gpu& gpu) { return gpu.name.starts_with("MIG-"); };
+  const auto instances = std::ranges::count_if(allocation.gpus, is_mig);
+  if (instances < 2) return "";
+  return fmt::format(
+      "it was given {} MIG instances, but a process sees only one before driver 570, and later one for each "
+      "GPU instance",
+      instances);
 }
 
 }  // namespace onward

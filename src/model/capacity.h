@@ -11,12 +11,21 @@
 
 namespace onward {
 
-// A GPU, or a MIG instance, that trials can be given.
+// The maker of a GPU, which decides the variables that select it.
+enum class GpuVendor : uint8_t { nvidia, amd, intel };
+
+constexpr std::array<std::string_view, 3> kGpuVendorNames{"nvidia", "amd", "intel"};
+
+// Returns the name of the variable that selects GPUs of this vendor, such as CUDA_VISIBLE_DEVICES.
+std::string selecting_variable(GpuVendor vendor);
+
+// A GPU, or a partition of one such as a MIG instance, that trials can be given.
 struct Gpu {
-  std::string name;  // its entry in CUDA_VISIBLE_DEVICES: an index or a UUID
+  std::string name;  // its entry in the selecting variable: an index or a UUID
   std::string uuid;  // empty, and the memory is 0, if the driver could not be asked
   std::string model;
   uint64_t memory_bytes = 0;
+  GpuVendor vendor = GpuVendor::nvidia;
 
   // Returns whether both are the same device. It prefers UUIDs, because indexes can change between starts.
   bool is(const Gpu& other) const {
@@ -74,5 +83,8 @@ struct Allocation {
 // Returns the environment variables that show a trial its own GPUs and no others. There are none if it does
 // not declare `gpus`.
 std::vector<Variable> gpu_variables(const Allocation& allocation);
+
+// Returns why a trial with this `env` may see other GPUs than those that it was given, or an empty string.
+std::string gpu_caveat(const Allocation& allocation, const EnvTemplates& env);
 
 }  // namespace onward

@@ -17,6 +17,7 @@ std::span<const std::string_view> names_for(KillReason /*tag*/) { return kKillRe
 std::span<const std::string_view> names_for(LogStream /*tag*/) { return kLogStreamNames; }
 std::span<const std::string_view> names_for(Cause /*tag*/) { return kCauseNames; }
 std::span<const std::string_view> names_for(Isolation /*tag*/) { return kIsolationNames; }
+std::span<const std::string_view> names_for(GpuVendor /*tag*/) { return kGpuVendorNames; }
 std::span<const std::string_view> names_for(JobEndReason /*tag*/) { return kJobEndReasonNames; }
 
 class FieldWriter {

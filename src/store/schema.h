@@ -94,6 +94,7 @@ ONWARD_FIELDS(Gpu) {
   field("uuid", it.uuid);
   field("model", it.model);
   field("memory_bytes", it.memory_bytes);
+  field("vendor", it.vendor);
 }
 
 ONWARD_FIELDS(Capacity) {

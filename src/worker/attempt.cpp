@@ -240,6 +240,8 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   if (can_run) tree_.exclude_all_present();
   if (reused_) tree_.include(reused_->pid());
   tree_.take_usage();
+  tree_.take_stuck();
+  result.add_note(gpu_caveat(allocation, launch_spec.env));
   ProcessMonitor monitor(launch_spec, own_files, captures, allocation.needs.world_size(), tree_.excluded());
   std::optional<TrainingTracker> tracker;
   if (is_first_node && !is_warmup && can_run) {
@@ -261,7 +263,8 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   if (!result.started_warm) result.import_time = monitor.import_time();
   const std::vector<RankExit> exits = tree_.exit().ranks;
   end_leftovers(setup.launch_spec().grace, captures);
-  gpu_sampler_.end(result);
+  const std::string by_driver = gpu_sampler_.end(result);
+  const std::string by_stuck = report_stuck(tree_.take_stuck(), allocation, result);
   if (!result.wall) return {.result = std::move(result), .blame_score = kMaxBlameScore};
 
   measure(captures, own_files, result);
@@ -269,10 +272,10 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   // The first node cancels its followers for many reasons, and only it knows which applies.
   if (!is_first_node && result.killed == KillReason::cancel) result.killed = KillReason::none;
   const bool kernel_killed = !result.succeeded() && own_cgroup_ && oom_kills_in(*own_cgroup_) > oom_kills;
-  const uint32_t blame_score =
-      analyze_exit({launch_spec, setup.files, captures, exits, memory ? memory->describe_breach() : "",
-                    kernel_killed, first_rank, allocation.needs.world_size()},
-                   result, [this] { link_.handle_input(); });
+  const uint32_t blame_score = analyze_exit(
+      {launch_spec, setup.files, captures, exits, memory ? memory->describe_breach() : "", kernel_killed,
+       first_rank, allocation.needs.world_size(), by_stuck.empty() ? by_driver : by_stuck},
+      result, [this] { link_.handle_input(); });
   if (memory && result.succeeded()) result.add_note(memory->describe_unseen_peak(result.max_rss_bytes));
   if (reused_ && result.succeeded() && (!can_run || reused_->has_unread_trial())) {
     result.declared = Status::failed;

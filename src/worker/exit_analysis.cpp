@@ -192,11 +192,12 @@ uint32_t find_cause(const AttemptOutput& output, AttemptResult& result) {
 }
 
 // A program whose GPU breaks may print anything, or hang, so the driver's account overrides the logs.
-void blame_failing_gpu(AttemptResult& result) {
-  if (result.failing_gpus.empty()) return;
-  const std::string sign = "NVML shows its GPU as lost, or with new ECC errors";
+void blame_failing_gpu(const std::string& sign, AttemptResult& result) {
+  if (sign.empty()) return;
   const Status status = classify(result);
-  if (result.declared || !is_bad_ending(status)) {
+  // A driver's silence names no GPU, and is too weak a sign to override an out-of-memory.
+  const bool is_explained = result.failing_gpus.empty() && status == Status::oom;
+  if (result.declared || !is_bad_ending(status) || is_explained) {
     return result.add_note(result.cause == Cause::gpu ? "" : sign);
   }
   result.cause = Cause::gpu;
@@ -204,6 +205,17 @@ void blame_failing_gpu(AttemptResult& result) {
 }
 
 }  // namespace
+
+std::string report_stuck(const std::vector<int>& pids, const Allocation& allocation, AttemptResult& result) {
+  if (pids.empty()) return "";
+  Strings numbers;
+  for (const int pid : pids) numbers.push_back(std::to_string(pid));
+  const std::string sign =
+      fmt::format("SIGKILL did not end pid {}, which was left behind", join(numbers, ", "));
+  for (const Gpu& gpu : allocation.gpus) add_unique(result.failing_gpus.edit(), gpu.uuid);
+  if (allocation.gpus.empty()) result.add_note(sign);
+  return allocation.gpus.empty() ? "" : sign;
+}
 
 uint32_t analyze_exit(const AttemptOutput& output, AttemptResult& result,
                       const std::function<void()>& poll_coordinator) {
@@ -237,7 +249,7 @@ uint32_t analyze_exit(const AttemptOutput& output, AttemptResult& result,
       note_mention_of_oom(output, "it recovered from out-of-memory: ", result);
     }
   }
-  blame_failing_gpu(result);
+  blame_failing_gpu(output.gpu_fault, result);
   const bool is_decided = result.killed != KillReason::none || result.declared || result.cause == Cause::gpu;
   return is_decided ? kMaxBlameScore + 1 : blame_score;
 }

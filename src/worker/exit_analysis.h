@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "model/attempt_result.h"
+#include "model/capacity.h"
 #include "spec/launch_spec.h"
 #include "store/layout.h"
 #include "worker/output_capture.h"
@@ -26,7 +27,12 @@ struct AttemptOutput {
   bool kernel_killed_nearby = false;  // the kernel killed some process of the worker's cgroup for memory
   uint32_t first_rank = 0;            // this node's first rank; `captures` and `exits` count from it
   uint32_t world_size = 1;
+  std::string gpu_fault;  // the sign, if there is one, that one of its GPUs is broken
 };
+
+// Reports the processes that SIGKILL did not end. They still hold the attempt's GPUs, which therefore go in
+// `result.failing_gpus`. Returns the sign of that fault, or an empty string if there is none.
+std::string report_stuck(const std::vector<int>& pids, const Allocation& allocation, AttemptResult& result);
 
 // Fills in the `declared` status, `cause`, `evidence` and notes of `result`, and calls `poll_coordinator` now
 // and then during a long read. Returns this node's blame score, which is above kMaxBlameScore if the outcome

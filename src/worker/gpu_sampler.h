@@ -21,9 +21,9 @@ class GpuSampler {
 
   // Starts appending a sample of each GPU to `file` at every `interval`, and waits for the first samples.
   void begin(const Allocation& allocation, const std::string& file, Duration interval, AttemptResult& result);
-  // Takes the last samples and stops. GPUs that are lost, or have new ECC errors, go in
-  // `result.failing_gpus`.
-  void end(AttemptResult& result);
+  // Takes the last samples and stops. Returns the sign that one of the GPUs is broken, or an empty string.
+  // GPUs that are lost, or have new ECC errors, go in `result.failing_gpus`.
+  std::string end(AttemptResult& result);
 
   // Returns the helper's pid, or 0 if it was never started.
   int pid() const { return helper_.pid; }
@@ -31,7 +31,7 @@ class GpuSampler {
  private:
   void start_helper();
   // Sends a request and returns the answer. If none comes, it kills the helper and adds a note to `result`.
-  std::optional<Fields> ask(const Fields& request, AttemptResult& result);
+  std::optional<Fields> ask(const Fields& request, Duration timeout, AttemptResult& result);
 
   os::Process helper_;
   os::LineSocket socket_;

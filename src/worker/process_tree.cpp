@@ -18,11 +18,18 @@ constexpr Duration kLeftoverGrace = milliseconds(1000);
 // The rank that fails first is not always the one that exits first, so the others get a moment to say why.
 constexpr Duration kPeerExitTimeout = milliseconds(500);
 constexpr Duration kKillInterval = milliseconds(20);
+// A process that frees hundreds of gigabytes takes many seconds to end, and is not stuck.
+constexpr Duration kKillTimeout = std::chrono::minutes(1);
 constexpr Duration kServerPollInterval = milliseconds(100);
 
 }  // namespace
 
 ProcessTree::ProcessTree() : child_signals_({SIGCHLD}) { os::adopt_orphans(); }
+
+void ProcessTree::exclude(std::set<int> children) {
+  excluded_ = std::move(children);
+  excluded_.insert(stuck_.begin(), stuck_.end());
+}
 
 void ProcessTree::exclude_all_present() {
   excluded_ = os::has_children() ? os::own_children() : std::set<int>();
@@ -46,14 +53,14 @@ void ProcessTree::follow(std::span<const os::Spawned> leaders, const Limits& lim
   limits_ = limits;
   ending_ = false;
   timeout_at_ = limits.timeout ? launched_at_ + *limits.timeout : kNever;
-  terminate_at_ = kill_at_ = kNever;
+  terminate_at_ = kill_at_ = give_up_at_ = kNever;
   exit_ = {};
 }
 
 void ProcessTree::end_leftovers(Duration grace) {
   limits_ = {};
   ending_ = true;
-  timeout_at_ = kNever;
+  timeout_at_ = give_up_at_ = kNever;
   plan_signals(kLeftoverWait, std::min(grace, kLeftoverGrace));
 }
 
@@ -67,6 +74,7 @@ void ProcessTree::reap() {
         begin_ending(KillReason::none, limits_.grace, kPeerExitTimeout);
       }
     }
+    stuck_.erase(child->pid);
     if (excluded_.erase(child->pid) == 0) usage_.add(child->usage);
   }
 }
@@ -106,6 +114,20 @@ void ProcessTree::send_to(const std::vector<os::Process>& processes, int signal)
   for (const os::Process& process : processes) os::send_signal(process, signal);
 }
 
+// SIGKILL stays pending, so such a process still ends if its call ever returns.
+void ProcessTree::leave_stuck_behind() {
+  const std::set<int> children = os::own_children();
+  for (const os::Process& process : os::descendants_of(os::own_pid(), excluded_)) {
+    newly_stuck_.push_back(process.pid);
+    if (children.contains(process.pid)) stuck_.insert(process.pid);
+  }
+  excluded_.insert(stuck_.begin(), stuck_.end());
+  if (!leaders_.empty()) exit_.wall = os::now() - launched_at_;
+  for (const auto& [pid, rank] : std::exchange(leaders_, {})) {
+    exit_.ranks.push_back({rank, std::nullopt, SIGKILL, false});
+  }
+}
+
 bool ProcessTree::advance(const TerminationRequest& termination, Peers peers) {
   has_peers_ = peers == Peers::running;
   // A process that has ended its trial may exit at once, which is then no longer that trial's doing.
@@ -123,6 +145,10 @@ bool ProcessTree::advance(const TerminationRequest& termination, Peers peers) {
     limits_.memory = nullptr;
   }
   if (ending_ ? is_empty() : leaders_.empty() && !has_peers_) return true;
+  if (os::now() >= give_up_at_) {
+    leave_stuck_behind();
+    return true;
+  }
 
   if (!ending_ && peers == Peers::failed) begin_ending(KillReason::none, limits_.grace, kPeerExitTimeout);
   if (!ending_ && termination.reason != KillReason::none) begin_ending(termination.reason, limits_.grace);
@@ -132,6 +158,7 @@ bool ProcessTree::advance(const TerminationRequest& termination, Peers peers) {
     send_to(os::descendants_of(os::own_pid(), excluded_), SIGKILL);
     terminate_at_ = kNever;
     kill_at_ = os::now() + kKillInterval;
+    give_up_at_ = std::min(give_up_at_, os::now() + kKillTimeout);
   } else if (os::now() >= terminate_at_) {
     terminate();
   }

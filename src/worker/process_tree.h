@@ -46,7 +46,8 @@ struct LeaderExit {
 };
 
 // Supervises all descendants of this process: it reaps them, enforces their limits, and ends them with
-// SIGTERM and then SIGKILL. It never blocks, and never touches the run folder.
+// SIGTERM and then SIGKILL. It leaves behind a process that outlasts SIGKILL by a minute, as one can that is
+// stuck in a driver. It never blocks, and never touches the run folder.
 //
 // A process may have only one, because it takes over SIGCHLD and adopts orphans. One thread at a time may
 // call it, except that any thread may call is_ending().
@@ -56,7 +57,7 @@ class ProcessTree {
 
   // Leaves these children and their descendants out of the tree, so that they are neither measured nor
   // signalled. The set replaces any earlier one.
-  void exclude(std::set<int> children) { excluded_ = std::move(children); }
+  void exclude(std::set<int> children);
   void exclude_too(int child) { excluded_.insert(child); }
   void include(int child) { excluded_.erase(child); }
   // Excludes exactly the children that exist now.
@@ -88,6 +89,8 @@ class ProcessTree {
   const LeaderExit& exit() const { return exit_; }
   // Returns the resources used by the processes that were reaped since the last call.
   os::Usage take_usage() { return std::exchange(usage_, {}); }
+  // Returns the pids of the processes that were left behind since the last call.
+  std::vector<int> take_stuck() { return std::exchange(newly_stuck_, {}); }
 
  private:
   void reap();
@@ -95,9 +98,12 @@ class ProcessTree {
   void plan_signals(Duration wait_time, Duration grace);
   void terminate();
   void send_to(const std::vector<os::Process>& processes, int signal);
+  void leave_stuck_behind();
 
   os::SignalQueue child_signals_;
   std::set<int> excluded_;
+  std::set<int> stuck_;  // the children that were left behind, and so are always excluded
+  std::vector<int> newly_stuck_;
   std::map<int, uint32_t> leaders_;  // the rank of each that has not ended, by pid
   bool has_signalled_ = false;
   bool has_terminated_ = false;  // SIGTERM went to all but FUSE servers in this phase
@@ -109,6 +115,7 @@ class ProcessTree {
   Instant terminate_at_ = kNever;
   Instant terminate_servers_at_ = kNever;  // at the latest
   Instant kill_at_ = kNever;
+  Instant give_up_at_ = kNever;
   LeaderExit exit_;
   os::Usage usage_;
 };

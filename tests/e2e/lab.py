@@ -81,10 +81,12 @@ class Lab:
             **os.environ,
             "LAB_TOKEN": self.token,
             "SLURM_CONF": os.devnull,  # so that no test reaches a cluster that it did not start
+            "ONWARD_AMDGPU_ROOT": str(self.folder / "amd"),  # nor a GPU that it did not make up
             "PYTHONPATH": str(ROOT / "python"),
             "PATH": f"{Path(ONWARD).parent}:{os.environ['PATH']}",
         }
-        for name in ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID"):
+        devices = [f"{runtime}_VISIBLE_DEVICES" for runtime in ("CUDA", "HIP", "ROCR")]
+        for name in (*devices, "ZE_AFFINITY_MASK", "SLURM_JOB_ID"):
             self.env.pop(name, None)
         self.prefix = []
         self.base = {}  # keys for every spec

@@ -1,6 +1,7 @@
 """Placement on GPUs, their telemetry, and their faults."""
 
 import json
+import runpy
 import subprocess
 import sys
 
@@ -410,6 +411,134 @@ def test_a_gpu_that_this_user_may_not_open_is_left_out_in_silence(lab, gpus):
     lab.spec(command="true", resources={"gpus": 1})
     assert "warning" not in lab.run().stderr
     assert [sample["uuid"] for sample in samples(lab)] == [uuid(1)] * 2
+
+
+@pytest.mark.parametrize("code", [999, 6, 16], ids=["unknown", "not-found", "reset-required"])
+def test_a_gpu_that_answered_and_then_keeps_failing_is_lost(lab, gpus, code):
+    gpus.install(H100, H100)
+    command = f"[ $CUDA_VISIBLE_DEVICES != 0 ] || {{ echo {code} > nvml/{uuid(0)}.error; exit 1; }}"
+    lab.spec(command=command, resources={"gpus": 1})
+    assert f"GPU 0 ({uuid(0)}) is out of use" in lab.run().stderr
+    assert lab.attempts() == ["interrupted", "ok"]
+
+
+@pytest.mark.parametrize("trouble", [f"{uuid(0)}.hiccup", "fail.nvmlDeviceGetMemoryInfo"])
+def test_an_error_that_passes_or_hits_one_reading_blames_no_gpu(lab, gpus, trouble):
+    gpus.install(H100)
+    lab.spec(command=f"touch nvml/{trouble}; exit 1", resources={"gpus": 1}, telemetry={"interval": "1h"})
+    assert "out of use" not in lab.run(code=1).stderr
+    assert lab.attempts() == ["failed"]
+    assert "memory_used_bytes" not in samples(lab)[-1]
+
+
+@pytest.mark.slow
+def test_a_driver_that_hangs_after_a_bad_ending_is_a_fault_of_the_gpu(lab, gpus):
+    gpus.install(H100, H100)
+    hang = "nvml/hang.nvmlDeviceGetPowerUsage"
+    command = f"[ $CUDA_VISIBLE_DEVICES != 0 ] || {{ touch {hang}; exit 1; }}"
+    lab.spec(command=command, resources={"gpus": 1}, parallel=1)
+    assert f"GPU 0 ({uuid(0)}) is out of use" in lab.run().stderr
+    assert lab.history("status", "evidence")[0] == (
+        "interrupted",
+        "the driver of its GPU stopped answering: exit code 1",
+    )
+    assert lab.statuses() == ["ok"]
+
+
+# Drops each SIGKILL that Onward sends to a trial, and puts the sender's clock 10 seconds forward.
+UNKILLABLE = """
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+static _Atomic long skipped;
+static long (*real_syscall)(long, ...);
+static int (*real_clock)(clockid_t, struct timespec*);
+
+__attribute__((constructor)) static void find_functions(void) {
+  real_syscall = dlsym(RTLD_NEXT, "syscall");
+  real_clock = dlsym(RTLD_NEXT, "clock_gettime");
+}
+
+long syscall(long number, long a, long b, long c, long d, long e, long f) {
+  if (number != SYS_pidfd_send_signal || (int)b != 9 /* SIGKILL */) {
+    return real_syscall(number, a, b, c, d, e, f);
+  }
+  skipped += 10;
+  return 0;
+}
+
+int clock_gettime(clockid_t clock, struct timespec* time) {
+  const int result = real_clock(clock, time);
+  if (clock == CLOCK_MONOTONIC) time->tv_sec += skipped;
+  return result;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("ending", "count", "first"), [("exit 1", 1, "interrupted"), ("true", 1, "ok"), ("wait", 0, "cancelled")]
+)
+def test_a_process_that_sigkill_does_not_end_is_left_behind_with_its_gpu(lab, gpus, ending, count, first):
+    gpus.install(H100, H100)
+    source = lab.write("unkillable.c", UNKILLABLE)
+    library = lab.folder.parent / "unkillable.so"
+    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
+    subprocess.run(["gcc", *flags, source, "-o", library, "-ldl"], check=True)
+    lab.env["LD_PRELOAD"] = str(library)
+    command = f"[ -e launches ] || {{ trap '' TERM; sleep 1000 & echo $! > launches; {ending}; }}"
+    lab.spec(command=command, resources={"gpus": count}, repeat=2, parallel=1, grace="10ms")
+    coordinator = lab.start(launched=1)
+    if ending == "wait":
+        lab.onward("cancel", "spec.yaml", lab.trial(0))
+    wait_for(lambda: coordinator.poll() is not None)
+    attempt = lab.show(0)["history"][0]
+    assert (attempt["status"], lab.statuses()[1]) == (first, "ok")
+    assert "SIGKILL did not end pid" in (said := f"{attempt['evidence']} {attempt['note']}")
+    assert lab.launches()[0] in said
+    assert devices(lab.show(1)["history"][0]) == ["1"] * count
+
+
+@pytest.mark.parametrize("kind", ["numa", "shared"])
+def test_where_the_kernel_manages_the_memory_only_that_of_processes_counts(lab, gpus, kind):
+    gpus.install(H100)
+    gpus.set(f"{uuid(0)}.{kind}")
+    gpus.set(f"{uuid(0)}.used", 70000)
+    use = f"printf '7 300\\n8 200\\n' > nvml/{uuid(0)}.processes"
+    lab.spec(command=use, resources={"gpus": 1}, telemetry={"interval": "1h"})
+    size = "shared or unknown memory" if kind == "shared" else "80.0 GiB"
+    assert f"{H100}, {size}, {uuid(0)}, clean" in lab.onward("doctor").stdout
+    assert "not clean" not in lab.run().stderr
+    assert lab.results()[0]["metrics"]["gpu_memory_peak_bytes"] == 500 << 20
+
+
+def test_a_small_user_has_not_filled_a_gpu_that_shares_the_hosts_memory(lab, gpus):
+    gpus.install(H100)
+    gpus.set(f"{uuid(0)}.shared")
+    gpus.set(f"{uuid(0)}.processes", "7 50")
+    lab.spec(command=CUDA_OOM, resources={"gpus": 1}, oom={"retries": 0})
+    lab.run()
+    assert lab.attempts() == ["oom"]
+
+
+def test_a_trial_with_several_mig_instances_is_warned_of(lab, gpus):
+    gpus.set("gpus", f"{uuid(0)} 81920 {H100}\nMIG-aa 10240 {H100} MIG\nMIG-bb 10240 {H100} MIG\n")
+    lab.spec(command="true", matrix={"n": [1, 2]}, resources={"gpus": "{{n}}"})
+    assert "given 2 MIG instances, but a process sees only one" in lab.run().stderr
+    assert not lab.show(0)["history"][0]["note"]
+
+
+def test_gpu_checks_inventory_reads_what_onward_lists(lab, gpus, monkeypatch):
+    gpus.install(H100)
+    for name, value in lab.env.items():
+        monkeypatch.setenv(name, value)
+    script = runpy.run_path(str(ROOT / "scripts" / "gpu-check"))
+    row = {"index": "0", "uuid": uuid(0), "name": H100, "memory.total": "81920"}
+    check = script["Check"](ONWARD, lab.folder / "check", [row])
+    assert "equal nvidia-smi's" in script["check_inventory"](check)
+    row["memory.total"] = "40960"
+    with pytest.raises(script["CheckFailed"]):
+        script["check_inventory"](check)
 
 
 def test_gpu_check_says_why_it_cannot_run(lab):

@@ -126,3 +126,22 @@ def test_running_out_of_address_space_names_the_limit_and_calls_on_finish(lab):
     assert coordinator.wait() == 3
     assert "(ulimit -v) is" in lab.read("background.log")
     assert lab.read("finished") == "3\n"
+
+
+def test_a_cgroup_that_is_killed_as_a_group_is_pointed_out(lab):
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        cannot_run("only root can show a process a made-up cgroup")
+    lab.write("cgroup", "0::/pod/leaf\n")
+    lab.write("mountinfo", "30 24 0:26 / groups rw - cgroup2 cgroup2 rw\n")
+    lab.write("groups/pod/leaf/memory.oom.group", "0\n")
+    lab.write("groups/pod/memory.oom.group", "0\n")
+    cover = 'for file in cgroup mountinfo; do mount --bind $file /proc/$$/$file || exit; done; exec "$@"'
+    lab.prefix = ["unshare", "--mount", "sh", "-c", cover, "sh"]
+    assert "oom.group" not in lab.onward("doctor").stdout
+    lab.write("groups/pod/memory.oom.group", "1\n")
+    said = "memory.oom.group is set in groups/pod, so one trial"
+    assert f"warning: {said}" in lab.onward("doctor").stdout
+    lab.spec(command="true")
+    assert said in lab.run().stderr
+    lab.spec(command="true", resources={"memory": "1G"})
+    assert "oom.group" not in lab.run().stderr

@@ -7,6 +7,10 @@
 //   UUID.processes  lines of: pid, MiB
 //   UUID.ecc        uncorrected errors
 //   UUID.lost       if it exists, the GPU has fallen off the bus
+//   UUID.error      the code that all calls on the GPU give
+//   UUID.hiccup     if it exists, two calls for the GPU's memory fail, and later ones work
+//   UUID.numa       if it exists, the GPU is a NUMA node, as a GH200 is
+//   UUID.shared     if it exists, the GPU has no memory of its own, as a GB10 has none
 //   UUID.forbidden  if it exists, this user may not open the GPU
 //   hang.NAME       if it exists, the function NAME hangs; likewise crash.NAME and fail.NAME
 //
@@ -53,7 +57,16 @@ nvmlReturn_t enter(const std::string& function, nvmlDevice_t device = nullptr) {
   while (exists("hang." + function)) usleep(10'000);
   if (exists("crash." + function)) std::abort();
   if (exists("fail." + function)) return NVML_ERROR_UNKNOWN;
-  return device && exists(device->uuid + ".lost") ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+  if (!device) return NVML_SUCCESS;
+  if (exists(device->uuid + ".lost")) return NVML_ERROR_GPU_IS_LOST;
+  return static_cast<nvmlReturn_t>(number_in(device->uuid + ".error"));
+}
+
+nvmlReturn_t enter_memory_info(nvmlDevice_t device) {
+  static int hiccups = 0;
+  if (exists(device->uuid + ".hiccup") && ++hiccups <= 2) return NVML_ERROR_UNKNOWN;
+  if (const nvmlReturn_t trouble = enter("nvmlDeviceGetMemoryInfo", device)) return trouble;
+  return exists(device->uuid + ".shared") ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
 }
 
 // For the readings that a MIG instance does not have.
@@ -141,7 +154,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) 
   memory->total = device->mib << 20;
   memory->used = number_in(device->uuid + ".used") << 20;
   memory->free = memory->total - memory->used;
-  return enter("nvmlDeviceGetMemoryInfo", device);
+  return enter_memory_info(device);
 }
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* utilization) {
@@ -193,6 +206,10 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigne
   return give(__func__, device, reasons, kThrottled);
 }
 
+nvmlReturn_t nvmlDeviceGetNumaNodeId(nvmlDevice_t device, unsigned* node) {
+  return exists(device->uuid + ".numa") ? give(__func__, device, node, 1) : NVML_ERROR_NOT_SUPPORTED;
+}
+
 // Some drivers overrun the buffer here, so this must not be called where version 2 exists.
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t, unsigned*, nvmlProcessInfo_t*) {
   std::abort();
@@ -204,7 +221,7 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
   memory->reserved = 500ULL << 20;
   memory->used = number_in(device->uuid + ".used") << 20;
   memory->free = memory->total - memory->reserved - memory->used;
-  return enter("nvmlDeviceGetMemoryInfo", device);
+  return enter_memory_info(device);
 }
 
 #endif

@@ -73,6 +73,15 @@ TEST(Diagnosis, DeviceMemory) {
       Cause::device_memory,
       {kCudaOom,
        "torch.OutOfMemoryError: HIP out of memory. Tried to allocate 896.00 MiB.",
+       "RuntimeError: HIP error: out of memory",
+       "hipMalloc returned hipErrorOutOfMemory",
+       "E external/xla/rocm_driver.cc:601] failed to allocate 7.35GiB: HIP_ERROR_OutOfMemory",
+       "RuntimeError: CUDA error: HIPBLAS_STATUS_ALLOC_FAILED when calling `hipblasCreate(handle)`",
+       "RuntimeError: miopenStatusAllocFailed",
+       "RuntimeError: rocBLAS error: rocblas_status_memory_error",
+       "MIOpen Error: handlehip.cpp:70: Memory not available to allocate buffer: 655360000",
+       "rocdevice.cpp:3582: Queue aborting with error : HSA_STATUS_ERROR_OUT_OF_RESOURCES: Code: 0x1008 "
+       "Available Free mem : 52 MB",
        "RuntimeError: XPU out of memory. Tried to allocate 2.00 GiB.",
        "RuntimeError: MPS backend out of memory (MPS allocated: 17.02 GB, max allowed: 18.13 GB).",
        "RuntimeError: CUDA error: out of memory",
@@ -101,6 +110,19 @@ TEST(Diagnosis, DeviceMemory) {
        "tensorflow.python.framework.errors_impl.ResourceExhaustedError: {{function_node __wrapped__Mul}} "
        "failed to allocate memory [Op:Mul]",
        "RuntimeError: No executable batch size found, reached zero."});
+}
+
+TEST(Diagnosis, RocmOutOfResourcesIsAShortageOnlyWithLittleMemoryFree) {
+  const std::string abort =
+      ":0:rocdevice.cpp :2993: 81 us: Callback: Queue 0x7f00 aborting with error : "
+      "HSA_STATUS_ERROR_OUT_OF_RESOURCES: The runtime failed to allocate the necessary resources. This error "
+      "may also occur when the core runtime library needs to spawn threads. Code: 0x1008 Available Free mem "
+      ": ";
+  const auto cause_with = [&](const std::string& free) {
+    return diagnose(abort + free + " MB\nFatal Python error: Aborted\n", "", false).cause;
+  };
+  EXPECT_EQ(cause_with("0"), Cause::device_memory);
+  EXPECT_EQ(cause_with("61440"), Cause::none);
 }
 
 TEST(Diagnosis, HostMemory) {

@@ -55,6 +55,11 @@ class LocalConfig final : public BackendConfig {
       warnings.push_back(
           fmt::format("{} is unknown here, so no rule of skip_if that needs it holds.", kGpuMemoryName));
     }
+    const auto has_limit = [](const Scenario* scenario) { return scenario->resources.limits_memory(); };
+    if (const std::string note = describe_group_kill();
+        !note.empty() && !std::ranges::all_of(request.scenarios, has_limit)) {
+      notes.push_back(note);
+    }
     const auto job = SlurmAllocation::current();
     if (job && job->nodes > 1 && !any_scenario(request.scenarios, &Resources::may_span_nodes)) {
       warnings.push_back(fmt::format(

@@ -206,8 +206,8 @@ void RunSession::warn_of_occupied_gpus() const {
     const auto is_it = [&](const Gpu& gpu) { return gpu.is(listed.gpu); };
     if (listed.occupation.empty() || counts_.with_work.empty() || std::ranges::any_of(ours, is_it)) continue;
     if (std::ranges::none_of(plan_.backend->inventory.capacity.gpus, is_it)) continue;
-    print_warning(fmt::format("GPU {} is not clean: {}. To leave it out, set CUDA_VISIBLE_DEVICES.",
-                              listed.gpu.name, listed.occupation));
+    print_warning(fmt::format("GPU {} is not clean: {}. To leave it out, set {}.", listed.gpu.name,
+                              listed.occupation, selecting_variable(listed.gpu.vendor)));
   }
 }
 

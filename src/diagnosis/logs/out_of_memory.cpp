@@ -39,6 +39,9 @@ constexpr std::string_view kStatedShortage =
     R"(|insufficient memory for the Java|not reserve enough space for .*heap)"
     R"(|(CUDA|HIP|XPU|NPU|MPS backend|GPU|heap) out of memory|out of memory (allocating|(while |when )?trying to allocate))"
     R"(|(^|: +|\(|')out of (\w+ )?memory\b))"
+    // ROCm's libraries, and its runtime when it has run out of resources with under 1 GB free.
+    R"(|miopenStatusAllocFailed|rocblas_status_memory_error|MIOpen Error: .*Memory not available to allocate)"
+    R"(|HSA_STATUS_ERROR_OUT_OF_RESOURCES.*Available Free mem : \d{1,3} MB)"
     // A server whose cache does not fit, and a search for a batch size that found none.
     R"(|No available memory for the cache blocks|larger than the (available KV cache memory|maximum number of tokens that can be stored))"
     R"(|Free memory on device .* is less than|No executable batch size found)";
@@ -57,6 +60,7 @@ constexpr std::string_view kHostMemory =
     R"(|RESOURCE_EXHAUSTED: Out of memory allocating)";
 constexpr std::string_view kDeviceMemory =
     R"((?i)cuda|\b(gpus?|hip|xpu|npu|tpu|mps|hbm|vram|rocm|metal|sycl|opencl|nccl|rmm|device)\b|gpu_?memory|GPU_\d|device_?memory)"
+    R"(|miopen|rocblas|HSA_STATUS|HIP_ERROR)"
     R"(|vulkan|\b(rocm|sycl)\d|thrust|parallel_for|RESOURCE.?EXHAUSTED|OOM when allocating|tensorrt|\btactic\b|Error Code \d+: OutOfMemory)"
     R"(|(?-i:\b(hip|cu|vk)[A-Z])|cupy|torch\.OutOfMemoryError|(^|\s)OutOfMemoryError($|:)|for requested buffer|^failed to allocate memory$)"
     R"(|KV cache memory|in KV cache|cache blocks|executable batch size|prefill|decode out of|alloc_req_slots|RuntimeError: Not enough memory\.)";
@@ -76,8 +80,8 @@ std::optional<MemoryShortage> memory_shortage_in(std::string_view line) {
 }
 
 bool may_mention_oom(std::string_view text) {
-  constexpr std::array kParts{"memory", "alloc", "oom",    "enomem",          "vram",
-                              "heap",   "cache", "trying", "executable batch"};
+  constexpr std::array kParts{"memory", "alloc", "oom",    "enomem",           "vram",
+                              "heap",   "cache", "trying", "executable batch", "free mem"};
   const std::string lowered = lower(text);
   return std::ranges::any_of(kParts, [&](std::string_view part) { return contains(lowered, part); });
 }

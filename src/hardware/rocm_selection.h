@@ -1,0 +1,18 @@
+#pragma once
+
+#include "hardware/inventory.h"
+
+namespace onward {
+
+// The values of the variables by which ROCm selects GPUs.
+struct RocmVariables {
+  std::optional<std::string> rocr;  // ROCR_VISIBLE_DEVICES
+  std::optional<std::string> hip;   // HIP_VISIBLE_DEVICES
+  std::optional<std::string> cuda;  // CUDA_VISIBLE_DEVICES
+};
+
+// Returns the AMD GPUs of `list` that the variables select. ROCR's applies first, and then HIP's, or else
+// CUDA's, counts among what is left. With no variable, it returns all that are not integrated.
+VisibleGpus visible_amd_gpus(const GpuList& list, const RocmVariables& variables);
+
+}  // namespace onward
