@@ -38,7 +38,7 @@ struct MetricRule {
   std::optional<Goal> goal;
   std::string unit;
   bool is_optional = false;  // Whether a trial may lack it without a warning.
-  std::string fallback;  // The metric whose value it takes in a trial that lacks it.
+  std::string fallback;      // The metric whose value it takes in a trial that lacks it.
 };
 
 // One entry of `derive`: a metric that is computed from parameters and other metrics.

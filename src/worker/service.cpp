@@ -54,7 +54,8 @@ bool Service::answers(Instant deadline) {
   }
   const auto& [code, out, err] = *ready.result();
   cannot_ask_ = code == 126 || code == 127;
-  if (std::string line = diagnose({{err}}, {{out}}, true).line; !line.empty()) last_refusal_ = std::move(line);
+  if (std::string line = diagnose({{err}}, {{out}}, true).line; !line.empty())
+    last_refusal_ = std::move(line);
   return code == 0;
 }
 
