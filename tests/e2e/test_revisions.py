@@ -170,6 +170,7 @@ def test_a_pytest_suite_is_judged_by_its_benchmarks_and_may_gain_a_test(lab):
     lab.commit(**{"test_it.py": suite.format(0.1, 0) + "def test_new(): ..."})
     lab.write("python", f'#!/bin/sh\nexec {sys.executable} "$@"', executable=True)
     lab.spec(pytest=["test_it.py"], python="./python", revisions=["HEAD~", "HEAD"])
+    lab.env["PYTEST_XDIST_WORKER"] = "gw0"  # This would turn the benchmarks off.
     lab.run()
     found = json.loads(
         lab.onward("compare", "spec.yaml", *BY_REVISION, "HEAD~", "--format", "json", code=1).stdout
