@@ -76,8 +76,9 @@ def find(seed: int) -> tuple[bool, bool, float]:
         seconds = time.perf_counter() - start
         answer = json.loads(result.stdout or "{}")
         rounds = [step["repeats"] for step in answer.get("steps", [])]
-        print(f"seed {seed}: exit {result.returncode} after {seconds:.0f} s, rounds {rounds}", flush=True)
         named = answer.get("commit")
+        outcome = {culprit: "the right commit", None: "no commit"}.get(named, "a wrong commit")
+        print(f"seed {seed}: {outcome} after {seconds:.0f} s, rounds {rounds}", flush=True)
         return named == culprit, named not in (None, culprit), seconds
 
 
