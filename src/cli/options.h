@@ -56,6 +56,7 @@ CommandInfo run_command();
 CommandInfo plan_command();
 CommandInfo init_command();
 CommandInfo status_command();
+CommandInfo list_command();
 CommandInfo results_command();
 CommandInfo summary_command();
 CommandInfo speedup_command();

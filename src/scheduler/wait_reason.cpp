@@ -18,6 +18,8 @@ std::string describe_wait(WaitReason wait, const ResourceRequest& needs) {
       return describe_shares(needs.gpu_shares.value_or(0), "GPU");
     case WaitReason::idle_device:
       return "a GPU to itself";
+    case WaitReason::clean_gpus:
+      return describe_shares(needs.gpu_shares.value_or(0), "GPU") + " that no other program is using";
     case WaitReason::idle_host:
       return "the host to itself";
     case WaitReason::lone_trial:

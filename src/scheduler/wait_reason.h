@@ -14,6 +14,7 @@ enum class WaitReason : uint8_t {
   memory,
   gpus,
   idle_device,
+  clean_gpus,
   idle_host,
   lone_trial,
   earlier_trial,

@@ -58,7 +58,7 @@ void read_run_keys(const YamlNode& root, Spec& spec) {
     // A section is checked even when it is not used, so that a trial run on a laptop finds its mistakes.
     check(*section, spec.notes);
     if (spec.backend == info.name) spec.backend_settings = *section;
-    if (given(root, "backend")) continue;
+    if (given(root, "backend") || spec.backend == info.name) continue;
     spec.notes.push_back(
         fmt::format("{0}: trials run on this machine, unless you add 'backend: {1}' or --backend {1}.",
                     section->place.label(), info.name));

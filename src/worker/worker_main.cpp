@@ -10,13 +10,15 @@
 #include "slurm/job_ending.h"
 #include "worker/attempt.h"
 #include "worker/preload_executor.h"
+#include "worker/reservation_lock.h"
 
 namespace onward {
 namespace {
 
 using RunTask = std::function<EndedReport(Task&)>;
 
-int run_attempts(CoordinatorLink& link, AttemptRunner& runner, const RunTask& run) {
+int run_attempts(CoordinatorLink& link, AttemptRunner& runner, const RunTask& run,
+                 const ReservationLock& lock = {}) {
   // The GPUs of a worker that stays idle may be given to another, so a reused process must free them.
   constexpr Duration kMaxIdleWithGpus = std::chrono::seconds(2);
   Worker& worker = link.worker();
@@ -32,6 +34,7 @@ int run_attempts(CoordinatorLink& link, AttemptRunner& runner, const RunTask& ru
         link.wait_until(runner.holds_gpus() ? idle_since + kMaxIdleWithGpus : kNever);
         link.handle_input();
         if (runner.holds_gpus() && os::now() >= idle_since + kMaxIdleWithGpus) runner.end_reused_process();
+        if (os::now() >= idle_since + kMaxIdleWithGpus && lock.is_held_for_suspended_run()) worker.leave();
       }
     }
     runner.end_reused_process();
@@ -50,7 +53,9 @@ int run_as_local_worker(const RunLayout& layout, const std::string& name) {
   CoordinatorLink link(worker, CoordinatorLink::Role::local, std::move(wakeup));
   PreloadExecutor executor(layout, link);
   AttemptRunner runner(layout, name, link, executor);
-  return run_attempts(link, runner, [&](Task& task) { return EndedReport{.result = runner.run(task)}; });
+  return run_attempts(
+      link, runner, [&](Task& task) { return EndedReport{.result = runner.run(task)}; },
+      ReservationLock::of_local_worker());
 }
 
 SlurmAllocation own_job() {
@@ -147,7 +152,8 @@ std::optional<int> try_run_as_worker(const Strings& arguments) {
   const bool is_keeper = arguments.size() > 3 && arguments[0] == kKeeperRole;
   if (!is("worker", 3) && !is("pilot", 7) && !is("follow", 3) && !is_keeper) return std::nullopt;
   os::set_process_name("onward");
-  os::close_inherited_files();
+  // A keeper inherits only its worker's ReservationLock, which its service must hold too.
+  if (!is_keeper) os::close_inherited_files();
   os::reset_ignored_signals();
   os::survive_failed_writes();
   os::return_large_blocks_promptly();

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import termios
 import textwrap
 import time
@@ -72,14 +73,22 @@ def kill(*processes):
 
 
 class Lab:
-    def __init__(self, folder):
+    def __init__(self, folder, neighbour_of=None):
+        """Its runs share the machine only with each other, and with those of the lab `neighbour_of`."""
         self.folder = folder
         self.run_folder = folder / "runs" / "spec"
         # Inherited by all that this lab starts, which is how close() tells them from everything else.
         self.token = uuid.uuid4().hex
+        self.cleanup = contextlib.ExitStack()
+        if neighbour_of:
+            self.sharing = neighbour_of.sharing
+        else:
+            self.sharing = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="onward-lab-")))
+            self.sharing.chmod(0o1777)
         self.env = {
             **os.environ,
             "LAB_TOKEN": self.token,
+            "ONWARD_SHARING": str(self.sharing),
             "SLURM_CONF": os.devnull,  # so that no test reaches a cluster that it did not start
             "PYTHONPATH": str(ROOT / "python"),
             "PATH": f"{Path(ONWARD).parent}:{os.environ['PATH']}",
@@ -266,6 +275,7 @@ class Lab:
         self.kill_everything()
         for process in self.started:
             process.wait()
+        self.cleanup.close()
 
 
 class Terminal:

@@ -365,7 +365,7 @@ def test_an_oom_on_a_gpu_that_another_process_filled_is_not_final_and_prunes_not
 def test_such_a_trial_moves_to_another_gpu(lab, gpus):
     gpus.install(H100, H100)
     gpus.set(f"{uuid(0)}.used", 70000)
-    gpus.set(f"{uuid(1)}.used", 0)
+    gpus.set(f"{uuid(1)}.used", 900)  # or it would be preferred from the start
     fits_unless_filled(lab)
     assert "GPU 0 was not clean at the start" in lab.run().stderr
     assert (lab.statuses(), len(lab.launches())) == (["ok"] * 3, 4)

@@ -42,6 +42,7 @@ FULL = {
     "search": {"trials": 1, "space": {"x": {"uniform": [1, 2]}}},
     "asha": {},
     "confirm": {},
+    "local": {},
     "slurm": {},
     "service": {"command": "serve {{service_port}}"},
     "ranges": {"r": {"from": 1, "to": 2}},

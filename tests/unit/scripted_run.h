@@ -44,15 +44,17 @@ class ScriptedRun {
     jobs_.reset();
     run_.recorder().mark_written();
     const auto keep = [this](std::string_view message) { messages.emplace_back(message); };
-    plan_ = std::make_unique<RunPlan>(RunInputs{
-        .spec = load_spec({.name = "spec.yaml", .text = spec_text}),
-        .request = std::move(request),
-        .run_folder = "/run",
-        .configure_backend =
-            [&](const BackendRequest& asked) { return std::make_unique<Host>(asked.spec, capacity_); },
-        .git_state = [this] { return git; },
-        .print_note = keep,
-        .print_warning = keep});
+    plan_ = std::make_unique<RunPlan>(RunInputs{.spec = load_spec({.name = "spec.yaml", .text = spec_text}),
+                                                .request = std::move(request),
+                                                .run_folder = "/run",
+                                                .configure_backend =
+                                                    [&](const BackendRequest& asked) {
+                                                      return std::make_unique<Host>(asked.spec, capacity_,
+                                                                                    neighbours);
+                                                    },
+                                                .git_state = [this] { return git; },
+                                                .print_note = keep,
+                                                .print_warning = keep});
     plan_->apply_to(run_, {});
     jobs_ = std::make_unique<SelectedJobs>(plan_->selection, run_.recorder());
     SchedulerConfig config =
@@ -125,23 +127,27 @@ class ScriptedRun {
 
   std::map<Ticket, Running> running;
   Strings messages;  // The planner's notes and warnings.
+  using MakeNeighbours = std::function<HostPlacer::Neighbours(const State&)>;
+  MakeNeighbours neighbours = [](const State&) { return HostPlacer::Neighbours(); };
   GitState git;
   bool fail_fast = false;
   Instant now{};
 
  private:
   struct Host final : BackendConfig {
-    Host(const Spec& spec, const Capacity& capacity) {
+    Host(const Spec& spec, const Capacity& capacity, MakeNeighbours make) : neighbours(std::move(make)) {
       inventory.capacity = capacity;
       parallel = spec.parallel.value_or(1);
     }
     std::unique_ptr<Placer> make_placer(const State& state) const override {
-      return std::make_unique<HostPlacer>(state, inventory.capacity, parallel);
+      return std::make_unique<HostPlacer>(state, inventory.capacity, parallel, neighbours(state));
     }
     std::unique_ptr<Backend> make_backend(const RunFolder& /*run*/,
                                           PrintJobMessage /*print*/) const override {
       return nullptr;
     }
+
+    MakeNeighbours neighbours;
   };
 
   void obey(const AddressedOrder& sent) {

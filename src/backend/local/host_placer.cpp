@@ -48,7 +48,28 @@ std::vector<uint32_t> HostPlacer::idle_services() const {
 std::set<uint32_t> HostPlacer::free_workers(const Demand& demand) const {
   std::set<uint32_t> workers = demand.idle_workers;
   for (const uint32_t index : idle_services()) workers.erase(index);
+  std::erase_if(workers, [&](uint32_t index) { return dismissed_.contains(index); });
   return workers;
+}
+
+HostSharing::Holdings HostPlacer::holdings() const {
+  HostSharing::Holdings held;
+  for (const uint32_t index : idle_services()) held[index] = state_.workers()[index].service_allocation;
+  for (const uint32_t index : state_.holders()) {
+    held[index] = state_.find(state_.workers()[index].open.front().trial)->attempts.back().allocation();
+  }
+  return held;
+}
+
+ResourcePool HostPlacer::pool_of(const HostSharing::Holdings& held) const {
+  ResourcePool pool(capacity_, state_.busy_workers() - state_.holders().size());
+  for (const auto& [index, allocation] : held) pool.hold(allocation);
+  return pool;
+}
+
+OtherRuns HostPlacer::other_runs() const {
+  if (neighbours_.runs) return neighbours_.runs->others();
+  return {{}, {}, 0};
 }
 
 std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain) const {
@@ -66,31 +87,46 @@ std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain)
   }
   size_t busy = state_.busy_workers() + services.size();
   if (busy >= parallel_ && !explain) return fits;
-  ResourcePool in_use(capacity_, state_.busy_workers() - state_.holders().size());
-  for (const uint32_t index : services) in_use.hold(state_.workers()[index].service_allocation);
-  for (const uint32_t index : state_.holders()) {
-    in_use.hold(state_.find(state_.workers()[index].open.front().trial)->attempts.back().allocation());
-  }
+  const HostSharing::Holdings held = holdings();
+  // Each pool has more than the one before: `own` has this run's trials, `in_use` the neighbours too, and
+  // `reserved` also what is kept free for earlier trials and for the runs that are ahead.
+  ResourcePool own = pool_of(held);
+  ResourcePool in_use = own;
+  OtherRuns others = other_runs();
+  others.hold_claims(in_use);
+  for (const auto& [index, allocation] : held)
+    others.add_own(allocation, load_of(allocation.needs, capacity_));
+  if (neighbours_.strangers) neighbours_.strangers->mark(in_use, demand.now);
   ResourcePool reserved = in_use;
   bool has_reserved = false;
+  const auto explain_obstacle = [&](const Job& job, Isolation alone, Fit& found) {
+    found.wait = own.obstacle(own.choose(job.needs, alone));
+    if (found.wait) return;
+    found.wait = in_use.obstacle(in_use.choose(job.needs, alone));
+    if (found.wait == WaitReason::clean_gpus) return;
+    const std::string names =
+        found.wait ? others.describe_holders(*found.wait, capacity_) : others.describe_runs_ahead();
+    if (!names.empty()) found.other_runs = (found.wait ? ", held by " : ", after ") + names;
+    if (!found.wait) found.wait = names.empty() ? WaitReason::earlier_trial : WaitReason::turn;
+  };
   std::set<TrialId> yet_to_warm;
   for (const auto& [position, job] : demand.waiting) {
     if (busy >= parallel_ && !explain) break;
     if (served.contains(position)) continue;
+    others.reserve_for_runs_ahead(reserved);
     const Isolation alone = isolation_of(job, state_);
     Fit found{position, demand.readiness.obstacle(job, demand.now), reserved.choose(job.needs, alone)};
     if (job.warmed_by && yet_to_warm.contains(*job.warmed_by)) found.wait = WaitReason::warm_up;
     if (job.warmup > 0) yet_to_warm.insert(job.trial.id);
     if (!found.wait && reserved.obstacle(found.allocation)) {
-      found.wait = explain
-                       ? in_use.obstacle(in_use.choose(job.needs, alone)).value_or(WaitReason::earlier_trial)
-                       : WaitReason::turn;
+      found.wait = WaitReason::turn;
+      if (explain) explain_obstacle(job, alone, found);
       if (!std::exchange(has_reserved, true)) reserved.hold(found.allocation);
     }
     if (!found.wait && busy >= parallel_) found.wait = WaitReason::slot;
     if (!found.wait) {
-      in_use.hold(found.allocation);
-      reserved.hold(found.allocation);
+      for (ResourcePool* pool : {&own, &in_use, &reserved}) pool->hold(found.allocation);
+      others.add_own(found.allocation, load_of(job.needs, capacity_));
       ++busy;
     }
     if (!found.wait || explain) fits.push_back(std::move(found));
@@ -105,6 +141,15 @@ std::vector<WorkerRequest> HostPlacer::workers_to_add(const Demand& demand) cons
 }
 
 Placements HostPlacer::place(const Demand& demand) {
+  if (!neighbours_.runs && !neighbours_.strangers) return match(demand);
+  observe_neighbours(demand);
+  Placements placements = match(demand);
+  if (neighbours_.runs) share(*neighbours_.runs, demand, placements);
+  report_wait(demand, placements);
+  return placements;
+}
+
+Placements HostPlacer::match(const Demand& demand) {
   std::vector<Fit> startable = fit(demand, false);
   Placements placements{.others_wait = demand.waiting.size() > startable.size()};
   std::erase_if(startable, [&](Fit& job) {
@@ -138,7 +183,8 @@ std::vector<Waiting> HostPlacer::explain_waits(const Demand& demand) const {
   std::vector<Waiting> waits;
   for (const Fit& found : fit(demand, true)) {
     const Job& job = demand.waiting.at(found.position);
-    waits.push_back({job.trial.id, describe_wait(found.wait.value_or(WaitReason::turn), job.needs)});
+    waits.push_back(
+        {job.trial.id, describe_wait(found.wait.value_or(WaitReason::turn), job.needs) + found.other_runs});
   }
   return waits;
 }

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+
+#include "backend/local/gpu_occupancy.h"
+#include "backend/local/host_sharing.h"
 #include "scheduler/placer.h"
 
 namespace onward {
@@ -14,8 +18,18 @@ namespace onward {
 // The state must outlive it, and only the coordinator's thread may call it.
 class HostPlacer final : public Placer {
  public:
-  HostPlacer(const State& state, Capacity capacity, uint32_t parallel)
-      : state_(state), capacity_(std::move(capacity)), parallel_(parallel) {}
+  // The other users of the machine that the placer makes room for. Each member may be empty.
+  struct Neighbours {
+    std::unique_ptr<HostSharing> runs;
+    std::unique_ptr<GpuOccupancy> strangers;
+    std::function<void(const std::string&)> print;  // Tells the user that the whole run waits for them.
+  };
+
+  HostPlacer(const State& state, Capacity capacity, uint32_t parallel, Neighbours neighbours = {})
+      : state_(state),
+        capacity_(std::move(capacity)),
+        parallel_(parallel),
+        neighbours_(std::move(neighbours)) {}
 
   void on_event(const Event& event) override;
   std::vector<WorkerRequest> workers_to_add(const Demand& demand) const override;
@@ -31,6 +45,7 @@ class HostPlacer final : public Placer {
     std::optional<WaitReason> wait;  // It is absent if the job can start.
     Allocation allocation;
     std::optional<uint32_t> worker;  // It is set if the job's service is running there.
+    std::string other_runs;          // The words that say which runs it waits for, if any.
   };
 
   // Returns the indexes of the workers that have a service but no attempt.
@@ -38,13 +53,32 @@ class HostPlacer final : public Placer {
   // Returns the idle workers that have no service.
   std::set<uint32_t> free_workers(const Demand& demand) const;
 
+  // Returns what each worker holds, for an attempt or for a service.
+  HostSharing::Holdings holdings() const;
+  // Returns the machine with only this run's holdings.
+  ResourcePool pool_of(const HostSharing::Holdings& held) const;
+  OtherRuns other_runs() const;
+
   // Returns the jobs that can start or, with `explain`, all jobs.
   std::vector<Fit> fit(const Demand& demand, bool explain) const;
+  // Gives each job that can start a worker, as far as there are idle ones.
+  Placements match(const Demand& demand);
   void take_out_of_use(const Gpu& gpu);
+
+  // These are in host_placer_sharing.cpp.
+  void observe_neighbours(const Demand& demand);
+  // Claims the matches from the other runs, and drops them if one of those was quicker.
+  void share(HostSharing& sharing, const Demand& demand, Placements& placements);
+  // Returns what the run would start beyond the matches if it had the machine to itself.
+  std::optional<ClaimRequest> request(const Demand& demand, const Placements& placements) const;
+  void report_wait(const Demand& demand, const Placements& placements);
 
   const State& state_;
   Capacity capacity_;
   uint32_t parallel_;
+  Neighbours neighbours_;
+  Instant idle_since_ = kNever;  // Since then, jobs have waited and none has run.
+  std::set<std::string> reported_waits_;
   using Devices = std::pair<std::vector<uint32_t>, Strings>;  // The CPUs, and the names of the GPUs.
   std::map<uint32_t, Devices> last_devices_;                  // The key is the worker.
   std::set<uint32_t> dismissed_;

@@ -15,10 +15,12 @@ namespace onward {
 WorkerAdded LocalBackend::add_worker(const std::string& name, const WorkerRequest& /*request*/) {
   auto [ours, theirs] = os::WakeupSocket::pair();
   const os::Environment environment = os::Environment::inherited();
+  const os::Fd lock = sharing_ ? sharing_->lock_for(name) : os::Fd();  // See ReservationLock.
   // The worker is a new program and not a fork, because a trial's peak memory is never reported as less than
   // its parent's.
   const os::Spawned worker = os::spawn({.argv = {"onward", "worker", layout_.root(), name},
                                         .environment = &environment,
+                                        .stdout_fd = lock ? lock.get() : os::Launch::kNowhere,
                                         .stdin_fd = theirs.fd(),
                                         .program = os::kOwnProgram,
                                         .tie = os::ChildKind::daemon});
@@ -68,6 +70,11 @@ void LocalBackend::clean_up_after(const WorkerAdded& worker) {
 
 void LocalBackend::add_wakeups(std::vector<os::WakeupSocket*>& sockets) {
   for (auto& [name, wakeup] : wakeups_) sockets.push_back(&wakeup);
+}
+
+std::optional<std::string> LocalBackend::close() {
+  if (sharing_) wakeups_.empty() ? sharing_->remove() : sharing_->close();
+  return std::nullopt;
 }
 
 }  // namespace onward

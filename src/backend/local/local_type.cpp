@@ -4,8 +4,10 @@
 
 #include "backend/local/host_placer.h"
 #include "backend/local/local_backend.h"
+#include "backend/local/local_settings.h"
 #include "hardware/cgroup.h"
 #include "slurm/allocation.h"
+#include "worker/reservation_lock.h"
 
 namespace onward {
 namespace {
@@ -15,9 +17,22 @@ bool any_scenario(const std::vector<const Scenario*>& scenarios, bool (Resources
                              [&](const Scenario* scenario) { return (scenario->resources.*test)(); });
 }
 
+std::shared_ptr<SharingFolder> entry_for(const RunLayout& layout, bool reserves) {
+  const std::optional<std::string> folder = sharing_folder_path();
+  return folder ? std::make_shared<SharingFolder>(*folder, layout.root(), reserves) : nullptr;
+}
+
+// A run that starts no local worker is listed among the host's too.
+std::unique_ptr<Backend> attach_local(const RunFolder& run, const PrintJobMessage& print) {
+  const std::shared_ptr<SharingFolder> entry = entry_for(run.layout(), false);
+  if (entry) entry->open(print);
+  return std::make_unique<LocalBackend>(run.layout(), "", entry);
+}
+
 class LocalConfig final : public BackendConfig {
  public:
-  explicit LocalConfig(const BackendRequest& request) {
+  explicit LocalConfig(const BackendRequest& request)
+      : settings_(read_local_settings(request.spec.backend_settings)) {
     const Spec& spec = request.spec;
     inventory = read_inventory(spec.cares_about_gpus());
     undeclared_run_alone = !spec.parallel && any_scenario(request.scenarios, &Resources::is_declared);
@@ -26,15 +41,39 @@ class LocalConfig final : public BackendConfig {
       parallel_in_words =
           fmt::format("{}{} at a time", spec.parallel ? "" : "as many as fit and at most ", parallel);
     }
+    takes_gpus_ = any_scenario(request.scenarios, &Resources::may_take_gpus);
+    reuses_processes_ = std::ranges::any_of(
+        request.scenarios, [](const Scenario* scenario) { return scenario->launch_spec.reuse; });
+    // A trial and a Slurm job have been given their resources already.
+    reserves_ = settings_.share && sharing_folder_path() &&
+                any_scenario(request.scenarios, &Resources::is_declared) && !SlurmAllocation::current() &&
+                !is_inside_trial();
+    entry_ = entry_for(request.layout, reserves_);
+    if (reserves_ && takes_gpus_) excuse_gpus_of_other_runs();
     add_warnings(request);
   }
 
   std::unique_ptr<Placer> make_placer(const State& state) const override {
-    return std::make_unique<HostPlacer>(state, inventory.capacity, parallel);
+    HostPlacer::Neighbours neighbours{.print = print_};
+    if (reserves_) {
+      neighbours.runs =
+          std::make_unique<HostSharing>(state, *entry_, inventory.machine.memory_bytes, reuses_processes_);
+    }
+    if (takes_gpus_) {
+      Strings in_use;
+      for (const ListedGpu& listed : inventory.all_gpus.gpus) {
+        if (!listed.occupation.empty()) in_use.push_back(listed.gpu.uuid);
+      }
+      neighbours.strangers = std::make_unique<GpuOccupancy>(inventory.capacity.gpus, in_use,
+                                                            settings_.wait_for_clean_gpus, make_gpu_survey());
+    }
+    return std::make_unique<HostPlacer>(state, inventory.capacity, parallel, std::move(neighbours));
   }
 
-  std::unique_ptr<Backend> make_backend(const RunFolder& run, PrintJobMessage /*print*/) const override {
-    return std::make_unique<LocalBackend>(run.layout(), inventory.machine.accelerator_model);
+  std::unique_ptr<Backend> make_backend(const RunFolder& run, PrintJobMessage print) const override {
+    print_ = print;
+    if (entry_) entry_->open(std::move(print));
+    return std::make_unique<LocalBackend>(run.layout(), inventory.machine.accelerator_model, entry_);
   }
 
   void prepare_host(const std::vector<const Scenario*>& scenarios) const override {
@@ -42,6 +81,18 @@ class LocalConfig final : public BackendConfig {
   }
 
  private:
+  // A GPU that another run holds is waited for, so it needs no warning.
+  void excuse_gpus_of_other_runs() {
+    for (const LiveRun& run : entry_->read_others()) {
+      for (const Claim& claim : run.claims) {
+        for (ListedGpu& listed : inventory.all_gpus.gpus) {
+          const auto is_it = [&](const Gpu& gpu) { return gpu.is(listed.gpu); };
+          if (std::ranges::any_of(claim.allocation.gpus, is_it)) listed.occupation.clear();
+        }
+      }
+    }
+  }
+
   void add_warnings(const BackendRequest& request) {
     Strings& warnings = inventory.warnings;
     const std::string& problem = inventory.all_gpus.problem;
@@ -50,6 +101,9 @@ class LocalConfig final : public BackendConfig {
           problem + (inventory.capacity.gpus.empty()
                          ? ", and no GPU was found. If there are some, name them in CUDA_VISIBLE_DEVICES."
                          : ", so the GPUs' models are unknown and they have no telemetry."));
+    }
+    if (settings_.wait_for_clean_gpus && takes_gpus_ && !problem.empty()) {
+      warnings.emplace_back("without the driver, 'wait_for_clean_gpus' has to take every GPU to be clean.");
     }
     if (request.spec.skips_by_gpu_memory() && !inventory.capacity.gpu_memory_bytes()) {
       warnings.push_back(
@@ -63,15 +117,21 @@ class LocalConfig final : public BackendConfig {
           job->id, job->nodes));
     }
   }
+
+  LocalSettings settings_;
+  bool takes_gpus_ = false;
+  bool reuses_processes_ = false;
+  bool reserves_ = false;
+  std::shared_ptr<SharingFolder> entry_;  // It is null if ONWARD_SHARING is off.
+  mutable PrintJobMessage print_;         // That of the back end, which is made before the placer.
 };
 
 }  // namespace
 
 BackendType local_backend_type() {
-  return {.key = {{std::string(kLocalBackend)}},
+  return {.key = local_backend_key(),
           .configure = [](const BackendRequest& request) { return std::make_unique<LocalConfig>(request); },
-          .attach = [](const RunFolder& run,
-                       const PrintJobMessage&) { return std::make_unique<LocalBackend>(run.layout(), ""); }};
+          .attach = attach_local};
 }
 
 }  // namespace onward

@@ -44,7 +44,7 @@ std::optional<size_t> ResourcePool::position_of(const Gpu& gpu) const {
   return position_where(capacity_.gpus, [&](const Gpu& offered) { return offered.is(gpu); });
 }
 
-void ResourcePool::hold(const Allocation& allocation) {
+void ResourcePool::hold_devices(const Allocation& allocation) {
   // An adopted attempt may hold what this start was not given.
   for (const uint32_t cpu : allocation.cpus) {
     if (const auto position = position_of(cpu)) cpus_[*position] += share_of_each_cpu(allocation);
@@ -52,6 +52,25 @@ void ResourcePool::hold(const Allocation& allocation) {
   for (const Gpu& gpu : allocation.gpus) {
     if (const auto position = position_of(gpu)) gpus_[*position] += share_of_each_gpu(allocation);
   }
+}
+
+void ResourcePool::hold_for_other_run(const Allocation& allocation, bool shares_limits,
+                                      uint64_t host_memory_bytes) {
+  hold_devices(allocation);
+  // Without a quota the limit is the mask, for which the CPUs themselves account.
+  if (shares_limits && capacity_.cpu_limit < capacity_.cpus.size())
+    cpu_shares_ += allocation.needs.cpu_shares;
+  (shares_limits ? memory_bytes_ : memory_beyond_limit_) += allocation.needs.memory_bytes;
+  host_memory_bytes_ = std::max(host_memory_bytes_, host_memory_bytes);
+}
+
+void ResourcePool::avoid(const Gpu& gpu, bool is_barred) {
+  if (const auto position = position_of(gpu))
+    strangers_[*position] = is_barred ? Stranger::barring : Stranger::tolerated;
+}
+
+void ResourcePool::hold(const Allocation& allocation) {
+  hold_devices(allocation);
   cpu_shares_ += allocation.needs.cpu_shares;
   memory_bytes_ += allocation.needs.memory_bytes;
   ++holders_;
@@ -63,8 +82,14 @@ Allocation ResourcePool::choose(const ResourceRequest& needs, Isolation alone) c
   for (const size_t position : least_used(cpus_, needs.cpu_shares)) {
     allocation.cpus.push_back(capacity_.cpus[position]);
   }
-  // A retry after out-of-memory waits for the largest, so that its result holds for the whole machine.
+  // The order is: clean GPUs with room, occupied ones with room, full ones, and barred ones.
   std::vector<uint32_t> load = gpus_;
+  for (size_t i = 0; i < load.size(); ++i) {
+    if (gpus_[i] + share_of_each_gpu(allocation) > kWhole) load[i] += 2 * kWhole;
+    if (strangers_[i] != Stranger::none)
+      load[i] += strangers_[i] == Stranger::barring ? 100 * kWhole : kWhole;
+  }
+  // A retry after out-of-memory waits for the largest, so that its result holds for the whole machine.
   for (size_t i = 0; alone == Isolation::on_device && i < load.size(); ++i) {
     if (!capacity_.is_largest(capacity_.gpus[i])) load[i] += kWhole * kMaxParallel;
   }
@@ -85,6 +110,9 @@ std::optional<WaitReason> ResourcePool::obstacle(const Allocation& allocation) c
       return allocation.alone == Isolation::no ? WaitReason::gpus : WaitReason::idle_device;
     }
   }
+  for (const Gpu& gpu : allocation.gpus) {
+    if (strangers_[position_of(gpu).value_or(0)] == Stranger::barring) return WaitReason::clean_gpus;
+  }
   for (const uint32_t cpu : allocation.cpus) {
     const bool over_quota =
         cpu_shares_ + allocation.needs.cpu_shares > uint64_t{capacity_.cpu_limit} * kWhole;
@@ -92,8 +120,9 @@ std::optional<WaitReason> ResourcePool::obstacle(const Allocation& allocation) c
       return WaitReason::cpus;
     }
   }
+  const uint64_t memory = memory_bytes_ + allocation.needs.memory_bytes;
   if (allocation.needs.memory_bytes > 0 &&
-      memory_bytes_ + allocation.needs.memory_bytes > capacity_.memory_bytes) {
+      (memory > capacity_.memory_bytes || memory + memory_beyond_limit_ > host_memory_bytes_)) {
     return WaitReason::memory;
   }
   return std::nullopt;

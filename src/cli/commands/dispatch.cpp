@@ -20,12 +20,12 @@ namespace {
 std::vector<CommandInfo> all_commands() {
   std::vector<CommandInfo> commands;
   for (const auto make :
-       {run_command,          plan_command,       init_command,       status_command,  results_command,
-        summary_command,      speedup_command,    compare_command,    history_command, sql_command,
-        report_command,       serve_command,      show_command,       logs_command,    metrics_command,
-        best_command,         importance_command, replay_command,     bisect_command,  tensorboard_command,
-        check_resume_command, verify_command,     clean_command,      stop_command,    cancel_command,
-        doctor_command,       schema_command,     completions_command}) {
+       {run_command,         plan_command,         init_command,       status_command,     list_command,
+        results_command,     summary_command,      speedup_command,    compare_command,    history_command,
+        sql_command,         report_command,       serve_command,      show_command,       logs_command,
+        metrics_command,     best_command,         importance_command, replay_command,     bisect_command,
+        tensorboard_command, check_resume_command, verify_command,     clean_command,      stop_command,
+        cancel_command,      doctor_command,       schema_command,     completions_command}) {
     commands.push_back(make());
   }
   return commands;
