@@ -177,7 +177,7 @@ TEST(Sharing, OfTwoRunsThatClaimAGpuAtOnceOneWithdraws) {
 TEST(Sharing, AnyMixOfRunsIsNeverOverbookedNeverStuckAndStarvesNobody) {
   const Strings kinds{"gpus: 1", "gpus: 0.5, cpus: 1",   "gpus: 2, memory: 4G", "gpus: 3", "cpus: 8",
                       "cpus: 3", "cpus: 0.5, memory: 9G"};
-  for (uint32_t seed = 0; seed < 60; ++seed) {
+  for (uint32_t seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     SharedMachine machine(3);

@@ -88,19 +88,22 @@ std::optional<LiveRun> read_entry(const std::string& folder, const std::string& 
   return run;
 }
 
-// An entry that has no lock yet is still being made, unless it is old.
+// Returns whether the entry is this user's, and has no lock that is held. One that has no lock at all is still
+// being made, unless it is old.
 bool has_ended(const std::string& entry, const Strings& paths) {
+  bool is_own = false;
   bool had_lock = false;
   bool is_old = true;
   for (const std::string& path : paths) {
     const auto file = os::read_public_file(path, 0);
     if (!file || file->owner != os::own_user()) continue;
     if (file->is_locked) return false;
+    is_own = true;
     had_lock =
         had_lock || (path != entry && file->is_complete && path.size() == entry.size() + 1 + kTokenLength);
     is_old = is_old && os::time_of_day() - file->modified > std::chrono::minutes(1);
   }
-  return had_lock || is_old;
+  return is_own && (had_lock || is_old);
 }
 
 // Removes the files of this user's runs that have ended, which a killed run leaves behind.
