@@ -94,6 +94,7 @@ ONWARD_FIELDS(Gpu) {
   field("uuid", it.uuid);
   field("model", it.model);
   field("memory_bytes", it.memory_bytes);
+  field("vendor", it.vendor);
 }
 
 ONWARD_FIELDS(Capacity) {
@@ -213,6 +214,7 @@ ONWARD_FIELDS(MetricPattern) {
 ONWARD_FIELDS(ServiceSpec) {
   field("command", it.command);
   field("ready", it.ready);
+  field("warmup", it.warmup);
   field("timeout_us", it.timeout);
   field("env", it.env);
 }

@@ -71,9 +71,12 @@ AttemptResult AttemptRunner::run_launches(const Task& task, const AttemptFiles& 
     result.started_at = os::time_of_day();
     return result;
   }
+  if (auto failure = ensure_service(task, files)) return *failure;
+  const std::optional<ServiceSpec>& service = task.builder->launch_spec().service;
+  const bool is_new_to_service = service && service_ && service_->add_warmed_cell(order.trial.params);
+  const uint32_t warmups = is_new_to_service ? service->warmup : order.warmup;
   std::string warmup_note;
-  for (uint32_t number = 1; number <= order.warmup && warmup_note.empty(); ++number) {
-    if (auto failure = ensure_service(task, files)) return *failure;
+  for (uint32_t number = 1; number <= warmups && warmup_note.empty(); ++number) {
     const AttemptResult warmup = launch(task, files.warmup(number), true);
     if (!warmup.succeeded()) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
   }
@@ -81,7 +84,8 @@ AttemptResult AttemptRunner::run_launches(const Task& task, const AttemptFiles& 
     link_.worker().report_warmed();
     link_.notify();
   }
-  if (auto failure = ensure_service(task, files)) return *failure;
+  // A warm-up may have ended the service.
+  if (auto failure = warmups > 0 ? ensure_service(task, files) : std::nullopt) return *failure;
   AttemptResult result = launch(task, files, false);
   if (result.succeeded()) result.add_note(warmup_note);
   return result;
@@ -240,6 +244,8 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   if (can_run) tree_.exclude_all_present();
   if (reused_) tree_.include(reused_->pid());
   tree_.take_usage();
+  tree_.take_stuck();
+  result.add_note(gpu_caveat(allocation, launch_spec.env));
   ProcessMonitor monitor(launch_spec, own_files, captures, allocation.needs.world_size(), tree_.excluded());
   std::optional<TrainingTracker> tracker;
   if (is_first_node && !is_warmup && can_run) {
@@ -261,7 +267,8 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   if (!result.started_warm) result.import_time = monitor.import_time();
   const std::vector<RankExit> exits = tree_.exit().ranks;
   end_leftovers(setup.launch_spec().grace, captures);
-  gpu_sampler_.end(result);
+  const std::string by_driver = gpu_sampler_.end(result);
+  const std::string by_stuck = report_stuck(tree_.take_stuck(), allocation, result);
   if (!result.wall) return {.result = std::move(result), .blame_score = kMaxBlameScore};
 
   measure(captures, own_files, result);
@@ -269,10 +276,10 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   // The first node cancels its followers for many reasons, and only it knows which applies.
   if (!is_first_node && result.killed == KillReason::cancel) result.killed = KillReason::none;
   const bool kernel_killed = !result.succeeded() && own_cgroup_ && oom_kills_in(*own_cgroup_) > oom_kills;
-  const uint32_t blame_score =
-      analyze_exit({launch_spec, setup.files, captures, exits, memory ? memory->describe_breach() : "",
-                    kernel_killed, first_rank, allocation.needs.world_size()},
-                   result, [this] { link_.handle_input(); });
+  const uint32_t blame_score = analyze_exit(
+      {launch_spec, setup.files, captures, exits, memory ? memory->describe_breach() : "", kernel_killed,
+       first_rank, allocation.needs.world_size(), by_stuck.empty() ? by_driver : by_stuck},
+      result, [this] { link_.handle_input(); });
   if (memory && result.succeeded()) result.add_note(memory->describe_unseen_peak(result.max_rss_bytes));
   if (reused_ && result.succeeded() && (!can_run || reused_->has_unread_trial())) {
     result.declared = Status::failed;

@@ -1,7 +1,9 @@
 #include "worker/service.h"
 
+#include "base/number.h"
 #include "base/pattern.h"
 #include "diagnosis/logs/log_diagnosis.h"
+#include "diagnosis/logs/out_of_memory.h"
 #include "diagnosis/outcome.h"
 #include "os/async_subprocess.h"
 #include "os/clock.h"
@@ -13,6 +15,8 @@ namespace onward {
 namespace {
 
 constexpr Duration kShortPause = std::chrono::milliseconds(5);
+// The last question before the deadline needs time too, since its answer is what the user is told.
+constexpr Duration kMinWaitForAnswer = std::chrono::seconds(5);
 // A server that is stuck may never answer, and a later question may fare better.
 constexpr Duration kMaxWaitForAnswer = std::chrono::minutes(1);
 // A client may notice that its server has died a moment before the server's process exits.
@@ -44,13 +48,14 @@ bool Service::answers(Instant deadline) {
   if (settings_.ready_argv.empty()) return os::accepts_connections(settings_.port);
   os::AsyncSubprocess ready(
       {.argv = settings_.ready_argv, .environment = &settings_.environment, .directory = settings_.directory},
-      std::min(deadline - os::now(), kMaxWaitForAnswer));
+      std::clamp(deadline - os::now(), kMinWaitForAnswer, kMaxWaitForAnswer));
   while (!ready.result()) {
     if ((keeper_.pid != 0 && has_exited()) || !pause(kShortPause)) return false;
   }
   const auto& [code, out, err] = *ready.result();
   cannot_ask_ = code == 126 || code == 127;
-  last_refusal_ = diagnose({{err}}, {{out}}, true).line;
+  if (std::string line = diagnose({{err}}, {{out}}, true).line; !line.empty())
+    last_refusal_ = std::move(line);
   return code == 0;
 }
 
@@ -88,19 +93,38 @@ AttemptResult Service::explain_exit(const ServiceExit& exit, uint64_t offset) co
   return ending;
 }
 
+std::optional<uint16_t> Service::fixed_port() const {
+  static const Pattern address(R"((?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1\]?)[:/ ](\d{1,5})\b)");
+  std::optional<uint16_t> port;
+  address.for_each_capture(join(settings_.ready_argv, " "), [&](std::string_view digits) {
+    port = static_cast<uint16_t>(parse_integer(digits).value_or(0));
+  });
+  return port == settings_.port ? std::nullopt : port;
+}
+
+AttemptResult Service::interrupted(AttemptResult result) const {
+  result.killed = link_.worker().termination().reason;
+  result.evidence = explain_hook({}, result, "");
+  return result;
+}
+
 std::optional<AttemptResult> Service::start() {
-  static const Pattern asks_this_host(R"(localhost|127\.0\.0\.1|0\.0\.0\.0|::1)");
-  const Instant began = os::now();
-  const Instant deadline = began + settings_.timeout;
   AttemptResult result{.started_at = os::time_of_day()};
   const os::Fd log = os::open_to_append(settings_.log);
-  // The trials would measure that other server for as long as this one takes to load and to find its port
-  // taken.
-  if (!settings_.uses_port && asks_this_host.is_in(join(settings_.ready_argv, " ")) && answers(deadline)) {
-    result.evidence =
-        "service: another server answers 'ready' already. Use {{service_port}}, which is always free";
-    return result;
+  // Otherwise the trials would measure another server, for as long as this one takes to load and to find its
+  // port taken.
+  if (const std::optional<uint16_t> port = fixed_port()) {
+    while (!(port_claim_ = os::claim_port(*port))) {
+      if (!pause(20 * kShortPause)) return interrupted(result);
+    }
+    if (answers(os::now() + settings_.timeout)) {
+      result.evidence =
+          "service: another server answers 'ready' already. Use {{service_port}}, which is always free";
+      return result;
+    }
   }
+  const Instant began = os::now();
+  const Instant deadline = began + settings_.timeout;
   auto [ours, theirs] = os::socket_pair();
   const os::Spawned keeper = os::spawn(
       {.argv = keeper_arguments(settings_.argv, settings_.allocation.needs.memory_bytes, settings_.grace),
@@ -122,10 +146,8 @@ std::optional<AttemptResult> Service::start() {
   const Diagnosis before_ending = diagnose({{log_from(0)}}, {}, false);
   end();
   result.lasted = os::now() - began;
-  if (readiness == Readiness::interrupted) {
-    result.killed = link_.worker().termination().reason;
-    result.evidence = explain_hook({}, result, "");
-  } else if (exit) {
+  if (readiness == Readiness::interrupted) return interrupted(result);
+  if (exit) {
     const AttemptResult ending = explain_exit(*exit, 0);
     result.exit_code = ending.exit_code;
     result.signal = ending.signal;
@@ -181,9 +203,9 @@ bool Service::judge(AttemptResult& result) {
   const bool has_own_cause =
       result.declared || (result.cause != Cause::none && result.cause != Cause::network);
   const std::optional<std::string> out_of_memory = mention_of_oom(log);
-  if (out_of_memory && !has_own_cause && (!result.succeeded() || readiness != Readiness::ready)) {
-    blame({.cause = is_out_of_memory(diagnosis.cause) ? diagnosis.cause : Cause::device_memory,
-           .evidence = *out_of_memory});
+  const std::optional<MemoryShortage> shortage = memory_shortage_in(out_of_memory.value_or(""));
+  if (out_of_memory && shortage && !has_own_cause && (!result.succeeded() || readiness != Readiness::ready)) {
+    blame({.cause = shortage->cause, .evidence = *out_of_memory});
   } else if (readiness != Readiness::ready && !has_own_cause) {
     blame({.evidence = "it stopped answering during the trial" +
                        (diagnosis.line.empty() ? "" : ", after: " + diagnosis.line)});
