@@ -88,8 +88,8 @@ std::optional<LiveRun> read_entry(const std::string& folder, const std::string& 
   return run;
 }
 
-// Returns whether the entry is this user's, and has no lock that is held. One that has no lock at all is still
-// being made, unless it is old.
+// Returns whether the entry is this user's, and has no lock that is held. One that has no lock at all is
+// still being made, unless it is old.
 bool has_ended(const std::string& entry, const Strings& paths) {
   bool is_own = false;
   bool had_lock = false;
