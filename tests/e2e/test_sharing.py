@@ -63,20 +63,30 @@ def test_two_sweeps_never_share_a_gpu_even_when_coordinators_and_workers_are_kil
     labs = [lab, other]
     for each in labs:
         each.env["DEVICES"] = str(lab.folder)
-        each.spec(command=f'{use}; [ $? != 77 ] || touch "$DEVICES/shared"', repeat=12, **ONE_GPU)
+        each.spec(command=f'{use}; [ $? != 77 ] || touch "$DEVICES/shared"', repeat=2000, **ONE_GPU)
     coordinators = [each.start() for each in labs]
 
-    def next_worker(each):
-        seen = len(each.launches())
-        return psutil.Process(int(wait_for(lambda: each.launches()[seen:])[-1]))
+    def next_worker(index):
+        """Waits for a trial that the present coordinator has started, and returns its worker."""
+        seen = len(labs[index].launches())
+
+        def started():
+            pids = labs[index].launches()[seen:]
+            return [child for child in coordinators[index].children() if str(child.pid) in pids]
+
+        return wait_for(started)[0]
 
     for index, each in enumerate(labs):
-        next_worker(each)
+        next_worker(index)
         kill(coordinators[index])
         coordinators[index] = each.start()
-        kill(next_worker(each))
-    assert [coordinator.wait() for coordinator in coordinators] == [0, 0]
-    assert [each.statuses() for each in labs] == [["ok"] * 12] * 2
+        kill(next_worker(index))
+    for index in (0, 1, 0, 1):
+        next_worker(index)
+    for each, coordinator in zip(labs, coordinators, strict=True):
+        each.onward("stop", "spec.yaml")
+        coordinator.wait()
+        assert set(each.statuses()) == {"ok", "pending"}
     assert not (lab.folder / "shared").exists()
     assert list(lab.sharing.iterdir()) == []
 
