@@ -19,7 +19,7 @@ class Backend {
 
   // Starts a worker, and returns the event to record, in which BackendSet names the back end. The worker's
   // order and report files exist already. A pilot must only be named here and be submitted by poll(), so that
-  // no job exists that the journal lacks.
+  // no job exists that the journal lacks. One that joins a running job is started by that job.
   virtual WorkerAdded add_worker(const std::string& name, const WorkerRequest& request) = 0;
   // Is called after each step of the coordinator, when every added worker is durable in the journal.
   virtual void poll(Instant /*now*/) {}

@@ -38,6 +38,8 @@ class BackendConfig {
 
   // Readies this host for the scenarios that have work. It is called before the first worker starts.
   virtual void prepare_host(const std::vector<const Scenario*>& /*scenarios*/) const {}
+  // Returns the shape of the job that it would ask for to run a trial with these needs.
+  virtual Shape shape_for(const ResourceRequest& needs) const { return Shape::of(needs); }
   // Returns what it would submit to get a worker of this shape, for `onward plan`. It is empty if nothing.
   virtual std::string submission_for(const Shape& /*shape*/) const { return ""; }
 

@@ -100,6 +100,8 @@ struct WorkerLocation {
   std::string job;        // the Slurm job's id; empty for a local worker
   std::string node;       // Slurm's name for the host; empty for a local worker
   std::vector<Gpu> gpus;  // those of a pilot's job
+  // What a shared job has for its trials. It lists no CPUs unless the job is confined to its own.
+  std::optional<Capacity> capacity;
 
   const std::string& host() const { return node.empty() ? process.host : node; }
 };
@@ -117,8 +119,10 @@ struct WorkerAdded : WorkerLocation {
     return !backend.empty() ? std::string_view(backend) : pilot ? "slurm" : "local";
   }
   Pilot as_pilot() const { return pilot.value_or(Pilot()); }
-  // Returns whether this is a pilot whose job has not started.
+  // Returns whether this is a pilot that has not started.
   bool is_queued() const { return pilot && process.pid == 0; }
+  // Returns whether this is a pilot in a job that was submitted for another.
+  bool has_joined() const { return pilot && !pilot->joins.empty(); }
 };
 
 // Event: a pilot's Slurm job has started, at this location.

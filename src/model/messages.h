@@ -53,11 +53,17 @@ struct CancelOrder {
 
 // Orders a worker to end any running attempt, start no other, and exit.
 struct LeaveOrder {
-  bool force = false;  // kill the attempt at once
-  bool hurry = false;  // something else will soon kill it, so it has little time to save
+  bool force = false;      // kill the attempt at once
+  bool hurry = false;      // something else will soon kill it, so it has little time to save
+  bool preempted = false;  // the cluster has chosen its job for preemption, and has sent it no signal yet
 };
 
-using Order = std::variant<RunOrder, LaunchSpecOrder, ReleaseOrder, CancelOrder, LeaveOrder>;
+// Orders a shared job to start one more worker, unless it has done so. It goes to the job's first worker.
+struct SlotOrder {
+  std::string worker;
+};
+
+using Order = std::variant<RunOrder, LaunchSpecOrder, ReleaseOrder, CancelOrder, LeaveOrder, SlotOrder>;
 
 // Reports that a pilot's Slurm job has started, and where.
 struct ArrivedReport {

@@ -8,7 +8,18 @@
 #include "spec/resources.h"
 
 // A pilot is a worker that runs as a Slurm job, and takes one trial after another until its time is up.
+// A shared job has several such workers, one in each slot.
 namespace onward {
+
+// How many trials one job runs side by side.
+struct Slots {
+  uint32_t count = 1;
+  bool whole_node = false;  // The job takes a node, and runs as many as fit. `count` then means nothing.
+
+  bool is_shared() const { return count > 1 || whole_node; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 that an ordering is compared with for a pointer.
+  auto operator<=>(const Slots&) const = default;
+};
 
 // The size of a Slurm job: its number of nodes, and what it requests on each. A 0 leaves the choice to Slurm.
 struct Shape {
@@ -16,9 +27,11 @@ struct Shape {
   uint32_t cpus = 0;
   uint32_t gpus = 0;
   uint64_t memory_mib = 0;
+  Slots slots;
 
-  // Returns the smallest shape that can run a trial with these needs.
-  static Shape of(const ResourceRequest& needs);
+  // Returns the smallest shape that can fill its slots with trials of these needs. A whole node must hold at
+  // least one. A trial on several nodes shares no job.
+  static Shape of(const ResourceRequest& needs, Slots slots = {});
   // Returns a phrase such as "2 nodes with 4 GPUs".
   std::string describe() const;
   // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 that an ordering is compared with for a pointer.
@@ -32,6 +45,9 @@ struct Pilot {
   Shape shape;
   std::string folder;  // the path of the run folder at that time
   uint32_t user = 0;   // the user id that submitted it
+  // The worker that the job was submitted for, if this one was added to that job later. The two share all the
+  // fields above.
+  std::string joins;
 };
 
 // Why a pilot's job ended, if the worker did not end it.

@@ -145,8 +145,8 @@ ProcessId identify(int pid) {
 
 Liveness liveness_of(const ProcessId& process) {
   const ProcessId& here = this_host();
-  if (process.host != here.host) return Liveness::unknown;
-  if (process.boot != here.boot) return Liveness::dead;
+  // Another boot id may be this host's before a restart, or that of another host with the same name.
+  if (process.host != here.host || process.boot != here.boot) return Liveness::unknown;
   if (process.pid_namespace != here.pid_namespace) return Liveness::unknown;
   if (is_running({process.pid, process.start_ticks})) return Liveness::alive;
   // Some hosts hide other users' processes from /proc.

@@ -17,10 +17,12 @@ AllocationDeadline::AllocationDeadline(const Selection& selection) {
   }
 }
 
-bool AllocationDeadline::has_come(Instant now) {
-  if (!clock_ || now < save_at_ || now < (save_at_ += clock_->take_shift())) return false;
-  save_at_ = kNever;
-  return true;
+std::optional<std::string> AllocationDeadline::take_reason_to_stop(Instant now) {
+  if (!clock_) return std::nullopt;
+  const bool is_preempted = clock_->is_preempted(now);
+  if (!is_preempted && (now < save_at_ || now < (save_at_ += clock_->take_shift()))) return std::nullopt;
+  clock_.reset();
+  return is_preempted ? "This Slurm job is being preempted." : "This Slurm job is near its time limit.";
 }
 
 }  // namespace onward

@@ -5,14 +5,17 @@
 
 namespace onward {
 
-// Watches the time limit of the Slurm job in which the user has started `onward run`, so that trials can save
-// before Slurm kills them. Outside a job it does nothing. Only the main thread may use it.
+// Watches the Slurm job in which the user has started `onward run` for its time limit and for a preemption,
+// so that trials can save before Slurm kills them. Outside a job it does nothing. Only the main thread may
+// use it.
 class AllocationDeadline {
  public:
   explicit AllocationDeadline(const Selection& selection);
 
-  // Returns true once, when it is time for the trials to save.
-  bool has_come(Instant now);
+  // Returns a warning if the time limit could not be learnt, and otherwise an empty string.
+  std::string warning() const { return clock_ ? clock_->warning() : ""; }
+  // Returns the reason once, when it is time for the trials to save.
+  std::optional<std::string> take_reason_to_stop(Instant now);
 
  private:
   std::optional<AllocationClock> clock_;

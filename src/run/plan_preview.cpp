@@ -88,7 +88,8 @@ Strings mixed_origin_warnings(const RunPlan& plan, const State& state) {
 PlanPreview preview_plan(const RunPlan& plan, const RunFolder& run, size_t max_launches) {
   PlanPreview preview{.warnings = mixed_origin_warnings(plan, run.state())};
   preview.counts = count_selection(plan.selection, run.state(), [&](const PlannedTrial& planned) {
-    const Shape shape = Shape::of(planned.cell->scenario->resources.needs_of(planned.cell->params));
+    const Shape shape =
+        plan.backend->shape_for(planned.cell->scenario->resources.needs_of(planned.cell->params));
     if (!preview.scripts.contains(shape)) preview.scripts[shape] = plan.backend->submission_for(shape);
     if (preview.launches.size() < max_launches) preview.launches.push_back(preview_launch(planned, run));
   });

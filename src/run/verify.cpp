@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "os/processes.h"
 #include "run/repair.h"
 #include "store/checkpoint_files.h"
+#include "store/reboot.h"
 
 namespace onward {
 namespace {
@@ -50,7 +50,9 @@ void check_trial_files(const RunFolder& run, std::vector<Damage>& damage_found) 
 
 void note_torn_tail(const RunLayout& layout, const JournalEnd& end, Strings& messages) {
   const uint64_t size = os::disk().size(layout.segment(end.epoch)).value_or(0);
-  if (size <= end.length || (end.owner && os::liveness_of(*end.owner) != Liveness::dead)) return;
+  if (size <= end.length ||
+      (end.owner && liveness_of_owner(os::disk(), layout, *end.owner) != Liveness::dead))
+    return;
   messages.push_back(
       fmt::format("The last {} of {} are torn, as by a power cut, and are ignored. Trials that ended there "
                   "run again.",

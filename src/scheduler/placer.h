@@ -17,10 +17,12 @@ struct Demand {
   bool more_jobs_follow = false;  // Whether jobs may be added to `waiting` with no new event.
 };
 
-// Asks a back end for one more worker. A local worker needs neither field.
+// Asks a back end for one more worker. A local worker needs none of the fields.
 struct WorkerRequest {
   Shape shape;
   Strings excluded_nodes;
+  std::optional<uint32_t>
+      joins;  // The first worker of a running job, if the new one is to start in that job.
 };
 
 // A placer's answer to a Demand.

@@ -39,12 +39,19 @@ void Scheduler::adopt_workers() {
   for (const auto& [name, index] : state().live_workers()) {
     const WorkerState& adopted = worker(index);
     if (adopted.added.pilot) {
+      order_slot(adopted.added);
       orders_.push_back({index, ReleaseOrder{last_ticket_, adopted.last_ticket}});
       if (adopted.leaving && adopted.open.empty()) orders_.push_back({index, LeaveOrder{}});
     }
     if (placer_.adopts(adopted)) slots_[index];
     for (const Assignment& assignment : adopted.open) order_cancel(*state().find(assignment.trial));
   }
+}
+
+void Scheduler::order_slot(const WorkerAdded& added) {
+  if (!added.has_joined() || !added.is_queued()) return;
+  const auto first = state().live_workers().find(added.as_pilot().joins);
+  if (first != state().live_workers().end()) orders_.push_back({first->second, SlotOrder{added.worker}});
 }
 
 void Scheduler::on_event(const Event& event, Instant now) {
@@ -65,7 +72,10 @@ void Scheduler::on_event(const Event& event, Instant now) {
                    if (retention_) retention_->on_save(saved.trial);
                  },
                  [&](const Released& released) { queue_.refresh(released.trial); },
-                 [&](const WorkerAdded& added) { slots_[state().live_workers().at(added.worker)]; },
+                 [&](const WorkerAdded& added) {
+                   slots_[state().live_workers().at(added.worker)];
+                   order_slot(added);
+                 },
                  [](const auto&) {},
              },
              event);

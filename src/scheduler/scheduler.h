@@ -117,6 +117,8 @@ class Scheduler {
   bool may_queue(const Job& job, Instant now) const;
 
   void adopt_workers();
+  // If the worker is yet to start in a running job, orders that job to start it.
+  void order_slot(const WorkerAdded& added);
   void on_worker_changed(uint32_t index);
   void on_end(const Ended& ended, Instant now);
   void apply_policies();

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "base/variable.h"
+#include "slurm/commands.h"
 #include "spec/launch_spec.h"
 #include "spec/resources.h"
 
@@ -17,6 +18,7 @@ struct SlurmAllocation {
   uint32_t nodes = 1;
   std::optional<uint32_t> cpus;          // on this node
   std::optional<uint64_t> memory_bytes;  // on this node
+  uint32_t gpus = 0;                     // on this node
 
   // Returns nothing outside a job, and also in a shell on a login node that only holds an allocation.
   static std::optional<SlurmAllocation> current();
@@ -27,19 +29,30 @@ struct SlurmAllocation {
 // thread-safe.
 class AllocationClock {
  public:
-  explicit AllocationClock(const SlurmAllocation& job) : id_(job.id), end_(query_end().value_or(kNever)) {}
+  explicit AllocationClock(const SlurmAllocation& job);
 
   // Returns kNever if the job has no limit, or if Slurm did not answer the constructor.
   Instant end() const { return end_; }
+  // Returns a warning if Slurm did not answer the constructor, and otherwise an empty string.
+  const std::string& warning() const { return warning_; }
   // Asks Slurm again, and returns how far a suspension or a new limit has moved the end. A change of up to 2
   // seconds is ignored.
   Duration take_shift();
+  // Returns whether Slurm has chosen the job for preemption, of which it tells no batch script until the
+  // grace time is over. It asks at most every 30 seconds once the job has settled, and never blocks.
+  bool is_preempted(Instant now);
 
  private:
-  std::optional<Instant> query_end() const;
+  std::unique_ptr<os::AsyncSubprocess> ask() const;
+  std::optional<ListedJob> own_line(const os::AsyncSubprocess::Result& answer) const;
 
   std::string id_;
-  Instant end_;
+  Instant end_ = kNever;
+  std::string warning_;
+  std::string preempted_before_;  // ListedJob::preempted_at at the start, which an earlier run may have left
+  Instant began_;
+  Instant next_question_{};
+  std::unique_ptr<os::AsyncSubprocess> question_;
 };
 
 // Returns the SLURM_* variables that srun would give this rank. Some programs find their rank by them, and

@@ -16,14 +16,35 @@ bool must_be_unset(std::string_view variable, bool is_in_job) {
          !is_one_of(variable, "SLURM_CONF SLURM_CONF_SERVER SLURM_JWT SLURM_CLUSTERS");
 }
 
+// The name is last, because it may hold the separator.
+constexpr const char* kListingFormat =
+    "--Format=JobID:|,State:|,RestartCnt:|,NodeList:|,TimeLeft:|,Reason:|,PreemptTime:|,Partition:|,QOS:|,"
+    "Name:|";
+constexpr size_t kListedFields = 10;
+
+bool names_lasting_limit(const std::string& reason) {
+  return reason == "PartitionTimeLimit" || (contains(reason, "PerJob") && contains(reason, "Max")) ||
+         reason.starts_with("QOSMin");
+}
+
 }  // namespace
 
-std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv, Duration limit) {
+os::Environment slurm_environment() {
   os::Environment environment = os::Environment::inherited();
   const bool is_in_job = environment.get("SLURM_JOB_ID").has_value();
   for (const std::string& entry : Strings(environment.entries())) {
     if (const auto name = split(entry, '=').front(); must_be_unset(name, is_in_job)) environment.unset(name);
   }
+  // Only sbatch reads this one, so squeue and scancel would look for its jobs on another cluster.
+  if (const auto clusters = os::variable("SBATCH_CLUSTERS"); clusters && !environment.get("SLURM_CLUSTERS")) {
+    environment.set("SLURM_CLUSTERS", *clusters);
+  }
+  environment.unset("SBATCH_CLUSTERS");
+  return environment;
+}
+
+std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv, Duration limit) {
+  const os::Environment environment = slurm_environment();
   return std::make_unique<os::AsyncSubprocess>(
       os::Launch{.argv = std::move(argv), .environment = &environment}, limit);
 }
@@ -58,30 +79,36 @@ bool ListedJob::has_ended() const {
 
 bool ListedJob::can_never_start() const {
   return state == "PENDING" &&
-         (is_one_of(reason,
-                    "PartitionConfig PartitionNodeLimit PartitionTimeLimit DependencyNeverSatisfied") ||
-          (contains(reason, "PerJob") && contains(reason, "Max")) || reason.starts_with("QOSMin"));
+         (reason == "DependencyNeverSatisfied" || (names_lasting_limit(reason) && !has_alternatives));
+}
+
+// Slurm also gives these two reasons while the nodes that a job needs are down or drained.
+bool ListedJob::may_never_start() const {
+  return state == "PENDING" && (is_one_of(reason, "PartitionConfig PartitionNodeLimit") ||
+                                (names_lasting_limit(reason) && has_alternatives));
 }
 
 Strings listing_command(const std::set<uint32_t>& users) {
   Strings ids;
   for (const uint32_t user : users) ids.push_back(std::to_string(user));
-  return {"squeue",
-          "--noheader",
-          "--all",
-          "--states=all",
-          "--user=" + join(ids, ","),
-          "--Format=JobID:|,State:|,RestartCnt:|,NodeList:|,TimeLeft:|,Reason:|,Name:|"};
+  return {"squeue", "--noheader", "--all", "--states=all", "--user=" + join(ids, ","), kListingFormat};
+}
+
+Strings job_listing_command(const std::string& job) {
+  return {"squeue", "--noheader", "--all", "--jobs=" + job, kListingFormat};
 }
 
 std::vector<ListedJob> parse_listing(std::string_view text) {
   std::vector<ListedJob> jobs;
   for (const std::string_view line : split(text, '\n')) {
     const auto fields = split(line, '|');
-    if (fields.size() != 8) continue;
+    if (fields.size() <= kListedFields) continue;
     const auto field = [&](size_t index) { return std::string(trim(fields[index])); };
+    // Versions differ in their word for no time, and SLURM_TIME_FORMAT decides how a time looks.
+    const bool is_preempted = field(6).find_first_of("123456789") != std::string::npos;
     jobs.push_back({field(0), field(1), parse_integer(field(2)) > 0, field(3), parse_slurm_time(field(4)),
-                    field(5) == "None" ? "" : field(5), field(6)});
+                    field(5) == "None" ? "" : field(5), field(9), is_preempted ? field(6) : "",
+                    contains(field(7) + field(8), ",")});
   }
   return jobs;
 }

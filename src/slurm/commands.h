@@ -10,8 +10,9 @@
 // Runs Slurm's commands, and parses their answers.
 namespace onward {
 
-// Starts a Slurm command with a time `limit`, without the environment variables that would change its
-// meaning.
+// Returns this process's environment, without the variables that would change what a Slurm command means.
+os::Environment slurm_environment();
+// Starts a Slurm command in that environment, with a time `limit`.
 std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv,
                                                          Duration limit = std::chrono::minutes(5));
 // Returns the error output of a command that failed, or else a description of how it ended.
@@ -35,16 +36,22 @@ struct ListedJob {
   std::optional<Duration> time_left;
   std::string reason;  // why it is pending, or why it ended
   std::string name;
+  std::string preempted_at;       // when Slurm chose it for preemption, in Slurm's words; empty if it has not
+  bool has_alternatives = false;  // it names several partitions or QOSes, and `reason` speaks for only one
 
   bool has_ended() const;
   bool is_completing() const { return state == "COMPLETING"; }
   // Returns whether the job is pending because of a limit that waiting cannot lift.
   bool can_never_start() const;
+  // Returns whether it is pending because of a limit that waiting may or may not lift.
+  bool may_never_start() const;
 };
 
 // Returns the squeue command that lists all jobs of these user ids, including those that ended recently. It
 // works without Slurm's accounting.
 Strings listing_command(const std::set<uint32_t>& users);
+// Returns the squeue command that lists one job. For the id of a job array, it lists all the array's jobs.
+Strings job_listing_command(const std::string& job);
 // Parses the output of listing_command(), and skips malformed lines.
 std::vector<ListedJob> parse_listing(std::string_view text);
 

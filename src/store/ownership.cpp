@@ -1,7 +1,7 @@
 #include "store/ownership.h"
 
 #include "os/clock.h"
-#include "os/processes.h"
+#include "store/reboot.h"
 #include "store/salvage.h"
 
 namespace onward {
@@ -24,7 +24,7 @@ Liveness watch_for(OwnerWatch& watch, Duration wait_time) {
 Liveness OwnerWatch::check(Instant now) {
   if (!run_.journal_end().owner) return Liveness::dead;
   const uint32_t epoch = run_.journal_end().epoch;
-  Liveness liveness = os::liveness_of(*run_.journal_end().owner);
+  Liveness liveness = liveness_of_owner(run_.files(), run_.layout(), *run_.journal_end().owner);
   if (liveness == Liveness::unknown) {
     if (std::string heartbeat = run_.heartbeat(); heartbeat != heartbeat_) {
       heartbeat_ = std::move(heartbeat);
@@ -63,7 +63,7 @@ bool has_live_owner(RunFolder& run) {
 }
 
 bool is_owner_alive(const RunLayout& layout, const ProcessId& owner) {
-  if (const Liveness liveness = os::liveness_of(owner); liveness != Liveness::unknown) {
+  if (const Liveness liveness = liveness_of_owner(os::disk(), layout, owner); liveness != Liveness::unknown) {
     return liveness == Liveness::alive;
   }
   const auto before = os::disk().read_all(layout.heartbeat());

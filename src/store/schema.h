@@ -124,6 +124,7 @@ ONWARD_FIELDS(WorkerLocation) {
   field("job", it.job);
   field("node", it.node);
   field("gpus", it.gpus);
+  field("capacity", it.capacity);
 }
 
 ONWARD_FIELDS(Pilot) {
@@ -135,6 +136,9 @@ ONWARD_FIELDS(Pilot) {
   field("cpus", it.shape.cpus);
   field("gpus", it.shape.gpus);
   field("memory_mib", it.shape.memory_mib);
+  field("slots", it.shape.slots.count);
+  field("whole_node", it.shape.slots.whole_node);
+  field("joins", it.joins);
 }
 
 ONWARD_FIELDS(WorkerEnding) {
@@ -496,7 +500,10 @@ ONWARD_RECORD(CancelOrder, "cancel") {
 ONWARD_RECORD(LeaveOrder, "leave") {
   field("force", it.force);
   field("hurry", it.hurry);
+  field("preempted", it.preempted);
 }
+
+ONWARD_RECORD(SlotOrder, "slot") { field("worker", it.worker); }
 
 // Reports
 

@@ -4,6 +4,7 @@
 
 #include "os/processes.h"
 #include "store/copies.h"
+#include "store/reboot.h"
 #include "store/report_events.h"
 
 namespace onward {
@@ -39,6 +40,8 @@ std::map<std::string, std::string> WorkerWatch::collect(EventRecorder& recorder,
         is_copy_of(files_, layout_, worker.added.folder)
             ? WorkerHealth{Liveness::dead,
                            {.explanation = "its worker belongs to the folder that this run was copied from"}}
+        : !worker.added.pilot && ended_with_reboot(files_, worker.added.process, {layout_.reports(name)})
+            ? WorkerHealth{Liveness::dead}
             : probe(worker);
     const std::vector<Report> reports = watched.reports.read_new();
     if (!reports.empty() || was_frozen || liveness == Liveness::alive) watched.last_report_at = now;

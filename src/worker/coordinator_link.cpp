@@ -33,8 +33,10 @@ void CoordinatorLink::take_signals(Instant now) {
     if (signal == SIGCONT && due_ != Instant() && now - due_ > std::chrono::seconds(1)) {
       worker_.add_suspension(now - due_);
     }
-    if (signal == SIGCONT || role_ == Role::follower) continue;
-    worker_.interrupt({KillReason::shutdown});
+    if (signal == SIGCONT) continue;
+    was_signalled_ = true;
+    // A follower's ranks must run on, so that they can save together with those of the first node.
+    if (role_ != Role::follower) worker_.interrupt({KillReason::shutdown});
     worker_.leave();
   }
 }
@@ -59,7 +61,8 @@ void CoordinatorLink::handle_input() {
     take_signals(now);
     check_clock(now);
     if ((wakeup_.answer() || is_due) && worker_.read_orders()) last_activity_ = now;
-    if (role_ == Role::local && !wakeup_.connected()) worker_.leave();
+    if ((role_ == Role::local || role_ == Role::slot) && !wakeup_.connected()) worker_.leave();
+    if (role_ == Role::slot && is_due && worker_.has_attempt()) wakeup_.notify();
     worker_.tick(now);
   } catch (const Error&) {
     // A disk error is no reason to end a trial, and the disk may be back by the time the trial ends.

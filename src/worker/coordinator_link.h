@@ -16,12 +16,14 @@ namespace onward {
 class CoordinatorLink {
  public:
   enum class Role {
-    local,     // It is woken through a socket, and leaves when the coordinator closes that.
-    pilot,     // It is a Slurm job. It polls for orders, and outlives its coordinator.
-    follower,  // It is a further node of a trial. It polls, and ignores the signals to shut down.
+    local,  // It is woken through a socket, and leaves when the coordinator closes that.
+    pilot,  // It is a Slurm job. It polls for orders, and outlives its coordinator.
+    slot,  // It is a pilot in a shared job. Its socket tells the job that it is busy, and it leaves when that
+           // closes.
+    follower,  // It is a further node of a trial. It polls, and only reports the signals to shut down.
   };
 
-  // `worker` must outlive the link. Only a local worker has a `wakeup` socket.
+  // `worker` must outlive the link. Only a local worker and a slot have a `wakeup` socket.
   CoordinatorLink(Worker& worker, Role role, os::WakeupSocket wakeup = {});
 
   // Call handle_input() when one of fds() is readable, or when due() has come.
@@ -41,6 +43,8 @@ class CoordinatorLink {
   Worker& worker() { return worker_; }
   // Returns whether a SIGCONT came in the last second. Slurm sends one just before it ends a job.
   bool expects_shutdown(Instant now) const { return now < expects_shutdown_until_; }
+  // Returns whether a signal to shut down has come.
+  bool was_signalled() const { return was_signalled_; }
 
  private:
   void take_signals(Instant now);
@@ -55,6 +59,7 @@ class CoordinatorLink {
   Instant last_notified_{};
   Instant last_activity_;  // when an order last came, or the coordinator was last woken
   Instant expects_shutdown_until_{};
+  bool was_signalled_ = false;
   AllocationClock* clock_ = nullptr;
   Instant next_check_{};  // the earliest time to ask Slurm for the time limit again
 };

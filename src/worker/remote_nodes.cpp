@@ -1,6 +1,7 @@
 #include "worker/remote_nodes.h"
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 
 #include "base/pattern.h"
@@ -17,15 +18,41 @@ namespace {
 constexpr Ticket kOnlyTicket = 1;
 constexpr Duration kTimeoutAfterGrace = std::chrono::seconds(30);
 
+// These ask for GPUs by the task, the socket or the whole job, which does not suit one task on each of fewer
+// nodes.
+constexpr std::array kUnevenGpuVariables{"SLURM_GPUS", "SLURM_GPUS_PER_TASK", "SLURM_GPUS_PER_SOCKET",
+                                         "SLURM_NTASKS_PER_GPU"};
+
+// srun would take what the job's tasks asked for as a request of its own, and that cancels --whole.
+os::Environment srun_environment() {
+  os::Environment environment = os::Environment::inherited();
+  for (const char* name : kUnevenGpuVariables) environment.unset(name);
+  for (const char* name :
+       {"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_CPUS_PER_GPU",
+        "SLURM_NTASKS_PER_TRES", "SLURM_GPU_BIND", "SLURM_TRES_BIND"}) {
+    environment.unset(name);
+  }
+  return environment;
+}
+
 Strings srun_arguments(const ResourceRequest& needs, const RunLayout& layout, const AttemptFiles& files) {
+  const SlurmAllocation job = SlurmAllocation::current().value_or(SlurmAllocation());
+  // Scripts count their threads by this one, so the ranks get it back.
+  const auto cpus = os::variable("SLURM_CPUS_PER_TASK");
   Strings argv{"srun", fmt::format("--nodes={}", needs.more_nodes),
-               fmt::format("--ntasks={}", needs.more_nodes), "--ntasks-per-node=1",
-               "--exclude=" + os::variable("SLURMD_NODENAME").value_or(""),
+               fmt::format("--ntasks={}", needs.more_nodes), "--ntasks-per-node=1", "--exclude=" + job.node,
                // The step gets all that the job has on those nodes, even while the last step is still being
                // cleaned up.
-               "--whole", "--overlap", "--cpu-bind=none", "--export=ALL",
+               "--whole", "--overlap", "--cpu-bind=none",
+               "--export=ALL" + (cpus ? ",SLURM_CPUS_PER_TASK=" + *cpus : ""),
                // A follower reports how its ranks ended, so srun must not kill it when another task exits.
                "--kill-on-bad-exit=0", "--wait=0"};
+  // A step that names no GPUs is given the job's own request.
+  if (std::ranges::any_of(kUnevenGpuVariables,
+                          [](const char* name) { return os::variable(name).has_value(); })) {
+    const uint32_t gpus = needs.gpu_shares ? Shape::of(needs).gpus : job.gpus;
+    argv.push_back(gpus > 0 ? fmt::format("--gres=gpu:{}", gpus) : "--gres=none");
+  }
   argv.insert(argv.end(), {os::absolute_path(os::kOwnProgram), "follow", layout.root(), files.prefix()});
   return argv;
 }
@@ -48,7 +75,7 @@ RemoteNodes::RemoteNodes(const Task& task, const RunLayout& layout, AttemptFiles
     os::disk().overwrite(files_.reports_file(node), "");
     nodes_.push_back({{os::disk(), files_.reports_file(node)}});
   }
-  const os::Environment environment = os::Environment::inherited();
+  const os::Environment environment = srun_environment();
   const os::Fd log = os::open_to_append(files_.srun_log());
   const os::Spawned srun = os::spawn({.argv = srun_arguments(share.allocation.needs, layout, files_),
                                       .environment = &environment,
@@ -67,7 +94,7 @@ void RemoteNodes::order(const Order& order) {
 // On SIGTERM, srun kills its step.
 void RemoteNodes::end_step() const { os::send_signal(srun_, SIGTERM); }
 
-void RemoteNodes::poll(Instant now, bool must_end) {
+void RemoteNodes::poll(Worker& worker, Instant now, bool must_end) {
   using std::chrono::milliseconds;
   if (now < next_poll_) return;
   next_poll_ = now + std::clamp<Duration>((now - began_) / 20, milliseconds(10), milliseconds(250));
@@ -81,6 +108,7 @@ void RemoteNodes::poll(Instant now, bool must_end) {
     for (Node& node : nodes_) {
       for (Report& report : node.ended ? std::vector<Report>() : node.reports.read_new()) {
         node.last_report_at = now;
+        if (std::holds_alternative<LeavingReport>(report)) worker.interrupt({KillReason::shutdown});
         if (auto* ended = std::get_if<EndedReport>(&report)) node.ended = std::move(*ended);
       }
       if (!node.ended && (is_over || now - node.last_report_at.value_or(now) > kHeartbeatTimeout)) {
@@ -92,7 +120,10 @@ void RemoteNodes::poll(Instant now, bool must_end) {
     // A disk error is no reason to end the trial, and the disk may be back by the next poll.
   }
   const auto has_failed = [](const Node& node) {
-    return node.ended && classify(node.ended->result) != Status::ok;
+    if (!node.ended) return false;
+    // Ranks that exit well at a shutdown have saved their part, and the others may still be saving theirs.
+    const AttemptResult& result = node.ended->result;
+    return classify(result) != Status::ok && (result.killed != KillReason::shutdown || result.exit_code != 0);
   };
   const auto runs = [](const Node& node) { return !node.ended; };
   status_ = std::ranges::any_of(nodes_, has_failed) ? Peers::failed
@@ -119,7 +150,7 @@ void RemoteNodes::finish(CoordinatorLink& link, uint32_t blame_score, AttemptRes
          std::ranges::any_of(nodes_, [](const Node& node) { return !node.ended; })) {
     link.wait_until(next_poll_);
     link.handle_input();
-    poll(os::now(), true);
+    poll(link.worker(), os::now(), true);
   }
   for (const Node& node : nodes_) {
     if (!node.ended) continue;

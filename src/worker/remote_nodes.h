@@ -17,8 +17,9 @@ class RemoteNodes {
   RemoteNodes& operator=(const RemoteNodes&) = delete;
   ~RemoteNodes() { end_step(); }
 
-  // Reads the followers' reports if due() has come. With `must_end`, it orders them to end their ranks.
-  void poll(Instant now, bool must_end);
+  // Reads the followers' reports if due() has come. With `must_end`, it orders them to end their ranks. If
+  // one was sent a signal to shut down, it interrupts `worker` as if this node had been.
+  void poll(Worker& worker, Instant now, bool must_end);
   Instant due() const { return next_poll_; }
   Peers status() const { return status_; }
 

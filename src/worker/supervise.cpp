@@ -118,7 +118,7 @@ void supervise(ProcessTree& tree, CoordinatorLink& link, const Observers& observ
     }
     if (observers.monitor) observers.monitor->poll(polled_at);
     if (observers.tracker) observers.tracker->poll(polled_at);
-    if (observers.remote_nodes) observers.remote_nodes->poll(polled_at, tree.is_ending());
+    if (observers.remote_nodes) observers.remote_nodes->poll(link.worker(), polled_at, tree.is_ending());
     if (poller.ready(2) || poller.ready(3) || polled_at >= link.due()) link.handle_input();
     tree_thread.update(termination(), peers());
   }

@@ -10,7 +10,8 @@ namespace onward {
 struct TimeLimit {
   Instant start{};
   Instant end = kNever;
-  Duration max_idle{};  // a pilot that has had no work for this long leaves
+  Duration max_idle{};      // a pilot that has had no work for this long leaves
+  bool has_joined = false;  // the pilot was started in a job that was running already
 
   // Returns when any trial must be ended, so that its result is reported before the job ends.
   Instant stop_deadline() const { return end - std::min<Duration>(std::chrono::seconds(10), length() / 20); }

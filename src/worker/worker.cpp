@@ -63,9 +63,13 @@ void Worker::handle_order(Order order) {
                    if (cancel.ticket >= running_ && !queue_.empty()) release(queue_.back().ticket);
                  },
                  [&](LeaveOrder& request) {
-                   interrupt({KillReason::stop, request.force, false, request.hurry});
+                   is_preempted_ = is_preempted_ || request.preempted;
+                   interrupt({request.preempted ? KillReason::shutdown : KillReason::stop, request.force,
+                              false, request.hurry});
                    leave();
                  },
+                 // The process that started this worker reads that order.
+                 [](const SlotOrder&) {},
              },
              order);
 }
@@ -128,7 +132,8 @@ std::optional<Task> Worker::begin(Timestamp at, Instant now) {
   const KnownLaunchSpec& launch_spec = launch_specs_.at(queue_.front().launch_spec_id);
   running_launch_spec_ = &launch_spec.builder.launch_spec();
   // No job has more time than a new one, so its first trial is always worth a try.
-  const bool is_first = last_begun_ == 0;
+  const bool is_first =
+      last_begun_ == 0 && (!time_limit_ || !time_limit_->has_joined || time_limit_->has_just_begun(now));
   if (time_limit_ && !is_first &&
       !time_limit_->has_time_for(*running_launch_spec_, queue_.front().expected, now)) {
     leave();

@@ -80,6 +80,8 @@ class Worker {
   const TerminationRequest& termination() const { return termination_; }
   // Returns the status that the running attempt gets if it is cancelled: `cancelled`, `stopped` or `paused`.
   Status cancelled_status() const { return cancelled_status_; }
+  // Returns whether the coordinator has said that this pilot's job is being preempted.
+  bool is_preempted() const { return is_preempted_; }
   bool is_done() const { return leaving_ && running_ == 0; }
   bool has_attempt() const { return running_ != 0; }
   // Returns whether the coordinator should be woken, because an urgent report was written since the last
@@ -122,6 +124,7 @@ class Worker {
   TerminationRequest termination_;
   Status cancelled_status_ = Status::cancelled;
   bool leaving_ = false;
+  bool is_preempted_ = false;
   bool has_urgent_report_ = false;
   Instant last_heartbeat_{};
 };

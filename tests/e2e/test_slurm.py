@@ -234,7 +234,6 @@ def test_trials_go_on_through_a_controller_outage(lab, slurm):
         ({"slurm": {"options": ["--no-such-option"]}}, "unrecognized option"),
         ({"resources": {"gpus": 3}}, "Requested node configuration is not available"),
         ({"slurm": {"partition": "short", "time": "1h"}}, "will never start job"),
-        ({"resources": {"nodes": 3}}, "(3 nodes): Partition"),
         ({"slurm": {"time": "10m", "options": ["--deadline=now+5minutes"]}}, "reached its deadline"),
         ({"slurm": {"setup": "module load nothing"}}, "module: command not found"),
         ({"slurm": {"setup": "false"}}, "Did slurm.setup fail"),

@@ -199,6 +199,8 @@ def test_a_grid_of_ten_million_cells_starts_without_being_expanded(lab):
         ("command: x\nslurm: {partion: gpu}", 2, "Did you mean 'partition'?"),
         ("command: x\nslurm: {time: 2-12}", 2, "duration"),
         ("command: x\nslurm: {max_jobs: 0}", 2, "from 1"),
+        ("command: x\nslurm: {slots: 0}", 2, "'node', or a whole number"),
+        ("command: x\nslurm: {slots: nodes}", 2, "'node', or a whole number"),
         ('command: x\nslurm: {account: "a\\n#SBATCH -N9"}', 2, "one line of text"),
         ("command: x\nslurm: {options: [qos=low]}", 2, "options of sbatch"),
         ("command: x\nslurm: {options: --qos=low --exclusive}", 2, "an item of its own"),

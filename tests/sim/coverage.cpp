@@ -26,6 +26,7 @@ void Coverage::print() const {
   fmt::print("User actions\n");
   for (const auto& [name, count] : user_actions) print_count(name, count);
   print_count("resume from the state cache", resumes_from_cache);
+  print_count("start of a worker in a running job", joined_workers);
   fmt::print("Events\n");
   for (size_t kind = 0; kind < events.size(); ++kind) print_count(kEventNames[kind], events[kind]);
 }
@@ -35,6 +36,7 @@ Strings Coverage::missing_events() const {
   for (size_t kind = 0; kind < events.size(); ++kind) {
     if (events[kind] == 0) names.emplace_back(kEventNames[kind]);
   }
+  if (joined_workers == 0) names.emplace_back("worker_arrived in a running job");
   return names;
 }
 

@@ -13,6 +13,7 @@ struct Coverage {
   std::map<std::string, uint64_t> user_actions;               // by name
   std::array<uint64_t, std::variant_size_v<Event>> events{};  // in the final journals, by Event::index()
   uint64_t resumes_from_cache = 0;
+  uint64_t joined_workers = 0;  // in the further slots of shared jobs
 
   void print() const;
   // Returns the journal's names for the kinds of event that never occurred.

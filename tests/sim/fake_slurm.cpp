@@ -18,10 +18,10 @@ void FakeSlurm::Client::submit(const WorkerAdded& worker, const Strings& /*exclu
   if (!is_unknown) answer_.out = std::to_string(slurm_.jobs.size());
   context.trace("job {} is for {}{}", slurm_.jobs.size(), worker.worker,
                 is_unknown ? ", but sbatch times out" : "");
-  slurm_.jobs.push_back(
-      {.name = worker.as_pilot().token,
-       .worker = worker.worker,
-       .changed_at = context.now + context.up_to(std::chrono::seconds(is_unknown ? 6 : 0))});
+  slurm_.jobs.push_back({.name = worker.as_pilot().token,
+                         .worker = worker.worker,
+                         .changed_at = context.now + context.up_to(std::chrono::seconds(is_unknown ? 6 : 0)),
+                         .is_shared = worker.as_pilot().shape.slots.is_shared()});
 }
 
 void FakeSlurm::Client::list(const std::set<uint32_t>& /*users*/) {
@@ -32,7 +32,8 @@ void FakeSlurm::Client::list(const std::set<uint32_t>& /*users*/) {
     if (now < job.changed_at || (!job.is_active() && now > job.changed_at + std::chrono::seconds(20))) {
       continue;
     }
-    answer_.out += fmt::format("{}|{}|{}||1:00|None|{}|\n", id, job.state, job.restarts, job.name);
+    answer_.out +=
+        fmt::format("{}|{}|{}||1:00|None|N/A|debug|normal|{}|\n", id, job.state, job.restarts, job.name);
   }
 }
 

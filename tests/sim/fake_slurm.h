@@ -19,6 +19,7 @@ class FakeSlurm {
     int restarts = 0;
     Instant changed_at{};  // it is not listed before that
     bool is_cancelled = false;
+    bool is_shared = false;
 
     bool is_active() const { return state == "PENDING" || state == "RUNNING"; }
   };

@@ -77,12 +77,17 @@ void Simulation::inject_faults() {
     if (injects("a job that is requeued while it runs on", 60)) {
       job.state = "PENDING";
       ++job.restarts;
-      worker.is_cut_off = true;
-      launches_.exempt_worker(name);
+      for (const std::string& member : workers_of(*worker.job)) {
+        workers_.at(member).is_cut_off = true;
+        launches_.exempt_worker(member);
+      }
     } else if (injects("a failed node", 80)) {
-      launches_.exempt_worker(name);
       disk_.lose_host(worker.process->host);
-      return end_worker(name, "NODE_FAIL");
+      for (const std::string& member : workers_of(*worker.job)) {
+        launches_.exempt_worker(member);
+        end_worker(member, "NODE_FAIL");
+      }
+      return;
     }
   }
   if (worker.process->has_warm_process() && injects("a killed warm process", 15))

@@ -44,19 +44,46 @@ void HistoryChecker::on(const Assigned& event) const {
             find_field(scenario.grid.constants, kConstant)->canonical(),
         "{} was assigned with the constants of another spec", id);
   if (event.allocation.service != 0) check_service(event);
+  check_slots(event);
+}
+
+// The trials and the services of one job must keep to its slots, and off each other's CPUs.
+void HistoryChecker::check_slots(const Assigned& event) const {
+  const std::optional<Pilot>& pilot = state_.workers()[state_.live_workers().at(event.worker)].added.pilot;
+  if (!pilot) return;
+  const std::string id = to_string(event.trial.id);
+  uint32_t used = 1;
+  for (const auto& [name, index] : state_.live_workers()) {
+    const WorkerState& other = state_.workers()[index];
+    if (name == event.worker || other.added.as_pilot().token != pilot->token) continue;
+    if (other.open.empty() && other.service_allocation.service == 0) continue;
+    const Allocation& held = other.open.empty()
+                                 ? other.service_allocation
+                                 : state_.find(other.open.front().trial)->attempts.back().allocation();
+    check(pilot->shape.slots.whole_node || ++used <= pilot->shape.slots.count,
+          "{} went to a job with no free slot", id);
+    check(held.alone != Isolation::on_host && event.allocation.alone != Isolation::on_host,
+          "{} shares a job with {}, though one of them must run alone", id, name);
+    check(std::ranges::find_first_of(held.cpus, event.allocation.cpus) == held.cpus.end(),
+          "{} was given a CPU that {} holds", id, name);
+  }
 }
 
 // One coordinator's workers must not run a service twice, nor try one again that is known to fail.
 void HistoryChecker::check_service(const Assigned& event) const {
   const std::string id = to_string(event.trial.id);
   const uint64_t service = event.allocation.service;
+  // An adopted pilot may have kept it running.
+  const WorkerState& chosen = state_.workers()[state_.live_workers().at(event.worker)];
+  const bool starts = chosen.service_allocation.service != service;
   for (const auto& [name, index] : state_.live_workers()) {
     const WorkerState& worker = state_.workers()[index];
     if (worker.leaving || worker.last_ticket / kTicketsPerEpoch != event.ticket / kTicketsPerEpoch) continue;
     const uint64_t own = worker.open.empty()
                              ? worker.service_allocation.service
                              : state_.find(worker.open.front().trial)->attempts.back().allocation().service;
-    check(own != service || name == event.worker, "{} starts a service that {} runs already", id, name);
+    check(own != service || name == event.worker || !starts, "{} starts a service that {} runs already", id,
+          name);
     check(own == 0 || own == service || name != event.worker || worker.added.pilot,
           "{} went to a local worker that still has another service", id);
   }

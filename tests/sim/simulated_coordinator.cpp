@@ -29,7 +29,8 @@ class Simulation::SimulatedCoordinator::Config final : public BackendConfig {
  public:
   Config(SimulatedCoordinator& owner, const Spec& spec) : owner_(owner) {
     parallel = spec.parallel.value_or(1);
-    inventory.capacity.is_cluster = spec.backend == kSlurmBackend;
+    inventory.capacity = {.cpus = {0, 1, 2}, .cpu_limit = 3, .is_cluster = spec.backend == kSlurmBackend};
+    if (inventory.capacity.is_cluster) slots_ = read_slurm_settings(spec.backend_settings).slots;
   }
 
   static std::unique_ptr<Backend> make(SimulatedCoordinator& owner, bool is_slurm) {
@@ -42,13 +43,15 @@ class Simulation::SimulatedCoordinator::Config final : public BackendConfig {
     return make(owner_, inventory.capacity.is_cluster);
   }
   std::unique_ptr<Placer> make_placer(const State& state) const override {
-    if (!inventory.capacity.is_cluster) return std::make_unique<HostPlacer>(state, Capacity(), parallel);
-    return std::make_unique<PilotPlacer>(
-        state, PilotSettings{std::string(kSlurmBackend), "Slurm job", FakeSlurm::kTerms, parallel, parallel});
+    if (!inventory.capacity.is_cluster)
+      return std::make_unique<HostPlacer>(state, inventory.capacity, parallel);
+    return std::make_unique<PilotPlacer>(state, PilotSettings{std::string(kSlurmBackend), "Slurm job",
+                                                              FakeSlurm::kTerms, parallel, parallel, slots_});
   }
 
  private:
   SimulatedCoordinator& owner_;
+  Slots slots_;
 };
 
 Simulation::SimulatedCoordinator::SimulatedCoordinator(Simulation& simulation, int host)

@@ -147,7 +147,7 @@ void Simulation::step_worker(const std::string& name) {
   worker.turns.last = context_.now;
   const char* job_state = "COMPLETED";
   try {
-    if (!worker.job && !worker.parent) worker.process->worker().leave();
+    if (worker.job ? worker.must_leave : !worker.parent) worker.process->worker().leave();
     if (worker.job && slurm_.jobs[*worker.job].is_cancelled && !worker.is_cut_off) {
       worker.process->shut_down();
     }
@@ -162,7 +162,10 @@ void Simulation::step_worker(const std::string& name) {
 
 void Simulation::end_worker(const std::string& name, const char* job_state) {
   const WorkerEntry worker = std::move(workers_.extract(name).mapped());
-  if (!worker.job || worker.is_cut_off) return;
+  if (!worker.job) return;
+  const Strings others = workers_of(*worker.job);
+  for (const std::string& other : others) workers_.at(other).must_leave = true;
+  if (worker.is_cut_off || !others.empty()) return;
   FakeSlurm::Job& job = slurm_.jobs[*worker.job];
   job.state = job.is_cancelled ? "CANCELLED" : job_state;
   job.changed_at = context_.now;
@@ -171,27 +174,54 @@ void Simulation::end_worker(const std::string& name, const char* job_state) {
 void Simulation::step_slurm() {
   for (size_t id = 0; id < slurm_.jobs.size(); ++id) {
     FakeSlurm::Job& job = slurm_.jobs[id];
+    if (job.is_shared) start_slots(id);
     if (job.state != "PENDING" || context_.now < job.changed_at) continue;
     if (!job.is_cancelled && !context_.one_in(4)) continue;
     job.changed_at = context_.now;
     job.state = job.is_cancelled ? "CANCELLED" : "COMPLETED";
-    if (!job.is_cancelled) start_pilot(id);
+    if (!job.is_cancelled) start_pilot(id, job.worker);
   }
 }
 
-void Simulation::start_pilot(size_t id) {
-  const std::string name = slurm_.jobs[id].worker;
+Strings Simulation::workers_of(size_t job) const {
+  Strings names;
+  for (const auto& [name, worker] : workers_) {
+    if (worker.job == job) names.push_back(name);
+  }
+  return names;
+}
+
+void Simulation::start_slots(size_t id) {
+  if (workers_of(id).empty() || context_.one_in(3)) return;
+  Mount disk(disk_, kFirstNode + static_cast<int>(id));
+  for (const Order& order : MessageReader<Order>(disk, layout_.orders(slurm_.jobs[id].worker)).read_new()) {
+    const auto* slot = std::get_if<SlotOrder>(&order);
+    if (slot && !workers_of(id).empty()) start_pilot(id, slot->worker);
+  }
+}
+
+void Simulation::start_pilot(size_t id, const std::string& name) {
+  const bool joins = name != slurm_.jobs[id].worker;
   const int host = kFirstNode + static_cast<int>(id);
   if (!Mount(disk_, host).size(layout_.orders(name)) || !started_pilots_.insert(name).second) return;
   context_.trace("{} arrives", name);
-  slurm_.jobs[id].state = "RUNNING";
+  const Strings others = joins ? workers_of(id) : Strings();
   WorkerEntry& worker = start_worker(name, host);
+  if (joins) {
+    ++coverage_.joined_workers;
+    worker.must_leave = workers_.at(others.front()).must_leave;
+    worker.is_cut_off = workers_.at(others.front()).is_cut_off;
+    if (worker.is_cut_off) launches_.exempt_worker(name);
+  } else {
+    slurm_.jobs[id].state = "RUNNING";
+  }
   worker.job = id;
   worker.turns.is_in_turn = true;
   const Instant end = context_.one_in(2) ? kNever : context_.now + seconds(has_faults_ ? 20 : 300);
   try {
-    worker.process->worker().arrive({.process = {.pid = 1}, .job = std::to_string(id)},
-                                    {context_.now, end, seconds(60)}, context_.now);
+    WorkerLocation location{.process = {.pid = 1}, .job = std::to_string(id)};
+    if (slurm_.jobs[id].is_shared && !joins) location.capacity = Capacity{.cpus = {4, 5, 6}, .cpu_limit = 3};
+    worker.process->worker().arrive(location, {context_.now, end, seconds(60), joins}, context_.now);
     worker.turns.is_in_turn = false;
   } catch (const Crash&) {
     end_worker(name, "FAILED");

@@ -37,6 +37,7 @@ class Simulation {
     const SimulatedCoordinator* parent = nullptr;  // of a local worker, while that lives
     std::optional<size_t> job;                     // of a pilot
     bool is_cut_off = false;                       // Slurm has given up on its node.
+    bool must_leave = false;                       // Another worker of its job has exited.
   };
 
   // simulation.cpp has these.
@@ -51,7 +52,11 @@ class Simulation {
   void step_worker(const std::string& name);
   void end_worker(const std::string& name, const char* job_state);
   void step_slurm();
-  void start_pilot(size_t id);
+  // Returns the names of the living workers of a job.
+  Strings workers_of(size_t job) const;
+  void start_pilot(size_t id, const std::string& name);
+  // Does what the main process of a shared job does.
+  void start_slots(size_t id);
   void check_journal();
 
   // faults.cpp has these.

@@ -8,7 +8,7 @@ namespace {
 // SimulatedTrial says what each parameter makes a trial do.
 std::string template_for(uint64_t seed) {
   static const std::string common =
-      "command: $command\nparallel: $parallel\nbackend: $backend\nreuse: $reuse\n";
+      "command: $command\nparallel: $parallel\nbackend: $backend\nreuse: $reuse\nslurm: {slots: $slots}\n";
   static const std::string scored = common + "objective: {metric: score, goal: $goal}\n";
   static const std::string training =
       scored + "steps: $steps\ncheckpoints: {keep: $keep, keep_best: $best}\n";
@@ -20,7 +20,7 @@ std::string template_for(uint64_t seed) {
   static const Strings templates{
       common +
           "params: {size: $size}\nmatrix: {outcome: [ok, slow, fails, oom, crowded]}\n"
-          "repeat: $few\nretries: 1\nwarmup: 1\nskip_if: [\"repeat = $skipped\"]\n",
+          "resources: {cpus: 1}\nrepeat: $few\nretries: 1\nwarmup: 1\nskip_if: [\"repeat = $skipped\"]\n",
       common + "params: {size: $size}\nrepeat: $many\n",
       scored + "params: {size: $size}\ninclude: [{quality: 6}]\n" +
           "search: {method: $method, trials: $trials, start: [{quality: 8}], " +
@@ -40,7 +40,7 @@ std::string template_for(uint64_t seed) {
           "search: {method: $method, trials: 8, " + space,
       common + "params: {size: $size}\nmatrix: {fits: [3, $last]}\n" +
           "search: {method: largest, space: {batch: {int: $range}}}\n",
-      common + service +
+      common + service + "resources: {cpus: 1}\n" +
           "matrix: {outcome: [ok, slow, fails], model: [small, huge, $last]}\nrepeat: $few\nretries: 1\n",
       common + "params: {size: $size}\norder: $order\nmatrix: {quality: [5, $last], spread: [0, 1, 40]}\n" +
           "repeat: {min: $few, max: $steps, precision: $share, metric: score}\n",
@@ -57,6 +57,7 @@ SpecFile::SpecFile(uint64_t seed, Context& context)
                  {"$size", {"1", "2"}},
                  {"$parallel", {"1", "2", "3"}},
                  {"$backend", {"local", "slurm"}},
+                 {"$slots", {"1", "2", "node"}},
                  {"$reuse", {"false", "true"}},
                  {"$goal", {"max", "min"}},
                  {"$steps", {"9", "12"}},

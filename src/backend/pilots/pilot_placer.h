@@ -6,6 +6,7 @@
 
 #include "backend/pilots/duration_estimator.h"
 #include "backend/pilots/node_health.h"
+#include "backend/pilots/shared_job.h"
 #include "scheduler/placer.h"
 
 namespace onward {
@@ -17,6 +18,7 @@ struct PilotSettings {
   uint64_t terms = 0;    // A pilot with another Pilot::terms only finishes what it has.
   uint32_t max_jobs = 1;
   uint32_t parallel = 1;
+  Slots slots;
 };
 
 // Places jobs on a cluster, whose workers are pilots: batch jobs that wait in the cluster's queue, and then
@@ -24,11 +26,13 @@ struct PilotSettings {
 // dismiss. A pilot takes only jobs of the shape that it was submitted for. A job whose service is running
 // goes to that pilot.
 //
+// With several slots, a batch job gains a worker whenever one more trial fits in it; see SharedJob. It takes
+// no more trials once any of its workers is leaving or gone, and is dismissed only as a whole.
+//
 // The state must outlive it, and only the coordinator's thread may call it.
 class PilotPlacer final : public Placer {
  public:
-  PilotPlacer(const State& state, PilotSettings settings)
-      : state_(state), settings_(std::move(settings)), durations_(state), health_(settings_.max_jobs) {}
+  PilotPlacer(const State& state, PilotSettings settings);
 
   void on_event(const Event& event) override;
   std::vector<WorkerRequest> workers_to_add(const Demand& demand) const override;
@@ -44,7 +48,7 @@ class PilotPlacer final : public Placer {
   // A new pilot must queue, so it is worth looking far for a job that a running one can take.
   size_t overtaking_range() const override { return 1024; }
   // A point's shape must be known before a pilot can be queued for it.
-  size_t points_to_draw(size_t free_slots) const override { return free_slots; }
+  size_t points_to_draw(size_t free_slots) const override;
   std::string blocker() const override { return health_.blocker(); }
   Strings take_warnings() override { return std::exchange(warnings_, {}); }
 
@@ -52,11 +56,23 @@ class PilotPlacer final : public Placer {
   struct Plan {
     std::vector<Placements::Match> matches;
     std::vector<Shape> wanted;      // The pilots to ask for.
+    std::vector<uint32_t> to_join;  // The first worker of a shared job, once for each worker to add to it.
     std::vector<uint32_t> spare;    // The idle or queued pilots for which there is no job.
     bool is_short_of_room = false;  // Whether `max_jobs` keeps it from asking for all that it wants.
   };
 
+  struct Pilots;
+
   Plan plan(const Demand& demand) const;
+  // Sorts the live pilots by what they can take. The idle ones that can take nothing become spare.
+  void survey(const JobsInOrder& waiting, Pilots& pilots, Plan& plan) const;
+  // Counts on queued pilots for the jobs that no running one can take, and asks for new ones for the rest.
+  void provide_for(const std::vector<const Job*>& unserved, Pilots& pilots, Plan& plan) const;
+  Shape shape_of(const Job& job) const { return Shape::of(job.needs, settings_.slots); }
+  // Returns how many such jobs a new pilot is expected to run at once.
+  uint32_t slots_for(const Job& job) const;
+  void note_capacity(const WorkerAdded& worker);
+  void on_gone(const WorkerGone& gone);
   // Returns the spare pilots that have been spare for a while, or that are in the way of others.
   std::vector<uint32_t> to_dismiss(const Plan& plan, Instant now);
   bool can_use(const WorkerState& worker) const;
@@ -66,6 +82,10 @@ class PilotPlacer final : public Placer {
   DurationEstimator durations_;
   NodeHealth health_;
   std::map<uint32_t, Instant> spare_since_;
+  std::set<std::string> closed_;        // The tokens of the shared jobs that have lost a worker.
+  std::map<bool, Capacity> last_node_;  // What the last whole node had, by whether it was asked for GPUs.
+  uint32_t last_slots_ = 1;             // What slots_for() last gave for the first waiting job.
+  LastDevices last_devices_;
   std::set<std::string> reported_nodes_;
   Strings warnings_;
 };

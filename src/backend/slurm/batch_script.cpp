@@ -47,8 +47,16 @@ BatchScript::BatchScript(SlurmSettings settings, RunLayout layout, std::string d
 
 Strings BatchScript::options(const Shape& shape) const {
   Strings options{fmt::format("--nodes={}", shape.nodes), "--ntasks-per-node=1"};
-  if (shape.cpus > 0) options.push_back(fmt::format("--cpus-per-task={}", shape.cpus));
-  if (shape.memory_mib > 0) options.push_back(fmt::format("--mem={}M", shape.memory_mib));
+  // The user's options win by coming later, but sbatch refuses these rivals in any order.
+  if (shape.cpus > 0 && !settings_.has_option("--cpus-per-gpu")) {
+    options.push_back(fmt::format("--cpus-per-task={}", shape.cpus));
+  }
+  // --exclusive gives all of a node's CPUs and GPUs, and only --mem=0 all its memory.
+  if (shape.slots.whole_node) options.emplace_back("--exclusive");
+  if ((shape.memory_mib > 0 || shape.slots.whole_node) &&
+      !settings_.has_option("--mem-per-cpu --mem-per-gpu")) {
+    options.push_back(shape.slots.whole_node ? "--mem=0" : fmt::format("--mem={}M", shape.memory_mib));
+  }
   if (shape.gpus > 0) {
     options.push_back(fmt::format("--gres=gpu:{}{}{}", settings_.gpu_type,
                                   settings_.gpu_type.empty() ? "" : ":", shape.gpus));
@@ -62,6 +70,8 @@ Strings BatchScript::options(const Shape& shape) const {
   if (!settings_.excluded_nodes.empty()) {
     options.push_back("--exclude=" + join(settings_.excluded_nodes, ","));
   }
+  // A site may set SBATCH_EXPORT=NONE, under which a job would lose an activated environment.
+  if (!settings_.has_option("--export --export-file")) options.emplace_back("--export=ALL");
   options.insert(options.end(), settings_.options.begin(), settings_.options.end());
   return options;
 }
@@ -75,9 +85,9 @@ std::string BatchScript::text(const Shape& shape) const {
   if (!settings_.setup.empty()) {
     script += fmt::format("eval {} || exit\n", single_quoted(trim(settings_.setup)));
   }
-  return script + fmt::format("exec {} pilot {} \"$onward_worker\" \"$SECONDS\" {} {} {}\n",
-                              shell_quote(program_), shell_quote(layout_.root()),
-                              whole_seconds(settings_.time.value_or(Duration())),
+  return script + fmt::format("exec {} {} {} \"$onward_worker\" \"$SECONDS\" {} {} {}\n",
+                              shell_quote(program_), shape.slots.is_shared() ? "slots" : "pilot",
+                              shell_quote(layout_.root()), whole_seconds(settings_.time.value_or(Duration())),
                               whole_seconds(settings_.idle), shape.gpus);
 }
 

@@ -18,7 +18,9 @@ class BatchScript {
 
   std::string text(const Shape& shape) const;
   // Returns a hash that changes whenever the settings or the binary would give a different job.
-  uint64_t terms() const { return hash_bytes(text({})); }
+  uint64_t terms() const {
+    return hash_bytes(text({.cpus = settings_.slots.count, .slots = settings_.slots}));
+  }
 
   // Puts the script and the copy of the binary in the run folder, and returns the command that submits them.
   Strings install(const WorkerAdded& worker, const Strings& excluded_nodes) const;

@@ -32,12 +32,13 @@ std::string job_line(const ListedJob& job, const Shape& shape) {
 JobListing list_slurm_jobs(const RunFolder& run) {
   std::vector<const WorkerAdded*> workers;
   std::set<uint32_t> users;
+  std::set<std::string> tokens;
   for (const auto& [name, index] : run.state().live_workers()) {
     const WorkerAdded& worker = run.state().workers()[index].added;
     if (worker.backend_name() != kSlurmBackend) continue;
     // The jobs in a copy of a run are the original's.
     if (is_copy_of(run.files(), run.layout(), worker.as_pilot().folder)) continue;
-    workers.push_back(&worker);
+    if (tokens.insert(worker.as_pilot().token).second) workers.push_back(&worker);
     users.insert(worker.as_pilot().user);
   }
   JobListing listing;
@@ -53,7 +54,8 @@ JobListing list_slurm_jobs(const RunFolder& run) {
     const ListedJob job =
         listed ? *listed
                : ListedJob{.id = worker->job, .state = unlisted, .nodes = worker->node, .name = pilot.token};
-    listing.jobs.push_back(job_fields(job, pilot.shape, run.layout().job_log(worker->worker)));
+    const std::string log = run.layout().job_log(worker->has_joined() ? pilot.joins : worker->worker);
+    listing.jobs.push_back(job_fields(job, pilot.shape, log));
     listing.lines.push_back(job_line(job, pilot.shape));
   }
   return listing;

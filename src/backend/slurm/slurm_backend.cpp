@@ -19,17 +19,26 @@ constexpr Duration kLeavingJobTimeout = seconds(3);
 constexpr Duration kEpilogTimeout = seconds(10);
 constexpr Duration kCancelTimeout = seconds(30);
 
+bool is_live(const WorkerState& worker) { return !worker.gone; }
+bool is_wanted(const WorkerState& worker) { return !worker.gone && !worker.leaving; }
+bool is_at_work(const WorkerState& worker) { return !worker.open.empty(); }
+
 }  // namespace
 
 SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> slurm, PrintJobMessage print,
                            Duration teardown_time)
     : run_(run), slurm_(std::move(slurm)), print_(std::move(print)), teardown_time_(teardown_time) {
-  // A coordinator that died may have journaled a worker's end, and not cancelled its job.
-  const bool was_cut_short = run.journal_end().owner.has_value();
   for (uint32_t index = 0; index < run.state().workers().size(); ++index) {
+    const WorkerAdded& added = worker_at(index).added;
+    if (added.backend_name() != kSlurmBackend) continue;
+    jobs_[key_of_token_.emplace(added.as_pilot().token, index).first->second].workers.push_back(index);
+  }
+  // A coordinator that died may have journaled a worker's end, and not cancelled its job.
+  if (!run.journal_end().owner) {
+    std::erase_if(jobs_, [&](const auto& entry) { return !any_worker(entry.second, is_live); });
+  }
+  for (auto& [index, job] : jobs_) {
     const WorkerState& worker = worker_at(index);
-    if (worker.added.backend_name() != kSlurmBackend || (worker.gone && !was_cut_short)) continue;
-    Job& job = jobs_[index];
     job.id = worker.added.job;
     if (worker.gone || !worker.added.is_queued()) job.stage = Job::Stage::submitted;
     if (is_copy_of(run.files(), run.layout(), worker.added.as_pilot().folder)) {
@@ -39,13 +48,23 @@ SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> sl
   }
 }
 
+bool SlurmBackend::any_worker(const Job& job, bool (*test)(const WorkerState&)) const {
+  return std::ranges::any_of(job.workers, [&](uint32_t index) { return test(worker_at(index)); });
+}
+
 WorkerAdded SlurmBackend::add_worker(const std::string& name, const WorkerRequest& request) {
-  const uint64_t nonce = Hasher().add(slurm_->salt()).add(name).digest();
-  jobs_[run_.state().workers().size()] = {Job::Stage::to_submit, request.excluded_nodes};
-  return {
-      {},
-      name,
-      Pilot{"onward-" + to_hex(nonce), slurm_->terms(), request.shape, run_.layout().root(), slurm_->user()}};
+  const auto index = static_cast<uint32_t>(run_.state().workers().size());
+  if (request.joins) {
+    jobs_.at(*request.joins).workers.push_back(index);
+    const WorkerAdded& first = worker_at(*request.joins).added;
+    Pilot pilot = first.as_pilot();
+    pilot.joins = first.worker;
+    return {{.job = first.job, .node = first.node}, name, pilot};
+  }
+  const std::string token = "onward-" + to_hex(Hasher().add(slurm_->salt()).add(name).digest());
+  jobs_[index] = {Job::Stage::to_submit, request.excluded_nodes, {index}};
+  key_of_token_[token] = index;
+  return {{}, name, Pilot{token, slurm_->terms(), request.shape, run_.layout().root(), slurm_->user()}};
 }
 
 void SlurmBackend::list_soon(Instant now) {
@@ -59,7 +78,7 @@ void SlurmBackend::poll(Instant now) {
     std::exchange(on_answer_, nullptr)(*answer, now);
   }
   for (auto& [index, job] : jobs_) {
-    if (job.unwanted_since || !(worker_at(index).leaving || worker_at(index).gone)) continue;
+    if (job.unwanted_since || any_worker(job, is_wanted)) continue;
     job.unwanted_since = now;
     list_soon(now);
   }
@@ -70,8 +89,8 @@ void SlurmBackend::poll(Instant now) {
     job.is_over = job.unwanted_since.has_value();
     if (!job.is_over && !to_submit) to_submit = index;
   }
-  std::erase_if(jobs_,
-                [&](const auto& entry) { return entry.second.is_over && worker_at(entry.first).gone; });
+  std::erase_if(
+      jobs_, [&](const auto& entry) { return entry.second.is_over && !any_worker(entry.second, is_live); });
 
   if (!to_cancel_.empty()) {
     slurm_->cancel(std::exchange(to_cancel_, {}));
@@ -150,8 +169,20 @@ void SlurmBackend::on_listing(const os::AsyncSubprocess::Result& result, Instant
     }
     if (job.is_over || job.stage == Job::Stage::to_submit) continue;
     // Where Slurm cannot be asked, a pilot's heartbeat still tells.
-    if (is_not_installed(result) && !worker.added.is_queued() && !worker.gone) continue;
+    if (is_not_installed(result) && !worker.added.is_queued() && any_worker(job, is_live)) continue;
     follow(worker, job, find_job(listing, worker.added.as_pilot().token, job.id), now);
+  }
+}
+
+void SlurmBackend::tell_of_wait(const WorkerAdded& worker, Job& job, const ListedJob& listed) {
+  if (listed.state != "PENDING" || listed.reason.empty() || job.unwanted_since || listed.was_requeued) return;
+  if (listed.may_never_start() && !std::exchange(job.has_warned_of_wait, true)) {
+    print_(
+        fmt::format("warning: job {} ({}) is waiting: {}. It stays queued, but will never start unless a "
+                    "partition that it names can give that much.",
+                    listed.id, worker.as_pilot().shape.describe(), listed.reason));
+  } else if (!job.listed || job.listed->reason.empty()) {
+    print_(fmt::format("Job {} is waiting: {}.", listed.id, listed.reason));
   }
 }
 
@@ -162,9 +193,12 @@ void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* 
     if (job.listed && !job.listed->was_requeued) job.listed->state.clear();
     return;
   }
-  if (listed->state == "PENDING" && !listed->reason.empty() && !job.unwanted_since && !listed->was_requeued &&
-      (!job.listed || job.listed->reason.empty())) {
-    print_(fmt::format("Job {} is waiting: {}.", listed->id, listed->reason));
+  tell_of_wait(worker.added, job, *listed);
+  // Slurm signals only a job's steps when its grace time begins, and a pilot is no step.
+  if (listed->state == "RUNNING" && !listed->preempted_at.empty()) {
+    for (const uint32_t index : job.workers) {
+      if (!worker_at(index).gone) send(worker_at(index).added, {.preempted = true});
+    }
   }
   if (!job.listed || job.listed->state != listed->state) list_soon(now);
   job.stage = Job::Stage::submitted;
@@ -184,9 +218,9 @@ void SlurmBackend::follow(const WorkerState& worker, Job& job, const ListedJob* 
   if (job.is_over || !job.unwanted_since) return;
   // A pilot that is at work ends by itself, and so as COMPLETED.
   const bool may_end_itself =
-      !worker.gone && !worker.added.is_queued() &&
-      (!worker.open.empty() || now - *job.unwanted_since < kLeavingJobTimeout + teardown_time_);
-  if (!worker.open.empty()) job.unwanted_since = now;
+      any_worker(job, is_live) && !worker.added.is_queued() &&
+      (any_worker(job, is_at_work) || now - *job.unwanted_since < kLeavingJobTimeout + teardown_time_);
+  if (any_worker(job, is_at_work)) job.unwanted_since = now;
   if (listed->is_completing() && !listed->was_requeued) {
     job.is_over = now - *job.unwanted_since >= kEpilogTimeout;
   } else if (!may_end_itself) {
@@ -224,17 +258,17 @@ WorkerEnding SlurmBackend::ending_of(const WorkerAdded& worker, const Job& job) 
 }
 
 WorkerHealth SlurmBackend::probe(const WorkerState& worker) {
-  const auto found =
-      std::ranges::find_if(jobs_, [&](const auto& entry) { return &worker_at(entry.first) == &worker; });
+  const auto found = jobs_.find(key_of_token_.at(worker.added.as_pilot().token));
   if (found == jobs_.end()) return {Liveness::dead};
   const Job& job = found->second;
   // While it completes, its trial has the time that Slurm gives it to save.
   if (job.is_over || job.ending || (job.listed && job.listed->was_requeued && !job.listed->is_completing())) {
-    return {Liveness::dead, ending_of(worker.added, job)};
+    return {Liveness::dead, ending_of(worker_at(found->first).added, job)};
   }
   // A pilot that is queued, leaving or suspended has no heartbeat. One that is leaving counts against
   // `max_jobs` until it has left.
-  const bool is_excused = worker.added.is_queued() || (worker.leaving && worker.open.empty()) ||
+  const bool is_excused = (worker.added.is_queued() && !worker.added.has_joined()) ||
+                          (worker.leaving && worker.open.empty()) ||
                           (job.listed && is_one_of(job.listed->state, "SUSPENDED STOPPED"));
   if (is_excused) return {Liveness::alive};
   return {Liveness::unknown,
@@ -242,9 +276,11 @@ WorkerHealth SlurmBackend::probe(const WorkerState& worker) {
 }
 
 // Slurm cannot end a pilot on a node that is cut off, but the pilot may still read its orders.
-void SlurmBackend::clean_up_after(const WorkerAdded& worker) {
+void SlurmBackend::clean_up_after(const WorkerAdded& worker) { send(worker, {.force = true}); }
+
+void SlurmBackend::send(const WorkerAdded& worker, const LeaveOrder& order) const {
   std::string line = "\n";
-  append_message(line, Order(LeaveOrder{true}));
+  append_message(line, Order(order));
   run_.files().open(run_.layout().orders(worker.worker))->append(line);
 }
 

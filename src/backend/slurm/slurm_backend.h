@@ -30,18 +30,21 @@ class SlurmBackend final : public Backend {
   void clean_up_after(const WorkerAdded& worker) override;
 
  private:
-  // A pilot, from before its submission until Slurm has let go of it.
+  // A job, from before its submission until Slurm has let go of it.
   struct Job {
     enum class Stage { to_submit, submitted, maybe_submitted };
 
     Stage stage = Stage::maybe_submitted;
     Strings excluded_nodes;
+    std::vector<uint32_t>
+        workers;  // Indexes into State::workers, with the one that it was submitted for first.
     std::string id;
     std::string error_text;  // What sbatch wrote to stderr.
     std::optional<ListedJob> listed;
     std::optional<Instant> missing_since;
     std::optional<Instant> unwanted_since;
     bool is_over = false;
+    bool has_warned_of_wait = false;
     std::optional<WorkerEnding> ending;  // It is set only where Slurm's listing cannot tell it.
   };
 
@@ -49,6 +52,9 @@ class SlurmBackend final : public Backend {
   void on_submission(uint32_t worker, const os::AsyncSubprocess::Result& result, Instant now);
   void on_listing(const os::AsyncSubprocess::Result& result, Instant now);
   void follow(const WorkerState& worker, Job& job, const ListedJob* listed, Instant now);
+  void tell_of_wait(const WorkerAdded& worker, Job& job, const ListedJob& listed);
+  void send(const WorkerAdded& worker, const LeaveOrder& order) const;
+  bool any_worker(const Job& job, bool (*test)(const WorkerState&)) const;
   WorkerEnding ending_of(const WorkerAdded& worker, const Job& job) const;
   void list_soon(Instant now);
   const WorkerState& worker_at(uint32_t index) const { return run_.state().workers()[index]; }
@@ -57,7 +63,8 @@ class SlurmBackend final : public Backend {
   std::unique_ptr<SlurmClient> slurm_;
   PrintJobMessage print_;
   Duration teardown_time_;
-  std::map<uint32_t, Job> jobs_;  // The key is an index into State::workers.
+  std::map<uint32_t, Job> jobs_;  // The key is the first of its workers.
+  std::map<std::string, uint32_t> key_of_token_;
   std::function<void(const os::AsyncSubprocess::Result&, Instant)>
       on_answer_;  // It is set while a command runs.
   Strings to_cancel_;

@@ -76,7 +76,21 @@ void read_gpu_memory(SlurmSettings& settings, const YamlNode& node) {
   if (settings.gpu_memory_bytes < kMiB) throw wrong_type(node, "gpu_memory", "a size such as 80G");
 }
 
+void read_slots(SlurmSettings& settings, const YamlNode& node) {
+  const std::string text = read_text(node, "slots");
+  const int64_t count = text == "node" ? 1 : parse_integer(text).value_or(0);
+  if (count < 1 || count > kMaxParallel) {
+    throw wrong_type(node, "slots", fmt::format("'node', or a whole number from 1 to {}", kMaxParallel));
+  }
+  settings.slots = {static_cast<uint32_t>(count), text == "node"};
+}
+
 }  // namespace
+
+bool SlurmSettings::has_option(std::string_view names) const {
+  return std::ranges::any_of(
+      options, [&](const std::string& option) { return is_one_of(split(option, '=').front(), names); });
+}
 
 std::string SlurmSettings::describe_hardware() const {
   return fmt::format("{} in Slurm's partition {}", gpu_type.empty() ? "any" : gpu_type,
@@ -90,6 +104,7 @@ const Keys<SlurmSettings>& slurm_keys() {
       {"account", one_line, &SlurmSettings::account, "As for sbatch"},
       {"time", node_type(takes::duration().schema), read_time_limit, "The limit of one job"},
       {"max_jobs", takes::count(1, kMaxParallel), &SlurmSettings::max_jobs, "Jobs queued or running at once"},
+      {"slots", takes::amount(1), read_slots, "Trials that one job runs side by side: a number, or 'node'"},
       {"idle", takes::duration_from("1s"), &SlurmSettings::idle, "How long a job waits for work"},
       {"gpu_type", one_line, &SlurmSettings::gpu_type, "As in --gres=gpu:a100:1"},
       {"gpu_memory", takes::amount(0), read_gpu_memory, "The gpu_memory_bytes of skip_if, such as 80G"},

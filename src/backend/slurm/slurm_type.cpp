@@ -15,18 +15,32 @@ namespace {
 constexpr uint32_t kJobsByDefault = 8;
 constexpr const char* kJobNoun = "Slurm job";
 
+// A job asks for no more slots than `parallel` lets it fill.
+SlurmSettings within_parallel(SlurmSettings settings, const Spec& spec) {
+  settings.slots.count = std::min(settings.slots.count, spec.parallel.value_or(kMaxParallel));
+  return settings;
+}
+
 class SlurmConfig final : public BackendConfig {
  public:
   SlurmConfig(const BackendRequest& request, const SlurmSettings& settings)
       : script_(settings, request.layout, request.directory),
         max_jobs_(settings.max_jobs.value_or(request.spec.parallel.value_or(kJobsByDefault))),
+        slots_(settings.slots),
         teardown_time_(request.spec.teardown_time()) {
     inventory = read_inventory(false);
     inventory.capacity = {.is_cluster = true, .stated_gpu_memory_bytes = settings.gpu_memory_bytes};
     inventory.machine.accelerator_model =
         os::variable("ONWARD_ACCELERATOR_MODEL").value_or(settings.describe_hardware());
-    parallel = std::min(max_jobs_, request.spec.parallel.value_or(max_jobs_));
-    parallel_in_words = "in up to " + count_of(parallel, kJobNoun);
+    const uint32_t most =
+        std::min(max_jobs_ * (slots_.whole_node ? kMaxSlotsOfNode : slots_.count), kMaxParallel);
+    parallel = std::min(most, request.spec.parallel.value_or(most));
+    parallel_in_words =
+        "in up to " + count_of(std::min(max_jobs_, (parallel + slots_.count - 1) / slots_.count), kJobNoun);
+    if (slots_.is_shared()) {
+      parallel_in_words += slots_.whole_node ? " of a whole node" : " of " + count_of(slots_.count, "slot");
+    }
+    undeclared_run_alone = slots_.whole_node && !request.spec.parallel;
     if (request.spec.skips_by_gpu_memory() && settings.gpu_memory_bytes == 0) {
       inventory.warnings.push_back(
           fmt::format("{} is unknown here, so no rule of skip_if that needs it holds. Set slurm.gpu_memory.",
@@ -41,8 +55,8 @@ class SlurmConfig final : public BackendConfig {
   }
 
   std::unique_ptr<Placer> make_placer(const State& state) const override {
-    return std::make_unique<PilotPlacer>(
-        state, PilotSettings{std::string(kSlurmBackend), kJobNoun, script_.terms(), max_jobs_, parallel});
+    return std::make_unique<PilotPlacer>(state, PilotSettings{std::string(kSlurmBackend), kJobNoun,
+                                                              script_.terms(), max_jobs_, parallel, slots_});
   }
 
   std::unique_ptr<Backend> make_backend(const RunFolder& run, PrintJobMessage print) const override {
@@ -50,11 +64,13 @@ class SlurmConfig final : public BackendConfig {
                                           teardown_time_);
   }
 
+  Shape shape_for(const ResourceRequest& needs) const override { return Shape::of(needs, slots_); }
   std::string submission_for(const Shape& shape) const override { return script_.text(shape); }
 
  private:
   BatchScript script_;
   uint32_t max_jobs_;
+  Slots slots_;
   Duration teardown_time_;
 };
 
@@ -63,7 +79,8 @@ void check_section(const YamlNode& section, Strings& notes) {
 }
 
 std::unique_ptr<BackendConfig> configure(const BackendRequest& request) {
-  return std::make_unique<SlurmConfig>(request, read_slurm_settings(request.spec.backend_settings));
+  return std::make_unique<SlurmConfig>(
+      request, within_parallel(read_slurm_settings(request.spec.backend_settings), request.spec));
 }
 
 std::unique_ptr<Backend> attach(const RunFolder& run, PrintJobMessage print) {

@@ -147,9 +147,11 @@ ExitCode RunSession::run_trials() {
     return ExitCode::trials_failed;
   }
   AllocationDeadline job_limit(plan_.selection);
+  if (!job_limit.warning().empty()) print_warning(job_limit.warning());
   process_.run_until([&] {
-    if (job_limit.has_come(os::now()) && process_.scheduler().halt() != HaltReason::stop) {
-      progress_.print("This Slurm job is near its time limit.");
+    const auto reason = job_limit.take_reason_to_stop(os::now());
+    if (reason && process_.scheduler().halt() != HaltReason::stop) {
+      progress_.print(*reason);
       process_.scheduler().stop({});
     }
     watch_code();

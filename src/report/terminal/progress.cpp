@@ -67,7 +67,7 @@ Strings Progress::describe_pilots() const {
   std::string backend;
   for (const auto& [name, index] : run_.state().live_workers()) {
     const WorkerState& worker = run_.state().workers()[index];
-    if (!worker.added.pilot || worker.leaving) continue;
+    if (!worker.added.pilot || worker.added.has_joined() || worker.leaving) continue;
     ++(worker.added.is_queued() ? queued : running);
     backend = worker.added.backend_name();
   }
