@@ -1,6 +1,7 @@
 """Today's binary on the run folders that tests/old-runs/make.py wrote with earlier ones."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -22,6 +23,9 @@ KINDS_OF_08794A9 = """
 def open_copy(lab, spec):
     shutil.copytree(spec.parent, lab.folder, dirs_exist_ok=True)
     lab.run_folder = lab.folder / spec.stem
+    # Git keeps no times, and files written since this boot would mean a living host of the same name.
+    for path in lab.run_folder.rglob("*"):
+        os.utime(path, (1e9, 1e9))
     return spec.stem
 
 

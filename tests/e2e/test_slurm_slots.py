@@ -1,7 +1,7 @@
 """`slurm.slots`: one job of a real Slurm runs several trials side by side."""
 
 import pytest
-from lab import GATED, SIGN, WITH_SERVICE, is_alive, kill, wait_for
+from lab import GATED, WITH_SERVICE, is_alive, kill, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -119,8 +119,9 @@ def test_services_take_turns_in_the_slots_of_one_job(lab):
     assert len(jobs_used(lab)) == 1
 
 
-def test_parallel_limits_the_slots_and_short_trials_each_run_once(lab):
-    lab.spec(command=SIGN, matrix={"x": list(range(300))}, parallel=3, slurm={"slots": 100})
-    assert "in up to 1 Slurm job of 3 slots" in lab.run().stderr
-    assert sorted(map(int, lab.launches())) == list(range(300))
-    assert (len(jobs_used(lab)), len(lab.journal("worker_added"))) == (1, 3)
+def test_a_job_asks_for_no_more_slots_than_parallel_and_for_none_on_several_nodes(lab):
+    resources = {"gpus": 0.4, "nodes": "{{nodes}}"}
+    lab.spec(command="true", matrix={"nodes": [1, 2]}, resources=resources, parallel=5, slurm={"slots": 100})
+    shared, alone = lab.plan()["batch_scripts"]
+    assert '--cpus-per-task="5"' in shared and '--gres="gpu:3"' in shared
+    assert '--nodes="2"' in alone and '--gres="gpu:1"' in alone

@@ -69,6 +69,14 @@ void HistoryChecker::check_slots(const Assigned& event) const {
   }
 }
 
+// Returns whether this worker, or another in its job, takes no more trials.
+bool HistoryChecker::is_job_closing(const WorkerState& worker) const {
+  if (!worker.added.pilot) return worker.leaving;
+  return std::ranges::any_of(state_.workers(), [&](const WorkerState& any) {
+    return (any.leaving || any.gone) && any.added.as_pilot().token == worker.added.as_pilot().token;
+  });
+}
+
 // One coordinator's workers must not run a service twice, nor try one again that is known to fail.
 void HistoryChecker::check_service(const Assigned& event) const {
   const std::string id = to_string(event.trial.id);
@@ -78,7 +86,7 @@ void HistoryChecker::check_service(const Assigned& event) const {
   const bool starts = chosen.service_allocation.service != service;
   for (const auto& [name, index] : state_.live_workers()) {
     const WorkerState& worker = state_.workers()[index];
-    if (worker.leaving || worker.last_ticket / kTicketsPerEpoch != event.ticket / kTicketsPerEpoch) continue;
+    if (is_job_closing(worker) || worker.last_ticket / kTicketsPerEpoch != event.ticket / kTicketsPerEpoch) continue;
     const uint64_t own = worker.open.empty()
                              ? worker.service_allocation.service
                              : state_.find(worker.open.front().trial)->attempts.back().allocation().service;

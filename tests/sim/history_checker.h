@@ -26,6 +26,7 @@ class HistoryChecker {
   void on(const RunEnded& event) const;
   void on(const Assigned& event) const;
   void check_service(const Assigned& event) const;
+  bool is_job_closing(const WorkerState& worker) const;
   void check_slots(const Assigned& event) const;
   void on(const RepeatAdded& event) const;
   void on(const Reopened& event) const { check_may_reopen(event.trial); }
