@@ -21,8 +21,8 @@ struct Demand {
 struct WorkerRequest {
   Shape shape;
   Strings excluded_nodes;
-  std::optional<uint32_t>
-      joins;  // The first worker of a running job, if the new one is to start in that job.
+  // The first worker of a running job, if the new one is to start in that job.
+  std::optional<uint32_t> joins;
 };
 
 // A placer's answer to a Demand.

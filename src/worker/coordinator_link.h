@@ -16,10 +16,9 @@ namespace onward {
 class CoordinatorLink {
  public:
   enum class Role {
-    local,  // It is woken through a socket, and leaves when the coordinator closes that.
-    pilot,  // It is a Slurm job. It polls for orders, and outlives its coordinator.
-    slot,  // It is a pilot in a shared job. Its socket tells the job that it is busy, and it leaves when that
-           // closes.
+    local,     // It is woken through a socket, and leaves when the coordinator closes that.
+    pilot,     // It is a Slurm job. It polls for orders, and outlives its coordinator.
+    slot,      // It is a pilot in a shared job, which it notifies while busy. It leaves when that hangs up.
     follower,  // It is a further node of a trial. It polls, and only reports the signals to shut down.
   };
 

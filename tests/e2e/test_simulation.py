@@ -60,7 +60,7 @@ def test_a_seed_replays_exactly():
         ("asha_stops_the_best", "ASHA"),
         ("best_checkpoint_discarded", "one of the best checkpoints"),
         ("retry_in_same_process", "a retry ran in the process"),
-        ("slots_share_cpus", "holds"),
+        ("slots_share_a_host", "one of them must run alone"),
         ("cache_loses_scores", "the state cache differs"),
     ],
 )

@@ -37,5 +37,5 @@ add_mutant(retry_from_scratch run/run_plan.cpp "Reopened{planned.id, from_scratc
 add_mutant(asha_stops_the_best tuning/asha.cpp "cost <= *cutoff" "cost >= *cutoff")
 add_mutant(best_checkpoint_discarded scheduler/retention.cpp "!contains(*best, save->path)" "true")
 add_mutant(retry_in_same_process worker/reuse_rules.cpp "order.is_retry" "false")
-add_mutant(slots_share_cpus backend/pilots/shared_job.cpp "pool_.hold(allocation);" "")
+add_mutant(slots_share_a_host backend/pilots/shared_job.cpp "pool_.hold(allocation);" "")
 add_mutant(cache_loses_scores store/state_codec.cpp "bit_cast<double>(take_number())" "min<double>(take_number(), 0)")

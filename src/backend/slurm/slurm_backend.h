@@ -36,8 +36,8 @@ class SlurmBackend final : public Backend {
 
     Stage stage = Stage::maybe_submitted;
     Strings excluded_nodes;
-    std::vector<uint32_t>
-        workers;  // Indexes into State::workers, with the one that it was submitted for first.
+    // Indexes into State::workers, with the one that the job was submitted for first.
+    std::vector<uint32_t> workers;
     std::string id;
     std::string error_text;  // What sbatch wrote to stderr.
     std::optional<ListedJob> listed;
