@@ -89,10 +89,12 @@ class SharedMachine {
     for (const Tenant& tenant : tenants) {
       for (const auto& [ticket, attempt] : tenant.run.running) {
         const Allocation& given = attempt.order.allocation;
-        for (const Gpu& gpu : given.gpus)
+        for (const Gpu& gpu : given.gpus) {
           shares[gpu.uuid] += std::min(given.needs.gpu_shares.value_or(0), kWhole);
-        for (const uint32_t cpu : given.cpus)
+        }
+        for (const uint32_t cpu : given.cpus) {
           shares[std::to_string(cpu)] += std::min(given.needs.cpu_shares, kWhole);
+        }
         memory += given.needs.memory_bytes;
       }
     }
@@ -181,8 +183,9 @@ TEST(Sharing, AnyMixOfRunsIsNeverOverbookedNeverStuckAndStarvesNobody) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
     SharedMachine machine(3);
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       machine.start(kinds[random() % kinds.size()], 15, static_cast<int>(1 + random() % 6));
+    }
     std::map<std::string, int> passed_over;
     for (machine.settle(); !machine.running().empty(); machine.settle()) {
       ASSERT_FALSE(machine.is_overbooked());
@@ -204,7 +207,8 @@ TEST(Sharing, AnyMixOfRunsIsNeverOverbookedNeverStuckAndStarvesNobody) {
 
 TEST(Sharing, AnEntryOfAnyShapeIsReadWithinBounds) {
   const RunClaims run = decode_claims(unpack_params(
-      R"({"claims": [1, {"worker": 3, "cpus": [-1, "x", 1e99], "gpus": [null], "memory_bytes": 9000000000000000000,
+      R"({"claims": [1, {"worker": 3, "cpus": [-1, "x", 1e99], "gpus": [null],
+          "memory_bytes": 9000000000000000000,
           "alone": 77}], "load": [], "request": {"count": 99999999999, "gpu_shares": -5}})"));
   EXPECT_EQ(run.claims.at(1).allocation.needs.memory_bytes, uint64_t{1} << 48);
   EXPECT_EQ(run.claims.at(1).allocation.alone, Isolation::on_host);

@@ -79,8 +79,9 @@ std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain)
   for (const uint32_t index : services) {
     const WorkerState& worker = state_.workers()[index];
     const auto job = job_for_service(worker, demand.waiting, state_);
-    if (job == demand.waiting.end() || !demand.idle_workers.contains(index) || dismissed_.contains(index))
+    if (job == demand.waiting.end() || !demand.idle_workers.contains(index) || dismissed_.contains(index)) {
       continue;
+    }
     served.insert(job->first);
     const std::optional<WaitReason> wait = demand.readiness.obstacle(job->second, demand.now);
     if (!wait || explain) fits.push_back({job->first, wait, worker.service_allocation, index});
@@ -94,8 +95,9 @@ std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain)
   ResourcePool in_use = own;
   OtherRuns others = other_runs();
   others.hold_claims(in_use);
-  for (const auto& [index, allocation] : held)
+  for (const auto& [index, allocation] : held) {
     others.add_own(allocation, load_of(allocation.needs, capacity_));
+  }
   if (neighbours_.strangers) neighbours_.strangers->mark(in_use, demand.now);
   ResourcePool reserved = in_use;
   bool has_reserved = false;

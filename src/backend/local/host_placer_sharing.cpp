@@ -9,8 +9,9 @@ namespace onward {
 void HostPlacer::observe_neighbours(const Demand& demand) {
   HostSharing::Holdings held = holdings();
   std::vector<Gpu> held_gpus;
-  for (const auto& [index, allocation] : held)
+  for (const auto& [index, allocation] : held) {
     std::ranges::copy(allocation.gpus, std::back_inserter(held_gpus));
+  }
   if (neighbours_.runs) {
     neighbours_.runs->begin_step(std::move(held), demand.now);
     held_gpus = neighbours_.runs->held_gpus();

@@ -58,15 +58,17 @@ void ResourcePool::hold_for_other_run(const Allocation& allocation, bool shares_
                                       uint64_t host_memory_bytes) {
   hold_devices(allocation);
   // Without a quota the limit is the mask, for which the CPUs themselves account.
-  if (shares_limits && capacity_.cpu_limit < capacity_.cpus.size())
+  if (shares_limits && capacity_.cpu_limit < capacity_.cpus.size()) {
     cpu_shares_ += allocation.needs.cpu_shares;
+  }
   (shares_limits ? memory_bytes_ : memory_beyond_limit_) += allocation.needs.memory_bytes;
   host_memory_bytes_ = std::max(host_memory_bytes_, host_memory_bytes);
 }
 
 void ResourcePool::avoid(const Gpu& gpu, bool is_barred) {
-  if (const auto position = position_of(gpu))
+  if (const auto position = position_of(gpu)) {
     strangers_[*position] = is_barred ? Stranger::barring : Stranger::tolerated;
+  }
 }
 
 void ResourcePool::hold(const Allocation& allocation) {
@@ -86,8 +88,9 @@ Allocation ResourcePool::choose(const ResourceRequest& needs, Isolation alone) c
   std::vector<uint32_t> load = gpus_;
   for (size_t i = 0; i < load.size(); ++i) {
     if (gpus_[i] + share_of_each_gpu(allocation) > kWhole) load[i] += 2 * kWhole;
-    if (strangers_[i] != Stranger::none)
+    if (strangers_[i] != Stranger::none) {
       load[i] += strangers_[i] == Stranger::barring ? 100 * kWhole : kWhole;
+    }
   }
   // A retry after out-of-memory waits for the largest, so that its result holds for the whole machine.
   for (size_t i = 0; alone == Isolation::on_device && i < load.size(); ++i) {
