@@ -23,7 +23,8 @@ class Checker {
       : node_(node), scenario_(scenario), grid_(scenario.grid), spec_(spec) {}
 
   void check() {
-    check_command(node_, "command", scenario_.launch_spec.full_command());
+    check_command(node_, "command",
+                  at_node(*node_.find("command"), [&] { return scenario_.launch_spec.full_command(); }));
     check_command(node_, "before", scenario_.launch_spec.before);
     check_command(node_, "after", scenario_.launch_spec.after);
     check_texts(node_, "env");

@@ -45,8 +45,6 @@ bool has_key(const std::vector<KeyInfo>& keys, std::string_view name) {
 
 }  // namespace
 
-bool is_spec_key(std::string_view key) { return has_key(top_level_keys(), key); }
-
 bool defines_parameters(std::string_view key) { return is_one_of(key, "params matrix ranges computed"); }
 
 void check_spec_keys(const YamlNode& root) {
@@ -55,7 +53,7 @@ void check_spec_keys(const YamlNode& root) {
 
 void check_scenario_keys(const YamlNode& scenario) {
   for (const YamlEntry& entry : scenario.entries) {
-    if (has_key(keys_in_scenario(), entry.key) || !is_spec_key(entry.key)) continue;
+    if (has_key(keys_in_scenario(), entry.key) || !has_key(top_level_keys(), entry.key)) continue;
     throw entry.place.error(
         fmt::format("'{}' applies to the whole run. Move it to the top level.", entry.key));
   }

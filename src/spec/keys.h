@@ -6,7 +6,6 @@
 namespace onward {
 
 // Returns whether `key` may stand at the top level.
-bool is_spec_key(std::string_view key);
 // Returns whether each key inside the section `key` is the name of a parameter.
 bool defines_parameters(std::string_view key);
 

@@ -72,6 +72,17 @@ void merge(YamlNode& base, const YamlNode& over) {
   }
 }
 
+// Any later key gives way to a parameter of the same name, so that adding a key never changes what a user's
+// --set means.
+bool is_original_key(std::string_view key) {
+  return is_one_of(
+      key,
+      "command setup before after env params matrix table computed include exclude skip_if repeat warmup "
+      "seed identity resources timeout stall_timeout grace retries oom classify telemetry metrics collect "
+      "derive steps checkpoints resume_args objective search asha pbt scenarios parallel on_finish backend "
+      "slurm");
+}
+
 YamlNode yaml_of(const Value& value, const SourceLocation& place) {
   if (!value.is(Value::Kind::list) && !value.is(Value::Kind::map)) {
     return {.plain = !value.is(Value::Kind::text), .text = value.spelling(), .place = place};
@@ -93,7 +104,7 @@ void set_key(YamlNode& map, std::string_view key, const Value& value, const Sour
 
 void apply_override(YamlNode& root, const std::string& assignment) {
   const size_t equals = assignment.find('=');
-  const std::string_view key = trim(std::string_view(assignment).substr(0, equals));
+  std::string_view key = trim(std::string_view(assignment).substr(0, equals));
   if (equals == std::string::npos || key.empty()) {
     throw bad_input("--set takes KEY=VALUE, as in --set repeat=5, not '{}'.", assignment);
   }
@@ -104,13 +115,14 @@ void apply_override(YamlNode& root, const std::string& assignment) {
   const YamlNode value =
       is_yaml ? parse_yaml(source)
               : YamlNode{.text = std::string(text), .place = {std::make_shared<SourceText>(source)}};
-  if (YamlNode trial_run = root; is_spec_key(key) && set_parameter(trial_run, key, value)) {
+  if (YamlNode trial_run = root; is_original_key(key) && set_parameter(trial_run, key, value)) {
     throw bad_input(
         "--set {0}: '{0}' is both a parameter and a key of the spec. For the parameter, write --set "
-        "params.{0}=... or --set matrix.{0}=[...]; to change the key, edit the spec.",
+        "params.{0}=... or --set matrix.{0}=[...]; for the key, write --set .{0}=...",
         key);
   }
-  if (!is_spec_key(key.substr(0, key.find('.'))) && set_parameter(root, key, value)) return;
+  if (!is_original_key(key.substr(0, key.find('.'))) && set_parameter(root, key, value)) return;
+  if (key.starts_with('.')) key.remove_prefix(1);
   set_path(root, key, value);
   if (YamlNode* scenarios = root.find("scenarios")) {
     for (YamlEntry& scenario : scenarios->entries.edit()) unset_path(scenario.node, key);

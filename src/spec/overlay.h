@@ -11,7 +11,7 @@ namespace onward {
 void set_key(YamlNode& map, std::string_view key, const Value& value, const SourceLocation& place);
 
 // Applies one --set. `assignment` is KEY=VALUE, where KEY is a dotted path or a parameter's name, and VALUE
-// is YAML.
+// is YAML. A path that starts with a dot never means a parameter.
 void apply_override(YamlNode& root, const std::string& assignment);
 
 // Returns the base with a scenario laid over it. Maps merge by key, and other values replace. A scenario's

@@ -43,6 +43,7 @@ def bisect(lab, good, *flags, code=0):
 
 def test_the_first_bad_commit_is_found_through_a_kill_with_the_users_files_untouched(lab):
     commits = history(lab, [100] * 11 + [110] * 22)
+    lab.spec(**SPEC, params={"order": "row", "repeat": 7})  # `bisect` sets keys of these names.
     lab.write("cost", "the user is editing")
     before = lab.snapshot(".git")
     lab.write("hold-8", "")
@@ -54,6 +55,7 @@ def test_the_first_bad_commit_is_found_through_a_kill_with_the_users_files_untou
     found = bisect(lab, commits[0])
     assert (found["commit"], found["subject"], found["parent"]) == (commits[11], "change 11", commits[10])
     assert found["change"] == pytest.approx(0.1, abs=0.05) and found["p_value"] <= 0.002
+    assert lab.json("results", found["run"])[0]["params"]["order"] == "row"
     assert [step["verdict"] for step in found["steps"]][:2] == ["bad", "good"] and len(found["steps"]) == 5
     builds = lab.read("builds").split()
     assert len(builds) == len(set(builds)) == 7

@@ -102,6 +102,13 @@ def test_set_wins_over_a_scenario_and_refuses_a_name_with_two_meanings(lab):
     lab.spec(command="true", scenarios={"a": {"repeat": 3, "params": {"seed": 1}}})
     assert cells(lab, "--set", "repeat=1", "--set", "params.seed=2") == [{"seed": 2}]
     assert "--set params.seed=" in lab.refusal("--set", "seed=3")
+    assert cells(lab, "--set", ".seed=3") == [{"seed": 1}] * 3
+
+
+@pytest.mark.parametrize("name", ["order", "build", "local", "service", "config", "python", "build.type"])
+def test_set_still_reaches_a_parameter_whose_name_has_become_a_key(lab, name):
+    lab.spec(command="true", params={name: "a"})
+    assert cells(lab, "--set", f"{name}=b") == [{name: "b"}]
 
 
 def test_anchors_and_merge_keys(lab):

@@ -57,7 +57,7 @@ bool CellRounds::has_value(const std::string& commit) const {
 CommitRuns::CommitRuns(RunFlags flags, std::string folder)
     : flags_(std::move(flags)), folder_(std::move(folder)) {
   if (flags_.spec == "-") throw bad_input("this command reads the spec several times, so name a file.");
-  flags_.overrides.insert(flags_.overrides.end(), {"order=shuffled", "on_finish=null", "snapshot=null"});
+  flags_.overrides.insert(flags_.overrides.end(), {".order=shuffled", ".on_finish=null", ".snapshot=null"});
   flags_.checkouts = RunLayout(folder_).checkouts_dir();
   flags_.is_isolated = true;
 }
@@ -71,8 +71,8 @@ std::string CommitRuns::folder_for(const Strings& commits) const {
 RunInputs CommitRuns::inputs_for(const Strings& commits, uint32_t rounds, bool is_quiet) const {
   RunFlags flags = flags_;
   flags.dir = folder_for(commits);
-  flags.overrides.push_back("revisions=" + Value::list_of_text(commits).to_json());
-  flags.overrides.push_back(fmt::format("repeat={}", rounds));
+  flags.overrides.push_back(".revisions=" + Value::list_of_text(commits).to_json());
+  flags.overrides.push_back(fmt::format(".repeat={}", rounds));
   RunInputs inputs = read_run_inputs(flags, is_quiet);
   if (cell_) {
     inputs.request.filter = [cell = *cell_](const PlannedTrial& trial) {
@@ -113,7 +113,7 @@ std::vector<CellRounds> CommitRuns::measure(const Strings& commits, uint32_t rou
                   fmt::format("the bisection was cut short.{} Run the same command again to resume it.",
                               first_failure));
     }
-    if (!found.with_work.empty()) add_unique(flags_.overrides, "setup=null");
+    if (!found.with_work.empty()) add_unique(flags_.overrides, ".setup=null");
   }
   return read_rounds(plan, run, rounds, metric);
 }

@@ -37,7 +37,7 @@ void wind_back(RunFolder& run, TrialId id, int64_t step) {
 IsolatedRun::IsolatedRun(RunFlags flags, std::string folder)
     : flags_(std::move(flags)), folder_(std::move(folder)) {
   flags_.overrides.insert(flags_.overrides.end(),
-                          {"warmup=0", "retries=0", "on_finish=null", "pbt=null", "asha=null"});
+                          {".warmup=0", ".retries=0", ".on_finish=null", ".pbt=null", ".asha=null"});
   if (flags_.spec == "-") throw bad_input("this command reads the spec several times, so name a file.");
   flags_.is_isolated = true;
   flags_.dir = join_path(folder_, "unused");
@@ -56,7 +56,7 @@ IsolatedRun::IsolatedRun(RunFlags flags, std::string folder)
 void IsolatedRun::launch(const std::string& name, int64_t stop_step, const Stage& stage) {
   RunFlags flags = flags_;
   flags.dir = join_path(folder_, name);
-  if (stop_step > 0) flags.overrides.emplace_back("checkpoints.keep=all");
+  if (stop_step > 0) flags.overrides.emplace_back(".checkpoints.keep=all");
   RunPlan plan(read_run_inputs(flags, true));
   RunFolder run(os::disk(), plan.run_folder);
   apply_plan(plan, run);
@@ -71,7 +71,7 @@ void IsolatedRun::launch(const std::string& name, int64_t stop_step, const Stage
   const ExitCode code = session.run();
   const Trial* trial = run.state().find(trial_);
   if (!trial || trial->status == Status::pending) throw Error(code, "the check was cut short.");
-  add_unique(flags_.overrides, "setup=null");
+  add_unique(flags_.overrides, ".setup=null");
 }
 
 IsolatedRun::Result IsolatedRun::result_of(const std::string& name) const {

@@ -22,13 +22,13 @@ RunFlags replay_flags(const RunFolder& run, const Trial& trial, const Stage& fir
     flags.function = run.layout().function_file(function_id(header));
   }
   const Fields params = unpack_params(first.params);
-  flags.overrides = {"search=null",
-                     "matrix=null",
-                     "table=null",
-                     "ranges=null",
-                     "exclude=null",
-                     "skip_if=null",
-                     "include=[" + to_json(params) + "]"};
+  flags.overrides = {".search=null",
+                     ".matrix=null",
+                     ".table=null",
+                     ".ranges=null",
+                     ".exclude=null",
+                     ".skip_if=null",
+                     ".include=[" + to_json(params) + "]"};
   if (params.empty()) flags.overrides.pop_back();
   if (!find_field(params, "repeat")) flags.where = fmt::format("repeat = {}", first.trial->def.repeat);
   if (!trial.def.scenario.empty()) flags.scenarios = {trial.def.scenario};
