@@ -27,8 +27,9 @@ int main() {
       recorder.record(added);
       scheduler.on_event(added, {});
     }
-    for (const AddressedOrder& dispatch : scheduler.next({}))
+    for (const AddressedOrder& dispatch : scheduler.next({})) {
       assigned += std::holds_alternative<RunOrder>(dispatch.order) ? 1 : 0;
+    }
     recorder.mark_written();
   };
   while (assigned < kWorkers) decide();

@@ -18,8 +18,9 @@ int main(int count, char** arguments) {
   for (int i = 0; i < std::stoi(arguments[3]); ++i) text += fmt::format("    x{}: {{uniform: [0, 1]}}\n", i);
   const Spec spec = load_spec({.name = "spec", .text = text});
   EventRecorder recorder;
-  for (const Event& event : {Event(SpecRecorded{}), Event(RunStarted{}), Event(WorkerAdded{{}, "w"})})
+  for (const Event& event : {Event(SpecRecorded{}), Event(RunStarted{}), Event(WorkerAdded{{}, "w"})}) {
     recorder.record(event);
+  }
   Study study = Study::all_of(spec.scenarios.front(), recorder.state()).front();
 
   std::vector<double> times;
@@ -34,8 +35,9 @@ int main(int count, char** arguments) {
     }
     const TrialId id = make_cell(spec.scenarios.front(), point).trial(0);
     for (const Event& event :
-         {Event(Assigned{{id}, 1, "w"}), Event(Ended{id, 1}), Event(Scored{id, 1, cost})})
+         {Event(Assigned{{id}, 1, "w"}), Event(Ended{id, 1}), Event(Scored{id, 1, cost})}) {
       recorder.record(event);
+    }
   }
   std::ranges::sort(times);
   fmt::print("{}\n", times[times.size() / 2]);

@@ -16,8 +16,9 @@ Commits whole_rounds(const Commits& commits) {
   Commits whole(commits.size());
   for (size_t round = 0; round < commits.front().size(); ++round) {
     if (!std::ranges::all_of(commits,
-                             [&](const RoundValues& values) { return std::isfinite(values[round]); }))
+                             [&](const RoundValues& values) { return std::isfinite(values[round]); })) {
       continue;
+    }
     for (size_t i = 0; i < commits.size(); ++i) whole[i].push_back(commits[i][round]);
   }
   return whole;
@@ -31,8 +32,9 @@ bool are_positive(const Commits& commits) {
 Commits plain_scores(Commits commits, Goal goal) {
   const bool takes_logarithm = are_positive(commits);
   for (RoundValues& values : commits) {
-    for (double& value : values)
+    for (double& value : values) {
       value = (goal == Goal::min ? 1 : -1) * (takes_logarithm ? std::log(value) : value);
+    }
   }
   return commits;
 }
@@ -45,7 +47,7 @@ Commits rank_scores(Commits scores) {
   std::ranges::sort(sorted);
   for (RoundValues& values : scores) {
     for (double& value : values) {
-      const auto [first, last] = std::ranges::equal_range(sorted, value);
+      const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
       value = std::sqrt(static_cast<double>((first - sorted.begin()) + (last - sorted.begin())));
     }
   }
@@ -57,8 +59,9 @@ Commits rank_scores(Commits scores) {
 NearerSide test_last(const Commits& scores) {
   std::vector<double> excesses = scores.back();
   for (const RoundValues& other : std::span(scores).first(scores.size() - 1)) {
-    for (size_t round = 0; round < excesses.size(); ++round)
+    for (size_t round = 0; round < excesses.size(); ++round) {
       excesses[round] -= other[round] / static_cast<double>(scores.size() - 1);
+    }
   }
   const std::optional<PairedTest> test = paired_test(std::vector<double>(excesses.size()), excesses);
   return {mean_of(excesses) >= 0, test.value_or(PairedTest()).p_value};
@@ -95,8 +98,9 @@ std::optional<RoundChange> change_between(const RoundValues& before, const Round
   }
   RoundChange found{.before = median_of(both[0]), .rounds = changes.size()};
   found.after = has_ratios ? found.before * median_of(changes) : found.before + median_of(changes);
-  if (const NearerSide test = is_last_worse(both, goal); test.is_bad == (found.loss(goal) >= 0))
+  if (const NearerSide test = is_last_worse(both, goal); test.is_bad == (found.loss(goal) >= 0)) {
     found.p_value = test.p_value;
+  }
   return found;
 }
 

@@ -59,8 +59,9 @@ void pair_failures_loosely(const CellList& before, const Strings& key, CellList&
       std::erase_if(known, [&](const std::string& name) { return cell->lookup(name).is(Value::Kind::null); });
       const auto [by_values, is_new] = candidates.try_emplace(known);
       if (is_new) {
-        for (const Group* old : before)
+        for (const Group* old : before) {
           by_values->second[canonical_key(old->values_of(known))].push_back(old);
+        }
       }
       for (const Group* old : by_values->second[canonical_key(cell->values_of(known))]) {
         has_paired = partners.try_emplace(old, CellList{cell}).second || has_paired;

@@ -129,8 +129,8 @@ double p_value_of_ranks(Values shorter, Values longer, double step_size) {
   const auto n = static_cast<double>(sorted.size());
   double below = 0;
   for (const double value : shorter) {
-    const auto equal = std::ranges::equal_range(sorted, value);
-    below += static_cast<double>(equal.begin() - sorted.begin()) + static_cast<double>(equal.size()) / 2;
+    const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
+    below += static_cast<double>(first - sorted.begin()) + static_cast<double>(last - first) / 2;
   }
   // The longer level may by chance lack its extremes, so each value counts as passed once more than it was.
   // That fades for a large step, which ranks alone could never confirm in a short history.
@@ -256,8 +256,9 @@ class ChangePointSearch {
   void revise(size_t first, size_t last) {
     const size_t end = bounds_.size() - 1;
     for (size_t i = std::max<size_t>(first, 1); i <= last && i < end; ++i) bounds_[i] = best_position(i);
-    for (size_t i = std::max<size_t>(first, 2) - 1; i <= last + 1 && i < end; ++i)
+    for (size_t i = std::max<size_t>(first, 2) - 1; i <= last + 1 && i < end; ++i) {
       p_values_[i] = p_value_at(i);
+    }
   }
 
   // Removes the weakest step, which joins two levels, until every step is significant.

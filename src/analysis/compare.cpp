@@ -56,8 +56,9 @@ void test_for_noise(const Group& before, const Group& after, bool may_share_roun
   if (!found.before || !found.after) return;
   const std::string& metric = found.objective.metric;
   const Rounds rounds = may_share_rounds ? shared_rounds(before, after, metric) : Rounds();
-  if (before.example->stops_when_precise || after.example->stops_when_precise)
+  if (before.example->stops_when_precise || after.example->stops_when_precise) {
     keep_equal_repeats(before, after, found);
+  }
   const bool is_interleaved = 2 * rounds.before.size() > std::min(found.before->n, found.after->n);
   if (const auto paired = is_interleaved ? paired_test(rounds.before, rounds.after) : std::nullopt) {
     found.test = NoiseTest::paired;
@@ -125,10 +126,13 @@ void judge(Comparison& result) {
       continue;
     }
     // The small margin ensures that 110 against 100 does not pass 10% by rounding.
-    if (std::abs(difference.change().value_or(0)) <= result.threshold_of(difference.objective.metric) + 1e-12)
+    if (std::abs(difference.change().value_or(0)) <=
+        result.threshold_of(difference.objective.metric) + 1e-12) {
       continue;
-    if (difference.is_within_spread && difference.reason.empty())
+    }
+    if (difference.is_within_spread && difference.reason.empty()) {
       difference.reason = "within the spread of the samples";
+    }
     const bool is_better =
         (difference.after->mean > difference.before->mean) == (difference.objective.goal == Goal::max);
     difference.verdict = difference.p_value > kSignificance || difference.is_within_spread

@@ -146,8 +146,9 @@ void warn_of_same_revisions(const Pairing& pairing, Comparison& result) {
 void note_commits(const Dataset& data, Comparison& result) {
   std::map<std::string, std::set<std::string>> commits;
   for (const Row& row : data.rows) {
-    if (row.conditions.is_of_revision)
+    if (row.conditions.is_of_revision) {
       commits[row.lookup(std::string(kRevisionName)).spelling()].insert(row.conditions.commit);
+    }
   }
   Strings parts;
   for (const auto& [revision, found] : commits) {
@@ -187,8 +188,9 @@ void note_values_outside_rounds(const Pairing& pairing, Comparison& result) {
 
 void warn_of_sources(const GroupedDataset& before, const GroupedDataset& after, const Pairing& pairing,
                      Comparison& result) {
-  for (const GroupedDataset* side : {&before, &after})
+  for (const GroupedDataset* side : {&before, &after}) {
     append_lines(result.source_warnings, side->data.warnings.lines());
+  }
   warn_of_unpaired(pairing, result);
   warn_of_unfinished(after.data, result);
   warn_of_stale_sources(before, after, pairing, result);

@@ -37,7 +37,7 @@ Value evaluate_for(const Expression& expression, const Row& row) {
   static const Pattern handles_text(R"((?i)'|\b(length|instr|cast|substr|like|glob|is)\b)");
   std::string missing;
   std::string text;
-  const Value value = expression.evaluate([&](const std::string& name) {
+  Value value = expression.evaluate([&](const std::string& name) {
     Value input = row.lookup(name);
     if (input.is(Value::Kind::null)) missing = name;
     if (input.is(Value::Kind::text)) text = name;

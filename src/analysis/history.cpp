@@ -97,13 +97,15 @@ class HistoryAnalysis {
     os::in_parallel(cells.cells.size(), [&](size_t position) {
       const HistoryCell& cell = cells.cells[position];
       const auto own = std::span(all).subspan(position * objectives.size(), objectives.size());
-      for (size_t i = 0; i < own.size(); ++i)
+      for (size_t i = 0; i < own.size(); ++i) {
         own[i] = {cell.key, objectives[i], data_.catalog.unit_of(objectives[i].metric)};
+      }
       for (const CellInRun& run : cell.runs) {
         std::vector<IndexedRow> repeats;
         for (const Row* row : run.rows) repeats.emplace_back(*row);
-        for (HistorySeries& series : own)
+        for (HistorySeries& series : own) {
           series.points.push_back(point_in_run(run.run, repeats, series.objective.metric));
+        }
       }
     });
     std::erase_if(all, [&](const HistorySeries& series) {

@@ -18,8 +18,9 @@ Group group_of(const Row& row) { return {.rows = {&row}, .example = &row, .index
 // Returns a hash of the row's scenario and parameters, without those that say when it was measured.
 uint64_t settings_hash(const Row& row, const Strings& run_params) {
   uint64_t sum = 0;
-  for (const auto& [name, value] : row.params)
+  for (const auto& [name, value] : row.params) {
     sum += contains(run_params, name) ? 0 : param_hash(name, value);
+  }
   return cell_hash(row.scenario, sum);
 }
 
@@ -63,11 +64,13 @@ class CellFinder {
     for (const HistoryRun& run : runs_) {
       for (const Row* row : run.rows) {
         for (const Field& param : row->params) {
-          if (seen.insert(param.name).second && !contains(run_params_, param.name))
+          if (seen.insert(param.name).second && !contains(run_params_, param.name)) {
             names_.push_back(param.name);
+          }
         }
-        if (row->status == Status::ok && !row->accelerator_model.empty())
+        if (row->status == Status::ok && !row->accelerator_model.empty()) {
           add_unique(models_, row->accelerator_model);
+        }
       }
     }
     has_unit_param_ = std::ranges::any_of(names_, names_unit);

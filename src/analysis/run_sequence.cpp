@@ -174,8 +174,9 @@ class SequenceBuilder {
     std::set<std::string> commits;
     for (const Row* row : rows) {
       std::set<std::string>& of_its_day = commits_by_day[is_table ? day_of(*row) : ""];
-      if (const std::string commit = commit_in(*row); !commit.empty())
+      if (const std::string commit = commit_in(*row); !commit.empty()) {
         of_its_day.insert(*commits.insert(commit).first);
+      }
     }
     commits_by_day.erase("");
     const std::string prefix = has_several_sources_ ? batch.source + " " : "";

@@ -59,8 +59,9 @@ uint64_t count_stale_pairs(const Dataset& before, const Dataset& after, std::spa
                                       have_same_timings(pairs, metrics, after.catalog));
   return std::ranges::count_if(pairs, [&](const CellPair& pair) {
     if (!pair.before || !pair.after || pair.before->statuses[Status::ok] == 0 ||
-        pair.after->statuses[Status::ok] == 0)
+        pair.after->statuses[Status::ok] == 0) {
       return false;
+    }
     return has_dates ? share_a_dated_trial(pair, metrics) : is_copy;
   });
 }
@@ -68,8 +69,9 @@ uint64_t count_stale_pairs(const Dataset& before, const Dataset& after, std::spa
 std::optional<std::string> unmeasured_commit(const Dataset& data) {
   std::vector<std::set<std::string>> measured(data.batches.size());
   for (const Row& row : data.rows) {
-    if (row.status == Status::ok && !row.conditions.is_of_revision)
+    if (row.status == Status::ok && !row.conditions.is_of_revision) {
       measured[row.batch].insert(row.conditions.commit);
+    }
   }
   for (size_t i = 0; i < measured.size(); ++i) {
     if (!data.batches[i].run || measured[i].empty()) continue;
@@ -96,8 +98,9 @@ std::optional<std::string> shared_commit(std::span<const CellPair> pairs) {
     return commits;
   };
   const std::set<std::string_view> commits = commits_of(&CellPair::before);
-  if (commits.size() != 1 || commits.contains("") || commits != commits_of(&CellPair::after))
+  if (commits.size() != 1 || commits.contains("") || commits != commits_of(&CellPair::after)) {
     return std::nullopt;
+  }
   return std::string(*commits.begin());
 }
 

@@ -15,8 +15,9 @@ double critical_t(size_t freedom, double level) {
   // Each takes many microseconds to compute, and a run has only a few sizes of cell.
   thread_local std::map<std::pair<size_t, double>, double> known;
   const auto [entry, is_new] = known.emplace(std::pair(freedom, level), 0);
-  if (is_new)
+  if (is_new) {
     entry->second = quantile(boost::math::students_t(static_cast<double>(freedom)), (1 + level) / 2);
+  }
   return entry->second;
 }
 

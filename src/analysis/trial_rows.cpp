@@ -98,8 +98,9 @@ Value restore_command(const RunFolder& run, const Trial& trial, const Attempt& a
   const GitState& git = run.state().git_of(trial, attempt);
   const Checkout* checkout =
       run.state().starts()[attempt.start].record.checkout_for(unpack_params(trial.params_of(attempt)));
-  if (checkout && run.files().is_folder(checkout->root))
+  if (checkout && run.files().is_folder(checkout->root)) {
     return Value::text(shell_join({"cd", checkout->root}));
+  }
   if (git.snapshot > 0) return Value::text(shell_join({"cd", run.layout().snapshot_dir(git.snapshot)}));
   if (!git.git_commit || (git.git_dirty == true && git.git_diff.empty())) return {};
   const std::string folder =

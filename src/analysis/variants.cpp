@@ -64,7 +64,7 @@ Value Variants::find(const std::string& baseline, const std::vector<Row>& rows) 
   Strings matches;
   Value found;
   for (const Row& row : rows) {
-    const Value variant = of(row);
+    Value variant = of(row);
     // A variant's own spelling always names it, even if one of its values has a comma.
     if (variant.spelling() == baseline) return variant;
     if (!seen.insert(variant.canonical()).second) continue;

@@ -78,8 +78,9 @@ std::optional<std::string> CheckoutBuilder::run(RunHook hook, const Checkout& ch
                                                 const std::string& directory) {
   constexpr uint64_t kEnd = 512 * kKiB;
   hook.log = log_of(checkout);
-  for (const std::string& name : git_location_variables())
+  for (const std::string& name : git_location_variables()) {
     hook.variables.insert(hook.variables.begin(), {name});
+  }
   // A build that ignores SIGTERM must not go on for long beside that of the next start.
   hook.grace = std::chrono::seconds(1);
   const std::optional<std::string> exit = run_setup(hook, directory, process_);
@@ -91,8 +92,9 @@ std::optional<std::string> CheckoutBuilder::run(RunHook hook, const Checkout& ch
   if (diagnosis.cause == Cause::disk_full) throw cannot_go_on("the disk is full: {}", diagnosis.line);
   // A compiler's first error says more than the last line of make.
   static const Pattern compiler_error(R"((^|: )(fatal )?error(\[\w+\])?: |undefined reference)");
-  if (const auto line = compiler_error.first_line(log); line && diagnosis.cause == Cause::none)
+  if (const auto line = compiler_error.first_line(log); line && diagnosis.cause == Cause::none) {
     return tidy_line(*line);
+  }
   return diagnosis.line.empty() ? *exit : diagnosis.line;
 }
 

@@ -155,8 +155,9 @@ void Coordinator::commit(bool must_be_durable, Instant now) {
     const WorkerState& worker = worker_named(gone->worker);
     const bool is_ours = !is_copy_of(run_.files(), run_.layout(), worker.added.folder);
     // A worker may also be killed after it has said that it is leaving, while it ends its service.
-    if ((gone->died || worker.service_allocation.service != 0) && is_ours)
+    if ((gone->died || worker.service_allocation.service != 0) && is_ours) {
       backend_.clean_up_after(worker.added);
+    }
     // A worker that was only presumed dead may yet report, and that is kept though it is not accepted. Slurm
     // too may be wrong.
     const auto may_live = [&] {

@@ -149,8 +149,9 @@ void RunPlan::review_results(RunFolder& run) {
 // work.
 void RunPlan::add_repeats(RunFolder& run) {
   if (std::ranges::none_of(selection.scenarios,
-                           [](const Scenario* scenario) { return scenario->precision.has_value(); }))
+                           [](const Scenario* scenario) { return scenario->precision.has_value(); })) {
     return;
+  }
   selection.margin_of = [margins = std::make_shared<CellMargins>(run)](const Cell& cell, uint32_t repeats) {
     return margins->of(cell, repeats);
   };

@@ -31,8 +31,9 @@ std::pair<CommandText, EnvTemplates> service_text(const Scenario& scenario) {
 
 // Describes a change of `identity.git`, between the texts of two CodeVersions. Either may be empty.
 std::string describe_code_change(const std::string& was, const std::string& now) {
-  if (was.empty() || now.empty())
+  if (was.empty() || now.empty()) {
     return fmt::format("the commit is {} part of identity", was.empty() ? "now" : "no longer");
+  }
   const CodeVersion before = CodeVersion::parse(was);
   const CodeVersion after = CodeVersion::parse(now);
   if (before.commit == after.commit) return "the uncommitted changes are different";

@@ -51,8 +51,9 @@ void check_trial_files(const RunFolder& run, std::vector<Damage>& damage_found) 
 void note_torn_tail(const RunLayout& layout, const JournalEnd& end, Strings& messages) {
   const uint64_t size = os::disk().size(layout.segment(end.epoch)).value_or(0);
   if (size <= end.length ||
-      (end.owner && liveness_of_owner(os::disk(), layout, *end.owner) != Liveness::dead))
+      (end.owner && liveness_of_owner(os::disk(), layout, *end.owner) != Liveness::dead)) {
     return;
+  }
   messages.push_back(
       fmt::format("The last {} of {} are torn, as by a power cut, and are ignored. Trials that ended there "
                   "run again.",

@@ -84,8 +84,9 @@ uint64_t CommandBuilder::service_key(const Fields& params, const std::string& di
   for (const Placeholder& placeholder : service_->command_.placeholders()) {
     hasher.add(text_for(placeholder, service_->lookup(context)));
   }
-  for (const auto& [name, value] : service_->spec_variables(context))
+  for (const auto& [name, value] : service_->spec_variables(context)) {
     hasher.add(value ? name + "=" + *value : name);
+  }
   return hasher.digest() >> 1 | 1;
 }
 

@@ -5,7 +5,6 @@
 // Joins the tables of keys (see spec/key.h) into the top level of a spec.
 namespace onward {
 
-// Returns whether `key` may stand at the top level.
 // Returns whether each key inside the section `key` is the name of a parameter.
 bool defines_parameters(std::string_view key);
 

@@ -104,8 +104,9 @@ std::vector<Fields> matrix_points(const YamlNode& scenario) {
     for (const YamlNode* item : read_items(axis.node)) values.push_back(item->value());
     cross(axis, values);
   }
-  for (const YamlEntry& axis : entries_of(scenario, "ranges"))
+  for (const YamlEntry& axis : entries_of(scenario, "ranges")) {
     cross(axis, range_type().read(axis.node, axis.key));
+  }
   return points;
 }
 

@@ -60,8 +60,9 @@ std::vector<Value> read_range(const YamlNode& node, std::string_view name) {
         range.factor == 0 ? range.from + index * range.step : range.from * std::pow(range.factor, index);
     const double value = without_rounding_error(raw, std::max(std::abs(raw), std::abs(range.from)));
     if (value > range.to && index > 0) return values;
-    if (value <= std::exchange(last, value))
+    if (value <= std::exchange(last, value)) {
       throw node.place.error("these values are too close to tell apart.");
+    }
     values.push_back(value == std::round(value) ? Value::integer(std::llround(value)) : Value::number(value));
   }
 }

@@ -56,8 +56,7 @@ std::string Repository::git_in(const std::string& folder, const Strings& argumen
 std::string Repository::commit_of(const std::string& revision) const {
   const bool is_shallow = trim(git({"rev-parse", "--is-shallow-repository"})) == "true";
   try {
-    const std::string commit(
-        trim(git({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"})));
+    std::string commit(trim(git({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"})));
     if (!commit.starts_with('^')) return commit;
   } catch (const Error&) {
     // Git's own message, "Needed a single revision", does not name it.

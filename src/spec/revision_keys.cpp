@@ -15,13 +15,15 @@ namespace {
 void read_revisions(Spec& spec, const YamlNode& node) {
   for (const YamlNode* item : read_items(node)) {
     const std::string name = read_text(*item, "revisions");
-    if (contains(spec.revisions, name))
+    if (contains(spec.revisions, name)) {
       throw item->place.error(fmt::format("'revisions' has {} twice.", name));
+    }
     if (spec.revisions.size() == kMaxScenarios) break;
     spec.revisions.push_back(name);
   }
-  if (spec.revisions.empty())
+  if (spec.revisions.empty()) {
     throw node.place.error("'revisions' is empty. Give it some, as in [main, HEAD].");
+  }
 }
 
 void read_build(Spec& spec, const YamlNode& node) {
@@ -181,8 +183,9 @@ void add_revision_axis(Spec& spec, const YamlNode& node, Scenario& scenario) {
     throw place.error(
         "this adds a parameter named 'revision', and the spec has one already. Rename that one.");
   }
-  if (given(node, "pbt"))
+  if (given(node, "pbt")) {
     throw place.error("PBT would move members between the revisions. Use one or the other.");
+  }
   std::vector<Value> values;
   const uint64_t build = hash_of_build(spec);
   for (const std::string& name : spec.revisions) {

@@ -78,8 +78,9 @@ void read_share(RepeatRange& range, const YamlNode& node) {
   const bool is_percent = text.ends_with('%');
   range.share = parse_number(trim(text.substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(0) /
                 (is_percent ? 100 : 1);
-  if (!(range.share > 0 && range.share < 1))
+  if (!(range.share > 0 && range.share < 1)) {
     throw wrong_type(node, "precision", "a share of the mean, such as 2% or 0.02");
+  }
 }
 
 void read_precise_metrics(RepeatRange& range, const YamlNode& node) {

@@ -77,8 +77,9 @@ void AttemptRunner::judge_service(const RunOrder& order, AttemptResult& result) 
     // A machine that shuts down may signal the service a moment before the worker.
     AttemptResult ending{.signal = SIGTERM};
     wait_for_own_signal(order, ending);
-    if (ending.killed == KillReason::shutdown && result.killed == KillReason::none)
+    if (ending.killed == KillReason::shutdown && result.killed == KillReason::none) {
       result.killed = ending.killed;
+    }
   }
   end_service();
 }

@@ -172,8 +172,9 @@ Instant ProcessTree::due() const {
 void finish_phase(ProcessTree& tree, os::SignalQueue& signals, TerminationRequest& termination) {
   for (os::Poller poller(std::array{tree.fds()[0], signals.fd()}); !tree.advance(termination);) {
     poller.wait_until(tree.due());
-    if (const auto signal = signals.take())
+    if (const auto signal = signals.take()) {
       termination = {KillReason::stop, termination.force || signal == kEndNow};
+    }
   }
 }
 

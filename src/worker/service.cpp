@@ -52,11 +52,12 @@ bool Service::answers(Instant deadline) {
   while (!ready.result()) {
     if ((keeper_.pid != 0 && has_exited()) || !pause(kShortPause)) return false;
   }
-  const auto& [code, out, err] = *ready.result();
-  cannot_ask_ = code == 126 || code == 127;
-  if (std::string line = diagnose({{err}}, {{out}}, true).line; !line.empty())
+  const os::AsyncSubprocess::Result answer = *ready.result();
+  cannot_ask_ = answer.code.value_or(0) == 126 || answer.code.value_or(0) == 127;
+  if (std::string line = diagnose({{answer.err}}, {{answer.out}}, true).line; !line.empty()) {
     last_refusal_ = std::move(line);
-  return code == 0;
+  }
+  return answer.code == 0;
 }
 
 Service::Readiness Service::wait_until_ready(Instant deadline) {

@@ -40,8 +40,9 @@ int keep_service(std::span<const std::string> arguments) {
   const Duration grace(parse_integer(arguments[1]).value_or(0));
   const os::Environment environment = os::Environment::inherited();
   std::optional<MemoryLimit> memory;
-  if (memory_bytes > 0)
+  if (memory_bytes > 0) {
     memory.emplace(memory_bytes, std::string(environment.get(kMarkerVariable).value_or("")));
+  }
   const std::optional<Cgroup> cgroup = own_cgroup("memory");
   const uint64_t earlier_kills = cgroup ? oom_kills_in(*cgroup) : 0;
 

@@ -103,8 +103,9 @@ class SlotKeeper {
     if (exit_code_ == 0) return;
     std::set<int> living;
     for (const auto& [pid, slot] : slots_) living.insert(pid);
-    for (const os::Process& orphan : os::descendants_of(os::own_pid(), living))
+    for (const os::Process& orphan : os::descendants_of(os::own_pid(), living)) {
       os::send_signal(orphan, SIGKILL);
+    }
   }
 
   void hang_up() {

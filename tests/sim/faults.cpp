@@ -90,8 +90,9 @@ void Simulation::inject_faults() {
       return;
     }
   }
-  if (worker.process->has_warm_process() && injects("a killed warm process", 15))
+  if (worker.process->has_warm_process() && injects("a killed warm process", 15)) {
     worker.process->kill_warm_process();
+  }
   if (injects("a killed worker", 40)) end_worker(name, "FAILED");
 }
 

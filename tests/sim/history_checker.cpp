@@ -86,8 +86,9 @@ void HistoryChecker::check_service(const Assigned& event) const {
   const bool starts = chosen.service_allocation.service != service;
   for (const auto& [name, index] : state_.live_workers()) {
     const WorkerState& worker = state_.workers()[index];
-    if (is_job_closing(worker) || worker.last_ticket / kTicketsPerEpoch != event.ticket / kTicketsPerEpoch)
+    if (is_job_closing(worker) || worker.last_ticket / kTicketsPerEpoch != event.ticket / kTicketsPerEpoch) {
       continue;
+    }
     const uint64_t own = worker.open.empty()
                              ? worker.service_allocation.service
                              : state_.find(worker.open.front().trial)->attempts.back().allocation().service;

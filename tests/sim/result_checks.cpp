@@ -145,8 +145,9 @@ void check_precision(const FinishedRun& run, const Precision& precision) {
     std::vector<double> values;
     for (uint32_t repeat = 0; repeat < cell.repeats(); ++repeat) {
       const Trial& trial = *run.state.find(cell.trial(repeat));
-      if (trial.status != Status::ok || run.launches.is_exempt(run.state.worker_of(*trial.latest()).worker))
+      if (trial.status != Status::ok || run.launches.is_exempt(run.state.worker_of(*trial.latest()).worker)) {
         continue;
+      }
       values.push_back(simulated_measurement(cell.lookup("quality").as_number(),
                                              cell.lookup("spread").as_number(), repeat));
     }

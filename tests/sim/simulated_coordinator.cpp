@@ -43,8 +43,9 @@ class Simulation::SimulatedCoordinator::Config final : public BackendConfig {
     return make(owner_, inventory.capacity.is_cluster);
   }
   std::unique_ptr<Placer> make_placer(const State& state) const override {
-    if (!inventory.capacity.is_cluster)
+    if (!inventory.capacity.is_cluster) {
       return std::make_unique<HostPlacer>(state, inventory.capacity, parallel);
+    }
     return std::make_unique<PilotPlacer>(state, PilotSettings{std::string(kSlurmBackend), "Slurm job",
                                                               FakeSlurm::kTerms, parallel, parallel, slots_});
   }

@@ -37,8 +37,9 @@ std::optional<AttemptResult> SimulatedTrial::benchmark() {
   if (outcome == "crowded" && order_.attempt <= 3) {
     return AttemptResult{.exit_code = 1, .cause = Cause::device_memory, .filled_gpus = Strings{"GPU-0"}};
   }
-  if (outcome == "oom" || number("batch") > number("fits"))
+  if (outcome == "oom" || number("batch") > number("fits")) {
     return AttemptResult{.exit_code = 1, .cause = Cause::device_memory};
+  }
   if (outcome == "fails") return AttemptResult{.exit_code = 1};
   const double score = simulated_measurement(number("quality"), number("spread"), order_.trial.repeat);
   if (find_field(params_, "quality")) report(fmt::format("{{\"score\": {}}}\n", score));

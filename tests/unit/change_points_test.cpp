@@ -129,8 +129,9 @@ TEST(ChangePoints, AnyShortSeriesOfExtremeValuesGivesLevelsOfTheLeastLength) {
   constexpr std::array<double, 7> kExtremes{0, 1, -1, 5e-324, 1e-300, 1.7e308, -1.7e308};
   for (int i = 0; i < 5000; ++i) {
     std::vector<double> values;
-    while (values.size() < static_cast<size_t>(i % 25))
+    while (values.size() < static_cast<size_t>(i % 25)) {
       values.insert(values.end(), 1 + random() % 6, kExtremes[random() % kExtremes.size()]);
+    }
     size_t previous = 0;
     for (const size_t position : positions_in(values)) {
       EXPECT_GE(position, std::exchange(previous, position) + kMinLevelLength);

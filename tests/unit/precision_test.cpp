@@ -107,8 +107,9 @@ TEST(Precision, StoppingEarlyRarelyFindsARegressionWhereThereIsNone) {
 
 RoundValues rounds_at(double cost, std::mt19937_64& random) {
   RoundValues values;
-  for (size_t round = 0; round < 100; ++round)
+  for (size_t round = 0; round < 100; ++round) {
     values.push_back(cost * kMachines.back().time(0.1, round, random));
+  }
   return values;
 }
 
@@ -131,10 +132,12 @@ TEST(Bisection, LookingOftenSeldomMisleadsAStep) {
     Finding finding = Finding::unclear;
     for (const uint32_t rounds : rounds_of_looks(100)) {
       const auto first = [&](const RoundValues& values) { return first_of(values, rounds); };
-      if (!side.is_clear())
+      if (!side.is_clear()) {
         side = nearer_side(first(good), first(candidate), first(bad), Goal::min).value_or(side);
-      if (finding == Finding::unclear)
+      }
+      if (finding == Finding::unclear) {
         finding = find_regression(first(good), first(same), Goal::min, 0.05, 1);
+      }
     }
     wrong_sides += side.is_bad != is_bad ? 1 : 0;
     false_starts += finding == Finding::worse ? 1 : 0;

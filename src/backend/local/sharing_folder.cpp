@@ -137,7 +137,7 @@ std::vector<LiveRun> read_live_runs(const std::string& folder, const std::string
     if (auto run = id == except ? std::nullopt : read_entry(folder, id)) runs.push_back(std::move(*run));
   }
   // A worker that a new coordinator has adopted is in two entries, and counts in the new one.
-  std::ranges::stable_partition(runs, &LiveRun::has_coordinator);
+  std::stable_partition(runs.begin(), runs.end(), [](const LiveRun& run) { return run.has_coordinator; });
   std::set<std::pair<std::string, std::string>> workers;
   for (LiveRun& run : runs) {
     std::erase_if(run.claims,

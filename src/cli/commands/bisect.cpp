@@ -30,8 +30,9 @@ class BisectCommand final : public Subcommand {
   }
 
   ExitCode run() override {
-    if (format_.get() != Format::table && !format_.is_json())
+    if (format_.get() != Format::table && !format_.is_json()) {
       throw bad_input("bisect prints a table, json or jsonl.");
+    }
     if (!good_) throw bad_input("name a revision from before the regression with --good.");
     flags_.spec = spec_;
     const std::string directory = folder_of_spec(spec_);
@@ -67,8 +68,9 @@ class BisectCommand final : public Subcommand {
   std::string only_metric(const Spec& spec) const {
     const std::vector<const Scenario*> scenarios = spec.selected_scenarios(list_flag(flags_.scenarios));
     const Strings metrics = scenarios.empty() ? Strings{"wall_s"} : precise_metrics(*scenarios.front());
-    if (metrics.size() > 1 && !metric_)
+    if (metrics.size() > 1 && !metric_) {
       throw bad_input("say with --metric which of {} got worse.", join(metrics, ", "));
+    }
     return metrics.front();
   }
 

@@ -74,8 +74,9 @@ class CompareCommand final : public Subcommand {
       throw bad_input("give both --by and --baseline, as in: --by revision --baseline main");
     }
     if (by_ && new_) throw bad_input("--by compares within one source, so give only one.");
-    if (!by_ && !new_)
+    if (!by_ && !new_) {
       throw bad_input("NEW is required, unless --by and --baseline name variants within {}.", old_);
+    }
   }
 
   Gate chosen_gate() const {

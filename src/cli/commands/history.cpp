@@ -14,8 +14,9 @@ namespace {
 // Folds the lines that say the same of several files, as "FILE: TEXT", into the first of them.
 Strings folded_by_file(const Strings& lines) {
   Warnings kinds;
-  for (const std::string& line : lines)
+  for (const std::string& line : lines) {
     kinds.add(line.substr(contains(line, ": ") ? line.find(": ") : 0), line);
+  }
   return kinds.lines("other file");
 }
 

@@ -74,8 +74,9 @@ class Bisector {
     for (const std::string& commit : good_) arguments.push_back("^" + commit);
     const std::string listed = repository_.git(arguments);
     Strings commits;
-    for (const std::string_view line : split(trim(listed), '\n'))
+    for (const std::string_view line : split(trim(listed), '\n')) {
       commits.emplace_back(split(line, ' ').front());
+    }
     return commits;
   }
 
@@ -132,12 +133,14 @@ class Bisector {
         is_unclear = is_unclear || finding == Finding::unclear;
         const std::optional<RoundChange> found = change_between(good, bad, goal());
         if (!found) continue;
-        if (finding == Finding::worse)
+        if (finding == Finding::worse) {
           worse.emplace(std::pair(found->p_value, -found->loss(goal())), std::pair(&cell, *found));
+        }
         if (!largest || found->loss(goal()) > largest->loss(goal())) largest = found;
       }
-      if (!worse.empty())
+      if (!worse.empty()) {
         return follow(*worse.begin()->second.first, worse.begin()->second.second, worse.size(), cells.size());
+      }
       if (!is_unclear) break;
     }
     throw bad_input(

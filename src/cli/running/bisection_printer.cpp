@@ -76,8 +76,9 @@ std::string bisection_as_text(const BisectRequest& request, const Bisection& bis
   for (const std::string& commit : std::span(candidates).last(std::min(candidates.size(), kMaxListed))) {
     text += "  " + printable(about(repository, commit, "%H  %s (%an, %as)")) + "\n";
   }
-  if (candidates.size() > kMaxListed)
+  if (candidates.size() > kMaxListed) {
     text += fmt::format("  ... and {} older ones\n", candidates.size() - kMaxListed);
+  }
   text += "\n";
   const std::string name =
       printable(metric + (bisection.key.empty() ? "" : " of " + describe_params(bisection.key)));

@@ -116,8 +116,9 @@ void load_spec_and_code(SpecSource source, const RunFlags& flags, RunInputs& inp
     of_snapshot.git = earlier.version;
     inputs.spec = load_spec(std::move(of_snapshot), &folder);
     if (std::ranges::all_of(inputs.spec.scenarios,
-                            [](const Scenario& scenario) { return scenario.git.empty(); }))
+                            [](const Scenario& scenario) { return scenario.git.empty(); })) {
       inputs.spec.source.git.clear();
+    }
   }
   if (!inputs.spec.snapshot) {
     const SpecFolder folder(inputs.directory, {}, collect_tests);

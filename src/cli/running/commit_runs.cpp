@@ -22,8 +22,9 @@ std::string why_no_value(const Row& row, const std::string& metric) {
 CellRounds empty_rounds(const Cell& cell) {
   CellRounds rounds{cell.params, cell.hash_without_revision()};
   std::erase_if(rounds.key, [](const Field& param) { return param.name == kRevisionName; });
-  if (!cell.scenario->name.empty())
+  if (!cell.scenario->name.empty()) {
     rounds.key.insert(rounds.key.begin(), {"scenario", Value::text(cell.scenario->name)});
+  }
   return rounds;
 }
 

@@ -50,8 +50,9 @@ void build_revisions(const RunPlan& plan, const State& state, CoordinatorProcess
     if (is_stopped()) return;
     const std::string name = fmt::format("'{}' ({})", checkout->revision, checkout->describe_commit());
     const std::string log = os::short_path(CheckoutBuilder::log_of(*checkout));
-    if (!is_quiet && !plan.spec.build.command.empty())
+    if (!is_quiet && !plan.spec.build.command.empty()) {
       print_message(fmt::format("Building {}, logging to {}.", name, log));
+    }
     const std::optional<std::string> failure = builder.build(*checkout);
     if (!failure) continue;
     print_warning(

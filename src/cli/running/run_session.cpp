@@ -229,8 +229,9 @@ std::optional<std::string> RunSession::set_up() {
   if (spec.revisions.empty() && !spec.build.command.empty() && !counts_.with_work.empty() &&
       process_.scheduler().halt() == HaltReason::none) {
     done.push_back(RunHook::of(spec.build.command, spec.build, build_constants(spec, plan_.directory)));
-    if (auto failure = run_setup(done.back(), plan_.directory, process_))
+    if (auto failure = run_setup(done.back(), plan_.directory, process_)) {
       return fmt::format("'build' failed ({})", *failure);
+    }
   }
   build_revisions(plan_, run_.state(), process_, flags_.quiet);
   for (const std::string& file : done.empty() ? Strings() : code_.accept_files()) {

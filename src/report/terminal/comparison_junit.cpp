@@ -74,8 +74,9 @@ std::string comparison_as_junit(const Comparison& comparison, const MetricCatalo
   }
 
   std::string summary = xml_escaped(describe_method(comparison)) + "\n";
-  for (const OverallChange& overall : comparison.overall)
+  for (const OverallChange& overall : comparison.overall) {
     summary += xml_escaped(describe_overall(overall)) + "\n";
+  }
   for (const Strings* lines : {&comparison.source_warnings, &comparison.warnings, &comparison.notes}) {
     for (const std::string& line : *lines) {
       summary += fmt::format("{}: {}\n", lines == &comparison.notes ? "note" : "warning", xml_escaped(line));

@@ -54,9 +54,10 @@ Table brief_change_table(const History& history) {
       history.series, [&](const HistorySeries& series) { return series.objective.metric != first.metric; });
   const Strings names = words_of("verdict metric since commit before after change lasted");
   Table table = table_with_key(history, names, false);
-  if (!has_metrics)
+  if (!has_metrics) {
     table.heading =
         fmt::format("{} ({} is better)", first.metric, first.goal == Goal::min ? "lower" : "higher");
+  }
   for (const HistoryChange& change : unconfirmed_first(history)) {
     const HistorySeries& series = history.series[change.series];
     const HistoryPoint& point = series.points[change.first_new];
@@ -72,8 +73,9 @@ Table brief_change_table(const History& history) {
   }
   for (size_t i = table.columns.size(); i-- > 0;) {
     table.columns[i].is_measure = is_one_of(table.columns[i].name, "before after change lasted");
-    if (std::ranges::any_of(table.rows, [&](const auto& row) { return !row[i].is(Value::Kind::null); }))
+    if (std::ranges::any_of(table.rows, [&](const auto& row) { return !row[i].is(Value::Kind::null); })) {
       continue;
+    }
     table.columns.erase(table.columns.begin() + static_cast<ptrdiff_t>(i));
     for (std::vector<Value>& row : table.rows) row.erase(row.begin() + static_cast<ptrdiff_t>(i));
   }
