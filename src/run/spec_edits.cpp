@@ -4,6 +4,7 @@
 
 #include "spec/identity.h"
 #include "spec/repository.h"
+#include "tuning/confirm.h"
 
 namespace onward {
 namespace {
@@ -258,6 +259,7 @@ uint64_t keep_results(EventRecorder& recorder, const Spec& spec) {
   for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
     Spec earlier = load_spec(*source);
     attach_points(earlier, recorder.state());
+    make_all_finalists(earlier, recorder.state());  // The run knows only its latest list of them.
     for (const Scenario& was : earlier.scenarios) {
       const Scenario* now = spec.find_scenario(was.name);
       if (!now) continue;

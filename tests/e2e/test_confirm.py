@@ -132,3 +132,14 @@ def test_it_needs_an_objective_and_no_pbt(lab):
     assert "needs an 'objective'" in lab.refusal()
     contest(lab, pbt={"interval": 2, "mutate": {"cell": {"choice": [POOR, SOUND, LUCKY]}}})
     assert "'onward replay'" in lab.refusal()
+
+
+def test_keep_results_finds_the_confirming_trials_of_a_spec_before_the_last(lab):
+    contest(lab, params={"size": 1})
+    lab.run()
+    contest(lab, params={"size": 2})
+    lab.run("--limit", "4")
+    assert [row["status"] for row in lab.results()].count("pending") == 5
+    lab.write("train", "exit 1")
+    lab.run("--keep-results")
+    assert [row["status"] for row in lab.results()] == ["ok"] * 9

@@ -124,14 +124,22 @@ void check_finalists(const FinishedRun& run, const Confirm& confirm) {
   const AnalysisKeys& keys = scenario_of(run.spec).analysis;
   std::map<double, bool> is_finalist_by_cost;
   size_t finalists = 0;
+  bool has_late_failure = false;
   for_each_trial(run.spec.all_scenarios(), {}, [&](const PlannedTrial& planned) {
     const Value score = planned.cell->lookup("quality");
     finalists += planned.repeat == 1 ? 1 : 0;
-    if (planned.repeat > 0 || run.state.find(planned.id)->status != Status::ok) return;
+    if (planned.repeat > 0) return;
+    if (const Trial& trial = *run.state.find(planned.id); trial.status != Status::ok) {
+      has_late_failure = has_late_failure || (planned.cell->repeats() > 1 && trial.latest() &&
+                                              trial.latest()->result.evidence == kTeardownError);
+      return;
+    }
     if (keys.constraints.front().excess([&](const std::string& /*name*/) { return score; }) > 0) return;
     is_finalist_by_cost[keys.objective.value_or(Objective()).cost_of(score.as_number())] =
         planned.cell->repeats() > 1;
   });
+  // A teardown can fail after the finalists were chosen. They are chosen again only at the next start.
+  if (has_late_failure) return;
   check(finalists == std::min<size_t>(confirm.top, is_finalist_by_cost.size()), "there are {} finalists",
         finalists);
   for (size_t rank = 0; const auto& [cost, is_finalist] : is_finalist_by_cost) {
