@@ -64,9 +64,8 @@ class _Plugin:
         options = vars(config.option)
         # Onward runs the tests side by side itself, and pytest-benchmark turns itself off under xdist.
         options.update(dist="no", tx=[], numprocesses=0, maxfail=0)
-        os.environ.pop(
-            "PYTEST_XDIST_WORKER", None
-        )  # It is inherited when a test of another suite starts the run.
+        # This variable is inherited when a test of another suite, under xdist, starts the run.
+        os.environ.pop("PYTEST_XDIST_WORKER", None)
         for name, flag in _WHOLE_SESSION_OPTIONS.items():
             if options.get(name):
                 options[name] = None

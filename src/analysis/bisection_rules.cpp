@@ -72,7 +72,7 @@ NearerSide test_last(const Commits& scores) {
 NearerSide is_last_worse(const Commits& commits, Goal goal) {
   const Commits scores = plain_scores(commits, goal);
   NearerSide by_ranks = test_last(rank_scores(scores));
-  // A few ranks may differ evenly by chance, which is no less likely than a run of heads.
+  // Ranks can show no more than a sign test could: n rounds all agree by chance once in 2^n times.
   by_ranks.p_value = std::max(by_ranks.p_value, std::pow(0.5, commits.front().size()));
   NearerSide clearer = std::ranges::min(test_last(scores), by_ranks, {}, &NearerSide::p_value);
   clearer.p_value = std::min(1.0, 2 * clearer.p_value);

@@ -38,9 +38,8 @@ class Figures {
     }
     add_torch_memory();
     for (const MetricRule& rule : keys.metrics) {
-      if (const Value* value =
-              rule.fallback.empty() || find_metric(rule.name) ? nullptr : find_metric(rule.fallback)) {
-        set_metric(rule.name, *value);
+      if (!rule.fallback.empty() && !find_metric(rule.name)) {
+        if (const Value* value = find_metric(rule.fallback)) set_metric(rule.name, *value);
       }
       if (rule.from == rule.name) continue;
       if (const Series* series = samples_.find(rule.from)) {

@@ -30,7 +30,8 @@ std::string service_command(const CommandBuilder& service, const LaunchContext& 
   Strings unset{"env"};
   Strings words;
   for (const auto& [name, value] : service.spec_variables(context)) {
-    value ? words.push_back(name + "=" + *value) : void(unset.insert(unset.end(), {"-u", name}));
+    if (value) words.push_back(name + "=" + *value);
+    if (!value) unset.insert(unset.end(), {"-u", name});
   }
   words.insert(words.begin(), unset.begin(), unset.end());
   std::ranges::copy(service.command().argv(service.lookup(context)), std::back_inserter(words));

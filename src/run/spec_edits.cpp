@@ -259,7 +259,8 @@ uint64_t keep_results(EventRecorder& recorder, const Spec& spec) {
   for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
     Spec earlier = load_spec(*source);
     attach_points(earlier, recorder.state());
-    make_all_finalists(earlier, recorder.state());  // The run knows only its latest list of them.
+    // The state has only the latest list of finalists, so any cell of an earlier spec may have been one.
+    make_all_finalists(earlier, recorder.state());
     for (const Scenario& was : earlier.scenarios) {
       const Scenario* now = spec.find_scenario(was.name);
       if (!now) continue;

@@ -72,8 +72,8 @@ void merge(YamlNode& base, const YamlNode& over) {
   }
 }
 
-// Any later key gives way to a parameter of the same name, so that adding a key never changes what a user's
-// --set means.
+// Returns whether the first release had this key. A newer key gives way to a parameter of the same name, so
+// that adding a key never changes what a user's --set means.
 bool is_original_key(std::string_view key) {
   return is_one_of(
       key,

@@ -54,13 +54,13 @@ std::string Repository::git_in(const std::string& folder, const Strings& argumen
 }
 
 std::string Repository::commit_of(const std::string& revision) const {
-  const bool is_shallow = trim(git({"rev-parse", "--is-shallow-repository"})) == "true";
   try {
     std::string commit(trim(git({"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"})));
     if (!commit.starts_with('^')) return commit;
   } catch (const Error&) {
     // Git's own message, "Needed a single revision", does not name it.
   }
+  const bool is_shallow = trim(git({"rev-parse", "--is-shallow-repository"})) == "true";
   throw bad_input("git knows no commit '{}' in {}. {}", revision, root_,
                   is_shallow ? "The clone is shallow, so fetch that commit first."
                              : "A branch that was only fetched has a name such as 'origin/main'.");
@@ -112,8 +112,7 @@ CodeVersion Repository::working_tree(NewFiles new_files) const {
   if (files.size() > kMaxChangedFiles || bytes > kMaxChangedBytes) {
     throw bad_input(
         "the working tree has {} of {} that are new or changed, and the limits are {} and {}. List the data "
-        "in "
-        ".gitignore.",
+        "in .gitignore.",
         count_of(files.size(), "file"), format_size(bytes), with_commas(kMaxChangedFiles),
         format_size(kMaxChangedBytes));
   }

@@ -37,14 +37,13 @@ void read_build(Spec& spec, const YamlNode& node) {
       (!has_own_place.is_in(text) || contains(text, "{{spec_dir}}/"))) {
     throw node.place.error(
         "every revision would install into the same Python, where the last replaces the others. Give each "
-        "its own, as "
-        "in 'python -m venv --system-site-packages .venv && .venv/bin/pip install .', and run "
+        "its own, as in 'python -m venv --system-site-packages .venv && .venv/bin/pip install .', and run "
         ".venv/bin/python.");
   }
 }
 
-// Remarks on what makes the trials measure other code than the user means.
-void remark_on_scenario(const YamlNode& node, const Scenario& scenario, Spec& spec) {
+// Warns of settings that would make the trials measure other code than their revision's.
+void warn_of_scenario(const YamlNode& node, const Scenario& scenario, Spec& spec) {
   static const Pattern hides_hook(R"(\bPYTHONPATH=[^$\s]*(\s|$)|\bpython[\d.]* -[A-Za-z]*[IES])");
   const CommandText& command = scenario.launch_spec.command;
   if (hides_hook.is_in(command.script + join(command.arguments, " "))) {
@@ -67,7 +66,7 @@ void remark_on_scenario(const YamlNode& node, const Scenario& scenario, Spec& sp
   }
 }
 
-void remark_on_repository(const Repository& repository, Spec& spec) {
+void warn_of_repository(const Repository& repository, Spec& spec) {
   const auto commit_at = [&](const std::string& name) {
     return CodeVersion::parse(spec.source.revisions.at(name)).commit;
   };
@@ -137,8 +136,7 @@ void read_revision_keys(const YamlNode& root, const SpecFolder* folder, Spec& sp
   if (spec.snapshot || !spec.source.function.empty()) {
     throw node->place.error(
         "each revision runs from a checkout of its own, which rules out 'snapshot' and a Python function. "
-        "The "
-        "revision . is a copy of the working tree.");
+        "The revision . is a copy of the working tree.");
   }
   const YamlNode* scenarios = given(root, "scenarios");
   if (read_items(*node).size() * (scenarios ? scenarios->entries.size() : 1) > kMaxScenarios) {
@@ -154,7 +152,7 @@ void read_revision_keys(const YamlNode& root, const SpecFolder* folder, Spec& sp
                                           item->text, CodeVersion::parse(version).describe()));
     }
   }
-  if (folder) remark_on_repository(Repository(folder->path(), spec.source.name), spec);
+  if (folder) warn_of_repository(Repository(folder->path(), spec.source.name), spec);
 }
 
 void include_revisions(const Spec& spec, YamlNode& scenario) {
@@ -195,7 +193,7 @@ void add_revision_axis(Spec& spec, const YamlNode& node, Scenario& scenario) {
   if (grid.matrix_cells() > 0) grid.dimensions.push_back({{std::string(kRevisionName)}, std::move(values)});
   grid.positions.emplace(kRevisionName, grid.names.size());
   grid.names.emplace_back(kRevisionName);
-  at_node(node, [&] { remark_on_scenario(node, scenario, spec); });
+  at_node(node, [&] { warn_of_scenario(node, scenario, spec); });
   // The script knows nothing of this parameter.
   scenario.launch_spec.args.omit.emplace_back(kRevisionName);
 }

@@ -15,9 +15,9 @@ namespace onward {
 namespace {
 
 constexpr Duration kShortPause = std::chrono::milliseconds(5);
-// The last question before the deadline needs time too, since its answer is what the user is told.
+// The last run of `ready` before the deadline needs time too, since the user is shown its output.
 constexpr Duration kMinWaitForAnswer = std::chrono::seconds(5);
-// A server that is stuck may never answer, and a later question may fare better.
+// A stuck server may never answer one run of `ready`, and still answer a later one.
 constexpr Duration kMaxWaitForAnswer = std::chrono::minutes(1);
 // A client may notice that its server has died a moment before the server's process exits.
 constexpr Duration kExitDelay = std::chrono::milliseconds(250);
@@ -112,8 +112,8 @@ AttemptResult Service::interrupted(AttemptResult result) const {
 std::optional<AttemptResult> Service::start() {
   AttemptResult result{.started_at = os::time_of_day()};
   const os::Fd log = os::open_to_append(settings_.log);
-  // Otherwise the trials would measure another server, for as long as this one takes to load and to find its
-  // port taken.
+  // A fixed port must be free. Otherwise the trials would measure another server, for as long as this one
+  // takes to load and to find its port taken.
   if (const std::optional<uint16_t> port = fixed_port()) {
     while (!(port_claim_ = os::claim_port(*port))) {
       if (!pause(20 * kShortPause)) return interrupted(result);
@@ -200,7 +200,6 @@ bool Service::judge(AttemptResult& result) {
     return false;
   }
   const std::string log = log_from(log_bytes_at_trial_);
-  const Diagnosis diagnosis = diagnose({{log}}, {}, false);
   const bool has_own_cause =
       result.declared || (result.cause != Cause::none && result.cause != Cause::network);
   const std::optional<std::string> out_of_memory = mention_of_oom(log);
@@ -208,6 +207,7 @@ bool Service::judge(AttemptResult& result) {
   if (out_of_memory && shortage && !has_own_cause && (!result.succeeded() || readiness != Readiness::ready)) {
     blame({.cause = shortage->cause, .evidence = *out_of_memory});
   } else if (readiness != Readiness::ready && !has_own_cause) {
+    const Diagnosis diagnosis = diagnose({{log}}, {}, false);
     blame({.evidence = "it stopped answering during the trial" +
                        (diagnosis.line.empty() ? "" : ", after: " + diagnosis.line)});
   } else if (out_of_memory) {

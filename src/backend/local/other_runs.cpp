@@ -12,8 +12,7 @@ bool takes_from(const Allocation& held, WaitReason resource, const Capacity& cap
   if (resource == WaitReason::cpus) {
     return std::ranges::find_first_of(held.cpus, capacity.cpus) != held.cpus.end();
   }
-  const auto is_same = [](const Gpu& one, const Gpu& other) { return one.is(other); };
-  return std::ranges::find_first_of(held.gpus, capacity.gpus, is_same) != held.gpus.end();
+  return std::ranges::find_first_of(held.gpus, capacity.gpus, &Gpu::is) != held.gpus.end();
 }
 
 std::string name_of_run(const LiveRun& run) {

@@ -1,16 +1,16 @@
 #include "cli/running/bisection.h"
 
+#include "analysis/run_sequence.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "os/file_system.h"
+#include "report/terminal/comparison_table.h"
 
 namespace onward {
 namespace {
 
-std::string short_commit(const std::string& commit) { return CodeVersion{commit}.describe(); }
-
-std::string describe_change(const RoundChange& found) {
-  return fmt::format("{:+.1f}% in {}", 100 * found.change(), count_of(found.rounds, "round"));
+std::string describe_rounds(const RoundChange& found) {
+  return fmt::format("{} in {}", describe_change(found.change()), count_of(found.rounds, "round"));
 }
 
 class Bisector {
@@ -62,8 +62,7 @@ class Bisector {
     if (repository_.git({"rev-list", "--max-count=1", request_.good, "^" + request_.bad}).empty()) return;
     throw bad_input(
         "the good commit is no ancestor of the bad one. If they are on two branches, give --good the output "
-        "of 'git "
-        "merge-base {} {}'.",
+        "of 'git merge-base {} {}'.",
         short_commit(request_.good), short_commit(request_.bad));
   }
 
@@ -146,7 +145,7 @@ class Bisector {
     throw bad_input(
         "there is nothing to bisect: {} is not {}worse by {:g}% or more in {}{}. {}",
         request_.objective.metric, is_unclear ? "clearly " : "", 100 * request_.threshold,
-        short_commit(request_.bad), largest ? fmt::format(" ({})", describe_change(*largest)) : "",
+        short_commit(request_.bad), largest ? fmt::format(" ({})", describe_rounds(*largest)) : "",
         is_unclear ? "To measure on, raise --max-repeats." : "To find a smaller change, lower --threshold.");
   }
 
@@ -154,7 +153,7 @@ class Bisector {
     runs_.narrow_to(cell.hash);
     result_.key = cell.key;
     keep_rounds_of_ends(cell);
-    on_progress_(fmt::format("{} is worse: {}.", request_.objective.metric, describe_change(found)));
+    on_progress_(fmt::format("{} is worse: {}.", request_.objective.metric, describe_rounds(found)));
     if (all_cells == 1) return;
     on_progress_(fmt::format(
         "Following the cell {}, the clearest of the {} in {} that are worse. --where chooses another.",
@@ -185,10 +184,14 @@ class Bisector {
       skipped_.insert(commit);
       on_progress_(fmt::format("  It is passed over: {}.", step.problem));
     } else {
-      step.side->is_bad ? void(first_bad_ = commit) : good_.push_back(commit);
+      if (step.side->is_bad) {
+        first_bad_ = commit;
+      } else {
+        good_.push_back(commit);
+      }
       on_progress_(fmt::format("  It is {}{}: {}.", step.side->is_clear() ? "" : "probably ",
                                step.side->is_bad ? "bad" : "good",
-                               describe_change(step.change.value_or(RoundChange()))));
+                               describe_rounds(step.change.value_or(RoundChange()))));
     }
     result_.steps.push_back(std::move(step));
   }

@@ -2,6 +2,7 @@
 
 #include "base/unicode.h"
 #include "os/file_system.h"
+#include "report/terminal/comparison_table.h"
 
 namespace onward {
 namespace {
@@ -84,12 +85,12 @@ std::string bisection_as_text(const BisectRequest& request, const Bisection& bis
       printable(metric + (bisection.key.empty() ? "" : " of " + describe_params(bisection.key)));
   if (const std::optional<RoundChange>& found = bisection.change) {
     const std::string unit = catalog.unit_of(metric);
-    text += fmt::format("From its parent, {} goes from {} to {}: {:+.1f}%, with p = {:.1g} in {}.\n", name,
+    text += fmt::format("From its parent, {} goes from {} to {}: {}, with p = {:.1g} in {}.\n", name,
                         format_quantity(found->before, unit), format_quantity(found->after, unit),
-                        100 * found->change(), found->p_value, count_of(found->rounds, "round"));
+                        describe_change(found->change()), found->p_value, count_of(found->rounds, "round"));
   }
-  text += fmt::format("From the good commit to the bad, {} changes by {:+.1f}%.\n", name,
-                      100 * bisection.total.change());
+  text += fmt::format("From the good commit to the bad, {} changes by {}.\n", name,
+                      describe_change(bisection.total.change()));
   if (!bisection.change) return text;
   if (!bisection.is_confirmed) {
     text += "Many commits may each lose a little. If the machine is noisy, raise --max-repeats.\n";

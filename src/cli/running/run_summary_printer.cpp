@@ -114,8 +114,7 @@ void RunSummaryPrinter::advise() const {
   if (halt == HaltReason::changed_files) {
     return print_error(
         "a file that is part of identity changed, so nothing more was started. Put it back and run again to "
-        "finish, "
-        "or run again as it is to measure the new content.");
+        "finish, or run again as it is to measure the new content.");
   }
   if (halt == HaltReason::stop) {
     return print_message("Stopped with work left. Run the same command again to resume.");
