@@ -32,23 +32,25 @@ bool connects_to(int family, const Address& address) {
          connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
-}  // namespace
-
 // An abstract socket name is a host-wide lock that needs no file and ends with its process.
-Fd claim_port(uint16_t port) {
+Fd claim(const std::string& name) {
   Fd lock(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!lock) throw system_error("create", "a socket");
   sockaddr_un address{AF_UNIX};
-  fmt::format("onward-port-{}", port).copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
   return bind_to(lock, address) ? std::move(lock) : Fd();
 }
+
+}  // namespace
+
+Fd claim_fixed_port(uint16_t port) { return claim(fmt::format("onward-fixed-port-{}", port)); }
 
 uint16_t PortLease::free_port(bool other) {
   if (!other && claim_ && is_free(port_)) return port_;
   const int start = claim_ ? port_ - kFirstPort + 1 : getpid();
   for (int step = 0; step < kPortCount; ++step) {
     port_ = static_cast<uint16_t>(kFirstPort + (start + step) % kPortCount);
-    claim_ = claim_port(port_);
+    claim_ = claim(fmt::format("onward-port-{}", port_));
     if (claim_ && is_free(port_)) return port_;
   }
   throw cannot_go_on("no TCP port from {} to {} is free.", kFirstPort, kFirstPort + kPortCount - 1);

@@ -19,8 +19,9 @@ class PortLease {
   Fd claim_;
 };
 
-// Takes the host-wide claim that a PortLease has on its port. The result is empty if another holds it.
-Fd claim_port(uint16_t port);
+// Takes a host-wide lock on a port that a spec has chosen for its service. The result is empty if another
+// service holds it. A PortLease never does, since it may last as long as a run.
+Fd claim_fixed_port(uint16_t port);
 
 // Returns whether some program of this host listens on the port, at the loopback address of IPv4 or IPv6.
 bool accepts_connections(uint16_t port);

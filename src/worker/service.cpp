@@ -115,7 +115,7 @@ std::optional<AttemptResult> Service::start() {
   // A fixed port must be free. Otherwise the trials would measure another server, for as long as this one
   // takes to load and to find its port taken.
   if (const std::optional<uint16_t> port = fixed_port()) {
-    while (!(port_claim_ = os::claim_port(*port))) {
+    while (!(port_claim_ = os::claim_fixed_port(*port))) {
       if (!pause(20 * kShortPause)) return interrupted(result);
     }
     if (answers(os::now() + settings_.timeout)) {

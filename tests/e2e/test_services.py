@@ -234,6 +234,17 @@ def test_two_services_with_one_fixed_port_take_turns(lab):
     assert [output.split()[0] for output in lab.outputs()] == ["m1", "m1", "m2", "m2"]
 
 
+def test_a_fixed_port_that_a_worker_has_leased_is_not_waited_for(lab):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    service = {"command": [*SERVER, "serve", port, "m"], "ready": f": </dev/tcp/127.0.0.1/{port}"}
+    lab.spec(command=[*SERVER, "ask", port, "a"], service=service)
+    with socket.socket(socket.AF_UNIX) as lease:
+        lease.bind(f"\0onward-port-{port}".encode().ljust(108, b"\0"))
+        lab.run()
+    assert [row["status"] for row in lab.results()] == ["ok"]
+
+
 def test_a_new_server_is_warmed_up_again(lab):
     spec(lab, ["m"], ["a"], repeat=4, warmup=2)
     lab.run("--limit", "2")
