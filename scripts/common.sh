@@ -110,6 +110,22 @@ need_apptainer() {
   touch "$cached/installed"
 }
 
+# Installs a container runtime, and puts Kubernetes and etcd in build/kubernetes. Debian has no package of its servers.
+need_kubernetes() {
+  local cached packages=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
+  command -v micromamba >/dev/null || return 0
+  # A machine that has Docker may have these two under other package names.
+  command -v containerd >/dev/null || need_packages containerd
+  command -v runc >/dev/null || need_packages runc
+  need_packages busybox-static containernetworking-plugins iproute2 openssl
+  link_to_cache build/kubernetes "${packages[*]}"
+  [[ ! -e $cached/installed ]] || return 0
+  echo "Installing into build/kubernetes" >&2
+  rm -rf "$cached"
+  micromamba create --quiet --yes --prefix "$cached" --channel conda-forge "${packages[@]}" >/dev/null
+  touch "$cached/installed"
+}
+
 # Builds the wheel into build/wheels. Its compiler and the depth of its build folder are those of build/,
 # so ccache has every object file already.
 build_wheel() {

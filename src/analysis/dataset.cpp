@@ -15,10 +15,13 @@ namespace {
 
 // Returns the attempts that overlapped in time with another on the same host, sorted by address.
 std::vector<const Attempt*> concurrent_attempts(const State& state) {
-  std::map<std::string_view, std::vector<const Attempt*>> by_host;
+  // Hosts may share a name, but not a boot id.
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<const Attempt*>> by_host;
   for (const Trial& trial : state.trials()) {
     for (const Attempt& attempt : trial.attempts) {
-      if (attempt.result.wall) by_host[state.worker_of(attempt).host()].push_back(&attempt);
+      if (!attempt.result.wall) continue;
+      const WorkerAdded& worker = state.worker_of(attempt);
+      by_host[{worker.host(), worker.process.boot}].push_back(&attempt);
     }
   }
   const auto end_of = [](const Attempt* attempt) {

@@ -48,6 +48,7 @@ class BackendConfig {
   uint32_t parallel = 1;              // At most this many trials run at a time.
   std::string parallel_in_words;      // For example "4 at a time". It may be empty.
   bool undeclared_run_alone = false;  // See Selection.
+  bool submits_manifests = false;     // submission_for() gives a manifest, and not a batch script.
 };
 
 // A back end's jobs as its cluster lists them now, for `onward status`.

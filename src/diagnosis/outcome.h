@@ -21,7 +21,7 @@ constexpr uint32_t kMaxFreshStarts = 3;
 // Returns the status of an attempt, from what its worker observed.
 Status classify(const AttemptResult& result);
 
-// Records in `result` why the Slurm job that ran the attempt ended, if the scheduler gave a reason.
+// Records in `result` why the job that ran the attempt ended, if the cluster gave a reason.
 void blame_job(const WorkerEnding& ending, AttemptResult& result);
 
 // Returns the event that ends the trial's current attempt. It holds the trial's new status, which is

@@ -45,9 +45,9 @@ struct Capacity {
   std::string cpu_model;
   uint32_t lost_gpus = 0;  // unreachable GPUs, not in `gpus`; a trial that needs them stays pending
   uint32_t nodes = 1;      // of the Slurm job that this process runs in
-  // If trials run as Slurm jobs, none of the above is known, and Slurm decides what fits.
+  // If trials run as a cluster's jobs, none of the above is known, and the cluster decides what fits.
   bool is_cluster = false;
-  uint64_t stated_gpu_memory_bytes = 0;  // from slurm.gpu_memory in the spec
+  uint64_t stated_gpu_memory_bytes = 0;  // from the back end's `gpu_memory` in the spec
 
   // Returns the stated GPU memory, or else that of the smallest GPU, since a trial may be given any.
   std::optional<uint64_t> gpu_memory_bytes() const;

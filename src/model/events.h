@@ -97,8 +97,8 @@ struct RunEnded {
 struct WorkerLocation {
   ProcessId process;
   std::string accelerator_model;
-  std::string job;        // the Slurm job's id; empty for a local worker
-  std::string node;       // Slurm's name for the host; empty for a local worker
+  std::string job;        // the id of the cluster's job; empty for a local worker
+  std::string node;       // the cluster's name for the host; empty for a local worker
   std::vector<Gpu> gpus;  // those of a pilot's job
   // What a shared job has for its trials. It lists no CPUs unless the job is confined to its own.
   std::optional<Capacity> capacity;
@@ -106,7 +106,7 @@ struct WorkerLocation {
   const std::string& host() const { return node.empty() ? process.host : node; }
 };
 
-// Event: a local worker was started, or a pilot's Slurm job is about to be submitted. A pilot's location
+// Event: a local worker was started, or a pilot's job is about to be submitted. A pilot's location
 // stays empty until WorkerArrived.
 struct WorkerAdded : WorkerLocation {
   std::string worker;  // its name, which is unique in the run
@@ -125,7 +125,7 @@ struct WorkerAdded : WorkerLocation {
   bool has_joined() const { return pilot && !pilot->joins.empty(); }
 };
 
-// Event: a pilot's Slurm job has started, at this location.
+// Event: a pilot's job has started, at this location.
 struct WorkerArrived {
   std::string worker;
   WorkerLocation location;

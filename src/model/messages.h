@@ -53,9 +53,16 @@ struct CancelOrder {
 
 // Orders a worker to end any running attempt, start no other, and exit.
 struct LeaveOrder {
-  bool force = false;      // kill the attempt at once
-  bool hurry = false;      // something else will soon kill it, so it has little time to save
-  bool preempted = false;  // the cluster has chosen its job for preemption, and has sent it no signal yet
+  bool force = false;          // kill the attempt at once
+  bool hurry = false;          // something else will soon kill it, so it has little time to save
+  bool preempted = false;      // the cluster is ending its job, and may not have sent it a signal
+  WorkerEnding cause;          // the cluster's account of that, which a pod cannot ask for itself
+  bool has_lost_node = false;  // another node of its job has ended, so that one will report nothing more
+};
+
+// Orders the other pods of a pilot's job to follow the attempt whose files have this prefix.
+struct FollowOrder {
+  std::string attempt;
 };
 
 // Orders a shared job to start one more worker, unless it has done so. It goes to the job's first worker.
@@ -63,9 +70,10 @@ struct SlotOrder {
   std::string worker;
 };
 
-using Order = std::variant<RunOrder, LaunchSpecOrder, ReleaseOrder, CancelOrder, LeaveOrder, SlotOrder>;
+using Order =
+    std::variant<RunOrder, LaunchSpecOrder, ReleaseOrder, CancelOrder, LeaveOrder, SlotOrder, FollowOrder>;
 
-// Reports that a pilot's Slurm job has started, and where.
+// Reports that a pilot's job has started, and where.
 struct ArrivedReport {
   WorkerLocation location;
 };

@@ -27,10 +27,18 @@ Shape Shape::of(const ResourceRequest& needs, Slots slots) {
           slots};
 }
 
+Shape Shape::of_pods(const ResourceRequest& needs) {
+  Shape shape = of(needs);
+  shape.cpus = 0;
+  shape.cpu_shares = needs.cpu_shares;
+  return shape;
+}
+
 std::string Shape::describe() const {
   Strings parts;
   if (gpus > 0) parts.push_back(count_of(gpus, "GPU"));
   if (cpus > 0) parts.push_back(count_of(cpus, "CPU"));
+  if (cpu_shares > 0) parts.push_back(describe_shares(cpu_shares, "CPU"));
   if (memory_mib > 0) parts.push_back(format_size(memory_mib * kMiB));
   if (slots.whole_node) return "1 whole node" + (parts.empty() ? "" : " with at least " + join(parts, ", "));
   if (slots.is_shared()) parts.push_back(count_of(slots.count, "slot"));

@@ -7,6 +7,7 @@
 namespace onward::os {
 
 AsyncSubprocess::AsyncSubprocess(Launch launch, Duration limit) : deadline_(now() + limit) {
+  out_.enlarge();
   launch.stdout_fd = out_.writer.get();
   launch.stderr_fd = err_.writer.get();
   launch.is_helper = true;
@@ -48,6 +49,13 @@ const AsyncSubprocess::Result& AsyncSubprocess::wait() {
   }
   return result_;
 }
+
+std::string error_text_of(const AsyncSubprocess::Result& result) {
+  if (!trim(result.err).empty()) return std::string(trim(result.err));
+  return result.code ? fmt::format("exit code {}", *result.code) : "no answer";
+}
+
+bool is_not_installed(const AsyncSubprocess::Result& result) { return result.code == 127; }
 
 std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
                                      const std::string& program) {

@@ -41,6 +41,10 @@ class AsyncSubprocess {
   Result result_;
 };
 
+// Returns what a command wrote to stderr or, if it wrote nothing, how it ended.
+std::string error_text_of(const AsyncSubprocess::Result& result);
+bool is_not_installed(const AsyncSubprocess::Result& result);
+
 // Runs a short command, and returns its standard output if it exits with 0 within `limit`.
 std::optional<std::string> output_of(const Strings& argv, const std::string& directory, Duration limit,
                                      const std::string& program = "");

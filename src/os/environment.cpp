@@ -47,4 +47,6 @@ std::optional<std::string> variable(const char* name) {
   return value ? std::optional<std::string>(value) : std::nullopt;
 }
 
+void set_variable(const char* name, const char* value) { setenv(name, value, 1); }
+
 }  // namespace onward::os

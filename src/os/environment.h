@@ -32,5 +32,7 @@ class Environment {
 
 // Returns one of this process's own environment variables.
 std::optional<std::string> variable(const char* name);
+// Sets one of them. No other thread may be running.
+void set_variable(const char* name, const char* value);
 
 }  // namespace onward::os

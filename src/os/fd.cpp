@@ -35,6 +35,12 @@ Fd open_to_append(const std::string& path) {
   return file;
 }
 
+Fd open_to_read(const std::string& path) {
+  Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw system_error("read", path);
+  return file;
+}
+
 Fd take_standard_input() {
   Fd taken(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   const Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));

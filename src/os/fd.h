@@ -37,6 +37,8 @@ class Fd {
 
 // Opens a file for appending, and creates it if need be. Throws if that fails.
 Fd open_to_append(const std::string& path);
+// Opens a file for reading. Throws if that fails.
+Fd open_to_read(const std::string& path);
 
 // Returns standard input under another descriptor, and puts /dev/null in its place.
 Fd take_standard_input();

@@ -134,6 +134,8 @@ int own_pid() { return getpid(); }
 
 uint32_t own_user() { return getuid(); }
 
+uint32_t own_group() { return getgid(); }
+
 ProcessId this_process() { return identify(getpid()); }
 
 ProcessId identify(int pid) {

@@ -14,6 +14,7 @@ namespace onward::os {
 
 int own_pid();
 uint32_t own_user();
+uint32_t own_group();
 ProcessId this_process();
 // Returns the lasting identity of the local process with this pid.
 ProcessId identify(int pid);

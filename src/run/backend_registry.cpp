@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "backend/kubernetes/kubernetes_type.h"
 #include "backend/local/local_type.h"
 #include "backend/slurm/slurm_type.h"
 
@@ -12,6 +13,7 @@ const std::vector<BackendType>& all_backend_types() {
   static const std::vector<BackendType> types{
       local_backend_type(),
       slurm_backend_type(),
+      kubernetes_backend_type(),
   };
   return types;
 }

@@ -158,8 +158,8 @@ void Coordinator::commit(bool must_be_durable, Instant now) {
     if ((gone->died || worker.service_allocation.service != 0) && is_ours) {
       backend_.clean_up_after(worker.added);
     }
-    // A worker that was only presumed dead may yet report, and that is kept though it is not accepted. Slurm
-    // too may be wrong.
+    // A worker that was only presumed dead may yet report, and that is kept though it is not accepted. A
+    // cluster too may be wrong.
     const auto may_live = [&] {
       return worker.added.pilot ? !worker.added.is_queued()
                                 : backend_.probe(worker).liveness != Liveness::dead;

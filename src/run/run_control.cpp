@@ -59,7 +59,9 @@ bool stop_run(const std::string& run_folder, bool force, const OnWait& on_wait) 
       run.journal_end().owner && std::ranges::any_of(run.state().workers(), [](const WorkerState& worker) {
         return worker.added.pilot.has_value();
       });
-  if (run.state().live_workers().empty() && !may_have_jobs) return was_running;
+  // One that could not reach Kubernetes has left the folder of each Job that it could not delete.
+  const bool may_have_pods = !run.files().list(run.layout().kubernetes_dir()).empty();
+  if (run.state().live_workers().empty() && !may_have_jobs && !may_have_pods) return was_running;
 
   // Trials whose coordinator died are still running, or a dead worker's have left something behind.
   run.collect(probe_locally, os::now());

@@ -9,7 +9,13 @@ namespace {
 
 bool must_be_unset(std::string_view variable, bool is_in_job) {
   if (variable.starts_with("SQUEUE_") || variable.starts_with("SCANCEL_")) return true;
-  if (is_one_of(variable, "SBATCH_ERROR SBATCH_ARRAY_INX SBATCH_WAIT CUDA_VISIBLE_DEVICES")) return true;
+  if (is_one_of(variable, "SBATCH_ERROR SBATCH_ARRAY_INX SBATCH_WAIT")) return true;
+  // This host's choice of GPUs means nothing on a node, and Slurm may set only one of these anew.
+  if (is_one_of(variable,
+                "CUDA_VISIBLE_DEVICES HIP_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES GPU_DEVICE_ORDINAL "
+                "ZE_AFFINITY_MASK")) {
+    return true;
+  }
   // A job submitted from another job inherits the variables that Slurm does not set anew, and its srun would
   // take them for requests.
   return is_in_job && (variable.starts_with("SLURM_") || variable.starts_with("SLURMD_")) &&
@@ -48,13 +54,6 @@ std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv, Duration 
   return std::make_unique<os::AsyncSubprocess>(
       os::Launch{.argv = std::move(argv), .environment = &environment}, limit);
 }
-
-std::string error_text_of(const os::AsyncSubprocess::Result& result) {
-  if (!trim(result.err).empty()) return std::string(trim(result.err));
-  return result.code ? fmt::format("exit code {}", *result.code) : "no answer";
-}
-
-bool is_not_installed(const os::AsyncSubprocess::Result& result) { return result.code == 127; }
 
 std::string submitted_job(const os::AsyncSubprocess::Result& result) {
   // A site's wrapper around sbatch may print other lines before the id.

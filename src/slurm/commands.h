@@ -16,8 +16,6 @@ os::Environment slurm_environment();
 std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv,
                                                          Duration limit = std::chrono::minutes(5));
 // Returns the error output of a command that failed, or else a description of how it ended.
-std::string error_text_of(const os::AsyncSubprocess::Result& result);
-bool is_not_installed(const os::AsyncSubprocess::Result& result);
 
 // The outcome of sbatch. After `unknown`, the job may or may not exist.
 enum class SubmitAnswer { accepted, unknown, too_many_jobs, rejected };

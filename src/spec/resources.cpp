@@ -56,7 +56,7 @@ const Keys<Resources>& Resources::keys() {
       {"gpus", amount(0), &Resources::gpus_, "For each rank: a whole number, or a fraction of one"},
       {"memory", amount(0), &Resources::memory_, "A limit for each rank, such as 8G"},
       {"ranks", amount(1), &Resources::ranks_, "Copies of the command, with torchrun's variables"},
-      {"nodes", amount(1), &Resources::nodes_, "Slurm nodes to spread the ranks over"}};
+      {"nodes", amount(1), &Resources::nodes_, "Nodes of a cluster to spread the ranks over"}};
   return table;
 }
 

@@ -77,6 +77,14 @@ class RunLayout {
   std::string claim(const std::string& worker) const { return workers_dir() + "/" + worker + ".claim"; }
   std::string slurm_dir() const { return root_ + "/slurm"; }
   std::string job_log(const std::string& worker) const { return slurm_dir() + "/" + worker + ".log"; }
+  std::string kubernetes_dir() const { return root_ + "/kubernetes"; }
+  // This folder exists for as long as the Kubernetes Job of a pilot may.
+  std::string pods_dir(const std::string& worker) const { return kubernetes_dir() + "/" + worker; }
+  // Through these two, the first pod of a Job gives orders to the others, and each of those reports.
+  std::string pod_orders(const std::string& worker) const { return pods_dir(worker) + "/orders.jsonl"; }
+  std::string pod_reports(const std::string& worker, uint32_t node) const {
+    return pods_dir(worker) + "/node" + std::to_string(node) + ".reports.jsonl";
+  }
   std::string requests_dir() const { return root_ + "/requests"; }
   std::string detached_log() const { return root_ + "/run.log"; }
   std::string tensorboard_dir() const { return root_ + "/tensorboard"; }

@@ -19,6 +19,15 @@ void append_message(std::string& out, const Message& message) {
   close_record(out, start);
 }
 
+// Appends one message to the log at `path`. It starts a new line, since an earlier writer may have died in
+// the middle of one.
+template <class Message>
+void append_to_log(os::FileSystem& files, const std::string& path, const Message& message) {
+  std::string line = "\n";
+  append_message(line, message);
+  files.open(path)->append(line);
+}
+
 // Reads a log of orders, reports, requests or notices that another process may still be appending to. The
 // file need not exist. It is not thread-safe.
 template <class Message>

@@ -107,10 +107,10 @@ void observe_death(EventRecorder& recorder, uint32_t worker_index, Timestamp las
   while (!worker.open.empty()) {
     const Trial& trial = *recorder.state().find(worker.open.front().trial);
     const Timestamp started_at = trial.attempts.back().result.started_at;
-    AttemptResult result{.started_at = started_at,
-                         .lasted = std::max(Duration(), last_activity - started_at),
-                         .evidence = "its worker died" +
-                                     (worker.added.job.empty() ? "" : " in Slurm job " + worker.added.job)};
+    AttemptResult result{
+        .started_at = started_at,
+        .lasted = std::max(Duration(), last_activity - started_at),
+        .evidence = "its worker died" + (worker.added.job.empty() ? "" : " in job " + worker.added.job)};
     blame_job(ending, result);
     recorder.record(
         judge_attempt(trial, ending.reason == JobEndReason::none ? Status::lost : classify(result), result));

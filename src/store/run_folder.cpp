@@ -31,7 +31,7 @@ bool is_left_by_deleted_run(os::FileSystem& files, const RunLayout& layout, cons
   }
   // These must be empty, because a new run would read what is in them as its own.
   const Strings others{layout.workers_dir(), layout.requests_dir(), layout.slurm_dir(),
-                       layout.tensorboard_dir()};
+                       layout.kubernetes_dir(), layout.tensorboard_dir()};
   return contains(others, path) && files.is_folder(path) && files.list(path).empty();
 }
 

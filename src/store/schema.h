@@ -140,6 +140,9 @@ ONWARD_FIELDS(Pilot) {
   field("slots", it.shape.slots.count);
   field("whole_node", it.shape.slots.whole_node);
   field("joins", it.joins);
+  field("cpu_shares", it.shape.cpu_shares);
+  field("context", it.context);
+  field("namespace", it.namespace_name);
 }
 
 ONWARD_FIELDS(WorkerEnding) {
@@ -503,7 +506,11 @@ ONWARD_RECORD(LeaveOrder, "leave") {
   field("force", it.force);
   field("hurry", it.hurry);
   field("preempted", it.preempted);
+  field("cause", it.cause);
+  field("lost_node", it.has_lost_node);
 }
+
+ONWARD_RECORD(FollowOrder, "follow") { field("attempt", it.attempt); }
 
 ONWARD_RECORD(SlotOrder, "slot") { field("worker", it.worker); }
 

@@ -5,7 +5,6 @@
 #include "diagnosis/outcome.h"
 #include "os/async_subprocess.h"
 #include "os/clock.h"
-#include "os/machine.h"
 #include "os/processes.h"
 #include "os/volume.h"
 #include "worker/attempt_setup.h"
@@ -29,12 +28,13 @@ std::vector<uint32_t> cpus_of(const Allocation& allocation, uint32_t rank) {
 }  // namespace
 
 AttemptRunner::AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link,
-                             Executor& executor)
+                             Executor& executor, FollowerLauncher* followers)
     : layout_(std::move(layout)),
       worker_name_(std::move(worker_name)),
       marker_(marker_of(os::this_process())),
       link_(link),
       executor_(executor),
+      followers_(followers),
       inherited_(os::Environment::inherited()),
       own_cgroup_(own_cgroup("memory")) {
   // If this run is itself a trial, its trials must not inherit the variables of the outer run.
@@ -209,8 +209,8 @@ EndedReport AttemptRunner::run_command(const Setup& setup, bool is_warmup) {
   if (is_first_node && allocation.needs.ranks > 0) master.port = master_port_.free_port(true);
   std::optional<RemoteNodes> remote_nodes;
   if (is_first_node && allocation.needs.nodes() > 1) {
-    master.address = os::host_name();
-    remote_nodes.emplace(setup.task, layout_, setup.files, setup.resume_from, master);
+    master.address = followers_->own_address();
+    remote_nodes.emplace(*followers_, setup.task, setup.files, setup.resume_from, master);
   }
   std::deque<os::Environment> environments;
   std::vector<os::Launch> launches;

@@ -21,8 +21,9 @@ namespace onward {
 // worker's main thread may call it.
 class AttemptRunner {
  public:
-  // `link` and `executor` must outlive the runner.
-  AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link, Executor& executor);
+  // `link`, `executor` and `followers` must outlive the runner. Only a trial on several nodes needs the last.
+  AttemptRunner(RunLayout layout, std::string worker_name, CoordinatorLink& link, Executor& executor,
+                FollowerLauncher* followers);
 
   // Runs the attempt to its end, and returns what happened. Throws if the worker cannot continue through no
   // fault of the trial, as when the disk is full. Call abandon() after that.
@@ -34,6 +35,9 @@ class AttemptRunner {
   bool holds_gpus() const { return reused_ && reused_has_gpus_; }
   // Lets the process of `reuse` exit, if there is one, and kills it after its `grace`.
   void end_reused_process();
+
+  // Returns whether the kernel has ever killed a process of this worker's cgroup for memory.
+  bool has_had_oom_kill() const { return own_cgroup_ && oom_kills_in(*own_cgroup_) > 0; }
 
   // Ends the service, if there is one, with all its processes.
   void end_service();
@@ -50,8 +54,12 @@ class AttemptRunner {
   AttemptResult launch(const Task& task, const AttemptFiles& files, bool is_warmup);
   Setup setup_for(const Task& task, const AttemptFiles& files, const Checkpoint* resume_from);
   std::vector<Variable> variables_of_rank(const Setup& setup, uint32_t rank, const Rendezvous& master) const;
+  // Returns the OMP_NUM_THREADS with which `processes` share the trial's CPUs, unless the user has set it or
+  // the trial is pinned.
+  std::vector<Variable> thread_limit(const Task& task, uint32_t processes) const;
   // Returns the variables that a service and a command have in common.
   os::Environment shared_environment(const Task& task) const;
+  bool gets_python_package(const LaunchSpec& launch_spec) const;
   void install_python();
   void add_python_package(os::Environment& environment) const;
   os::Environment environment_for(const Setup& setup, const std::vector<Variable>& rank_specific) const;
@@ -110,6 +118,7 @@ class AttemptRunner {
   std::string python_dir_;  // the folder of the Python package, once a trial has needed it
   CoordinatorLink& link_;
   Executor& executor_;
+  FollowerLauncher* followers_;
   ProcessTree tree_;
   std::optional<ReusedProcess> reused_;
   ReuseHistory reuse_history_;

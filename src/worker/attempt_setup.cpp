@@ -6,6 +6,7 @@
 #include "slurm/allocation.h"
 #include "spec/config_file.h"
 #include "store/python_package.h"
+#include "worker/pod.h"
 
 namespace onward {
 
@@ -26,7 +27,7 @@ AttemptRunner::Setup AttemptRunner::setup_for(const Task& task, const AttemptFil
   // The last attempt may have failed because its port was taken.
   const uint16_t port = port_.free_port(order.attempt > 1);
   const LaunchSpec& launch_spec = task.builder->launch_spec();
-  if (launch_spec.needs_python()) install_python();
+  if (gets_python_package(launch_spec)) install_python();
   return {
       task,
       files,
@@ -70,13 +71,23 @@ std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint3
     std::ranges::copy(slurm_rank_variables(rank, needs), std::back_inserter(variables));
   }
   // As torchrun does, this keeps the ranks from each starting a thread for every CPU.
-  const bool has_thread_count =
-      setup.launch_spec().env.contains("OMP_NUM_THREADS") || inherited_.get("OMP_NUM_THREADS");
-  if (needs.ranks > 1 && setup.task.order.allocation.cpus.empty() && !has_thread_count) {
-    const uint32_t threads = std::max(1U, needs.cpu_shares / needs.ranks_per_node() / kWhole);
-    variables.push_back({"OMP_NUM_THREADS", std::to_string(threads)});
-  }
+  if (needs.ranks > 1)
+    std::ranges::copy(thread_limit(setup.task, needs.ranks_per_node()), std::back_inserter(variables));
   return variables;
+}
+
+std::vector<Variable> AttemptRunner::thread_limit(const Task& task, uint32_t processes) const {
+  const Allocation& allocation = task.order.allocation;
+  const bool is_given =
+      task.builder->launch_spec().env.contains("OMP_NUM_THREADS") || inherited_.get("OMP_NUM_THREADS");
+  if (is_given || !allocation.cpus.empty()) return {};
+  return {
+      {"OMP_NUM_THREADS", std::to_string(std::max(1U, allocation.needs.cpu_shares / processes / kWhole))}};
+}
+
+// A script that imports onward finds it installed beside the coordinator, but not in a pod's image.
+bool AttemptRunner::gets_python_package(const LaunchSpec& launch_spec) const {
+  return launch_spec.needs_python() || inherited_.get(kPodVariable);
 }
 
 void AttemptRunner::install_python() {
@@ -92,6 +103,9 @@ os::Environment AttemptRunner::shared_environment(const Task& task) const {
   os::Environment environment = inherited_;
   environment.set("PWD", task.directory);
   environment.apply(gpu_variables(task.order.allocation));
+  // A pod's limit on CPU time hides none of its node's CPUs, so libraries would start a thread for each.
+  if (task.order.allocation.needs.cpu_shares > 0 && inherited_.get(kPodVariable))
+    environment.apply(thread_limit(task, 1));
   return environment;
 }
 
@@ -102,7 +116,7 @@ os::Environment AttemptRunner::environment_for(const Setup& setup,
   environment.apply(builder.trial_variables(setup.context));
   environment.apply(builder.spec_variables(setup.context));
   environment.apply(rank_specific);
-  if (setup.launch_spec().needs_python()) add_python_package(environment);
+  if (gets_python_package(setup.launch_spec())) add_python_package(environment);
   return environment;
 }
 

@@ -17,7 +17,7 @@ class CoordinatorLink {
  public:
   enum class Role {
     local,     // It is woken through a socket, and leaves when the coordinator closes that.
-    pilot,     // It is a Slurm job. It polls for orders, and outlives its coordinator.
+    pilot,     // It is a cluster's job. It polls for orders, and outlives its coordinator.
     slot,      // It is a pilot in a shared job, which it notifies while busy. It leaves when that hangs up.
     follower,  // It is a further node of a trial. It polls, and only reports the signals to shut down.
   };

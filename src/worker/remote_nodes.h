@@ -1,21 +1,21 @@
 #pragma once
 
-#include "os/processes.h"
 #include "worker/coordinator_link.h"
+#include "worker/follower_launcher.h"
 
 namespace onward {
 
-// Controls the other nodes of a multi-node trial from its first node. One srun starts a follower on each,
-// which is a worker with a single order: to run that node's ranks. It requires a Slurm job. Only the worker's
+// Controls the other nodes of a multi-node trial from its first node. Each has a follower,
+// which is a worker with a single order: to run that node's ranks. Only the worker's
 // main thread may call it.
 class RemoteNodes {
  public:
-  // Writes the followers' orders and starts srun. `resume_from` is null for a fresh start.
-  RemoteNodes(const Task& task, const RunLayout& layout, AttemptFiles files, const Checkpoint* resume_from,
+  // Writes the followers' orders and starts them. `resume_from` is null for a fresh start.
+  RemoteNodes(FollowerLauncher& launcher, const Task& task, AttemptFiles files, const Checkpoint* resume_from,
               const Rendezvous& master);
   RemoteNodes(const RemoteNodes&) = delete;
   RemoteNodes& operator=(const RemoteNodes&) = delete;
-  ~RemoteNodes() { end_step(); }
+  ~RemoteNodes() { launcher_.end(); }
 
   // Reads the followers' reports if due() has come. With `must_end`, it orders them to end their ranks. If
   // one was sent a signal to shut down, it interrupts `worker` as if this node had been.
@@ -36,12 +36,10 @@ class RemoteNodes {
   };
 
   void order(const Order& order);
-  void end_step() const;
-  EndedReport explain_lost_node() const;
 
+  FollowerLauncher& launcher_;
   AttemptFiles files_;
   Duration grace_;
-  os::Process srun_;
   std::vector<Node> nodes_;
   Peers status_ = Peers::running;
   Instant began_;

@@ -6,12 +6,14 @@
 
 namespace onward {
 
-// The time limit of a Slurm job, and the deadlines that follow from it for the trials in the job.
+// The time limit of a job, and the deadlines that follow from it for the trials in the job.
 struct TimeLimit {
   Instant start{};
   Instant end = kNever;
   Duration max_idle{};      // a pilot that has had no work for this long leaves
   bool has_joined = false;  // the pilot was started in a job that was running already
+  // After a signal to shut down, the job lasts for as long as its trial may take to save.
+  bool has_grace_period = false;
 
   // Returns when any trial must be ended, so that its result is reported before the job ends.
   Instant stop_deadline() const { return end - std::min<Duration>(std::chrono::seconds(10), length() / 20); }

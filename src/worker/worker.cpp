@@ -64,12 +64,15 @@ void Worker::handle_order(Order order) {
                  },
                  [&](LeaveOrder& request) {
                    is_preempted_ = is_preempted_ || request.preempted;
+                   has_lost_node_ = has_lost_node_ || request.has_lost_node;
+                   if (!request.cause.empty()) job_ending_ = request.cause;
                    interrupt({request.preempted ? KillReason::shutdown : KillReason::stop, request.force,
                               false, request.hurry});
                    leave();
                  },
-                 // The process that started this worker reads that order.
+                 // The processes that start workers read these two.
                  [](const SlotOrder&) {},
+                 [](const FollowOrder&) {},
              },
              order);
 }
@@ -96,8 +99,9 @@ void Worker::interrupt(TerminationRequest termination) {
   if (running_ == 0) return;
   if (termination_.reason == KillReason::none || termination_.only_to_save) termination_ = termination;
   termination_.force = termination_.force || termination.force;
-  termination_.is_hurried =
-      termination_.is_hurried || termination.is_hurried || termination.reason == KillReason::shutdown;
+  const bool is_sudden =
+      termination.reason == KillReason::shutdown && !(time_limit_ && time_limit_->has_grace_period);
+  termination_.is_hurried = termination_.is_hurried || termination.is_hurried || is_sudden;
 }
 
 Instant Worker::next_deadline() const {

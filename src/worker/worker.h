@@ -38,7 +38,7 @@ class Worker {
   // from that first node. Its two logs are at the given paths.
   Worker(os::FileSystem& files, RunLayout layout, const std::string& orders, const std::string& reports);
 
-  // Makes this worker a pilot, and reports where its Slurm job runs.
+  // Makes this worker a pilot, and reports where its job runs.
   void arrive(WorkerLocation location, const TimeLimit& time_limit, Instant now);
   // Reads and carries out new orders. Returns whether there were any.
   bool read_orders();
@@ -82,6 +82,9 @@ class Worker {
   Status cancelled_status() const { return cancelled_status_; }
   // Returns whether the coordinator has said that this pilot's job is being preempted.
   bool is_preempted() const { return is_preempted_; }
+  // These two return what the coordinator has passed on from the cluster. See LeaveOrder.
+  const WorkerEnding& job_ending() const { return job_ending_; }
+  bool has_lost_node() const { return has_lost_node_; }
   bool is_done() const { return leaving_ && running_ == 0; }
   bool has_attempt() const { return running_ != 0; }
   // Returns whether the coordinator should be woken, because an urgent report was written since the last
@@ -125,6 +128,8 @@ class Worker {
   Status cancelled_status_ = Status::cancelled;
   bool leaving_ = false;
   bool is_preempted_ = false;
+  WorkerEnding job_ending_;
+  bool has_lost_node_ = false;
   bool has_urgent_report_ = false;
   Instant last_heartbeat_{};
 };

@@ -14,6 +14,7 @@ namespace onward {
 //   slots RUN NAME USED TIME IDLE GPUS  The same for a shared job, which starts a `slot` for each worker.
 //   slot RUN NAME USED TIME FIRST GPUS  A worker in the shared job that was submitted for the worker FIRST.
 //   follow RUN ATTEMPT                  A further node of a trial. ATTEMPT is the prefix of its files.
+//   pod RUN NAME JOB NODES IDLE GPUS    One of the NODES pods of a Kubernetes Job. The first is the pilot.
 std::optional<int> try_run_as_worker(const Strings& arguments);
 
 }  // namespace onward

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from cluster import Cluster
+from kubernetes_cluster import KubernetesCluster
 from lab import ROOT, Lab, cannot_run
 from stand_in_gpus import StandInGpus, build_stand_in
 
@@ -93,3 +94,26 @@ def slurm(lab, running_cluster):
 @pytest.fixture
 def on_slurm(lab, slurm):
     lab.base = {"backend": "slurm"}
+
+
+@pytest.fixture(scope="session")
+def running_kubernetes():
+    if os.geteuid() != 0 or not (ROOT / "build" / "kubernetes" / "bin").exists():
+        cannot_run(
+            "Kubernetes needs root, and build/kubernetes, which scripts/test --all installs with micromamba"
+        )
+    with tempfile.TemporaryDirectory(prefix="onward-k8s-") as folder:
+        cluster = KubernetesCluster(Path(folder))
+        cluster.script("start")
+        yield cluster
+        cluster.script("stop")
+
+
+@pytest.fixture
+def kubernetes(lab, running_kubernetes):
+    """Gives the lab a namespace, and has its specs run there."""
+    running_kubernetes.open_namespace(lab)
+    lab.base = {"backend": "kubernetes", "kubernetes": running_kubernetes.settings(lab)}
+    yield running_kubernetes
+    lab.kill_everything()
+    running_kubernetes.reset()

@@ -6,13 +6,20 @@ import sys
 import pytest
 from lab import GATED, MEMBER, SIGN, WITH_SERVICE, kill, wait_for
 
+BACKENDS = [
+    "local",
+    pytest.param("slurm", marks=pytest.mark.slow),
+    pytest.param("kubernetes", marks=[pytest.mark.slow, pytest.mark.kubernetes]),
+]
 
-@pytest.fixture(params=["local", pytest.param("slurm", marks=pytest.mark.slow)], autouse=True)
+
+@pytest.fixture(params=BACKENDS, autouse=True)
 def backend(request, lab):
-    cluster = request.getfixturevalue("slurm") if request.param == "slurm" else None
-    lab.base = {"backend": request.param}
+    cluster = None if request.param == "local" else request.getfixturevalue(request.param)
+    lab.base["backend"] = request.param
     yield
-    assert not cluster or cluster.jobs() == []
+    if cluster:
+        assert (cluster.jobs() if request.param == "slurm" else cluster.names()) == []
 
 
 def test_a_matrix_runs_each_trial_once_and_an_edit_runs_the_difference(lab):
@@ -153,3 +160,21 @@ def test_a_service_that_dies_fails_its_trial_and_starts_again(lab):
     assert lab.statuses() == ["ok", "failed", "ok"] and lab.starts() == ["small"] * 2
     assert "SIGABRT" in lab.results()[1]["evidence"]
     assert "served a" in lab.logs(1, "--service") and "served a" not in lab.logs(2, "--service")
+
+
+@pytest.mark.parametrize("key", ["preload", "reuse"])
+def test_a_warm_start_imports_once_for_all_trials(lab, key):
+    lab.write("modules/heavy.py", 'print("imported", file=open("imports", "a"))')
+    trials = "onward.trials()" if key == "reuse" else "[None]"
+    lab.write("bench.py", f"import heavy, onward\nfor trial in {trials}:\n    onward.report(y=1)")
+    lab.spec(
+        command=[sys.executable, "bench.py"],
+        # A pod gets the package with no help.
+        env={"PYTHONPATH": "modules" if "kubernetes" in lab.base else f"modules:{lab.env['PYTHONPATH']}"},
+        matrix={"x": [1, 2, 3]},
+        parallel=1,
+        **{key: ["heavy"] if key == "preload" else True},
+    )
+    lab.run()
+    assert [(row["status"], row["metrics"]["y"]) for row in lab.results()] == [("ok", 1)] * 3
+    assert lab.read("imports") == "imported\n"

@@ -27,6 +27,7 @@ ELSEWHERE = {
     "commands: Completions": "test_completions.py",
     "revisions: Revisions, repeats and bisection": "test_bisect.py",
     "revisions: `bisect`": "test_bisect.py",
+    "kubernetes: Set-up": "test_kubernetes.py",
     "report: Serving": "it is ssh's own, and needs a login node",
     "slurm: Inside your own job": "test_slurm_nodes.py",
     "training: The protocol": "test_check_resume.py",
@@ -93,7 +94,9 @@ def test_every_test_that_the_docs_name_exists():
 
 
 @pytest.mark.parametrize(
-    "spec", [b for b in blocks("yaml") if b.page not in ("recipes", "revisions", "services")], ids=str
+    "spec",
+    [b for b in blocks("yaml") if b.page not in ("kubernetes", "recipes", "revisions", "services")],
+    ids=str,
 )
 def test_a_spec_runs(user, spec):
     keys = yaml.safe_load(spec.text)

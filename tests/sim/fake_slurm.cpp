@@ -29,7 +29,8 @@ void FakeSlurm::Client::list(const std::set<uint32_t>& /*users*/) {
   const Instant now = slurm_.context_.now;
   for (size_t id = 0; id < slurm_.jobs.size(); ++id) {
     const Job& job = slurm_.jobs[id];
-    if (now < job.changed_at || (!job.is_active() && now > job.changed_at + std::chrono::seconds(20))) {
+    if (job.is_kubernetes || now < job.changed_at ||
+        (!job.is_active() && now > job.changed_at + std::chrono::seconds(20))) {
       continue;
     }
     answer_.out +=

@@ -20,7 +20,15 @@ class FakeSlurm {
     Instant changed_at{};  // it is not listed before that
     bool is_cancelled = false;
     bool is_shared = false;
+    // FakeKubectl has the fields below.
+    bool is_kubernetes = false;
+    bool has_job_object = false;
+    bool has_pod_object = false;
+    bool is_of_replaced_coordinator = false;  // Its successor need not learn of it.
 
+    bool lists_pod() const {
+      return has_pod_object && (!is_cancelled || is_active() || state == "NODE_FAIL");
+    }
     bool is_active() const { return state == "PENDING" || state == "RUNNING"; }
   };
 

@@ -74,7 +74,7 @@ void Simulation::inject_faults() {
   if (worker.job && !worker.is_cut_off) {
     FakeSlurm::Job& job = slurm_.jobs[*worker.job];
     if (injects("a cancelled job", 60)) job.is_cancelled = true;
-    if (injects("a job that is requeued while it runs on", 60)) {
+    if (!job.is_kubernetes && injects("a job that is requeued while it runs on", 60)) {
       job.state = "PENDING";
       ++job.restarts;
       for (const std::string& member : workers_of(*worker.job)) {

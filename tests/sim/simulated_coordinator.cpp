@@ -1,8 +1,10 @@
 #include "simulated_coordinator.h"
 
+#include "backend/kubernetes/kubernetes_backend.h"
 #include "backend/local/host_placer.h"
 #include "backend/pilots/pilot_placer.h"
 #include "backend/slurm/slurm_backend.h"
+#include "fake_kubectl.h"
 #include "run/scheduler_config.h"
 #include "store/state_codec.h"
 
@@ -27,31 +29,46 @@ class Simulation::SimulatedCoordinator::LocalBackend final : public Backend {
 // Configures the back end that the spec names, with its real placer.
 class Simulation::SimulatedCoordinator::Config final : public BackendConfig {
  public:
-  Config(SimulatedCoordinator& owner, const Spec& spec) : owner_(owner) {
+  Config(SimulatedCoordinator& owner, const Spec& spec) : owner_(owner), name_(spec.backend) {
     parallel = spec.parallel.value_or(1);
-    inventory.capacity = {.cpus = {0, 1, 2}, .cpu_limit = 3, .is_cluster = spec.backend == kSlurmBackend};
-    if (inventory.capacity.is_cluster) slots_ = read_slurm_settings(spec.backend_settings).slots;
+    inventory.capacity = {.cpus = {0, 1, 2}, .cpu_limit = 3, .is_cluster = name_ != kLocalBackend};
+    if (name_ == kSlurmBackend) slots_ = read_slurm_settings(spec.backend_settings).slots;
   }
 
-  static std::unique_ptr<Backend> make(SimulatedCoordinator& owner, bool is_slurm) {
-    if (!is_slurm) return std::make_unique<LocalBackend>(owner);
+  static std::unique_ptr<Backend> make(SimulatedCoordinator& owner, std::string_view name) {
+    if (name == kLocalBackend) return std::make_unique<LocalBackend>(owner);
+    if (name == kubernetes::kBackendName) {
+      const auto open = [&owner](const kubernetes::Scope&) {
+        return std::make_unique<FakeKubectl>(owner.sim_.slurm_, owner.context_,
+                                             [&owner] { return &owner != &owner.sim_.coordinators_.back(); });
+      };
+      // Its pilots have other terms than Slurm's.
+      return std::make_unique<kubernetes::KubernetesBackend>(
+          owner.run_, kubernetes::KubernetesBackend::Options{.terms = FakeSlurm::kTerms + 1,
+                                                             .salt = static_cast<uint64_t>(owner.pid_),
+                                                             .open_kubectl = open,
+                                                             .print = [](const std::string&) {}});
+    }
     return std::make_unique<SlurmBackend>(owner.run_,
                                           std::make_unique<FakeSlurm::Client>(owner.sim_.slurm_, owner.pid_),
                                           [](const std::string&) {});
   }
   std::unique_ptr<Backend> make_backend(const RunFolder& /*run*/, PrintJobMessage /*print*/) const override {
-    return make(owner_, inventory.capacity.is_cluster);
+    return make(owner_, name_);
   }
   std::unique_ptr<Placer> make_placer(const State& state) const override {
     if (!inventory.capacity.is_cluster) {
       return std::make_unique<HostPlacer>(state, inventory.capacity, parallel);
     }
-    return std::make_unique<PilotPlacer>(state, PilotSettings{std::string(kSlurmBackend), "Slurm job",
-                                                              FakeSlurm::kTerms, parallel, parallel, slots_});
+    const bool are_pods = name_ == kubernetes::kBackendName;
+    return std::make_unique<PilotPlacer>(
+        state, PilotSettings{name_, "job", FakeSlurm::kTerms + (are_pods ? 1 : 0), parallel, parallel, slots_,
+                             are_pods});
   }
 
  private:
   SimulatedCoordinator& owner_;
+  std::string name_;
   Slots slots_;
 };
 
@@ -100,9 +117,9 @@ SelectionCounts Simulation::SimulatedCoordinator::apply_plan() {
 
 BackendSet Simulation::SimulatedCoordinator::open_backends() {
   BackendSet backends(plan_.spec.backend);
-  for (const std::string_view name : {kLocalBackend, kSlurmBackend}) {
-    backends.add(name, name == plan_.spec.backend ? plan_.backend->make_backend(run_, {})
-                                                  : Config::make(*this, name == kSlurmBackend));
+  for (const std::string_view name : {kLocalBackend, kSlurmBackend, kubernetes::kBackendName}) {
+    backends.add(
+        name, name == plan_.spec.backend ? plan_.backend->make_backend(run_, {}) : Config::make(*this, name));
   }
   return backends;
 }

@@ -39,6 +39,10 @@ uint64_t Simulation::run() {
     check(i < kMaxTicksToFinish, "the run never ends, or leaves a process or a job behind");
     tick();
   }
+  for (const FakeSlurm::Job& job : slurm_.jobs) {
+    check(job.is_of_replaced_coordinator || (!job.has_job_object && !job.lists_pod()),
+          "the Job of {} is left behind", job.worker);
+  }
   check_journal();
   return context_.trace_digest();
 }

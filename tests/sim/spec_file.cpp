@@ -56,7 +56,7 @@ SpecFile::SpecFile(uint64_t seed, Context& context)
       variables_{{"$command", {"x", "y", "z"}},
                  {"$size", {"1", "2"}},
                  {"$parallel", {"1", "2", "3"}},
-                 {"$backend", {"local", "slurm"}},
+                 {"$backend", {"local", "slurm", "kubernetes"}},
                  {"$slots", {"1", "2", "node"}},
                  {"$reuse", {"false", "true"}},
                  {"$goal", {"max", "min"}},

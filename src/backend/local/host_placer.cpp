@@ -72,21 +72,26 @@ OtherRuns HostPlacer::other_runs() const {
   return {{}, {}, 0};
 }
 
-std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain) const {
-  const std::vector<uint32_t> services = idle_services();
+std::vector<HostPlacer::Fit> HostPlacer::fit_to_services(const Demand& demand) const {
   std::vector<Fit> fits;
-  std::set<uint64_t> served;
-  for (const uint32_t index : services) {
+  for (const uint32_t index : idle_services()) {
     const WorkerState& worker = state_.workers()[index];
     const auto job = job_for_service(worker, demand.waiting, state_);
     if (job == demand.waiting.end() || !demand.idle_workers.contains(index) || dismissed_.contains(index)) {
       continue;
     }
-    served.insert(job->first);
-    const std::optional<WaitReason> wait = demand.readiness.obstacle(job->second, demand.now);
-    if (!wait || explain) fits.push_back({job->first, wait, worker.service_allocation, index});
+    fits.push_back(
+        {job->first, demand.readiness.obstacle(job->second, demand.now), worker.service_allocation, index});
   }
-  size_t busy = state_.busy_workers() + services.size();
+  return fits;
+}
+
+std::vector<HostPlacer::Fit> HostPlacer::fit(const Demand& demand, bool explain) const {
+  std::vector<Fit> fits = fit_to_services(demand);
+  std::set<uint64_t> served;
+  for (const Fit& found : fits) served.insert(found.position);
+  if (!explain) std::erase_if(fits, [](const Fit& found) { return found.wait.has_value(); });
+  size_t busy = state_.busy_workers() + idle_services().size();
   if (busy >= parallel_ && !explain) return fits;
   const HostSharing::Holdings held = holdings();
   // Each pool has more than the one before: `own` has this run's trials, `in_use` the neighbours too, and
@@ -154,28 +159,20 @@ Placements HostPlacer::place(const Demand& demand) {
 Placements HostPlacer::match(const Demand& demand) {
   std::vector<Fit> startable = fit(demand, false);
   Placements placements{.others_wait = demand.waiting.size() > startable.size()};
-  std::erase_if(startable, [&](Fit& job) {
-    if (job.worker) placements.matches.push_back({job.position, *job.worker, std::move(job.allocation)});
-    return job.worker.has_value();
-  });
+  std::vector<Placements::Match> without_worker;
+  for (Fit& job : startable) {
+    (job.worker ? placements.matches : without_worker)
+        .push_back({job.position, job.worker.value_or(0), std::move(job.allocation)});
+  }
   for (const uint32_t index : idle_services()) {
     const bool is_needed = demand.more_jobs_follow || job_for_service(state_.workers()[index], demand.waiting,
                                                                       state_) != demand.waiting.end();
     if (!is_needed && dismissed_.insert(index).second) placements.to_dismiss.push_back(index);
   }
-  std::set<uint32_t> idle = free_workers(demand);
-  startable.resize(std::min(startable.size(), idle.size()));
-  // A worker's warm process is tied to its CPUs and GPUs, so those go to the worker that had them last.
-  for (const bool needs_same : {true, false}) {
-    std::erase_if(startable, [&](Fit& job) {
-      const Devices devices{job.allocation.cpus, names_of(job.allocation.gpus)};
-      const auto worker = std::ranges::find_if(
-          idle, [&](uint32_t index) { return !needs_same || last_devices_[index] == devices; });
-      if (worker == idle.end()) return false;
-      last_devices_[*worker] = devices;
-      placements.matches.push_back({job.position, idle.extract(worker).value(), std::move(job.allocation)});
-      return true;
-    });
+  for (Placements::Match& match :
+       last_devices_.choose_workers(std::move(without_worker), free_workers(demand))) {
+    last_devices_.remember(match);
+    placements.matches.push_back(std::move(match));
   }
   std::ranges::sort(placements.matches, {}, &Placements::Match::position);
   return placements;

@@ -4,6 +4,7 @@
 
 #include "backend/local/gpu_occupancy.h"
 #include "backend/local/host_sharing.h"
+#include "backend/local/last_devices.h"
 #include "scheduler/placer.h"
 
 namespace onward {
@@ -59,6 +60,8 @@ class HostPlacer final : public Placer {
   ResourcePool pool_of(const HostSharing::Holdings& held) const;
   OtherRuns other_runs() const;
 
+  // Returns the next job of each idle service, whether or not it is ready.
+  std::vector<Fit> fit_to_services(const Demand& demand) const;
   // Returns the jobs that can start or, with `explain`, all jobs.
   std::vector<Fit> fit(const Demand& demand, bool explain) const;
   // Gives each job that can start a worker, as far as there are idle ones.
@@ -79,8 +82,7 @@ class HostPlacer final : public Placer {
   Neighbours neighbours_;
   Instant idle_since_ = kNever;  // Since then, jobs have waited and none has run.
   std::set<std::string> reported_waits_;
-  using Devices = std::pair<std::vector<uint32_t>, Strings>;  // The CPUs, and the names of the GPUs.
-  std::map<uint32_t, Devices> last_devices_;                  // The key is the worker.
+  LastDevices last_devices_;
   std::set<uint32_t> dismissed_;
   bool has_lost_gpus_ = capacity_.lost_gpus > 0;
 };

@@ -51,6 +51,9 @@ struct PilotPlacer::Pilots {
   std::map<uint64_t, WithService> with_service;  // The key is the job's position.
   int64_t room = 0;                              // How many more trials `parallel` allows.
   int64_t room_for_pilots = 0;
+  int64_t nodes = 0;                 // Those of all live pilots.
+  std::vector<const Job*> unserved;  // These are ready, but no running pilot can take them.
+  std::vector<const Job*> not_ready;
 };
 
 PilotPlacer::PilotPlacer(const State& state, PilotSettings settings)
@@ -138,6 +141,7 @@ void PilotPlacer::survey(const JobsInOrder& waiting, Pilots& pilots, Plan& plan)
   for (auto& [name, workers] : batch_jobs) {
     std::ranges::sort(workers);
     const WorkerAdded& first = state_.workers()[workers.front()].added;
+    pilots.nodes += first.as_pilot().shape.nodes;
     const bool is_usable =
         std::ranges::all_of(workers, [&](uint32_t index) { return can_use(state_.workers()[index]); });
     SharedJob* shared = is_usable && first.capacity ? &pilots.shared.emplace_back(state_, workers) : nullptr;
@@ -159,7 +163,7 @@ void PilotPlacer::survey(const JobsInOrder& waiting, Pilots& pilots, Plan& plan)
   }
 }
 
-void PilotPlacer::provide_for(const std::vector<const Job*>& unserved, Pilots& pilots, Plan& plan) const {
+void PilotPlacer::provide_for_unserved(Pilots& pilots, Plan& plan) const {
   std::map<Shape, uint32_t> free_slots;  // of the pilots that it has counted on so far
   const auto find_slot = [&](const Job& job, bool may_ask) {
     const Shape shape = shape_of(job);
@@ -173,7 +177,7 @@ void PilotPlacer::provide_for(const std::vector<const Job*>& unserved, Pilots& p
     free_slots[shape] += slots - 1;
     return true;
   };
-  std::vector<const Job*> left = unserved;
+  std::vector<const Job*> left = pilots.unserved;
   for (const bool may_ask : {false, true}) {
     std::erase_if(left, [&](const Job* job) {
       const bool has_slot = pilots.room > 0 && find_slot(*job, may_ask);
@@ -181,17 +185,18 @@ void PilotPlacer::provide_for(const std::vector<const Job*>& unserved, Pilots& p
       return has_slot;
     });
   }
-  const auto allowed = static_cast<size_t>(std::max<int64_t>(pilots.room_for_pilots, 0));
-  plan.is_short_of_room = plan.wanted.size() > allowed;
-  plan.wanted.resize(std::min(plan.wanted.size(), allowed));
+  const auto first_too_many = std::ranges::find_if(plan.wanted, [&](const Shape& shape) {
+    const bool is_alone = pilots.nodes == 0;
+    pilots.nodes += shape.nodes;
+    return pilots.room_for_pilots-- <= 0 ||
+           (settings_.max_nodes && pilots.nodes > *settings_.max_nodes && !is_alone);
+  });
+  plan.is_short_of_room = first_too_many != plan.wanted.end();
+  plan.wanted.erase(first_too_many, plan.wanted.end());
 }
 
-PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
+void PilotPlacer::match_running(const Demand& demand, Pilots& pilots, Plan& plan) const {
   const JobsInOrder& waiting = demand.waiting;
-  Plan plan;
-  Pilots pilots;
-  survey(waiting, pilots, plan);
-
   for (const auto& [position, pilot] : pilots.with_service) {
     const Job& job = waiting.at(position);
     if (pilots.room-- <= 0 || demand.readiness.obstacle(job, demand.now)) continue;
@@ -200,16 +205,14 @@ PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
                             pilot.shared ? worker.service_allocation : allocation_on(worker.added, job)});
   }
   // A running pilot takes any job that it can, however far down the order, since a new one must queue.
-  std::vector<const Job*> unserved;
-  std::vector<const Job*> not_ready;
   for (const auto& [key, waiting_job] : waiting) {
-    if (pilots.room <= 0 || unserved.size() > settings_.parallel + overtaking_range()) break;
+    if (pilots.room <= 0 || pilots.unserved.size() > settings_.parallel + overtaking_range()) break;
     const uint64_t position = key;
     const Job& job = waiting_job;
     if (pilots.with_service.contains(position)) continue;
     const Isolation alone = pilots.shared.empty() ? Isolation::no : isolation_of(job, state_);
     if (demand.readiness.obstacle(job, demand.now)) {
-      not_ready.push_back(&job);
+      pilots.not_ready.push_back(&job);
     } else if (const auto worker = pilots.idle.take(shape_of(job))) {
       plan.matches.push_back({position, *worker, allocation_on(state_.workers()[*worker].added, job)});
       --pilots.room;
@@ -220,16 +223,20 @@ PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
       for (SharedJob& shared : pilots.shared) {
         if (shared.reserve(job.needs, alone)) break;
       }
-      unserved.push_back(&job);
+      pilots.unserved.push_back(&job);
     }
   }
-  provide_for(unserved, pilots, plan);
-
-  // A job that cannot start yet keeps a pilot, but is not worth a new one.
-  if (plan.is_short_of_room) not_ready.clear();
   for (const SharedJob& shared : pilots.shared) {
     std::ranges::move(shared.matches(last_devices_), std::back_inserter(plan.matches));
     plan.to_join.insert(plan.to_join.end(), shared.missing_workers(), shared.workers().front());
+  }
+}
+
+void PilotPlacer::find_spare(Pilots& pilots, Plan& plan) const {
+  // A job that cannot start yet keeps a pilot, but is not worth a new one.
+  std::vector<const Job*>& not_ready = pilots.not_ready;
+  if (plan.is_short_of_room) not_ready.clear();
+  for (const SharedJob& shared : pilots.shared) {
     if (!shared.is_idle()) continue;
     uint32_t kept_for = 0;
     std::erase_if(not_ready, [&](const Job* job) {
@@ -244,6 +251,15 @@ PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
   }
   pilots.idle.empty_into(plan.spare);
   pilots.queued.empty_into(plan.spare);
+}
+
+PilotPlacer::Plan PilotPlacer::plan(const Demand& demand) const {
+  Plan plan;
+  Pilots pilots;
+  survey(demand.waiting, pilots, plan);
+  match_running(demand, pilots, plan);
+  provide_for_unserved(pilots, plan);
+  find_spare(pilots, plan);
   return plan;
 }
 
@@ -275,9 +291,7 @@ std::vector<WorkerRequest> PilotPlacer::workers_to_add(const Demand& demand) con
 Placements PilotPlacer::place(const Demand& demand) {
   const Plan planned = plan(demand);
   if (!demand.waiting.empty()) last_slots_ = slots_for(demand.waiting.begin()->second);
-  for (const Placements::Match& match : planned.matches) {
-    last_devices_[match.worker] = {match.allocation.cpus, names_of(match.allocation.gpus)};
-  }
+  for (const Placements::Match& match : planned.matches) last_devices_.remember(match);
   return {planned.matches, demand.waiting.size() > planned.matches.size(), to_dismiss(planned, demand.now)};
 }
 

@@ -19,6 +19,13 @@ struct PilotSettings {
   uint32_t max_jobs = 1;
   uint32_t parallel = 1;
   Slots slots;
+  bool are_pods = false;  // See Shape::of_pods.
+  std::optional<uint32_t>
+      max_nodes;  // All jobs together have at most this many, unless one has more by itself.
+
+  Shape shape_for(const ResourceRequest& needs) const {
+    return are_pods ? Shape::of_pods(needs) : Shape::of(needs, slots);
+  }
 };
 
 // Places jobs on a cluster, whose workers are pilots: batch jobs that wait in the cluster's queue, and then
@@ -58,7 +65,8 @@ class PilotPlacer final : public Placer {
     std::vector<Shape> wanted;      // The pilots to ask for.
     std::vector<uint32_t> to_join;  // The first worker of a shared job, once for each worker to add to it.
     std::vector<uint32_t> spare;    // The idle or queued pilots for which there is no job.
-    bool is_short_of_room = false;  // Whether `max_jobs` keeps it from asking for all that it wants.
+    bool is_short_of_room =
+        false;  // Whether a limit on jobs or nodes keeps it from asking for all that it wants.
   };
 
   struct Pilots;
@@ -66,9 +74,13 @@ class PilotPlacer final : public Placer {
   Plan plan(const Demand& demand) const;
   // Sorts the live pilots by what they can take. The idle ones that can take nothing become spare.
   void survey(const JobsInOrder& waiting, Pilots& pilots, Plan& plan) const;
+  // Gives each job that is ready to a running pilot that can take it, and notes the others in `pilots`.
+  void match_running(const Demand& demand, Pilots& pilots, Plan& plan) const;
   // Counts on queued pilots for the jobs that no running one can take, and asks for new ones for the rest.
-  void provide_for(const std::vector<const Job*>& unserved, Pilots& pilots, Plan& plan) const;
-  Shape shape_of(const Job& job) const { return Shape::of(job.needs, settings_.slots); }
+  void provide_for_unserved(Pilots& pilots, Plan& plan) const;
+  // Keeps a pilot for each job that cannot start yet, and makes the remaining ones spare.
+  void find_spare(Pilots& pilots, Plan& plan) const;
+  Shape shape_of(const Job& job) const { return settings_.shape_for(job.needs); }
   // Returns how many such jobs a new pilot is expected to run at once.
   uint32_t slots_for(const Job& job) const;
   void note_capacity(const WorkerAdded& worker);

@@ -105,23 +105,9 @@ bool SharedJob::reserve(const ResourceRequest& needs, Isolation alone) {
 }
 
 std::vector<Placements::Match> SharedJob::matches(const LastDevices& last_devices) const {
-  std::vector<Placements::Match> matches = given_;
-  std::vector<Placements::Match> left = taken_;
-  std::vector<uint32_t> idle = free_workers_;
-  left.resize(std::min(left.size(), idle.size()));
-  // A worker's warm process is tied to its CPUs and GPUs, so those go to the worker that had them last.
-  for (const bool needs_same : {true, false}) {
-    std::erase_if(left, [&](const Placements::Match& match) {
-      const std::pair devices(match.allocation.cpus, names_of(match.allocation.gpus));
-      const auto worker = std::ranges::find_if(idle, [&](uint32_t index) {
-        return !needs_same || (last_devices.contains(index) && last_devices.at(index) == devices);
-      });
-      if (worker == idle.end()) return false;
-      matches.push_back({match.position, *worker, match.allocation});
-      idle.erase(worker);
-      return true;
-    });
-  }
+  std::vector<Placements::Match> matches =
+      last_devices.choose_workers(taken_, {free_workers_.begin(), free_workers_.end()});
+  matches.insert(matches.begin(), given_.begin(), given_.end());
   return matches;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <map>
-
+#include "backend/local/last_devices.h"
 #include "backend/local/resource_pool.h"
 #include "scheduler/placer.h"
 
@@ -9,9 +8,6 @@ namespace onward {
 
 // A whole node runs at most this many trials at once, and at most one for each CPU.
 constexpr uint32_t kMaxSlotsOfNode = 128;
-
-// The CPUs and the names of the GPUs that each worker was last given, by its index.
-using LastDevices = std::map<uint32_t, std::pair<std::vector<uint32_t>, Strings>>;
 
 // Returns how many trials with these needs a shared job of this capacity runs at once. It is at least 1.
 uint32_t trials_that_fit(const ResourceRequest& needs, const Capacity& capacity);

@@ -1,16 +1,11 @@
 #include "backend/slurm/batch_script.h"
 
-#include "base/path.h"
+#include "backend/pilots/program_copy.h"
 #include "base/shell_quote.h"
 #include "os/file_system.h"
-#include "os/spawn.h"
 
 namespace onward {
 namespace {
-
-constexpr std::string_view kProgramPrefix = "onward-";
-
-std::string own_binary() { return os::disk().read_all(os::kOwnProgram).value_or(""); }
 
 // sbatch splits its directives as a shell would, but expands nothing.
 std::string as_directive(const std::string& option) {
@@ -25,15 +20,6 @@ std::string as_file_pattern(const std::string& path) {
   return contains(path, "\\") ? replace_all(path, "\\", "\\\\") : replace_all(path, "%", "%%");
 }
 
-void write_once(const std::string& path, const std::function<std::string()>& content) {
-  if (os::disk().size(path)) return;
-  const std::string draft = path + ".draft";
-  os::disk().overwrite(draft, content());
-  os::make_executable(draft);
-  os::disk().sync(draft);
-  os::disk().publish(draft, path);
-}
-
 int64_t whole_seconds(Duration duration) { return std::chrono::ceil<std::chrono::seconds>(duration).count(); }
 
 }  // namespace
@@ -42,8 +28,7 @@ BatchScript::BatchScript(SlurmSettings settings, RunLayout layout, std::string d
     : settings_(std::move(settings)),
       layout_(std::move(layout)),
       directory_(std::move(directory)),
-      program_(
-          fmt::format("{}/{}{}", layout_.slurm_dir(), kProgramPrefix, to_hex(hash_bytes(own_binary())))) {}
+      program_(program_copy_path(layout_.slurm_dir())) {}
 
 Strings BatchScript::options(const Shape& shape) const {
   Strings options{fmt::format("--nodes={}", shape.nodes), "--ntasks-per-node=1"};
@@ -96,8 +81,8 @@ Strings BatchScript::install(const WorkerAdded& worker, const Strings& excluded_
   const std::string script = text(pilot.shape);
   const std::string path = fmt::format("{}/{}.sh", layout_.slurm_dir(), to_hex(hash_bytes(script)));
   os::disk().make_folders(layout_.slurm_dir());
-  write_once(program_, own_binary);
-  write_once(path, [&] { return std::string(script); });
+  install_program_copy(program_);
+  write_executable_once(path, [&] { return std::string(script); });
   os::disk().overwrite(layout_.job_log(worker.worker), "");
 
   // The directives are repeated here, where they win over the user's SBATCH_ variables.
@@ -111,12 +96,6 @@ Strings BatchScript::install(const WorkerAdded& worker, const Strings& excluded_
               {"--job-name=" + pilot.token, "--output=" + as_file_pattern(layout_.job_log(worker.worker)),
                "--open-mode=append", path, worker.worker});
   return argv;
-}
-
-void BatchScript::uninstall(os::FileSystem& files, const RunLayout& layout) {
-  for (const std::string& name : files.list(layout.slurm_dir())) {
-    if (name.starts_with(kProgramPrefix)) files.remove(join_path(layout.slurm_dir(), name));
-  }
 }
 
 }  // namespace onward

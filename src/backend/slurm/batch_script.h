@@ -3,14 +3,12 @@
 #include "backend/slurm/slurm_settings.h"
 #include "base/hash.h"
 #include "model/events.h"
-#include "os/file_system.h"
 #include "store/layout.h"
 
 namespace onward {
 
-// Writes the batch script that starts a pilot, and the sbatch command that submits it. The script runs a copy
-// of this binary from the run folder, so that compute nodes need no installation. Only the main thread may
-// use it.
+// Writes the batch script that starts a pilot, and the sbatch command that submits it. Only the main thread
+// may use it.
 class BatchScript {
  public:
   // `directory` is where trials start.
@@ -24,8 +22,6 @@ class BatchScript {
 
   // Puts the script and the copy of the binary in the run folder, and returns the command that submits them.
   Strings install(const WorkerAdded& worker, const Strings& excluded_nodes) const;
-  // Removes the copies of the binary. The caller must know that no job still needs them.
-  static void uninstall(os::FileSystem& files, const RunLayout& layout);
 
  private:
   Strings options(const Shape& shape) const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/pilots/job_name.h"
+#include "backend/pilots/program_copy.h"
 #include "slurm/job_ending.h"
 #include "store/copies.h"
 
@@ -61,7 +63,7 @@ WorkerAdded SlurmBackend::add_worker(const std::string& name, const WorkerReques
     pilot.joins = first.worker;
     return {{.job = first.job, .node = first.node}, name, pilot};
   }
-  const std::string token = "onward-" + to_hex(Hasher().add(slurm_->salt()).add(name).digest());
+  const std::string token = job_name(slurm_->salt(), name);
   jobs_[index] = {Job::Stage::to_submit, request.excluded_nodes, {index}};
   key_of_token_[token] = index;
   return {{}, name, Pilot{token, slurm_->terms(), request.shape, run_.layout().root(), slurm_->user()}};
@@ -279,9 +281,7 @@ WorkerHealth SlurmBackend::probe(const WorkerState& worker) {
 void SlurmBackend::clean_up_after(const WorkerAdded& worker) { send(worker, {.force = true}); }
 
 void SlurmBackend::send(const WorkerAdded& worker, const LeaveOrder& order) const {
-  std::string line = "\n";
-  append_message(line, Order(order));
-  run_.files().open(run_.layout().orders(worker.worker))->append(line);
+  append_to_log(run_.files(), run_.layout().orders(worker.worker), Order(order));
 }
 
 bool SlurmBackend::is_cleaning_up(Instant now) const {
@@ -298,7 +298,7 @@ std::optional<std::string> SlurmBackend::close() {
     names.push_back(job.id.empty() ? worker_at(index).added.as_pilot().token : job.id);
   }
   if (names.empty()) {
-    BatchScript::uninstall(run_.files(), run_.layout());
+    remove_program_copies(run_.files(), run_.layout().slurm_dir());
     return std::nullopt;
   }
   return fmt::format(

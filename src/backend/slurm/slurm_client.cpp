@@ -1,5 +1,7 @@
 #include "backend/slurm/slurm_client.h"
 
+#include "backend/pilots/job_name.h"
+
 namespace onward {
 
 void SlurmCommandLine::submit(const WorkerAdded& worker, const Strings& excluded_nodes) {
@@ -12,9 +14,6 @@ void SlurmCommandLine::cancel(const Strings& jobs) {
   subprocess_ = start_slurm_command(std::move(argv));
 }
 
-uint64_t SlurmCommandLine::salt() const {
-  const ProcessId self = os::this_process();
-  return Hasher().add(self.boot).add(self.pid).add(self.start_ticks).digest();
-}
+uint64_t SlurmCommandLine::salt() const { return salt_of_this_process(); }
 
 }  // namespace onward

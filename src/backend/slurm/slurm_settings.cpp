@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backend/pilots/cluster_config.h"
 #include "slurm/commands.h"
 #include "spec/spec.h"
 #include "spec/value_types.h"
@@ -23,20 +24,12 @@ constexpr std::array kReservedOptions{
     ReservedOption{"--clusters --cluster -M", "set SLURM_CLUSTERS for 'onward run'"},
 };
 
-std::string read_one_line(const YamlNode& node, std::string_view key) {
-  std::string text = read_text(node, key);
-  if (trim(text).empty() || text.find_first_of("\r\n") != std::string::npos) {
-    throw wrong_type(node, key, "one line of text");
-  }
-  return text;
-}
-
 // "--qos=low", "--qos low" and the two items "--qos", "low" all become "--qos=low".
 void read_sbatch_options(SlurmSettings& settings, const YamlNode& list) {
   const std::vector<const YamlNode*> items = read_items(list);
   for (size_t i = 0; i < items.size(); ++i) {
     const YamlNode& item = *items[i];
-    const std::string text = read_one_line(item, "options");
+    const std::string text = one_line_type().read(item, "options");
     if (text.size() < 2 || text[0] != '-' || text == "--") {
       throw wrong_type(item, "options", "options of sbatch, such as [--qos=low, --exclusive]");
     }
@@ -46,7 +39,7 @@ void read_sbatch_options(SlurmSettings& settings, const YamlNode& list) {
     std::string value(trim(text.substr(std::min(text.size(), name_length + (is_long ? 1 : 0)))));
     if (contains(value, " --")) throw item.place.error("give each option as an item of its own in a list.");
     if (value.empty() && i + 1 < items.size() && !items[i + 1]->text.starts_with('-')) {
-      value = read_one_line(*items[++i], "options");
+      value = one_line_type().read(*items[++i], "options");
     }
     for (const auto& [spellings, why] : kReservedOptions) {
       if (is_one_of(name, spellings)) throw item.place.error(fmt::format("{} cannot be set: {}.", name, why));
@@ -71,11 +64,6 @@ void read_time_limit(SlurmSettings& settings, const YamlNode& node) {
   settings.time = limit;
 }
 
-void read_gpu_memory(SlurmSettings& settings, const YamlNode& node) {
-  settings.gpu_memory_bytes = parse_size(read_text(node, "gpu_memory")).value_or(0);
-  if (settings.gpu_memory_bytes < kMiB) throw wrong_type(node, "gpu_memory", "a size such as 80G");
-}
-
 void read_slots(SlurmSettings& settings, const YamlNode& node) {
   const std::string text = read_text(node, "slots");
   const int64_t count = text == "node" ? 1 : parse_integer(text).value_or(0);
@@ -98,7 +86,7 @@ std::string SlurmSettings::describe_hardware() const {
 }
 
 const Keys<SlurmSettings>& slurm_keys() {
-  const ValueType<std::string> one_line{takes::text().schema, read_one_line};
+  const ValueType<std::string> one_line = one_line_type();
   static const Keys<SlurmSettings> keys{
       {"partition", one_line, &SlurmSettings::partition, "As for sbatch"},
       {"account", one_line, &SlurmSettings::account, "As for sbatch"},
@@ -107,7 +95,8 @@ const Keys<SlurmSettings>& slurm_keys() {
       {"slots", takes::amount(1), read_slots, "Trials that one job runs side by side: a number, or 'node'"},
       {"idle", takes::duration_from("1s"), &SlurmSettings::idle, "How long a job waits for work"},
       {"gpu_type", one_line, &SlurmSettings::gpu_type, "As in --gres=gpu:a100:1"},
-      {"gpu_memory", takes::amount(0), read_gpu_memory, "The gpu_memory_bytes of skip_if, such as 80G"},
+      {"gpu_memory", gpu_memory_type(), &SlurmSettings::gpu_memory_bytes,
+       "The gpu_memory_bytes of skip_if, such as 80G"},
       {"setup", takes::text(), &SlurmSettings::setup, "Shell code that each job runs first"},
       {"options", takes::scalar_or_list(), read_sbatch_options, "More options of sbatch"}};
   return keys;

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <iterator>
 
+#include "backend/pilots/cluster_config.h"
 #include "backend/pilots/pilot_placer.h"
 #include "backend/slurm/job_list.h"
 #include "backend/slurm/slurm_backend.h"
-#include "os/environment.h"
 #include "slurm/allocation.h"
 
 namespace onward {
 namespace {
 
-constexpr uint32_t kJobsByDefault = 8;
 constexpr const char* kJobNoun = "Slurm job";
 
 // A job asks for no more slots than `parallel` lets it fill.
@@ -28,10 +27,7 @@ class SlurmConfig final : public BackendConfig {
         max_jobs_(settings.max_jobs.value_or(request.spec.parallel.value_or(kJobsByDefault))),
         slots_(settings.slots),
         teardown_time_(request.spec.teardown_time()) {
-    inventory = read_inventory(false);
-    inventory.capacity = {.is_cluster = true, .stated_gpu_memory_bytes = settings.gpu_memory_bytes};
-    inventory.machine.accelerator_model =
-        os::variable("ONWARD_ACCELERATOR_MODEL").value_or(settings.describe_hardware());
+    inventory = cluster_inventory(request.spec, settings.describe_hardware(), settings.gpu_memory_bytes);
     const uint32_t most =
         std::min(max_jobs_ * (slots_.whole_node ? kMaxSlotsOfNode : slots_.count), kMaxParallel);
     parallel = std::min(most, request.spec.parallel.value_or(most));
@@ -41,11 +37,6 @@ class SlurmConfig final : public BackendConfig {
       parallel_in_words += slots_.whole_node ? " of a whole node" : " of " + count_of(slots_.count, "slot");
     }
     undeclared_run_alone = slots_.whole_node && !request.spec.parallel;
-    if (request.spec.skips_by_gpu_memory() && settings.gpu_memory_bytes == 0) {
-      inventory.warnings.push_back(
-          fmt::format("{} is unknown here, so no rule of skip_if that needs it holds. Set slurm.gpu_memory.",
-                      kGpuMemoryName));
-    }
     if (const auto job = SlurmAllocation::current()) {
       notes.push_back(
           fmt::format("this is Slurm job {}, and trials will get jobs of their own. To run them in this one, "

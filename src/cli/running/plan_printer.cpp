@@ -35,7 +35,9 @@ std::string unseen_params(const LaunchPreview& launch, const Spec& spec) {
 Value plan_as_value(const RunPlan& plan, const PlanPreview& preview) {
   const SelectionCounts& found = preview.counts;
   Strings scripts;
-  for (const auto& [shape, script] : preview.scripts) scripts.push_back(script);
+  Strings manifests;
+  for (const auto& [shape, text] : preview.scripts)
+    (plan.backend->submits_manifests ? manifests : scripts).push_back(text);
   std::vector<Value> trials;
   for (const auto& [trial, why, argv, before, after, service] : preview.launches) {
     Fields fields = fields_of(trial);
@@ -57,6 +59,7 @@ Value plan_as_value(const RunPlan& plan, const PlanPreview& preview) {
                      {"run", Value::text(plan.run_folder)},
                      {"directory", Value::text(plan.directory)},
                      {"batch_scripts", Value::list_of_text(scripts)},
+                     {"manifests", Value::list_of_text(manifests)},
                      {"trials", Value::list(std::move(trials))}});
 }
 
@@ -90,7 +93,9 @@ void print_plan_text(const RunPlan& plan, const PlanPreview& preview) {
     if (!after.empty()) text += fmt::format("{:>17} {}\n", "after:", shell_join(after));
   }
   for (const auto& [shape, script] : preview.scripts) {
-    text += fmt::format("\nThe batch script for jobs of {}:\n\n{}", shape.describe(), script);
+    text +=
+        fmt::format("\nThe {} for jobs of {}:\n\n{}",
+                    plan.backend->submits_manifests ? "manifest" : "batch script", shape.describe(), script);
   }
   os::write_out(printable_lines(text));
 }
