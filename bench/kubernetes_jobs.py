@@ -33,9 +33,22 @@ def main() -> int:
         return seconds
 
     def indexed_job(folder: Path) -> float:
-        pod = {"restartPolicy": "Never", "containers": [{"name": "c", "image": IMAGE, "command": ["/bin/true"]}]}
-        spec = {"completionMode": "Indexed", "completions": options.trials, "parallelism": PODS, "template": {"spec": pod}}
-        job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": folder.name.replace("_", "-") + "-job"}, "spec": spec}
+        pod = {
+            "restartPolicy": "Never",
+            "containers": [{"name": "c", "image": IMAGE, "command": ["/bin/true"]}],
+        }
+        spec = {
+            "completionMode": "Indexed",
+            "completions": options.trials,
+            "parallelism": PODS,
+            "template": {"spec": pod},
+        }
+        job = {
+            "apiVersion": "batch/v1",
+            "kind": "Job",
+            "metadata": {"name": folder.name.replace("_", "-") + "-job"},
+            "spec": spec,
+        }
         start = time.perf_counter()
         timed(["kubectl", "create", "--filename=-"], folder, json.dumps(job).encode())
         timed(["kubectl", "wait", "--for=condition=complete", "--timeout=2h", "jobs", "--all"], folder)

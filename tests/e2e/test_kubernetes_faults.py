@@ -199,6 +199,7 @@ def test_the_end_of_a_second_pod_names_the_outcome(lab, kubernetes):
     assert "OOMKilled" in lab.results()[0]["evidence"] and kubernetes.names() == []
 
 
+@pytest.mark.timeout(900)
 def test_the_pbt_example_finishes_through_a_drain_a_deleted_pod_and_a_killed_coordinator(
     lab, kubernetes, torch
 ):

@@ -117,3 +117,30 @@ def test_a_quota_with_room_for_some_pods_is_used_and_one_with_none_ends_the_run(
     lab.open_gate()
     assert coordinator.wait() == 0, lab.read("background.log")
     assert kubernetes.names() == []
+
+
+def test_a_node_on_which_pods_keep_failing_is_excluded(lab, kubernetes, section):
+    variable = {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}
+    check = {
+        "name": "check",
+        "image": section["image"],
+        "env": [variable],
+        "command": ["sh", "-c", "[ $NODE = node2 ]"],
+    }
+    prefers_bad = {
+        "weight": 100,
+        "preference": {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["node1"]}]},
+    }
+    section["pod"]["spec"] |= {
+        "initContainers": [check],
+        "affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [prefers_bad]}},
+    }
+    kubernetes.kubectl("cordon", "node1")
+    # The second trial needs a pod of its own.
+    lab.spec(command=GATED, matrix={"x": [1, 2]}, resources={"memory": "{{x}}00M"}, parallel=1)
+    coordinator = lab.start(launched=1)
+    kubernetes.kubectl("uncordon", "node1")
+    lab.open_gate()
+    assert coordinator.wait() == 0
+    assert "node node1 is excluded" in lab.read("background.log")
+    assert [(row["attempts"], row["host"]) for row in lab.results()] == [(1, "node2")] * 2

@@ -44,6 +44,7 @@ FULL = {
     "confirm": {},
     "local": {},
     "slurm": {},
+    "kubernetes": {"volumes": [{"host": "/data"}]},
     "service": {"command": "serve {{service_port}}"},
     "ranges": {"r": {"from": 1, "to": 2}},
     "scenarios": {"s": {}},

@@ -137,8 +137,9 @@ def test_all_commands_get_the_cluster_and_the_job_gets_the_environment_and_the_u
         note = f'echo "$*" | grep -qe --jobs || echo {command} $SLURM_CLUSTERS $SBATCH_CLUSTERS >> "$SPY/clusters"'
         wrap(lab, command, note + '\nunset SLURM_CLUSTERS; exec $real "$@"')
     lab.env.update(SBATCH_CLUSTERS="other", SBATCH_EXPORT="NONE", ACTIVATED="yes")
+    lab.env["HIP_VISIBLE_DEVICES"] = "7"  # of the login node
     lab.spec(
-        command="echo $ACTIVATED $SLURM_MEM_PER_CPU $SLURM_CPUS_ON_NODE",
+        command="echo $ACTIVATED $SLURM_MEM_PER_CPU $SLURM_CPUS_ON_NODE $HIP_VISIBLE_DEVICES",
         resources={"cpus": 1, "gpus": 1, "memory": "100M"},
         slurm={"options": ["--mem-per-cpu=70M", "--cpus-per-gpu=2"]},
     )

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "../unit/memory_disk.h"
+#include "backend/kubernetes/job_diagnosis.h"
 #include "base/number.h"
 #include "base/unicode.h"
 #include "diagnosis/logs/log_diagnosis.h"
@@ -150,6 +151,13 @@ void fuzz_system(const std::string& input) {
   os::labelled_value(halves.second, halves.first);
   judge_submission({0, input, input});
   explain_job("1", halves.first, halves.second);
+  const kubernetes::LastEvent event = kubernetes::parse_last_event("a", input);
+  for (const auto& [name, job] :
+       kubernetes::parse_jobs(input).value_or(std::map<std::string, kubernetes::ListedJob>())) {
+    kubernetes::explain_wait(name, job, 1, event, true);
+    kubernetes::explain_ending(name, job, 2);
+    kubernetes::explain_failed_start(name, job);
+  }
   locate_cgroup("memory", halves.first, halves.second);
   visible_gpus({{{{"0", "GPU-ab", "model"}, 0}, {{"1", "GPU-ac", "other"}, 1, "", true}}}, input,
                std::nullopt);

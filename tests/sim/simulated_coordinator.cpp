@@ -156,11 +156,14 @@ bool Simulation::SimulatedCoordinator::step() {
   coordinator_.step(context_.now);
   const bool is_finished = coordinator_.is_finished(context_.now);
   if (context_.one_in(is_finished ? 2 : 10)) coordinator_.save_cache();
+  // A user who is told of jobs that may be left runs Onward again.
+  const bool has_left_jobs = is_finished && backends_.close();
   if (is_finished) coordinator_.close({}, ExitCode::ok);
   if (last_epoch_among(disk_.list(run_.layout().journal_dir()), run_.layout()) == epoch()) {
     // The last event, RunEnded, is not synced.
     if (is_finished || journal_.is_synced()) sim_.durable_sequence_ = sequence_ - (is_finished ? 1 : 0);
-    if (is_finished && !scheduler_.has_work_left() && scheduler_.left_pending() == 0) sim_.is_done_ = true;
+    if (is_finished && !has_left_jobs && !scheduler_.has_work_left() && scheduler_.left_pending() == 0)
+      sim_.is_done_ = true;
   }
   return !is_finished;
 }

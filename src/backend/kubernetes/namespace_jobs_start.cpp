@@ -167,7 +167,11 @@ void NamespaceJobs::note_wait(const std::string& name, Job& job, Wait wait, Inst
 // Only a fault on a node is worth another try, and only if there is a sign that other nodes may do better.
 void NamespaceJobs::give_up_start(Job& job, WorkerEnding ending) {
   const bool is_on_node = !ending.node.empty() || job.wait.stage >= Wait::Stage::container_start;
-  const bool may_do_better = is_on_node && (has_started_any_ || others_have_pods(job));
+  // A node that rejects or evicts a pod, as when it shuts down, says nothing about the spec.
+  const bool was_disrupted = job.listed && std::ranges::any_of(job.listed->pods, [](const ListedPod& pod) {
+                               return !pod.disruption.empty();
+                             });
+  const bool may_do_better = is_on_node && (has_started_any_ || was_disrupted || others_have_pods(job));
   if (ending.reason == JobEndReason::failed_to_start && !may_do_better) {
     ending.reason = job.is_own ? JobEndReason::refused : JobEndReason::withdrawn;
   }

@@ -95,7 +95,7 @@ std::vector<Option> RunFlags::options() {
       {"--keep-results", "", "Keep results although the command, env, files or a constant changed",
        &keep_results},
       {"--update-snapshot", "", "With snapshot: true, copy the code again, as it is now", &updates_snapshot},
-      {"--backend", "NAME", "Where trials run: " + join(backend_names(), " or "), &backend,
+      {"--backend", "NAME", "Where trials run: " + join(backend_names(), ", "), &backend,
        join(backend_names(), " ")}};
 }
 
