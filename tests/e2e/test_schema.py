@@ -122,7 +122,7 @@ def test_the_schema_refuses_nothing_that_the_parser_takes_and_knows_its_types(la
 
 def test_the_manuals_specs_the_examples_and_the_starter_are_valid(lab):
     lab.onward("init")
-    texts = [found.text for found in blocks("yaml") if "runs-on" not in found.text] + [
+    texts = [found.text for found in blocks("yaml") if not re.search("runs-on|apiVersion", found.text)] + [
         lab.read("onward.yaml")
     ]
     for text in texts + [path.read_text() for path in ROOT.glob("examples/*/*.yaml")]:

@@ -153,7 +153,7 @@ void fuzz_system(const std::string& input) {
   explain_job("1", halves.first, halves.second);
   const kubernetes::LastEvent event = kubernetes::parse_last_event("a", input);
   for (const auto& [name, job] :
-       kubernetes::parse_jobs(input).value_or(std::map<std::string, kubernetes::ListedJob>())) {
+       kubernetes::parse_jobs(input).value_or(std::map<std::string, kubernetes::JobWithPods>())) {
     kubernetes::explain_wait(name, job, 1, event, true);
     kubernetes::explain_ending(name, job, 2);
     kubernetes::explain_failed_start(name, job);

@@ -7,14 +7,14 @@
 namespace onward::kubernetes {
 namespace {
 
-ListedJob job_with(ListedPod pod) {
+JobWithPods job_with(ListedPod pod) {
   pod.name = "p";
   return {.exists = true, .pods = {std::move(pod)}};
 }
 
 TEST(Kubernetes, OomKilledCountsOnlyIfTheWorkerItselfWasKilled) {
   const auto reason_for = [](int64_t code) {
-    const ListedJob job = job_with({.has_ended = true, .exit_code = code, .termination = {"OOMKilled"}});
+    const JobWithPods job = job_with({.has_ended = true, .exit_code = code, .termination = {"OOMKilled"}});
     return explain_ending("j", job, 1).value_or(WorkerEnding()).reason;
   };
   EXPECT_EQ(reason_for(137), JobEndReason::out_of_memory);
@@ -23,7 +23,7 @@ TEST(Kubernetes, OomKilledCountsOnlyIfTheWorkerItselfWasKilled) {
 }
 
 TEST(Kubernetes, APullThatGoesOnAfterAnErrorIsNoError) {
-  const ListedJob job =
+  const JobWithPods job =
       job_with({.node = "n", .has_container_status = true, .waiting = {"ImagePullBackOff", "x"}});
   EXPECT_EQ(explain_wait("j", job, 1, {"p", {"BackOff"}}, false).kind, Wait::Kind::error);
   EXPECT_EQ(explain_wait("j", job, 1, {"p", {"Pulling"}}, false).kind, Wait::Kind::normal);
@@ -46,7 +46,7 @@ TEST(Kubernetes, APodThatItsNodeRejectsOrThatFailsInAnInitContainerSaysWhy) {
     const std::string text =
         R"({"items": [{"kind": "Pod", "metadata": {"name": "p"}, "spec": {"nodeName": "n"}, "status": {"phase": "Failed", )" +
         status + "}}]}";
-    auto jobs = parse_jobs(text).value_or(std::map<std::string, ListedJob>());
+    auto jobs = parse_jobs(text).value_or(std::map<std::string, JobWithPods>());
     return explain_failed_start("j", jobs[""]).value_or(WorkerEnding());
   };
   const WorkerEnding rejected =

@@ -63,7 +63,7 @@ WorkerEnding explain_pod(const ListedPod& pod, bool is_suspended) {
                             log.empty() ? "" : ": " + std::string(split(log, '\n').back())));
 }
 
-WorkerEnding missing_pod(const std::string& name, const ListedJob& job) {
+WorkerEnding missing_pod(const std::string& name, const JobWithPods& job) {
   return {JobEndReason::ended_by_kubernetes, "",
           !job.exists        ? fmt::format("Job {} was deleted", name)
           : job.is_suspended ? fmt::format("Job {} was suspended", name)
@@ -82,7 +82,7 @@ std::string hint_for(const std::string& message) {
 
 }  // namespace
 
-Wait explain_wait(const std::string& name, const ListedJob& job, uint32_t nodes, const LastEvent& event,
+Wait explain_wait(const std::string& name, const JobWithPods& job, uint32_t nodes, const LastEvent& event,
                   bool excludes_nodes) {
   using enum Wait::Stage;
   using enum Wait::Kind;
@@ -103,7 +103,7 @@ Wait explain_wait(const std::string& name, const ListedJob& job, uint32_t nodes,
            nodes == 1 ? job.pods.front().node : ""});
 }
 
-std::optional<WorkerEnding> explain_ending(const std::string& name, const ListedJob& job, uint32_t nodes) {
+std::optional<WorkerEnding> explain_ending(const std::string& name, const JobWithPods& job, uint32_t nodes) {
   // One pod's ending makes the others end well, so a bad one is the likelier cause.
   const auto weight = [](const ListedPod& pod) {
     if (was_killed_for_memory(pod)) return 4;
@@ -116,7 +116,7 @@ std::optional<WorkerEnding> explain_ending(const std::string& name, const Listed
   return heaviest == 0 ? std::nullopt : std::optional(explain_pod(*cause, job.is_suspended));
 }
 
-std::optional<WorkerEnding> explain_failed_start(const std::string& name, const ListedJob& job) {
+std::optional<WorkerEnding> explain_failed_start(const std::string& name, const JobWithPods& job) {
   std::optional<WorkerEnding> ending;
   if (job.has_finished_pod || !job.exists) ending = missing_pod(name, job);
   for (const ListedPod& pod : job.pods) {
@@ -131,7 +131,7 @@ std::optional<WorkerEnding> explain_failed_start(const std::string& name, const 
   return WorkerEnding{JobEndReason::withdrawn, "", ending->explanation + " before it started"};
 }
 
-bool has_live_pod(const ListedJob& job, uint32_t index) {
+bool has_live_pod(const JobWithPods& job, uint32_t index) {
   return std::ranges::any_of(job.pods,
                              [&](const ListedPod& pod) { return pod.index == index && !pod.has_ended; });
 }

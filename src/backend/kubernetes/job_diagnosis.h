@@ -24,15 +24,15 @@ struct Wait {
 };
 
 // Returns why a Job of `nodes` pods has not started. `event` counts only if it is about the Wait's `object`.
-Wait explain_wait(const std::string& name, const ListedJob& job, uint32_t nodes, const LastEvent& event,
+Wait explain_wait(const std::string& name, const JobWithPods& job, uint32_t nodes, const LastEvent& event,
                   bool excludes_nodes);
 
 // Returns why a Job whose pilot has reported is ending, or nothing if all its pods are still running.
-std::optional<WorkerEnding> explain_ending(const std::string& name, const ListedJob& job, uint32_t nodes);
+std::optional<WorkerEnding> explain_ending(const std::string& name, const JobWithPods& job, uint32_t nodes);
 // Returns why a Job whose pilot has not reported never will, or nothing if it still may.
-std::optional<WorkerEnding> explain_failed_start(const std::string& name, const ListedJob& job);
+std::optional<WorkerEnding> explain_failed_start(const std::string& name, const JobWithPods& job);
 
 // Returns whether the pod with this index has been listed, and has not ended.
-bool has_live_pod(const ListedJob& job, uint32_t index);
+bool has_live_pod(const JobWithPods& job, uint32_t index);
 
 }  // namespace onward::kubernetes

@@ -9,7 +9,7 @@ namespace {
 // Each Job's events cost a command, and Jobs mostly wait for the same thing.
 constexpr int kMaxEventQueries = 3;
 
-JobStatus status_of(const WorkerAdded& worker, const ListedJob& job, KubectlCommandLine& kubectl,
+JobStatus status_of(const WorkerAdded& worker, const JobWithPods& job, KubectlCommandLine& kubectl,
                     int& event_queries) {
   const Pilot pilot = worker.as_pilot();
   JobStatus status{pilot.token, pilot.token, "RUNNING"};

@@ -67,9 +67,9 @@ YamlNode& own_container(YamlNode& pod) {
   return make_node_at(pod, {"spec", "containers"}).entries.edit().front().node;
 }
 
-void add_volumes(YamlNode& pod, const std::vector<Volume>& volumes) {
+void add_volumes(YamlNode& pod, const std::vector<VolumeMount>& volumes) {
   for (size_t index = 0; index < volumes.size(); ++index) {
-    const Volume& volume = volumes[index];
+    const VolumeMount& volume = volumes[index];
     // With a type, a path that a node lacks is an error, and not a new empty folder.
     const bool is_file =
         !volume.host.empty() && os::disk().size(volume.host) && !os::disk().is_folder(volume.host);
@@ -79,7 +79,7 @@ void add_volumes(YamlNode& pod, const std::vector<Volume>& volumes) {
             : fmt::format("hostPath: {{path: {}, type: {}}}", json::quoted(volume.host),
                           is_file ? "File" : "Directory");
     // A pod that names one claim in two volumes never starts.
-    const auto first = std::ranges::find_if(volumes, [&](const Volume& other) {
+    const auto first = std::ranges::find_if(volumes, [&](const VolumeMount& other) {
       return other.claim == volume.claim && other.host == volume.host;
     });
     const auto number = first - volumes.begin() + 1;

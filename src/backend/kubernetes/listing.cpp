@@ -56,18 +56,18 @@ std::string Reason::words() const {
   return sentence.empty() ? name : name + ": " + sentence;
 }
 
-std::optional<std::map<std::string, ListedJob>> parse_jobs(std::string_view text) {
+std::optional<std::map<std::string, JobWithPods>> parse_jobs(std::string_view text) {
   json::Document document;
   const JsonPath items = JsonPath(document.parse(text))["items"];
   if (!items.exists()) return std::nullopt;
-  std::map<std::string, ListedJob> jobs;
+  std::map<std::string, JobWithPods> jobs;
   for (const JsonPath& item : items.items()) {
     if (item["kind"].text() == "Pod") {
       jobs[item["metadata"]["labels"]["batch.kubernetes.io/job-name"].text()].pods.push_back(
           read_pod_status(item));
       continue;
     }
-    ListedJob& job = jobs[item["metadata"]["name"].text()];
+    JobWithPods& job = jobs[item["metadata"]["name"].text()];
     job.exists = true;
     job.is_suspended = item["spec"]["suspend"].text() == "true";
     job.has_finished_pod = item["status"]["failed"].integer() + item["status"]["succeeded"].integer() > 0;

@@ -37,7 +37,7 @@ struct ListedPod {
 };
 
 // One Job with its pods, which can outlast it.
-struct ListedJob {
+struct JobWithPods {
   bool exists = false;
   bool is_suspended = false;
   bool has_finished_pod = false;  // Such a pod need not be listed any more, and is not replaced.
@@ -52,7 +52,7 @@ struct LastEvent {
 };
 
 // Returns the Jobs by their names, or nothing if the text is no list of objects.
-std::optional<std::map<std::string, ListedJob>> parse_jobs(std::string_view text);
+std::optional<std::map<std::string, JobWithPods>> parse_jobs(std::string_view text);
 LastEvent parse_last_event(const std::string& object, std::string_view text);
 
 }  // namespace onward::kubernetes

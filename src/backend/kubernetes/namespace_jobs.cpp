@@ -154,7 +154,7 @@ void NamespaceJobs::on_failed_listing(const Answer& answer, Instant now) {
   }
 }
 
-void NamespaceJobs::follow(const std::string& name, Job& job, const ListedJob& listed, Instant now) {
+void NamespaceJobs::follow(const std::string& name, Job& job, const JobWithPods& listed, Instant now) {
   const bool is_listed = listed.exists || !listed.pods.empty();
   job.listed = listed;
   job.was_created = job.was_created || is_listed || job.had_reported;
@@ -190,7 +190,7 @@ void NamespaceJobs::follow(const std::string& name, Job& job, const ListedJob& l
   }
 }
 
-void NamespaceJobs::pass_ending_on(Job& job, const ListedJob& listed, const WorkerEnding& cause) {
+void NamespaceJobs::pass_ending_on(Job& job, const JobWithPods& listed, const WorkerEnding& cause) {
   const WorkerState& worker = worker_of(job);
   if (worker.gone || (worker.leaving && worker.open.empty())) return;
   LeaveOrder order{.preempted = true, .cause = cause};

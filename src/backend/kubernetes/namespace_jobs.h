@@ -55,7 +55,7 @@ class NamespaceJobs {
     bool may_exist = false;
     bool was_created = false;  // It is known to have existed.
     bool is_gone = false;      // Neither it nor a pod of it exists, or ever will.
-    std::optional<ListedJob> listed;
+    std::optional<JobWithPods> listed;
     std::optional<Instant> missing_since;
     bool had_reported = false;  // Its pilot had reported before the last listing began.
 
@@ -78,8 +78,8 @@ class NamespaceJobs {
   void start_listing();
   void on_listing(const Answer& answer, Instant now);
   void on_failed_listing(const Answer& answer, Instant now);
-  void follow(const std::string& name, Job& job, const ListedJob& listed, Instant now);
-  void pass_ending_on(Job& job, const ListedJob& listed, const WorkerEnding& cause);
+  void follow(const std::string& name, Job& job, const JobWithPods& listed, Instant now);
+  void pass_ending_on(Job& job, const JobWithPods& listed, const WorkerEnding& cause);
   void forget_finished();
   void list_soon(Instant now);
 

@@ -16,25 +16,25 @@ std::string read_absolute_path(const YamlNode& node, std::string_view key) {
   return path;
 }
 
-const Keys<Volume>& volume_keys() {
+const Keys<VolumeMount>& volume_keys() {
   const ValueType<std::string> path{takes::text().schema, read_absolute_path};
-  static const Keys<Volume> keys{
-      {"claim", one_line_type(), &Volume::claim, "The name of a PersistentVolumeClaim"},
-      {"host", path, &Volume::host, "A path on the node"},
-      {"path", path, &Volume::path, "Where pods see it. The default is `host`."},
-      {"read_only", takes::flag(), &Volume::is_read_only, "Whether pods may only read it"}};
+  static const Keys<VolumeMount> keys{
+      {"claim", one_line_type(), &VolumeMount::claim, "The name of a PersistentVolumeClaim"},
+      {"host", path, &VolumeMount::host, "A path on the node"},
+      {"path", path, &VolumeMount::path, "Where pods see it. The default is `host`."},
+      {"read_only", takes::flag(), &VolumeMount::is_read_only, "Whether pods may only read it"}};
   return keys;
 }
 
 void read_volumes(Settings& settings, const YamlNode& list) {
   for (const YamlNode* item : read_items(list)) {
-    Volume volume;
+    VolumeMount volume;
     volume_keys().read_section(*item, "volumes", volume);
     if (volume.path.empty()) volume.path = volume.host;
     if (volume.claim.empty() == volume.host.empty() || volume.path.empty()) {
       throw item->place.error("a volume is either {claim: NAME, path: PATH} or {host: PATH, path: PATH}.");
     }
-    if (std::ranges::count(settings.volumes, volume.path, &Volume::path) > 0) {
+    if (std::ranges::count(settings.volumes, volume.path, &VolumeMount::path) > 0) {
       throw item->place.error(fmt::format("two volumes have the path {}.", volume.path));
     }
     settings.volumes.push_back(std::move(volume));

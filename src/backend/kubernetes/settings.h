@@ -20,7 +20,7 @@ struct Scope {
 };
 
 // One item of `volumes`. It has either a claim or a path on the node.
-struct Volume {
+struct VolumeMount {
   std::string claim;
   std::string host;
   std::string path;
@@ -31,7 +31,7 @@ struct Volume {
 struct Settings : Scope {
   std::string image;
   std::optional<uint32_t> max_pods;
-  std::vector<Volume> volumes;
+  std::vector<VolumeMount> volumes;
   YamlNode pod{.kind = YamlNode::Kind::map};  // Its own container is named kContainerName.
   Duration idle = std::chrono::seconds(60);
   Duration start_timeout = std::chrono::seconds(30);
