@@ -31,7 +31,24 @@ if(SKBUILD)
 endif()
 
 include(cmake/Dependencies.cmake)
-add_subdirectory(python)
+
+# Builds a library of one function, which returns the files of `folder` that the further arguments match.
+function(onward_embed library function folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/ OUTPUT_VARIABLE patterns)
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
+  add_custom_command(
+    OUTPUT ${function}.cpp
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DSOURCE=${PROJECT_SOURCE_DIR}/${folder} "-DPATTERNS=${ARGN}"
+            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFiles.cmake
+    DEPENDS ${files} cmake/EmbedFiles.cmake
+    VERBATIM)
+  add_library(${library} STATIC ${function}.cpp)
+  set_target_properties(${library} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+# A trial's own Python needs no installation of the package, and `onward init` none of the examples.
+onward_embed(onward_python python_files python onward/*.py startup/*.py)
+onward_embed(onward_starters starter_files examples gate/*.yaml gate/*.py huggingface/*.yaml huggingface/*.py function/*.py)
 add_subdirectory(web)
 add_subdirectory(src)
 include(cmake/Package.cmake)

@@ -10,6 +10,27 @@
 #include "store/worker_watch.h"
 
 namespace onward {
+namespace {
+
+// A message names its subject at the start and its cause at the end, so the middle is what goes.
+std::string without_middle(std::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  return fmt::format("{} [{} bytes left out] {}", valid_utf8(text.substr(0, max_bytes / 2)),
+                     with_commas(text.size() - max_bytes),
+                     valid_utf8(text.substr(text.size() - max_bytes / 2)));
+}
+
+// Any message may quote the user's input, which can be of any length.
+std::string abridged(std::string_view message) {
+  constexpr size_t kMaxLineBytes = 2'000;
+  constexpr size_t kMaxMessageBytes = 20'000;
+  Strings lines;
+  for (const std::string_view line : split(message, '\n'))
+    lines.push_back(without_middle(line, kMaxLineBytes));
+  return without_middle(join(lines, "\n"), kMaxMessageBytes);
+}
+
+}  // namespace
 
 FormatFlag FormatFlag::with_junit() {
   FormatFlag flag;
@@ -94,9 +115,9 @@ void print_rows(const std::vector<Row>& rows, Format format, const MetricCatalog
 }
 
 void print_message(std::string_view message) { os::write_err(printable_lines(message) + "\n"); }
-void print_note(std::string_view message) { print_message(fmt::format("note: {}", message)); }
-void print_warning(std::string_view message) { print_message(fmt::format("warning: {}", message)); }
-void print_error(std::string_view message) { print_message(fmt::format("error: {}", message)); }
+void print_note(std::string_view message) { print_message("note: " + abridged(message)); }
+void print_warning(std::string_view message) { print_message("warning: " + abridged(message)); }
+void print_error(std::string_view message) { print_message("error: " + abridged(message)); }
 
 void confirm(std::string_view question) {
   if (!os::is_terminal(os::Stream::in) || !os::is_terminal(os::Stream::err)) return;

@@ -1,10 +1,16 @@
 #include "cli/starter_spec.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "base/path.h"
 #include "os/file_system.h"
 
 namespace onward {
+
+// cmake/EmbedFiles.cmake defines this. Paths and texts alternate, and a null ends the list.
+const char* const* starter_files();
+
 namespace {
 
 constexpr std::string_view kStarter = R"(# An Onward spec. Only `command` is required.
@@ -51,6 +57,34 @@ void check_new_spec_path(const std::string& path) {
 void write_starter_spec(const std::string& path) {
   check_new_spec_path(path);
   os::disk().overwrite(path, kStarter);
+}
+
+const std::vector<Starter>& tutorial_starters() {
+  static const std::vector<Starter> starters{
+      {"gate", "gate.yaml", "Commit them to the branch main, and then: onward run"},
+      {"huggingface", "huggingface.yaml", "With torch, transformers and accelerate installed: onward run"},
+      {"function", "study.py", "With cloudpickle and pandas installed: python"}};
+  return starters;
+}
+
+Strings write_tutorial_starter(const Starter& starter, const std::string& path) {
+  check_new_spec_path(path);
+  std::map<std::string, std::string_view> texts;
+  for (const char* const* entry = starter_files(); *entry; entry += 2) {
+    if (parent_of(entry[0]) != starter.name) continue;
+    const std::string name = file_name_of(entry[0]);
+    const std::string target = name == starter.main_file ? path : path.substr(0, path.rfind('/') + 1) + name;
+    if (os::disk().inspect(target) || !texts.emplace(target, entry[1]).second) {
+      throw bad_input("the starter '{}' has a {} of its own. Use a folder that has none.", starter.name,
+                      name);
+    }
+  }
+  Strings paths;
+  for (const auto& [target, text] : texts) {
+    os::disk().overwrite(target, text);
+    paths.push_back(target);
+  }
+  return paths;
 }
 
 }  // namespace onward

@@ -142,6 +142,9 @@ ResultsFile read_results_file(std::string_view text, std::string_view file, cons
   ResultsFile results{.named = named};
   std::optional<CsvTable> table;
   const bool is_tools_text = read_tool_text(text, file, "", results);
+  if (!is_tools_text && (trim(text).starts_with("```") || trim(text).starts_with("~~~"))) {
+    throw bad_input("{} starts with a Markdown fence. Keep only the lines between the two fences.", file);
+  }
   if (!is_tools_text && !holds_json(text)) {
     table = parse_results_table(text, file, results);
     if (contains(table->columns, "statuses.ok")) throw summary_as_source(file);

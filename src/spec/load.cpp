@@ -11,6 +11,7 @@
 #include "spec/keys.h"
 #include "spec/launch_keys.h"
 #include "spec/overlay.h"
+#include "spec/pasted_text.h"
 #include "spec/policy_keys.h"
 #include "spec/pytest_keys.h"
 #include "spec/revision_keys.h"
@@ -51,11 +52,7 @@ class Loader {
     if (spec_.source.shard.index >= spec_.source.shard.count) {
       throw cannot_go_on("the run's record of its spec names a shard that cannot exist.");
     }
-    YamlNode root = parse_yaml({spec_.source.name, spec_.source.text});
-    if (root.is_null()) throw root.place.error("the spec is empty. 'onward init' writes one to start from.");
-    if (!root.is_map()) {
-      throw root.place.error("a spec is a map of keys, starting with one like 'command: ./bench'.");
-    }
+    YamlNode root = parse_root();
     for (const std::string& assignment : spec_.source.overrides) apply_override(root, assignment);
     check_spec_keys(root);
     read_run_keys(root, spec_);
@@ -79,6 +76,22 @@ class Loader {
   }
 
  private:
+  YamlNode parse_root() const {
+    const SourceText text{spec_.source.name, spec_.source.text};
+    // A run's record of its spec has no folder, and must load as it always has.
+    if (folder_) check_json_file(text);
+    try {
+      YamlNode root = parse_yaml(text);
+      if (root.is_null())
+        throw root.place.error("the spec is empty. 'onward init' writes one to start from.");
+      if (!root.is_map())
+        throw root.place.error("a spec is a map of keys, starting with one like 'command: ./bench'.");
+      return root;
+    } catch (const Error& error) {
+      throw explain_pasted_text(text, error);
+    }
+  }
+
   static std::vector<YamlEntry> variants_of(const YamlNode& root) {
     const YamlNode* scenarios = given(root, "scenarios");
     if (!scenarios) return {{"", root.place, root}};

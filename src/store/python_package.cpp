@@ -7,7 +7,7 @@
 
 namespace onward {
 
-// cmake/EmbedPython.cmake defines this. Paths and texts alternate, and a null ends the list.
+// cmake/EmbedFiles.cmake defines this. Paths and texts alternate, and a null ends the list.
 const char* const* python_files();
 
 namespace {

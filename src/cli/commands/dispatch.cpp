@@ -17,25 +17,44 @@
 namespace onward {
 namespace {
 
+struct CommandGroup {
+  std::string_view task;
+  std::vector<CommandInfo (*)()> commands;
+};
+
+const std::vector<CommandGroup>& command_groups() {
+  static const std::vector<CommandGroup> groups{
+      {"Run trials", {init_command, plan_command, run_command, stop_command, cancel_command}},
+      {"Watch a run", {status_command, serve_command, list_command}},
+      {"Look at one trial", {show_command, logs_command, metrics_command}},
+      {"Read the results",
+       {results_command, summary_command, report_command, sql_command, tensorboard_command}},
+      {"Judge benchmarks", {compare_command, speedup_command, history_command, bisect_command}},
+      {"Tune a model", {best_command, importance_command, check_resume_command, replay_command}},
+      {"Look after runs and machines",
+       {clean_command, verify_command, doctor_command, schema_command, completions_command}}};
+  return groups;
+}
+
 std::vector<CommandInfo> all_commands() {
   std::vector<CommandInfo> commands;
-  for (const auto make :
-       {run_command,         plan_command,         init_command,       status_command,     list_command,
-        results_command,     summary_command,      speedup_command,    compare_command,    history_command,
-        sql_command,         report_command,       serve_command,      show_command,       logs_command,
-        metrics_command,     best_command,         importance_command, replay_command,     bisect_command,
-        tensorboard_command, check_resume_command, verify_command,     clean_command,      stop_command,
-        cancel_command,      doctor_command,       schema_command,     completions_command}) {
-    commands.push_back(make());
+  for (const CommandGroup& group : command_groups()) {
+    for (const auto make : group.commands) commands.push_back(make());
   }
   return commands;
 }
 
-std::string overview(const std::vector<CommandInfo>& commands) {
+std::string overview() {
   std::string text =
       "Onward runs a matrix of benchmarks or a sweep of training jobs to the end, whatever "
-      "crashes.\n\nUsage: onward COMMAND [ARGUMENTS]\n\n";
-  for (const CommandInfo& info : commands) text += fmt::format("  {:<13} {}\n", info.name, info.summary);
+      "crashes.\n\nUsage: onward COMMAND [ARGUMENTS]\n";
+  for (const CommandGroup& group : command_groups()) {
+    text += fmt::format("\n{}:\n", group.task);
+    for (const auto make : group.commands) {
+      const CommandInfo info = make();
+      text += fmt::format("  {:<13} {}\n", info.name, info.summary);
+    }
+  }
   return text +
          "\nStart with 'onward init', or: onward run -p seconds=0.1,0.2 -- sleep {{seconds}}\n"
          "'onward COMMAND --help' has each command's flags, and 'onward --version' the version.\n";
@@ -108,7 +127,7 @@ ExitCode parse_and_run(CommandInfo& info, Strings arguments) {
 ExitCode choose_and_run(Strings arguments) {
   std::vector<CommandInfo> commands = all_commands();
   if (arguments.empty()) {
-    os::write_err(overview(commands));
+    os::write_err(overview());
     return ExitCode::bad_input;
   }
   if (arguments[0] == kCompleteWords) {
@@ -123,7 +142,7 @@ ExitCode choose_and_run(Strings arguments) {
   const std::string name = arguments[0];
   if (is_one_of(name, "help --help -h --version")) {
     os::write_out(name == "--version" ? fmt::format("onward {} (run format {})\n", version(), kRunFormat)
-                                      : overview(commands));
+                                      : overview());
     return ExitCode::ok;
   }
   Strings names;
