@@ -62,7 +62,7 @@ def visit(browser: Browser, address: str) -> tuple[dict[str, float], bool]:
     """Returns the seconds of each step of a visit, and whether the worst trial's curve has its spike."""
     page = browser.new_page()
     took = {"open": until_drawn(page, lambda: page.goto(address), "main")}
-    for tab in ["Matrix", "Curves", "Timeline", "Trials"]:
+    for tab in ["Matrix", "Parallel", "Curves", "Timeline", "Trials"]:
         link = page.locator("nav").get_by_text(tab)
         took[tab] = until_drawn(page, link.click, f"#view-{tab.lower()}")
     box = page.get_by_role("searchbox")

@@ -52,10 +52,12 @@ python_in_use() { python3 -c 'import sys; print(sys.base_prefix, sys.version)'; 
 # What the tests of the report's page drive.
 need_browser() {
   command -v "${ONWARD_BROWSER:-chromium}" >/dev/null || need_packages chromium
+  command -v "${ONWARD_FIREFOX:-firefox-esr}" >/dev/null || need_packages firefox-esr
   need_packages fonts-dejavu-core fonts-liberation
+  need_node_tools
 }
 
-# Puts the page's linter, formatter and type checker in web/node_modules. npm has a cache of its own.
+# Puts the page's linter, formatter, type checker and axe-core in web/node_modules. npm has a cache of its own.
 need_node_tools() {
   local stamp=web/node_modules/installed
   cmp -s web/package-lock.json "$stamp" && return

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "analysis/measurement_warnings.h"
 #include "analysis/variants.h"
@@ -240,6 +241,8 @@ class SpeedupAnalysis {
     const Group& first = *snapshot.groups.front();
     VariantSpeedups found{snapshot.variant, batch_of(first).time, batch_of(first).source, false,
                           is_baseline(snapshot.variant)};
+    found.batch = first.example->batch;
+    found.is_baseline_variant = found.is_baseline;
     std::map<std::string, size_t> positions;
     std::vector<std::vector<Estimate>> by_workload;
     for (const Group* group : snapshot.groups) {
@@ -308,15 +311,36 @@ class SpeedupAnalysis {
     return by == variants_.names() ? "" : " Try --by " + shell_quote(join(by, ",")) + ".";
   }
 
-  // In a history, a variant's latest results may be older than the others'.
-  void warn_of_older_results() {
-    const auto newest = std::ranges::max(result_.history, {}, &VariantSpeedups::time).time;
-    if (!newest || !std::ranges::all_of(data_.batches, &Batch::is_part_of_history)) return;
-    for (const VariantSpeedups& each : result_.history) {
-      if (!each.is_latest || !each.time || each.time == newest || is_baseline(each.variant)) continue;
+  // Returns the latest results of a variant that was measured beside `results`, and again since, or else
+  // null.
+  const VariantSpeedups* later_rerun(const VariantSpeedups& results) const {
+    std::set<std::string> beside;
+    const VariantSpeedups* rerun = nullptr;
+    for (const VariantSpeedups& other : result_.history) {
+      if (other.batch == results.batch) {
+        beside.insert(other.variant.canonical());
+      } else if (beside.contains(other.variant.canonical())) {
+        rerun = &other;
+      }
+    }
+    return rerun;
+  }
+
+  // A variant's latest results may be older than the others', as when one night has left it out.
+  void mark_outdated_results() {
+    const VariantSpeedups& newest = *std::ranges::max_element(result_.history, {}, &VariantSpeedups::time);
+    const bool has_dates = std::ranges::all_of(data_.batches, &Batch::is_part_of_history);
+    const auto name_of_date = [&](const VariantSpeedups& results) {
+      return has_dates && results.time ? format_timestamp(*results.time) : results.source;
+    };
+    for (VariantSpeedups& each : result_.history) {
+      if (!each.is_latest || (has_dates && (!each.time || each.time == newest.time))) continue;
+      const VariantSpeedups* later = has_dates ? &newest : later_rerun(each);
+      each.is_outdated = later != nullptr;
+      if (!later || each.is_baseline_variant) continue;
       result_.warnings.push_back(fmt::format("{} = {} has no results from {}, so its latest are from {}.",
-                                             question_.by, each.variant.spelling(), format_timestamp(*newest),
-                                             format_timestamp(*each.time)));
+                                             question_.by, each.variant.spelling(), name_of_date(*later),
+                                             name_of_date(each)));
     }
   }
 
@@ -325,7 +349,7 @@ class SpeedupAnalysis {
       result_.warnings.push_back(
           fmt::format("no variant but the baseline has a value of {}.", question_.metric));
     }
-    warn_of_older_results();
+    mark_outdated_results();
     for (const Strings& lines :
          {left_out_.lines("other cell"), measurement_warnings(groups_, {question_.metric}, data_.catalog)}) {
       result_.warnings.insert(result_.warnings.end(), lines.begin(), lines.end());

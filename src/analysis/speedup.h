@@ -36,6 +36,9 @@ struct VariantSpeedups {
   bool is_baseline = false;  // whether these are the results that the others are measured against
   std::vector<WorkloadSpeedup> workloads;
   std::optional<Estimate> geomean;
+  uint32_t batch = 0;                // in Dataset::batches
+  bool is_baseline_variant = false;  // whether these are the baseline's results, of whatever date
+  bool is_outdated = false;  // whether these are its latest results, and other variants have later ones
 
   // Returns the speedups of the workloads that have one.
   std::vector<double> values() const;

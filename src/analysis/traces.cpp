@@ -76,7 +76,7 @@ std::vector<Trace> traces_of(const Samples& samples) {
   for (const Series& series : samples.all()) {
     Trace trace{series.name, Trace::Axis::step, series.points};
     if (!series.is_list && std::ranges::any_of(trace.points, has_step)) {
-      std::erase_if(trace.points, std::not_fn(has_step));
+      trace.without_step = std::erase_if(trace.points, std::not_fn(has_step));
     } else {
       trace.axis = Trace::Axis::sample;
       for (size_t i = 0; i < trace.points.size(); ++i) trace.points[i].step = static_cast<double>(i + 1);

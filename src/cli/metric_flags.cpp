@@ -18,14 +18,26 @@ Strings names_across(std::initializer_list<const Dataset*> datasets, Fields Row:
   return without_duplicates(names);
 }
 
+std::optional<std::string> timing_among(const Strings& metrics) {
+  for (const char* name : {"wall_s", "real_time_s", "mean_s", "total_time", "time_s"}) {
+    if (contains(metrics, name)) return name;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string usual_timing(const Dataset& data) {
   const Strings known = names_in(data.rows, &Row::metrics);
-  for (const char* name : {"wall_s", "real_time_s", "mean_s", "total_time", "time_s"}) {
-    if (contains(known, name)) return name;
-  }
+  if (const auto timing = timing_among(known)) return *timing;
   throw bad_input("say which metric with --metric. {}", suggest("", known, "The metrics are"));
+}
+
+// A run is timed by wall_s, whatever goals its spec has. Another tool's file may name its main metric.
+std::optional<std::string> usual_speedup_metric(const Dataset& data) {
+  const Strings known = names_in(data.rows, &Row::metrics);
+  const Strings& main = data.catalog.with_goals();
+  return main.empty() || contains(known, "wall_s") ? timing_among(known) : main.front();
 }
 
 MetricFlag::MetricFlag(const std::string& text) : name(text) {

@@ -9,6 +9,9 @@ namespace onward {
 // Returns the timing metric to use when none is named, such as wall_s. It throws if the rows have none.
 std::string usual_timing(const Dataset& data);
 
+// Returns the metric that `onward speedup` compares when none is named, or nothing if there is no usual one.
+std::optional<std::string> usual_speedup_metric(const Dataset& data);
+
 // The parsed value of --metric, which is NAME, NAME:min or NAME:max.
 struct MetricFlag {
   explicit MetricFlag(const std::string& text);

@@ -1,6 +1,7 @@
 #include "cli/page_flags.h"
 
 #include "base/path.h"
+#include "base/shell_quote.h"
 #include "cli/history_flags.h"
 #include "cli/locate.h"
 #include "cli/metric_flags.h"
@@ -76,19 +77,39 @@ ReportData PageFlags::read(FollowedRuns* followed) const {
   return report;
 }
 
-std::optional<History> PageFlags::history_of(const Dataset& data, const ReadOptions& options) const {
+void PageFlags::add_speedups(ReportData& report) const {
+  const Dataset& data = report.data;
+  if (by_ && baseline_) {
+    const Objective objective = report.objective ? *report.objective : Objective{usual_timing(data)};
+    const SpeedupQuestion question{objective.metric, objective.goal, *by_, *baseline_, flags_.key()};
+    report.speedups.push_back({question, compute_speedups(data, question)});
+  } else {
+    add_default_speedups(report, flags_.key());
+  }
+  if (report.speedups.empty() || report.is_objective_named) return;
+  const std::string& metric = report.speedups.front().question.metric;
+  if (const auto usual = usual_speedup_metric(data); usual && *usual != metric) {
+    report.data.notes.push_back(
+        report.speedup_note = fmt::format(
+            "the speedups compare {}. 'onward speedup' compares {}, unless it is given --metric {}.", metric,
+            *usual, shell_quote(metric)));
+  }
+}
+
+void PageFlags::add_history(ReportData& report, const ReadOptions& options) const {
   const std::vector<Source> sources = locate_sources(sources_);
   // The other views take the rows of a table's dates for repeats, so files are read again for this one.
   const bool has_files = !std::ranges::all_of(sources, &Source::is_run);
   const Dataset dated = has_files ? flags_.read(sources, with_dates_and_commits(options)) : Dataset();
   Strings key = flags_.key();
   if (by_ && !key.empty()) add_unique(key, *by_);
-  const Dataset& used = has_files ? dated : data;
-  if (sequence_of(used, {.key = key}).runs.size() < 2) return std::nullopt;
+  const Dataset& used = has_files ? dated : report.data;
+  if (sequence_of(used, {.key = key}).runs.size() < 2) return;
   try {
-    return find_history(used, history_question(used, list_flag(metrics_), key, threshold_));
-  } catch (const Error&) {
-    return std::nullopt;  // The user did not ask for a history, so sources that form none are no error.
+    report.history = find_history(used, history_question(used, list_flag(metrics_), key, threshold_));
+  } catch (const Error& error) {
+    // The user did not ask for a history, so sources that form none are no error.
+    if (!key.empty()) report.data.notes.push_back(fmt::format("there is no history: {}", error.what()));
   }
 }
 
@@ -102,15 +123,12 @@ void PageFlags::answer_questions(ReportData& report, const ReadOptions& options)
   }
   for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
 
-  if (by_ && baseline_) {
-    const Objective objective = report.objective ? *report.objective : Objective{usual_timing(data)};
-    const SpeedupQuestion question{objective.metric, objective.goal, *by_, *baseline_, flags_.key()};
-    report.speedups.push_back({question, compute_speedups(data, question)});
-  } else {
-    report.speedups = default_speedups(report);
+  add_speedups(report);
+  add_history(report, options);
+  if (!flags_.key().empty() && report.speedups.empty() && !report.history && !against_) {
+    report.data.warnings.add("key",
+                             "--key has no effect, since there are no speedups, history or --against.");
   }
-
-  report.history = history_of(data, options);
   if (threshold_ && !against_ && !report.history) {
     throw bad_input("--threshold needs --against or several runs, to say what to compare with.");
   }
@@ -121,9 +139,7 @@ void PageFlags::answer_questions(ReportData& report, const ReadOptions& options)
   report.comparison = compare(before, data, objectives_to_compare(metrics, before, data), flags_.key(),
                               parse_threshold(threshold_.value_or("5%")));
   report.data.warnings.add(before.warnings);
-  const Strings& alerts = report.comparison->alerts;
-  report.comparison->warnings.insert(report.comparison->warnings.begin(), alerts.begin(), alerts.end());
-  for (const std::string& alert : alerts) report.data.warnings.add(alert, alert);
+  for (const std::string& alert : report.comparison->alerts) report.data.warnings.add(alert, alert);
 }
 
 }  // namespace onward

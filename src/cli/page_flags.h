@@ -20,7 +20,8 @@ class PageFlags {
 
  private:
   void answer_questions(ReportData& report, const ReadOptions& options) const;
-  std::optional<History> history_of(const Dataset& data, const ReadOptions& options) const;
+  void add_speedups(ReportData& report) const;
+  void add_history(ReportData& report, const ReadOptions& options) const;
 
   Strings sources_;
   std::optional<std::string> title_;

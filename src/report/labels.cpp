@@ -37,6 +37,16 @@ Strings by_interest(Strings metrics) {
   return metrics;
 }
 
+std::string describe_change(double change) { return fmt::format("{:+.1f}%", 100 * change); }
+
+std::string describe_overall(const OverallChange& overall) {
+  const std::string subject = fmt::format("Geometric mean of {}{}{}", overall.objective.metric,
+                                          overall.variant.empty() ? "" : " for ", overall.variant);
+  if (!overall.change) return subject + ": none, since no cell is above 0 on both sides.";
+  return fmt::format("{}: {} over {} of {}.", subject, describe_change(*overall.change),
+                     with_commas(overall.cells), count_of(overall.all_cells, "cell"));
+}
+
 std::string describe_method(const Comparison& comparison) {
   const auto count = [&](NoiseTest test) -> uint64_t {
     return std::ranges::count_if(comparison.differences, [&](const Difference& d) {

@@ -14,6 +14,10 @@ std::string trial_label(const TrialDef& trial);
 // Returns a text such as "8 ok, 2 failed".
 std::string describe_counts(const StatusCounts& counts);
 
+// Returns a text such as "+12.5%".
+std::string describe_change(double change);
+// Returns a sentence such as "Geometric mean of wall_s: +3.1% over 12 of 84 cells."
+std::string describe_overall(const OverallChange& overall);
 // Returns a sentence that says how the verdicts of a comparison were reached.
 std::string describe_method(const Comparison& comparison);
 

@@ -6,6 +6,7 @@
 
 #include "analysis/measurement_warnings.h"
 #include "report/labels.h"
+#include "spec/identity.h"
 
 namespace onward {
 namespace {
@@ -13,6 +14,11 @@ namespace {
 std::string name_of_cell(const Row& row) {
   const std::string name(trim(row.scenario + " " + describe_params(row.params)));
   return name.empty() || row.is_member ? short_id(row.trial) : name;
+}
+
+std::string name_of_batch(const Batch& batch) {
+  return batch.is_part_of_history && batch.time ? "the results of " + format_timestamp(*batch.time)
+                                                : batch.source;
 }
 
 std::optional<std::string> mixed_steps_warning(const std::vector<RankedCell>& cells) {
@@ -107,6 +113,43 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
     break;
   }
   return warnings;
+}
+
+std::optional<std::string> outdated_winner_warning(const std::vector<RankedCell>& cells,
+                                                   const Objective& objective, const Dataset& data) {
+  if (data.batches.size() < 2) return std::nullopt;
+  const bool are_dated =
+      std::ranges::all_of(data.batches, [](const Batch& batch) { return batch.time.has_value(); });
+  const auto age_of = [&](const Row& row) {
+    return std::pair(are_dated ? data.batches[row.batch].time : std::nullopt, row.batch);
+  };
+  const Row& winner = data.rows[cells.front().rows.front()];
+  const auto cell_of = [](const Row& row) { return cell_hash(row.scenario, params_hash(row.params)); };
+  const uint64_t own_cell = cell_of(winner);
+  std::set<uint64_t> beside;
+  for (const Row& row : data.rows) {
+    if (row.batch == winner.batch) beside.insert(cell_of(row));
+  }
+  const Row* latest_own = &winner;
+  const Row* latest_beside = &winner;
+  for (const Row& row : data.rows) {
+    if (!is_finished(row.status) || !beside.contains(cell_of(row))) continue;
+    const Row*& latest = cell_of(row) == own_cell ? latest_own : latest_beside;
+    if (age_of(row) > age_of(*latest)) latest = &row;
+  }
+  if (latest_own == &winner) {
+    if (latest_beside == &winner) return std::nullopt;
+    return fmt::format("the winner was not run again in {}, as other cells were.",
+                       name_of_batch(data.batches[latest_beside->batch]));
+  }
+  const auto ranked = std::ranges::find_if(cells, [&](const RankedCell& cell) {
+    const Row& row = data.rows[cell.rows.front()];
+    return row.batch == latest_own->batch && cell_of(row) == own_cell;
+  });
+  return fmt::format("the winner is not the latest result of its cell. In {}, that cell {}.",
+                     name_of_batch(data.batches[latest_own->batch]),
+                     ranked != cells.end() ? "has " + describe_score(*ranked, objective, data.catalog)
+                                           : fmt::format("is not ranked ({})", name_of(latest_own->status)));
 }
 
 Strings warnings_about(const BestTrial& best, const Dataset& data) {

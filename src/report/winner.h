@@ -20,6 +20,10 @@ std::string describe_other_means(const RankedCell& cell, const std::vector<Objec
 Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& objective,
                         const MetricCatalog& catalog, const std::function<Row(size_t)>& row_at);
 
+// Returns a warning if a later source among `data` has run the winner's cell again, or the cells beside it.
+std::optional<std::string> outdated_winner_warning(const std::vector<RankedCell>& cells,
+                                                   const Objective& objective, const Dataset& data);
+
 // Returns the winner_warnings of `best`, and then any warning about its checkpoint.
 Strings warnings_about(const BestTrial& best, const Dataset& data);
 

@@ -1,5 +1,7 @@
 """Headless Chromium. A test fails if its page logs anything or reaches for anything else."""
 
+import contextlib
+import csv
 import os
 import shutil
 
@@ -19,8 +21,27 @@ CHART_OF = """(element) => {
     rules: chart.config.options.plugins.rules.rules,
     x: chart.scales.x.type,
     y: chart.scales.y.type,
+    limits: { x: [chart.scales.x.min, chart.scales.x.max], y: [chart.scales.y.min, chart.scales.y.max] },
+    ticks: { x: chart.scales.x.ticks.map(({ label }) => label), y: chart.scales.y.ticks.map(({ label }) => label) },
   };
 }"""
+
+POINT_OF = """(element, [dataset, index]) => {
+  const chart = Chart.getChart(element.querySelector("canvas"));
+  const { x, y } = chart.getDatasetMeta(dataset).data[index];
+  const { data, tip } = chart.data.datasets[dataset];
+  return { position: { x, y }, tip: (data[index].tip ?? tip)(data[index]) };
+}"""
+
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+CHROMIUM = pytest.StashKey()
 
 
 class Viewer:
@@ -42,6 +63,10 @@ class Viewer:
         self.page.goto("about:blank")
         self.page.goto(address)
         self.settle()
+
+    def elsewhere(self, **device):
+        """Another viewer, as on a phone or in another time zone."""
+        return viewer_in(self.lab, self.page.context.browser, **device)
 
     def report(self, *arguments):
         self.lab.onward("report", *arguments)
@@ -84,6 +109,20 @@ class Viewer:
         """What Chart.js was given to draw."""
         return self.page.get_by_role("img", name=label).evaluate(CHART_OF)
 
+    def point(self, label, dataset, index):
+        """Where a point is on its chart, and the lines of its tooltip."""
+        return self.page.get_by_role("img", name=label).evaluate(POINT_OF, [dataset, index])
+
+    def save(self, button):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=button).click()
+        download.value.save_as(path := self.lab.folder / "saved" / download.value.suggested_filename)
+        return path
+
+    def saved_csv(self, table):
+        with open(self.save(f"Save CSV: {table}"), encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
     def tour(self):
         """Opens every view in both themes and on a phone, where none may be wider than the screen."""
         for scheme, width in [("dark", 360), ("light", 1280)]:
@@ -96,14 +135,38 @@ class Viewer:
                 assert self.page.locator("img").count() == 0, tab
 
 
-@pytest.fixture
-def viewer(lab):
-    chromium = shutil.which(os.environ.get("ONWARD_BROWSER", "chromium"))
-    if not chromium:
-        cannot_run("there is no chromium on the PATH; scripts/test --all installs it, or set ONWARD_BROWSER")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        viewer = Viewer(lab, browser.new_page(locale="en-US"))
+def chromium_of(module):
+    """The tests of one file share a browser."""
+    if CHROMIUM not in module.stash:
+        path = shutil.which(os.environ.get("ONWARD_BROWSER", "chromium"))
+        if not path:
+            cannot_run(
+                "there is no chromium on the PATH; scripts/test --all installs it, or set ONWARD_BROWSER"
+            )
+        playwright = sync_playwright().start()
+        module.addfinalizer(playwright.stop)
+        # Users have scrollbars, and one that appears makes lines wrap anew.
+        module.stash[CHROMIUM] = playwright.chromium.launch(
+            executable_path=path, args=CHROMIUM_FLAGS, ignore_default_args=["--hide-scrollbars"]
+        )
+
+        def close():
+            module.stash[CHROMIUM].close()
+            del module.stash[CHROMIUM]
+
+        module.addfinalizer(close)
+    return module.stash[CHROMIUM]
+
+
+@contextlib.contextmanager
+def viewer_in(lab, chromium, **device):
+    with chromium.new_context(locale="en-US", **device) as context:
+        viewer = Viewer(lab, context.new_page())
         yield viewer
-        browser.close()
     viewer.check()
+
+
+@pytest.fixture
+def viewer(lab, request):
+    with viewer_in(lab, chromium_of(request.node.getparent(pytest.Module))) as viewer:
+        yield viewer

@@ -2,22 +2,15 @@
 
 import json
 import subprocess
-import sys
 from itertools import product
 
 import pytest
 from browser import HOSTILE, expect
 from browser import viewer as viewer
-from lab import MEMBER
+from pages import population, reporting
 from stand_in_gpus import H100
 
 pytestmark = pytest.mark.slow
-
-
-def reporting(lab, script, **keys):
-    """A spec whose trials run some lines of Python."""
-    lab.write("trial.py", "import onward, sys\np = onward.params()\n" + script)
-    lab.spec(command=[sys.executable, "-S", "trial.py"], **keys)
 
 
 def test_the_matmul_example_from_the_headline_to_one_trial(lab, viewer):
@@ -47,6 +40,7 @@ def test_the_matmul_example_from_the_headline_to_one_trial(lab, viewer):
     page.get_by_label("Rows", exact=True).select_option("dtype")
     page.get_by_label("M", exact=True).select_option("=512")
     assert page.locator(".heat tbody tr th:first-child").all_inner_texts() == ["float32", "float64", "int32"]
+    expect(page.get_by_text("Only the cells with M=512.")).to_have_count(2)
 
     viewer.go("Trials")
     assert viewer.column("trial") == [row["trial"][:8] for row in rows]
@@ -132,13 +126,7 @@ def test_gpu_use_is_drawn_and_each_gpu_is_a_slot(lab, viewer, gpus):
 
 
 def test_a_population_has_its_lineage_and_schedule(lab, viewer):
-    lab.spec(
-        command=MEMBER,
-        matrix={"lr": [0.005, 0.01, 0.05, 0.1]},
-        steps=12,
-        objective={"metric": "q", "goal": "max"},
-        pbt={"interval": 4, "sync": True, "mutate": {"lr": {"log_uniform": [0.005, 0.1]}}},
-    )
+    population(lab)
     lab.run()
     members = [lab.show(index) for index in range(4)]
     clone = max(members, key=lambda member: len(member["schedule"]))
@@ -173,6 +161,8 @@ onward.report(latency_s={"eager": 4, "fused": 2 if old else 1 if p["model"] == "
     assert len(fused) == 2
     viewer.go("Trials")
     assert viewer.column("source") == ["old"] * 6 + ["new"] * 6
+    viewer.page.get_by_role("searchbox").fill("source=./new")
+    assert viewer.column("source") == ["new"] * 6
     viewer.page.locator("tbody a").last.click()
     expect(viewer.page.get_by_role("log")).to_have_text("it broke")
     viewer.tour()

@@ -1,42 +1,13 @@
 """`serve`, and how `report` treats its file and its flags."""
 
-import http.client
-import json
 import re
-import socket
-import subprocess
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
 from browser import HOSTILE, expect
 from browser import viewer as viewer
-from lab import GATED, PATIENCE_S, wait_for
-
-REPORT_CURVE = """printf '{"step": %d, "loss": 1}\\n' 1 2 >> "$ONWARD_METRICS\""""
-IS_SCROLLED_TO_END = "(log) => log.scrollTop > 0 && log.scrollHeight - log.scrollTop - log.clientHeight < 2"
-
-
-class Server:
-    def __init__(self, lab, *arguments):
-        self.process = lab.start(command=("serve", *arguments), stdout=subprocess.PIPE)
-        self.url = self.process.stdout.readline().decode().strip()
-        assert self.url, lab.read("background.log")
-        self.port, self.home = urlsplit(self.url).port, urlsplit(self.url).path
-
-    def ask(self, path, method="GET", **options):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
-        connection.request(method, path, **options)
-        response = connection.getresponse()
-        return response.status, response.read().decode()
-
-    def json(self, route):
-        status, body = self.ask(self.home + route)
-        assert status == 200, body
-        return json.loads(body)
-
-    def connect(self):
-        return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE_S)
+from lab import GATED, wait_for
+from pages import IS_SCROLLED_TO_END, REPORT_CURVE, Server
 
 
 @pytest.fixture
@@ -255,18 +226,3 @@ def test_an_opened_spec_stays_open_when_a_card_appears_above_it(lab, viewer):
     lab.open_gate()
     expect(viewer.card("Curves").locator("canvas").first).to_be_visible()
     assert viewer.card("Source").locator("pre").is_visible()
-
-
-@pytest.mark.slow
-def test_the_log_of_a_trial_that_fails_moves_up_and_still_shows_its_end(lab, viewer):
-    lab.spec(command=f"{REPORT_CURVE}; seq 200; {GATED}; exit 1", params={"x": 1})
-    lab.start(launched=1)
-    viewer.open(Server(lab, "spec.yaml").url)
-    viewer.open_trial(lab.trial())
-    log = viewer.page.get_by_role("log")
-    headings = viewer.page.get_by_role("heading", name=re.compile("^(Log|Curves)$"))
-    expect(log).to_contain_text("200")
-    expect(headings).to_have_text(["Curves", "Log"])
-    lab.open_gate()
-    expect(headings).to_have_text(["Log", "Curves"])
-    assert log.evaluate(IS_SCROLLED_TO_END)

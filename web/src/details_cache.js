@@ -23,8 +23,8 @@ export class DetailsCache {
     return this.#loading.size > 0;
   }
 
-  /** Marks the details of running trials as outdated, so that the next request for them reloads them. */
-  expireRunning() {
+  /** Marks the details that change by themselves as outdated, so that the next request for them reloads them. */
+  expireChanging() {
     this.#updateCount++;
   }
 
@@ -46,17 +46,20 @@ export class DetailsCache {
       this.#entries.set(key, entry);
       return { trial, entry };
     });
-    const outdated = entries.filter(({ trial, entry }) => entry.version !== this.#versionOf(trial));
+    const outdated = entries.filter(({ trial, entry }) => entry.version !== this.#versionOf(trial, level));
     if (outdated.length > 0) this.#load(outdated, level);
     return entries.map(({ entry }) => entry.details);
   }
 
   /**
-   * Returns a string that changes whenever the trial's details may have changed.
+   * Returns a string that changes whenever the trial's details may have changed. The page of one trial loads
+   * them at each update, since a run may delete even a finished trial's checkpoints.
    * @param {Trial} trial
+   * @param {DetailLevel} level
    */
-  #versionOf({ status, attempts }) {
-    return `${status} ${attempts} ${status === "running" ? this.#updateCount : ""}`;
+  #versionOf({ status, attempts }, level) {
+    const isChanging = status === "running" || level === "trial";
+    return `${this.source.detailsEdition} ${status} ${attempts} ${isChanging ? this.#updateCount : ""}`;
   }
 
   /**
@@ -64,7 +67,7 @@ export class DetailsCache {
    * @param {DetailLevel} level
    */
   #load(wanted, level) {
-    for (const { trial, entry } of wanted) entry.version = this.#versionOf(trial);
+    for (const { trial, entry } of wanted) entry.version = this.#versionOf(trial, level);
     const trials = wanted.map(({ trial }) => trial);
     const loading = this.source.details(trials, level).then(
       (found) => {

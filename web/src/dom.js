@@ -17,14 +17,27 @@ export function h(selector, props = {}, ...content) {
   return preact.h(name, { ...props, class: className || undefined }, ...content);
 }
 
+/** Returns an element of the class `anchor` whose middle is on the screen. */
+function anchorInView() {
+  return [...document.querySelectorAll(".anchor")].find((element) => {
+    const { top, height } = element.getBoundingClientRect();
+    return top + height / 2 > 0 && top + height / 2 < innerHeight;
+  });
+}
+
 /**
- * Updates the children of `parent` to match `content`.
+ * Updates the children of `parent` to match `content`. An element of the class `anchor` keeps its place on the
+ * screen, whatever grows above it.
  * @param {Element} parent
  * @param {Content} content
  */
 export function render(parent, content) {
   const focused = document.activeElement;
+  const anchor = anchorInView();
+  const top = anchor?.getBoundingClientRect().top ?? 0;
   preact.render(content, parent);
+  const shift = anchor?.isConnected ? anchor.getBoundingClientRect().top - top : 0;
+  if (shift !== 0) scrollBy(0, shift);
   // A browser takes the focus from an element that is moved, as a row is when the ranking changes.
   if (focused instanceof HTMLElement && focused !== document.activeElement && focused.isConnected)
     focused.focus({ preventScroll: true });

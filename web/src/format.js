@@ -80,19 +80,44 @@ export function ratio({ value, error }) {
 }
 
 /** @param {number} share */
-export const signedPercent = (share, decimals = 1) =>
-  `${share > 0 ? "+" : ""}${(100 * share).toFixed(decimals)}%`;
-
-/** @param {number} time in seconds since 1970 */
-export const dateAndTime = (time) =>
-  new Date(time * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+const signedPercent = (share, decimals = 1) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(decimals)}%`;
 
 /**
- * @param {string} text
- * @param {number} maxLength
+ * Formats a relative change. A change from 0 is infinite, and so arrives as a string.
+ * @param {number | string} change
  */
-export const shortened = (text, maxLength) =>
-  text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
+export function relativeChange(change) {
+  if (typeof change !== "number") return `${Number(change) > 0 ? "up" : "down"} from 0`;
+  return signedPercent(change, change !== 0 && Math.abs(change) < 0.001 ? 4 : 1);
+}
+
+/** @type {Intl.DateTimeFormatOptions} */
+const LOCAL_TIME = {
+  year: "numeric",
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+  timeZoneName: "short",
+};
+
+/**
+ * Formats a time in the reader's own zone, which it names.
+ * @param {number} time in seconds since 1970
+ */
+export const dateAndTime = (time) => new Date(time * 1000).toLocaleString(undefined, LOCAL_TIME);
+
+/**
+ * Returns a name for each time, which is the same in every time zone. It has the time of day only where the
+ * dates would not tell the times apart.
+ * @param {number[]} times in seconds since 1970
+ */
+export function namesOfTimes(times) {
+  const stamps = times.map((time) => new Date(time * 1000).toISOString().replace("T", " "));
+  const count = new Set(stamps).size;
+  const length = [10, 16, 19].find((end) => new Set(stamps.map((each) => each.slice(0, end))).size === count);
+  return stamps.map((stamp) => stamp.slice(0, length ?? 23) + (length === 10 ? "" : " UTC"));
+}
 
 /**
  * Returns a parameter's value as the spec spells it. Only a fraction of 15 digits or more is rounded, since

@@ -58,7 +58,7 @@ const collator = new Intl.Collator("en", { numeric: true });
  * Returns a sorted copy. In either direction, numbers come first, then text, then missing values.
  * @template T
  * @param {T[]} items
- * @param {(item: T) => string | number | undefined} valueOf
+ * @param {(item: T) => string | number | null | undefined} valueOf
  */
 export function sortedBy(items, valueOf, descending = false) {
   const keyed = items.map((item) => {

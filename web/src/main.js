@@ -1,6 +1,7 @@
 // Starts the page: loads the data, draws it, and draws again when the address, the theme or the data changes.
 import { h, render } from "./dom.js";
 import { pageLayout } from "./layout.js";
+import { followAddress } from "./navigation.js";
 import { Report } from "./report.js";
 import { Route } from "./route.js";
 import { openSource } from "./source.js";
@@ -38,7 +39,7 @@ async function update() {
       !overview && !errorMessage && !report?.trials.some(({ status }) => status === "running");
     if (isUnchanged) return;
     errorMessage = "";
-    detailsCache.expireRunning();
+    detailsCache.expireChanging();
   } catch (error) {
     errorMessage = error instanceof Error ? error.message : String(error);
   }
@@ -57,12 +58,9 @@ async function poll() {
   }
 }
 
-addEventListener("hashchange", () => {
-  const wasInNavigation = document.activeElement?.closest("nav");
+followAddress(() => {
   route = new Route(draw);
   draw();
-  scrollTo(0, 0);
-  if (!wasInNavigation) document.querySelector("main")?.focus({ preventScroll: true });
 });
 followSystemTheme(draw);
 draw();

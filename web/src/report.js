@@ -1,6 +1,8 @@
-import { dateAndTime, formatParameter } from "./format.js";
-import { asNumber, distinct, sortedBy } from "./lists.js";
+import { formatParameter, namesOfTimes } from "./format.js";
+import { asNumber, distinct } from "./lists.js";
+import { shortenedApart } from "./shorten.js";
 import { countByStatus } from "./status.js";
+import { ValueOrder } from "./value_order.js";
 
 /**
  * An axis is something in which trials differ, such as a parameter, the scenario or the source. `of` returns
@@ -10,10 +12,11 @@ import { countByStatus } from "./status.js";
 
 // A report with no more axes than this keeps even the redundant ones.
 const FEW_AXES = 4;
+const MAX_VALUE_LENGTH = 38;
 
 /**
  * Returns a name for each source, without the folders that all share. The dated entries of a history get
- * their date too, or only their date if all come from one file.
+ * their date too, or only their date if all come from one file. Addresses hold these names.
  * @param {Batch[]} sources
  */
 function shortSourceNames(sources) {
@@ -21,13 +24,10 @@ function shortSourceNames(sources) {
   const shared = paths[0]?.findIndex((part, depth) =>
     paths.some((path) => path[depth] !== part || depth === path.length - 1),
   );
-  return sources.map(({ name, time, is_dated }) => {
+  const dates = namesOfTimes(sources.map(({ time, is_dated }) => (is_dated && time) || 0));
+  return sources.map(({ name, time, is_dated }, index) => {
     const shortName = name.split("/").slice(shared).join("/");
-    return !is_dated || !time
-      ? shortName
-      : paths.length > 1
-        ? `${shortName}, ${dateAndTime(time)}`
-        : dateAndTime(time);
+    return !is_dated || !time ? shortName : paths.length > 1 ? `${shortName}, ${dates[index]}` : dates[index];
   });
 }
 
@@ -68,6 +68,11 @@ export class Cell {
  * new overview gets a new Report.
  */
 export class Report {
+  /** @type {Map<string, ValueOrder>} */
+  #orders = new Map();
+  /** @type {Map<string, Map<string | undefined, string>>} */
+  #shortValues = new Map();
+
   /** @param {Overview} overview */
   constructor(overview) {
     for (const { params, metrics } of overview.trials) {
@@ -95,7 +100,8 @@ export class Report {
         ),
     );
     this.objective = overview.metrics.find(({ name }) => name === overview.aim);
-    this.otherObjectives = overview.other_aims.flatMap(
+    /** The objective, and then any further ones. */
+    this.objectives = [overview.aim, ...overview.other_aims].flatMap(
       (aim) => overview.metrics.find(({ name }) => name === aim) ?? [],
     );
     /** The cells of the Pareto front. There are none with one objective. */
@@ -104,6 +110,12 @@ export class Report {
       overview.trials.some(({ metrics }) => typeof metrics[name] === "number"),
     );
     this.runs = overview.sources.flatMap(({ run }) => run ?? []);
+    /** For each member of a population, the last of its attempts that took another member's checkpoint. */
+    this.lastClonings = new Map(
+      overview.spans
+        .filter(({ leg }) => leg?.donor)
+        .map(({ row, attempt }) => [overview.trials[row], attempt]),
+    );
     this.sourceNames = shortSourceNames(overview.sources);
     /** Every axis on which the cells differ. */
     this.allAxes = this.#findAxes();
@@ -158,7 +170,12 @@ export class Report {
     return axes;
   }
 
-  /** @param {Trial} trial */
+  /** @param {string} id a trial's key, or the start of it */
+  trialNamed(id) {
+    return this.byKey.get(id) ?? this.trials.find(({ key }) => id && key.startsWith(id));
+  }
+
+  /** @param {{batch: number}} trial */
   sourceOf({ batch }) {
     return this.sourceNames[batch];
   }
@@ -181,11 +198,12 @@ export class Report {
   }
 
   /**
-   * Returns the trial's short id and its label, such as "9f2c41d0 model=bert batch=8".
+   * Returns the trial's short id and its label, such as "9f2c41d0 model=bert batch=8". A member of a
+   * population has only its id, since its parameters change.
    * @param {Trial} trial
    */
   title(trial) {
-    return `${shortId(trial)} ${this.label(trial)}`;
+    return trial.is_member ? shortId(trial) : `${shortId(trial)} ${this.label(trial)}`;
   }
 
   /**
@@ -198,15 +216,43 @@ export class Report {
     );
   }
 
+  /** @param {Axis} axis */
+  orderOf(axis) {
+    let order = this.#orders.get(axis.name);
+    if (!order) {
+      const { domains, text_params } = this.overview;
+      // A search draws its choices in any order.
+      const choices = domains.find(({ name }) => name === axis.name)?.choices ?? [];
+      const present = new Set(this.trials.map(axis.of));
+      const values = distinct([...choices.filter((choice) => present.has(choice)), ...present]);
+      order = new ValueOrder(axis.name, values, text_params.includes(axis.name));
+      this.#orders.set(axis.name, order);
+    }
+    return order;
+  }
+
   /**
-   * Returns the values that the cells have on an axis: ascending if all are numbers, and else in the spec's
-   * order.
+   * Returns the values that the cells have on an axis, in order.
    * @param {Axis} axis
    */
   valuesOf(axis, cells = this.cells) {
-    const values = distinct(cells.map(({ example }) => axis.of(example)));
-    const areNumbers = values.every((value) => value === undefined || !Number.isNaN(asNumber(value)));
-    return areNumbers ? sortedBy(values, (value) => value) : values;
+    const present = new Set(cells.map(({ example }) => axis.of(example)));
+    return this.orderOf(axis).values.filter((value) => present.has(value));
+  }
+
+  /**
+   * Returns a text for each value of an axis that is short enough for a table, and differs from the others.
+   * @param {Axis} axis
+   */
+  shortValuesOf(axis) {
+    let byValue = this.#shortValues.get(axis.name);
+    if (!byValue) {
+      const { values } = this.orderOf(axis);
+      const texts = shortenedApart(values.map(formatParameter), MAX_VALUE_LENGTH);
+      byValue = new Map(values.map((value, index) => [value, texts[index]]));
+      this.#shortValues.set(axis.name, byValue);
+    }
+    return byValue;
   }
 }
 

@@ -34,7 +34,7 @@ export class Route {
       if (value) this.settings.set(name, value);
       else this.settings.delete(name);
     }
-    history.replaceState(null, "", linkTo(this.view, this.settings));
+    history.replaceState(history.state, "", linkTo(this.view, this.settings));
     this.onChange();
   }
 }

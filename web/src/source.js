@@ -16,6 +16,7 @@ function unpack(element) {
  */
 class FileSource {
   is_live = false;
+  detailsEdition = "";
   /** @type {Map<Trial, number>} */
   #ranks = new Map();
   #chunks = [...document.querySelectorAll("script[data-first-rank]")].map((element) => ({
@@ -67,11 +68,13 @@ async function fetchJson(address) {
  */
 class ServerSource {
   is_live = true;
+  detailsEdition = "";
   #edition = "";
 
   async overview() {
-    const { edition, overview } = await fetchJson(`overview?${this.#edition}`);
+    const { edition, details_edition, overview } = await fetchJson(`overview?${this.#edition}`);
     this.#edition = edition;
+    this.detailsEdition = details_edition;
     return overview;
   }
 

@@ -2,7 +2,7 @@ import { h } from "./dom.js";
 import { withCommas } from "./format.js";
 import { groupBy } from "./lists.js";
 
-// The symbol and the tone of each trial status and each verdict of a comparison, in display order. A tone
+// The symbol and the tone of each trial status, cause of lost work and verdict, in display order. A tone
 // names a colour in colours.css. Several statuses share a tone, so a badge also shows the symbol and the
 // name.
 /** @type {Record<string, [symbol: string, tone: string]>} */
@@ -22,6 +22,9 @@ const STYLES = {
   paused: ["‖", "busy"],
   pending: ["○", "idle"],
 
+  replaced: ["⇄", "calm"],
+  unsaved: ["…", "calm"],
+
   broken: ["✕", "bad"],
   regressed: ["▼", "bad"],
   inconclusive: ["?", "warn"],
@@ -40,6 +43,8 @@ export const symbolOf = (status) => STYLES[status][0];
 export const toneOf = (status) => STYLES[status][1];
 /** @param {string} status */
 export const orderOf = (status) => ORDER.indexOf(status);
+/** @param {string} word */
+export const isStatus = (word) => ORDER.includes(word);
 /** @param {string} status */
 export const isFinished = (status) => !["running", "paused", "pending"].includes(status);
 
@@ -55,6 +60,13 @@ export const badge = (status, count) =>
     h("span.sign", { "aria-hidden": true }, symbolOf(status)),
     count === undefined ? status : `${withCommas(count)} ${status}`,
   );
+
+/**
+ * Returns a label for each status among a ranked cell's repeats that do not count.
+ * @param {Standing} standing
+ */
+export const leftOutBadges = ({ left_out }) =>
+  Object.entries(left_out).map(([status, count]) => [" ", badge(status, count)]);
 
 /**
  * Returns how often each status occurs, in display order.

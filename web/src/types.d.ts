@@ -23,11 +23,16 @@ interface Overview {
   doubts_about_winner: string[];
   /** The indices of all trials, best first. */
   ranking: number[];
+  /** The parameters that have a value of text, which may yet look like a number. */
+  text_params: string[];
   speedups: Speedup[];
+  /** Says so if `onward speedup` would compare another metric. It is empty otherwise. */
+  speedup_note: string;
   comparison?: Comparison;
   history?: RunHistory;
   sources: Batch[];
   spans: Span[];
+  services: Service[];
   domains: Domain[];
   notes: string[];
 }
@@ -57,6 +62,8 @@ interface Trial {
   feasible?: boolean;
   params: Dictionary<string>;
   metrics: Dictionary<number | string>;
+  /** True for a member of a PBT population, whose `params` are only its latest. */
+  is_member?: boolean;
   has_curves?: boolean;
   has_usage?: boolean;
   /** Present if the trial ended badly. It is equal for trials that did so in the same way. */
@@ -72,6 +79,8 @@ interface Statistic {
 
 /** A cell's result on the objectives. */
 interface Standing extends Statistic {
+  /** How many of the cell's repeats do not count, by status. */
+  left_out: Record<string, number>;
   /** True if it is that of the fresh repeats of `confirm`. */
   is_confirmed?: boolean;
   /** These two are present with several objectives. */
@@ -114,11 +123,19 @@ interface Span {
   leg?: { from: number; to: number; donor?: string };
 }
 
+/** One start of a service, with the attempts that used it in the order of time. */
+interface Service {
+  name: string;
+  uses: { row: number; attempt: number }[];
+  log: LogTail;
+}
+
 /** A parameter that a search samples or that PBT mutates. */
 interface Domain {
   name: string;
   scale: "linear" | "logarithmic" | "category";
   is_mutated?: boolean;
+  choices: string[];
 }
 
 /** A value with its standard deviation. */
@@ -140,10 +157,14 @@ interface Speedup {
 /** The speedups of one value of `Speedup.by` in one source. */
 interface Variant {
   variant: string;
-  source: string;
-  time?: number;
+  batch: number;
   is_latest: boolean;
+  /** True if these are the variant's latest results, and other variants have later ones. */
+  is_outdated: boolean;
+  /** True for the results that the others are measured against. */
   is_baseline: boolean;
+  /** True for all results of the baseline, whatever their date. */
+  is_baseline_variant: boolean;
   geomean?: Estimate;
   workloads: { name: string; speedup?: Estimate; why_not: string }[];
 }
@@ -153,6 +174,10 @@ interface Comparison {
   against: string;
   method: string;
   threshold: number;
+  /** Reasons why the verdicts say little of the change, even if all are good. */
+  alerts: string[];
+  /** A sentence on each metric's geometric mean. */
+  overall: string[];
   warnings: string[];
   differences: Difference[];
 }
@@ -217,6 +242,8 @@ interface Details {
   command?: string;
   checkpoint?: string;
   history?: Attempt[];
+  /** The code of the latest attempt, if it ran in a git repository. `diff` and `snapshot` are paths. */
+  code?: { commit: string; is_dirty: boolean; diff?: string; snapshot?: string };
   schedule?: { from_step: number; trial: string; params: Dictionary<string> }[];
   logs?: Log[];
   logs_left_out?: number;
@@ -246,12 +273,18 @@ interface Attempt {
   gpus: string[];
 }
 
-interface Log {
+/** The end of a log. */
+interface LogTail {
+  bytes_left_out: number;
+  /** True if some line was drawn again, as a progress bar is. The text has only its last state. */
+  has_redraws: boolean;
+  text: string;
+}
+
+interface Log extends LogTail {
   attempt: number;
   rank: number;
   stream: string;
-  bytes_left_out: number;
-  text: string;
 }
 
 /** One curve of a trial: a metric by step or by sample, or the use of a resource by seconds. */
@@ -260,6 +293,8 @@ interface Trace {
   axis: "step" | "sample" | "seconds";
   /** The number of points before the curve was thinned. */
   samples: number;
+  /** How many samples are left out, because only the others have a step. */
+  without_step?: number;
   superseded_attempt?: number;
   device?: string;
   x: number[];
@@ -286,6 +321,8 @@ type DetailLevel = "trial" | "curves";
 /** Provides the page's data. source.js has one for a report file and one for `onward serve`. */
 interface Source {
   is_live: boolean;
+  /** Changes whenever the details of a trial that is not running may have changed. */
+  detailsEdition: string;
   /** Resolves to null if nothing has changed since the last call. */
   overview(): Promise<Overview | null>;
   details(trials: Trial[], level: DetailLevel): Promise<(Details | null)[]>;

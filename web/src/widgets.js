@@ -18,17 +18,29 @@ export const note = (...content) => h("p.note", {}, content);
 export const toolbar = (...content) => h("div.toolbar", {}, content);
 
 /**
- * Returns text that is cut off if it is too wide. Its tooltip shows `whole`.
+ * Returns text that is cut off if it is too wide. Its tooltip shows all of it.
  * @param {string | undefined} text
  */
-export const clipped = (text, whole = text) => h("span.clipped", { title: whole }, text);
+export const clipped = (text) => h("span.clipped", { title: text }, text);
 
 /** @param {{key: string}} trial */
 export const trialLink = (trial) => h("a.id", { href: linkToTrial(trial) }, shortId(trial));
 
 // Only these words are capitalised. A warning may also start with a name that the user chose, whose case must
 // stay.
-const FIRST_LETTER_OF_PROSE = /^(?=(the|trial|old|new|so|some)[ :])./;
+const FIRST_LETTER_OF_PROSE = /^(?=(the|there|trial|old|new|so|some|both|most|no)[ :])./;
+
+/**
+ * Returns one of Onward's messages with a capital first letter, unless that would change a name.
+ * @param {string} line
+ */
+export const asSentence = (line) => line.replace(FIRST_LETTER_OF_PROSE, (letter) => letter.toUpperCase());
+
+/**
+ * Returns a reason to doubt what stands beside it.
+ * @param {string} line as Onward prints it after "warning:"
+ */
+export const caution = (line) => h("p.note.caution", {}, h("strong", {}, "Caution:"), " ", line);
 
 /**
  * Returns a card that lists the warnings, or false if there are none.
@@ -41,13 +53,7 @@ export const warningsCard = (lines) =>
     h(
       "ul.warnings",
       {},
-      lines.map((line) =>
-        h(
-          "li",
-          {},
-          line.replace(FIRST_LETTER_OF_PROSE, (letter) => letter.toUpperCase()),
-        ),
-      ),
+      lines.map((line) => h("li", {}, asSentence(line))),
     ),
   );
 
@@ -105,57 +111,6 @@ export function checkbox(route, label, setting) {
   const checked = route.get(setting) === "on";
   const onchange = () => route.set({ [setting]: checked ? "" : "on" });
   return h("label.control", {}, h("input", { type: "checkbox", checked, onchange }), label);
-}
-
-/** @param {Page} page */
-export function filterBox({ report, route }) {
-  const axis = report.axes[0];
-  const example = axis && axis.of(report.trials[0]);
-  const hint = example && example.length < 12 ? `${axis.name}=${example}` : "status=ok";
-  return h(
-    "label.control.filter",
-    {},
-    h("span", {}, "Filter"),
-    h("input", {
-      type: "search",
-      value: route.get("filter"),
-      placeholder: `any word, ${hint}, wall_s>2`,
-      spellcheck: false,
-      oninput: (/** @type {{target: HTMLInputElement}} */ { target }) =>
-        route.set({ filter: target.value, page: "" }),
-    }),
-  );
-}
-
-/**
- * @template T
- * @typedef {{id?: string, title: Content, cell: (item: T) => Content, kind?: "number" | "prose", sort?: string}} Column
- */
-
-/**
- * Returns a table with one row for each item. Columns that are false or undefined are left out.
- * @template T
- * @param {string} label
- * @param {(Column<T> | false | undefined)[]} columns
- * @param {T[]} items
- * @param {(item: T) => string} [keyOf] identifies a row; needed if rows have links and can move
- */
-export function table(label, columns, items, keyOf) {
-  const shown = columns.filter((column) => !!column);
-  const head = shown.map(({ id, title, kind, sort }) =>
-    h("th", { key: id, scope: "col", class: kind, "aria-sort": sort }, title),
-  );
-  const rows = items.map((item) =>
-    h(
-      "tr",
-      { key: keyOf?.(item) },
-      shown.map(({ cell, kind }) => h("td", { class: kind }, cell(item))),
-    ),
-  );
-  return scroller(
-    label,
-    h("table", { "aria-label": label }, h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows)),
-  );
 }
 
 /**

@@ -1,17 +1,23 @@
+#include "base/shell_quote.h"
 #include "cli/metric_flags.h"
 #include "cli/output.h"
 #include "cli/source_flags.h"
 #include "os/terminal.h"
+#include "report/html/report_data.h"
 #include "report/terminal/speedup_table.h"
 
 namespace onward {
 namespace {
 
-// A run is timed by wall_s, whatever goals its spec has. Another tool's file may name its main metric.
-std::string usual_metric(const Dataset& data) {
-  const Strings& main = data.catalog.with_goals();
-  return main.empty() || contains(names_in(data.rows, &Row::metrics), "wall_s") ? usual_timing(data)
-                                                                                : main.front();
+// Returns the metric to compare without --metric, and points out if a report would choose another.
+std::string unnamed_speedup_metric(const Dataset& data) {
+  const auto usual = usual_speedup_metric(data);
+  std::string metric = usual ? *usual : usual_timing(data);
+  if (const auto objective = default_objective(data); objective && objective->metric != metric) {
+    print_note(fmt::format("comparing {}. 'onward report' compares {}, as --metric {} does here.", metric,
+                           objective->metric, shell_quote(objective->metric)));
+  }
+  return metric;
 }
 
 class SpeedupCommand final : public Subcommand {
@@ -44,7 +50,7 @@ class SpeedupCommand final : public Subcommand {
     }
     const Dataset data =
         flags_.load_some(sources_, flags_.read_options(metric_ ? Strings{*metric_} : Strings(), *by_));
-    const MetricFlag metric(metric_ ? *metric_ : usual_metric(data));
+    const MetricFlag metric(metric_ ? *metric_ : unnamed_speedup_metric(data));
     check_metric(metric.name, {&data});
     for (const std::string& name : flags_.key()) check_key_name("--key", name, {&data});
     const auto goal = metric.goal ? metric.goal : data.catalog.goal_of(metric.name);

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "os/file_system.h"
-#include "report/terminal/comparison_table.h"
+#include "report/labels.h"
 
 namespace onward {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/unicode.h"
 #include "os/file_system.h"
-#include "report/terminal/comparison_table.h"
+#include "report/labels.h"
 
 namespace onward {
 namespace {

@@ -47,15 +47,17 @@ LivePage::LivePage(Reader read, Strings watched_paths)
       token_(os::random_token()),
       snapshot_(read_snapshot()) {}
 
-uint64_t LivePage::stamp() const {
+uint64_t LivePage::stamp(bool with_folders) const {
   Hasher hasher;
   const auto add = [&](const std::string& path) {
     const os::FileInfo file = os::disk().inspect(os::disk().resolve(path)).value_or(os::FileInfo());
     hasher.add(file.size).add(file.modified.time_since_epoch().count());
   };
   for (const std::string& path : watched_paths_) {
+    const bool is_folder = os::disk().is_folder(path);
+    if (is_folder && !with_folders) continue;
     add(path);
-    if (!os::disk().is_folder(path)) continue;
+    if (!is_folder) continue;
     const std::string journal = RunLayout(path).journal_dir();
     for (const std::string& segment : os::disk().list(journal)) add(join_path(journal, segment));
   }
@@ -65,8 +67,16 @@ uint64_t LivePage::stamp() const {
 std::unique_ptr<LivePage::Snapshot> LivePage::read_snapshot() const {
   const Instant start = os::now();
   const uint64_t before = stamp();
+  const uint64_t files_before = stamp(false);
   auto snapshot = std::make_unique<Snapshot>(read_());
   snapshot->stamp = before;
+  // The folder of a live run changes all the time, so there only a new start of the run counts.
+  Hasher edition;
+  edition.add(snapshot->report.is_live() ? files_before : before);
+  for (const Batch& batch : snapshot->report.data.batches) {
+    if (batch.run) edition.add(batch.run->state().starts().back().record.at.time_since_epoch().count());
+  }
+  snapshot->details_edition = edition.digest();
   // Login nodes are shared, so a large run is read less often.
   snapshot->fresh_until = os::now() + std::max<Duration>(500ms, 4 * (os::now() - start));
   return snapshot;
@@ -110,7 +120,10 @@ os::HttpResponse LivePage::answer(const os::HttpRequest& request) {
     refresh();
     const std::string_view overview =
         query == snapshot_->name ? std::string_view("null") : snapshot_->overview;
-    return {200, fmt::format(R"({{"edition":"{}","overview":{}}})", snapshot_->name, overview), kJsonType};
+    return {200,
+            fmt::format(R"({{"edition":"{}","details_edition":"{}","overview":{}}})", snapshot_->name,
+                        to_hex(snapshot_->details_edition), overview),
+            kJsonType};
   } catch (const std::exception& error) {
     return {503, fmt::format("{}\n", error.what())};
   }

@@ -35,10 +35,12 @@ class LivePage {
     std::unordered_map<std::string, const Row*> rows;  // by ReportData::key_of
     DetailsWriter details{report};
     uint64_t stamp = 0;  // a hash of the watched paths' sizes and times, just before the reading
+    // It changes whenever the details of a trial that is not running may have changed.
+    uint64_t details_edition = 0;
     Instant fresh_until{};
   };
 
-  uint64_t stamp() const;
+  uint64_t stamp(bool with_folders = true) const;
   std::unique_ptr<Snapshot> read_snapshot() const;
   void refresh();
   os::HttpResponse details(std::string_view keys, const DetailLimits& limits);

@@ -4,8 +4,8 @@
 
 #include "analysis/thinning.h"
 #include "analysis/traces.h"
-#include "base/path.h"
 #include "base/unicode.h"
+#include "report/html/log_tail.h"
 #include "report/html/page_runs.h"
 
 namespace onward {
@@ -68,6 +68,7 @@ void write_traces(std::vector<Trace> traces, const std::optional<Objective>& obj
     out.key("axis").string(kAxisNames[static_cast<size_t>(trace.axis)]);
     out.key("samples").integer(static_cast<int64_t>(trace.points.size()));
     if (trace.superseded_attempt > 0) out.key("superseded_attempt").integer(trace.superseded_attempt);
+    if (trace.without_step > 0) out.key("without_step").integer(static_cast<int64_t>(trace.without_step));
     if (!trace.device.empty()) out.key("device").string(trace.device);
     const std::vector<Series::Point> kept = thinned(trace.points, most);
     write_coordinates(kept, &Series::Point::step, out.key("x"));
@@ -81,33 +82,27 @@ struct LogFile {
   size_t attempt = 0;
   uint32_t rank = 0;
   std::string_view stream;
-  std::string path;
-  uint64_t size = 0;
+  SavedLog saved;
 };
 
 // Returns a trial's logs, starting with the one that is most likely to explain how it ended.
 std::vector<LogFile> log_files_of(const RunFolder& run, const Trial& trial) {
   std::vector<LogFile> found;
-  const std::string root = run.files().resolve(run.layout().root());
-  const auto add = [&](LogFile log) {
-    // A trial can put a link, or a pipe, in the place of its log.
-    const auto file = run.files().inspect(log.path);
-    if (!file || file->kind != os::FileInfo::Kind::file || file->size == 0) return;
-    log.size = file->size;
-    if (is_under(run.files().resolve(log.path), root)) found.push_back(std::move(log));
-  };
   for (size_t number = trial.launches(); number > 0; --number) {
+    const auto add = [&](uint32_t rank, std::string_view stream, const std::string& path) {
+      const auto saved = find_saved_log(run, path);
+      if (saved && saved->size > 0) found.push_back({number, rank, stream, *saved});
+    };
     const Attempt& attempt = trial.attempts[number - 1];
     const uint32_t ranks = attempt.allocation().needs.world_size();
     for (uint32_t i = 0; i < ranks; ++i) {
       const uint32_t rank = (attempt.result.rank + i) % ranks;
       const AttemptFiles files = run.files_of(attempt).rank(rank);
-      std::array<LogFile, 2> logs{
-          {{number, rank, "stdout", files.stdout_file()}, {number, rank, "stderr", files.stderr_file()}}};
+      std::array logs{std::pair("stdout", files.stdout_file()), std::pair("stderr", files.stderr_file())};
       if (is_bad_ending(attempt.status)) std::ranges::reverse(logs);
-      std::ranges::for_each(logs, add);
+      for (const auto& [stream, path] : logs) add(rank, stream, path);
     }
-    add({number, 0, "hooks", run.files_of(attempt).hooks_file()});
+    add(0, "hooks", run.files_of(attempt).hooks_file());
   }
   return found;
 }
@@ -117,16 +112,10 @@ void write_logs(const RunFolder& run, const Trial& trial, const DetailLimits& li
   const size_t count = std::min(logs.size(), limits.logs);
   out.key("logs_left_out").integer(static_cast<int64_t>(logs.size() - count)).key("logs").begin_array();
   for (const LogFile& log : std::span(logs).first(count)) {
-    uint64_t skipped = log.size - std::min<uint64_t>(log.size, limits.log_bytes);
-    std::string tail = run.files().read(log.path, skipped, limits.log_bytes).value_or("");
-    if (const size_t end = tail.find_first_of("\r\n"); skipped > 0 && end < tail.size() / 2) {
-      tail.erase(0, end + 1);
-      skipped += end + 1;
-    }
     out.begin_object().key("attempt").integer(static_cast<int64_t>(log.attempt));
     out.key("rank").integer(log.rank).key("stream").string(log.stream);
-    out.key("bytes_left_out").integer(static_cast<int64_t>(skipped));
-    out.key("text").string(as_plain_lines(replace_all(tail, "\r\n", "\n"))).end_object();
+    write_log_tail(run, log.saved, limits.log_bytes, out);
+    out.end_object();
   }
   out.end_array();
 }
@@ -149,6 +138,15 @@ void write_history(const RunFolder& run, const Trial& trial, const MetricHistory
   out.end_array();
 }
 
+void write_code(const RunFolder& run, const GitState& git, json::Writer& out) {
+  if (!git.git_commit) return;
+  out.key("code").begin_object().key("commit").string(*git.git_commit);
+  out.key("is_dirty").boolean(git.git_dirty == true);
+  if (!git.git_diff.empty()) out.key("diff").string(run.layout().diff_file(git.git_diff));
+  if (git.snapshot > 0) out.key("snapshot").string(run.layout().snapshot_dir(git.snapshot));
+  out.end_object();
+}
+
 }  // namespace
 
 std::string DetailsWriter::command_of(const RunFolder& run, const Row& row) {
@@ -169,6 +167,7 @@ std::string DetailsWriter::json_of(const Row& row, const DetailLimits& limits) {
     const MetricHistory history(run, *trial, view->keys_for(row.scenario), ignored_warnings);
     write_history(run, *trial, history, out);
     write_logs(run, *trial, limits, out);
+    if (trial->latest()) write_code(run, run.state().git_of(*trial, *trial->latest()), out);
     traces = traces_of(history);
     std::ranges::move(usage_of(run, *trial), std::back_inserter(traces));
     if (!trial->checkpoints.empty() &&

@@ -1,6 +1,7 @@
 #include "report/html/page_overview.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/importance.h"
 #include "analysis/measurement_warnings.h"
@@ -8,8 +9,10 @@
 #include "base/unicode.h"
 #include "base/version.h"
 #include "diagnosis/likeness.h"
+#include "report/html/page_changes.h"
 #include "report/html/page_history.h"
 #include "report/html/page_runs.h"
+#include "report/html/page_services.h"
 #include "report/labels.h"
 #include "report/winner.h"
 
@@ -23,6 +26,19 @@ constexpr size_t kMaxValueWidth = 1000;
 std::string likeness_of(const ReportData& report, const Row& row) {
   const Trial* trial = report.trial_of(row);
   return to_hex(hash_bytes(trial ? failure_likeness(*trial) : row.evidence, static_cast<int>(row.status)));
+}
+
+// A row tells only of its trial's result. A trial that has none, or that was restarted, may have other
+// curves.
+bool has_curves(const ReportData& report, const Row& row) {
+  const Trial* trial = report.trial_of(row);
+  if (row.has_curves || !trial || !trial->latest()) return row.has_curves;
+  const bool has_result = row.timestamp.has_value();
+  if (has_result && trial->launches() == 1) return false;
+  const RunView& view = *report.run_of(row);
+  Warnings ignored_warnings;
+  const MetricHistory history(view.run(), *trial, view.keys_for(row.scenario), ignored_warnings);
+  return std::ranges::any_of(traces_of(history), [](const Trace& trace) { return trace.points.size() > 1; });
 }
 
 class OverviewWriter {
@@ -41,15 +57,16 @@ class OverviewWriter {
     write_list("metrics", metrics_, &OverviewWriter::write_metric);
     write_list("trials", data_.rows, &OverviewWriter::write_trial);
     write_list("cells", groups_, &OverviewWriter::write_cell);
-    write_list("speedups", report_.speedups, &OverviewWriter::write_speedup);
+    write_text_params();
     write_ranked_cells();
     if (report_.objective && report_.is_tuning()) write_importances(*report_.objective);
     out_.key("ranking").begin_array();
     for (const size_t position : report_.row_order()) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
-    if (report_.comparison) write_comparison(*report_.comparison);
+    write_changes(report_, out_);
     if (report_.history) write_run_history(*report_.history, out_.key("history"));
     write_runs(report_, out_);
+    write_services(report_, out_);
     write_notes();
     out_.end_object();
     return valid_utf8(text_);
@@ -108,9 +125,20 @@ class OverviewWriter {
     }
     out_.end_object();
     const Trial* trial = report_.trial_of(row);
-    if (row.has_curves) out_.key("has_curves").boolean(true);
+    if (row.is_member) out_.key("is_member").boolean(true);
+    if (has_curves(report_, row)) out_.key("has_curves").boolean(true);
     if (trial && has_usage(report_.run_of(row)->run(), *trial)) out_.key("has_usage").boolean(true);
     if (is_bad_ending(row.status)) out_.key("likeness").string(likeness_of(report_, row));
+  }
+
+  void write_text_params() {
+    std::set<std::string> names;
+    for (const Row& row : data_.rows) {
+      for (const auto& [name, value] : row.params) {
+        if (value.is(Value::Kind::text)) names.insert(name);
+      }
+    }
+    Value::list_of_text({names.begin(), names.end()}).write_json(out_.key("text_params"));
   }
 
   void write_cell(const Group& group) {
@@ -135,6 +163,13 @@ class OverviewWriter {
     if (report_.objective && !cells.empty()) {
       warnings =
           winner_warnings(cells, *report_.objective, data_.catalog, [&](size_t i) { return data_.rows[i]; });
+      if (auto warning = outdated_winner_warning(cells, *report_.objective, data_)) {
+        warnings.push_back(std::move(*warning));
+      }
+      if (data_.catalog.scenario_objectives().size() > 1) {
+        const Strings others = notes_about(find_best_trial(data_, report_.chosen_objective(), {}, {}), data_);
+        notes_.insert(notes_.end(), others.begin(), others.end());
+      }
     }
     Value::list_of_text(warnings).write_json(out_.key("doubts_about_winner"));
   }
@@ -144,6 +179,11 @@ class OverviewWriter {
     for (const size_t position : cell.rows) out_.integer(static_cast<int64_t>(position));
     out_.end_array();
     write_statistics(cell.statistics);
+    out_.key("left_out").begin_object();
+    cell.left_out.for_each_present([&](Status status, uint64_t count) {
+      out_.key(name_of(status)).integer(static_cast<int64_t>(count));
+    });
+    out_.end_object();
     if (cell.is_confirmed) out_.key("is_confirmed").boolean(true);
     if (cell.other_means.empty()) return;
     out_.key("is_on_front").boolean(cell.is_on_front).key("other_means").begin_array();
@@ -171,48 +211,6 @@ class OverviewWriter {
   void write_statistics(const Statistics& found) {
     out_.key("n").integer(static_cast<int64_t>(found.n));
     out_.key("mean").number(found.mean).key("margin").number(found.margin().value_or(0));
-  }
-
-  void write_speedup(const ReportData::Speedup& speedup) {
-    const auto& [question, answer] = speedup;
-    out_.key("metric").string(question.metric).key("by").string(question.by);
-    out_.key("baseline").string(question.baseline);
-    Value::list_of_text(answer.key).write_json(out_.key("key"));
-    Value::list_of_text(answer.warnings).write_json(out_.key("warnings"));
-    write_list("history", answer.history, &OverviewWriter::write_variant);
-  }
-
-  void write_variant(const VariantSpeedups& variant) {
-    out_.key("variant").string(variant.variant.spelling()).key("source").string(variant.source);
-    if (variant.time) out_.key("time").number(to_seconds(*variant.time));
-    out_.key("is_latest").boolean(variant.is_latest).key("is_baseline").boolean(variant.is_baseline);
-    write_estimate("geomean", variant.geomean);
-    write_list("workloads", variant.workloads, &OverviewWriter::write_workload);
-  }
-
-  void write_workload(const WorkloadSpeedup& workload) {
-    out_.key("name").string(workload.workload.spelling());
-    out_.key("why_not").string(workload.why_not);
-    write_estimate("speedup", workload.speedup);
-  }
-
-  void write_estimate(std::string_view key, const std::optional<Estimate>& estimate) {
-    if (!estimate) return;
-    out_.key(key).begin_object().key("value").number(estimate->value);
-    out_.key("error").number(estimate->error).end_object();
-  }
-
-  void write_comparison(const Comparison& comparison) {
-    out_.key("comparison").begin_object().key("against").string(report_.baseline_name);
-    out_.key("method").string(describe_method(comparison)).key("threshold").number(comparison.threshold);
-    Value::list_of_text(comparison.warnings).write_json(out_.key("warnings"));
-    out_.key("differences").begin_array();
-    for (const Difference& difference : comparison.differences) {
-      Fields fields = fields_of(difference);
-      set_field(fields, "key", Value::map(spelled(difference.key)));
-      out_.raw(to_json(fields));
-    }
-    out_.end_array().end_object();
   }
 
   void write_notes() {

@@ -74,7 +74,9 @@ void write_domains(const Dataset& data, json::Writer& out) {
       if (contains(seen, domain.name)) continue;
       out.begin_object().key("name").string(seen.emplace_back(domain.name));
       out.key("scale").string(domain.is_choice() ? "category" : domain.is_log ? "logarithmic" : "linear");
-      out.key("is_mutated").boolean(is_mutated).end_object();
+      out.key("is_mutated").boolean(is_mutated).key("choices").begin_array();
+      for (const Value& choice : domain.choices) out.string(choice.spelling());
+      out.end_array().end_object();
     }
   };
   out.key("domains").begin_array();

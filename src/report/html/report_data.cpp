@@ -41,10 +41,12 @@ std::vector<Objective> ReportData::other_objectives() const {
   return is_objective_named ? std::vector<Objective>() : other_objectives_of(data);
 }
 
-std::vector<RankedCell> ReportData::ranked_cells() const {
+std::optional<Objective> ReportData::chosen_objective() const {
   const bool is_from_spec = !is_objective_named && !data.catalog.scenario_objectives().empty();
-  return overall_ranking(data, is_from_spec ? std::nullopt : objective);
+  return is_from_spec ? std::nullopt : objective;
 }
+
+std::vector<RankedCell> ReportData::ranked_cells() const { return overall_ranking(data, chosen_objective()); }
 
 std::vector<size_t> ReportData::row_order() const {
   std::vector<std::pair<int, double>> costs;
@@ -78,16 +80,15 @@ std::optional<Objective> default_objective(const Dataset& data) {
   return std::nullopt;
 }
 
-std::vector<ReportData::Speedup> default_speedups(const ReportData& report) {
+void add_default_speedups(ReportData& report, const Strings& key) {
   constexpr size_t kMaxVariants = 12;
   static const Pattern variant_like(
       "(?i)backend|variant|impl|compil|dtype|precision|kernel|engine|framework|algo|method|version|branch|"
       "^(mode|threads|scenario|command|source)$");
   const Dataset& data = report.data;
-  std::vector<ReportData::Speedup> found;
-  if (!report.objective || !data.catalog.is_timing(report.objective->metric) || report.is_tuning()) {
-    return found;
-  }
+  const std::optional<Objective> objective = report.objective;
+  if (!objective || !data.catalog.is_timing(objective->metric) || report.is_tuning()) return;
+  Strings obstacles;
   Strings names = names_in(data.rows, &Row::params);
   for (const char* field : {"scenario", "source"}) add_unique(names, field);
   for (const std::string& name : names) {
@@ -97,17 +98,20 @@ std::vector<ReportData::Speedup> default_speedups(const ReportData& report) {
       if (variants.size() <= kMaxVariants) add_unique(variants, row.lookup(name).spelling());
     }
     if (variants.size() < 2 || variants.size() > kMaxVariants) continue;
-    const SpeedupQuestion question{report.objective->metric, report.objective->goal, name, variants.front()};
+    const SpeedupQuestion question{objective->metric, objective->goal, name, variants.front(), key};
     try {
       Speedups answer = compute_speedups(data, question);
       const size_t paired = std::ranges::count_if(
           answer.history, [](const VariantSpeedups& each) { return each.geomean.has_value(); });
-      if (2 * paired > answer.history.size()) found.push_back({question, std::move(answer)});
-    } catch (const Error&) {
-      // The user did not ask for this speedup, so rows that do not pair are no error.
+      if (2 * paired > answer.history.size()) report.speedups.push_back({question, std::move(answer)});
+    } catch (const Error& error) {
+      // The user did not ask for this speedup, so rows that do not pair are no error. Scenarios and sources
+      // are seldom meant to pair.
+      if (is_one_of(name, "scenario source")) continue;
+      obstacles.push_back(fmt::format("there are no speedups by {}: {}", name, error.what()));
     }
   }
-  return found;
+  if (report.speedups.empty() && !obstacles.empty()) report.data.notes.push_back(obstacles.front());
 }
 
 }  // namespace onward

@@ -25,6 +25,7 @@ struct ReportData {
   std::optional<Objective> objective;
   bool is_objective_named = false;  // by --metric
   std::vector<Speedup> speedups;
+  std::string speedup_note;   // says so if `onward speedup` would compare another metric
   std::string baseline_name;  // the source that --against names
   std::optional<Comparison> comparison;
   std::optional<History> history;
@@ -43,6 +44,8 @@ struct ReportData {
   bool is_tuning() const;
   // Returns the objectives after the first, of which there are none under --metric.
   std::vector<Objective> other_objectives() const;
+  // Returns what replaces the spec's objectives, as a Leaderboard takes it.
+  std::optional<Objective> chosen_objective() const;
   // Returns the overall ranking by `objective`, the best first.
   std::vector<RankedCell> ranked_cells() const;
   // Returns the positions of all rows: those of ranked_cells, then others that have a value, and then the
@@ -54,8 +57,8 @@ struct ReportData {
 // known.
 std::optional<Objective> default_objective(const Dataset& data);
 
-// Returns the speedups to show without --by: those between the values of each parameter with a name such as
-// `backend` or `dtype`, over its first value.
-std::vector<ReportData::Speedup> default_speedups(const ReportData& report);
+// Adds the speedups to show without --by: those between the values of each parameter with a name such as
+// `backend` or `dtype`, over its first value. If such a parameter gives none, a note says why.
+void add_default_speedups(ReportData& report, const Strings& key);
 
 }  // namespace onward

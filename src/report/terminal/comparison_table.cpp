@@ -9,8 +9,6 @@ namespace onward {
 
 bool is_unchanged(const Difference* difference) { return difference->verdict >= ChangeVerdict::missing; }
 
-std::string describe_change(double change) { return fmt::format("{:+.1f}%", 100 * change); }
-
 Differences worst_first(const Comparison& comparison) {
   Differences all;
   for (const Difference& difference : comparison.differences) all.push_back(&difference);
@@ -93,14 +91,6 @@ std::string describe_verdicts(const Comparison& comparison) {
     }
   }
   return join(parts, ", ");
-}
-
-std::string describe_overall(const OverallChange& overall) {
-  const std::string subject = fmt::format("Geometric mean of {}{}{}", overall.objective.metric,
-                                          overall.variant.empty() ? "" : " for ", overall.variant);
-  if (!overall.change) return subject + ": none, since no cell is above 0 on both sides.";
-  return fmt::format("{}: {} over {} of {}.", subject, describe_change(*overall.change),
-                     with_commas(overall.cells), count_of(overall.all_cells, "cell"));
 }
 
 std::string comparison_as_text(const Comparison& comparison, const MetricCatalog& catalog,

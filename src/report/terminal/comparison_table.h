@@ -20,10 +20,6 @@ Table full_comparison_table(const Comparison& comparison);
 
 // Returns a text such as "2 regressed, 83 same".
 std::string describe_verdicts(const Comparison& comparison);
-// Returns a text such as "+12.5%".
-std::string describe_change(double change);
-// Returns a sentence such as "Geometric mean of wall_s: +3.1% over 12 of 84 cells."
-std::string describe_overall(const OverallChange& overall);
 
 // Returns a table for people, the worst verdicts first. A long one leaves out what has not changed.
 std::string comparison_as_text(const Comparison& comparison, const MetricCatalog& catalog,

@@ -1,4 +1,5 @@
-import { BYTES_IN, formatNumber, quantity, SECONDS_IN, shortened } from "../format.js";
+import { BYTES_IN, formatNumber, quantity, SECONDS_IN } from "../format.js";
+import { shortened, shortenedApart } from "../shorten.js";
 import { colour } from "../theme.js";
 
 const ROUND_TIMES = [
@@ -62,6 +63,22 @@ const commonOptions = (title) => ({
 });
 
 /**
+ * Returns about `maxTicks` round values from `min` to `max`.
+ * @param {{min: number, max: number, maxTicks: number, unit: string, isLog: boolean, isWhole?: boolean}} axis
+ */
+export function tickValues({ min, max, maxTicks, unit, isLog, isWhole }) {
+  const step = roundStepFor((max - min) / maxTicks, unit);
+  const decades = isLog ? logTicks(min, max, maxTicks + 1) : [];
+  return decades.length > (max > 10 * min ? 1 : 2)
+    ? decades
+    : multiples(min, max, isWhole ? Math.max(1, step) : step);
+}
+
+/** @type {(value: number, unit: string) => string} */
+export const tickText = (value, unit) =>
+  unit ? quantity(value, unit) : formatNumber(value, Number.isInteger(value) ? 4 : 8);
+
+/**
  * Returns the Chart.js options for a numeric axis whose ticks are round numbers.
  * @param {string} title
  * @param {{unit?: string, isLog?: boolean, isWhole?: boolean, margin?: number} & ChartPart} options any others are passed to Chart.js
@@ -74,14 +91,9 @@ export function numberAxis(
   const afterBuildTicks = (scale) => {
     const { min, max } = scale;
     const maxTicks = Math.max(3, scale.isHorizontal() ? scale.maxWidth / 90 : scale.maxHeight / 34);
-    const step = roundStepFor((max - min) / maxTicks, unit);
-    const decades = isLog ? logTicks(min, max, maxTicks + 1) : [];
-    const values = decades.length > 2 ? decades : multiples(min, max, isWhole ? Math.max(1, step) : step);
-    scale.ticks = values.map((value) => ({ value }));
+    scale.ticks = tickValues({ min, max, maxTicks, unit, isLog, isWhole }).map((value) => ({ value }));
   };
-  /** @type {(value: number) => string} */
-  const callback = (value) =>
-    unit ? quantity(value, unit) : formatNumber(value, Number.isInteger(value) ? 4 : 8);
+  const callback = (/** @type {number} */ value) => tickText(value, unit);
   return {
     ...commonOptions(!isLog ? title : title ? `${title} (log scale)` : "log scale"),
     type: isLog ? "logarithmic" : "linear",
@@ -117,14 +129,17 @@ function widen(scale, isLog, margin) {
  */
 export function categoryAxis(title, names, more = {}) {
   const base = commonOptions(title);
-  /** @type {(this: ChartPart, position: number) => string} */
+  /** @type {Map<number, string[]>} */
+  const namesByRoom = new Map();
+  /** @type {(this: ChartPart, position: number) => string | undefined} */
   const callback = function (position) {
-    const [name, room] = [names[position], this.isHorizontal() ? 24 : Math.floor(this.maxWidth / 6.5)];
-    // If "model=bert batch=8" does not fit, "bert, 8" says more than its first half would.
-    return shortened(
-      name.length > room ? name.replace(/^[\w.]+=/, "").replace(/ [\w.]+=/g, ", ") : name,
-      room,
-    );
+    const room = this.isHorizontal() ? 24 : Math.max(8, Math.floor(this.maxWidth / 6.5));
+    if (!namesByRoom.has(room)) {
+      // If "model=bert batch=8" does not fit, "bert, 8" says more than its first half would.
+      const values = names.map((name) => name.replace(/^[\w.]+=/, "").replace(/ [\w.]+=/g, ", "));
+      namesByRoom.set(room, shortenedApart(names.some((name) => name.length > room) ? values : names, room));
+    }
+    return namesByRoom.get(room)?.[position];
   };
   return {
     ...base,

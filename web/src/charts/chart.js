@@ -1,12 +1,16 @@
 import { h } from "../dom.js";
 import { sum } from "../lists.js";
+import { pictureButton } from "../saving/picture.js";
 import { colour } from "../theme.js";
+import { note, scroller } from "../widgets.js";
+import { fitToScales } from "./log_scale.js";
 import { plugins } from "./plugins.js";
+import { pointerOptions } from "./pointer.js";
 
 /**
  * A component that owns one Chart.js chart. It creates the chart, updates it at each drawing, and destroys it
  * when the component leaves the page.
- * @extends {preact.Component<{config: ChartPart, label: string, height: number}>}
+ * @extends {preact.Component<{config: ChartPart, label: string, style: string, overlay: Content}>}
  */
 class ChartCanvas extends preact.Component {
   #canvas = preact.createRef();
@@ -30,11 +34,12 @@ class ChartCanvas extends preact.Component {
   }
 
   render() {
-    const { label, height } = this.props;
+    const { label, style, overlay } = this.props;
     return h(
       "onward-chart",
-      { role: "img", "aria-label": label, style: `height: ${height}px` },
+      { role: "img", "aria-label": label, style },
       h("canvas", { ref: this.#canvas }),
+      overlay,
     );
   }
 }
@@ -46,7 +51,7 @@ function applyTheme() {
 }
 
 /**
- * Returns a chart. A point or a whole dataset may have `tip`, a function that returns the lines of its
+ * Returns a chart, with a button that saves it. A point or a whole dataset may have `tip`, a function that returns the lines of its
  * tooltip, and `link`, the address that a click opens.
  * @param {object} plot
  * @param {string} plot.label describes the chart to a screen reader
@@ -57,15 +62,23 @@ function applyTheme() {
  * @param {number} [plot.height]
  * @param {import("./plugins.js").Rule[]} [plot.rules]
  * @param {Record<string, number>} [plot.padding]
+ * @param {number} [plot.minWidth] below which the chart scrolls sideways, as the labels of bars need on a phone
+ * @param {import("./plugins.js").UprightAxis[]} [plot.uprights]
+ * @param {Content} [plot.overlay] lies over the canvas
  */
-export function chart({ label, datasets, x, y, type = "scatter", height = 300, rules = [], padding = {} }) {
-  /** @type {(found: {datasetIndex: number, index: number}[]) => string | undefined} */
-  const linkOf = ([first]) => {
-    const dataset = first && datasets[first.datasetIndex];
-    return dataset && (dataset.data[first.index]?.link ?? dataset.link);
-  };
-  /** @param {ChartPart} item */
-  const tipOf = ({ raw, dataset }) => (raw.tip ?? dataset.tip)?.(raw) ?? [];
+export function chart({
+  label,
+  type = "scatter",
+  height = 300,
+  rules = [],
+  padding = {},
+  minWidth = type === "bar" ? 460 : 0,
+  uprights = [],
+  overlay,
+  ...plot
+}) {
+  const { datasets, x, y, remark } = fitToScales(plot, type);
+  const { tooltip, ...handlers } = pointerOptions(datasets);
   const labelRows = Math.min(3, rules.filter((rule) => rule.label).length);
   const options = {
     animation: false,
@@ -77,25 +90,19 @@ export function chart({ label, datasets, x, y, type = "scatter", height = 300, r
     interaction: { mode: "nearest", axis: "xy", intersect: type === "bar" },
     layout: { padding: { top: 6 + 15 * labelRows, right: 10, ...padding } },
     scales: { x, y },
-    /** @type {(event: unknown, found: [], target: AnyChart) => void} */
-    onHover: (_, found, { canvas }) => void (canvas.style.cursor = linkOf(found) ? "pointer" : ""),
-    /** @type {(event: unknown, found: []) => void} */
-    onClick: (_, found) => void (linkOf(found) && location.assign(String(linkOf(found)))),
-    plugins: {
-      legend: { display: false },
-      rules: { rules },
-      tooltip: {
-        displayColors: false,
-        filter: (/** @type {ChartPart} */ item, /** @type {number} */ index) =>
-          index < 3 && tipOf(item).length > 0,
-        callbacks: { title: () => "", label: tipOf },
-      },
-    },
+    ...handlers,
+    plugins: { legend: { display: false }, rules: { rules }, uprights: { uprights }, tooltip },
   };
-  // Chart.js cannot change the type of a chart. It need not, since only a bar chart is inside a scroller.
-  const element = preact.h(ChartCanvas, { config: { type, data: { datasets }, options }, label, height });
-  // A bar chart scrolls sideways, because on a phone its labels would leave no room for the bars.
-  return type === "bar" ? h("div.scroller.bars", {}, element) : element;
+  const config = { type, data: { datasets }, options };
+  const style = `height: ${height}px; min-width: ${minWidth}px`;
+  // Chart.js cannot change the type of a chart, so that is its key.
+  const element = preact.h(ChartCanvas, { key: type, config, label, style, overlay });
+  return h(
+    "div.savable",
+    {},
+    minWidth > 0 ? scroller(label, element) : element,
+    h("div.saving", {}, remark && note(remark), pictureButton(label)),
+  );
 }
 
 /**

@@ -1,9 +1,14 @@
-// Chart.js plugins that draw vertical lines, error bars and labels.
+// Chart.js plugins that draw vertical lines and axes, error bars and labels.
 import { colour } from "../theme.js";
 
 /**
  * A rule is a vertical line across a chart.
  * @typedef {{x: number, label?: string}} Rule
+ */
+
+/**
+ * An axis of parallel coordinates, which stands at the x of its index. `brush` is the selected range of y.
+ * @typedef {{title: string, ticks: {y: number, label: string}[], brush?: number[]}} UprightAxis
  */
 
 /**
@@ -89,7 +94,9 @@ const annotationsPlugin = {
       Object.assign(context, { strokeStyle: colour("text"), fillStyle: colour(tone ?? "text") });
       if (range) {
         const [low, high] = range.map(place);
-        context.stroke(new Path2D(`M${low},${element.y - 3} v6 m0,-3 H${high} m0,-3 v6`));
+        // An interval that goes on beyond the scale ends in an arrow, since a cap would mean that it ends there.
+        const start = range[0] < xScale.min ? "m5,-4 l-5,4 l5,4 m-5,-4" : "m0,-3 v6 m0,-3";
+        context.stroke(new Path2D(`M${low},${element.y} ${start} H${high} m0,-3 v6`));
       }
       if (spread) {
         const [low, high] = spread.map((/** @type {number} */ value) => yScale.getPixelForValue(value));
@@ -127,4 +134,28 @@ const innerLabelsPlugin = {
   },
 };
 
-export const plugins = [rulesPlugin, annotationsPlugin, innerLabelsPlugin];
+/** Draws the axes of parallel coordinates. Each reaches from 0 to 1 on the chart's own y. */
+const uprightsPlugin = {
+  id: "uprights",
+  /** @type {(chart: AnyChart, args: unknown, options: {uprights: UprightAxis[]}) => void} */
+  afterDatasetsDraw(chart, _, options) {
+    const heightOf = (/** @type {number} */ y) => chart.scales.y.getPixelForValue(y);
+    withContext(chart, (context) => {
+      options.uprights.forEach(({ title, ticks, brush }, index) => {
+        const x = Math.round(chart.scales.x.getPixelForValue(index)) + 0.5;
+        Object.assign(context, { strokeStyle: colour("text"), fillStyle: colour("text") });
+        context.stroke(new Path2D(`M${x},${heightOf(0)} V${heightOf(1)}`));
+        context.fillText(title, x - context.measureText(title).width / 2, 10);
+        for (const { y, label } of ticks) {
+          context.stroke(new Path2D(`M${x - 3},${heightOf(y)} h6`));
+          drawLabel(context, label, x + 10, heightOf(y));
+        }
+        if (!brush) return;
+        const [bottom, top] = brush.map(heightOf);
+        context.strokeRect(x - 6, top - 4, 12, bottom - top + 8);
+      });
+    });
+  },
+};
+
+export const plugins = [rulesPlugin, uprightsPlugin, annotationsPlugin, innerLabelsPlugin];

@@ -1,9 +1,8 @@
-import { countOf, duration, formatNumber, quantity, withCommas } from "../format.js";
-import { distinct, extent, groupBy, sum } from "../lists.js";
+import { duration, formatNumber, formatParameter, quantity } from "../format.js";
+import { distinct, extent, groupBy } from "../lists.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { colour, seriesColour } from "../theme.js";
-import { note } from "../widgets.js";
 import { numberAxis } from "./axes.js";
 import { chart, dots, line } from "./chart.js";
 
@@ -13,7 +12,7 @@ import { chart, dots, line } from "./chart.js";
  */
 
 const MAX_RULES = 12;
-const AXIS_TITLES = { step: "step", sample: "sample", seconds: "trial time" };
+export const AXIS_TITLES = { step: "step", sample: "sample", seconds: "trial time" };
 
 /** @type {Dictionary<Metric>} */
 const USAGE = {
@@ -68,13 +67,30 @@ function heightAt(points, x) {
 }
 
 /**
+ * Returns who trained a member of a population up to a step, and with which of the parameters that can differ.
+ * @param {Page["report"]} report
+ * @param {Details} details
+ * @param {number} step
+ */
+function describeStage({ axes, overview }, { schedule = [] }, step) {
+  const stage = schedule.findLast(({ from_step }) => from_step < step) ?? schedule[0];
+  if (!stage) return [];
+  const names = distinct([...overview.domains, ...axes].map(({ name }) => name));
+  const values = names
+    .filter((name) => Object.hasOwn(stage.params, name))
+    .map((name) => `${name}=${formatParameter(stage.params[name])}`);
+  return [`trained by ${shortId({ key: stage.trial })} with ${values.join(" ")}`];
+}
+
+/**
  * Returns the datasets and rules for one trace: its line, its restarts, and its first value that is not
  * finite.
+ * @param {Page["report"]} report
  * @param {PlottedTrial} plotted
  * @param {Trace} trace
  * @param {{stroke: string, lostStroke: string, unit: string}} style
  */
-function drawingOf(plotted, trace, { stroke, lostStroke, unit }) {
+function drawingOf(report, plotted, trace, { stroke, lostStroke, unit }) {
   const { axis, superseded_attempt: lostIn, device } = trace;
   const points = trace.x.map((x, index) => ({ x, y: Number(trace.y[index]) }));
   const name = [plotted.label, device && `GPU ${device}`, lostIn && `attempt ${lostIn}, lost`].filter(
@@ -84,6 +100,9 @@ function drawingOf(plotted, trace, { stroke, lostStroke, unit }) {
   const tip = ({ x, y }) => [
     name.join(", "),
     `${quantity(y, unit)} at ${isUsage(trace) ? duration(x) : `${axis} ${formatNumber(x, 8)}`}`,
+    ...(plotted.trial.is_member && axis === "step" && !lostIn
+      ? describeStage(report, plotted.details, x)
+      : []),
   ];
   const link = linkToTrial(plotted.trial);
   if (lostIn)
@@ -112,13 +131,18 @@ function drawingOf(plotted, trace, { stroke, lostStroke, unit }) {
       pointRadius: plotted.colour ? 5 : 3,
       borderWidth: 2,
       order: plotted.colour ? -2 : 1,
+      isDerived: true,
       link,
     });
   };
+  const isFinite = points.map(({ y }) => Number.isFinite(y));
+  const isAlone = isFinite.map((finite, index) => finite && !isFinite[index - 1] && !isFinite[index + 1]);
   const lineStyle = {
     order: plotted.colour ? 0 : 2,
     borderWidth: plotted.colour ? 1.75 : 1,
-    pointRadius: points.length === 1 ? 2 : 0,
+    // A finite value with no such neighbour is no part of a line, and would not be seen.
+    pointRadius: isAlone.includes(true) ? isAlone.map((alone) => (alone ? 3.5 : 0)) : 0,
+    clip: 5,
   };
   return {
     datasets: [
@@ -168,7 +192,7 @@ export function traceChart(report, plottedTrials, template, { scale, height, has
       .map((trace, index) => {
         const isOneOfSeveralGpus = plottedTrials.length === 1 && trace.device;
         const stroke = isOneOfSeveralGpus ? seriesColour(index) : (plotted.colour ?? colour("faint"));
-        return drawingOf(plotted, trace, {
+        return drawingOf(report, plotted, trace, {
           stroke,
           lostStroke: plottedTrials.length > 1 ? stroke : colour("bad-fill"),
           unit,
@@ -197,21 +221,4 @@ export function traceChart(report, plottedTrials, template, { scale, height, has
     rules: isLegible ? rules : [],
     height,
   });
-}
-
-/**
- * Returns a note on the points and curves that were left out to save space, or false if none were.
- * @param {Details[]} all
- * @param {(trace: Trace) => boolean} isShown
- */
-export function thinningNote(all, isShown) {
-  const traces = all.flatMap((details) => details.traces).filter(isShown);
-  const [drawn, samples] = [sum(traces.map(({ x }) => x.length)), sum(traces.map((trace) => trace.samples))];
-  const dropped = sum(all.map((details) => details.traces_left_out));
-  const sentences = [
-    drawn < samples &&
-      `Thinned to ${withCommas(drawn)} of ${countOf(samples, "point")}, keeping the highest and the lowest of each stretch.`,
-    dropped > 0 && `There was no room for ${countOf(dropped, "more curve")}.`,
-  ].filter(Boolean);
-  return sentences.length > 0 && note(sentences.join(" "), " The command 'onward sql' has every point.");
 }

@@ -1,12 +1,13 @@
 import { categoryAxis, numberAxis } from "../charts/axes.js";
-import { chart } from "../charts/chart.js";
+import { chart, hatching } from "../charts/chart.js";
 import { h } from "../dom.js";
-import { formatParameter, formatNumber, quantity, signedPercent } from "../format.js";
-import { asNumber, distinct, sortedBy } from "../lists.js";
+import { countOf, formatParameter, formatNumber, quantity, relativeChange, withCommas } from "../format.js";
+import { asNumber, distinct, extent, sortedBy } from "../lists.js";
 import { linkTo } from "../route.js";
 import { badge, orderOf, countByStatus, toneOf } from "../status.js";
+import { table } from "../table.js";
 import { colour } from "../theme.js";
-import { card, warningsCard, truncationNote, note, table } from "../widgets.js";
+import { card, caution, warningsCard, truncationNote, note } from "../widgets.js";
 
 const MAX_BARS = 30;
 const MAX_ROWS = 500;
@@ -30,14 +31,33 @@ function cellOf({ axes, allAxes }, { key }) {
 const worstFirst = ({ differences }) =>
   sortedBy(sortedBy(differences, sizeOf, true), ({ verdict }) => orderOf(verdict));
 
-/** @param {Comparison} comparison */
-function verdicts({ differences }) {
+/**
+ * Returns the count of each verdict, and the reasons to doubt them all.
+ * @param {Comparison} comparison
+ */
+function verdicts({ differences, alerts }) {
   const counts = countByStatus(differences.map(({ verdict }) => verdict));
-  return h(
-    "p.counts",
-    {},
-    counts.map(([verdict, count]) => badge(verdict, count)),
-  );
+  return [
+    h(
+      "p.counts",
+      {},
+      counts.map(([verdict, count]) => badge(verdict, count)),
+    ),
+    alerts.map(caution),
+  ];
+}
+
+/**
+ * Returns what can be said if no verdict is bad. That is an all-clear only if every old result was judged.
+ * @param {Comparison} comparison
+ */
+function describeNoRegression({ differences, alerts }) {
+  const open = differences.filter(({ verdict }) => ["inconclusive", "removed"].includes(verdict)).length;
+  if (open > 0) {
+    const all = countOf(differences.length, "result");
+    return `No regression has shown, but ${withCommas(open)} of ${all} could not be judged.`;
+  }
+  return alerts.length > 0 ? "No regression has shown." : "Nothing has regressed or broken.";
 }
 
 /**
@@ -49,8 +69,7 @@ export function comparisonSummary(report, comparison) {
   const [worst] = worstFirst(comparison);
   const { verdict, metric, change, reason } = worst;
   const key = cellOf(report, worst);
-  const how =
-    verdict === "regressed" && typeof change === "number" ? `${metric} ${signedPercent(change)}` : reason;
+  const how = verdict === "regressed" && change !== null ? `${metric} ${relativeChange(change)}` : reason;
   return card(
     `Against ${comparison.against}`,
     h("a.corner", { href: linkTo("comparison") }, "Every change"),
@@ -58,7 +77,7 @@ export function comparisonSummary(report, comparison) {
     note(
       toneOf(verdict) === "bad"
         ? ["The worst: ", h("code", {}, key), key && ", ", how]
-        : "Nothing has regressed or broken.",
+        : describeNoRegression(comparison),
     ),
   );
 }
@@ -73,21 +92,22 @@ function changesChart(report, { threshold, differences }, shown) {
   const names = shown.map(
     (each) => `${hasMetrics ? each.metric : ""} ${cellOf(report, each)}`.trim() || each.metric,
   );
-  const data = shown.map(({ change, verdict }, row) => {
-    const caption = `${signedPercent(Number(change))}  ${verdict}`;
-    return { x: 100 * Number(change), y: String(row), caption, tip: () => [names[row], caption] };
-  });
   const limit = 100 * threshold;
+  // A change from 0 has no size, so its bar is hatched and longer than all others.
+  const beyond = 1.15 * extent([limit, 1, ...shown.map((each) => 100 * sizeOf(each))])[1];
+  const data = shown.map(({ change, verdict }, row) => {
+    const caption = `${relativeChange(change ?? 0)}  ${verdict}`;
+    const x = Math.max(-beyond, Math.min(beyond, 100 * Number(change)));
+    return { x, y: String(row), caption, tip: () => [names[row], caption] };
+  });
+  const fills = shown.map(({ change, verdict }) => {
+    const fill = colour(`${toneOf(verdict)}-fill`);
+    return typeof change === "number" ? fill : hatching(fill);
+  });
   return chart({
     type: "bar",
     label: "The largest changes",
-    datasets: [
-      {
-        data,
-        borderRadius: 2,
-        backgroundColor: shown.map(({ verdict }) => colour(`${toneOf(verdict)}-fill`)),
-      },
-    ],
+    datasets: [{ data, borderRadius: 2, backgroundColor: fills }],
     x: numberAxis(hasMetrics ? "change" : `change in ${shown[0].metric}`, {
       unit: "%",
       suggestedMin: -limit,
@@ -108,22 +128,26 @@ export function comparisonView({ report }) {
   const { comparison } = report.overview;
   if (!comparison) return null;
   const all = worstFirst(comparison);
-  const measured = all.filter(({ change }) => typeof change === "number");
+  const measured = all.filter(({ change }) => change !== null);
   const drawn = measured.slice(0, MAX_BARS);
   const listed = all.slice(0, MAX_ROWS);
-  /** @type {(side: "old" | "new") => import("../widgets.js").Column<Difference>} */
+  /** @type {(side: "old" | "new") => import("../table.js").Column<Difference>} */
   const mean = (side) => ({
     title: side,
     kind: "number",
+    value: (difference) => difference[side],
     cell: (difference) => quantity(difference[side], report.metric(difference.metric).unit),
   });
   return [
     card(
       `Against ${comparison.against}`,
       verdicts(comparison),
+      comparison.overall.map((sentence) => note(sentence)),
       note(comparison.method),
       drawn.length > 0 && changesChart(report, comparison, drawn),
       truncationNote(drawn.length, measured.length, "changes, worst first."),
+      measured.length < all.length &&
+        note(`Not drawn: ${countOf(all.length - measured.length, "result")} with no value on one side.`),
     ),
     card(
       "Every change, worst first",
@@ -138,16 +162,23 @@ export function comparisonView({ report }) {
           {
             title: "change",
             kind: "number",
-            cell: ({ change }) => (typeof change === "number" ? signedPercent(change) : change),
+            value: ({ change }) => (change === null ? null : Number(change)),
+            cell: ({ change }) => change !== null && relativeChange(change),
           },
           { title: "n", kind: "number", cell: ({ old_n, new_n }) => `${old_n}, ${new_n}` },
-          { title: "p", kind: "number", cell: ({ p_value }) => p_value !== null && formatNumber(p_value, 2) },
+          {
+            title: "p",
+            kind: "number",
+            value: ({ p_value }) => p_value,
+            cell: ({ p_value }) => p_value !== null && formatNumber(p_value, 2),
+          },
           listed.some(({ reason }) => reason) && {
             title: "why",
             cell: ({ reason }) => reason,
           },
         ],
         listed,
+        { all },
       ),
       truncationNote(listed.length, all.length, "rows. The command 'onward compare' has them all."),
     ),

@@ -1,40 +1,23 @@
-import { isUsage, metricOf, restartsOf, thinningNote, traceChart } from "../charts/traces.js";
-import { h } from "../dom.js";
-import { linkToCell, filterTrials } from "../filter.js";
-import { countOf, duration, withCommas } from "../format.js";
+import { isUsage, metricOf } from "../charts/traces.js";
+import { filterBox } from "../filter/box.js";
+import { filterOf } from "../filter/filter.js";
+import { formatNumber, quantity } from "../format.js";
 import { distinct, groupBy, sortedBy } from "../lists.js";
-import { keyOf, shortId } from "../report.js";
-import { badge } from "../status.js";
-import { colour, SERIES_COLOURS, seriesColour } from "../theme.js";
-import {
-  card,
-  checkbox,
-  figureGrid,
-  filterBox,
-  truncationNote,
-  legend,
-  note,
-  select,
-  parameterLabels,
-  table,
-  toolbar,
-  trialLink,
-} from "../widgets.js";
+import { keyOf } from "../report.js";
+import { SERIES_COLOURS, seriesColour } from "../theme.js";
+import { card, checkbox, truncationNote, note, select, toolbar } from "../widgets.js";
+import { curveFigures, kindsOfTraces, scaleSelect } from "./curve_figures.js";
+import { restartsCard } from "./restarts.js";
 
 /** @typedef {import("../charts/traces.js").PlottedTrial} PlottedTrial */
 
 const MAX_TRIALS = 100;
 // More points than this in one chart would make the page slow and the chart unreadable.
 const MAX_POINTS = 20_000;
-const MAX_RESTARTS = 50;
 const MAX_CHARTS = 12;
-const SCALES = ["auto", "linear", "log"];
-
-/** @param {Page["route"]} route */
-const scaleSelect = (route) => select(route, "Scale", "scale", SCALES, route.oneOf("scale", SCALES));
 
 /**
- * Returns the trials to draw: the running ones and then the best, as far as their details have loaded and
+ * Returns the trials to draw: those under way and then the best, as far as their details have loaded and
  * their points fit the budget. The first few cells get a colour.
  * @param {Page} page
  * @param {Trial[]} candidates best first
@@ -43,166 +26,45 @@ const scaleSelect = (route) => select(route, "Scale", "scale", SCALES, route.one
  * @returns {PlottedTrial[]}
  */
 function loadPlottedTrials({ report, detailsCache }, candidates, isWanted, pointBudget) {
-  const trials = sortedBy(candidates, ({ status }) => Number(status !== "running")).slice(0, MAX_TRIALS);
-  // Repeats share a colour. Colours are assigned in the spec's order, so that they do not swap when ranks do.
-  const cellOf = (/** @type {Trial} */ trial) => keyOf(trial, report.axes);
-  const leaders = [...groupBy(trials, cellOf).values()].slice(0, SERIES_COLOURS).map(([first]) => first);
-  const coloured = sortedBy(leaders, (trial) => report.trials.indexOf(trial)).map(cellOf);
-  return detailsCache.details(trials, "curves").flatMap((details, index) => {
-    const trial = trials[index];
-    const place = coloured.indexOf(cellOf(trial));
-    const label = report.title(trial);
+  // A pending trial that has attempts was cut off, and so has no value to be ranked by.
+  const trials = sortedBy(candidates, ({ status, has_curves }) =>
+    status === "running" ? 0 : !has_curves ? 3 : status === "pending" ? 1 : 2,
+  ).slice(0, MAX_TRIALS);
+  const loaded = detailsCache.details(trials, "curves").flatMap((details, index) => {
     if (!details || pointBudget <= 0) return [];
     pointBudget -= Math.max(0, ...details.traces.filter(isWanted).map(({ x }) => x.length));
-    return { trial, details, label, colour: place < 0 ? undefined : seriesColour(place) };
+    return { trial: trials[index], details, label: report.title(trials[index]) };
+  });
+  // Repeats share a colour. Colours are assigned in the spec's order, so that they do not swap when ranks do.
+  const cellOf = (/** @type {Trial} */ trial) => (trial.is_member ? trial.key : keyOf(trial, report.axes));
+  const drawn = loaded.filter(({ details }) => details.traces.some(isWanted)).map(({ trial }) => trial);
+  const leaders = [...groupBy(drawn, cellOf).values()].slice(0, SERIES_COLOURS).map(([first]) => first);
+  const coloured = sortedBy(leaders, (trial) => report.trials.indexOf(trial)).map(cellOf);
+  return loaded.map((plotted) => {
+    const place = coloured.indexOf(cellOf(plotted.trial));
+    return { ...plotted, colour: place < 0 ? undefined : seriesColour(place) };
   });
 }
 
 /**
- * Returns one trace for each metric that has a curve. The objective comes first, and incidental metrics last.
- * @param {Page["report"]} report
- * @param {PlottedTrial[]} plottedTrials
- */
-function oneTracePerMetric(report, plottedTrials) {
-  const traces = plottedTrials.flatMap(({ details }) => details.traces).filter(({ x }) => x.length > 1);
-  const kinds = [...groupBy(traces, (trace) => `${isUsage(trace)} ${trace.name}`).values()].map(
-    ([first]) => first,
-  );
-  return sortedBy(kinds, ({ name }) =>
-    name === report.objective?.name ? 0 : report.metric(name).is_incidental ? 2 : 1,
-  );
-}
-
-/**
- * @param {Page["report"]} report
- * @param {PlottedTrial[]} plottedTrials
- * @param {Trace[]} kinds
- */
-function legendOf(report, plottedTrials, kinds) {
-  const isShown = (/** @type {Trace} */ trace) => kinds.some(({ name }) => name === trace.name);
-  const traces = plottedTrials.flatMap(({ details }) => details.traces).filter(isShown);
-  const grey = plottedTrials.filter((plotted) => !plotted.colour).length;
-  const devices = plottedTrials.length === 1 ? distinct(traces.flatMap(({ device }) => device ?? [])) : [];
-  const entries = [
-    ...[...groupBy(plottedTrials, (plotted) => plotted.colour)].map(([stroke, repeats]) => {
-      const trials = repeats.map(({ trial }) => trial);
-      const [example] = trials;
-      const name = report.axes.length > 0 ? parameterLabels(report.axes, example) : shortId(example);
-      const label = [
-        h("a.plain", { href: linkToCell(report, { trials, example }) }, name),
-        distinct(trials.map(({ status }) => status)).map((status) => status !== "ok" && badge(status)),
-      ];
-      return (
-        plottedTrials.length > 1 &&
-        stroke && { key: keyOf(example, report.axes), label, colour: stroke, kind: "line" }
-      );
-    }),
-    ...devices.map(
-      (device, index) =>
-        devices.length > 1 && { label: `GPU ${device}`, colour: seriesColour(index), kind: "line" },
-    ),
-    grey > 0 && { label: countOf(grey, "other"), colour: colour("faint"), kind: "line" },
-    plottedTrials.some(({ details }) => restartsOf(details).length > 0) &&
-      kinds.some(({ axis }) => axis !== "sample") && {
-        label: "restart",
-        colour: colour("muted"),
-        kind: "triangle",
-      },
-    traces.some((trace) => trace.superseded_attempt) && {
-      label: "lost work",
-      colour: colour(plottedTrials.length > 1 ? "muted" : "bad-fill"),
-      kind: "dotted",
-    },
-    traces.some(({ y }) => y.some((value) => typeof value === "string")) && {
-      label: "first value that is not finite",
-      colour: colour("muted"),
-      kind: "cross",
-    },
-  ];
-  return legend(entries.filter((entry) => !!entry));
-}
-
-/**
+ * Returns the trials that match the filter, the kinds of their traces, and a note on what is not shown.
  * @param {Page} page
- * @param {PlottedTrial[]} plottedTrials
- * @param {Trace[]} kinds
+ * @param {"curves" | "usage"} wanted
  */
-function figures({ report, route }, plottedTrials, kinds) {
-  const isOne = kinds.length === 1;
-  const charts = kinds.map((template) =>
-    h(
-      "figure",
-      {},
-      !isOne && h("figcaption", {}, metricOf(report, template).name),
-      traceChart(report, plottedTrials, template, {
-        scale: route.oneOf("scale", SCALES),
-        height: isOne ? 380 : 260,
-        hasTitle: isOne,
-      }),
-    ),
-  );
-  return [
-    legendOf(report, plottedTrials, kinds),
-    figureGrid(charts),
-    thinningNote(
-      plottedTrials.map(({ details }) => details),
-      (trace) => kinds.some(({ name }) => name === trace.name),
-    ),
-  ];
-}
-
-/** @param {PlottedTrial[]} plottedTrials */
-function restartsCard(plottedTrials) {
-  const restarts = plottedTrials.flatMap(({ trial, details }) =>
-    restartsOf(details).map((restart) => ({ trial, ...restart })),
-  );
-  const shown = restarts.slice(0, MAX_RESTARTS);
-  if (restarts.length === 0) return null;
-  return card(
-    "Restarts",
-    table(
-      "Restarts",
-      [
-        { title: "trial", cell: ({ trial }) => trialLink(trial) },
-        { title: "attempt", kind: "number", cell: ({ attempt }) => attempt.attempt },
-        { title: "from step", kind: "number", cell: ({ attempt }) => withCommas(attempt.start_step) },
-        { title: "world size", kind: "number", cell: ({ attempt }) => attempt.world_size },
-        { title: "lost", kind: "number", cell: ({ before }) => before.lost_s > 0 && duration(before.lost_s) },
-        { title: "cause", cell: ({ cause }) => cause },
-        {
-          title: "evidence",
-          kind: "prose",
-          cell: ({ before, attempt }) => [
-            h("code", {}, before.evidence),
-            attempt.warnings.map((text) => note(text)),
-          ],
-        },
-      ],
-      shown,
-      ({ trial, attempt }) => `${trial.key} ${attempt.attempt}`,
-    ),
-    truncationNote(shown.length, restarts.length, "restarts. Each trial's page has its own."),
-  );
-}
-
-/**
- * Returns the trials that match the filter, one trace for each of their metrics, and a note on what is not
- * shown.
- * @param {Page} page
- * @param {"has_curves" | "has_usage"} has
- */
-function selectTraces(page, has, pointBudget = MAX_POINTS) {
-  const { report, route, detailsCache } = page;
-  const candidates = filterTrials(report, report.ranked, route.get("filter")).filter((trial) => trial[has]);
-  const isWanted = (/** @type {Trace} */ trace) => isUsage(trace) === (has === "has_usage");
+function selectTraces(page, wanted, pointBudget = MAX_POINTS) {
+  const { report, detailsCache } = page;
+  const candidates = filterOf(page)
+    .select(report.ranked)
+    .filter((trial) => (wanted === "usage" ? trial.has_usage : trial.attempts > 0));
+  const isWanted = (/** @type {Trace} */ trace) => isUsage(trace) === (wanted === "usage");
   const plottedTrials = loadPlottedTrials(page, candidates, isWanted, pointBudget);
-  const kinds = oneTracePerMetric(report, plottedTrials).filter(isWanted);
+  const kinds = kindsOfTraces(report, plottedTrials).filter(isWanted);
   const omission =
     kinds.length > 0
       ? truncationNote(
           plottedTrials.length,
           candidates.length,
-          "trials: the running ones and the best. Use the filter to see others.",
+          "trials: those under way and the best. Use the filter to see others.",
         )
       : note(detailsCache.isLoading ? "Loading…" : "No matching trial has anything to draw.");
   return { plottedTrials, kinds, omission };
@@ -213,19 +75,19 @@ function selectTraces(page, has, pointBudget = MAX_POINTS) {
  * @param {Page} page
  */
 export function curvesView(page) {
-  const { route } = page;
-  const { plottedTrials, kinds, omission } = selectTraces(page, "has_curves");
-  const names = kinds.map(({ name }) => name);
+  const { report, route } = page;
+  const { plottedTrials, kinds, omission } = selectTraces(page, "curves");
+  const names = distinct(kinds.map(({ name }) => name));
   const metric = route.oneOf("metric", names);
   const chosen = kinds.filter(({ name }) => name === metric);
   return [
     card(
       "Curves",
       toolbar(select(route, "Metric", "metric", names, metric), filterBox(page), scaleSelect(route)),
-      chosen.length > 0 && figures(page, plottedTrials, chosen),
+      chosen.length > 0 && curveFigures(page, plottedTrials, chosen),
       omission,
     ),
-    restartsCard(plottedTrials),
+    restartsCard(report, plottedTrials),
   ];
 }
 
@@ -234,11 +96,11 @@ export function curvesView(page) {
  * @param {Page} page
  */
 export function usageView(page) {
-  const { plottedTrials, kinds, omission } = selectTraces(page, "has_usage", MAX_POINTS * 0.4);
+  const { plottedTrials, kinds, omission } = selectTraces(page, "usage", MAX_POINTS * 0.4);
   return card(
     "Memory, CPU and GPU use",
     toolbar(filterBox(page)),
-    kinds.length > 0 && figures(page, plottedTrials, kinds),
+    kinds.length > 0 && curveFigures(page, plottedTrials, kinds),
     omission,
     note(
       "A trial that is shorter than the telemetry interval has no samples. GPU figures are those of the whole device.",
@@ -251,35 +113,55 @@ export function usageView(page) {
  * @param {Page} page
  */
 export function topCurvesCard(page, maxCharts = 2) {
-  const { plottedTrials, kinds, omission } = selectTraces(page, "has_curves", MAX_POINTS * 0.4);
+  const { plottedTrials, kinds, omission } = selectTraces(page, "curves", MAX_POINTS * 0.4);
+  const names = distinct(kinds.filter(({ x }) => x.length > 1).map(({ name }) => name));
+  const shown = kinds.filter(({ name }) => names.slice(0, maxCharts).includes(name));
   return card(
     "Curves",
-    kinds.length > 0 && figures(page, plottedTrials, kinds.slice(0, maxCharts)),
+    shown.length > 0 && curveFigures(page, plottedTrials, shown),
     omission,
+    truncationNote(maxCharts, names.length, "metrics. The tab Curves has the others."),
   );
 }
 
 /**
- * Returns the cards with one trial's curves and its use of resources.
+ * Returns the charts of some kinds of traces, and a note that gives the values of those with one sample.
  * @param {Page} page
- * @param {PlottedTrial} plotted
+ * @param {PlottedTrial[]} plottedTrials
+ * @param {Trace[]} kinds
  */
-export function trialCharts(page, plotted) {
+function chartsOrValues(page, plottedTrials, kinds) {
+  const isDrawn = (/** @type {Trace} */ { x }) => x.length > 1 || plottedTrials.length > 1;
+  const values = kinds
+    .filter((kind) => !isDrawn(kind))
+    .map((trace) => {
+      const { name, unit } = metricOf(page.report, trace);
+      const step = trace.axis === "step" ? ` at step ${formatNumber(trace.x[0], 8)}` : "";
+      return `${name} ${quantity(trace.y[0], unit)}${step}`;
+    });
+  return [
+    kinds.some(isDrawn) && curveFigures(page, plottedTrials, kinds.filter(isDrawn)),
+    values.length > 0 && note(`Not drawn, with only one sample: ${values.join("; ")}.`),
+  ];
+}
+
+/**
+ * Returns the cards with all the curves of one or two trials, and their use of resources.
+ * @param {Page} page
+ * @param {PlottedTrial[]} plottedTrials
+ */
+export function trialCharts(page, plottedTrials) {
   const { report, route } = page;
-  const kinds = oneTracePerMetric(report, [plotted]);
+  const kinds = kindsOfTraces(report, plottedTrials);
   const usage = kinds.filter(isUsage);
   const curves = kinds.filter((trace) => !isUsage(trace));
+  const shown = route.get("all") ? curves : curves.slice(0, MAX_CHARTS);
   const controls = toolbar(
     scaleSelect(route),
     curves.length > MAX_CHARTS && checkbox(route, `All ${curves.length} metrics`, "all"),
   );
   return [
-    curves.length > 0 &&
-      card(
-        "Curves",
-        controls,
-        figures(page, [plotted], route.get("all") ? curves : curves.slice(0, MAX_CHARTS)),
-      ),
-    usage.length > 0 && card("Memory, CPU and GPU use", figures(page, [plotted], usage)),
+    curves.length > 0 && card("Curves", controls, chartsOrValues(page, plottedTrials, shown)),
+    usage.length > 0 && card("Memory, CPU and GPU use", chartsOrValues(page, plottedTrials, usage)),
   ];
 }

@@ -1,4 +1,5 @@
 import { h } from "../dom.js";
+import { testText } from "../filter/terms.js";
 import { countOf, duration, withCommas } from "../format.js";
 import { groupBy, sortedBy, sum } from "../lists.js";
 import { linkTo } from "../route.js";
@@ -7,6 +8,40 @@ import { card, truncationNote, note, parameterLabels, trialLink } from "../widge
 
 const MAX_GROUPS = 5;
 const MAX_CAUSES = 3;
+const MESSAGES_IN_SIGHT = 2;
+const MAX_MESSAGES = 20;
+
+/**
+ * Returns the messages of trials that failed alike, the commonest first. They may differ in a number, or in the
+ * value of a parameter, which can be what matters.
+ * @param {Trial[]} trials
+ */
+function messagesOf(trials) {
+  const groups = [...groupBy(trials, ({ evidence }) => evidence).values()].filter(
+    ([first]) => first.evidence,
+  );
+  const messages = sortedBy(groups, (same) => same.length, true)
+    .slice(0, MAX_MESSAGES)
+    .map((same) =>
+      h(
+        "p.evidence",
+        {},
+        same.length < trials.length && h("span.note", {}, `${withCommas(same.length)} × `),
+        same[0].evidence,
+      ),
+    );
+  return [
+    messages.slice(0, MESSAGES_IN_SIGHT),
+    groups.length > MESSAGES_IN_SIGHT &&
+      h(
+        "details",
+        {},
+        h("summary.note", {}, countOf(groups.length - MESSAGES_IN_SIGHT, "other message")),
+        messages.slice(MESSAGES_IN_SIGHT),
+        truncationNote(messages.length, groups.length, "messages. The list of trials has them all."),
+      ),
+  ];
+}
 
 /**
  * Returns a list item for a group of failed trials, with the parameters that they share.
@@ -18,7 +53,7 @@ function failureGroup(report, trials) {
   const shared = (trials.length > 1 ? report.allAxes : report.axes).filter((axis) =>
     trials.every((trial) => axis.of(trial) === axis.of(first)),
   );
-  const all = linkTo("trials", { filter: `likeness=${first.likeness}` });
+  const all = linkTo("trials", { filter: testText("likeness", "=", first.likeness) });
   return h(
     "li",
     { key: first.likeness },
@@ -29,7 +64,7 @@ function failureGroup(report, trials) {
       shared.length > 0 && h("span.note", {}, trials.length > 1 ? " all with " : " with "),
       parameterLabels(shared, first),
     ),
-    first.evidence && h("p.evidence", {}, first.evidence),
+    messagesOf(trials),
     note(
       "Open ",
       trialLink(first),
@@ -65,6 +100,7 @@ function failedAttemptsSummary({ overview, trials }) {
     commonest.map((spans) =>
       h("p", {}, badge(spans[0].status, spans.length), " ", h("code", {}, spans[0].evidence)),
     ),
+    truncationNote(commonest.length, causes.length, "causes: the commonest."),
   );
 }
 

@@ -1,10 +1,12 @@
 import { h } from "../dom.js";
-import { linkToCell } from "../filter.js";
-import { marginOf, formatParameter, quantity } from "../format.js";
-import { extent, suitsLogScale } from "../lists.js";
+import { linkToCell } from "../filter/links.js";
+import { marginOf, quantity } from "../format.js";
+import { distinct, extent, suitsLogScale } from "../lists.js";
 import { keyOf } from "../report.js";
+import { csvButton } from "../saving/csv.js";
+import { pictureButton } from "../saving/picture.js";
 import { badge, toneOf } from "../status.js";
-import { clipped, truncationNote, scroller } from "../widgets.js";
+import { caution, note, truncationNote, scroller } from "../widgets.js";
 
 /** @typedef {import("../report.js").Cell | undefined} Square */
 
@@ -32,7 +34,7 @@ function scaleOf(cells, metric) {
  * @param {ReturnType<scaleOf>} scale
  */
 function square(report, cell, metric, scale) {
-  if (!cell) return h("td.absent", {}, h("span", { "aria-label": "no such cell" }, "–"));
+  if (!cell) return h("td.absent", {}, h("span", { role: "img", "aria-label": "no such cell" }, "–"));
   const statistic = cell.statistic(metric);
   const notOkCounts = cell.notOkCounts();
   const badges = notOkCounts.map(([status, count]) =>
@@ -59,7 +61,7 @@ function square(report, cell, metric, scale) {
       h(
         "span.mean",
         {},
-        isBest && h("span", { "aria-label": "best" }, "★ "),
+        isBest && h("span", { role: "img", "aria-label": "best" }, "★ "),
         quantity(statistic.mean, metric.unit),
       ),
       h("small", {}, marginOf(statistic, metric.unit)),
@@ -86,12 +88,47 @@ function colourLegend({ unit, goal }, { worst, best, isLog, isRange }, isByRow) 
       "p.note.ramp",
       {},
       ends[0],
-      h("span"),
+      h("span", {}, "\u00a0to\u00a0"),
       ends[1],
       isLog && !isByRow && " (log scale)",
       goal && " · ★ the best",
     )
   );
+}
+
+/**
+ * Returns the headings of a CSV file, and then a row for each cell of the pivot table.
+ * @param {import("../pivot.js").Pivot} pivot
+ * @param {Metric} metric
+ */
+function csvRows({ down, across, rows }, metric) {
+  const axes = across ? [...down, across] : down;
+  const cells = rows.flatMap((row) => row.cells).filter((cell) => !!cell);
+  return [
+    [...axes.map(({ name }) => name), metric.name, "margin of the 95% interval", "n", "not ok"],
+    ...cells.map((cell) => {
+      const { mean, margin, n } = cell.statistic(metric) ?? { n: 0 };
+      const notOk = cell.notOkCounts().map(([status, count]) => `${count} ${status}`);
+      return [...axes.map((axis) => axis.of(cell.example)), mean, n > 1 ? margin : null, n, notOk.join(", ")];
+    }),
+  ];
+}
+
+/**
+ * Returns what a reader must know to compare the squares.
+ * @param {Square[]} cells
+ * @param {Metric} metric
+ */
+function remarksOn(cells, metric) {
+  const measured = cells.flatMap((cell) => (cell?.statistic(metric) ? cell : []));
+  const models = distinct(measured.flatMap(({ example }) => example.accelerator_model ?? []));
+  return [
+    measured.some((cell) => cell.statistic(metric)?.margin) &&
+      note("A square has a mean, ± its 95% confidence interval."),
+    metric.is_incidental &&
+      models.length > 1 &&
+      caution(`these cells ran on different accelerator models: ${models.join(", ")}.`),
+  ];
 }
 
 /**
@@ -106,10 +143,10 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
   const { down, across } = pivot;
   const columns = pivot.columns.slice(...columnRange);
   const rows = pivot.rows.slice(...rowRange);
-  const whole = scaleOf(
-    pivot.rows.flatMap(({ cells }) => cells),
-    metric,
-  );
+  const all = pivot.rows.flatMap(({ cells }) => cells);
+  const whole = scaleOf(all, metric);
+  const columnNames = across && report.shortValuesOf(across);
+  const rowNames = down.map((axis) => report.shortValuesOf(axis));
   const head = [
     across &&
       h(
@@ -122,9 +159,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
       "tr",
       {},
       down.map(({ name }) => h("th.name.side", { scope: "col" }, name)),
-      columns.map((value) =>
-        h("th", { scope: "col" }, clipped(across ? formatParameter(value) : metric.name, value)),
-      ),
+      columns.map((value) => h("th", { scope: "col", title: value }, columnNames?.get(value) ?? metric.name)),
     ),
   ];
   const body = rows.map(({ example, cells }) => {
@@ -132,16 +167,32 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
     return h(
       "tr",
       { key: keyOf(example, down) },
-      down.map((axis) =>
-        h("th.side", { scope: "row" }, clipped(formatParameter(axis.of(example)), axis.of(example))),
+      down.map((axis, index) =>
+        h("th.side", { scope: "row", title: axis.of(example) }, rowNames[index].get(axis.of(example))),
       ),
       columns.map((_, column) => square(report, cells[columnRange[0] + column], metric, scale)),
     );
   });
+  const label = `Heat map ${metric.name}`;
   const layout = { "aria-label": "Heat map", style: `--columns: ${columns.length}` };
   return [
-    scroller("Heat map", h("table.heat", layout, h("thead", {}, head), h("tbody", {}, body))),
-    colourLegend(metric, whole, isByRow),
+    h(
+      "div.savable",
+      {},
+      scroller("Heat map", h("table.heat", layout, h("thead", {}, head), h("tbody", {}, body))),
+      h(
+        "div.saving",
+        {},
+        colourLegend(metric, whole, isByRow),
+        h(
+          "span",
+          {},
+          pictureButton(label),
+          csvButton(label, () => csvRows(pivot, metric)),
+        ),
+      ),
+    ),
+    remarksOn(all, metric),
     truncationNote(rows.length * columns.length, pivot.rows.length * pivot.columns.length, "squares."),
   ];
 }

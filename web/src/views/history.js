@@ -1,12 +1,14 @@
 import { numberAxis } from "../charts/axes.js";
 import { chart, dots, line } from "../charts/chart.js";
 import { h } from "../dom.js";
-import { countOf, formatNumber, formatParameter, quantity, shortened, signedPercent } from "../format.js";
+import { countOf, formatNumber, formatParameter, quantity, relativeChange } from "../format.js";
 import { distinct, extent, groupBy } from "../lists.js";
 import { linkTo } from "../route.js";
+import { shortened, shortenedApart } from "../shorten.js";
 import { badge, toneOf } from "../status.js";
+import { table } from "../table.js";
 import { colour, seriesColour } from "../theme.js";
-import { card, figureGrid, legend, note, table, toolbar, truncationNote, warningsCard } from "../widgets.js";
+import { card, figureGrid, legend, note, toolbar, truncationNote, warningsCard } from "../widgets.js";
 
 const MAX_CHARTS = 12;
 const MAX_ROWS = 200;
@@ -23,16 +25,8 @@ const titleOf = (series) => [series.metric, cellOf(series)].filter(Boolean).join
 /** @param {string | null} commit */
 const shortCommit = (commit) => commit?.replace(/^([0-9a-f]{10})[0-9a-f]{30,}$/, "$1") ?? "";
 
-/**
- * A change from 0 is infinite, and so arrives as a string.
- * @param {LevelChange} change
- */
-const sizeOf = ({ change }) =>
-  typeof change !== "number"
-    ? change
-    : Math.abs(change) < 0.001
-      ? signedPercent(change, 4)
-      : signedPercent(change);
+/** @param {LevelChange} change */
+const sizeOf = ({ change }) => relativeChange(change);
 
 /**
  * Returns the runs' names without the folders that all of them share.
@@ -81,7 +75,8 @@ function seriesFigure(series, changes, names, height) {
   const fills = firsts.map(({ position }) => colour(`${toneOf(verdicts.get(position) ?? "same")}-fill`));
   const failed = series.points.filter(({ value }) => value === null);
   const x = numberAxis("", { isWhole: true, min: -0.5, max: names.length - 0.5, margin: 0 });
-  x.ticks.callback = (position) => shortened(names[position] ?? "", 20);
+  const shortNames = shortenedApart(names, 20);
+  x.ticks.callback = (position) => shortNames[position] ?? "";
   return h(
     "figure",
     { key: titleOf(series) },
@@ -107,7 +102,7 @@ function seriesFigure(series, changes, names, height) {
       y: numberAxis("", { unit }),
       rules: changes.map((change) => ({
         x: change.position - 0.5,
-        label: `${sizeOf(change)}${change.verdict === "inconclusive" ? "?" : ""} ${shortened(shortCommit(change.commit) || names[change.position], 24)}`,
+        label: `${sizeOf(change)}${change.verdict === "inconclusive" ? "?" : ""} ${shortened(shortCommit(change.commit), 24) || shortNames[change.position]}`,
       })),
       height,
     }),
@@ -117,12 +112,14 @@ function seriesFigure(series, changes, names, height) {
 /**
  * @param {RunHistory} history
  * @param {LevelChange[]} changes
+ * @param {LevelChange[]} listed
  */
-function changeTable({ series }, changes) {
-  /** @type {(side: "before" | "after") => import("../widgets.js").Column<LevelChange>} */
+function changeTable({ series }, changes, listed) {
+  /** @type {(side: "before" | "after") => import("../table.js").Column<LevelChange>} */
   const level = (side) => ({
     title: side,
     kind: "number",
+    value: (change) => change[side],
     cell: (change) => quantity(change[side], series[change.series].unit ?? ""),
   });
   const hasCommits = changes.some(({ commit }) => commit);
@@ -148,11 +145,22 @@ function changeTable({ series }, changes) {
       },
       level("before"),
       level("after"),
-      { title: "change", kind: "number", cell: sizeOf },
-      { title: "lasted", kind: "number", cell: ({ lasted }) => countOf(lasted, "run") },
-      { title: "p", kind: "number", cell: ({ p_value }) => formatNumber(p_value, 2) },
+      { title: "change", kind: "number", value: ({ change }) => Number(change), cell: sizeOf },
+      {
+        title: "lasted",
+        kind: "number",
+        value: ({ lasted }) => lasted,
+        cell: ({ lasted }) => countOf(lasted, "run"),
+      },
+      {
+        title: "p",
+        kind: "number",
+        value: ({ p_value }) => p_value,
+        cell: ({ p_value }) => formatNumber(p_value, 2),
+      },
     ],
-    changes,
+    listed,
+    { all: changes },
   );
 }
 
@@ -223,7 +231,7 @@ export function historyView({ report, route }) {
     card(
       "Changes, latest first",
       h("p", {}, history.summary),
-      listed.length > 0 && changeTable(history, listed),
+      listed.length > 0 && changeTable(history, changes, listed),
       truncationNote(listed.length, changes.length, "changes. The command 'onward history' has them all."),
     ),
     card(

@@ -1,6 +1,6 @@
 import { groupedBars } from "../charts/bars.js";
 import { h } from "../dom.js";
-import { linkToCell } from "../filter.js";
+import { linkToCell } from "../filter/links.js";
 import { marginOf, formatParameter, quantity } from "../format.js";
 import { extent, sortedBy, suitsLogScale, sum } from "../lists.js";
 import { Pivot } from "../pivot.js";
@@ -103,8 +103,9 @@ function barOf(report, cell, metric) {
  * @param {Page} page
  * @param {Pivot} pivot
  * @param {Metric} metric
+ * @param {Content} restriction says which axes are fixed
  */
-function barsCard({ report, route }, pivot, metric) {
+function barsCard({ report, route }, pivot, metric, restriction) {
   const { across } = pivot;
   const columns = pivot.columns.slice(0, SERIES_COLOURS);
   const sign = metric.goal === "max" ? -1 : 1;
@@ -137,6 +138,7 @@ function barsCard({ report, route }, pivot, metric) {
       unit: metric.unit,
       isLog: scale === "log",
     }),
+    restriction,
     truncationNote(rows.length, pivot.rows.length, "rows: the best."),
     truncationNote(
       columns.length,
@@ -215,6 +217,11 @@ export function matrixView(page) {
     columns.control,
     across && checkbox(route, "Shade each row by itself", "by-row"),
   );
+  // A picture or a print has no controls to tell this by.
+  const fixedValues = others.flatMap(({ axis, fixed }) =>
+    fixed === undefined ? [] : `${axis.name}=${formatParameter(fixed)}`,
+  );
+  const restriction = () => fixedValues.length > 0 && note(`Only the cells with ${fixedValues.join(" ")}.`);
   return [
     card(
       titleOf(metric),
@@ -224,8 +231,9 @@ export function matrixView(page) {
         rowRange: rows.range,
         columnRange: columns.range,
       }),
+      restriction(),
     ),
-    metric.name && barsCard(page, pivot, metric),
+    metric.name && barsCard(page, pivot, metric, restriction()),
   ];
 }
 

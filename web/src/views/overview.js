@@ -1,15 +1,15 @@
 import { h } from "../dom.js";
-import { countOf, dateAndTime, duration, quantity, withCommas } from "../format.js";
+import { countOf, dateAndTime, duration, withCommas } from "../format.js";
 import { distinct, extent, sum } from "../lists.js";
 import { linkTo } from "../route.js";
 import { badge, isFinished, countByStatus, toneOf } from "../status.js";
+import { durationColumn, metricColumn, table } from "../table.js";
 import {
   card,
   warningsCard,
   definitionList,
   truncationNote,
   parameterLabels,
-  table,
   trialLink,
 } from "../widgets.js";
 import { comparisonSummary } from "./comparison.js";
@@ -53,6 +53,7 @@ function headlineCard(report) {
   const progress = finished === statuses.length ? all : `${withCommas(finished)} of ${all} done`;
   const [began, ended] = extent(spans.flatMap((span) => [span.start, span.start + span.duration]));
   const { total, share, restarts } = goodputOf(spans);
+  const hosts = distinct(report.trials.flatMap((trial) => trial.host ?? []));
   const models = distinct(report.trials.flatMap((trial) => trial.accelerator_model ?? []));
   return h(
     "section.card.headline",
@@ -79,6 +80,7 @@ function headlineCard(report) {
       spans.length > 0 && ["Work kept", share],
       restarts > 0 && ["Restarts", withCommas(restarts)],
       sources.length > 1 && ["Sources", withCommas(sources.length)],
+      hosts.length > 1 && ["Hosts", withCommas(hosts.length)],
       ["Hardware", models.join(", ")],
     ]),
   );
@@ -91,12 +93,10 @@ function runningCard({ overview, trials, axes }) {
   const reported = overview.metrics.filter(({ name }) =>
     shown.some(({ row }) => name in trials[row].metrics),
   );
-  /** @type {import("../widgets.js").Column<Span>[]} */
-  const latest = reported.slice(0, 3).map(({ name, unit }) => ({
-    title: name,
-    kind: "number",
-    cell: ({ row }) => quantity(trials[row].metrics[name], unit),
-  }));
+  /** @type {import("../table.js").Column<Span>[]} */
+  const latest = reported
+    .slice(0, 3)
+    .map((metric) => metricColumn(metric, ({ row }) => trials[row].metrics[metric.name]));
   const list = table(
     "Running trials",
     [
@@ -108,11 +108,11 @@ function runningCard({ overview, trials, axes }) {
       },
       { title: "where", cell: ({ place }) => place },
       { title: "attempt", kind: "number", cell: ({ attempt }) => attempt },
-      { title: "running for", kind: "number", cell: (span) => duration(Math.round(span.duration)) },
+      durationColumn("running for", (span) => Math.round(span.duration)),
       ...latest,
     ],
     shown,
-    ({ row }) => trials[row].key,
+    { keyOf: ({ row }) => trials[row].key, all: running },
   );
   return (
     shown.length > 0 &&
@@ -135,7 +135,7 @@ function mainFigure(page) {
   if (axes.length > 1 && !(hasCurves && cells.length > 256)) {
     const beside =
       overview.speedups.length > 0
-        ? speedupCard(overview.speedups[0], 24)
+        ? speedupCard(page.report, overview.speedups[0], 24)
         : hasCurves && topCurvesCard(page, 1);
     return h(isHeatMapNarrow(page) ? "div.pair" : "div.stack", {}, heatMapCard(page), beside);
   }

@@ -3,14 +3,16 @@ import { chart, dots } from "../charts/chart.js";
 import { countOf, quantity } from "../format.js";
 import { asNumber, suitsLogScale } from "../lists.js";
 import { linkToTrial } from "../route.js";
+import { leftOutBadges } from "../status.js";
+import { metricColumn, table } from "../table.js";
 import { colour } from "../theme.js";
 import {
   card,
+  caution,
   figureGrid,
   legend,
   note,
   parameterLabels,
-  table,
   trialLink,
   truncationNote,
 } from "../widgets.js";
@@ -56,18 +58,12 @@ function pointsByKind(report, objectives) {
   ].filter(({ points }) => points.length > 0);
 }
 
-/** @param {Page["report"]} report */
-const objectivesOf = ({ objective, otherObjectives }) => [
-  ...(objective ? [objective] : []),
-  ...otherObjectives,
-];
-
 /**
  * Returns a card that draws the cells on each pair of objectives, with the Pareto front marked.
  * @param {Page} page
  */
 export function paretoCard({ report }) {
-  const objectives = objectivesOf(report);
+  const { objectives } = report;
   const kinds = pointsByKind(report, objectives);
   /** @param {number} index */
   const axisOf = (index) => {
@@ -113,12 +109,10 @@ export function paretoCard({ report }) {
  */
 export function frontCard(report) {
   const shown = report.front.slice(0, MAX_LISTED);
-  /** @type {import("../widgets.js").Column<(typeof shown)[number]>[]} */
-  const values = objectivesOf(report).map(({ name, unit }, index) => ({
-    title: name,
-    kind: "number",
-    cell: ({ statistic }) => quantity([statistic.mean, ...(statistic.other_means ?? [])][index], unit),
-  }));
+  /** @type {import("../table.js").Column<(typeof shown)[number]>[]} */
+  const values = report.objectives.map((metric, index) =>
+    metricColumn(metric, ({ statistic }) => [statistic.mean, ...(statistic.other_means ?? [])][index]),
+  );
   return card(
     "What won",
     note(
@@ -129,11 +123,19 @@ export function frontCard(report) {
       [
         { title: "trial", cell: ({ trials }) => trialLink(trials[0]) },
         ...values,
-        { title: "parameters", kind: "prose", cell: ({ trials }) => parameterLabels(report.axes, trials[0]) },
+        {
+          title: "parameters",
+          kind: "prose",
+          cell: ({ trials, statistic }) => [
+            parameterLabels(report.axes, trials[0]),
+            leftOutBadges(statistic),
+          ],
+        },
       ],
       shown,
-      ({ trials }) => trials[0].key,
+      { keyOf: ({ trials }) => trials[0].key, all: report.front },
     ),
+    report.overview.doubts_about_winner.map((doubt) => caution(`of the first, ${doubt}`)),
     truncationNote(shown.length, report.front.length, "cells. 'onward best' lists them all."),
   );
 }

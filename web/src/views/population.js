@@ -6,8 +6,9 @@ import { formatParameter, quantity, withCommas } from "../format.js";
 import { asNumber, distinct, extent } from "../lists.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
+import { table } from "../table.js";
 import { colour } from "../theme.js";
-import { card, figureGrid, truncationNote, legend, select, table, toolbar, trialLink } from "../widgets.js";
+import { card, figureGrid, truncationNote, legend, select, toolbar, trialLink } from "../widgets.js";
 
 /** @typedef {NonNullable<Details["schedule"]>} Schedule */
 
@@ -128,16 +129,17 @@ export function lineageCard(page) {
 export function scheduleTable(report, schedule) {
   const mutated = report.overview.domains.filter((domain) => domain.is_mutated).map(({ name }) => name);
   const names = mutated.length > 0 ? mutated : Object.keys(schedule[0].params);
-  /** @type {import("../widgets.js").Column<Schedule[0]>[]} */
+  /** @type {import("../table.js").Column<Schedule[0]>[]} */
   const values = names.map((name) => ({
     title: name,
     kind: "number",
+    value: ({ params }) => params[name],
     cell: ({ params }) => formatParameter(params[name]),
   }));
   const stages = table(
     "Schedule",
     [
-      { title: "from step", cell: (stage) => withCommas(stage.from_step) },
+      { title: "from step", value: (stage) => stage.from_step, cell: (stage) => withCommas(stage.from_step) },
       { title: "trained by", cell: ({ trial }) => trialLink({ key: trial }) },
       ...values,
     ],

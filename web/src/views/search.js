@@ -7,7 +7,7 @@ import { asNumber, distinct, extent, groupBy, suitsLogScale } from "../lists.js"
 import { linkToTrial } from "../route.js";
 import { isFinished } from "../status.js";
 import { colour } from "../theme.js";
-import { card, figureGrid, legend, note, select, toolbar } from "../widgets.js";
+import { card, caution, figureGrid, legend, note, select, toolbar } from "../widgets.js";
 import { topCurvesCard } from "./curves.js";
 import { paretoCard } from "./pareto.js";
 import { lineageCard, scheduleCard } from "./population.js";
@@ -79,14 +79,18 @@ function scatterOf({ report, route }) {
     ],
   });
   const unscored = finished.length - trials.length;
+  const begun = report.trials.filter(({ status, attempts }) => !isFinished(status) && attempts > 0).length;
+  const omissions = [
+    unscored > 0 && `${countOf(unscored, "trial")} with no finite ${objective.name}`,
+    begun > 0 && countOf(begun, "unfinished trial"),
+  ].filter(Boolean);
   return {
     objective,
     trials,
     scale,
     legendEntries: kinds.map(([{ label, kind, colour: name }]) => ({ label, kind, colour: colour(name) })),
     axis: () => numberAxis(objective.name, { unit: objective.unit, isLog: scale === "log" }),
-    omission:
-      unscored > 0 && note(`Not drawn: ${countOf(unscored, "trial")} with no finite ${objective.name}.`),
+    omission: omissions.length > 0 && note(`Not drawn: ${omissions.join(", and ")}.`),
     /** @param {(trial: Trial) => number | string} xOf */
     datasets: (xOf) =>
       kinds.map(([kind, some]) =>
@@ -128,7 +132,10 @@ export function progressCard(page) {
     legend([...legendEntries, { label: "best so far", colour: colour("series-1"), kind: "line" }]),
     chart({
       label: `The best ${objective.name} over time`,
-      datasets: [...datasets(endOf), line(steps, colour("series-1"), { stepped: true, order: 2 })],
+      datasets: [
+        ...datasets(endOf),
+        line(steps, colour("series-1"), { stepped: true, order: 2, isDerived: true }),
+      ],
       x: numberAxis("time at which the trial ended", { unit: "s", min: 0, margin: 0 }),
       y: axis(),
       rules: clock.rules(),
@@ -140,7 +147,7 @@ export function progressCard(page) {
 /** @param {Page} page */
 function parametersCard(page) {
   const { report } = page;
-  const { objective, trials, legendEntries, axis, datasets } = scatterOf(page);
+  const { objective, trials, legendEntries, axis, datasets, omission } = scatterOf(page);
   const figures = report.axes.map((each) => {
     const values = report.valuesOf(each);
     const numbers = distinct(trials.map((trial) => asNumber(each.of(trial))));
@@ -162,6 +169,7 @@ function parametersCard(page) {
     `Each parameter against ${objective.name}`,
     legend(legendEntries),
     figureGrid(figures),
+    omission,
     report.overview.domains.some((domain) => domain.is_mutated) &&
       note("Each member of the population is drawn at its latest parameters."),
   );
@@ -181,7 +189,7 @@ function importanceCard({ objective, overview: { importance } }) {
       rows: importance.entries.map(({ param }) => param),
       series: [{ name: "", bars }],
     }),
-    importance.warnings.map((warning) => note(`Caution: ${warning}`)),
+    importance.warnings.map(caution),
   );
 }
 

@@ -1,123 +1,166 @@
-import { categoryAxis, numberAxis } from "../charts/axes.js";
 import { groupedBars } from "../charts/bars.js";
-import { chart, line } from "../charts/chart.js";
 import { h } from "../dom.js";
-import { dateAndTime, ratio } from "../format.js";
-import { distinct, groupBy } from "../lists.js";
-import { seriesColour } from "../theme.js";
-import { card, warningsCard, truncationNote, legend, note, select, table, toolbar } from "../widgets.js";
+import { ratio } from "../format.js";
+import { sortedBy } from "../lists.js";
+import { linkTo } from "../route.js";
+import { table } from "../table.js";
+import {
+  asSentence,
+  card,
+  caution,
+  warningsCard,
+  truncationNote,
+  note,
+  select,
+  toolbar,
+} from "../widgets.js";
+import {
+  colourOf,
+  coverageOf,
+  measuredWorkloads,
+  speedupHistoryCard,
+  workloadsOf,
+} from "./speedup_history.js";
 
-const SHAPES = ["circle", "rect", "triangle", "rectRot"];
+/** @typedef {Variant["workloads"][0]} Workload */
 
 /**
- * @param {Estimate | undefined} estimate
- * @param {string} otherwise
+ * Returns a workload's speedup, or why it has none. One that lacks only some of its cells has both.
+ * @param {Workload | undefined} workload
  */
-const barOf = (estimate, otherwise) =>
-  estimate ? { ...estimate, caption: ratio(estimate) } : { caption: otherwise, tone: "muted" };
+const describeWorkload = (workload) =>
+  !workload?.speedup
+    ? (workload?.why_not ?? "not run")
+    : ratio(workload.speedup) + (workload.why_not && ` (in part: ${workload.why_not})`);
+
+/**
+ * Returns a variant's geometric mean, with a mark if that is not over all workloads.
+ * @param {Variant} variant
+ * @param {number} workloads
+ */
+const describeMean = (variant, workloads) =>
+  variant.geomean ? `${ratio(variant.geomean)} ${coverageOf(variant, workloads)}`.trim() : "no value";
+
+/**
+ * Returns the latest results of each variant, other than those that all are measured against.
+ * @param {Speedup} speedup
+ */
+const latestVariants = ({ history }) => history.filter((each) => each.is_latest && !each.is_baseline);
+
+/**
+ * Returns a sentence on the variant that is fastest now, or null if no variant has a speedup.
+ * @param {Speedup} speedup
+ */
+export function fastestVariant(speedup) {
+  const { metric, by, baseline } = speedup;
+  const latest = latestVariants(speedup);
+  const others = latest.filter((each) => !each.is_baseline_variant && !each.is_outdated);
+  const rerun = latest.find((each) => each.is_baseline_variant && each.geomean);
+  const byMean = sortedBy(others, ({ geomean }) => geomean?.value, true);
+  const faster = byMean.filter(({ geomean }) => geomean && geomean.value > (rerun?.geomean?.value ?? 1));
+  // A mean over fewer workloads may be higher only because it lacks a slow one.
+  const [best = byMean[0]] = sortedBy(faster, (each) => measuredWorkloads(each).length, true);
+  if (!best?.geomean) return null;
+  const workloads = workloadsOf(latest).length;
+  const isNoise = Math.abs(best.geomean.value - (rerun?.geomean?.value ?? 1)) < best.geomean.error;
+  const text = [
+    faster.length === 0 && `No variant is faster than ${rerun ? "the latest " : ""}${by}=${baseline}. `,
+    `In ${metric}, `,
+    h("strong", {}, `${by}=${best.variant}`),
+    " runs at ",
+    h("strong", {}, describeMean(best, workloads)),
+    ` the speed of ${rerun ? "the oldest " : ""}${baseline}`,
+    rerun && `, and the latest ${baseline} at ${describeMean(rerun, workloads)}`,
+    isNoise ? ". The difference is within the noise. " : ". ",
+  ];
+  return h("p.finding", {}, text, h("a", { href: linkTo("speedups", { by }) }, "All speedups"));
+}
+
+/**
+ * Returns a table with a row for each variant on each workload.
+ * @param {Speedup} speedup
+ */
+function speedupTable(speedup) {
+  const { key, by } = speedup;
+  const rows = latestVariants(speedup).flatMap(({ variant, workloads }) =>
+    workloads.map((workload) => ({ variant, ...workload })),
+  );
+  /** @type {(title: string, part: keyof Estimate) => import("../table.js").Column<(typeof rows)[0]>} */
+  const number = (title, part) => ({
+    title,
+    kind: "number",
+    value: (row) => row.speedup?.[part],
+    cell: (row) => row.speedup && ratio({ value: row.speedup[part], error: 0 }),
+  });
+  return table(
+    "Speedups",
+    [
+      { title: key[0] ?? "workload", cell: ({ name }) => (key.length > 0 ? name : "all") },
+      { title: by, cell: ({ variant }) => variant },
+      number("speedup", "value"),
+      rows.some((row) => row.speedup?.error) && number("stddev", "error"),
+      rows.some(({ why_not }) => why_not) && { title: "left out", cell: ({ why_not }) => why_not },
+    ],
+    rows,
+  );
+}
 
 /**
  * Returns a card with each variant's latest speedups over the baseline, as bars and as a table.
+ * @param {Page["report"]} report
  * @param {Speedup} speedup
  */
-export function speedupCard({ metric, by, baseline, key, history }, maxBars = 72) {
-  const variants = history.filter((variant) => variant.is_latest && !variant.is_baseline);
-  const names = distinct(variants.flatMap(({ workloads }) => workloads.map(({ name }) => name)));
+export function speedupCard(report, speedup, maxBars = 72) {
+  const { metric, by, baseline, key } = speedup;
+  const title = `Speedup in ${metric} over ${by}=${baseline}`;
+  const variants = latestVariants(speedup);
+  if (variants.length === 0) return card(title, note("No variant but the baseline has results."));
+  const names = workloadsOf(variants);
   const shown = names.slice(0, Math.floor(maxBars / variants.length));
   const hasMean = names.length > 1;
-  /** @type {(variant: Variant, name: string) => Variant["workloads"][0] | undefined} */
-  const workloadOf = ({ workloads }, name) => workloads.find((workload) => workload.name === name);
   const series = variants.map((variant) => {
-    const bars = shown
-      .map((name) => workloadOf(variant, name))
-      .map((workload) => workload && barOf(workload.speedup, workload.why_not));
-    return { name: variant.variant, bars: hasMean ? [barOf(variant.geomean, "no value"), ...bars] : bars };
+    /** @type {(estimate: Estimate | undefined, caption: string) => import("../charts/bars.js").Bar} */
+    const barOf = (estimate, caption) => ({
+      ...estimate,
+      caption: caption + (variant.is_outdated ? " (older)" : ""),
+      tone: estimate && !variant.is_outdated ? undefined : "muted",
+    });
+    const bars = shown.map((name) => {
+      const workload = variant.workloads.find((each) => each.name === name);
+      return barOf(workload?.speedup, describeWorkload(workload));
+    });
+    const mean = barOf(variant.geomean, describeMean(variant, names.length));
+    return {
+      name: variant.variant,
+      bars: hasMean ? [mean, ...bars] : bars,
+      fill: colourOf(speedup, variant.variant),
+      isHatched: variant.is_outdated,
+    };
   });
   const labels = shown.map((name) => (key.length > 0 ? `${key[0]}=${name}` : "all"));
-  /** @type {import("../widgets.js").Column<string>[]} */
-  const columns = variants.map((variant) => ({
-    title: variant.variant,
-    kind: "number",
-    cell: (name) => {
-      const workload = workloadOf(variant, name);
-      return workload?.speedup ? ratio(workload.speedup) : workload?.why_not;
-    },
-  }));
+  const isRerun = variants.some((variant) => variant.is_baseline_variant);
+  const outdated = variants.filter((variant) => variant.is_outdated);
   return card(
-    `Speedup in ${metric} over ${by}=${baseline}`,
+    title,
     groupedBars({
       title: variants.length === 1 ? `speedup of ${variants[0].variant}` : "speedup",
       unit: "×",
       rows: hasMean ? ["geometric mean", ...labels] : labels,
       series,
-      rules: [
-        {
-          x: 1,
-          label: variants.some(({ variant }) => variant === baseline) ? `the oldest ${baseline}` : baseline,
-        },
-      ],
+      rules: [{ x: 1, label: isRerun ? `the oldest ${baseline}` : baseline }],
     }),
+    outdated.map((each) =>
+      caution(
+        `${by}=${each.variant} is not in the latest results, so its bars are from ${report.sourceOf(each)}.`,
+      ),
+    ),
     note(
       "Higher is faster. Whiskers are one standard deviation.",
       key.length > 1 && ` Each ${key[0]} is the geometric mean over ${key.slice(1).join(" and ")}.`,
     ),
+    report.overview.speedup_note && note(asSentence(report.overview.speedup_note)),
     truncationNote(shown.length, names.length, "workloads. The table has them all."),
-    h(
-      "details",
-      {},
-      h("summary", {}, "As a table"),
-      table(
-        "Speedups",
-        [{ title: key[0] ?? "workload", cell: (name) => (key.length > 0 ? name : "all") }, ...columns],
-        names,
-      ),
-    ),
-  );
-}
-
-/**
- * Returns a card that draws each variant's mean speedup across the sources, or null if none has two results.
- * @param {Speedup} speedup
- */
-function historyCard({ by, baseline, history }) {
-  const measured = history.flatMap((entry) => (entry.geomean ? { ...entry, geomean: entry.geomean } : []));
-  const byVariant = [...groupBy(measured, ({ variant }) => variant)];
-  if (byVariant.every(([, entries]) => entries.length < 2)) return null;
-  /** @param {Variant} entry */
-  const momentOf = ({ source, time }) => `${source} ${time}`;
-  const moments = [...groupBy(measured, momentOf).values()].map(([first]) => first);
-  const hasNames = distinct(moments.map(({ source }) => source)).length === moments.length;
-  /** @param {Variant} entry */
-  const nameOf = ({ source, time }) =>
-    hasNames || !time ? source.replace(/.*\/(?=.)/, "") : dateAndTime(time);
-  const datasets = byVariant.map(([variant, entries], index) => {
-    const data = entries.map((entry) => ({
-      x: String(moments.findIndex((moment) => momentOf(moment) === momentOf(entry))),
-      y: entry.geomean.value,
-      spread: [entry.geomean.value - entry.geomean.error, entry.geomean.value + entry.geomean.error],
-      tip: () => [`${variant}, ${nameOf(entry)}`, ratio(entry.geomean)],
-      caption: entry === entries.at(-1) && ` ${variant}`,
-    }));
-    return line(data, seriesColour(index), { pointRadius: 4, pointStyle: SHAPES[index % SHAPES.length] });
-  });
-  const ends = datasets.flatMap(({ data }) => data.flatMap(({ spread }) => spread));
-  return card(
-    "History of the geometric mean",
-    legend(
-      byVariant.map(([variant], index) => ({ label: variant, colour: seriesColour(index), kind: "line" })),
-    ),
-    chart({
-      label: "Speedups over time",
-      datasets,
-      x: categoryAxis("", moments.map(nameOf)),
-      y: numberAxis("speedup", {
-        unit: "×",
-        suggestedMin: Math.min(...ends),
-        suggestedMax: Math.max(...ends),
-      }),
-      padding: { right: 60 },
-    }),
-    note(`All speedups are measured against the oldest results of ${by}=${baseline}.`),
+    h("details", {}, h("summary", {}, "As a table"), speedupTable(speedup)),
   );
 }
 
@@ -131,8 +174,8 @@ export function speedupsView({ report, route }) {
   const speedup = speedups[names.indexOf(route.oneOf("by", names))];
   return [
     names.length > 1 && toolbar(select(route, "By", "by", names, speedup.by)),
-    speedupCard(speedup),
-    historyCard(speedup),
+    speedupCard(report, speedup),
+    speedupHistoryCard(report, speedup),
     warningsCard(speedup.warnings),
   ];
 }

@@ -4,9 +4,11 @@ import { RunClock } from "../clock.js";
 import { h } from "../dom.js";
 import { dateAndTime, duration, withCommas } from "../format.js";
 import { groupBy, sortedBy, sum } from "../lists.js";
+import { causeOfLoss, EXPLANATIONS } from "../lost_work.js";
 import { shortId } from "../report.js";
 import { linkToTrial } from "../route.js";
 import { badge, symbolOf, countByStatus, toneOf } from "../status.js";
+import { durationColumn, table } from "../table.js";
 import { colour } from "../theme.js";
 import {
   card,
@@ -16,7 +18,6 @@ import {
   note,
   select,
   parameterLabels,
-  table,
   toolbar,
   trialLink,
 } from "../widgets.js";
@@ -60,11 +61,8 @@ function assignSlots(spans) {
   });
 }
 
-/**
- * Returns true if PBT discarded the attempt's work, by giving its trial another member's checkpoint.
- * @param {Span} span
- */
-const wasReplaced = (span) => span.leg && span.status === "paused" && span.lost === span.duration;
+/** @type {(report: Page["report"], span: Span) => string} */
+const causeOf = (report, span) => causeOfLoss(report, report.trials[span.row], span);
 
 /**
  * Returns the label for an attempt's bar. A member of a population is labelled by id, since its parameters
@@ -76,11 +74,15 @@ function nameOf(report, { row, leg, attempt }) {
   return leg ? shortId(report.trials[row]) : report.label(report.trials[row]) || `attempt ${attempt}`;
 }
 
-/** @param {Span} span */
-function reasonForLoss(span) {
+/**
+ * @param {Page["report"]} report
+ * @param {Span} span
+ */
+function reasonForLoss(report, span) {
   if (span.evidence) return h("code", {}, span.evidence);
-  if (wasReplaced(span)) return note("The trial continued from another member's checkpoint.");
-  return span.lost < span.duration && note("The work after the attempt's last checkpoint was lost.");
+  const explanation =
+    EXPLANATIONS[causeOf(report, span)] ?? (span.lost < span.duration && EXPLANATIONS.unsaved);
+  return explanation && note(explanation);
 }
 
 /**
@@ -95,21 +97,18 @@ function barsOf(report, clock, span, slot) {
   const trial = report.trials[span.row];
   const start = clock.at(span.start);
   const [keptUntil, end] = [start + span.duration - span.lost, start + span.duration];
+  const cause = causeOf(report, span);
   const tip = () => [
     report.title(trial),
-    `attempt ${span.attempt}: ${span.status}, ${duration(span.duration)}${span.lost > 0 ? `, of which ${duration(span.lost)} lost` : ""}`,
+    `attempt ${span.attempt}: ${span.status}, ${duration(span.duration)}${span.lost > 0 ? `, of which ${duration(span.lost)} lost (${cause})` : ""}`,
   ];
   const common = { y: String(slot), link: linkToTrial(trial), tip };
   const sign = span.status === "ok" || span.lost > 0 ? "" : `${symbolOf(span.status)} `;
   const names = () => [sign + nameOf(report, span), sign + shortId(trial), sign];
-  const cause = wasReplaced(span) ? "replaced" : span.status;
-  const causes = () => [`${symbolOf(span.status)} ${cause}`, symbolOf(span.status)];
+  const causes = () => [`${symbolOf(cause)} ${cause}`, symbolOf(cause)];
   return {
     kept: keptUntil > start ? [{ ...common, x: [start, keptUntil], innerLabels: names }] : [],
-    lost:
-      span.lost > 0
-        ? [{ ...common, x: [keptUntil, end], innerLabels: causes, tone: toneOf(span.status) }]
-        : [],
+    lost: span.lost > 0 ? [{ ...common, x: [keptUntil, end], innerLabels: causes, tone: toneOf(cause) }] : [],
   };
 }
 
@@ -147,7 +146,7 @@ function slotsCard({ report, route }) {
     oninput: (/** @type {{target: HTMLInputElement}} */ { target }) => route.set({ position: target.value }),
   });
   const { total, lost, share, restarts } = goodputOf(spans);
-  const losses = countByStatus(spans.filter((span) => span.lost > 0).map(({ status }) => status));
+  const losses = countByStatus(spans.filter((span) => span.lost > 0).map((span) => causeOf(report, span)));
   return card(
     "Attempts on slots",
     definitionList([
@@ -223,9 +222,14 @@ function slotsCard({ report, route }) {
  * @param {Page} page
  */
 export function timelineView(page) {
-  const { trials, axes, overview } = page.report;
-  const losses = overview.spans.filter(({ lost }) => lost > 0);
-  const shown = sortedBy(losses, ({ lost }) => lost, true).slice(0, MAX_LOSSES);
+  const { report } = page;
+  const { trials, axes, overview } = report;
+  const losses = sortedBy(
+    overview.spans.filter(({ lost }) => lost > 0),
+    ({ lost }) => lost,
+    true,
+  );
+  const shown = losses.slice(0, MAX_LOSSES);
   const list = table(
     "Lost work",
     [
@@ -236,14 +240,14 @@ export function timelineView(page) {
           cell: ({ row }) => h("span.clipped", {}, parameterLabels(axes, trials[row])),
         },
       { title: "attempt", kind: "number", cell: ({ attempt }) => attempt },
-      { title: "ended", cell: ({ status }) => badge(status) },
-      { title: "took", kind: "number", cell: (span) => duration(span.duration) },
-      { title: "lost", kind: "number", cell: ({ lost }) => duration(lost) },
+      { title: "cause", cell: (span) => badge(causeOf(report, span)) },
+      durationColumn("took", (span) => span.duration),
+      durationColumn("lost", ({ lost }) => lost),
       { title: "where", cell: ({ place }) => place },
-      { title: "evidence", kind: "prose", cell: reasonForLoss },
+      { title: "evidence", kind: "prose", cell: (span) => reasonForLoss(report, span) },
     ],
     shown,
-    ({ row, attempt }) => `${trials[row].key} ${attempt}`,
+    { keyOf: ({ row, attempt }) => `${trials[row].key} ${attempt}`, all: losses },
   );
   return [
     slotsCard(page),

@@ -1,33 +1,45 @@
 import { h } from "../dom.js";
-import { dateAndTime, duration, formatParameter, quantity, withCommas } from "../format.js";
+import { dateAndTime, formatParameter, quantity, withCommas } from "../format.js";
+import { causeOfLoss, EXPLANATIONS } from "../lost_work.js";
 import { shortId } from "../report.js";
 import { linkTo } from "../route.js";
 import { badge } from "../status.js";
+import { durationColumn, table } from "../table.js";
 import { seriesColour } from "../theme.js";
-import { card, definitionList, truncationNote, note, table } from "../widgets.js";
+import { card, definitionList, truncationNote, note } from "../widgets.js";
 import { trialCharts } from "./curves.js";
 import { logCard } from "./log.js";
 import { scheduleTable } from "./population.js";
+import { serviceLogCard } from "./services.js";
 
 const MAX_ATTEMPTS = 200;
 
 /** @param {{exit_code?: number, signal?: number}} ending */
-const exitOf = ({ exit_code, signal }) =>
+export const exitOf = ({ exit_code, signal }) =>
   signal ? `signal ${signal}` : exit_code === undefined ? "" : `code ${exit_code}`;
 
-/** @param {Attempt} attempt */
-function remarksOn({ evidence, note: remark, warnings, cloned_from, superseded }) {
+/**
+ * @param {Page["report"]} report
+ * @param {Trial} trial
+ * @param {Attempt} attempt
+ */
+function remarksOn(report, trial, attempt) {
+  const { evidence, note: remark, warnings, cloned_from, superseded, lost_s } = attempt;
   const remarks = [
     cloned_from && `From a checkpoint of ${shortId({ key: cloned_from })}`,
-    superseded && "Superseded by --redo",
+    superseded ? "Superseded by --redo" : lost_s > 0 && EXPLANATIONS[causeOfLoss(report, trial, attempt)],
     remark,
     ...warnings,
   ];
   return [evidence && h("code", {}, evidence), remarks.map((text) => text && note(text))];
 }
 
-/** @param {Attempt[]} history */
-function attemptsCard(history) {
+/**
+ * @param {Page["report"]} report
+ * @param {Trial} trial
+ * @param {Attempt[]} history
+ */
+function attemptsCard(report, trial, history) {
   const shown = history.slice(-MAX_ATTEMPTS);
   const hasSteps = history.some(({ end_step }) => end_step !== undefined);
   /** @param {Attempt} attempt */
@@ -40,9 +52,13 @@ function attemptsCard(history) {
       [
         { title: "#", cell: ({ attempt }) => attempt },
         { title: "status", cell: ({ status }) => badge(status) },
-        { title: "started", cell: ({ started_at }) => dateAndTime(Date.parse(started_at) / 1000) },
-        { title: "took", kind: "number", cell: ({ duration_s }) => duration_s > 0 && duration(duration_s) },
-        { title: "lost", kind: "number", cell: ({ lost_s }) => lost_s > 0 && duration(lost_s) },
+        {
+          title: "started",
+          value: ({ started_at }) => started_at,
+          cell: ({ started_at }) => dateAndTime(Date.parse(started_at) / 1000),
+        },
+        durationColumn("took", ({ duration_s }) => duration_s),
+        durationColumn("lost", ({ lost_s }) => lost_s),
         hasSteps && { title: "steps", kind: "number", cell: stepsOf },
         hasSteps && { title: "world size", kind: "number", cell: ({ world_size }) => world_size },
         {
@@ -54,9 +70,10 @@ function attemptsCard(history) {
           ],
         },
         { title: "exit", cell: exitOf },
-        { title: "evidence", kind: "prose", cell: remarksOn },
+        { title: "evidence", kind: "prose", cell: (attempt) => remarksOn(report, trial, attempt) },
       ],
       shown,
+      { all: history },
     ),
     truncationNote(shown.length, history.length, "attempts: the latest."),
   );
@@ -84,16 +101,15 @@ function commandCard(command) {
  */
 function detailCards(page, trial, details) {
   const { history = [], schedule = [], command } = details;
-  const log = logCard(page, trial, details);
-  const charts = trialCharts(page, { trial, details, label: shortId(trial), colour: seriesColour(0) });
+  const logs = [logCard(page, trial, details), serviceLogCard(page, trial)];
+  const charts = trialCharts(page, [{ trial, details, label: shortId(trial), colour: seriesColour(0) }]);
+  // On a live page the logs always come first, so that they stay in their place when the trial ends.
+  const areLogsFirst = trial.likeness || page.detailsCache.source.is_live;
   return [
-    history.length > 0 && attemptsCard(history),
-    // The log of a failed trial comes first. It is created anew there, since a moved log would scroll to its
-    // top.
-    trial.likeness ? log : null,
-    charts,
-    trial.likeness ? null : log,
-    schedule.length > 1 && card("Lineage and schedule", scheduleTable(page.report, schedule)),
+    history.length > 0 && attemptsCard(page.report, trial, history),
+    areLogsFirst ? [logs, charts] : [charts, logs],
+    schedule.length > (trial.is_member ? 0 : 1) &&
+      card("Lineage and schedule", scheduleTable(page.report, schedule)),
     command && commandCard(command),
   ];
 }
@@ -105,7 +121,7 @@ function detailCards(page, trial, details) {
 export function trialView(page) {
   const { report, route, detailsCache } = page;
   const id = route.get("id");
-  const trial = report.byKey.get(id) ?? report.trials.find(({ key }) => id && key.startsWith(id));
+  const trial = report.trialNamed(id);
   if (!trial)
     return card(
       "No such trial",
@@ -127,6 +143,8 @@ export function trialView(page) {
         badge(trial.status),
         trial.feasible === false && h("span.note", {}, " breaks a constraint"),
       ),
+      report.trials.length > 1 &&
+        h("a.corner", { href: linkTo("pair", { left: trial.key }) }, "Beside another trial"),
       trial.evidence && h("p.evidence", {}, trial.evidence),
       definitionList([
         ["Scenario", trial.scenario],
@@ -135,6 +153,10 @@ export function trialView(page) {
         ["Host", trial.host],
         ["Hardware", trial.accelerator_model],
         ["Source", report.overview.sources[trial.batch].name],
+        [
+          "Commit",
+          details?.code && details.code.commit.slice(0, 10) + (details.code.is_dirty ? " with changes" : ""),
+        ],
         ["Checkpoint", details?.checkpoint && h("code", {}, details.checkpoint)],
       ]),
     ),
@@ -145,6 +167,10 @@ export function trialView(page) {
         card(
           "Parameters",
           definitionList(params.map(([name, value]) => [name, value || formatParameter(value)])),
+          trial.is_member &&
+            note(
+              "These are the latest that PBT has given it. Its schedule has those that it has trained with.",
+            ),
         ),
       metrics.length > 0 &&
         card(

@@ -1,16 +1,19 @@
 import { h } from "../dom.js";
-import { filterTrials } from "../filter.js";
-import { countOf, formatParameter, quantity, withCommas } from "../format.js";
+import { filterBox } from "../filter/box.js";
+import { filterOf } from "../filter/filter.js";
+import { countOf, quantity, withCommas } from "../format.js";
 import { distinct, sortedBy, sum } from "../lists.js";
-import { badge, orderOf, countByStatus } from "../status.js";
-import { checkbox, clipped, filterBox, note, table, toolbar, trialLink } from "../widgets.js";
+import { badge, isStatus, orderOf, countByStatus } from "../status.js";
+import { table } from "../table.js";
+import { checkbox, clipped, note, toolbar, trialLink } from "../widgets.js";
 
 const PAGE_LENGTH = 100;
 const ROOM_FOR_HEADINGS = 160; // in characters
 
 /**
- * @typedef {import("../widgets.js").Column<Trial> & {
- *   id: string, title: string, value: (trial: Trial) => string | number | undefined, isBestHigh?: boolean
+ * A column is sorted by its `rank`, or else by its `value`.
+ * @typedef {import("../table.js").Column<Trial> & {
+ *   id: string, title: string, rank?: (trial: Trial) => number | undefined, isBestHigh?: boolean
  * }} SortableColumn
  */
 
@@ -19,24 +22,29 @@ const ROOM_FOR_HEADINGS = 160; // in characters
  * @param {Metric[]} metrics
  * @returns {SortableColumn[]}
  */
-function columnsOf({ trials, allAxes }, metrics) {
+function columnsOf(report, metrics) {
+  const { trials, allAxes } = report;
   /** @type {(id: "repeat" | "attempts", usual: number) => SortableColumn[]} */
   const count = (id, usual) =>
     trials.some((trial) => trial[id] > usual)
       ? [{ id, title: id, kind: "number", value: (t) => t[id], cell: (t) => t[id] }]
       : [];
-  /** @type {(id: "host" | "evidence", minDistinct: number) => SortableColumn[]} */
+  /** @type {(id: "host" | "accelerator_model" | "evidence", minDistinct: number) => SortableColumn[]} */
   const text = (id, minDistinct) =>
     distinct(trials.flatMap((trial) => trial[id] ?? [])).length >= minDistinct
       ? [{ id, title: id, value: (t) => t[id], cell: (t) => clipped(t[id]) }]
       : [];
   /** @type {SortableColumn[]} */
-  const settings = allAxes.map(({ name, of }) => ({
-    id: `params.${name}`,
-    title: name,
-    value: of,
-    cell: (trial) => clipped(formatParameter(of(trial))),
-  }));
+  const settings = allAxes.map((axis) => {
+    const [{ positions }, texts] = [report.orderOf(axis), report.shortValuesOf(axis)];
+    return {
+      id: `params.${axis.name}`,
+      title: axis.name,
+      value: axis.of,
+      rank: (trial) => (axis.of(trial) === undefined ? undefined : positions.get(axis.of(trial))),
+      cell: (trial) => h("span", { title: axis.of(trial) }, texts.get(axis.of(trial))),
+    };
+  });
   /** @type {SortableColumn[]} */
   const numericMetrics = metrics.map(({ name, unit, goal }) => ({
     id: `metrics.${name}`,
@@ -47,11 +55,17 @@ function columnsOf({ trials, allAxes }, metrics) {
     cell: (trial) => clipped(quantity(trial.metrics[name], unit)),
   }));
   return [
-    { id: "trial", title: "trial", value: ({ key }) => parseInt(key.slice(0, 12), 16), cell: trialLink },
+    {
+      id: "trial",
+      title: "trial",
+      value: ({ key }) => key.split(".")[0],
+      rank: ({ key }) => parseInt(key.slice(0, 12), 16),
+      cell: trialLink,
+    },
     {
       id: "status",
       title: "status",
-      value: ({ status }) => orderOf(status),
+      rank: ({ status }) => orderOf(status),
       cell: ({ status, feasible }) => [
         badge(status),
         feasible === false && h("span.note", {}, " breaks a constraint"),
@@ -62,6 +76,7 @@ function columnsOf({ trials, allAxes }, metrics) {
     ...count("attempts", 1),
     ...numericMetrics,
     ...text("host", 2),
+    ...(allAxes.some(({ name }) => name === "accelerator_model") ? [] : text("accelerator_model", 2)),
     ...text("evidence", 1),
   ];
 }
@@ -86,10 +101,12 @@ function withSortButton(route, column) {
 /**
  * @param {Page["route"]} route
  * @param {Trial[]} trials
+ * @param {string} chosen
  */
-function statusButtons(route, trials) {
+function statusButtons(route, trials, chosen) {
   const counts = countByStatus(trials.map(({ status }) => status));
-  const chosen = route.get("status");
+  // The chosen status filters even if no trial has it, so its button must stay.
+  if (chosen && counts.every(([status]) => status !== chosen)) counts.push([chosen, 0]);
   /** @type {(status: string, label: Content) => Tag} */
   const button = (status, label) =>
     h(
@@ -130,14 +147,12 @@ export function trialsView(page) {
   const { metrics } = report.overview;
   const leading = metricsThatFit(report);
   const columns = columnsOf(report, route.get("all") ? metrics : leading);
-  const filtered = filterTrials(
-    report,
-    report.overview.is_tuning ? report.ranked : report.trials,
-    route.get("filter"),
-  );
-  const found = filtered.filter(({ status }) => [status, ""].includes(route.get("status")));
+  const filtered = filterOf(page).select(report.overview.is_tuning ? report.ranked : report.trials);
+  const chosen = isStatus(route.get("status")) ? route.get("status") : "";
+  const found = filtered.filter(({ status }) => [status, ""].includes(chosen));
   const sorting = columns.find(({ id }) => id === route.get("sort"));
-  const sorted = sorting ? sortedBy(found, sorting.value, route.get("order") === "descending") : found;
+  const rankOf = sorting?.rank ?? sorting?.value;
+  const sorted = rankOf ? sortedBy(found, rankOf, route.get("order") === "descending") : found;
 
   const pages = Math.ceil(found.length / PAGE_LENGTH);
   const number = Math.max(1, Math.min(pages, Math.floor(Number(route.get("page"))) || 1));
@@ -164,7 +179,7 @@ export function trialsView(page) {
       metrics.length > leading.length && checkbox(route, `All ${metrics.length} metrics`, "all"),
     ),
     toolbar(
-      statusButtons(route, filtered),
+      statusButtons(route, filtered, chosen),
       h("span.note.push", { role: "status" }, range, countOf(found.length, "trial")),
       pages > 1 && [pageButton("Previous", number - 1), pageButton("Next", number + 1)],
     ),
@@ -172,7 +187,7 @@ export function trialsView(page) {
       "Trials",
       columns.map((column) => withSortButton(route, column)),
       shown,
-      ({ key }) => key,
+      { keyOf: ({ key }) => key, all: sorted, allColumns: columnsOf(report, metrics) },
     ),
     found.length === 0 &&
       note("No trial matches. A filter takes words, and tests with =, !=, <, <=, > or >=."),

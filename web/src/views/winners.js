@@ -1,10 +1,11 @@
 import { h } from "../dom.js";
-import { linkToCell } from "../filter.js";
-import { marginOf, quantity, ratio } from "../format.js";
-import { sortedBy } from "../lists.js";
-import { linkTo, linkToTrial } from "../route.js";
-import { card, note, parameterLabels, trialLink } from "../widgets.js";
+import { linkToCell } from "../filter/links.js";
+import { marginOf, quantity } from "../format.js";
+import { linkToTrial } from "../route.js";
+import { leftOutBadges } from "../status.js";
+import { card, caution, note, parameterLabels, trialLink } from "../widgets.js";
 import { frontCard } from "./pareto.js";
+import { fastestVariant } from "./speedups.js";
 
 const RUNNERS_UP = 4;
 
@@ -26,25 +27,6 @@ function leaders(report) {
 }
 
 /**
- * Returns a sentence on the variant with the highest mean speedup, or null if no variant has one.
- * @param {Speedup} speedup
- */
-function fastestVariant({ by, baseline, history }) {
-  const variants = history.filter((each) => each.is_latest && each.variant !== baseline);
-  const [best] = sortedBy(variants, ({ geomean }) => geomean?.value, true);
-  if (!best?.geomean) return null;
-  const hasHistory = history.some((each) => each.variant === baseline && !each.is_baseline);
-  const text = [
-    h("strong", {}, `${by}=${best.variant}`),
-    " runs at ",
-    h("strong", {}, ratio(best.geomean)),
-    ` the speed of ${hasHistory ? "the oldest " : ""}${baseline}`,
-    Math.abs(best.geomean.value - 1) < best.geomean.error ? ", which is within the noise. " : ". ",
-  ];
-  return h("p.finding", {}, text, h("a", { href: linkTo("speedups", { by }) }, "All speedups"));
-}
-
-/**
  * Returns the overview's card on the best cell and the runners-up.
  * @param {Page["report"]} report
  */
@@ -62,14 +44,21 @@ export function winnersCard(report) {
     return card("What won", note(hasResults ? why : "No trial has ended ok."));
   }
   /** @param {typeof best} entry */
-  const nameOf = ({ trial, link }) =>
-    axes.length > 0
-      ? h("a.plain", { href: link, title: report.label(trial) }, parameterLabels(axes, trial))
-      : h("a", { href: link }, "Details");
+  const nameOf = ({ trial, link, statistic }) =>
+    h(
+      "span",
+      {},
+      axes.length > 0
+        ? h("a.plain", { href: link }, parameterLabels(axes, trial))
+        : h("a", { href: link }, "Details"),
+      leftOutBadges(statistic),
+    );
   const { n, mean } = best.statistic;
   const [second] = others;
+  // Beside real variants, the sources are only dates.
+  const variantSpeedups = overview.speedups.filter(({ by }, index) => by !== "source" || index === 0);
   return card(
-    report.cells.length > 1 ? "What won" : "The result",
+    report.cells.length > 1 || second ? "What won" : "The result",
     h(
       "p.figure",
       {},
@@ -82,9 +71,10 @@ export function winnersCard(report) {
       n > 1 &&
         `, as the mean of ${n}${best.statistic.is_confirmed ? " fresh seeds," : ""} with its 95% interval`,
     ),
-    h("p.winner", {}, nameOf(best), overview.is_tuning && trialLink(best.trial)),
-    overview.doubts_about_winner.map((warning) => note(`Caution: ${warning}`)),
-    overview.speedups.map(fastestVariant),
+    best.trial.is_member && note("It is a member of a population, and these are its latest parameters."),
+    h("p.winner", {}, nameOf(best), overview.is_tuning && [" ", trialLink(best.trial)]),
+    overview.doubts_about_winner.map(caution),
+    variantSpeedups.map(fastestVariant),
     second &&
       h(
         "ol.runners",
