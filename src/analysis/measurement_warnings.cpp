@@ -124,6 +124,7 @@ Strings measurement_warnings(const std::vector<Group>& groups, const Strings& me
 Strings origin_warnings(const std::vector<Group>& groups) {
   Warnings warnings;
   Strings commits;
+  Strings images;
   for (const Group& group : groups) {
     const RunConditions* first = nullptr;
     bool resources_differ = false;
@@ -131,6 +132,7 @@ Strings origin_warnings(const std::vector<Group>& groups) {
     for (const Row* row : group.rows) {
       if (row->status != Status::ok || row->conditions.context == 0) continue;
       if (!row->conditions.commit.empty()) add_unique(commits, row->conditions.commit);
+      if (!row->conditions.image.empty()) add_unique(images, *row->conditions.image);
       if (!first) first = &row->conditions;
       resources_differ = resources_differ || first->needs != row->conditions.needs;
       contexts_differ = contexts_differ || first->context != row->conditions.context;
@@ -148,6 +150,8 @@ Strings origin_warnings(const std::vector<Group>& groups) {
   if (commits.size() > 1) {
     lines.push_back(fmt::format("the results come from different commits: {}.", join(commits, ", ")));
   }
+  if (images.size() > 1)
+    lines.push_back(fmt::format("the results come from different images: {}.", join(images, ", ")));
   return lines;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "base/compact_optional.h"
 #include "base/expression.h"
 #include "base/status.h"
 #include "base/trial_id.h"
@@ -28,8 +29,9 @@ struct RunConditions {
   bool is_of_revision = false;  // whether `commit` comes from the spec's `revisions`
   bool was_resumed = false;
   bool started_warm = false;
-  bool ran_concurrently = false;  // with another trial of its run, on the same host
-  Strings throttling;             // the reasons for which its GPUs were throttled
+  bool ran_concurrently = false;       // with another trial of its run, on the same host
+  Strings throttling;                  // the reasons for which its GPUs were throttled
+  CompactOptional<std::string> image;  // that of its pod
 };
 
 // One trial's result, as `onward results` prints it. It has the same fields whatever its status, and what is

@@ -44,7 +44,7 @@ class DetailTables {
                   "signal cause evidence note start_step end_step world_size resumed_from cloned_from "
                   "checkpoints_saved lost_s host accelerator_model git_commit git_dirty started_warm "
                   "restore_code params "
-                  "resources source job warnings",
+                  "resources source job warnings image",
                   sql),
         metrics_(database, "metrics", "trial attempt name sample step value source superseded", sql),
         telemetry_(

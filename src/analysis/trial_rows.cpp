@@ -175,6 +175,7 @@ Row bare_row(const RunFolder& run, TrialRef ref, Warnings& warnings) {
       .is_of_revision = !state.starts()[attempt->start].record.checkouts.empty(),
       .was_resumed = attempt->resumed_from() != nullptr,
       .started_warm = attempt->result.started_warm};
+  if (worker.pilot) row.conditions.image = worker.pilot->image;
   return row;
 }
 
@@ -237,6 +238,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const M
          {"note", text_or_null(result.note.empty() ? join(*attempt.damage, "; ") : *result.note)},
          {"host", Value::text(worker.host())},
          {"job", text_or_null(worker.job)},
+         {"image", text_or_null(worker.pilot ? worker.pilot->image : "")},
          {"accelerator_model", Value::text(run.state().accelerator_of(attempt))},
          {"resources", resources_of(attempt.allocation())},
          {"git_commit", text_or_null(git.git_commit.value_or(""))},

@@ -29,6 +29,9 @@ class Backend {
   virtual void add_wakeups(std::vector<os::WakeupSocket*>& /*sockets*/) {}
   // Is called before the coordinator frees the run. Returns a message if it had to leave jobs behind.
   virtual std::optional<std::string> close() { return std::nullopt; }
+  // Is called in place of close() if the run folder has gone, so that no later coordinator can end its jobs.
+  // It may wait. Returns a message if it had to leave some behind.
+  virtual std::optional<std::string> abandon() { return std::nullopt; }
 
   // The functions below are also called for the workers of earlier coordinators.
 

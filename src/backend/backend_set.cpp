@@ -26,10 +26,10 @@ void BackendSet::add_wakeups(std::vector<os::WakeupSocket*>& sockets) {
   for (const auto& [name, backend] : backends_) backend->add_wakeups(sockets);
 }
 
-std::optional<std::string> BackendSet::close() {
+std::optional<std::string> BackendSet::join_messages(std::optional<std::string> (Backend::*action)()) {
   Strings messages;
   for (const auto& [name, backend] : backends_) {
-    if (auto message = backend->close()) messages.push_back(std::move(*message));
+    if (auto message = (*backend.*action)()) messages.push_back(std::move(*message));
   }
   return messages.empty() ? std::nullopt : std::optional(join(messages, "\n"));
 }

@@ -20,13 +20,15 @@ class BackendSet final : public Backend {
   void poll(Instant now) override;
   bool is_cleaning_up(Instant now) const override;
   void add_wakeups(std::vector<os::WakeupSocket*>& sockets) override;
-  std::optional<std::string> close() override;
+  std::optional<std::string> close() override { return join_messages(&Backend::close); }
+  std::optional<std::string> abandon() override { return join_messages(&Backend::abandon); }
   WorkerHealth probe(const WorkerState& worker) override { return owner_of(worker.added).probe(worker); }
   void notify(const WorkerAdded& worker) override { owner_of(worker).notify(worker); }
   void resume(const WorkerAdded& worker) override { owner_of(worker).resume(worker); }
   void clean_up_after(const WorkerAdded& worker) override { owner_of(worker).clean_up_after(worker); }
 
  private:
+  std::optional<std::string> join_messages(std::optional<std::string> (Backend::*action)());
   // Throws if the worker belongs to a back end that this build lacks.
   Backend& owner_of(const WorkerAdded& worker);
 

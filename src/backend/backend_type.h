@@ -48,6 +48,7 @@ class BackendConfig {
   uint32_t parallel = 1;              // At most this many trials run at a time.
   std::string parallel_in_words;      // For example "4 at a time". It may be empty.
   bool undeclared_run_alone = false;  // See Selection.
+  std::string image;                  // Trials run in this image. It is empty if they run in none.
   bool submits_manifests = false;     // submission_for() gives a manifest, and not a batch script.
 };
 

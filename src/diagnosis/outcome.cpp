@@ -43,6 +43,10 @@ std::string exhausted_budget(const Trial& trial, const RetryCounts& spent, Statu
   }
   if (result.killed == KillReason::time_limit && !trial.attempts.back().has_advanced() &&
       (result.had_whole_job || spent.cuts + 1 >= kMaxCuts)) {
+    if (result.cause == Cause::scheduler) {
+      return "it can never fit in a new job, since it neither finished nor saved a checkpoint before " +
+             result.evidence;
+    }
     return fmt::format(
         "it can never fit in the time limit: with a job to itself, it neither finished nor saved a "
         "checkpoint in {}. Raise slurm.time, or {}",
@@ -99,7 +103,9 @@ void blame_job(const WorkerEnding& ending, AttemptResult& result) {
   if (!ending.explanation.empty()) result.evidence = ending.explanation;
   if (ending.reason == JobEndReason::none) return;
   const bool is_memory = ending.reason == JobEndReason::out_of_memory;
-  result.killed = is_memory ? KillReason::memory : KillReason::shutdown;
+  result.killed = is_memory                                   ? KillReason::memory
+                  : ending.reason == JobEndReason::over_limit ? KillReason::time_limit
+                                                              : KillReason::shutdown;
   result.cause = is_memory ? Cause::host_memory : Cause::scheduler;
 }
 

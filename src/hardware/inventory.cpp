@@ -109,8 +109,8 @@ VisibleGpus selected_gpus(const GpuList& list) {
   const auto cuda = os::variable("CUDA_VISIBLE_DEVICES");
   if (list.vendor == GpuVendor::nvidia) return visible_gpus(list, cuda, os::variable("CUDA_DEVICE_ORDER"));
   if (!list.problem.empty()) return unconfirmed_gpus(list.vendor);
-  return visible_amd_gpus(list,
-                          {os::variable("ROCR_VISIBLE_DEVICES"), os::variable("HIP_VISIBLE_DEVICES"), cuda});
+  return visible_amd_gpus(list, {os::variable("ROCR_VISIBLE_DEVICES"), os::variable("HIP_VISIBLE_DEVICES"),
+                                 cuda, os::variable("GPU_DEVICE_ORDINAL")});
 }
 
 uint32_t cpu_limit_of(size_t cpus) {
@@ -203,12 +203,14 @@ Inventory read_inventory(bool with_gpus) {
   return inventory;
 }
 
-std::vector<Gpu> gpus_of_job(const Capacity& capacity, uint32_t wanted) {
-  if (capacity.gpus.size() < wanted) {
-    throw cannot_go_on("the job asked for {}, but can reach only {}.", count_of(wanted, "GPU"),
-                       capacity.gpus.size());
+std::vector<Gpu> gpus_of_job(const Inventory& inventory, uint32_t wanted) {
+  const std::vector<Gpu>& gpus = inventory.capacity.gpus;
+  if (gpus.size() < wanted) {
+    const std::string& problem = inventory.all_gpus.problem;
+    throw cannot_go_on("the job asked for {}, but can reach only {}{}.", count_of(wanted, "GPU"), gpus.size(),
+                       problem.empty() ? "" : ": " + problem);
   }
-  return {capacity.gpus.begin(), capacity.gpus.begin() + wanted};
+  return {gpus.begin(), gpus.begin() + wanted};
 }
 
 }  // namespace onward

@@ -48,8 +48,8 @@ struct Inventory {
 // Examines this host. With `with_gpus` it runs `onward gpus list`, and waits up to 10 seconds for that.
 Inventory read_inventory(bool with_gpus);
 
-// Returns the first `wanted` GPUs of a Slurm job's node, which may have been given more than it asked for.
+// Returns the first `wanted` GPUs of a job's node, which may have been given more than it asked for.
 // Throws if it has too few.
-std::vector<Gpu> gpus_of_job(const Capacity& capacity, uint32_t wanted);
+std::vector<Gpu> gpus_of_job(const Inventory& inventory, uint32_t wanted);
 
 }  // namespace onward

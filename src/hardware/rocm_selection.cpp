@@ -38,8 +38,8 @@ void keep_selected(std::string_view variable, std::string_view value, VisibleGpu
 }  // namespace
 
 VisibleGpus visible_amd_gpus(const GpuList& list, const RocmVariables& variables) {
-  const auto& [rocr, hip, cuda] = variables;
-  const std::optional<std::string>& inner = hip ? hip : cuda;
+  const auto& [rocr, hip, cuda, ordinal] = variables;
+  const std::optional<std::string>& inner = hip ? hip : cuda ? cuda : ordinal;
   VisibleGpus visible;
   for (const ListedGpu& listed : list.gpus) {
     if (!listed.is_integrated || rocr || inner) visible.gpus.push_back(listed.gpu);
@@ -47,7 +47,10 @@ VisibleGpus visible_amd_gpus(const GpuList& list, const RocmVariables& variables
   if (rocr) keep_selected("ROCR_VISIBLE_DEVICES", *rocr, visible);
   // Slurm gives several variables one value, by which it means the same GPUs and no second selection.
   if (inner && inner != rocr) {
-    keep_selected(hip ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES", *inner, visible);
+    keep_selected(hip    ? "HIP_VISIBLE_DEVICES"
+                  : cuda ? "CUDA_VISIBLE_DEVICES"
+                         : "GPU_DEVICE_ORDINAL",
+                  *inner, visible);
   }
   return visible;
 }

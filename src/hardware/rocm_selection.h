@@ -6,13 +6,14 @@ namespace onward {
 
 // The values of the variables by which ROCm selects GPUs.
 struct RocmVariables {
-  std::optional<std::string> rocr;  // ROCR_VISIBLE_DEVICES
-  std::optional<std::string> hip;   // HIP_VISIBLE_DEVICES
-  std::optional<std::string> cuda;  // CUDA_VISIBLE_DEVICES
+  std::optional<std::string> rocr;     // ROCR_VISIBLE_DEVICES
+  std::optional<std::string> hip;      // HIP_VISIBLE_DEVICES
+  std::optional<std::string> cuda;     // CUDA_VISIBLE_DEVICES
+  std::optional<std::string> ordinal;  // GPU_DEVICE_ORDINAL
 };
 
-// Returns the AMD GPUs of `list` that the variables select. ROCR's applies first, and then HIP's, or else
-// CUDA's, counts among what is left. With no variable, it returns all that are not integrated.
+// Returns the AMD GPUs of `list` that the variables select. ROCR's applies first, and then the first of the
+// others that is set counts among what is left. With no variable, it returns all that are not integrated.
 VisibleGpus visible_amd_gpus(const GpuList& list, const RocmVariables& variables);
 
 }  // namespace onward

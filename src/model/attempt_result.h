@@ -21,7 +21,7 @@ enum class KillReason : uint8_t {
   cancel,      // The trial was cancelled by a user, or stopped by ASHA or PBT.
   shutdown,    // Something other than Onward signalled the worker to end.
   pause,       // It reached its stop step, or PBT paused it.
-  time_limit,  // Its Slurm job neared the time limit.
+  time_limit,  // Its Slurm job neared the time limit, or its pod passed a limit of its own.
 };
 
 constexpr std::array<std::string_view, 9> kKillReasonNames{"",       "timeout",  "stall", "memory",    "stop",

@@ -29,7 +29,10 @@ struct Gpu {
 
   // Returns whether both are the same device. It prefers UUIDs, because indexes can change between starts.
   bool is(const Gpu& other) const {
-    return uuid.empty() || other.uuid.empty() ? name == other.name : uuid == other.uuid;
+    if (!uuid.empty() && !other.uuid.empty()) return uuid == other.uuid;
+    // Without the driver, a GPU has a UUID only if it was named by one.
+    return name == other.name || (!uuid.empty() && uuid == other.name) ||
+           (!other.uuid.empty() && other.uuid == name);
   }
 };
 

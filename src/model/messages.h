@@ -133,11 +133,17 @@ struct LeavingReport {
   std::string fault;  // the error, if the worker cannot continue
 };
 
+// Reports that a worker in a shared job was killed. The job's main process adds it to that worker's reports.
+struct KilledReport {
+  std::string explanation;
+};
+
 // Shows that the worker is alive, to a coordinator that cannot see its process.
 struct HeartbeatReport {};
 
-using Report = std::variant<StartedReport, EndedReport, SavedReport, MarkReport, DamageReport, WarmedReport,
-                            ReleasedReport, LeavingReport, HeartbeatReport, ArrivedReport, TeardownReport>;
+using Report =
+    std::variant<StartedReport, EndedReport, SavedReport, MarkReport, DamageReport, WarmedReport,
+                 ReleasedReport, LeavingReport, HeartbeatReport, ArrivedReport, TeardownReport, KilledReport>;
 
 // Asks the coordinator to stop the run, for `onward stop`.
 struct StopRequest {

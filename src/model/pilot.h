@@ -54,6 +54,7 @@ struct Pilot {
   // Where a Kubernetes Job is. Each is empty if kubectl chose it, as inside a pod.
   std::string context;
   std::string namespace_name;
+  std::string image;  // that of its pods
 };
 
 // Why a pilot's job ended, if the worker did not end it.
@@ -66,16 +67,18 @@ enum class JobEndReason : uint8_t {
   ended_by_slurm,
   withdrawn,  // Someone other than Onward cancelled it while it was queued.
   ended_by_kubernetes,
+  over_limit,  // Its pod has passed its own deadline, or its own limit on storage.
 };
 
-constexpr std::array<std::string_view, 8> kJobEndReasonNames{"",
+constexpr std::array<std::string_view, 9> kJobEndReasonNames{"",
                                                              "refused",
                                                              "failed_to_start",
                                                              "node_failed",
                                                              "out_of_memory",
                                                              "ended_by_slurm",
                                                              "withdrawn",
-                                                             "ended_by_kubernetes"};
+                                                             "ended_by_kubernetes",
+                                                             "over_limit"};
 
 // How a worker ended, as far as its back end knows.
 struct WorkerEnding {

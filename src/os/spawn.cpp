@@ -201,7 +201,9 @@ Spawned spawn_or(Launch launch, const std::function<std::optional<Strings>()>& f
   auto fallback = spawned.pid == 0 ? fallback_argv() : std::nullopt;
   if (!fallback) return spawned;
   launch.argv = std::move(*fallback);
-  return spawn(launch);
+  Spawned second = spawn(launch);
+  // Where the shell is missing too, as in a small image, the first refusal is the one that matters.
+  return second.pid == 0 && second.shell_code == spawned.shell_code ? spawned : second;
 }
 
 int fork_and_run(int signal, const std::function<int()>& body) {

@@ -63,4 +63,24 @@ Strings commit_warnings(const Selection& selection, const State& state) {
   return warnings;
 }
 
+Strings image_warnings(const Selection& selection, const State& state, const std::string& image) {
+  const auto is_other = [&](const WorkerAdded& worker) {
+    return worker.pilot && !worker.pilot->image.empty() && worker.pilot->image != image;
+  };
+  if (image.empty() || std::ranges::none_of(state.workers(), is_other, &WorkerState::added)) return {};
+  uint64_t trials = 0;
+  Strings images;
+  selection.for_each([&](const PlannedTrial& planned) {
+    const Trial* trial = state.trials().peek(planned.id);
+    if (!trial || !trial->latest() || (!trial->is_done() && trial->checkpoints.empty())) return;
+    const WorkerAdded& worker = state.worker_of(*trial->latest());
+    if (!is_other(worker)) return;
+    ++trials;
+    add_unique(images, worker.as_pilot().image);
+  });
+  if (trials == 0) return {};
+  return {fmt::format("{} ran in the image {}, and not in {}. To run in this one, add --dir or --redo true.",
+                      count_of(trials, "trial"), join(images, " or "), image)};
+}
+
 }  // namespace onward

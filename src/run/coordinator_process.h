@@ -34,6 +34,9 @@ class CoordinatorProcess {
   // Frees the run. Returns a message if a back end had to leave jobs behind.
   std::optional<std::string> close(ExitCode code);
 
+  // Ends the cluster's jobs of a run whose folder has gone. Returns a message if some may be left.
+  std::optional<std::string> abandon() { return backends_->abandon(); }
+
   // Returns false once the run folder has been moved or deleted.
   bool has_run_folder() const { return journal_.is_in_place(); }
 

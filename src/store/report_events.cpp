@@ -94,6 +94,7 @@ void observe_reports(EventRecorder& recorder, uint32_t worker_index, std::span<c
                      }
                    },
                    [](const HeartbeatReport&) {},
+                   [](const KilledReport&) {},
                },
                reports[i]);
   }

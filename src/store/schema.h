@@ -143,6 +143,7 @@ ONWARD_FIELDS(Pilot) {
   field("cpu_shares", it.shape.cpu_shares);
   field("context", it.context);
   field("namespace", it.namespace_name);
+  field("image", it.image);
 }
 
 ONWARD_FIELDS(WorkerEnding) {
@@ -517,6 +518,8 @@ ONWARD_RECORD(SlotOrder, "slot") { field("worker", it.worker); }
 // Reports
 
 ONWARD_RECORD(ArrivedReport, "arrived") { fields(field, it.location); }
+
+ONWARD_RECORD(KilledReport, "killed") { field("explanation", it.explanation); }
 
 ONWARD_RECORD(StartedReport, "started") {
   field("ticket", it.ticket);

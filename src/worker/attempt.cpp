@@ -386,7 +386,7 @@ void AttemptRunner::follow(std::span<const os::Spawned> leaders, const Setup& se
   result.exit_code = tree_.exit().first().code;
   result.signal = tree_.exit().first().signal;
   result.killed = tree_.exit().killed;
-  wait_for_own_signal(setup.task.order, result);
+  if (observers.obeys_termination) wait_for_own_signal(setup.task.order, result);
 }
 
 void AttemptRunner::end_leftovers(Duration grace, std::span<OutputCapture> captures) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 
@@ -9,6 +10,9 @@ namespace onward {
 constexpr const char* kPodVariable = "ONWARD_POD";
 constexpr const char* kPodNodeVariable = "ONWARD_POD_NODE";
 constexpr const char* kPodAddressVariable = "ONWARD_POD_IP";
+
+// A pod that is told to end waits this long for the coordinator to say why.
+constexpr std::chrono::seconds kWaitForCause(5);
 
 // The pod that this process runs in, as its environment describes it.
 struct OwnPod {

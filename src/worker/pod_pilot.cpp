@@ -5,6 +5,7 @@
 
 #include "diagnosis/outcome.h"
 #include "os/clock.h"
+#include "os/volume.h"
 #include "store/worker_watch.h"
 #include "worker/pod.h"
 #include "worker/pod_launcher.h"
@@ -13,6 +14,13 @@
 
 namespace onward {
 namespace {
+
+// Returns how much memory the files in /dev/shm take.
+uint64_t shared_memory_bytes() {
+  if (!os::disk().is_folder("/dev/shm")) return 0;
+  const os::Volume volume = os::describe_volume("/dev/shm");
+  return volume.total_bytes - volume.free_bytes;
+}
 
 // Lets a pod wait for the others of its Job, for as long as anyone may still want it.
 class PodWait {
@@ -72,8 +80,7 @@ void explain_shutdown(CoordinatorLink& link, const OwnPod& pod, AttemptResult& r
   if (result.killed != KillReason::shutdown) return;
   Worker& worker = link.worker();
   worker.leave();
-  for (const Instant until = os::now() + std::chrono::seconds(2);
-       worker.job_ending().empty() && os::now() < until;) {
+  for (const Instant until = os::now() + kWaitForCause; worker.job_ending().empty() && os::now() < until;) {
     link.wait_until(until);
     link.handle_input();
   }
@@ -82,6 +89,13 @@ void explain_shutdown(CoordinatorLink& link, const OwnPod& pod, AttemptResult& r
   } else if (result.cause != Cause::scheduler) {
     blame_job(ending_on_signal(pod), result);
   }
+}
+
+// Files that a trial has left in /dev/shm would count against the next trial's memory.
+bool has_left_memory(const Task& task, const AttemptResult& result, uint64_t shared_at_start) {
+  const uint64_t limit = task.order.allocation.needs.memory_bytes;
+  return limit > 0 && !result.keeps_service && !task.builder->launch_spec().reuse &&
+         shared_memory_bytes() > shared_at_start + limit / 20;
 }
 
 int serve_as_first_pod(const RunLayout& layout, const PodArguments& arguments, const OwnPod& pod,
@@ -98,6 +112,7 @@ int serve_as_first_pod(const RunLayout& layout, const PodArguments& arguments, c
   AttemptRunner runner(layout, arguments.name, link, executor, &followers);
   worker.arrive(std::move(location),
                 {.start = os::now(), .max_idle = arguments.max_idle, .has_grace_period = true}, os::now());
+  const uint64_t shared_at_start = shared_memory_bytes();
   const int code = run_attempts(link, runner, [&](Task& task) {
     AttemptResult result = runner.run(task);
     explain_shutdown(link, pod, result);
@@ -110,6 +125,7 @@ int serve_as_first_pod(const RunLayout& layout, const PodArguments& arguments, c
     const bool may_have_lost_follower = arguments.nodes > 1 && result.cause == Cause::host_memory;
     if (runner.has_had_oom_kill() || may_have_lost_follower || result.cause == Cause::scheduler)
       worker.leave();
+    if (has_left_memory(task, result, shared_at_start)) worker.leave();
     return EndedReport{.result = std::move(result)};
   });
   followers.dismiss();

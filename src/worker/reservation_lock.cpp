@@ -1,10 +1,8 @@
 #include "worker/reservation_lock.h"
 
-#include "os/environment.h"
 #include "os/kernel_files.h"
 #include "os/processes.h"
 #include "os/public_files.h"
-#include "worker/marker.h"
 
 namespace onward {
 namespace {
@@ -27,15 +25,15 @@ bool ReservationLock::is_held_for_suspended_run() const {
   return lock_ && os::is_stopped({parent_pid_of(os::own_pid())});
 }
 
-bool is_inside_trial() {
-  if (os::Environment::inherited().get(kMarkerVariable)) return true;
+Strings enclosing_workers() {
+  Strings names;
   // Tools such as tox and sudo clear the environment, but no process can leave its worker's descendants.
   for (int pid = parent_pid_of(os::own_pid()); pid > 0; pid = parent_pid_of(pid)) {
     const std::string command = os::read_kernel_file(fmt::format("/proc/{}/cmdline", pid));
     const auto words = split(command, '\0');
-    if (words.size() > 2 && words[0] == "onward" && words[1] == "worker") return true;
+    if (words.size() > 3 && words[0] == "onward" && words[1] == "worker") names.emplace_back(words[3]);
   }
-  return false;
+  return names;
 }
 
 }  // namespace onward

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/text.h"
 #include "os/fd.h"
 
 namespace onward {
@@ -19,7 +20,7 @@ class ReservationLock {
   os::Fd lock_;
 };
 
-// Returns whether this process was started, directly or not, by a trial or by one of its hooks.
-bool is_inside_trial();
+// Returns the names of the local workers whose trials or hooks have started this process, the nearest first.
+Strings enclosing_workers();
 
 }  // namespace onward

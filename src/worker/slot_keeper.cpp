@@ -17,7 +17,7 @@ namespace {
 class SlotKeeper {
  public:
   SlotKeeper(const RunLayout& layout, const std::string& first, const SlotArguments& arguments)
-      : arguments_(arguments), orders_(os::disk(), layout.orders(first)) {
+      : layout_(layout), arguments_(arguments), orders_(os::disk(), layout.orders(first)) {
     os::adopt_orphans();
     start(first);
   }
@@ -83,22 +83,20 @@ class SlotKeeper {
       // The time for which the job was suspended was not idle.
       if (*signal == SIGCONT && last_busy_) last_busy_ = now;
       if (*signal == SIGCONT || *signal == SIGCHLD) continue;
-      is_closing_ = true;
+      is_closing_ = was_signalled_ = true;
       for (const auto& [pid, slot] : slots_) os::send_signal(slot.process, *signal);
     }
   }
 
   void reap() {
+    std::map<std::string, int> killed;
     while (const auto exit = os::reap(os::kAnyChild)) {
       const auto slot = slots_.extract(exit->pid);
       if (!slot) continue;
       is_closing_ = true;
       if (exit->code == 0) continue;
       exit_code_ = static_cast<int>(ExitCode::cannot_go_on);
-      if (exit->signal) {
-        os::write_err(
-            fmt::format("worker {} was {}\n", slot.mapped().worker, os::describe_exit({}, exit->signal)));
-      }
+      if (exit->signal) killed.emplace(slot.mapped().worker, *exit->signal);
     }
     if (exit_code_ == 0) return;
     std::set<int> living;
@@ -106,12 +104,26 @@ class SlotKeeper {
     for (const os::Process& orphan : os::descendants_of(os::own_pid(), living)) {
       os::send_signal(orphan, SIGKILL);
     }
+    for (const auto& [worker, signal] : killed) report_killed(worker, signal);
+  }
+
+  // The job goes on, so the coordinator would otherwise learn of it only from a minute of silence.
+  void report_killed(const std::string& worker, int signal) const {
+    const std::string how = fmt::format("worker {} was {}", worker, os::describe_exit({}, signal));
+    os::write_err(how + "\n");
+    try {
+      // If the job is ending, the cluster has the better account.
+      if (!was_signalled_) append_to_log(os::disk(), layout_.reports(worker), Report(KilledReport{how}));
+    } catch (const Error& error) {
+      os::write_err(fmt::format("error: {}\n", error.what()));
+    }
   }
 
   void hang_up() {
     for (auto& [pid, slot] : slots_) slot.socket = {};
   }
 
+  const RunLayout& layout_;
   const SlotArguments& arguments_;
   MessageReader<Order> orders_;
   os::SignalQueue signals_{SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGCONT, SIGCHLD};
@@ -120,6 +132,7 @@ class SlotKeeper {
   Instant last_start_{};
   std::optional<Instant> last_busy_;  // It is absent until the first worker has arrived.
   bool is_closing_ = false;
+  bool was_signalled_ = false;
   int exit_code_ = 0;
 };
 

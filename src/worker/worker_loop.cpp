@@ -49,7 +49,7 @@ bool claim(const std::string& path) {
 
 WorkerLocation pilot_location(const std::string& job, const std::string& node, const Inventory& inventory,
                               uint32_t gpus) {
-  WorkerLocation location{os::this_process(), "", job, node, gpus_of_job(inventory.capacity, gpus)};
+  WorkerLocation location{os::this_process(), "", job, node, gpus_of_job(inventory, gpus)};
   location.accelerator_model =
       location.gpus.empty() ? inventory.capacity.cpu_model : models_of(location.gpus);
   return location;
@@ -66,7 +66,7 @@ bool follow_attempt(const RunLayout& layout, const AttemptFiles& files, const Fo
   Allocation& allocation = task->order.allocation;
   allocation.cpus.clear();
   if (!allocation.gpus.empty()) {
-    allocation.gpus = gpus_of_job(read_inventory(true).capacity, allocation.gpus.size());
+    allocation.gpus = gpus_of_job(read_inventory(true), allocation.gpus.size());
   }
   EndedReport ended = runner.run_on_follower(*task, files, follower.index);
   ended.result.node = follower.node;

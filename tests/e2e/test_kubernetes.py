@@ -171,3 +171,22 @@ def test_the_manuals_job_runs_the_coordinator_through_its_own_eviction(lab, kube
     kubernetes.kubectl("wait", "--for=condition=complete", f"job/{name}", "--timeout=150s")
     assert lab.history("status", "start_step") == [("interrupted", 0), ("ok", 130)]
     assert kubernetes.names("jobs") == [name]
+
+
+def test_results_from_another_image_are_pointed_out(lab, kubernetes):
+    lab.spec(command="true", matrix={"x": [1, 2]})
+    lab.run("--limit=1")
+    other = f"docker.io/{IMAGE}"
+    assert (
+        f"1 trial ran in the image {IMAGE}, and not in {other}"
+        in lab.run(f"--set=kubernetes.image={other}").stderr
+    )
+    assert [lab.history("image", index=index) for index in range(2)] == [[(IMAGE,)], [(other,)]]
+    assert "come from different images" in lab.onward("summary", "spec.yaml").stderr
+
+
+def test_a_missing_program_is_named_where_there_is_no_shell_either(lab, kubernetes):
+    volumes = [{"host": path} for path in ("/lib", "/lib64", str(lab.folder))]
+    lab.spec(command="python train.py", kubernetes={"image": IMAGE, "volumes": volumes})
+    lab.run(code=1)
+    assert lab.results()[0]["evidence"] == "python: command not found"

@@ -49,7 +49,7 @@ ENDINGS = {
 @pytest.mark.parametrize("words", ENDINGS)
 def test_a_pod_that_the_cluster_ends_is_an_interruption_and_its_trial_saves(lab, kubernetes, words):
     lab.base["kubernetes"]["pod"]["spec"]["containers"][0]["ports"] = [{"containerPort": 80, "hostPort": 80}]
-    lab.training(hold_at=[130])
+    lab.training({"after": "true"}, hold_at=[130])
     coordinator = lab.start()
     wait_for((lab.folder / "held").exists)
     (job,) = lab.status()["jobs"]
@@ -57,6 +57,7 @@ def test_a_pod_that_the_cluster_ends_is_an_interruption_and_its_trial_saves(lab,
     assert coordinator.wait() == 0
     assert lab.history("status", "start_step") == [("interrupted", 0), ("ok", 130)]
     assert lab.history("job", "host", "cause")[0] == (job["job"], job["nodes"], "scheduler")
+    assert lab.history("note")[0] == (None,)
     # The pod waits only briefly for the cluster's account, but the coordinator prints any that it sees.
     assert words in lab.history("evidence")[0][0] + lab.read("background.log")
     assert kubernetes.names("jobs") == []
@@ -121,6 +122,20 @@ def test_oomkilled_is_oom_only_for_the_trial_that_caused_it(lab, kubernetes):
     assert [lab.attempts(index) for index in range(3)] == [["oom"], ["oom"], ["lost", "ok"]]
     assert "OOMKilled" in lab.results()[0]["evidence"]
     assert "exit code 137" in lab.history("evidence", index=2)[0][0]
+
+
+def test_what_a_trial_leaves_in_shared_memory_does_not_count_against_the_next(lab, kubernetes):
+    command = "head -c 60M /dev/zero > /dev/shm/$ONWARD_TRIAL"
+    lab.spec(command=command, repeat=2, resources={"memory": "100M"}, retries=0, parallel=1)
+    lab.run()
+    assert [lab.attempts(index) for index in range(2)] == [["ok"], ["ok"]]
+
+
+def test_a_trial_that_can_never_fit_in_its_pods_deadline_fails_with_the_clusters_words(lab, kubernetes):
+    lab.spec(command="sleep 1000", kubernetes=kubernetes.settings(lab, {"activeDeadlineSeconds": 15}))
+    lab.run(code=1)
+    (row,) = lab.results()
+    assert row["attempts"] <= 3 and "DeadlineExceeded: Pod was active on the node longer" in row["evidence"]
 
 
 def test_trials_go_on_while_the_api_server_is_down(lab, kubernetes):

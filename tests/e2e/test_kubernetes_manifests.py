@@ -61,6 +61,7 @@ def test_the_pod_is_merged_and_the_users_spelling_is_kept(lab):
                   env: [{{name: A, value: "1"}}]
                   resources: {{limits: {{cpu: null}}}}
         """)
+    assert "trials do not run in the container 'proxy'" in lab.onward("plan", "spec.yaml").stderr
     (job,) = manifests(lab)
     pod, container = pod_and_container(job)
     labels = job["metadata"]["labels"]
@@ -89,7 +90,7 @@ def test_no_variable_of_the_coordinator_or_the_spec_is_in_a_manifest(lab, sectio
 
 def test_the_grace_period_lets_a_trial_save(lab, section):
     lab.spec(kubernetes=section, steps=10, checkpoints={"wait": "5m"}, grace=20)
-    assert pod_and_container(manifests(lab)[0])[0]["terminationGracePeriodSeconds"] == 345
+    assert pod_and_container(manifests(lab)[0])[0]["terminationGracePeriodSeconds"] == 350
 
 
 @pytest.mark.parametrize(
@@ -102,6 +103,9 @@ def test_the_grace_period_lets_a_trial_save(lab, section):
         ({"volumes": [{"claim": "a", "host": "/a"}]}, "a volume is either"),
         ({"volumes": [{"host": "data"}]}, "an absolute path"),
         ({"volumes": [{"host": "/a"}, {"claim": "a", "path": "/a/"}]}, "two volumes have the path /a"),
+        ({"volumes": ["/data"]}, "a volume is either"),
+        ({"image": "train:{{x}}"}, "cannot have a placeholder"),
+        ({"nodeSelector": {"a": "b"}}, "pod: {spec: {nodeSelector: ...}}"),
         ({"max_pod": 1}, "max_pods"),
         ({"namespace": "My Lab"}, "lower-case letters"),
         ({"pod": {"nodeSelector": {}}}, "nodeSelector"),

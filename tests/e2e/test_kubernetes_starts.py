@@ -1,5 +1,8 @@
 """Pods that a real Kubernetes does not start. Each case gives the cluster's words, fails no trial, and ends."""
 
+import re
+import shutil
+
 import pytest
 from lab import GATED, SIGN, wait_for
 
@@ -125,7 +128,7 @@ def test_a_node_on_which_pods_keep_failing_is_excluded(lab, kubernetes, section)
         "name": "check",
         "image": section["image"],
         "env": [variable],
-        "command": ["sh", "-c", "[ $NODE = node2 ]"],
+        "command": ["sh", "-c", "[ $NODE = node2 ] || ! echo no disk"],
     }
     prefers_bad = {
         "weight": 100,
@@ -142,5 +145,24 @@ def test_a_node_on_which_pods_keep_failing_is_excluded(lab, kubernetes, section)
     kubernetes.kubectl("uncordon", "node1")
     lab.open_gate()
     assert coordinator.wait() == 0
-    assert "node node1 is excluded" in lab.read("background.log")
+    assert re.search(
+        "node node1 is excluded.* of its init container check: no disk", lab.read("background.log")
+    )
     assert [(row["attempts"], row["host"]) for row in lab.results()] == [(1, "node2")] * 2
+
+
+def test_warnings_that_hold_nothing_up_do_not_end_a_slow_start(lab, section):
+    slow = {"name": "fetch", "image": section["image"], "command": ["sleep", "8"]}
+    section["pod"]["spec"] |= {"initContainers": [slow], "imagePullSecrets": [{"name": "absent"}]}
+    lab.spec(command="true")
+    assert "warning" not in lab.run().stderr
+
+
+def test_a_job_that_no_node_can_take_blocks_no_other_and_goes_with_a_deleted_run(lab, kubernetes):
+    scenarios = {size: {"resources": {"nodes": 2, "memory": size}} for size in ("900T", "100M", "800T")}
+    lab.spec(command=SIGN, params={"x": 1}, scenarios=scenarios)
+    coordinator = lab.start(launched=2)
+    kubernetes.wait_for(lambda: len(kubernetes.names("jobs")) == 2 and lab.statuses()[1] == "ok")
+    shutil.move(lab.run_folder, lab.folder / "trash")
+    assert coordinator.wait() == 3
+    kubernetes.wait_for(lambda: not kubernetes.names())

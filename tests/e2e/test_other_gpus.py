@@ -67,6 +67,7 @@ def test_the_variables_combine_as_in_rocm(lab, amd):
         ({ROCR: f"10, {amd_uuid(2)[:7].upper()}"}, [10, 2]),
         ({ROCR: "3,5,7", HIP: "2,0", CUDA: "1"}, [7, 3]),
         ({ROCR: "3,5,7", CUDA: "1"}, [5]),
+        ({"GPU_DEVICE_ORDINAL": "2,3"}, [2, 3]),
         ({HIP: "4"}, [4]),
         ({ROCR: "1,1,2"}, [1]),
         ({ROCR: "1,GPU-f,2"}, [1]),

@@ -132,6 +132,7 @@ def test_a_suspended_run_keeps_neither_its_gpu_nor_its_place_in_the_line(lab, ot
     waiter = start_waiting(other, lab)
     for coordinator in (holder, waiter):
         coordinator.send_signal(signal.SIGSTOP)
+    wait_for(lambda: "suspended" in [run["state"] for run in lab.json("list")])
     lab.open_gate()
     other.write("third.yaml", json.dumps({"command": "true", **ONE_GPU}))
     other.onward("run", "third.yaml")
@@ -195,20 +196,37 @@ def test_a_run_inside_a_trial_uses_that_trials_share(lab, other, gpus, launcher)
     assert lab.launches() == ["1", "1"]
 
 
+def test_a_run_inside_a_trial_that_holds_nothing_waits_like_any_other(lab, other, gpus):
+    gpus.install(H100, H100)
+    hold(other)
+    lab.write("inner.yaml", json.dumps({"command": SIGN_DEVICE, "repeat": 2, **ONE_GPU}))
+    lab.spec(command="onward run inner.yaml")
+    lab.run()
+    assert lab.launches() == ["1", "1"]
+
+
+@pytest.mark.parametrize(("job", "device"), [("7", "1"), ("8", "0")])
+def test_runs_in_a_slurm_job_share_it_only_with_each_other(lab, other, gpus, job, device):
+    gpus.install(H100, H100)
+    for each, number in ((lab, "7"), (other, job)):
+        each.write("bin/squeue", "#!/bin/sh\necho UNLIMITED", executable=True)
+        each.env.update(
+            SLURM_JOB_ID=number, SLURMD_NODENAME="n1", PATH=f"{each.folder}/bin:{each.env['PATH']}"
+        )
+    hold(lab)
+    other.spec(command=SIGN_DEVICE, **ONE_GPU)
+    other.run()
+    assert other.launches() == [device]
+    assert f"from the others in Slurm job {job}" in other.onward("doctor").stdout
+
+
 @pytest.mark.parametrize(
-    ("flags", "variables"),
-    [
-        (["--set", "local.share=false"], {}),
-        ([], {"ONWARD_SHARING": "off"}),
-        ([], {"SLURM_JOB_ID": "7", "SLURMD_NODENAME": "n1"}),
-    ],
+    ("flags", "variables"), [(["--set", "local.share=false"], {}), ([], {"ONWARD_SHARING": "off"})]
 )
 def test_a_run_that_does_not_share_neither_waits_nor_reserves(lab, other, flags, variables):
     hold(lab)
     other.spec(command=f"{SIGN_DEVICE}; {AWAIT_GO}", **ONE_GPU)
-    other.write("bin/squeue", "#!/bin/sh\necho UNLIMITED", executable=True)
-    path = f"{other.folder}/bin:{other.env['PATH']}"
-    other.start(*flags, launched=1, env={**other.env, "PATH": path, **variables})
+    other.start(*flags, launched=1, env={**other.env, **variables})
     assert [run["run"] for run in lab.json("list") if run["gpus"]] == [str(lab.run_folder)]
     assert "note" not in other.read("background.log")
 
@@ -317,3 +335,12 @@ def test_a_folder_that_cannot_be_used_is_named(lab):
     lab.env["ONWARD_SHARING"] = str(lab.folder / "missing")
     assert lab.run().stderr.count("warning: other runs cannot see what this one holds") == 1
     assert "which is no folder" in lab.onward("list", code=3).stderr
+
+
+def test_a_run_with_no_driver_is_seen_on_the_gpu_that_it_names_by_uuid(lab, other):
+    empty = lab.write("no-nvml/libnvidia-ml.so.1", "").parent
+    lab.env.update(LD_LIBRARY_PATH=str(empty), CUDA_VISIBLE_DEVICES=uuid(0))
+    hold(lab)
+    waiter = start_waiting(other, lab)
+    lab.open_gate()
+    assert waiter.wait() == 0

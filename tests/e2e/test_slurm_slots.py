@@ -1,7 +1,7 @@
 """`slurm.slots`: one job of a real Slurm runs several trials side by side."""
 
 import pytest
-from lab import GATED, WITH_SERVICE, is_alive, kill, wait_for
+from lab import GATED, SIGN, WITH_SERVICE, is_alive, kill, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -79,6 +79,8 @@ def test_a_killed_slot_loses_only_its_own_trial_and_leaves_no_orphan(lab):
     orphans = victim.children(recursive=True)
     kill(victim)
     wait_for(lambda: not any(map(is_alive, orphans)))
+    (ended,) = wait_for(lambda: lab.journal("ended"))
+    assert ended["evidence"].endswith("was killed by SIGKILL")
     lab.open_gate()
     assert coordinator.wait() == 0
     assert sorted(lab.history("status", index=i) for i in (0, 1)) == [[("lost",), ("ok",)], [("ok",)]]
@@ -125,3 +127,17 @@ def test_a_job_asks_for_no_more_slots_than_parallel_and_for_none_on_several_node
     shared, alone = lab.plan()["batch_scripts"]
     assert '--cpus-per-task="5"' in shared and '--gres="gpu:3"' in shared
     assert '--nodes="2"' in alone and '--gres="gpu:1"' in alone
+
+
+def test_a_trial_that_no_whole_node_has_the_memory_for_is_not_run(lab):
+    lab.spec(
+        command=SIGN, matrix={"x": ["100M", "3G"]}, resources={"memory": "{{x}}"}, slurm={"slots": "node"}
+    )
+    assert "Memory specification can not be satisfied" in lab.run(code=3).stderr
+    assert "3G" not in lab.launches() and lab.statuses()[1] == "pending"
+
+
+def test_slots_that_no_node_can_hold_are_named_as_the_cause(lab):
+    lab.spec(command="true", resources={"gpus": 2}, slurm={"slots": 2, "options": "--mem=100M"})
+    stderr = lab.run(code=3).stderr
+    assert "lower slurm.slots" in stderr and "must allow for all 2 slots" in stderr

@@ -19,6 +19,7 @@ class FakeKubectl final : public kubernetes::Kubectl {
   void delete_jobs(const Strings& names) override;
   void force_delete_pods(const Strings& names) override;
   const kubernetes::Answer* answer() override { return context_.one_in(3) ? nullptr : &answer_; }
+  const kubernetes::Answer& wait() override { return answer_; }
 
  private:
   bool times_out();

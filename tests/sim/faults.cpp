@@ -93,7 +93,19 @@ void Simulation::inject_faults() {
   if (worker.process->has_warm_process() && injects("a killed warm process", 15)) {
     worker.process->kill_warm_process();
   }
-  if (injects("a killed worker", 40)) end_worker(name, "FAILED");
+  if (!injects("a killed worker", 40)) return;
+  const bool has_keeper = worker.job && slurm_.jobs[*worker.job].is_shared && !worker.is_cut_off;
+  const int host = worker.process->host;
+  end_worker(name, "FAILED");
+  if (!has_keeper) return;
+  try {
+    Mount disk(disk_, host);
+    append_to_log(disk, layout_.reports(name), Report(KilledReport{"it was killed"}));
+  } catch (const Error& error) {
+    context_.trace("its job cannot report that: {}", error.what());
+  } catch (const Crash&) {
+    context_.trace("its job dies as it reports that");
+  }
 }
 
 }  // namespace onward::sim

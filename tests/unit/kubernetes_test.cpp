@@ -56,9 +56,22 @@ TEST(Kubernetes, APodThatItsNodeRejectsOrThatFailsInAnInitContainerSaysWhy) {
   EXPECT_EQ(rejected.explanation, "pod p was ended (OutOfcpu: Node didn't have enough resource)");
   EXPECT_EQ(
       explain(
-          R"("initContainerStatuses": [{"state": {"terminated": {"exitCode": 2, "message": "a\nno data\n"}}}])")
+          R"("initContainerStatuses": [{"name": "get", "state": {"terminated": {"exitCode": 2, "message": "a\nno data\n"}}}])")
           .explanation,
-      "pod p ended with exit code 2: no data");
+      "pod p ended with exit code 2 of its init container get: no data");
+}
+
+TEST(Kubernetes, AnEvictionIsThePodsOwnDoingOnlyIfItPassedItsOwnLimit) {
+  const auto reason_for = [](const std::string& message) {
+    return explain_ending("j", job_with({.disruption = {"Evicted", message}}), 1)
+        .value_or(WorkerEnding())
+        .reason;
+  };
+  EXPECT_EQ(reason_for(R"(Usage of EmptyDir volume "scratch" exceeds the limit "5Mi".)"),
+            JobEndReason::over_limit);
+  EXPECT_EQ(reason_for("The node was low on resource: memory. Container onward was using 1Gi, which exceeds "
+                       "its request of 0."),
+            JobEndReason::ended_by_kubernetes);
 }
 
 TEST(Kubernetes, AnOutageIsToldFromARefusal) {

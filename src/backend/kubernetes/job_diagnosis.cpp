@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/pattern.h"
 #include "base/text.h"
 
 namespace onward::kubernetes {
@@ -31,7 +32,7 @@ Wait explain_pod_wait(const ListedPod& pod, const LastEvent& event, bool exclude
   if (!is_one_of(pod.waiting.name, "ContainerCreating PodInitializing") && !pod.waiting.empty()) {
     return {container_start, error, pod.waiting.words(), pod.node, pod.name};
   }
-  const bool is_error = has_event && event.is_warning && event.reason.name != "FailedScheduling";
+  const bool is_error = has_event && event.is_warning && !pod.is_initializing;
   return {container_start, is_error ? error : normal, is_error ? event.reason.words() : "", pod.node,
           pod.name};
 }
@@ -48,6 +49,11 @@ WorkerEnding explain_pod(const ListedPod& pod, bool is_suspended) {
   constexpr JobEndReason kByCluster = JobEndReason::ended_by_kubernetes;
   if (was_killed_for_memory(pod)) return ending(JobEndReason::out_of_memory, "ran out of memory (OOMKilled)");
   if (!pod.disruption.empty()) {
+    static const Pattern own_limit("^DeadlineExceeded|exceeds the (total )?limit|exceeded its local");
+    if (own_limit.is_in(pod.disruption.words())) {
+      return ending(JobEndReason::over_limit,
+                    fmt::format("passed a limit of its own ({})", pod.disruption.words()));
+    }
     const std::string& reason = pod.disruption.name;
     const char* what = contains(reason, "Preempt") ? "was preempted"
                        : contains(reason, "Evict") ? "was evicted"
@@ -58,9 +64,12 @@ WorkerEnding explain_pod(const ListedPod& pod, bool is_suspended) {
   if (pod.deletion_grace_s) return ending(kByCluster, "was deleted");
   if (pod.exit_code == 0) return ending(kByCluster, "has exited");
   const std::string log(trim(pod.termination.message));
-  return ending(JobEndReason::none,
-                fmt::format("ended with exit code {}{}", pod.exit_code.value_or(-1),
-                            log.empty() ? "" : ": " + std::string(split(log, '\n').back())));
+  return ending(
+      JobEndReason::none,
+      fmt::format(
+          "ended with exit code {}{}{}", pod.exit_code.value_or(-1),
+          pod.failed_init_container.empty() ? "" : " of its init container " + pod.failed_init_container,
+          log.empty() ? "" : ": " + std::string(split(log, '\n').back())));
 }
 
 WorkerEnding missing_pod(const std::string& name, const JobWithPods& job) {
@@ -86,7 +95,7 @@ Wait explain_wait(const std::string& name, const JobWithPods& job, uint32_t node
                   bool excludes_nodes) {
   using enum Wait::Stage;
   using enum Wait::Kind;
-  if (job.is_suspended) return {job_creation, normal, "it is suspended, as until Kueue admits it"};
+  if (job.is_suspended) return {job_creation, normal, "Suspended: it waits to be admitted, as by Kueue"};
   if (job.pods.size() < nodes) {
     const bool is_error = event.object == name && event.is_warning;
     return {pod_creation, is_error ? error : normal, is_error ? event.reason.words() : "", "", name};
@@ -129,6 +138,11 @@ std::optional<WorkerEnding> explain_failed_start(const std::string& name, const 
   }
   if (!ending) return std::nullopt;
   return WorkerEnding{JobEndReason::withdrawn, "", ending->explanation + " before it started"};
+}
+
+bool holds_some_nodes(const JobWithPods& job, uint32_t nodes) {
+  const auto held = std::ranges::count_if(job.pods, [](const ListedPod& pod) { return !pod.node.empty(); });
+  return held > 0 && held < nodes;
 }
 
 bool has_live_pod(const JobWithPods& job, uint32_t index) {

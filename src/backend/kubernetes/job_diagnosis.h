@@ -32,6 +32,8 @@ std::optional<WorkerEnding> explain_ending(const std::string& name, const JobWit
 // Returns why a Job whose pilot has not reported never will, or nothing if it still may.
 std::optional<WorkerEnding> explain_failed_start(const std::string& name, const JobWithPods& job);
 
+// Returns whether some of a Job's `nodes` pods have a node, and some have not.
+bool holds_some_nodes(const JobWithPods& job, uint32_t nodes);
 // Returns whether the pod with this index has been listed, and has not ended.
 bool has_live_pod(const JobWithPods& job, uint32_t index);
 

@@ -127,7 +127,7 @@ Duration grace_period_of(const Spec& spec) {
     // The command may use up one `grace`, and its `after` hook another.
     longest = std::max(longest, scenario.launch_spec.checkpoints.wait + 2 * scenario.launch_spec.grace);
   }
-  return std::chrono::ceil<seconds>(longest + spec.teardown_time()) + seconds(5);
+  return std::chrono::ceil<seconds>(longest + spec.teardown_time()) + kWaitForCause + seconds(5);
 }
 
 JobManifest::JobManifest(Settings settings, const BackendRequest& request)
@@ -137,7 +137,8 @@ JobManifest::JobManifest(Settings settings, const BackendRequest& request)
       grace_period_(grace_period_of(request.spec)),
       program_(program_copy_path(layout_.kubernetes_dir())) {
   YamlNode any_pod = pod({}, "", "");
-  if (make_node_at(own_container(any_pod), {"image"}).text.empty()) {
+  image_ = make_node_at(own_container(any_pod), {"image"}).text;
+  if (image_.empty()) {
     throw bad_input("the back end 'kubernetes' needs an image, as in: kubernetes: {{image: python:3.12}}");
   }
   const std::optional<YamlNode> mount = mount_of(layout_.root());
@@ -187,6 +188,12 @@ YamlNode JobManifest::pod(const Shape& shape, const std::string& job, const std:
   if (shape.nodes > 1) add_to(make_node_at(pod, {"spec"}), kSpread, job);
   const YamlNode own_labels = make_node_at(pod, {"metadata", "labels"});
   merge_manifest(pod, settings_.pod);
+  if (node_at(pod, {"spec", "initContainers"})) {
+    for (YamlEntry& container : make_node_at(pod, {"spec", "initContainers"}).entries.edit()) {
+      if (!container.node.find("terminationMessagePolicy"))
+        add_to(container.node, "terminationMessagePolicy: FallbackToLogsOnError");
+    }
+  }
   // Onward finds its pods by these.
   merge_manifest(make_node_at(pod, {"metadata", "labels"}), own_labels);
   return pod;

@@ -23,6 +23,7 @@ class JobManifest {
   std::string example(const Shape& shape) const { return text(shape, "onward-example", "worker", {}); }
   // Returns a hash that changes whenever the settings or the binary would give a different Job.
   uint64_t terms() const;
+  const std::string& image() const { return image_; }
   // Returns whether a volume holds this path.
   bool is_mounted(const std::string& path) const { return mount_of(path).has_value(); }
 
@@ -41,6 +42,7 @@ class JobManifest {
   std::string directory_;
   Duration grace_period_;
   std::string program_;  // The path of the binary's copy.
+  std::string image_;
 };
 
 }  // namespace onward::kubernetes

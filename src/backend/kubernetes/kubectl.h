@@ -11,7 +11,7 @@ namespace onward::kubernetes {
 using Answer = os::AsyncSubprocess::Result;
 
 // Runs kubectl in one namespace. It is an interface so that the simulation can stand in for Kubernetes. It
-// runs one command at a time, and never waits for it. Only the coordinator's thread may call it.
+// runs one command at a time. Only the coordinator's thread may call it.
 class Kubectl {
  public:
   virtual ~Kubectl() = default;
@@ -26,6 +26,8 @@ class Kubectl {
   virtual void force_delete_pods(const Strings& names) = 0;
   // Returns the result of the last command, or null while it runs.
   virtual const Answer* answer() = 0;
+  // Blocks until the last command has ended.
+  virtual const Answer& wait() = 0;
 };
 
 // The Kubectl that runs the real command, as found on PATH.
@@ -41,8 +43,7 @@ class KubectlCommandLine final : public Kubectl {
   void delete_jobs(const Strings& names) override;
   void force_delete_pods(const Strings& names) override;
   const Answer* answer() override { return subprocess_->result(); }
-  // Blocks until the last command has ended.
-  const Answer& wait() { return subprocess_->wait(); }
+  const Answer& wait() override { return subprocess_->wait(); }
 
  private:
   void start(Strings arguments, const Strings& names = {}, int input = os::Launch::kNowhere);

@@ -33,7 +33,8 @@ WorkerAdded KubernetesBackend::add_worker(const std::string& name, const WorkerR
                     .shape = request.shape,
                     .folder = run_.layout().root(),
                     .context = options_.scope.context,
-                    .namespace_name = options_.scope.namespace_name};
+                    .namespace_name = options_.scope.namespace_name,
+                    .image = options_.image};
   jobs_in(options_.scope)
       .add(pilot.token, static_cast<uint32_t>(run_.state().workers().size()), request.excluded_nodes);
   return {{}, name, pilot};
@@ -68,6 +69,14 @@ std::optional<std::string> KubernetesBackend::close() {
   if (!messages.empty()) return join(messages, "\n");
   remove_leftovers(run_.files(), run_.layout().kubernetes_dir());
   return std::nullopt;
+}
+
+std::optional<std::string> KubernetesBackend::abandon() {
+  Strings messages;
+  for (auto& [scope, jobs] : namespaces_) {
+    if (auto message = jobs.delete_all()) messages.push_back(std::move(*message));
+  }
+  return messages.empty() ? std::nullopt : std::optional(join(messages, "\n"));
 }
 
 }  // namespace onward::kubernetes

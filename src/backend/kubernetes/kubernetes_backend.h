@@ -11,7 +11,8 @@ namespace onward::kubernetes {
 class KubernetesBackend final : public Backend {
  public:
   struct Options {
-    Scope scope;         // Where new Jobs go.
+    Scope scope;  // Where new Jobs go.
+    std::string image;
     uint64_t terms = 0;  // Their Pilot::terms.
     uint64_t salt = 0;   // See job_name().
     JobLimits limits;
@@ -26,6 +27,7 @@ class KubernetesBackend final : public Backend {
   void poll(Instant now) override;
   bool is_cleaning_up(Instant now) const override;
   std::optional<std::string> close() override;
+  std::optional<std::string> abandon() override;
   WorkerHealth probe(const WorkerState& worker) override;
   void clean_up_after(const WorkerAdded& worker) override;
 

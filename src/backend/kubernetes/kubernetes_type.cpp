@@ -1,5 +1,8 @@
 #include "backend/kubernetes/kubernetes_type.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "backend/kubernetes/job_list.h"
 #include "backend/kubernetes/kubernetes_backend.h"
 #include "backend/pilots/cluster_config.h"
@@ -28,6 +31,7 @@ class Config final : public BackendConfig {
     parallel = std::min(max_jobs_, request.spec.parallel.value_or(max_jobs_));
     parallel_in_words = "in up to " + count_of(parallel, "Kubernetes Job");
     submits_manifests = true;
+    image = manifest_.image();
     if (!manifest_.is_mounted(request.directory)) {
       notes.push_back(fmt::format(
           "trials start in {}, which no volume holds, so they find there only what the image has.",
@@ -52,12 +56,15 @@ class Config final : public BackendConfig {
       return std::make_unique<KubectlCommandLine>(scope, &manifest_, kCommandTimeout);
     };
     return std::make_unique<KubernetesBackend>(
-        run, KubernetesBackend::Options{own, manifest_.terms(), salt_of_this_process(), limits_, open,
+        run, KubernetesBackend::Options{own, image, manifest_.terms(), salt_of_this_process(), limits_, open,
                                         std::move(print)});
   }
 
   Shape shape_for(const ResourceRequest& needs) const override { return Shape::of_pods(needs); }
-  std::string submission_for(const Shape& shape) const override { return manifest_.example(shape); }
+  std::string submission_for(const Shape& shape) const override {
+    if (const auto problem = limits_.describe_excess(shape)) throw bad_input("{}", *problem);
+    return manifest_.example(shape);
+  }
 
  private:
   JobManifest manifest_;
@@ -66,7 +73,9 @@ class Config final : public BackendConfig {
   uint32_t max_jobs_;
 };
 
-void check_section(const YamlNode& section, Strings& /*notes*/) { read_settings(section); }
+void check_section(const YamlNode& section, Strings& notes) {
+  std::ranges::move(read_settings(section).notes, std::back_inserter(notes));
+}
 
 std::unique_ptr<BackendConfig> configure(const BackendRequest& request) {
   return std::make_unique<Config>(request, read_settings(request.spec.backend_settings));

@@ -8,6 +8,12 @@
 namespace onward::kubernetes {
 namespace {
 
+// A pod starts in spite of other warnings, such as those of a missing pull secret or of its DNS.
+constexpr std::string_view kBlockingWarnings =
+    "FailedCreate FailedMount FailedAttachVolume FailedMapVolume FailedCreatePodSandBox "
+    "FailedCreatePodContainer "
+    "NetworkNotReady Failed BackOff";
+
 Reason reason_in(const JsonPath& place) { return {place["reason"].text(), place["message"].text()}; }
 
 Reason condition_of(const JsonPath& status, std::string_view type, std::string_view truth) {
@@ -39,8 +45,10 @@ ListedPod read_pod_status(const JsonPath& item) {
     const JsonPath state = container["state"];
     if (pod.waiting.message.empty() && state["waiting"]["message"].exists())
       pod.waiting = reason_in(state["waiting"]);
-    if (!terminated.exists() && state["terminated"]["exitCode"].integer() != 0)
-      terminated = state["terminated"];
+    pod.is_initializing = pod.is_initializing || state["running"].exists();
+    if (terminated.exists() || state["terminated"]["exitCode"].integer() == 0) continue;
+    terminated = state["terminated"];
+    pod.failed_init_container = container["name"].text();
   }
   if (pod.has_ended && terminated.exists()) {
     pod.exit_code = terminated["exitCode"].integer();
@@ -78,12 +86,20 @@ std::optional<std::map<std::string, JobWithPods>> parse_jobs(std::string_view te
 
 LastEvent parse_last_event(const std::string& object, std::string_view text) {
   json::Document document;
-  const std::vector<JsonPath> events = JsonPath(document.parse(text))["items"].items();
+  std::vector<JsonPath> events = JsonPath(document.parse(text))["items"].items();
   // Time stamps have only whole seconds, but the version grows with each write, as when an event repeats.
-  const auto last = std::ranges::max_element(
-      events, {}, [](const JsonPath& event) { return event["metadata"]["resourceVersion"].integer(); });
-  if (last == events.end()) return {object};
-  return {object, reason_in(*last), (*last)["type"].text() == "Warning"};
+  std::ranges::sort(events, {},
+                    [](const JsonPath& event) { return event["metadata"]["resourceVersion"].integer(); });
+  LastEvent last{object};
+  for (const JsonPath& event : events) {
+    const Reason reason = reason_in(event);
+    const bool is_warning = event["type"].text() == "Warning";
+    if (is_one_of(reason.name, "Evicted DeadlineExceeded Preempting")) last.disruption = reason;
+    if (is_warning && !is_one_of(reason.name, kBlockingWarnings)) continue;
+    last.reason = reason;
+    last.is_warning = is_warning;
+  }
+  return last;
 }
 
 }  // namespace onward::kubernetes

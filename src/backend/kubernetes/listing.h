@@ -26,12 +26,14 @@ struct ListedPod {
   Reason unscheduled;
   bool has_container_status = false;  // Its node has taken it up.
   Reason waiting;                     // Why a container, perhaps not the worker's, has not started.
+  bool is_initializing = false;       // An init container is running.
   bool is_running = false;
   std::optional<int64_t> deletion_grace_s;  // It is set once the pod is being deleted.
   Reason disruption;                        // Why the cluster is ending it, or has ended it.
   bool has_ended = false;
   std::optional<int64_t> exit_code;
-  Reason termination;  // Its message is the end of the log.
+  Reason termination;                 // Its message is the end of the log.
+  std::string failed_init_container;  // It is set if the two above are that container's.
 
   bool is_ending() const { return has_ended || deletion_grace_s || !disruption.empty(); }
 };
@@ -44,11 +46,12 @@ struct JobWithPods {
   std::vector<ListedPod> pods;    // In the order of their indexes.
 };
 
-// The last thing that happened to an object.
+// The last thing that happened to an object, but for warnings that hold nothing up.
 struct LastEvent {
   std::string object;
   Reason reason;
   bool is_warning = false;
+  Reason disruption;  // Why its node is ending the pod, which the pod's status says only afterwards.
 };
 
 // Returns the Jobs by their names, or nothing if the text is no list of objects.

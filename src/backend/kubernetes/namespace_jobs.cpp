@@ -13,6 +13,7 @@ constexpr Duration kMissingJobTimeout = std::chrono::seconds(3);
 constexpr Duration kBetweenDeletions = std::chrono::seconds(2);
 // A lost node never confirms that its pods have ended, so they would be listed for ever.
 constexpr Duration kForceDeletionAfter = std::chrono::seconds(10);
+constexpr int kMaxCauseQueries = 2;
 constexpr Duration kCleanUpTimeout = std::chrono::seconds(30);
 
 }  // namespace
@@ -54,7 +55,7 @@ void NamespaceJobs::poll(Instant now) {
   if (jobs_.empty()) return;
   // Nothing is created until a listing has worked, because a Job that cannot be seen could not be followed.
   const bool can_act = has_answered_ && listing_failure_.empty();
-  if (can_act && (start_deletion(now) || start_creation(now))) return;
+  if (can_act && (start_asking_for_cause() || start_deletion(now) || start_creation(now))) return;
   if (now >= next_listing_) {
     start_listing();
   } else if (can_act) {
@@ -88,7 +89,12 @@ bool NamespaceJobs::start_deletion(Instant now) {
     for (const ListedPod& pod : job.listed->pods) stuck_pods.push_back(pod.name);
   }
   if (names.empty() && stuck_pods.empty()) return false;
-  for (const std::string& name : names) jobs_.at(name).deleted_at = jobs_.at(name).deleted_at.value_or(now);
+  for (const std::string& name : names) {
+    Job& job = jobs_.at(name);
+    if (!job.deleted_at && worker_of(job).added.is_queued() && !job.ending)
+      print_(fmt::format("Deleting Job {}, which has not started.", name));
+    job.deleted_at = job.deleted_at.value_or(now);
+  }
   names.empty() ? kubectl_->force_delete_pods(stuck_pods) : kubectl_->delete_jobs(names);
   on_answer_ = [this](const Answer& answer, Instant at) {
     next_deletion_ = at + kBetweenDeletions;
@@ -179,6 +185,9 @@ void NamespaceJobs::follow(const std::string& name, Job& job, const JobWithPods&
     return;
   }
   const std::optional<WorkerEnding> cause = explain_ending(name, listed, nodes_of(job));
+  // A pilot that leaves in the middle of an attempt may have had a signal that only an event explains yet.
+  job.asks_for_cause = !cause && !job.last_order && worker_of(job).leaving && !worker_of(job).open.empty() &&
+                       job.cause_queries < kMaxCauseQueries;
   if (!cause) return;
   // A pod that is gone can no longer say why, so an earlier account is better.
   const bool knows_less = job.last_order && listed.pods.size() < nodes_of(job) && cause->node.empty();
@@ -188,6 +197,23 @@ void NamespaceJobs::follow(const std::string& name, Job& job, const JobWithPods&
   } else {
     job.ending = best;
   }
+}
+
+bool NamespaceJobs::start_asking_for_cause() {
+  const auto asking =
+      std::ranges::find_if(jobs_, [](const auto& entry) { return entry.second.asks_for_cause; });
+  if (asking == jobs_.end()) return false;
+  asking->second.asks_for_cause = false;
+  ++asking->second.cause_queries;
+  JobWithPods listed = asking->second.listed.value_or(JobWithPods());
+  if (listed.pods.empty()) return false;
+  kubectl_->list_events(listed.pods.front().name);
+  on_answer_ = [this, name = asking->first, listed](const Answer& answer, Instant /*at*/) mutable {
+    Job& job = jobs_.at(name);
+    listed.pods.front().disruption = parse_last_event("", answer.out).disruption;
+    if (const auto cause = explain_ending(name, listed, nodes_of(job))) pass_ending_on(job, listed, *cause);
+  };
+  return true;
 }
 
 void NamespaceJobs::pass_ending_on(Job& job, const JobWithPods& listed, const WorkerEnding& cause) {
@@ -234,11 +260,27 @@ bool NamespaceJobs::is_cleaning_up(Instant now) const {
   });
 }
 
-std::optional<std::string> NamespaceJobs::describe_left_behind() const {
+Strings NamespaceJobs::names_not_gone() const {
   Strings names;
   for (const auto& [name, job] : jobs_) {
     if (job.may_exist && !job.is_gone) names.push_back(name);
   }
+  return names;
+}
+
+std::optional<std::string> NamespaceJobs::delete_all() {
+  const Strings names = names_not_gone();
+  if (names.empty()) return std::nullopt;
+  // A creation that is under way must not arrive after the deletion.
+  if (std::exchange(on_answer_, nullptr)) kubectl_->wait();
+  kubectl_->delete_jobs(names);
+  if (kubectl_->wait().code == 0) return std::nullopt;
+  return fmt::format("delete these Kubernetes Jobs yourself: {}\n{}", join(names, " "),
+                     describe_failure(kubectl_->wait()));
+}
+
+std::optional<std::string> NamespaceJobs::describe_left_behind() const {
+  const Strings names = names_not_gone();
   if (names.empty()) return std::nullopt;
   const std::string& why = listing_failure_.empty() ? deletion_failure_ : listing_failure_;
   return fmt::format(

@@ -14,6 +14,12 @@ struct JobLimits {
   Duration grace_period{};  // See grace_period_of().
   Duration
       teardown_time{};  // How long a pilot that is leaving may take to end its service and its warm process.
+
+  // Returns why no Job of this shape may be created, if none may.
+  std::optional<std::string> describe_excess(const Shape& shape) const {
+    if (shape.nodes <= max_pods.value_or(shape.nodes)) return std::nullopt;
+    return fmt::format("a trial needs {} pods, which is more than kubernetes.max_pods.", shape.nodes);
+  }
 };
 
 // Removes a folder that no Job needs any more, as far as it can.
@@ -44,6 +50,8 @@ class NamespaceJobs {
   bool is_cleaning_up(Instant now) const;
   // Returns a message if there are Jobs that it has not seen gone.
   std::optional<std::string> describe_left_behind() const;
+  // Deletes every Job, and waits for kubectl. Returns a message if that fails.
+  std::optional<std::string> delete_all();
 
  private:
   // A Job, from before its creation until both it and its worker are gone.
@@ -68,6 +76,8 @@ class NamespaceJobs {
     bool has_waited_for_others = false;
 
     std::optional<LeaveOrder> last_order;
+    bool asks_for_cause = false;
+    int cause_queries = 0;
     std::optional<WorkerEnding> ending;  // It is set once its worker counts as dead.
     std::optional<Instant> unwanted_since;
     std::optional<Instant> deleted_at;
@@ -79,9 +89,11 @@ class NamespaceJobs {
   void on_listing(const Answer& answer, Instant now);
   void on_failed_listing(const Answer& answer, Instant now);
   void follow(const std::string& name, Job& job, const JobWithPods& listed, Instant now);
+  bool start_asking_for_cause();
   void pass_ending_on(Job& job, const JobWithPods& listed, const WorkerEnding& cause);
   void forget_finished();
   void list_soon(Instant now);
+  Strings names_not_gone() const;
 
   // namespace_jobs_start.cpp has these, which see a Job through to its pilot's first report.
   bool start_creation(Instant now);
@@ -92,6 +104,7 @@ class NamespaceJobs {
   void review_wait(const std::string& name, Job& job, Instant now);
   void note_wait(const std::string& name, Job& job, Wait wait, Instant now);
   void give_up_start(Job& job, WorkerEnding ending);
+  bool holds_nodes_in_vain(const Job& job) const;
   Instant deadline_of(const Job& job) const;
   // Returns whether another Job has a pod that runs or may come to.
   bool others_have_pods(const Job& job) const;

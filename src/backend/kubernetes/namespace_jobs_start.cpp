@@ -18,8 +18,8 @@ bool NamespaceJobs::start_creation(Instant now) {
   // other's.
   const bool is_gathering_nodes = std::ranges::any_of(jobs_, [&](const auto& entry) {
     const Job& job = entry.second;
-    return nodes_of(job) > 1 && job.was_created && is_starting(job) &&
-           job.wait.stage < Wait::Stage::container_start && !(job.listed && job.listed->is_suspended);
+    const bool is_new = job.wait.stage == Wait::Stage::pod_creation && job.wait.kind == Wait::Kind::normal;
+    return nodes_of(job) > 1 && is_starting(job) && (is_new || holds_nodes_in_vain(job));
   });
   // The one that was tried longest ago goes first, so that one that keeps failing holds up no other.
   std::optional<std::string> chosen;
@@ -31,10 +31,8 @@ bool NamespaceJobs::start_creation(Instant now) {
   if (!chosen || now < next_creation_) return false;
   Job& job = jobs_.at(*chosen);
   const WorkerAdded& worker = worker_of(job).added;
-  if (nodes_of(job) > limits_.max_pods.value_or(nodes_of(job))) {
-    job.ending = {
-        JobEndReason::refused, "",
-        fmt::format("a trial needs {} pods, which is more than kubernetes.max_pods.", nodes_of(job))};
+  if (const auto problem = limits_.describe_excess(worker.as_pilot().shape)) {
+    job.ending = {JobEndReason::refused, "", *problem};
     return false;
   }
   if (!job.may_exist) make_pods_dir(worker);
@@ -115,6 +113,10 @@ void NamespaceJobs::review_wait(const std::string& name, Job& job, Instant now) 
             now);
 }
 
+bool NamespaceJobs::holds_nodes_in_vain(const Job& job) const {
+  return is_starting(job) && job.listed && holds_some_nodes(*job.listed, nodes_of(job));
+}
+
 Instant NamespaceJobs::deadline_of(const Job& job) const {
   if (!job.trouble_began || job.wait.kind == Wait::Kind::normal) return kNever;
   return *job.trouble_began + std::max(limits_.start_timeout,
@@ -149,8 +151,16 @@ void NamespaceJobs::note_wait(const std::string& name, Job& job, Wait wait, Inst
     print_(fmt::format("{}Job {} is waiting: {}", is_error ? "warning: " : "", name, job.wait.words));
   }
 
-  // The run's other pods may be what fills a quota, and they go on taking trials meanwhile.
-  if (is_error && job.wait.stage < Wait::Stage::container_start && others_have_pods(job)) {
+  const bool blocks_older_job =
+      holds_nodes_in_vain(job) && now - job.stage_began >= kBriefWait &&
+      std::ranges::any_of(jobs_, [&](const auto& entry) {
+        return entry.second.worker < job.worker && holds_nodes_in_vain(entry.second);
+      });
+  if (blocks_older_job) {
+    job.ending = {JobEndReason::withdrawn, "",
+                  fmt::format("Job {} held nodes that an older one was waiting for", name)};
+  } else if (is_error && job.wait.stage < Wait::Stage::container_start && others_have_pods(job)) {
+    // The run's other pods may be what fills a quota, and they go on taking trials meanwhile.
     job.has_waited_for_others = job.wait.stage == Wait::Stage::pod_creation;
     job.trouble_began = now;
   } else if (is_error && job.has_waited_for_others) {

@@ -29,7 +29,7 @@ const Keys<VolumeMount>& volume_keys() {
 void read_volumes(Settings& settings, const YamlNode& list) {
   for (const YamlNode* item : read_items(list)) {
     VolumeMount volume;
-    volume_keys().read_section(*item, "volumes", volume);
+    if (item->is_map()) volume_keys().read_section(*item, "volumes", volume);
     if (volume.path.empty()) volume.path = volume.host;
     if (volume.claim.empty() == volume.host.empty() || volume.path.empty()) {
       throw item->place.error("a volume is either {claim: NAME, path: PATH} or {host: PATH, path: PATH}.");
@@ -61,7 +61,14 @@ void read_pod(Settings& settings, const YamlNode& node) {
     YamlNode& container = entry.node;
     read_map(container, "containers");
     const YamlNode* name = given(container, "name");
-    if (name && name->text != kContainerName && given(container, "image")) continue;
+    if (name && name->text != kContainerName && given(container, "image")) {
+      settings.notes.push_back(
+          fmt::format("{}: trials do not run in the container '{}', which is a sidecar because it has an "
+                      "image. A sidecar keeps a pod "
+                      "from ending by itself, unless it is an init container with 'restartPolicy: Always'.",
+                      container.place.label(), name->text));
+      continue;
+    }
     for (const char* key : {"command", "args"})
       refuse_key(container, key, "the pod runs Onward's worker, which runs 'command'");
     set_key(container, "name", Value::text(kContainerName), container.place);
@@ -81,7 +88,9 @@ void read_namespace(Settings& settings, const YamlNode& node) {
 std::string Settings::describe_hardware() const {
   const YamlNode* selector = node_at(pod, {"spec", "nodeSelector"});
   const std::string nodes = selector ? describe_params(selector->value().children()) : "";
-  return fmt::format("any {} in Kubernetes{}", gpu_resource, nodes.empty() ? "" : " with " + nodes);
+  return fmt::format("any {} in Kubernetes{}",
+                     gpu_resource == Settings().gpu_resource ? "node" : gpu_resource,
+                     nodes.empty() ? "" : " with " + nodes);
 }
 
 const Keys<Settings>& settings_keys() {
@@ -105,7 +114,17 @@ const Keys<Settings>& settings_keys() {
 
 Settings read_settings(const YamlNode& node) {
   Settings settings;
+  for (const YamlEntry& entry : node.entries) {
+    if (is_one_of(entry.key,
+                  "nodeSelector tolerations affinity serviceAccountName imagePullSecrets priorityClassName "
+                  "containers")) {
+      throw entry.place.error(
+          fmt::format("'{0}' belongs to the pod, as in: pod: {{spec: {{{0}: ...}}}}", entry.key));
+    }
+  }
   settings_keys().read_section(node, kBackendName, settings);
+  if (contains(settings.image, "{{"))
+    throw node.find("image")->place.error("a run has one image, so it cannot have a placeholder.");
   return settings;
 }
 

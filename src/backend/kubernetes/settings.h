@@ -37,6 +37,7 @@ struct Settings : Scope {
   Duration start_timeout = std::chrono::seconds(30);
   std::string gpu_resource = "nvidia.com/gpu";
   uint64_t gpu_memory_bytes = 0;
+  Strings notes;  // Remarks for the user on what is allowed, but may not be what they meant.
 
   // Returns what stands for the accelerator model, which is not known before a pod runs.
   std::string describe_hardware() const;

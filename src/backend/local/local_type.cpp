@@ -7,7 +7,6 @@
 #include "backend/local/local_settings.h"
 #include "hardware/cgroup.h"
 #include "slurm/allocation.h"
-#include "worker/reservation_lock.h"
 
 namespace onward {
 namespace {
@@ -44,10 +43,8 @@ class LocalConfig final : public BackendConfig {
     takes_gpus_ = any_scenario(request.scenarios, &Resources::may_take_gpus);
     reuses_processes_ = std::ranges::any_of(
         request.scenarios, [](const Scenario* scenario) { return scenario->launch_spec.reuse; });
-    // A trial and a Slurm job have been given their resources already.
-    reserves_ = settings_.share && sharing_folder_path() &&
-                any_scenario(request.scenarios, &Resources::is_declared) && !SlurmAllocation::current() &&
-                !is_inside_trial();
+    reserves_ =
+        settings_.share && sharing_folder_path() && any_scenario(request.scenarios, &Resources::is_declared);
     entry_ = entry_for(request.layout, reserves_);
     if (reserves_ && takes_gpus_) excuse_gpus_of_other_runs();
     add_warnings(request);

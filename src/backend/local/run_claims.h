@@ -53,6 +53,8 @@ struct LiveRun : RunClaims {
   int pid = 0;                  // Of its coordinator, in that process's own namespace.
   bool has_coordinator = true;  // If it has none, only its trials are left.
   bool shares_limits = false;   // Whether it is in this process's cgroups, and so under the same limits.
+  bool is_suspended = false;    // Its coordinator has stopped writing, while its trials hold something.
+  std::string scope;            // See sharing_scope().
 };
 
 // The place where the runs of one host publish their claims. It has no mutex, which a suspended run could

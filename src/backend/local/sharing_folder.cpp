@@ -14,6 +14,9 @@
 #include "os/processes.h"
 #include "os/public_files.h"
 #include "os/random.h"
+#include "slurm/allocation.h"
+#include "worker/marker.h"
+#include "worker/reservation_lock.h"
 
 namespace onward {
 namespace {
@@ -78,10 +81,12 @@ std::optional<LiveRun> read_entry(const std::string& folder, const std::string& 
               is_lock_held(path, untrusted_text(fields, "lock"), file->owner),
               untrusted_text(fields, "cgroups") == own_cgroups_key()};
   run.priority.id = id;
+  run.scope = untrusted_text(fields, "scope");
   if (!run.has_coordinator || std::chrono::abs(os::time_of_day() - file->modified) > kSuspendedAfter) {
     run.request.reset();
     std::erase_if(run.claims,
                   [&](const Claim& claim) { return !is_lock_held(path, claim.lock, file->owner); });
+    run.is_suspended = run.has_coordinator && !run.claims.empty();
   }
   if (!run.has_coordinator && run.claims.empty()) return std::nullopt;
   run.user = cached_user_name(file->owner);
@@ -147,11 +152,38 @@ std::vector<LiveRun> read_live_runs(const std::string& folder, const std::string
   return runs;
 }
 
+std::string sharing_scope(const std::string& folder) {
+  const Strings workers = enclosing_workers();
+  // The worker may also be a pilot, or be outside this container.
+  if (const auto marker = os::variable(std::string(kMarkerVariable).c_str()); marker && workers.empty()) {
+    return "the trial of worker " + *marker;
+  }
+  // A trial that holds nothing has nothing to hand down.
+  Strings holders;
+  for (const LiveRun& run : workers.empty() ? std::vector<LiveRun>() : read_live_runs(folder)) {
+    for (const Claim& claim : run.claims) holders.push_back(claim.worker);
+  }
+  if (const auto holder = std::ranges::find_first_of(workers, holders); holder != workers.end()) {
+    return "the trial of worker " + *holder;
+  }
+  const auto job = SlurmAllocation::current();
+  return job ? "Slurm job " + job->id : "";
+}
+
 SharingFolder::SharingFolder(std::string folder, std::string run_folder, bool reserves)
     : folder_(std::move(folder)),
       run_folder_(std::move(run_folder)),
       reserves_(reserves),
+      scope_(reserves ? sharing_scope(folder_) : ""),
       id_(short_token()) {}
+
+std::vector<LiveRun> SharingFolder::read_others() {
+  std::vector<LiveRun> runs = read_live_runs(folder_, id_);
+  std::erase_if(runs, [&](const LiveRun& run) { return run.scope != scope_; });
+  // The steps of one job have cgroups of their own, but one limit.
+  for (LiveRun& run : runs) run.shares_limits = run.shares_limits || !scope_.empty();
+  return runs;
+}
 
 std::string SharingFolder::path() const { return entry_path(folder_, id_); }
 
@@ -220,6 +252,7 @@ std::string SharingFolder::text_of(RunClaims own) const {
   fields.insert(fields.end(), {{"run", Value::text(valid_utf8(run_folder_))},
                                {"pid", Value::integer(os::own_pid())},
                                {"lock", Value::text(lock_name_)},
+                               {"scope", Value::text(scope_)},
                                {"cgroups", Value::text(own_cgroups_key())}});
   return to_json(fields);
 }

@@ -14,6 +14,11 @@ std::optional<std::string> sharing_folder_path();
 // Returns the runs that are live in that folder, but for the one with the id `except`.
 std::vector<LiveRun> read_live_runs(const std::string& folder, const std::string& except = "");
 
+// Returns what a run of this process has been given, such as "Slurm job 7" or "the trial of worker w1-1", or
+// an empty text for the whole host. It shares that only with the runs of the same scope, and so never waits
+// for a parent.
+std::string sharing_scope(const std::string& folder);
+
 // One run's entry in a folder that all users of the host may write. The entry is these files:
 //
 //   onward-BOOT-ID        The run's claims as JSON. Only the coordinator writes it, and replaces it whole.
@@ -44,7 +49,7 @@ class SharingFolder final : public ClaimBoard {
 
   std::string own_id() const override { return id_; }
   void publish(const RunClaims& own, Instant now) override;
-  std::vector<LiveRun> read_others() override { return read_live_runs(folder_, id_); }
+  std::vector<LiveRun> read_others() override;
 
  private:
   std::string path() const;
@@ -58,6 +63,7 @@ class SharingFolder final : public ClaimBoard {
   std::string folder_;
   std::string run_folder_;
   bool reserves_;
+  std::string scope_;
   std::string id_;
   PrintJobMessage print_;
   bool is_open_ = false;

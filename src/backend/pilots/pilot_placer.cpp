@@ -69,12 +69,16 @@ void PilotPlacer::note_capacity(const WorkerAdded& worker) {
   const Pilot pilot = worker.as_pilot();
   if (!worker.capacity || !pilot.shape.slots.whole_node || pilot.terms != settings_.terms) return;
   last_node_[pilot.shape.gpus > 0] = *worker.capacity;
-  // A job that asks for all of a node's memory cannot also say how much that must be.
-  if (worker.capacity->memory_bytes < pilot.shape.memory_mib * kMiB) {
-    add_unique(warnings_, fmt::format("node {} has {} of memory, and a trial asks for {}.", worker.node,
-                                      format_size(worker.capacity->memory_bytes),
-                                      format_size(pilot.shape.memory_mib * kMiB)));
-  }
+  least_node_memory_ =
+      std::min(worker.capacity->memory_bytes, least_node_memory_.value_or(worker.capacity->memory_bytes));
+}
+
+// A job that asks for all of a node's memory cannot also say how much that must be. A trial that some nodes
+// are too small for therefore gets a job of its own, for which the cluster finds a node or says that it has
+// none.
+Shape PilotPlacer::shape_of(const Job& job) const {
+  const bool may_not_fit = least_node_memory_ && job.needs.memory_bytes > *least_node_memory_;
+  return may_not_fit ? Shape::of(job.needs) : settings_.shape_for(job.needs);
 }
 
 void PilotPlacer::on_gone(const WorkerGone& gone) {
@@ -297,13 +301,15 @@ Placements PilotPlacer::place(const Demand& demand) {
 
 std::vector<Waiting> PilotPlacer::explain_waits(const Demand& demand) const {
   constexpr size_t kListedBeyondSlots = 128;
+  // Pods that cannot be scheduled count against the limit too, which is easy to miss.
+  const std::string limit = settings_.are_pods && plan(demand).is_short_of_room ? ", within max_pods" : "";
   std::vector<Waiting> waits;
   for (const auto& [position, job] : demand.waiting) {
     if (waits.size() == settings_.parallel + kListedBeyondSlots) break;
     const auto obstacle = demand.readiness.obstacle(job, demand.now);
-    waits.push_back(
-        {job.trial.id, obstacle ? describe_wait(*obstacle, job.needs)
-                                : fmt::format("a {} of {}", settings_.job_noun, shape_of(job).describe())});
+    waits.push_back({job.trial.id, obstacle ? describe_wait(*obstacle, job.needs)
+                                            : fmt::format("a {} of {}{}", settings_.job_noun,
+                                                          shape_of(job).describe(), limit)});
   }
   return waits;
 }

@@ -80,7 +80,7 @@ class PilotPlacer final : public Placer {
   void provide_for_unserved(Pilots& pilots, Plan& plan) const;
   // Keeps a pilot for each job that cannot start yet, and makes the remaining ones spare.
   void find_spare(Pilots& pilots, Plan& plan) const;
-  Shape shape_of(const Job& job) const { return settings_.shape_for(job.needs); }
+  Shape shape_of(const Job& job) const;
   // Returns how many such jobs a new pilot is expected to run at once.
   uint32_t slots_for(const Job& job) const;
   void note_capacity(const WorkerAdded& worker);
@@ -96,7 +96,8 @@ class PilotPlacer final : public Placer {
   std::map<uint32_t, Instant> spare_since_;
   std::set<std::string> closed_;        // The tokens of the shared jobs that have lost a worker.
   std::map<bool, Capacity> last_node_;  // What the last whole node had, by whether it was asked for GPUs.
-  uint32_t last_slots_ = 1;             // What slots_for() last gave for the first waiting job.
+  std::optional<uint64_t> least_node_memory_;  // Among the whole nodes so far.
+  uint32_t last_slots_ = 1;                    // What slots_for() last gave for the first waiting job.
   LastDevices last_devices_;
   std::set<std::string> reported_nodes_;
   Strings warnings_;

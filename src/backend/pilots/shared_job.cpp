@@ -59,6 +59,7 @@ SharedJob::SharedJob(const State& state, std::vector<uint32_t> workers)
 // A trial with no GPUs would keep a job with GPUs running. One that declares no memory would be held to what
 // others have declared.
 bool SharedJob::could_run(const ResourceRequest& needs) const {
+  if (shape_.slots.whole_node && needs.memory_bytes > capacity_.memory_bytes) return false;
   const Shape own = Shape::of(needs, shape_.slots);
   return own == shape_ || (own.nodes == 1 && (own.gpus > 0) == (shape_.gpus > 0) &&
                            (shape_.slots.whole_node || (own.memory_mib > 0) == (shape_.memory_mib > 0)) &&
@@ -84,7 +85,7 @@ bool SharedJob::take(uint64_t position, const ResourceRequest& needs, Isolation 
   Allocation allocation = pool_.choose(needs, alone);
   // The user's options may have made the job smaller than its shape, and then no other job would be larger.
   const bool is_its_own = used_slots_ == 0 && Shape::of(needs, shape_.slots) == shape_;
-  if (!is_its_own && (!could_run(needs) || pool_.obstacle(allocation))) {
+  if (!could_run(needs) || (!is_its_own && pool_.obstacle(allocation))) {
     refused_.emplace_back(needs, alone);
     return false;
   }

@@ -25,6 +25,17 @@ bool is_live(const WorkerState& worker) { return !worker.gone; }
 bool is_wanted(const WorkerState& worker) { return !worker.gone && !worker.leaving; }
 bool is_at_work(const WorkerState& worker) { return !worker.open.empty(); }
 
+std::string describe_rejection(const Shape& shape, const std::string& words) {
+  std::string text = fmt::format("Slurm rejected a job of {}:\n{}", shape.describe(), words);
+  if (shape.slots.count > 1) {
+    text += fmt::format(
+        "\nThat is {} times one trial's resources. If no node has so much, lower slurm.slots or set it to "
+        "'node'.",
+        shape.slots.count);
+  }
+  return text;
+}
+
 }  // namespace
 
 SlurmBackend::SlurmBackend(const RunFolder& run, std::unique_ptr<SlurmClient> slurm, PrintJobMessage print,
@@ -141,8 +152,7 @@ void SlurmBackend::on_submission(uint32_t worker, const os::AsyncSubprocess::Res
     job.ending = {JobEndReason::refused, "",
                   is_not_installed(result)
                       ? job.error_text + ". Run this on a login node, or add --backend local."
-                      : fmt::format("Slurm rejected a job of {}:\n{}",
-                                    worker_at(worker).added.as_pilot().shape.describe(), job.error_text)};
+                      : describe_rejection(worker_at(worker).added.as_pilot().shape, job.error_text)};
     // The pause lets the coordinator hear of the rejection before the next job is tried.
     next_submission_ = now + seconds(1);
   }

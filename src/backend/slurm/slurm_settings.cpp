@@ -105,6 +105,12 @@ const Keys<SlurmSettings>& slurm_keys() {
 SlurmSettings read_slurm_settings(const YamlNode& node) {
   SlurmSettings settings;
   slurm_keys().read_section(node, "slurm", settings);
+  if (settings.slots.count > 1 &&
+      settings.has_option("--gres --gpus --gpus-per-node --mem --cpus-per-task")) {
+    settings.notes.push_back(
+        fmt::format("{}: 'options' sets the resources of a whole job, so it must allow for all {} slots.",
+                    node.place.label(), settings.slots.count));
+  }
   return settings;
 }
 

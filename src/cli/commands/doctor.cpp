@@ -1,5 +1,6 @@
 
 #include "analysis/trial_rows.h"
+#include "backend/local/sharing_folder.h"
 #include "base/unicode.h"
 #include "cli/output.h"
 #include "hardware/inventory.h"
@@ -8,6 +9,21 @@
 
 namespace onward {
 namespace {
+
+void check_sharing(Checks& checks) {
+  const std::optional<std::string> folder = sharing_folder_path();
+  if (!folder) {
+    checks.push_back({"sharing", "ONWARD_SHARING is off", "Runs may take the same CPUs and GPUs as others."});
+  } else if (!os::disk().is_folder(*folder)) {
+    checks.push_back({"sharing", *folder + " is no folder",
+                      "Runs cannot see each other. Set ONWARD_SHARING to one.", true});
+  } else {
+    const std::string scope = sharing_scope(*folder);
+    checks.push_back({"sharing", "through " + *folder,
+                      fmt::format("Runs reserve what they declare from the others {}.",
+                                  scope.empty() ? "on this machine" : "in " + scope)});
+  }
+}
 
 class DoctorCommand final : public Subcommand {
  public:
@@ -21,7 +37,8 @@ class DoctorCommand final : public Subcommand {
     if (!os::disk().is_folder(folder)) throw bad_input("there is no folder {}.", folder);
     const Inventory inventory = read_inventory(true);
     const int cgroup_version = usable_cgroup_version();
-    const Checks checks = check_machine(inventory, cgroup_version, folder);
+    Checks checks = check_machine(inventory, cgroup_version, folder);
+    check_sharing(checks);
 
     Table table{{{"topic"}, {"found"}, {"consequence"}, {"warning"}}};
     std::string text;

@@ -13,7 +13,9 @@ Value describe_request(const std::optional<ClaimRequest>& request) {
   if (!request) return {};
   const ResourceRequest& needs = request->needs;
   Strings parts;
-  if (needs.gpu_shares.value_or(0) > 0) parts.push_back(describe_shares(needs.gpu_shares.value_or(0), "GPU"));
+  if (const uint32_t gpus = needs.gpu_shares.value_or(0); gpus > 0) {
+    parts.push_back(describe_shares(request->alone == Isolation::no ? gpus : std::max(gpus, kWhole), "GPU"));
+  }
   if (needs.cpu_shares > 0) parts.push_back(describe_shares(needs.cpu_shares, "CPU"));
   if (needs.memory_bytes > 0) parts.push_back(format_size(needs.memory_bytes) + " of memory");
   return Value::text(join(parts, ", "));
@@ -45,7 +47,9 @@ std::vector<Value> row_of_live_run(const LiveRun& run, bool with_uuids) {
   std::vector<Value> row{Value::text(run.folder),
                          Value::text(run.user),
                          run.has_coordinator ? Value::integer(run.pid) : Value(),
-                         Value::text(run.has_coordinator ? "active" : "orphaned"),
+                         Value::text(!run.has_coordinator ? "orphaned"
+                                     : run.is_suspended   ? "suspended"
+                                                          : "active"),
                          whole_units(gpu_shares),
                          Value::list(std::move(gpu_ids)),
                          whole_units(cpu_shares),

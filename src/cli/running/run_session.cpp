@@ -113,6 +113,8 @@ ExitCode RunSession::run() {
     if (process_.has_run_folder()) {
       print_message(
           "Finished work is safe. Run again to resume, and to adopt any trial that is still running.");
+    } else if (const auto left_behind = process_.abandon()) {
+      print_warning(*left_behind);
     }
     if (const auto* own = dynamic_cast<const Error*>(&error)) code = own->code();
   }

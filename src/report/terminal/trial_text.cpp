@@ -51,7 +51,7 @@ std::string describe_attempt(const Fields& attempt) {
       fmt::format("\nAttempt {}: {}{}, started {} on {}{}\n", text_of("attempt"), text_of("status"),
                   wall ? " after " + format_measured(wall->as_number()) : "", text_of("started_at"),
                   text_of("host"), find_field(attempt, "superseded")->is_true() ? " (superseded)" : "");
-  text += labelled("  cluster job", text_of("job"));
+  text += labelled("  cluster job", text_of("job")) + labelled("  image", text_of("image"));
   if (!text_of("end_step").empty()) {
     text += labelled("  steps", text_of("start_step") + " to " + text_of("end_step"));
   }
