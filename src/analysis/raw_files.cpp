@@ -122,11 +122,7 @@ class RawFiles {
                                (line.is_unfinished && !is_finished(attempt_.status));
       if (!is_harmless && malformed++ == 0) first_malformed = line.number;
     };
-    auto length = for_each_line(disk_, path, take_line);
-    // NFS may still remember that the file was missing, until its folder is listed.
-    if (!length && written_.metrics_bytes > 0 && contains(disk_.list(parent_of(path)), file_name_of(path))) {
-      length = for_each_line(disk_, path, take_line);
-    }
+    const auto length = for_each_line(disk_, path, take_line);
     check_length("metrics", path, written_.metrics_bytes, length.value_or(0));
     if (malformed == 0) return;
     warn("malformed", fmt::format(" has {} (not one JSON object, or over {} MiB), the first at {}:{}.",

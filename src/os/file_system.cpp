@@ -20,6 +20,64 @@ namespace {
 
 bool is_missing() { return errno == ENOENT || errno == ENOTDIR; }
 
+// An NFS client remembers a file's size, and which names a folder has and lacks, for up to a minute. This
+// function has it ask the server about `path`. For a folder that has changed, it then forgets the names.
+bool stat_anew(const std::string& path, int flags, struct statx& status) {
+  if (statx(AT_FDCWD, path.c_str(), flags | AT_NO_AUTOMOUNT | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS,
+            &status) == 0) {
+    return true;
+  }
+  // Linux before 4.11 has no statx, and old container runtimes forbid it.
+  struct stat plain {};
+  if ((errno != ENOSYS && errno != EINVAL && errno != EPERM) ||
+      fstatat(AT_FDCWD, path.c_str(), &plain, flags) != 0) {
+    return false;
+  }
+  status.stx_mode = plain.st_mode;
+  status.stx_size = plain.st_size;
+  status.stx_ino = plain.st_ino;
+  status.stx_mtime.tv_sec = plain.st_mtim.tv_sec;
+  status.stx_mtime.tv_nsec = plain.st_mtim.tv_nsec;
+  return true;
+}
+
+// Refreshes the nearest folder above `path` that exists.
+void refresh_folder_of(const std::string& path) {
+  const std::string folder = parent_of(path);
+  struct statx ignored {};
+  if (folder != path && !stat_anew(folder, 0, ignored) && errno == ENOENT) refresh_folder_of(folder);
+}
+
+// Calls `find`, which returns false and sets errno if it fails. That a file is missing is believed only if it
+// still is after a refresh.
+template <class Find>
+bool find_anew(const std::string& path, Find find) {
+  if (find()) return true;
+  if (errno != ENOENT) return false;
+  refresh_folder_of(path);
+  return find();
+}
+
+std::optional<struct statx> status_of(const std::string& path, int flags = 0) {
+  struct statx status {};
+  return find_anew(path, [&] { return stat_anew(path, flags, status); }) ? std::optional(status)
+                                                                         : std::nullopt;
+}
+
+// An open file goes stale when another host of NFS deletes or replaces it. A new start finds out which it
+// was.
+template <class Read>
+auto again_if_stale(Read read) {
+  constexpr int kMaxTries = 3;
+  for (int tries = 1;; ++tries) {
+    try {
+      return read();
+    } catch (const Error& error) {
+      if (error.error_number() != ESTALE || tries == kMaxTries) throw;
+    }
+  }
+}
+
 // Returns whether the two paths are links to one file. It leaves errno as it was.
 bool are_one_file(const std::string& one, const std::string& other) {
   const int cause = errno;
@@ -48,76 +106,91 @@ class DiskFile final : public AppendFile {
   Fd fd_;
 };
 
+std::optional<std::string> read_file(const std::string& path, uint64_t offset, size_t most) {
+  // O_NONBLOCK keeps a named pipe, left where a file should be, from hanging the caller.
+  Fd file;
+  find_anew(path, [&] {
+    file = Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    return static_cast<bool>(file);
+  });
+  if (!file && is_missing()) return std::nullopt;
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) throw system_error("read", path);
+
+  const auto size = static_cast<uint64_t>(status.st_size);
+  std::string bytes(std::min<uint64_t>(most, size - std::min(size, offset) + 1), '\0');
+  size_t filled = 0;
+  while (filled < most) {
+    if (filled == bytes.size()) bytes.resize(std::min(most, 2 * filled + 4096));  // /proc gives no sizes
+    const auto at = static_cast<off_t>(offset + filled);
+    const ssize_t got = pread(file.get(), bytes.data() + filled, bytes.size() - filled, at);
+    if (got < 0 && errno != EINTR) throw system_error("read", path);
+    if (got == 0) break;
+    if (got > 0) filled += got;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+Strings list_folder(const std::string& folder) {
+  std::unique_ptr<DIR, int (*)(DIR*)> entries(nullptr, closedir);
+  find_anew(folder, [&] {
+    entries.reset(opendir(folder.c_str()));
+    return entries != nullptr;
+  });
+  if (!entries && is_missing()) return {};
+  if (!entries) throw system_error("list", folder);
+  Strings names;
+  while (true) {
+    // Only errno tells an error from the end, and a cut listing could hide the newest journal segment.
+    errno = 0;
+    const dirent* entry = readdir(entries.get());
+    if (!entry) break;
+    if (!is_one_of(entry->d_name, ". ..")) names.emplace_back(entry->d_name);
+  }
+  if (errno != 0) throw system_error("list", folder);
+  std::ranges::sort(names);
+  return names;
+}
+
 class Disk final : public FileSystem {
  public:
   std::optional<std::string> read(const std::string& path, uint64_t offset, size_t most) override {
-    // O_NONBLOCK keeps a named pipe, left where a file should be, from hanging the caller.
-    const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (!file && is_missing()) return std::nullopt;
-    struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0) throw system_error("read", path);
-
-    const auto size = static_cast<uint64_t>(status.st_size);
-    std::string bytes(std::min<uint64_t>(most, size - std::min(size, offset) + 1), '\0');
-    size_t filled = 0;
-    while (filled < most) {
-      if (filled == bytes.size()) bytes.resize(std::min(most, 2 * filled + 4096));  // /proc gives no sizes
-      const auto at = static_cast<off_t>(offset + filled);
-      const ssize_t got = pread(file.get(), bytes.data() + filled, bytes.size() - filled, at);
-      if (got < 0 && errno != EINTR) throw system_error("read", path);
-      if (got == 0) break;
-      if (got > 0) filled += got;
-    }
-    bytes.resize(filled);
-    return bytes;
+    return again_if_stale([&] { return read_file(path, offset, most); });
   }
 
   std::optional<uint64_t> size(const std::string& path) override {
-    struct stat status {};
-    if (stat(path.c_str(), &status) == 0) return status.st_size;
+    if (const auto status = status_of(path)) return status->stx_size;
     if (is_missing()) return std::nullopt;
     throw system_error("look at", path);
   }
 
   bool is_folder(const std::string& path) override {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+    const auto status = status_of(path);
+    return status && S_ISDIR(status->stx_mode);
   }
 
   std::optional<FileInfo> inspect(const std::string& path) override {
-    struct stat status {};
-    if (lstat(path.c_str(), &status) != 0) {
+    const auto status = status_of(path, AT_SYMLINK_NOFOLLOW);
+    if (!status) {
       if (is_missing()) return std::nullopt;
       throw system_error("look at", path);
     }
     using Kind = FileInfo::Kind;
-    return FileInfo{
-        S_ISREG(status.st_mode)   ? Kind::file
-        : S_ISDIR(status.st_mode) ? Kind::folder
-        : S_ISLNK(status.st_mode) ? Kind::link
-                                  : Kind::other,
-        static_cast<uint64_t>(status.st_size),
-        Timestamp(std::chrono::seconds(status.st_mtim.tv_sec) + Duration(status.st_mtim.tv_nsec / 1000)),
-        status.st_ino};
+    return FileInfo{S_ISREG(status->stx_mode)   ? Kind::file
+                    : S_ISDIR(status->stx_mode) ? Kind::folder
+                    : S_ISLNK(status->stx_mode) ? Kind::link
+                                                : Kind::other,
+                    status->stx_size,
+                    Timestamp(std::chrono::seconds(status->stx_mtime.tv_sec) +
+                              Duration(status->stx_mtime.tv_nsec / 1000)),
+                    status->stx_ino};
   }
 
   std::string resolve(const std::string& path) override { return absolute_path(path); }
 
   Strings list(const std::string& folder) override {
-    const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.c_str()), closedir);
-    if (!entries && is_missing()) return {};
-    if (!entries) throw system_error("list", folder);
-    Strings names;
-    while (true) {
-      // Only errno tells an error from the end, and a cut listing could hide the newest journal segment.
-      errno = 0;
-      const dirent* entry = readdir(entries.get());
-      if (!entry) break;
-      if (!is_one_of(entry->d_name, ". ..")) names.emplace_back(entry->d_name);
-    }
-    if (errno != 0) throw system_error("list", folder);
-    std::ranges::sort(names);
-    return names;
+    return again_if_stale([&] { return list_folder(folder); });
   }
 
   std::unique_ptr<AppendFile> open(const std::string& path) override {
@@ -197,6 +270,9 @@ void make_executable(const std::string& path) {
 std::string absolute_path(const std::string& path) {
   std::error_code error;
   std::filesystem::path resolved = std::filesystem::absolute(path, error);
+  // Another host of NFS may have moved a folder on the way, and put a new one in its place.
+  std::filesystem::path folder;
+  for (const std::filesystem::path& part : resolved.parent_path()) status_of(folder /= part);
   if (!error) resolved = std::filesystem::weakly_canonical(resolved, error);
   if (error) throw bad_input("cannot use the path '{}': {}.", path, error.message());
   return resolved.has_filename() ? resolved.string() : resolved.parent_path().string();

@@ -20,6 +20,13 @@ std::string checksum_of_ends(os::FileSystem& disk, const std::string& path, uint
   return to_hex(hasher.digest());
 }
 
+// NFS renames a file that is deleted while it is open, and removes it once it is closed.
+bool is_deleted_on_nfs(const std::string& path) {
+  const std::string name = file_name_of(path);
+  return name.starts_with(".nfs") && name.size() == 28 &&
+         name.find_first_not_of("0123456789abcdef", 4) == std::string::npos;
+}
+
 // Returns whether `path` is trials/SHARD/ATTEMPT.checkpoints or lies below that, with no link on the way from
 // the shard's folder. A link higher up is allowed, because a user may link `trials` to a larger disk.
 bool is_checkpoint_path(os::FileSystem& disk, const RunLayout& layout, const std::string& path) {
@@ -46,6 +53,7 @@ Checkpoint seal_checkpoint(os::FileSystem& disk, const RunLayout& layout, const 
 
   Checkpoint checkpoint{folder.substr(layout.root().size() + 1) + real.substr(real_folder.size())};
   disk.walk(real, [&](const std::string& path, const os::FileInfo& info) {
+    if (is_deleted_on_nfs(path)) return;
     const std::string name = path.substr(std::min(path.size(), real.size() + 1));
     if (info.kind == Kind::link && !is_under(disk.resolve(path), real)) {
       throw bad_input("its link {} leads out of it", name);

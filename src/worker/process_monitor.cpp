@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/path.h"
 #include "os/clock.h"
 #include "os/file_system.h"
 #include "os/kernel_files.h"
@@ -13,6 +14,7 @@ namespace onward {
 namespace {
 
 constexpr Duration kBetweenImportChecks = std::chrono::milliseconds(200);
+constexpr Duration kBetweenRefreshes = std::chrono::seconds(1);
 
 Duration between_stall_checks(Duration stall_timeout) {
   return std::min<Duration>(stall_timeout / 10, std::chrono::seconds(1));
@@ -42,12 +44,26 @@ void ProcessMonitor::poll(Instant now) {
   try {
     if (now >= next_stall_check_) check_for_stall(now);
     if (now >= next_import_check_) check_imports(now);
+    if (now - refreshed_at_ >= kBetweenRefreshes) refresh_files(now);
     if (now < next_sample_) return;
     next_sample_ = next_tick(next_sample_, launch_spec_.telemetry_interval, now);
     sample();
   } catch (const Error&) {
     // A sample that cannot be saved is no reason to end the trial.
   }
+}
+
+// NFS holds back what is written to an open file for 30 s, unless it is asked for the file's size. It also
+// hides a stop file that another node has made, until it is asked about the folder.
+void ProcessMonitor::refresh_files(Instant now) {
+  refreshed_at_ = now;
+  for (const OutputCapture& capture : captures_) {
+    if (capture.bytes() > 0) os::disk().size(capture.path());
+  }
+  if (samples_) os::disk().size(files_.telemetry_file());
+  if (world_size_ == captures_.size() / 2) return;
+  os::disk().size(files_.metrics_file());
+  os::disk().size(parent_of(files_.prefix()));
 }
 
 // Imports read hundreds of small files a second. They are taken to be over once that has stopped for a

@@ -10,8 +10,8 @@
 namespace onward {
 
 // Watches a running command. It appends the CPU time and memory of its processes to the telemetry file, and
-// detects when the command has written no output and no metric for its `stall_timeout`. Only the worker's
-// main thread may call it.
+// detects when the command has written no output and no metric for its `stall_timeout`. It also keeps the
+// attempt's files up to date between the hosts of NFS. Only the worker's main thread may call it.
 class ProcessMonitor {
  public:
   // `captures` are those of this node's ranks; the output of other nodes is measured by its files. The
@@ -29,6 +29,7 @@ class ProcessMonitor {
 
  private:
   void sample();
+  void refresh_files(Instant now);
   void check_imports(Instant now);
   void check_for_stall(Instant now);
 
@@ -44,6 +45,7 @@ class ProcessMonitor {
   Instant last_output_at_;
   Instant began_ = last_output_at_;
   Instant next_import_check_ = kNever;
+  Instant refreshed_at_ = began_;
   Duration import_time_{};
   int64_t reads_seen_ = 0;
   uint64_t bytes_seen_ = 0;

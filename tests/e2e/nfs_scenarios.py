@@ -1,0 +1,335 @@
+"""What test_nfs.py runs in the guest. To run only some scenarios:
+
+    scripts/nfs-guest run build/venv/bin/python tests/e2e/nfs_scenarios.py stop cancel
+
+Slurm's nodes are the clients b and c. This process is on the server, so it reads files past every client's cache.
+Starting a program is slow under emulation, so the trials are shell scripts that start few.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from lab import ROOT, Lab, wait_for
+
+SLURM = Path("/run/slurm")
+NODES = {"3": {"b": "n1", "c": "n2"}, "4.2": {"b": "n3", "c": "n4"}}
+# NFS can hold back a write, or hide a new file, for 30 s or more. What Onward must show promptly gets less than that.
+PROMPTLY_S = 25
+
+# Trials sign and wait through $LOCAL, a folder that is not on NFS.
+PRELUDE = """
+set -e
+exec 9<>"$LOCAL/never"
+sign() { echo "$*" >>"$LOCAL/launches"; }
+await() { until [[ -e $1 ]]; do read -rt 0.3 -u 9 || true; done; }
+report() { echo "{$*}" >>"$ONWARD_METRICS"; }
+"""
+
+
+def expect(found, wanted):
+    assert found == wanted, f"found {found!r}, wanted {wanted!r}"
+
+
+def until(condition, patience_s=240):
+    return wait_for(condition, patience_s, between_looks_s=0.5)
+
+
+class NfsLab(Lab):
+    def __init__(self, version, name):
+        super().__init__(Path("/shared", version, name))
+        self.version = version
+        self.local = Path(tempfile.mkdtemp())
+        self.folder.mkdir()
+        os.mkfifo(self.local / "never")
+        self.env.update(SLURM_CONF=str(SLURM / "slurm.conf"), LOCAL=str(self.local))
+
+    def on(self, client):
+        """Has the commands that follow run on that client."""
+        self.prefix = ["on-client", client]
+        return self
+
+    def trials(self, script, *arguments, clients="bc", **keys):
+        self.write("trial.sh", PRELUDE + script)
+        every_node = {node for nodes in NODES.values() for node in nodes.values()}
+        others = every_node - {NODES[self.version][client] for client in clients}
+        slurm = {"max_jobs": 2, "options": ["--exclude=" + ",".join(sorted(others))]}
+        self.spec(command=["bash", "trial.sh", *arguments], backend="slurm", slurm=slurm, **keys)
+
+    def launches(self):
+        return self.read(self.local / "launches").splitlines()
+
+    def open_gate(self, x):
+        (self.local / f"go-{x}").touch()
+
+    def launched(self, count, coordinator):
+        until(lambda: len(self.launches()) >= count or coordinator.poll() is not None)
+        expect(len(self.launches()), count)
+
+    def check_sound(self, clients):
+        for client in clients:
+            self.on(client).onward("verify", "spec.yaml")
+
+
+def ending_of(process):
+    until(lambda: process.poll() is not None)
+    return process.returncode
+
+
+def separate_caches(lab):
+    """Without these, the other scenarios would prove nothing."""
+
+    def shell(client, script):
+        return subprocess.check_output(["on-client", client, "sh", "-c", script], cwd=lab.folder, text=True)
+
+    look = "if [ -e new ]; then echo there; else echo missing; fi"
+    expect([shell(client, look) for client in "ab"], ["missing\n"] * 2)
+    expect(shell("c", ": >new; " + look), "there\n")
+    expect([shell(client, look) for client in "ab"], ["missing\n"] * 2)
+    about = "cat /proc/sys/kernel/hostname /proc/sys/kernel/random/boot_id /proc/mounts"
+    hosts = [shell(client, about).splitlines() for client in "abc"]
+    expect(([lines[0] for lines in hosts], len({lines[1] for lines in hosts})), (["a", "b", "c"], 3))
+    for lines in hosts:
+        (mount,) = (line for line in lines if f" /shared/{lab.version} nfs" in line)
+        assert f",vers={lab.version}," in mount, mount
+
+
+def pbt(lab):
+    script = """
+    step=$ONWARD_START_STEP owner=nobody saved_step=0 saved_on=$HOSTNAME q=0
+    [[ -z $ONWARD_RESUME_FROM ]] || read -r owner saved_step saved_on q <"$ONWARD_RESUME_FROM"
+    sign "$ONWARD_TRIAL $step $HOSTNAME $owner $saved_step $saved_on"
+    await "$LOCAL/go-$step"
+    while ((step < ONWARD_STOP_STEP)); do step=$((step + 1)) q=$((q + $1)); done
+    echo "$ONWARD_TRIAL $step $HOSTNAME $q" >"$ONWARD_CHECKPOINT_DIR/$step"
+    report '"step":' $step, '"q":' $q, '"checkpoint":' "\\"$step\\""
+    """
+    lab.trials(
+        script,
+        "{{gain}}",
+        "{{checkpoint_dir}}",
+        matrix={"gain": [1, 100]},
+        steps=8,
+        resources={"gpus": 2},  # all that a node has, so that each client runs one member
+        checkpoints={"keep": 1},
+        objective={"metric": "q", "goal": "max"},
+        pbt={"interval": 2, "quantile": 0.5, "sync": True, "mutate": {"gain": {"choice": [1, 10, 100]}}},
+    )
+    coordinator = lab.on("a").start()
+    for step in (0, 2, 4, 6):
+        lab.launched(step + 2, coordinator)
+        lab.open_gate(step)
+    expect(ending_of(coordinator), 0)
+
+    launches = {(trial, int(step)): rest for trial, step, *rest in map(str.split, lab.launches())}
+    clones = 0
+    for row in lab.on("b").results():
+        history = lab.json("show", "spec.yaml", row["trial"])["history"]
+        expect(
+            [(a["start_step"], a["end_step"], a["note"]) for a in history],
+            [(s, s + 2, None) for s in (0, 2, 4, 6)],
+        )
+        expect(row["status"], "ok")
+        for attempt in history[1:]:
+            _, owner, saved_step, _ = launches[row["trial"], attempt["start_step"]]
+            expect((owner, int(saved_step)), (attempt["cloned_from"] or row["trial"], attempt["start_step"]))
+            clones += owner != row["trial"]
+    assert clones > 0
+    assert any(host != saved_on for host, _, _, saved_on in launches.values()), launches
+    lab.check_sound("ac")
+
+
+def stop(lab):
+    """Each rank of a trial on two clients must see the stop file, and later reads what the other saved."""
+    script = """
+    if [[ $ONWARD_RESUME_FROM ]]; then
+      sign "$1 $RANK resumes at $ONWARD_START_STEP with $(<"$ONWARD_RESUME_FROM/$((($1 - 1) - RANK))")"
+      report '"step": 10'
+      exit
+    fi
+    report '"step": 3'
+    [[ ! -e $ONWARD_STOP_FILE ]]
+    sign "$1 $RANK starts"
+    await "$ONWARD_STOP_FILE"
+    mkdir -p "$2/3"
+    echo "part $RANK" >"$2/3/$RANK"
+    # NFS keeps a deleted file under another name for as long as it is open.
+    exec 8>"$2/3/scratch$RANK"
+    rm "$2/3/scratch$RANK"
+    : >"$LOCAL/saved-$1-$RANK"
+    await "$LOCAL/saved-$1-$(($1 - 1))"
+    ((RANK > 0)) || report '"step": 3, "checkpoint": "3"'
+    await "$LOCAL/killed"
+    """
+    lab.trials(
+        script,
+        "{{nodes}}",
+        "{{checkpoint_dir}}",
+        matrix={"nodes": [1, 2]},
+        steps=10,
+        resources={"nodes": "{{nodes}}", "ranks": "{{nodes}}"},
+        checkpoints={"wait": PROMPTLY_S},
+    )
+    coordinator = lab.on("a").start()
+    lab.launched(3, coordinator)
+    assert "Stopped" in lab.on("c").onward("stop", "spec.yaml").stderr
+    expect(ending_of(coordinator), 75)
+    status = lab.status()
+    expect((status["active"], status["resumable"], status["jobs"]), (False, 2, []))
+    lab.on("b").run()
+    resumes = ["1 0 resumes at 3 with part 0", "2 0 resumes at 3 with part 1", "2 1 resumes at 3 with part 0"]
+    expect(sorted(lab.launches()[3:]), resumes)
+    expect(lab.on("a").statuses(), ["ok", "ok"])
+    lab.check_sound("ac")
+
+
+def cancel(lab):
+    keys = {"matrix": {"x": [1, 2, 3]}, "parallel": 1, "on_finish": "bash trial.sh finish"}
+    lab.trials('sign "$1"; await "$LOCAL/go-$1"', "{{x}}", clients="c", **keys)
+    coordinator = lab.on("a").start()
+    lab.launched(1, coordinator)
+    running, waiting, _ = (row["trial"] for row in lab.on("b").results())
+    for trial in (waiting, running):
+        assert "Cancelled" in lab.onward("cancel", "spec.yaml", trial).stderr
+    lab.open_gate(3)
+    # The run is over for the other clients while its coordinator still waits for the hook.
+    lab.launched(3, coordinator)
+    assert "Nothing is running" in lab.onward("stop", "spec.yaml").stderr
+    lab.open_gate("finish")
+    ending_of(coordinator)
+    expect((lab.statuses(), lab.launches()), (["cancelled", "cancelled", "ok"], ["1", "3", "finish"]))
+
+
+def readers(lab):
+    """Client c looks at every file before it is there, and again before it is whole."""
+    script = """
+    sign "$1"
+    await "$LOCAL/go-begin"
+    echo "score 1"
+    report '"loss": 1'
+    await "$LOCAL/go-end"
+    echo "score 2$1"
+    echo "a warning" >&2
+    report '"loss":' 3$1
+    echo '{"size":' 4$1} >"$2/result.json"
+    """
+    keys = {"metrics": {"score": {"regex": r"score (\d+)"}}, "collect": [{"file": "result.json"}]}
+    lab.trials(script, "{{x}}", "{{output_dir}}", clients="b", matrix={"x": [1, 2]}, parallel=1, **keys)
+    lab.on("c").onward("status", "spec.yaml", code=2)
+    coordinator = lab.on("a").start()
+    lab.launched(1, coordinator)
+    status = lab.on("c").status()
+    expect(
+        (status["owner"]["host"], [trial["host"] for trial in status["running"]]),
+        ("a", [NODES[lab.version]["b"]]),
+    )
+    assert "in use by" in lab.run(code=3).stderr
+    trial = lab.trial()
+
+    def log(*flags):
+        return lab.onward("logs", "spec.yaml", trial, *flags).stdout
+
+    expect(log(), "")
+    lab.open_gate("begin")
+    until(lambda: log() == "score 1\n", PROMPTLY_S)
+    expect(log("--stderr"), "")
+    expect(lab.statuses(), ["running", "pending"])
+    lab.open_gate("end")
+    expect(ending_of(coordinator), 0)
+
+    results = lab.onward("results", "spec.yaml", "--format", "json")
+    found = [
+        [row["metrics"].get(name) for name in ("score", "loss", "size")] for row in json.loads(results.stdout)
+    ]
+    expect((found, results.stderr), ([[21, 31, 41], [22, 32, 42]], ""))
+    expect((log("--stderr"), lab.status()["active"]), ("a warning\n", False))
+    lab.check_sound("c")
+
+
+def start_again(lab):
+    """The clients still remember a run's folder when a new run takes its place."""
+    lab.trials('report \'"count":\' $(wc -l <"$LOCAL/launches"); sign ran', clients="b")
+    (lab.local / "launches").touch()
+    for count, clear in enumerate((["true"], ["rm", "-r", "runs"], ["mv", "runs/spec", "runs/old"])):
+        subprocess.run(["on-client", "a", *clear], cwd=lab.folder, check=True)
+        lab.on("a").run()
+        expect([row["metrics"]["count"] for row in lab.on("c").results()], [count])
+
+
+def takeover(lab):
+    lab.trials('sign "$1"; await "$LOCAL/go-$1"', "{{x}}", clients="b", matrix={"x": [1, 2, 3, 4]})
+    old = lab.on("a").start()
+    lab.launched(2, old)
+    old.suspend()
+    new = lab.on("c").start()
+    # One trial ends with no coordinator to hear of it, and the other runs through the takeover.
+    lab.open_gate(1)
+    until(lambda: len(lab.segments()) == 2 or new.poll() is not None)
+    lab.launched(3, new)
+    old.resume()
+    expect(ending_of(old), 3)
+    assert "another process has taken over" in lab.read("background.log")
+    for x in (2, 3, 4):
+        lab.open_gate(x)
+    expect(ending_of(new), 0)
+    expect(sorted(lab.launches()), ["1", "2", "3", "4"])
+    expect([(row["status"], row["attempts"]) for row in lab.on("a").results()], [("ok", 1)] * 4)
+    lab.check_sound("ab")
+
+
+def start_slurm():
+    """slurm-local finds this slurmd first, which starts the real one on the node's client."""
+    choices = " ".join(f"{node}) on={client};;" for nodes in NODES.values() for client, node in nodes.items())
+    wrapper = Path("/usr/local/bin/slurmd")
+    wrapper.write_text(
+        f'#!/bin/sh\ncase $3 in {choices} esac\nexec on-client $on {shutil.which("slurmd")} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    settings = {
+        "NODES": "4",
+        "CGROUPS": "0",
+        "MEMORY_POLL": "3600",
+        "CREDENTIAL_LIFE": "120",
+        "MESSAGE_TIMEOUT": "60",
+    }
+    subprocess.run([ROOT / "scripts" / "slurm-local", "start", SLURM], env=os.environ | settings, check=True)
+
+
+def passes(scenario, version):
+    began = time.monotonic()
+    lab = NfsLab(version, scenario.__name__)
+    try:
+        scenario(lab)
+        failure = ""
+    except Exception:
+        logs = [lab.folder / "background.log", lab.local / "launches", *lab.run_folder.glob("slurm/*.log")]
+        failure = traceback.format_exc() + "".join(f"{log}:\n{lab.read(log)}" for log in logs)
+        lab.kill_everything()
+    verdict = "FAILED" if failure else "passed"
+    print(
+        f"{scenario.__name__} on NFS {version} {verdict} in {time.monotonic() - began:.0f} s\n{failure}",
+        end="",
+    )
+    return not failure
+
+
+def main(names):
+    scenarios = {each.__name__: each for each in (takeover, pbt, stop, cancel, readers, start_again)}
+    cases = [(scenarios[name], version) for name in names or scenarios for version in NODES]
+    verdicts = [passes(separate_caches, version) for version in NODES]
+    start_slurm()
+    # Even a run that waits takes processor time, so more at once would only be slower.
+    with ThreadPoolExecutor(4) as threads:
+        verdicts += threads.map(lambda case: passes(*case), cases)
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
