@@ -16,10 +16,12 @@ namespace {
 // if the owner dies first.
 bool ask_owner(RunFolder& run, const std::function<void(uint32_t epoch)>& ask,
                const std::function<bool()>& is_done, const OnWait& on_wait) {
-  OwnerWatch watch(run, os::now());
-  Instant report_wait_at = os::now() + std::chrono::seconds(2);
+  using std::chrono::milliseconds;
+  const Instant began = os::now();
+  OwnerWatch watch(run, began);
+  Instant report_wait_at = began + std::chrono::seconds(2);
   for (uint32_t asked = 0; watch.check(os::now()) != Liveness::dead;
-       os::sleep_for(std::chrono::milliseconds(20))) {
+       os::sleep_for(std::clamp<Duration>((os::now() - began) / 10, milliseconds(20), milliseconds(500)))) {
     if (is_done()) return true;
     const ProcessId& owner = *run.journal_end().owner;
     if (os::now() > report_wait_at) {

@@ -1,5 +1,7 @@
 #include "store/ownership.h"
 
+#include <algorithm>
+
 #include "os/clock.h"
 #include "store/reboot.h"
 #include "store/salvage.h"
@@ -7,14 +9,17 @@
 namespace onward {
 namespace {
 
-constexpr Duration kPoll = std::chrono::milliseconds(50);
+constexpr Duration kMinPoll = std::chrono::milliseconds(50);
+constexpr Duration kMaxPoll = std::chrono::seconds(1);
 constexpr Duration kFewHeartbeats = std::chrono::seconds(3);
 
+// Each poll is several requests to a file server, so polls get rarer the longer the wait.
 Liveness watch_for(OwnerWatch& watch, Duration wait_time) {
-  const Instant until = os::now() + wait_time;
+  const Instant began = os::now();
+  const Instant until = began + wait_time;
   Liveness liveness = watch.check(os::now());
   for (; liveness == Liveness::unknown && os::now() < until; liveness = watch.check(os::now())) {
-    os::sleep_for(kPoll);
+    os::sleep_for(std::clamp((os::now() - began) / 5, kMinPoll, kMaxPoll));
   }
   return liveness;
 }

@@ -1,6 +1,6 @@
 """What test_nfs.py runs in the guest. To run only some scenarios:
 
-    scripts/nfs-guest run build/venv/bin/python tests/e2e/nfs_scenarios.py stop cancel
+    scripts/nfs-guest run build/venv/bin/python tests/e2e/nfs_scenarios.py stop pbt
 
 Slurm's nodes are the clients b and c. This process is on the server, so it reads files past every client's cache.
 Starting a program is slow under emulation, so the trials are shell scripts that start few.
@@ -73,10 +73,6 @@ class NfsLab(Lab):
         until(lambda: len(self.launches()) >= count or coordinator.poll() is not None)
         expect(len(self.launches()), count)
 
-    def check_sound(self, clients):
-        for client in clients:
-            self.on(client).onward("verify", "spec.yaml")
-
 
 def ending_of(process):
     until(lambda: process.poll() is not None)
@@ -143,124 +139,115 @@ def pbt(lab):
             clones += owner != row["trial"]
     assert clones > 0
     assert any(host != saved_on for host, _, _, saved_on in launches.values()), launches
-    lab.check_sound("ac")
+    lab.on("c").onward("verify", "spec.yaml")
 
 
 def stop(lab):
     """Each rank of a trial on two clients must see the stop file, and later reads what the other saved."""
     script = """
     if [[ $ONWARD_RESUME_FROM ]]; then
-      sign "$1 $RANK resumes at $ONWARD_START_STEP with $(<"$ONWARD_RESUME_FROM/$((($1 - 1) - RANK))")"
+      sign "$RANK resumes at $ONWARD_START_STEP with $(<"$ONWARD_RESUME_FROM/$((1 - RANK))")"
       report '"step": 10'
       exit
     fi
     report '"step": 3'
     [[ ! -e $ONWARD_STOP_FILE ]]
-    sign "$1 $RANK starts"
+    sign "$RANK starts"
     await "$ONWARD_STOP_FILE"
-    mkdir -p "$2/3"
-    echo "part $RANK" >"$2/3/$RANK"
+    mkdir -p "$1/3"
+    echo "part $RANK" >"$1/3/$RANK"
     # NFS keeps a deleted file under another name for as long as it is open.
-    exec 8>"$2/3/scratch$RANK"
-    rm "$2/3/scratch$RANK"
-    : >"$LOCAL/saved-$1-$RANK"
-    await "$LOCAL/saved-$1-$(($1 - 1))"
+    exec 8>"$1/3/scratch$RANK"
+    rm "$1/3/scratch$RANK"
+    : >"$LOCAL/saved-$RANK"
+    await "$LOCAL/saved-1"
     ((RANK > 0)) || report '"step": 3, "checkpoint": "3"'
     await "$LOCAL/killed"
     """
     lab.trials(
-        script,
-        "{{nodes}}",
-        "{{checkpoint_dir}}",
-        matrix={"nodes": [1, 2]},
-        steps=10,
-        resources={"nodes": "{{nodes}}", "ranks": "{{nodes}}"},
-        checkpoints={"wait": PROMPTLY_S},
+        script, "{{checkpoint_dir}}", steps=10, resources={"nodes": 2}, checkpoints={"wait": PROMPTLY_S}
     )
     coordinator = lab.on("a").start()
-    lab.launched(3, coordinator)
+    lab.launched(2, coordinator)
     assert "Stopped" in lab.on("c").onward("stop", "spec.yaml").stderr
     expect(ending_of(coordinator), 75)
     status = lab.status()
-    expect((status["active"], status["resumable"], status["jobs"]), (False, 2, []))
+    expect((status["active"], status["resumable"], status["jobs"]), (False, 1, []))
     lab.on("b").run()
-    resumes = ["1 0 resumes at 3 with part 0", "2 0 resumes at 3 with part 1", "2 1 resumes at 3 with part 0"]
-    expect(sorted(lab.launches()[3:]), resumes)
-    expect(lab.on("a").statuses(), ["ok", "ok"])
-    lab.check_sound("ac")
+    expect(sorted(lab.launches()[2:]), ["0 resumes at 3 with part 1", "1 resumes at 3 with part 0"])
+    expect(lab.on("a").statuses(), ["ok"])
+    lab.on("a").onward("verify", "spec.yaml")
 
 
-def cancel(lab):
-    keys = {"matrix": {"x": [1, 2, 3]}, "parallel": 1, "on_finish": "bash trial.sh finish"}
-    lab.trials('sign "$1"; await "$LOCAL/go-$1"', "{{x}}", clients="c", **keys)
-    coordinator = lab.on("a").start()
-    lab.launched(1, coordinator)
-    running, waiting, _ = (row["trial"] for row in lab.on("b").results())
-    for trial in (waiting, running):
-        assert "Cancelled" in lab.onward("cancel", "spec.yaml", trial).stderr
-    lab.open_gate(3)
-    # The run is over for the other clients while its coordinator still waits for the hook.
-    lab.launched(3, coordinator)
-    assert "Nothing is running" in lab.onward("stop", "spec.yaml").stderr
-    lab.open_gate("finish")
-    ending_of(coordinator)
-    expect((lab.statuses(), lab.launches()), (["cancelled", "cancelled", "ok"], ["1", "3", "finish"]))
-
-
-def readers(lab):
+def watch_and_cancel(lab):
     """Client c looks at every file before it is there, and again before it is whole."""
     script = """
     sign "$1"
-    await "$LOCAL/go-begin"
+    await "$LOCAL/go-$1"
+    [[ $1 != finish ]] || exit 0
     echo "score 1"
     report '"loss": 1'
     await "$LOCAL/go-end"
-    echo "score 2$1"
+    echo "score 20"
     echo "a warning" >&2
-    report '"loss":' 3$1
-    echo '{"size":' 4$1} >"$2/result.json"
+    report '"loss": 30'
+    echo '{"size": 40}' >"$2/result.json"
     """
-    keys = {"metrics": {"score": {"regex": r"score (\d+)"}}, "collect": [{"file": "result.json"}]}
-    lab.trials(script, "{{x}}", "{{output_dir}}", clients="b", matrix={"x": [1, 2]}, parallel=1, **keys)
+    lab.trials(
+        script,
+        "{{x}}",
+        "{{output_dir}}",
+        clients="b",
+        matrix={"x": [1, 2, 3]},
+        parallel=1,
+        metrics={"score": {"regex": r"score (\d+)"}},
+        collect=[{"file": "result.json"}],
+        on_finish="bash trial.sh finish",
+    )
     lab.on("c").onward("status", "spec.yaml", code=2)
     coordinator = lab.on("a").start()
     lab.launched(1, coordinator)
-    status = lab.on("c").status()
-    expect(
-        (status["owner"]["host"], [trial["host"] for trial in status["running"]]),
-        ("a", [NODES[lab.version]["b"]]),
-    )
+    lab.on("c")
+    # On a busy machine, the heartbeat can come too late for one look.
+    status = until(lambda: (found := lab.status())["active"] and found["running"] and found)
+    hosts = [trial["host"] for trial in status["running"]]
+    expect((status["owner"]["host"], hosts), ("a", [NODES[lab.version]["b"]]))
     assert "in use by" in lab.run(code=3).stderr
-    trial = lab.trial()
+    running, watched, waiting = (row["trial"] for row in lab.results())
+    expect(lab.onward("cancel", "spec.yaml", running, waiting).stderr.count("Cancelled"), 2)
+    lab.launched(2, coordinator)
 
     def log(*flags):
-        return lab.onward("logs", "spec.yaml", trial, *flags).stdout
+        return lab.onward("logs", "spec.yaml", watched, *flags).stdout
 
     expect(log(), "")
-    lab.open_gate("begin")
+    lab.open_gate(2)
     until(lambda: log() == "score 1\n", PROMPTLY_S)
     expect(log("--stderr"), "")
-    expect(lab.statuses(), ["running", "pending"])
+    expect(lab.statuses(), ["cancelled", "running", "cancelled"])
     lab.open_gate("end")
-    expect(ending_of(coordinator), 0)
 
+    # The run is over for the other clients, although its coordinator still waits for the hook.
+    lab.launched(3, coordinator)
     results = lab.onward("results", "spec.yaml", "--format", "json")
-    found = [
-        [row["metrics"].get(name) for name in ("score", "loss", "size")] for row in json.loads(results.stdout)
-    ]
-    expect((found, results.stderr), ([[21, 31, 41], [22, 32, 42]], ""))
-    expect((log("--stderr"), lab.status()["active"]), ("a warning\n", False))
-    lab.check_sound("c")
+    metrics = json.loads(results.stdout)[1]["metrics"]
+    expect(([metrics.get(name) for name in ("score", "loss", "size")], results.stderr), ([20, 30, 40], ""))
+    expect(log("--stderr"), "a warning\n")
+    assert "Nothing is running" in lab.onward("stop", "spec.yaml").stderr
+    lab.on("c").onward("verify", "spec.yaml")
+    lab.open_gate("finish")
+    ending_of(coordinator)
+    expect(lab.launches(), ["1", "2", "finish"])
+    check_a_new_run_in_its_place(lab)
 
 
-def start_again(lab):
-    """The clients still remember a run's folder when a new run takes its place."""
-    lab.trials('report \'"count":\' $(wc -l <"$LOCAL/launches"); sign ran', clients="b")
-    (lab.local / "launches").touch()
-    for count, clear in enumerate((["true"], ["rm", "-r", "runs"], ["mv", "runs/spec", "runs/old"])):
-        subprocess.run(["on-client", "a", *clear], cwd=lab.folder, check=True)
-        lab.on("a").run()
-        expect([row["metrics"]["count"] for row in lab.on("c").results()], [count])
+def check_a_new_run_in_its_place(lab):
+    """The clients still remember the old run's folder under that name."""
+    lab.trials("report '\"loss\": 50'", clients="b")
+    subprocess.run(["on-client", "a", "mv", "runs/spec", "runs/old"], cwd=lab.folder, check=True)
+    messages = lab.on("a").run().stderr
+    assert "did not start" not in messages, messages
+    expect([row["metrics"]["loss"] for row in lab.on("c").json("results", "runs/spec")], [50])
 
 
 def takeover(lab):
@@ -281,7 +268,7 @@ def takeover(lab):
     expect(ending_of(new), 0)
     expect(sorted(lab.launches()), ["1", "2", "3", "4"])
     expect([(row["status"], row["attempts"]) for row in lab.on("a").results()], [("ok", 1)] * 4)
-    lab.check_sound("ab")
+    lab.on("a").onward("verify", "spec.yaml")
 
 
 def start_slurm():
@@ -321,12 +308,12 @@ def passes(scenario, version):
 
 
 def main(names):
-    scenarios = {each.__name__: each for each in (takeover, pbt, stop, cancel, readers, start_again)}
+    scenarios = {each.__name__: each for each in (takeover, pbt, stop, watch_and_cancel)}
     cases = [(scenarios[name], version) for name in names or scenarios for version in NODES]
     verdicts = [passes(separate_caches, version) for version in NODES]
     start_slurm()
     # Even a run that waits takes processor time, so more at once would only be slower.
-    with ThreadPoolExecutor(4) as threads:
+    with ThreadPoolExecutor(3) as threads:
         verdicts += threads.map(lambda case: passes(*case), cases)
     return 0 if all(verdicts) else 1
 

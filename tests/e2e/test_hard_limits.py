@@ -8,13 +8,14 @@ import subprocess
 import pytest
 from lab import GATED, SIGN, cannot_run, wait_for
 
-# What NFS does after a lost reply, and in a listing that breaks off.
+# What NFS does after a lost reply, in a listing that breaks off, and to a file that another host has replaced.
 NFS_FAULTS = """
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int link(const char* from, const char* to) {
   int (*real)(const char*, const char*) = dlsym(RTLD_NEXT, "link");
@@ -28,6 +29,14 @@ struct dirent* readdir(DIR* folder) {
   if (!entry || !getenv("FAIL_AT") || strcmp(entry->d_name, getenv("FAIL_AT")) != 0) return entry;
   errno = EIO;
   return NULL;
+}
+
+ssize_t pread(int fd, void* bytes, size_t count, off_t at) {
+  static int failures;
+  ssize_t (*real)(int, void*, size_t, off_t) = dlsym(RTLD_NEXT, "pread");
+  if (!getenv("STALE_READS") || failures++ >= atoi(getenv("STALE_READS"))) return real(fd, bytes, count, at);
+  errno = ESTALE;
+  return -1;
 }
 """
 
@@ -52,6 +61,15 @@ def test_a_listing_that_breaks_off_is_an_error_and_hides_no_result(lab, nfs):
     lab.run()
     result = lab.onward("results", "spec.yaml", env={**nfs, "FAIL_AT": "000002.jsonl"}, code=3)
     assert "Input/output error" in result.stderr
+
+
+def test_a_file_that_went_stale_is_read_again_but_not_for_ever(lab, nfs):
+    lab.spec(command="true")
+    lab.run()
+    lab.onward("results", "spec.yaml", env={**nfs, "STALE_READS": "1"})
+    result = lab.onward("results", "spec.yaml", env={**nfs, "STALE_READS": "1000"}, code=None)
+    assert result.returncode != 0
+    assert "Stale file handle" in result.stderr
 
 
 def test_a_deleted_working_folder_leaves_the_trials_pending(lab):

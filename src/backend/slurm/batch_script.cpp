@@ -81,6 +81,9 @@ std::string BatchScript::text(const Shape& shape) const {
   for (const std::string& option : options(shape)) script += "#SBATCH " + as_directive(option) + "\n";
   // A file that `setup` sources would otherwise see the argument.
   script += "readonly onward_worker=$1\nshift\n";
+  // If another run was just moved away from this path, NFS still leads to it until these folders are opened.
+  const std::string runs = parent_of(layout_.root());
+  script += fmt::format("true 2>/dev/null <{} <{}\n", shell_quote(parent_of(runs)), shell_quote(runs));
   script += fmt::format("cd {} || exit\n", shell_quote(directory_));
   if (!settings_.setup.empty()) {
     script += fmt::format("eval {} || exit\n", single_quoted(trim(settings_.setup)));
