@@ -233,8 +233,6 @@ void Coordinator::close(Timestamp at, ExitCode code) {
   commit_now();
   run_.recorder().record(RunEnded{at, static_cast<int>(code)});
   commit(false, Instant());
-  // NFS sends what was written when it is asked for the size. Other hosts need not wait for `on_finish` then.
-  run_.files().size(run_.layout().segment(journal_.epoch()));
 }
 
 }  // namespace onward
