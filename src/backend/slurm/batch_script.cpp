@@ -1,6 +1,7 @@
 #include "backend/slurm/batch_script.h"
 
 #include "backend/pilots/program_copy.h"
+#include "base/path.h"
 #include "base/shell_quote.h"
 #include "os/file_system.h"
 
