@@ -51,7 +51,7 @@ class DetailTables {
             database, "telemetry",
             "trial attempt time cpu_s rss_bytes pids uuid memory_used_bytes memory_total_bytes "
             "utilization_percent memory_utilization_percent power_w energy_j temperature_c sm_clock_mhz "
-            "memory_clock_mhz throttle_reasons uncorrected_ecc_errors lost processes source",
+            "memory_clock_mhz throttle_reasons uncorrected_ecc_errors lost processes source node",
             sql) {}
 
   void add_trial(const RunFolder& run, TrialRef ref) const {
@@ -98,12 +98,17 @@ class DetailTables {
   }
 
  private:
-  void add_telemetry(const RunFolder& run, const Attempt& attempt, const Fields& owner) const {
-    const AttemptFiles files = run.files_of(attempt);
-    for (const std::string& path : {files.telemetry_file(), files.gpu_telemetry_file()}) {
-      for_each_line(run.files(), path, [&](const FileLine& line) {
-        if (const Fields sample = unpack_params(line.text); !sample.empty()) telemetry_.insert(owner, sample);
-      });
+  void add_telemetry(const RunFolder& run, const Attempt& attempt, Fields owner) const {
+    const ResourceRequest& needs = attempt.allocation().needs;
+    for (uint32_t node = 0; node < needs.nodes(); ++node) {
+      set_field(owner, "node", Value::count(node));
+      const AttemptFiles files = run.files_of(attempt).rank(node * needs.ranks_per_node());
+      for (const std::string& path : {files.telemetry_file(), files.gpu_telemetry_file()}) {
+        for_each_line(run.files(), path, [&](const FileLine& line) {
+          if (const Fields sample = unpack_params(line.text); !sample.empty())
+            telemetry_.insert(owner, sample);
+        });
+      }
     }
   }
 

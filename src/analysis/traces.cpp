@@ -11,12 +11,34 @@ constexpr size_t kMaxSuperseded = 20;
 
 bool has_step(const Series::Point& point) { return std::isfinite(point.step); }
 
+// Returns the files of each node of an attempt, which are those of the node's first rank.
+std::vector<AttemptFiles> files_of_nodes(const RunFolder& run, const Attempt& attempt) {
+  const ResourceRequest& needs = attempt.allocation().needs;
+  std::vector<AttemptFiles> files;
+  files.reserve(needs.nodes());
+  for (uint32_t node = 0; node < needs.nodes(); ++node) {
+    files.push_back(run.files_of(attempt).rank(node * needs.ranks_per_node()));
+  }
+  return files;
+}
+
 class UsageReader {
  public:
   explicit UsageReader(const RunFolder& run) : run_(run) {}
 
   void add(const Attempt& attempt) {
-    const AttemptFiles files = run_.files_of(attempt);
+    const std::vector<AttemptFiles> nodes = files_of_nodes(run_, attempt);
+    for (uint32_t node = 0; node < nodes.size(); ++node) {
+      node_ = nodes.size() > 1 ? std::optional(node) : std::nullopt;
+      add_node(attempt, nodes[node]);
+    }
+    elapsed_s_ += to_seconds(attempt.result.duration());
+  }
+
+  std::vector<Trace> take() { return std::move(traces_); }
+
+ private:
+  void add_node(const Attempt& attempt, const AttemptFiles& files) {
     Series::Point earlier{elapsed_s_, 0};
     for_each_sample(attempt, files.telemetry_file(), [&](const json::Node& line, double time) {
       add_point("rss_bytes", "", time, number_at(&line, "rss_bytes"));
@@ -34,12 +56,8 @@ class UsageReader {
         add_point(std::string("gpu_") + name, device, time, number_at(&line, name));
       }
     });
-    elapsed_s_ += to_seconds(attempt.result.duration());
   }
 
-  std::vector<Trace> take() { return std::move(traces_); }
-
- private:
   void for_each_sample(const Attempt& attempt, const std::string& path,
                        const std::function<void(const json::Node&, double)>& visit) const {
     const double began = to_seconds(attempt.result.started_at);
@@ -54,14 +72,18 @@ class UsageReader {
   void add_point(const std::string& name, const std::string& device, double time,
                  std::optional<double> value) {
     if (!value) return;
-    auto trace = std::ranges::find_if(
-        traces_, [&](const Trace& each) { return each.name == name && each.device == device; });
-    if (trace == traces_.end()) trace = traces_.insert(trace, {name, Trace::Axis::seconds, {}, 0, device});
+    auto trace = std::ranges::find_if(traces_, [&](const Trace& each) {
+      return each.name == name && each.device == device && each.node == node_;
+    });
+    if (trace == traces_.end()) {
+      trace = traces_.insert(trace, {name, Trace::Axis::seconds, {}, 0, device, node_});
+    }
     trace->points.push_back({time, *value});
   }
 
   const RunFolder& run_;
   double elapsed_s_ = 0;
+  std::optional<uint32_t> node_;
   std::vector<Trace> traces_;
 };
 
@@ -110,9 +132,10 @@ std::vector<Trace> usage_of(const RunFolder& run, const Trial& trial) {
 
 bool has_usage(const RunFolder& run, const Trial& trial) {
   return std::ranges::any_of(present_attempts(trial), [&](const Attempt& attempt) {
-    const AttemptFiles files = run.files_of(attempt);
-    return run.files().size(files.telemetry_file()) ||
-           (!attempt.allocation().gpus.empty() && run.files().size(files.gpu_telemetry_file()));
+    return std::ranges::any_of(files_of_nodes(run, attempt), [&](const AttemptFiles& files) {
+      return run.files().size(files.telemetry_file()) ||
+             (!attempt.allocation().gpus.empty() && run.files().size(files.gpu_telemetry_file()));
+    });
   });
 }
 

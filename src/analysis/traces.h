@@ -14,6 +14,7 @@ struct Trace {
   std::vector<Series::Point> points;  // `step` is the place on the axis
   uint32_t superseded_attempt = 0;    // the attempt's number, if this is work that no longer counts
   std::string device;                 // the GPU's name, for GPU telemetry
+  std::optional<uint32_t> node;       // counted from 0, for the telemetry of a trial on several nodes
   size_t without_step = 0;            // how many samples are left out, because only the others have a step
 };
 

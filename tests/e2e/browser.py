@@ -58,9 +58,10 @@ class Viewer:
         page.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, address):
+        # A live page goes on asking its server until it has been left.
+        self.page.goto("about:blank")
         self.check()
         self.home, self.requests = address, []
-        self.page.goto("about:blank")
         self.page.goto(address)
         self.settle()
 

@@ -1,6 +1,8 @@
 """The page suggests no conclusion that the commands would not, and says what it leaves out."""
 
 import json
+import re
+from itertools import pairwise
 
 import pytest
 from browser import expect
@@ -8,6 +10,15 @@ from browser import viewer as viewer
 from pages import population, reporting
 
 pytestmark = pytest.mark.slow
+
+# For each square of a heat map: the red, green and blue of its background, and of its text.
+COLOURS_OF_SQUARES = """(squares) => squares.map((square) => {
+  const context = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  return [getComputedStyle(square).backgroundColor, getComputedStyle(square.firstChild).color].map((fillStyle) => {
+    Object.assign(context, { fillStyle }).fillRect(0, 0, 1, 1);
+    return [...context.getImageData(0, 0, 1, 1).data].slice(0, 3);
+  });
+})"""
 
 
 def write_nights(lab, *nights):
@@ -38,13 +49,19 @@ def test_a_mean_over_some_workloads_and_an_older_variant_are_marked(lab, viewer)
         f"the winner was not run again in {nights[2]}, as other cells were"
     )
     assert "graph runs" not in viewer.card("What won").inner_text()
+    for line in re.findall("(?m)^warning: (.*)", printed.stderr):
+        expect(viewer.card("Speedup in time_s over backend=eager")).to_contain_text(line)
 
     viewer.go("Speedups")
     graph, _eager, fused = captions(viewer, "Bars of speedup")
     assert fused[0].startswith("2.50× (2 of 3)") and graph[0].startswith("5.00× (older)")
     warning = f"backend = graph has no results from {nights[2]}, so its latest are from {nights[0]}."
     assert warning in printed.stderr
-    expect(viewer.card("Worth knowing")).to_contain_text(warning)
+    speedups = viewer.card("Speedup in time_s over backend=eager")
+    expect(speedups).to_contain_text(warning)
+    speedups.get_by_text("As a table").click()
+    origins = {row["backend"]: row["results from"] for row in viewer.saved_csv("Speedups")}
+    assert origins == {"graph": f"{nights[0]} (older)", "eager": nights[2], "fused": nights[2]}
     history = viewer.chart("Speedups over time")
     assert [(round(p["y"], 2), p["coverage"], p["isComparable"]) for p in history["datasets"][1]] == [
         (1.57, "", False),
@@ -199,3 +216,94 @@ def test_members_of_a_population_are_told_apart_and_their_lost_work_is_explained
     viewer.go("Timeline")
     assert "⇄replaced" in viewer.column("cause", "Lost work")
     assert "paused" not in viewer.page.locator("main").inner_text()
+
+
+def test_what_breaks_a_constraint_is_marked_wherever_it_looks_best(lab, viewer):
+    script = """onward.report(loss=1 / p["width"] / p["depth"], memory=p["width"] * p["depth"])"""
+    keys = {"objective": {"metric": "loss", "goal": "min"}, "constraints": ["memory < 8"]}
+    reporting(lab, script, matrix={"width": [1, 4], "depth": [1, 2]}, **keys)
+    lab.run()
+    viewer.report("spec.yaml")
+    expect(viewer.card("What won")).to_contain_text("Left out for breaking a constraint: 1 trial.")
+    viewer.go("Matrix")
+    squares = viewer.page.locator("td.measured").all_text_contents()
+    assert sorted(squares) == ["0.125breaks a constraint", "0.5", "1", "★ 0.25"]
+    marked = [
+        caption for bars in captions(viewer, "Bars of loss") for caption in bars if "constraint" in caption
+    ]
+    assert len(marked) == 1 and marked[0].startswith("0.125")
+    assert {row["loss"]: row["not ok"] for row in viewer.saved_csv("Heat map")}[
+        "0.125"
+    ] == "breaks a constraint"
+    viewer.go("Parallel")
+    viewer.page.get_by_role("searchbox").fill("loss<0.2")
+    assert viewer.column("status", "Selected trials") == ["✓ok breaks a constraint"]
+
+
+def test_a_search_draws_a_conditional_parameter_to_scale_and_counts_what_the_front_lacks(lab, viewer):
+    script = """onward.report(loss=p.get("momentum") or 1, size=p["n"]); sys.exit(p["n"] > 75)"""
+    space = {
+        "optimizer": {"choice": ["adam", "sgd"]},
+        "momentum": {"uniform": [0, 1], "when": "optimizer = 'sgd'"},
+        "n": {"int": [1, 100]},
+    }
+    objectives = [{"metric": "loss", "goal": "min"}, {"metric": "size", "goal": "min"}]
+    reporting(lab, script, objective=objectives, search={"method": "sobol", "trials": 8, "space": space})
+    lab.run(code=1)
+    viewer.report("spec.yaml")
+    viewer.go("Search")
+    momenta = [row["params"]["momentum"] for row in lab.results() if row["params"]["optimizer"] == "sgd"]
+    chart = viewer.chart("loss by momentum")
+    assert chart["x"] == "linear"
+    assert sorted(point["x"] for points in chart["datasets"] for point in points) == sorted(momenta)
+    expect(viewer.card("Each parameter against loss")).to_contain_text(
+        f"Not drawn: {8 - len(momenta)} trials with no momentum."
+    )
+    expect(viewer.card("The Pareto front")).to_contain_text(f"({lab.statuses().count('failed')} failed)")
+
+
+def test_a_label_has_its_scenario_and_null_and_a_lone_curve_has_a_name_and_distinct_ticks(lab, viewer):
+    script = """
+for step in [1, 2]: onward.report(step=step, time_ms=100 + step / 10 + (p.get("quant", 1) is not None))
+"""
+    scenarios = {
+        "serve": {"matrix": {"quant": [None, "int8"], "status": ["warm"]}},
+        "train": {"matrix": {"a": [1], "b": [1], "c": [1, 2]}},
+    }
+    reporting(lab, script, scenarios=scenarios)
+    lab.run()
+    viewer.report("spec.yaml", "--metric", "time_ms:min")
+    expect(viewer.card("What won").locator(".winner")).to_contain_text(
+        "scenario=serve status=warm quant=null"
+    )
+    viewer.go("Trials")
+    first = viewer.saved_csv("Trials")[0]
+    assert (first["status"], first["params.status"]) == ("ok", "warm")
+    viewer.go("Curves")
+    viewer.page.get_by_role("searchbox").fill("quant=int8")
+    viewer.settle()
+    expect(viewer.card("Curves")).to_contain_text(
+        f"Trial {lab.trial(1)[:8]} scenario=serve status=warm quant=int8"
+    )
+    ticks = viewer.chart("time_ms by step")["ticks"]["y"]
+    assert len(set(ticks)) == len(ticks) > 2 and "101.2 ms" in ticks
+
+
+def test_close_values_have_close_colours_and_legible_text_in_a_heat_map(lab, viewer):
+    def luminance(colour):
+        linear = [c / 3294.6 if c <= 10 else ((c / 255 + 0.055) / 1.055) ** 2.4 for c in colour]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+    lines = [f"r{i // 8},c{i % 8},{100 + i}" for i in range(101)]
+    lab.write("times.csv", "\n".join(["model,shape,time_s", *lines, ""]))
+    viewer.report("times.csv")
+    viewer.go("Matrix")
+    for scheme in ["dark", "light"]:
+        viewer.page.emulate_media(color_scheme=scheme)
+        expect(viewer.page.locator("html")).to_have_attribute("data-theme", scheme)
+        squares = sorted(viewer.page.locator("td.measured").evaluate_all(COLOURS_OF_SQUARES))
+        assert len(squares) == 101
+        assert max(after[0][0] - before[0][0] for before, after in pairwise(squares)) <= 3
+        for colours in squares:
+            dark, light = sorted(map(luminance, colours))
+            assert (light + 0.05) / (dark + 0.05) >= 4.5, (scheme, colours)

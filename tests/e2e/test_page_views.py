@@ -177,3 +177,27 @@ def test_several_hosts_with_different_gpus_stay_apart(lab, viewer, gpus):
         drawn = viewer.chart(label)["datasets"]
         assert len(drawn) == 8
         assert sorted(p["y"] for points in drawn for p in points) == sorted(row[column] for row in sampled)
+
+
+def test_each_node_of_a_trial_has_its_own_line_of_telemetry(lab, viewer, on_slurm):
+    # The second node holds 64 MiB more, and each waits until it has been sampled twice since.
+    script = """
+import glob, os, time
+rank = int(os.environ["RANK"])
+held = b"x" * (rank << 26)
+def samples():
+    paths = glob.glob("runs/spec/trials/*/*.telemetry.jsonl")
+    return sum(len(open(path).readlines()) for path in paths if (".rank1." in path) == rank)
+before = samples()
+while samples() < before + 2: time.sleep(0.02)
+"""
+    reporting(lab, script, resources={"nodes": 2}, telemetry={"interval": "50ms"})
+    lab.run()
+    viewer.report("spec.yaml")
+    viewer.go("Resources")
+    query = "select max(rss_bytes) as peak from telemetry group by node order by node"
+    peaks = [row["peak"] for row in lab.json("sql", "spec.yaml", query)]
+    assert peaks[1] > peaks[0] + 2**25
+    assert [max(p["y"] for p in points) for points in viewer.chart("Memory by")["datasets"]] == peaks
+    assert viewer.point("Memory by", 1, 0)["tip"][0].endswith("node 1")
+    assert viewer.page.locator(".legend li").all_inner_texts() == ["node 0", "node 1"]

@@ -14,6 +14,9 @@ import { ValueOrder } from "./value_order.js";
 const FEW_AXES = 4;
 const MAX_VALUE_LENGTH = 38;
 
+/** @param {Trial} trial */
+const scenarioOf = ({ scenario }) => scenario;
+
 /**
  * Returns a name for each source, without the folders that all share. The dated entries of a history get
  * their date too, or only their date if all come from one file. Addresses hold these names.
@@ -55,6 +58,11 @@ export class Cell {
     const values = this.trials.map((trial) => trial.status === "ok" && trial.metrics[name]);
     const mean = values.find((value) => typeof value === "number");
     return mean === undefined ? undefined : { n: 1, mean, margin: 0 };
+  }
+
+  /** Returns true if some of the trials break a constraint. */
+  breaksConstraint() {
+    return this.trials.some(({ feasible }) => feasible === false);
   }
 
   /** Returns how many of the trials have each status other than ok. */
@@ -133,10 +141,12 @@ export class Report {
 
   /**
    * Drops axes that follow from the others, as a computed parameter does, while there are more than FEW_AXES.
+   * The scenario stays, since it is the name that the user gave.
    * @param {Axis[]} all
    */
   #withoutRedundant(all) {
     return all.reduceRight((axes, axis) => {
+      if (axis.of === scenarioOf) return axes;
       const rest = axes.filter((other) => other !== axis);
       return axes.length > FEW_AXES && this.countDistinct(rest) === this.countDistinct(axes) ? rest : axes;
     }, all);
@@ -149,7 +159,7 @@ export class Report {
     const unusedName = (name) => (names.includes(name) ? `(${name})` : name);
     /** @type {Axis[]} */
     const candidates = [
-      { name: unusedName("scenario"), of: (trial) => trial.scenario },
+      { name: unusedName("scenario"), of: scenarioOf },
       ...names.map((name) => ({ name, of: (/** @type {Trial} */ trial) => trial.params[name] })),
     ];
     const axes = candidates.filter((axis) =>
@@ -193,8 +203,9 @@ export class Report {
    * @param {Trial} trial
    */
   label(trial, axes = this.axes) {
-    const known = axes.filter((axis) => axis.of(trial) !== undefined);
-    return known.map((axis) => `${axis.name}=${formatParameter(axis.of(trial))}`).join(" ");
+    return settingsOf(trial, axes)
+      .map(({ name, text }) => `${name}=${text}`)
+      .join(" ");
   }
 
   /**
@@ -262,6 +273,17 @@ export class Report {
  * @param {Axis[]} axes
  */
 export const keyOf = (trial, axes) => JSON.stringify(axes.map((axis) => axis.of(trial)));
+
+/**
+ * Returns the name and the text of each axis on which the trial has a value, even if that is null.
+ * @param {Trial} trial
+ * @param {Axis[]} axes
+ */
+export const settingsOf = (trial, axes) =>
+  axes.flatMap(({ name, of }) => {
+    if (of(trial) !== undefined) return { name, text: formatParameter(of(trial)) };
+    return trial.null_params?.includes(name) ? { name, text: "null" } : [];
+  });
 
 /** @param {{key: string}} trial */
 export const shortId = ({ key }) => key.slice(0, 8);

@@ -62,6 +62,15 @@ export const badge = (status, count) =>
   );
 
 /**
+ * Returns a trial's badge, and says so if the trial breaks a constraint.
+ * @param {Trial} trial
+ */
+export const outcomeOf = ({ status, feasible }) => [
+  badge(status),
+  feasible === false && h("span.note", {}, " breaks a constraint"),
+];
+
+/**
  * Returns a label for each status among a ranked cell's repeats that do not count.
  * @param {Standing} standing
  */

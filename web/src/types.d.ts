@@ -61,6 +61,8 @@ interface Trial {
   /** Present if the trial is ok and the spec has constraints. */
   feasible?: boolean;
   params: Dictionary<string>;
+  /** The parameters whose value is null, which `params` lacks. */
+  null_params?: string[];
   metrics: Dictionary<number | string>;
   /** True for a member of a PBT population, whose `params` are only its latest. */
   is_member?: boolean;
@@ -297,6 +299,8 @@ interface Trace {
   without_step?: number;
   superseded_attempt?: number;
   device?: string;
+  /** Present for the telemetry of a trial on several nodes. It is counted from 0. */
+  node?: number;
   x: number[];
   y: (number | string)[];
 }

@@ -1,7 +1,7 @@
 // The small building blocks that the views share.
 import { h } from "./dom.js";
-import { formatParameter, withCommas } from "./format.js";
-import { shortId } from "./report.js";
+import { withCommas } from "./format.js";
+import { settingsOf, shortId } from "./report.js";
 import { linkToTrial } from "./route.js";
 
 /**
@@ -72,12 +72,10 @@ export const truncationNote = (shown, all, what) =>
  * @param {Trial} trial
  */
 export const parameterLabels = (axes, trial) =>
-  axes
-    .filter((axis) => axis.of(trial) !== undefined)
-    .map((axis) => [
-      h("span.setting", {}, h("span.name", {}, `${axis.name}=`), formatParameter(axis.of(trial))),
-      " ",
-    ]);
+  settingsOf(trial, axes).map(({ name, text }) => [
+    h("span.setting", {}, h("span.name", {}, `${name}=`), text),
+    " ",
+  ]);
 
 /**
  * Returns a drop-down list that changes one setting of the route.

@@ -70,6 +70,7 @@ void write_traces(std::vector<Trace> traces, const std::optional<Objective>& obj
     if (trace.superseded_attempt > 0) out.key("superseded_attempt").integer(trace.superseded_attempt);
     if (trace.without_step > 0) out.key("without_step").integer(static_cast<int64_t>(trace.without_step));
     if (!trace.device.empty()) out.key("device").string(trace.device);
+    if (trace.node) out.key("node").integer(*trace.node);
     const std::vector<Series::Point> kept = thinned(trace.points, most);
     write_coordinates(kept, &Series::Point::step, out.key("x"));
     write_coordinates(kept, &Series::Point::value, out.key("y"));

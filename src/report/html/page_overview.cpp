@@ -124,11 +124,20 @@ class OverviewWriter {
                                     : out_.string(shortened(valid_utf8(value.spelling()), kMaxValueWidth));
     }
     out_.end_object();
+    write_null_params(row);
     const Trial* trial = report_.trial_of(row);
     if (row.is_member) out_.key("is_member").boolean(true);
     if (has_curves(report_, row)) out_.key("has_curves").boolean(true);
     if (trial && has_usage(report_.run_of(row)->run(), *trial)) out_.key("has_usage").boolean(true);
     if (is_bad_ending(row.status)) out_.key("likeness").string(likeness_of(report_, row));
+  }
+
+  void write_null_params(const Row& row) {
+    Strings names;
+    for (const auto& [name, value] : row.params) {
+      if (value.is(Value::Kind::null)) names.push_back(name);
+    }
+    if (!names.empty()) Value::list_of_text(names).write_json(out_.key("null_params"));
   }
 
   void write_text_params() {

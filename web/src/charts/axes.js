@@ -74,9 +74,19 @@ export function tickValues({ min, max, maxTicks, unit, isLog, isWhole }) {
     : multiples(min, max, isWhole ? Math.max(1, step) : step);
 }
 
-/** @type {(value: number, unit: string) => string} */
-export const tickText = (value, unit) =>
-  unit ? quantity(value, unit) : formatNumber(value, Number.isInteger(value) ? 4 : 8);
+/**
+ * Returns the labels of an axis's ticks. They have more digits than usual if some would else look the same.
+ * @param {number[]} values
+ * @param {string} unit
+ */
+export function tickTexts(values, unit) {
+  let texts = values.map((value) =>
+    unit ? quantity(value, unit) : formatNumber(value, Number.isInteger(value) ? 4 : 8),
+  );
+  for (let digits = 4; digits <= 17 && new Set(texts).size < texts.length; digits++)
+    texts = values.map((value) => `${formatNumber(value, digits)} ${unit}`.trim());
+  return texts;
+}
 
 /**
  * Returns the Chart.js options for a numeric axis whose ticks are round numbers.
@@ -91,9 +101,11 @@ export function numberAxis(
   const afterBuildTicks = (scale) => {
     const { min, max } = scale;
     const maxTicks = Math.max(3, scale.isHorizontal() ? scale.maxWidth / 90 : scale.maxHeight / 34);
-    scale.ticks = tickValues({ min, max, maxTicks, unit, isLog, isWhole }).map((value) => ({ value }));
+    const values = tickValues({ min, max, maxTicks, unit, isLog, isWhole });
+    scale.ticks = tickTexts(values, unit).map((text, index) => ({ value: values[index], text }));
   };
-  const callback = (/** @type {number} */ value) => tickText(value, unit);
+  /** @type {(value: number, index: number, ticks: {text: string}[]) => string | undefined} */
+  const callback = (_, index, ticks) => ticks[index].text;
   return {
     ...commonOptions(!isLog ? title : title ? `${title} (log scale)` : "log scale"),
     type: isLog ? "logarithmic" : "linear",

@@ -3,7 +3,7 @@ import { testText } from "../filter/terms.js";
 import { formatParameter } from "../format.js";
 import { asNumber, extent, suitsLogScale } from "../lists.js";
 import { shortenedApart } from "../shorten.js";
-import { tickText, tickValues } from "./axes.js";
+import { tickTexts, tickValues } from "./axes.js";
 
 /**
  * @typedef {object} Dimension
@@ -66,7 +66,7 @@ export function numberDimension({ name, unit }, valueOf, trials, isLog = suitsLo
     name,
     title: isLog ? `${name} (log)` : name,
     placeOf: (trial) => (Number.isFinite(valueOf(trial)) ? place(valueOf(trial)) : NaN),
-    ticks: ticks.map((value) => ({ y: place(value), label: tickText(value, unit) })),
+    ticks: tickTexts(ticks, unit).map((label, index) => ({ y: place(ticks[index]), label })),
     // A range that reaches an end of the axis is open there, so that rounding cannot leave that value out.
     testsFor: (low, high) =>
       length > 0

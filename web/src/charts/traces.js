@@ -37,6 +37,23 @@ export const isUsage = ({ axis }) => axis === "seconds";
 export const metricOf = (report, trace) => (isUsage(trace) && USAGE[trace.name]) || report.metric(trace.name);
 
 /**
+ * Returns where a trace was measured, such as "node 1, GPU 0", or "" if that is all of the trial.
+ * @param {Trace} trace
+ */
+export const placeOf = ({ node, device }) =>
+  [node !== undefined && `node ${node}`, device && `GPU ${device}`].filter(Boolean).join(", ");
+
+/**
+ * Returns the colour of each of a lone trial's nodes and GPUs. It is empty if there is only one of them.
+ * @param {PlottedTrial[]} plottedTrials
+ */
+export function coloursOfPlaces([only, ...others]) {
+  const places =
+    only && others.length === 0 ? distinct(only.details.traces.map(placeOf).filter(Boolean)) : [];
+  return new Map(places.length > 1 ? places.map((place, index) => [place, seriesColour(index)]) : []);
+}
+
+/**
  * Returns each attempt after the first, with the reason why it was needed. Superseded attempts are ignored.
  * @param {Details} details
  */
@@ -91,11 +108,9 @@ function describeStage({ axes, overview }, { schedule = [] }, step) {
  * @param {{stroke: string, lostStroke: string, unit: string}} style
  */
 function drawingOf(report, plotted, trace, { stroke, lostStroke, unit }) {
-  const { axis, superseded_attempt: lostIn, device } = trace;
+  const { axis, superseded_attempt: lostIn } = trace;
   const points = trace.x.map((x, index) => ({ x, y: Number(trace.y[index]) }));
-  const name = [plotted.label, device && `GPU ${device}`, lostIn && `attempt ${lostIn}, lost`].filter(
-    Boolean,
-  );
+  const name = [plotted.label, placeOf(trace), lostIn && `attempt ${lostIn}, lost`].filter(Boolean);
   /** @type {(point: {x: number, y: number}) => string[]} */
   const tip = ({ x, y }) => [
     name.join(", "),
@@ -185,13 +200,13 @@ function isMostlyNearZero(values) {
  */
 export function traceChart(report, plottedTrials, template, { scale, height, hasTitle }) {
   const { name, unit } = metricOf(report, template);
+  const placeColours = coloursOfPlaces(plottedTrials);
   const drawings = plottedTrials.flatMap((plotted) =>
     plotted.details.traces
       .filter((trace) => trace.name === template.name && trace.axis === template.axis)
       .filter((trace) => plotted.colour || !trace.superseded_attempt)
-      .map((trace, index) => {
-        const isOneOfSeveralGpus = plottedTrials.length === 1 && trace.device;
-        const stroke = isOneOfSeveralGpus ? seriesColour(index) : (plotted.colour ?? colour("faint"));
+      .map((trace) => {
+        const stroke = placeColours.get(placeOf(trace)) ?? plotted.colour ?? colour("faint");
         return drawingOf(report, plotted, trace, {
           stroke,
           lostStroke: plottedTrials.length > 1 ? stroke : colour("bad-fill"),

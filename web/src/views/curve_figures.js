@@ -1,12 +1,20 @@
 // Draws the curves of some trials, with a legend and notes on all that is left out.
-import { AXIS_TITLES, isUsage, metricOf, restartsOf, traceChart } from "../charts/traces.js";
+import {
+  AXIS_TITLES,
+  coloursOfPlaces,
+  isUsage,
+  metricOf,
+  placeOf,
+  restartsOf,
+  traceChart,
+} from "../charts/traces.js";
 import { h } from "../dom.js";
 import { linkToCell } from "../filter/links.js";
 import { countOf, withCommas } from "../format.js";
 import { distinct, groupBy, sortedBy, sum } from "../lists.js";
 import { shortId } from "../report.js";
 import { badge } from "../status.js";
-import { colour, seriesColour } from "../theme.js";
+import { colour } from "../theme.js";
 import { figureGrid, legend, note, parameterLabels, select, trialLink } from "../widgets.js";
 
 /** @typedef {import("../charts/traces.js").PlottedTrial} PlottedTrial */
@@ -66,7 +74,9 @@ function legendOf(report, plottedTrials, isShown) {
   const traces = drawn.flatMap(({ details }) => details.traces).filter(isShown);
   const isOne = plottedTrials.length === 1;
   const grey = drawn.filter((plotted) => !plotted.colour).length;
-  const devices = isOne ? distinct(traces.flatMap(({ device }) => device ?? [])) : [];
+  const places = [...coloursOfPlaces(plottedTrials)].filter(([place]) =>
+    traces.some((trace) => placeOf(trace) === place),
+  );
   const entries = [
     ...[...groupBy(drawn, (plotted) => plotted.colour)].map(
       ([stroke, repeats]) =>
@@ -78,10 +88,7 @@ function legendOf(report, plottedTrials, isShown) {
           kind: "line",
         },
     ),
-    ...devices.map(
-      (device, index) =>
-        devices.length > 1 && { label: `GPU ${device}`, colour: seriesColour(index), kind: "line" },
-    ),
+    ...places.map(([label, stroke]) => ({ label, colour: stroke, kind: "line" })),
     grey > 0 && { label: countOf(grey, "other"), colour: colour("faint"), kind: "line" },
     drawn.some(({ details }) => restartsOf(details).length > 0) &&
       traces.some(({ axis }) => axis !== "sample") && {
@@ -176,9 +183,17 @@ export function curveFigures({ report, route }, plottedTrials, kinds) {
       kind === namesakes[0] && absenceNote(report, plottedTrials, kind),
     );
   });
+  const hasNodes = plottedTrials.some(({ details }) =>
+    details.traces.some((trace) => isShown(trace) && trace.node !== undefined),
+  );
   return [
+    // The legend names trials only if there are several.
+    plottedTrials.length === 1 &&
+      report.trials.length > 1 &&
+      note(`Trial ${report.title(plottedTrials[0].trial)}`),
     legendOf(report, plottedTrials, isShown),
     figureGrid(charts),
+    hasNodes && note("A trial on several nodes has a line for each of them, and none for their sum."),
     thinningNote(
       plottedTrials.map(({ details }) => details),
       isShown,

@@ -6,17 +6,34 @@ import { keyOf } from "../report.js";
 import { csvButton } from "../saving/csv.js";
 import { pictureButton } from "../saving/picture.js";
 import { badge, toneOf } from "../status.js";
+import { isDark } from "../theme.js";
 import { caution, note, truncationNote, scroller } from "../widgets.js";
 
 /** @typedef {import("../report.js").Cell | undefined} Square */
 
+// From this percentage of the colour scale on, the text on a square is easier to read in the opposite colour.
+const STRONG_FROM = { light: 77, dark: 52 };
+
 /**
- * Returns the colour scale for the means of these cells.
+ * Returns false if the metric is the objective and the cell has no rank, as when it breaks a constraint.
+ * @param {Page["report"]} report
+ * @param {Square} cell
+ * @param {Metric} metric
+ */
+const mayWin = ({ objective, eligibleTrials }, cell, { name }) =>
+  name !== objective?.name || !!cell?.trials.some((trial) => eligibleTrials.has(trial));
+
+/**
+ * Returns the colour scale for the means of these cells, and the best mean of those that may win.
+ * @param {Page["report"]} report
  * @param {Square[]} cells
  * @param {Metric} metric
  */
-function scaleOf(cells, metric) {
-  const means = cells.flatMap((cell) => cell?.statistic(metric)?.mean ?? []);
+function scaleOf(report, cells, metric) {
+  const meanOf = (/** @type {Square} */ cell) => cell?.statistic(metric)?.mean ?? [];
+  const means = cells.flatMap(meanOf);
+  const rivals = cells.filter((cell) => mayWin(report, cell, metric)).flatMap(meanOf);
+  const winning = extent(rivals)[metric.goal === "min" ? 0 : 1];
   const [low, high] = extent(means);
   const isLog = suitsLogScale(means);
   const transform = isLog ? Math.log : Number;
@@ -24,7 +41,7 @@ function scaleOf(cells, metric) {
   /** @type {(value: number) => number} returns 0 for the worst value and 1 for the best */
   const shareOf = (value) =>
     high > low ? (transform(value) - transform(worst)) / (transform(best) - transform(worst)) : 0.3;
-  return { worst, best, isLog, isRange: high > low, shareOf };
+  return { worst, best, winning, isLog, isRange: high > low, shareOf };
 }
 
 /**
@@ -48,13 +65,12 @@ function square(report, cell, metric, scale) {
     const tone = notOkCounts.length > 0 ? toneOf(notOkCounts[0][0]) : "idle";
     return h(`td.unmeasured.${tone}`, {}, h("a", link, badges.length > 0 ? badges : "no value"));
   }
-  const share = scale.shareOf(statistic.mean);
-  const mayWin =
-    metric.name !== report.objective?.name || cell.trials.some((trial) => report.eligibleTrials.has(trial));
-  const isBest = metric.goal && mayWin && scale.isRange && statistic.mean === scale.best;
+  const percent = Math.round(100 * scale.shareOf(statistic.mean));
+  const isBest =
+    metric.goal && scale.isRange && statistic.mean === scale.winning && mayWin(report, cell, metric);
   return h(
     "td.measured",
-    { class: share > 0.6 && "strong", style: `--share: ${Math.round(100 * share)}%` },
+    { class: percent >= STRONG_FROM[isDark() ? "dark" : "light"] && "strong", style: `--share: ${percent}%` },
     h(
       "a",
       link,
@@ -65,6 +81,7 @@ function square(report, cell, metric, scale) {
         quantity(statistic.mean, metric.unit),
       ),
       h("small", {}, marginOf(statistic, metric.unit)),
+      cell.breaksConstraint() && h("small", {}, "breaks a constraint"),
       badges,
     ),
   );
@@ -109,6 +126,7 @@ function csvRows({ down, across, rows }, metric) {
     ...cells.map((cell) => {
       const { mean, margin, n } = cell.statistic(metric) ?? { n: 0 };
       const notOk = cell.notOkCounts().map(([status, count]) => `${count} ${status}`);
+      if (cell.breaksConstraint()) notOk.push("breaks a constraint");
       return [...axes.map((axis) => axis.of(cell.example)), mean, n > 1 ? margin : null, n, notOk.join(", ")];
     }),
   ];
@@ -144,7 +162,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
   const columns = pivot.columns.slice(...columnRange);
   const rows = pivot.rows.slice(...rowRange);
   const all = pivot.rows.flatMap(({ cells }) => cells);
-  const whole = scaleOf(all, metric);
+  const whole = scaleOf(report, all, metric);
   const columnNames = across && report.shortValuesOf(across);
   const rowNames = down.map((axis) => report.shortValuesOf(axis));
   const head = [
@@ -163,7 +181,7 @@ export function heatMap(report, pivot, metric, { isByRow, rowRange, columnRange 
     ),
   ];
   const body = rows.map(({ example, cells }) => {
-    const scale = isByRow ? scaleOf(cells, metric) : whole;
+    const scale = isByRow ? scaleOf(report, cells, metric) : whole;
     return h(
       "tr",
       { key: keyOf(example, down) },

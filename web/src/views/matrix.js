@@ -93,6 +93,7 @@ function barOf(report, cell, metric) {
       tone: notOkCounts[0] && toneOf(notOkCounts[0][0]),
       link,
     };
+  if (cell.breaksConstraint()) statuses.push("(breaks a constraint)");
   const caption = [quantity(statistic.mean, metric.unit), marginOf(statistic, metric.unit), ...statuses]
     .join(" ")
     .trim();

@@ -98,6 +98,7 @@ function comparisonCards(page, trials) {
   const aspect = (name, of, unit) => ({ name, values: trials.map(of), unit });
   const outcome = [
     aspect("status", ({ status }) => status),
+    aspect("feasible", ({ feasible }) => feasible?.toString()),
     aspect("exit", (trial) => exitOf(trial) || undefined),
     aspect("evidence", ({ evidence }) => evidence),
     aspect("attempts", ({ attempts }) => attempts),

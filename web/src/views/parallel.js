@@ -6,7 +6,7 @@ import { filterOf } from "../filter/filter.js";
 import { countOf, withCommas } from "../format.js";
 import { asNumber, extent } from "../lists.js";
 import { linkTo } from "../route.js";
-import { badge, isFinished } from "../status.js";
+import { isFinished, outcomeOf } from "../status.js";
 import { metricColumn, table } from "../table.js";
 import { colour } from "../theme.js";
 import { card, legend, note, parameterLabels, toolbar, trialLink, truncationNote } from "../widgets.js";
@@ -69,7 +69,7 @@ function selectionCard({ report, route }, selected) {
       "Selected trials",
       [
         { title: "trial", cell: trialLink },
-        { title: "status", cell: ({ status }) => badge(status) },
+        { title: "status", cell: outcomeOf },
         ...report.objectives.map((metric) =>
           metricColumn(
             metric,

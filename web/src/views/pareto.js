@@ -1,9 +1,9 @@
 import { numberAxis } from "../charts/axes.js";
 import { chart, dots } from "../charts/chart.js";
-import { countOf, quantity } from "../format.js";
+import { countOf, quantity, withCommas } from "../format.js";
 import { asNumber, suitsLogScale } from "../lists.js";
 import { linkToTrial } from "../route.js";
-import { leftOutBadges } from "../status.js";
+import { countByStatus, leftOutBadges } from "../status.js";
 import { metricColumn, table } from "../table.js";
 import { colour } from "../theme.js";
 import {
@@ -94,12 +94,19 @@ export function paretoCard({ report }) {
       y: axisOf(y),
     });
   const figures = objectives.flatMap((_, y) => objectives.slice(0, y).map((__, x) => figureOf(y, x)));
+  const absent = report.trials.filter(
+    (trial) => !report.eligibleTrials.has(trial) && trial.feasible !== false,
+  );
+  const omissions = countByStatus(absent.map(({ status }) => status)).map(
+    ([status, count]) => `${withCommas(count)} ${status}`,
+  );
   return card(
     "The Pareto front",
     legend(kinds.map(({ label, tone, kind }) => ({ label, kind, colour: colour(tone) }))),
     figures.length > 1 ? figureGrid(figures) : figures,
     figures.length > 1 &&
       note("A cell of the front may look beaten on one pair, since it is better on another objective."),
+    omissions.length > 0 && note(`Not drawn: the trials that have no rank (${omissions.join(", ")}).`),
   );
 }
 

@@ -2,6 +2,7 @@ import { categoryAxis, numberAxis } from "../charts/axes.js";
 import { groupedBars } from "../charts/bars.js";
 import { chart, dots, line } from "../charts/chart.js";
 import { RunClock } from "../clock.js";
+import { h } from "../dom.js";
 import { countOf, formatParameter, quantity } from "../format.js";
 import { asNumber, distinct, extent, groupBy, suitsLogScale } from "../lists.js";
 import { linkToTrial } from "../route.js";
@@ -91,11 +92,11 @@ function scatterOf({ report, route }) {
     legendEntries: kinds.map(([{ label, kind, colour: name }]) => ({ label, kind, colour: colour(name) })),
     axis: () => numberAxis(objective.name, { unit: objective.unit, isLog: scale === "log" }),
     omission: omissions.length > 0 && note(`Not drawn: ${omissions.join(", and ")}.`),
-    /** @param {(trial: Trial) => number | string} xOf */
+    /** @param {(trial: Trial) => number | string} xOf returns NaN for a trial that is not to be drawn */
     datasets: (xOf) =>
       kinds.map(([kind, some]) =>
         dots(
-          some.map((trial) => pointOf(trial, xOf(trial))),
+          some.map((trial) => pointOf(trial, xOf(trial))).filter(({ x }) => !Number.isNaN(x)),
           colour(kind.colour),
           { pointRadius: trials.length > 500 ? 1.5 : 4, ...kind.pointOptions },
         ),
@@ -150,10 +151,12 @@ function parametersCard(page) {
   const { objective, trials, legendEntries, axis, datasets, omission } = scatterOf(page);
   const figures = report.axes.map((each) => {
     const values = report.valuesOf(each);
-    const numbers = distinct(trials.map((trial) => asNumber(each.of(trial))));
+    const given = trials.map(each.of).filter((value) => value !== undefined);
+    const numbers = distinct(given.map(asNumber));
     const scale = report.overview.domains.find(({ name }) => name === each.name)?.scale;
     const isCategory = !scale || scale === "category" || numbers.some(Number.isNaN);
-    return chart({
+    const lacking = isCategory ? 0 : trials.length - given.length;
+    const figure = chart({
       label: `${objective.name} by ${each.name}`,
       datasets: datasets((trial) =>
         isCategory ? String(values.indexOf(each.of(trial))) : asNumber(each.of(trial)),
@@ -164,6 +167,12 @@ function parametersCard(page) {
       y: axis(),
       height: 260,
     });
+    return h(
+      "figure",
+      {},
+      figure,
+      lacking > 0 && note(`Not drawn: ${countOf(lacking, "trial")} with no ${each.name}.`),
+    );
   });
   return card(
     `Each parameter against ${objective.name}`,
@@ -206,8 +215,8 @@ export function searchView(page) {
     trials.length === 0
       ? note(`No trial has finished with a value for ${objective.name} yet.`)
       : [
-          toolbar(select(route, `Scale of ${objective.name}`, "scale", ["linear", "log"], scale)),
           report.front.length > 0 && paretoCard(page),
+          toolbar(select(route, `Scale of ${objective.name}`, "scale", ["linear", "log"], scale)),
           progressCard(page),
           importanceCard(report),
           report.axes.length > 0 && parametersCard(page),

@@ -4,16 +4,7 @@ import { ratio } from "../format.js";
 import { sortedBy } from "../lists.js";
 import { linkTo } from "../route.js";
 import { table } from "../table.js";
-import {
-  asSentence,
-  card,
-  caution,
-  warningsCard,
-  truncationNote,
-  note,
-  select,
-  toolbar,
-} from "../widgets.js";
+import { asSentence, card, caution, truncationNote, note, select, toolbar } from "../widgets.js";
 import {
   colourOf,
   coverageOf,
@@ -78,12 +69,13 @@ export function fastestVariant(speedup) {
 
 /**
  * Returns a table with a row for each variant on each workload.
+ * @param {Page["report"]} report
  * @param {Speedup} speedup
  */
-function speedupTable(speedup) {
+function speedupTable(report, speedup) {
   const { key, by } = speedup;
-  const rows = latestVariants(speedup).flatMap(({ variant, workloads }) =>
-    workloads.map((workload) => ({ variant, ...workload })),
+  const rows = latestVariants(speedup).flatMap(({ variant, batch, is_outdated, workloads }) =>
+    workloads.map((workload) => ({ variant, batch, is_outdated, ...workload })),
   );
   /** @type {(title: string, part: keyof Estimate) => import("../table.js").Column<(typeof rows)[0]>} */
   const number = (title, part) => ({
@@ -97,6 +89,10 @@ function speedupTable(speedup) {
     [
       { title: key[0] ?? "workload", cell: ({ name }) => (key.length > 0 ? name : "all") },
       { title: by, cell: ({ variant }) => variant },
+      rows.some(({ is_outdated }) => is_outdated) && {
+        title: "results from",
+        cell: (row) => report.sourceOf(row) + (row.is_outdated ? " (older)" : ""),
+      },
       number("speedup", "value"),
       rows.some((row) => row.speedup?.error) && number("stddev", "error"),
       rows.some(({ why_not }) => why_not) && { title: "left out", cell: ({ why_not }) => why_not },
@@ -114,7 +110,8 @@ export function speedupCard(report, speedup, maxBars = 72) {
   const { metric, by, baseline, key } = speedup;
   const title = `Speedup in ${metric} over ${by}=${baseline}`;
   const variants = latestVariants(speedup);
-  if (variants.length === 0) return card(title, note("No variant but the baseline has results."));
+  if (variants.length === 0)
+    return card(title, note("No variant but the baseline has results."), speedup.warnings.map(caution));
   const names = workloadsOf(variants);
   const shown = names.slice(0, Math.floor(maxBars / variants.length));
   const hasMean = names.length > 1;
@@ -139,7 +136,6 @@ export function speedupCard(report, speedup, maxBars = 72) {
   });
   const labels = shown.map((name) => (key.length > 0 ? `${key[0]}=${name}` : "all"));
   const isRerun = variants.some((variant) => variant.is_baseline_variant);
-  const outdated = variants.filter((variant) => variant.is_outdated);
   return card(
     title,
     groupedBars({
@@ -149,18 +145,14 @@ export function speedupCard(report, speedup, maxBars = 72) {
       series,
       rules: [{ x: 1, label: isRerun ? `the oldest ${baseline}` : baseline }],
     }),
-    outdated.map((each) =>
-      caution(
-        `${by}=${each.variant} is not in the latest results, so its bars are from ${report.sourceOf(each)}.`,
-      ),
-    ),
+    speedup.warnings.map(caution),
     note(
       "Higher is faster. Whiskers are one standard deviation.",
       key.length > 1 && ` Each ${key[0]} is the geometric mean over ${key.slice(1).join(" and ")}.`,
     ),
     report.overview.speedup_note && note(asSentence(report.overview.speedup_note)),
     truncationNote(shown.length, names.length, "workloads. The table has them all."),
-    h("details", {}, h("summary", {}, "As a table"), speedupTable(speedup)),
+    h("details", {}, h("summary", {}, "As a table"), speedupTable(report, speedup)),
   );
 }
 
@@ -176,6 +168,5 @@ export function speedupsView({ report, route }) {
     names.length > 1 && toolbar(select(route, "By", "by", names, speedup.by)),
     speedupCard(report, speedup),
     speedupHistoryCard(report, speedup),
-    warningsCard(speedup.warnings),
   ];
 }

@@ -3,7 +3,7 @@ import { dateAndTime, formatParameter, quantity, withCommas } from "../format.js
 import { causeOfLoss, EXPLANATIONS } from "../lost_work.js";
 import { shortId } from "../report.js";
 import { linkTo } from "../route.js";
-import { badge } from "../status.js";
+import { badge, outcomeOf } from "../status.js";
 import { durationColumn, table } from "../table.js";
 import { seriesColour } from "../theme.js";
 import { card, definitionList, truncationNote, note } from "../widgets.js";
@@ -128,21 +128,16 @@ export function trialView(page) {
       note(`No trial's id starts with '${id}'. `, h("a", { href: linkTo("trials") }, "List the trials")),
     );
   const [details] = detailsCache.details([trial], "trial");
-  const params = Object.entries(trial.params);
+  const params = [
+    ...Object.entries(trial.params),
+    ...(trial.null_params ?? []).map((name) => [name, "null"]),
+  ];
   const metrics = report.overview.metrics.filter(({ name }) => name in trial.metrics);
   return [
     h(
       "section.card",
       { "aria-label": "Trial" },
-      h(
-        "h2.title",
-        {},
-        "Trial ",
-        h("code", {}, trial.key.split(".")[0]),
-        " ",
-        badge(trial.status),
-        trial.feasible === false && h("span.note", {}, " breaks a constraint"),
-      ),
+      h("h2.title", {}, "Trial ", h("code", {}, trial.key.split(".")[0]), " ", outcomeOf(trial)),
       report.trials.length > 1 &&
         h("a.corner", { href: linkTo("pair", { left: trial.key }) }, "Beside another trial"),
       trial.evidence && h("p.evidence", {}, trial.evidence),
@@ -166,7 +161,7 @@ export function trialView(page) {
       params.length > 0 &&
         card(
           "Parameters",
-          definitionList(params.map(([name, value]) => [name, value || formatParameter(value)])),
+          definitionList(params.map(([name = "", value]) => [name, value || formatParameter(value)])),
           trial.is_member &&
             note(
               "These are the latest that PBT has given it. Its schedule has those that it has trained with.",

@@ -3,7 +3,7 @@ import { filterBox } from "../filter/box.js";
 import { filterOf } from "../filter/filter.js";
 import { countOf, quantity, withCommas } from "../format.js";
 import { distinct, sortedBy, sum } from "../lists.js";
-import { badge, isStatus, orderOf, countByStatus } from "../status.js";
+import { badge, isStatus, orderOf, outcomeOf, countByStatus } from "../status.js";
 import { table } from "../table.js";
 import { checkbox, clipped, note, toolbar, trialLink } from "../widgets.js";
 
@@ -66,10 +66,7 @@ function columnsOf(report, metrics) {
       id: "status",
       title: "status",
       rank: ({ status }) => orderOf(status),
-      cell: ({ status, feasible }) => [
-        badge(status),
-        feasible === false && h("span.note", {}, " breaks a constraint"),
-      ],
+      cell: outcomeOf,
     },
     ...settings,
     ...count("repeat", 0),
@@ -79,6 +76,18 @@ function columnsOf(report, metrics) {
     ...(allAxes.some(({ name }) => name === "accelerator_model") ? [] : text("accelerator_model", 2)),
     ...text("evidence", 1),
   ];
+}
+
+/**
+ * Returns the columns of the CSV file. A parameter or a metric that has another column's name goes by its id.
+ * @param {Page["report"]} report
+ */
+function savedColumns(report) {
+  const columns = columnsOf(report, report.overview.metrics);
+  return columns.map((column) => {
+    const hasNamesake = columns.some((other) => other !== column && other.title === column.title);
+    return { ...column, heading: hasNamesake ? column.id : column.title };
+  });
 }
 
 /**
@@ -187,7 +196,7 @@ export function trialsView(page) {
       "Trials",
       columns.map((column) => withSortButton(route, column)),
       shown,
-      { keyOf: ({ key }) => key, all: sorted, allColumns: columnsOf(report, metrics) },
+      { keyOf: ({ key }) => key, all: sorted, allColumns: savedColumns(report) },
     ),
     found.length === 0 &&
       note("No trial matches. A filter takes words, and tests with =, !=, <, <=, > or >=."),

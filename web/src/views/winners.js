@@ -1,6 +1,6 @@
 import { h } from "../dom.js";
 import { linkToCell } from "../filter/links.js";
-import { marginOf, quantity } from "../format.js";
+import { countOf, marginOf, quantity } from "../format.js";
 import { linkToTrial } from "../route.js";
 import { leftOutBadges } from "../status.js";
 import { card, caution, note, parameterLabels, trialLink } from "../widgets.js";
@@ -34,10 +34,10 @@ export function winnersCard(report) {
   const { objective, axes, overview } = report;
   if (report.front.length > 0) return frontCard(report);
   const [best, ...others] = leaders(report);
+  const infeasible = report.trials.filter(({ feasible }) => feasible === false).length;
   if (!objective || !best) {
     const hasResults = report.trials.some(({ status }) => status === "ok");
-    if (report.trials.some(({ feasible }) => feasible === false))
-      return card("What won", note("No cell keeps the constraints."));
+    if (infeasible > 0) return card("What won", note("No cell keeps the constraints."));
     const why = objective
       ? `No trial has ended ok with a value for ${objective.name}.`
       : "Choose the metric to rank by with --metric NAME:min or NAME:max.";
@@ -74,6 +74,7 @@ export function winnersCard(report) {
     best.trial.is_member && note("It is a member of a population, and these are its latest parameters."),
     h("p.winner", {}, nameOf(best), overview.is_tuning && [" ", trialLink(best.trial)]),
     overview.doubts_about_winner.map(caution),
+    infeasible > 0 && note(`Left out for breaking a constraint: ${countOf(infeasible, "trial")}.`),
     variantSpeedups.map(fastestVariant),
     second &&
       h(
