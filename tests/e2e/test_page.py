@@ -82,6 +82,7 @@ def test_the_search_example_shows_its_best_and_what_asha_stopped(lab, viewer, to
     }
     assert "stopped" in [row["status"] for row in rows]
     expect(viewer.page.locator(".legend").first).to_contain_text("stopped early")
+    expect(viewer.card("Each parameter against accuracy")).to_contain_text("after less training")
     viewer.tour()
 
 

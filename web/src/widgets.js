@@ -67,6 +67,14 @@ export const truncationNote = (shown, all, what) =>
   shown < all && note(`Showing ${withCommas(shown)} of ${withCommas(all)} ${what}`);
 
 /**
+ * Returns a note on the values of trials that were stopped early, or false if none was.
+ * @param {Trial[]} drawn
+ */
+export const stoppingNote = (drawn) =>
+  drawn.some(({ status }) => status === "stopped") &&
+  note("A trial that was stopped early is drawn at its last value, which it had after less training.");
+
+/**
  * Returns a `name=value` label for each axis on which the trial has a value.
  * @param {import("./report.js").Axis[]} axes
  * @param {Trial} trial

@@ -9,7 +9,16 @@ import { linkTo } from "../route.js";
 import { isFinished, outcomeOf } from "../status.js";
 import { metricColumn, table } from "../table.js";
 import { colour } from "../theme.js";
-import { card, legend, note, parameterLabels, toolbar, trialLink, truncationNote } from "../widgets.js";
+import {
+  card,
+  legend,
+  note,
+  parameterLabels,
+  stoppingNote,
+  toolbar,
+  trialLink,
+  truncationNote,
+} from "../widgets.js";
 
 /** @typedef {import("../charts/dimensions.js").Dimension} Dimension */
 
@@ -133,6 +142,7 @@ export function parallelView(page) {
       ),
       truncationNote(MAX_AXES, axes.length, "parameters. The filter can test the others."),
       undrawn > 0 && note(`Not drawn: ${withCommas(undrawn)} unfinished, skipped or cancelled.`),
+      stoppingNote(drawn),
       trials.some(({ is_member }) => is_member) &&
         note("Each member of the population is drawn at its latest parameters."),
     ),

@@ -8,7 +8,7 @@ import { asNumber, distinct, extent, groupBy, suitsLogScale } from "../lists.js"
 import { linkToTrial } from "../route.js";
 import { isFinished } from "../status.js";
 import { colour } from "../theme.js";
-import { card, caution, figureGrid, legend, note, select, toolbar } from "../widgets.js";
+import { card, caution, figureGrid, legend, note, select, stoppingNote, toolbar } from "../widgets.js";
 import { topCurvesCard } from "./curves.js";
 import { paretoCard } from "./pareto.js";
 import { lineageCard, scheduleCard } from "./population.js";
@@ -91,7 +91,7 @@ function scatterOf({ report, route }) {
     scale,
     legendEntries: kinds.map(([{ label, kind, colour: name }]) => ({ label, kind, colour: colour(name) })),
     axis: () => numberAxis(objective.name, { unit: objective.unit, isLog: scale === "log" }),
-    omission: omissions.length > 0 && note(`Not drawn: ${omissions.join(", and ")}.`),
+    omission: [omissions.length > 0 && note(`Not drawn: ${omissions.join(", and ")}.`), stoppingNote(trials)],
     /** @param {(trial: Trial) => number | string} xOf returns NaN for a trial that is not to be drawn */
     datasets: (xOf) =>
       kinds.map(([kind, some]) =>
