@@ -167,6 +167,18 @@ def test_a_log_scale_keeps_the_best_trial_in_sight(lab, viewer):
     assert len(on_edge) == 2 and f"#trial?id={lab.json('best', 'spec.yaml')['trial']}" in on_edge
 
 
+def test_a_log_scale_shows_a_value_whose_neighbours_are_below_0(lab, viewer):
+    reporting(lab, "for step, loss in enumerate([-1, 5, -1, 2, 3]): onward.report(step=step, loss=loss)")
+    lab.run()
+    viewer.report("spec.yaml")
+    viewer.go("Curves")
+    viewer.page.get_by_label("Scale").select_option("log")
+    radii = (
+        "(canvas) => Chart.getChart(canvas).getDatasetMeta(0).data.map(({ options }) => options.radius > 0)"
+    )
+    assert viewer.page.locator("canvas").evaluate(radii) == [False, True, False, False, False]
+
+
 def test_curves_without_steps_or_with_one_sample_are_drawn_or_named(lab, viewer):
     samples = {
         "steps": [{"step": 1, "loss": 4}, {"step": 2, "loss": 3}, {"loss": 2}],

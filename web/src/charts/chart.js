@@ -51,6 +51,19 @@ function applyTheme() {
 }
 
 /**
+ * Gives a dot to each point that has no neighbour on the scale, since no line would show it.
+ * @param {ChartPart} dataset
+ */
+function withLonePoints(dataset) {
+  /** @type {boolean[]} */
+  const isDrawn = dataset.data.map((/** @type {ChartPart} */ { y }) => Number.isFinite(y));
+  const isAlone = isDrawn.map((drawn, index) => drawn && !isDrawn[index - 1] && !isDrawn[index + 1]);
+  return isAlone.includes(true)
+    ? { ...dataset, pointRadius: isAlone.map((alone) => (alone ? 3.5 : 0)) }
+    : dataset;
+}
+
+/**
  * Returns a chart, with a button that saves it. A point or a whole dataset may have `tip`, a function that returns the lines of its
  * tooltip, and `link`, the address that a click opens.
  * @param {object} plot
@@ -77,7 +90,8 @@ export function chart({
   overlay,
   ...plot
 }) {
-  const { datasets, x, y, remark } = fitToScales(plot, type);
+  const { datasets: fitted, x, y, remark } = fitToScales(plot, type);
+  const datasets = fitted.map((dataset) => (dataset.marksLonePoints ? withLonePoints(dataset) : dataset));
   const { tooltip, ...handlers } = pointerOptions(datasets);
   const labelRows = Math.min(3, rules.filter((rule) => rule.label).length);
   const options = {

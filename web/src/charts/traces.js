@@ -150,13 +150,10 @@ function drawingOf(report, plotted, trace, { stroke, lostStroke, unit }) {
       link,
     });
   };
-  const isFinite = points.map(({ y }) => Number.isFinite(y));
-  const isAlone = isFinite.map((finite, index) => finite && !isFinite[index - 1] && !isFinite[index + 1]);
   const lineStyle = {
     order: plotted.colour ? 0 : 2,
     borderWidth: plotted.colour ? 1.75 : 1,
-    // A finite value with no such neighbour is no part of a line, and would not be seen.
-    pointRadius: isAlone.includes(true) ? isAlone.map((alone) => (alone ? 3.5 : 0)) : 0,
+    marksLonePoints: true,
     clip: 5,
   };
   return {
