@@ -1,7 +1,7 @@
 // The small building blocks that the views share.
 import { h } from "./dom.js";
-import { formatParameter, withCommas } from "./format.js";
-import { shortId } from "./report.js";
+import { withCommas } from "./format.js";
+import { settingsOf, shortId } from "./report.js";
 import { linkToTrial } from "./route.js";
 
 /**
@@ -67,17 +67,23 @@ export const truncationNote = (shown, all, what) =>
   shown < all && note(`Showing ${withCommas(shown)} of ${withCommas(all)} ${what}`);
 
 /**
+ * Returns a note on the values of trials that were stopped early, or false if none was.
+ * @param {Trial[]} drawn
+ */
+export const stoppingNote = (drawn) =>
+  drawn.some(({ status }) => status === "stopped") &&
+  note("A trial that was stopped early is drawn at its last value, which it had after less training.");
+
+/**
  * Returns a `name=value` label for each axis on which the trial has a value.
  * @param {import("./report.js").Axis[]} axes
  * @param {Trial} trial
  */
 export const parameterLabels = (axes, trial) =>
-  axes
-    .filter((axis) => axis.of(trial) !== undefined)
-    .map((axis) => [
-      h("span.setting", {}, h("span.name", {}, `${axis.name}=`), formatParameter(axis.of(trial))),
-      " ",
-    ]);
+  settingsOf(trial, axes).map(({ name, text }) => [
+    h("span.setting", {}, h("span.name", {}, `${name}=`), text),
+    " ",
+  ]);
 
 /**
  * Returns a drop-down list that changes one setting of the route.
