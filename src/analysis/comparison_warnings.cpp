@@ -184,6 +184,16 @@ void note_values_outside_rounds(const Pairing& pairing, Comparison& result) {
   }
 }
 
+// After a branch has moved, a run measures only its new commit, and the machine may have changed since.
+void warn_of_revisions_apart(Comparison& result) {
+  if (std::ranges::any_of(result.differences,
+                          [](const Difference& difference) { return difference.test == NoiseTest::welch; })) {
+    result.warnings.emplace_back(
+        "the revisions did not take turns, so a change in the machine's speed can pass for a change in the "
+        "code. If one of them ran later, measure both again with 'onward run --redo true'.");
+  }
+}
+
 }  // namespace
 
 void warn_of_sources(const GroupedDataset& before, const GroupedDataset& after, const Pairing& pairing,
@@ -223,7 +233,10 @@ void warn_of_variants(const GroupedDataset& source, const Pairing& pairing, Comp
       std::ranges::any_of(source.data.rows, [](const Row& row) { return row.conditions.is_of_revision; });
   warn_of_unfinished(source.data, result);
   if (has_revisions) note_commits(source.data, result);
-  if (has_revisions && pairing.key.front() == kRevisionName) warn_of_same_revisions(pairing, result);
+  if (has_revisions && pairing.key.front() == kRevisionName) {
+    warn_of_same_revisions(pairing, result);
+    warn_of_revisions_apart(result);
+  }
   warn_of_zero_times(source.data.catalog, result);
   append_lines(result.warnings, pairing.warnings);
   append_lines(result.warnings,

@@ -199,6 +199,17 @@ def test_compare_names_the_commits_and_says_when_they_have_moved_or_not_run(lab,
     assert "HEAD has moved" in compare("spec.yaml", 1) and "moved" not in compare("runs/spec", 0)
 
 
+def test_compare_warns_when_one_revision_was_measured_later(lab):
+    lab.spec(command="cat version", revisions=["main", "HEAD"], repeat=3)
+    compare = ["compare", "spec.yaml", *BY_REVISION, "main", "--threshold", "10000%"]
+    warned = []
+    for version, flags in [("three", []), ("four", []), ("five", ["--redo", "true"])]:
+        lab.commit(version=version)
+        lab.run(*flags)
+        warned.append("did not take turns" in lab.onward(*compare).stderr)
+    assert warned == [False, True, False]
+
+
 def test_a_shard_has_all_revisions_of_its_cells(lab):
     lab.spec(command="true", revisions=["main", "HEAD"], ranges={"x": {"from": 1, "to": 12}})
     cells = Counter(trial["params"]["x"] for trial in lab.plan("--shard", "0/2")["trials"])
