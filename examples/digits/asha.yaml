@@ -1,4 +1,4 @@
-# A search in which ASHA stops the trials that start badly. docs/search.md walks through it.
+# A search in which ASHA stops the trials that start badly. docs/early-stopping.md explains it.
 command: python train.py
 env: {PYTHONPATH: ../../python}
 params: {save_every: 30}    # train.py measures its accuracy whenever it saves

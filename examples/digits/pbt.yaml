@@ -1,4 +1,4 @@
-# Population-based training: four members, of two ranks each, take turns on one slot. docs/search.md walks through it.
+# Population-based training: four members, of two ranks each, take turns on one slot. docs/early-stopping.md explains it.
 command: python train.py
 env: {PYTHONPATH: ../../python}
 matrix: {lr: [0.0001, 0.0003, 0.001, 0.003]}

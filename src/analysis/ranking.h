@@ -7,7 +7,7 @@
 #include "analysis/row.h"
 #include "analysis/statistics.h"
 
-// The one definition of which cell is better than another. docs/search.md states it for users.
+// The one definition of which cell is better than another. docs/ranking.md states it for users.
 namespace onward {
 
 // One cell in a ranking, with the repeats that it is ranked on.

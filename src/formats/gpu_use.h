@@ -16,7 +16,7 @@ struct GpuSample {
   std::optional<double> energy_j;  // a counter that only grows
 };
 
-// Accumulates the samples of one trial's GPUs, and computes the gpu_* metrics that docs/analysis.md defines.
+// Accumulates the samples of one trial's GPUs, and computes the gpu_* metrics that docs/metrics.md defines.
 // Each device's samples must be added in order of time. One thread may use it at a time.
 class GpuUse {
  public:

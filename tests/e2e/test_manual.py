@@ -22,7 +22,7 @@ README_SPEC = block("yaml", "README: A spec")
 
 # The shell blocks that the last three tests here leave to others.
 ELSEWHERE = {
-    "README: Onward": "scripts/release-check",
+    "README: Onward": "scripts/release-check, and the test of the README's first run",
     "install: The oldest glibc": "scripts/release-check",
     "commands: Completions": "test_completions.py",
     "revisions: Revisions, repeats and bisection": "test_bisect.py",
@@ -48,6 +48,11 @@ def user(lab, gpus):
     for name in ("bench.py", "train.py"):
         lab.write(name, USERS_SCRIPT)
     return lab
+
+
+def is_tutorial(found):
+    """test_tutorials.py runs those."""
+    return found.page.startswith("tutorial-")
 
 
 def type_in(lab, text, run_flags=()):
@@ -83,7 +88,8 @@ def test_every_link_leads_somewhere():
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], (
                 page.name
             )
-    assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[2:])
+    index = (ROOT / "docs" / "index.md").read_text()
+    assert [page.name for page in PAGES[2:] if f"({page.name})" not in index] == ["index.md"]
 
 
 def test_every_test_that_the_docs_name_exists():
@@ -95,7 +101,11 @@ def test_every_test_that_the_docs_name_exists():
 
 @pytest.mark.parametrize(
     "spec",
-    [b for b in blocks("yaml") if b.page not in ("kubernetes", "recipes", "revisions", "services")],
+    [
+        b
+        for b in blocks("yaml")
+        if b.page not in ("kubernetes", "recipes", "revisions", "services") and not is_tutorial(b)
+    ],
     ids=str,
 )
 def test_a_spec_runs(user, spec):
@@ -120,7 +130,13 @@ def test_a_spec_runs(user, spec):
 
 
 @pytest.mark.parametrize(
-    "commands", [b for b in blocks("sh") if str(b) not in {*ELSEWHERE, *EXAMPLES, "slurm: Set-up"}], ids=str
+    "commands",
+    [
+        b
+        for b in blocks("sh")
+        if str(b) not in {*ELSEWHERE, *EXAMPLES, "slurm: Set-up"} and not is_tutorial(b)
+    ],
+    ids=str,
 )
 def test_commands_work(user, commands):
     variants = README_SPEC.replace("matrix:", "matrix:\n  backend: [eager, fast]").replace(
@@ -133,6 +149,12 @@ def test_commands_work(user, commands):
     user.env["ONWARD_METRICS"] = "metrics.jsonl"
     before = user.snapshot()
     assert type_in(user, commands.text) or user.snapshot() != before or commands.page == "reliability"
+
+
+def test_the_first_run_of_the_readme_works(lab):
+    (line,) = [line for line in block("sh", "README: Onward").splitlines() if line.startswith("onward")]
+    type_in(lab, line)
+    assert [row["status"] for row in lab.json("results", "runs/seq")] == ["ok"] * 15
 
 
 @pytest.mark.slow
@@ -172,10 +194,10 @@ def test_a_walk_through_an_example_works(lab, torch, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["python: From Python and notebooks", "python: Running a function", "optuna-and-ray: Onward"]
+    "name", ["python: From Python and notebooks", "python: Running a function", "other-tools: Onward"]
 )
 def test_a_study_in_python_runs(lab, name):
-    shared = block("python", "optuna-and-ray: The same study in Optuna, Ray Tune and Onward")
+    shared = block("python", "other-tools: The same study in Optuna, Ray Tune and Onward")
     assert (
         "loss"
         in script(

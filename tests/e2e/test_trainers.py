@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from lab import ROOT, kill, wait_for
+from lab import kill, wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.heavy, pytest.mark.timeout(900)]
 
@@ -139,15 +139,3 @@ def test_two_ranks_that_are_stopped_end_as_unbroken_ones_do(lab, framework):
     finish(lab, lab.start())
     assert lab.history("status", "start_step", "world_size") == [("interrupted", 0, 2), ("ok", 11, 2)]
     assert (curve(lab, 0, "loss"), curve(lab, 0, OBJECTIVES[framework])[24], set(weights(lab))) == expected
-
-
-def test_the_example_fine_tunes_a_model_from_the_hub(lab, torch):
-    assert len((ROOT / "examples/huggingface/huggingface.yaml").read_text().splitlines()) < 20
-    lab.copy_example("huggingface")
-    lab.write("spec.yaml", lab.read("huggingface.yaml"))
-    del lab.env["HF_HUB_OFFLINE"]
-    sets = ["steps=40", "search.trials=1", "search.space.lr={log_uniform: [2e-4, 3e-4]}"]
-    finish(lab, lab.start(*[f"--set={key}" for key in sets]))
-    accuracy = curve(lab, 0, "eval_accuracy")
-    assert (list(accuracy), accuracy[40] > 0.6) == ([20, 40], True)
-    assert (Path(lab.json("best", "spec.yaml")["checkpoint"]) / "model.safetensors").exists()

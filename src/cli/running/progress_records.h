@@ -5,7 +5,7 @@
 
 namespace onward {
 
-// Writes the JSON lines of `onward run --progress` to standard output. docs/commands.md lists their fields.
+// Writes the JSON lines of `onward run --progress` to standard output. docs/json.md lists their fields.
 // Its arguments must outlive it, and only the coordinator's thread may call it.
 class ProgressRecords {
  public:

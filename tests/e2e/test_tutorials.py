@@ -1,0 +1,62 @@
+"""Types each tutorial's commands in order, and looks for the output that the page shows."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from manual import blocks
+
+IDENTITY = {f"GIT_{role}_{field}": "a" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")}
+
+
+def shape(line):
+    """The line without its ids, its figures and their units, which differ from run to run."""
+    line = re.sub(r"\b[0-9a-f]{8}\b|[-+]?\d[\d.,]*(e[-+]?\d+)?( [mµn]?s\b)?", "#", line)
+    return " ".join(line.replace("revision=HEAD", "revision=main").split())
+
+
+def follow(lab, page, start=""):
+    commands, shown = ("".join(b.text for b in blocks(kind) if b.page == page) for kind in ("sh", "text"))
+    typed = subprocess.run(
+        ["bash", "-e", "-c", f"{start}\n{commands}"],
+        cwd=lab.folder,
+        env=lab.env | IDENTITY,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert typed.returncode == 0, typed.stdout
+    printed = {shape(line) for line in typed.stdout.splitlines()}
+    assert [line for line in shown.splitlines() if shape(line) not in printed] == [], typed.stdout
+    return typed.stdout
+
+
+@pytest.mark.slow
+def test_the_gate(lab):
+    assert re.search(r"first bad commit is:\n.*Sort the words", follow(lab, "tutorial-gate"))
+
+
+def test_the_function(lab):
+    lab.env["PATH"] = f"{Path(sys.executable).parent}:{lab.env['PATH']}"
+    follow(lab, "tutorial-function")
+    assert [row["status"] for row in lab.json("results", "runs/study")] == ["ok"] * 40
+
+
+@pytest.mark.slow
+@pytest.mark.heavy
+@pytest.mark.timeout(900)
+def test_the_trainer(lab, torch):
+    del lab.env["HF_HUB_OFFLINE"]
+    # A shorter search, whose second trial has far too low a rate.
+    shorter = """
+        onward() {
+          command onward "$@"
+          [ $1 != init ] || sed -i 's/steps: 180/steps: 40/; s/trials: 16/trials: 2/' huggingface.yaml
+        }"""
+    follow(lab, "tutorial-trainer", shorter)
+    assert len(lab.read("huggingface.yaml").splitlines()) < 20
+    rows = lab.json("results", "huggingface.yaml")
+    assert [row["status"] for row in rows] == ["ok", "stopped"] and rows[0]["metrics"]["eval_accuracy"] > 0.6
+    assert (Path(lab.json("best", "huggingface.yaml")["checkpoint"]) / "model.safetensors").exists()
