@@ -150,8 +150,9 @@ Strings origin_warnings(const std::vector<Group>& groups) {
   if (commits.size() > 1) {
     lines.push_back(fmt::format("the results come from different commits: {}.", join(commits, ", ")));
   }
-  if (images.size() > 1)
+  if (images.size() > 1) {
     lines.push_back(fmt::format("the results come from different images: {}.", join(images, ", ")));
+  }
   return lines;
 }
 

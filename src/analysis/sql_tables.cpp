@@ -105,8 +105,9 @@ class DetailTables {
       const AttemptFiles files = run.files_of(attempt).rank(node * needs.ranks_per_node());
       for (const std::string& path : {files.telemetry_file(), files.gpu_telemetry_file()}) {
         for_each_line(run.files(), path, [&](const FileLine& line) {
-          if (const Fields sample = unpack_params(line.text); !sample.empty())
+          if (const Fields sample = unpack_params(line.text); !sample.empty()) {
             telemetry_.insert(owner, sample);
+          }
         });
       }
     }

@@ -25,8 +25,9 @@ std::string abridged(std::string_view message) {
   constexpr size_t kMaxLineBytes = 2'000;
   constexpr size_t kMaxMessageBytes = 20'000;
   Strings lines;
-  for (const std::string_view line : split(message, '\n'))
+  for (const std::string_view line : split(message, '\n')) {
     lines.push_back(without_middle(line, kMaxLineBytes));
+  }
   return without_middle(join(lines, "\n"), kMaxMessageBytes);
 }
 

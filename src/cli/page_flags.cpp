@@ -63,6 +63,7 @@ ReportData PageFlags::read(FollowedRuns* followed) const {
     if (row.has_curves) report.foreign_samples.emplace(std::pair(row.batch, row.trial), samples);
   };
   report.data = flags_.read(locate_sources(sources_), keeping);
+  report.data.notes = folded_by_file(report.data.notes);
   report.title = title_ ? *title_ : title_of(sources_);
   report.time = os::time_of_day();
   report.objective = default_objective(report.data);

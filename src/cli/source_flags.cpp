@@ -65,6 +65,14 @@ Error SourceFlags::no_rows_in(const Strings& arguments) const {
                    where_ ? " that match --where" : "");
 }
 
+Strings folded_by_file(const Strings& lines) {
+  Warnings kinds;
+  for (const std::string& line : lines) {
+    kinds.add(line.substr(contains(line, ": ") ? line.find(": ") : 0), line);
+  }
+  return kinds.lines("other file");
+}
+
 void print_notes_and_warnings(const Dataset& data) {
   for (const std::string& note : data.notes) print_note(note);
   print_warnings(data.warnings.lines());

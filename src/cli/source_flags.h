@@ -53,6 +53,9 @@ class SourceFlags {
   std::optional<std::string> discard_;
 };
 
+// Folds the lines that say the same of several files, as "FILE: TEXT", into the first of them.
+Strings folded_by_file(const Strings& lines);
+
 // Prints what was noted and warned about while the dataset was read.
 void print_notes_and_warnings(const Dataset& data);
 

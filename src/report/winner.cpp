@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/measurement_warnings.h"
+#include "analysis/run_sequence.h"
 #include "report/labels.h"
 #include "spec/identity.h"
 
@@ -124,7 +125,12 @@ std::optional<std::string> outdated_winner_warning(const std::vector<RankedCell>
     return std::pair(are_dated ? data.batches[row.batch].time : std::nullopt, row.batch);
   };
   const Row& winner = data.rows[cells.front().rows.front()];
-  const auto cell_of = [](const Row& row) { return cell_hash(row.scenario, params_hash(row.params)); };
+  // A column that names each night's commit does not make another cell of it.
+  const auto cell_of = [labels = date_and_commit_columns()](const Row& row) {
+    auto params = row.params;
+    std::erase_if(params, [&](const Field& param) { return contains(labels, param.name); });
+    return cell_hash(row.scenario, params_hash(params));
+  };
   const uint64_t own_cell = cell_of(winner);
   std::set<uint64_t> beside;
   for (const Row& row : data.rows) {

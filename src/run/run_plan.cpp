@@ -69,8 +69,9 @@ void RunPlan::apply_to(RunFolder& run, Timestamp now) {
   review_results(run);
   add_repeats(run);
   for (const std::string& warning : commit_warnings(selection, run.state())) inputs_.print_warning(warning);
-  for (const std::string& warning : image_warnings(selection, run.state(), backend->image))
+  for (const std::string& warning : image_warnings(selection, run.state(), backend->image)) {
     inputs_.print_warning(warning);
+  }
 }
 
 void RunPlan::check_shard(const State& state) const {

@@ -130,7 +130,7 @@ void Scheduler::on_end(const Ended& ended, Instant now) {
   if (config_.fail_fast && is_failure(trial.status)) halt_ = HaltReason::fail_fast;
 }
 
-void Scheduler::stop(LeaveOrder how) {
+void Scheduler::stop(const LeaveOrder& how) {
   halt_ = HaltReason::stop;
   has_dismissed_all_ = true;
   for (const auto& [name, index] : state().live_workers()) dismiss(index, how);

@@ -63,7 +63,7 @@ class Scheduler {
   std::vector<AddressedOrder> next(Instant now);
 
   // Starts nothing more, and tells every worker to end its trial and leave.
-  void stop(LeaveOrder how);
+  void stop(const LeaveOrder& how);
   void cancel(const TrialDef& trial);
   // Starts nothing more, and lets the running trials finish.
   void halt_for_changed_files();

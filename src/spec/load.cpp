@@ -82,10 +82,12 @@ class Loader {
     if (folder_) check_json_file(text);
     try {
       YamlNode root = parse_yaml(text);
-      if (root.is_null())
+      if (root.is_null()) {
         throw root.place.error("the spec is empty. 'onward init' writes one to start from.");
-      if (!root.is_map())
+      }
+      if (!root.is_map()) {
         throw root.place.error("a spec is a map of keys, starting with one like 'command: ./bench'.");
+      }
       return root;
     } catch (const Error& error) {
       throw explain_pasted_text(text, error);

@@ -49,8 +49,9 @@ std::map<std::string, std::string> WorkerWatch::collect(EventRecorder& recorder,
     for (const Report& report : reports) {
       const auto* leaving = std::get_if<LeavingReport>(&report);
       if (leaving && !leaving->fault.empty()) faults[name] = leaving->fault;
-      if (const auto* killed = std::get_if<KilledReport>(&report))
+      if (const auto* killed = std::get_if<KilledReport>(&report)) {
         dead[index] = {.explanation = killed->explanation};
+      }
     }
     const bool presumed_dead =
         (worker.leaving && worker.open.empty()) || now - watched.last_report_at > kHeartbeatTimeout;

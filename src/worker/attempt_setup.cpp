@@ -71,8 +71,9 @@ std::vector<Variable> AttemptRunner::variables_of_rank(const Setup& setup, uint3
     std::ranges::copy(slurm_rank_variables(rank, needs), std::back_inserter(variables));
   }
   // As torchrun does, this keeps the ranks from each starting a thread for every CPU.
-  if (needs.ranks > 1)
+  if (needs.ranks > 1) {
     std::ranges::copy(thread_limit(setup.task, needs.ranks_per_node()), std::back_inserter(variables));
+  }
   return variables;
 }
 
@@ -104,8 +105,9 @@ os::Environment AttemptRunner::shared_environment(const Task& task) const {
   environment.set("PWD", task.directory);
   environment.apply(gpu_variables(task.order.allocation));
   // A pod's limit on CPU time hides none of its node's CPUs, so libraries would start a thread for each.
-  if (task.order.allocation.needs.cpu_shares > 0 && inherited_.get(kPodVariable))
+  if (task.order.allocation.needs.cpu_shares > 0 && inherited_.get(kPodVariable)) {
     environment.apply(thread_limit(task, 1));
+  }
   return environment;
 }
 

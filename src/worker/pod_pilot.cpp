@@ -123,8 +123,9 @@ int serve_as_first_pod(const RunLayout& layout, const PodArguments& arguments, c
     // Once any process of a container was killed for memory, Kubernetes calls every later ending OOMKilled,
     // for which another trial would be blamed. A follower exits for the same reason.
     const bool may_have_lost_follower = arguments.nodes > 1 && result.cause == Cause::host_memory;
-    if (runner.has_had_oom_kill() || may_have_lost_follower || result.cause == Cause::scheduler)
+    if (runner.has_had_oom_kill() || may_have_lost_follower || result.cause == Cause::scheduler) {
       worker.leave();
+    }
     if (has_left_memory(task, result, shared_at_start)) worker.leave();
     return EndedReport{.result = std::move(result)};
   });

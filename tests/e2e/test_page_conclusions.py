@@ -106,6 +106,16 @@ def test_what_won_is_not_a_variant_that_the_baseline_has_overtaken(lab, viewer):
         expect(viewer.card("What won")).to_contain_text(text)
 
 
+def test_what_won_on_an_old_night_is_marked_although_each_night_has_its_commit(lab, viewer):
+    nights = [f"night-{night}.csv" for night in range(3)]
+    for night, name in enumerate(nights):
+        lab.write(name, f"commit,model,batch,time_s\nc{night},a,1,{1 + night}\nc{night},b,2,9\n")
+    viewer.report(*nights)
+    expect(viewer.card("What won")).to_contain_text("In night-2.csv, that cell has time_s 3.00 s")
+    notes = lab.onward("report", *nights).stderr
+    assert (notes.count("note: night-"), "Likewise 2 other files." in notes) == (1, True)
+
+
 def test_crashed_repeats_and_intervals_are_shown_as_they_are(lab, viewer):
     script = """
 if p["x"] == 1 and onward.seed() > 0: sys.exit("crashed")

@@ -40,7 +40,7 @@ class Simulation::SimulatedCoordinator::Config final : public BackendConfig {
     if (name == kubernetes::kBackendName) {
       const auto open = [&owner](const kubernetes::Scope&) {
         return std::make_unique<FakeKubectl>(owner.sim_.slurm_, owner.context_,
-                                             [&owner] { return &owner != &owner.sim_.coordinators_.back(); });
+                                             [&owner] { return owner.is_replaced; });
       };
       // Its pilots have other terms than Slurm's.
       return std::make_unique<kubernetes::KubernetesBackend>(
@@ -162,8 +162,9 @@ bool Simulation::SimulatedCoordinator::step() {
   if (last_epoch_among(disk_.list(run_.layout().journal_dir()), run_.layout()) == epoch()) {
     // The last event, RunEnded, is not synced.
     if (is_finished || journal_.is_synced()) sim_.durable_sequence_ = sequence_ - (is_finished ? 1 : 0);
-    if (is_finished && !has_left_jobs && !scheduler_.has_work_left() && scheduler_.left_pending() == 0)
+    if (is_finished && !has_left_jobs && !scheduler_.has_work_left() && scheduler_.left_pending() == 0) {
       sim_.is_done_ = true;
+    }
   }
   return !is_finished;
 }

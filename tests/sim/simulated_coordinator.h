@@ -23,6 +23,7 @@ class Simulation::SimulatedCoordinator {
   const State& state() const { return run_.state(); }
 
   Turns turns;
+  bool is_replaced = false;  // whether a later coordinator has started, even one that has since ended
 
  private:
   class LocalBackend;

@@ -102,6 +102,7 @@ void Simulation::start_coordinator() {
   try {
     std::list<SimulatedCoordinator> started;
     started.emplace_back(*this, host).turns.last = context_.now;
+    for (SimulatedCoordinator& frozen : coordinators_) frozen.is_replaced = true;
     coordinators_.splice(coordinators_.end(), started);
     user_.on_started();
   } catch (const Error& error) {

@@ -23,12 +23,14 @@ Wait explain_pod_wait(const ListedPod& pod, const LastEvent& event, bool exclude
         (excludes_nodes && contains(message, "node affinity") && !contains(message, "insufficient"));
     return {scheduling, is_error ? error : normal, pod.unscheduled.words()};
   }
-  if (!pod.has_container_status)
+  if (!pod.has_container_status) {
     return {container_start, silence, fmt::format("node {} does not start its pod", pod.node)};
+  }
   const bool has_event = event.object == pod.name;
   // The status keeps an old error for as long as the next pull lasts.
-  if (has_event && event.reason.name == "Pulling")
+  if (has_event && event.reason.name == "Pulling") {
     return {container_start, normal, event.reason.words(), pod.node, pod.name};
+  }
   if (!is_one_of(pod.waiting.name, "ContainerCreating PodInitializing") && !pod.waiting.empty()) {
     return {container_start, error, pod.waiting.words(), pod.node, pod.name};
   }

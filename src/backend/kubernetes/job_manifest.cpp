@@ -98,8 +98,9 @@ void add_resources(YamlNode& container, const Shape& shape, const std::string& g
   }
   if (shape.memory_mib > 0) amounts.push_back(fmt::format("memory: {}Mi", shape.memory_mib));
   if (shape.gpus > 0) amounts.push_back(fmt::format("{}: {}", json::quoted(gpu_resource), shape.gpus));
-  if (!amounts.empty())
+  if (!amounts.empty()) {
     add_to(container, "resources: {{requests: {{{0}}}, limits: {{{0}}}}}", join(amounts, ", "));
+  }
 }
 
 // A node may match any one of the terms, so each term must rule the nodes out.
@@ -190,8 +191,9 @@ YamlNode JobManifest::pod(const Shape& shape, const std::string& job, const std:
   merge_manifest(pod, settings_.pod);
   if (node_at(pod, {"spec", "initContainers"})) {
     for (YamlEntry& container : make_node_at(pod, {"spec", "initContainers"}).entries.edit()) {
-      if (!container.node.find("terminationMessagePolicy"))
+      if (!container.node.find("terminationMessagePolicy")) {
         add_to(container.node, "terminationMessagePolicy: FallbackToLogsOnError");
+      }
     }
   }
   // Onward finds its pods by these.
@@ -205,8 +207,9 @@ std::string JobManifest::text(const Shape& shape, const std::string& job, const 
   exclude_nodes(pod_template, excluded_nodes);
   YamlNode root = parse_manifest(
       fmt::format(kJob, job, shape.nodes > 1 ? fmt::format(kIndexed, shape.nodes) : "backoffLimit: 0"));
-  if (!settings_.namespace_name.empty())
+  if (!settings_.namespace_name.empty()) {
     add_to(root, "metadata: {{namespace: \"{}\"}}", settings_.namespace_name);
+  }
   // Kueue looks for the name of its queue among the Job's own labels.
   make_node_at(root, {"metadata", "labels"}) = make_node_at(pod_template, {"metadata", "labels"});
   make_node_at(root, {"spec", "template"}) = std::move(pod_template);

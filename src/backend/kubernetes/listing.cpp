@@ -31,8 +31,9 @@ ListedPod read_pod_status(const JsonPath& item) {
                 .unscheduled = condition_of(status, "PodScheduled", "False"),
                 .has_container_status = status["containerStatuses"].exists(),
                 .disruption = condition_of(status, "DisruptionTarget", "True")};
-  if (metadata["deletionTimestamp"].exists())
+  if (metadata["deletionTimestamp"].exists()) {
     pod.deletion_grace_s = metadata["deletionGracePeriodSeconds"].integer();
+  }
   // A node that rejects or evicts a pod says why here.
   if (status["reason"].exists()) pod.disruption = reason_in(status);
 
@@ -43,8 +44,9 @@ ListedPod read_pod_status(const JsonPath& item) {
   pod.has_ended = terminated.exists() || is_one_of(status["phase"].text(), "Failed Succeeded");
   for (const JsonPath& container : status["initContainerStatuses"].items()) {
     const JsonPath state = container["state"];
-    if (pod.waiting.message.empty() && state["waiting"]["message"].exists())
+    if (pod.waiting.message.empty() && state["waiting"]["message"].exists()) {
       pod.waiting = reason_in(state["waiting"]);
+    }
     pod.is_initializing = pod.is_initializing || state["running"].exists();
     if (terminated.exists() || state["terminated"]["exitCode"].integer() == 0) continue;
     terminated = state["terminated"];

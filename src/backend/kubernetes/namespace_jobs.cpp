@@ -40,8 +40,9 @@ void NamespaceJobs::list_soon(Instant now) {
 }
 
 void NamespaceJobs::poll(Instant now) {
-  if (const Answer* answer = on_answer_ ? kubectl_->answer() : nullptr)
+  if (const Answer* answer = on_answer_ ? kubectl_->answer() : nullptr) {
     std::exchange(on_answer_, nullptr)(*answer, now);
+  }
   for (auto& [name, job] : jobs_) {
     const WorkerState& worker = worker_of(job);
     has_started_any_ = has_started_any_ || (job.is_own && !worker.added.is_queued());
@@ -91,8 +92,9 @@ bool NamespaceJobs::start_deletion(Instant now) {
   if (names.empty() && stuck_pods.empty()) return false;
   for (const std::string& name : names) {
     Job& job = jobs_.at(name);
-    if (!job.deleted_at && worker_of(job).added.is_queued() && !job.ending)
+    if (!job.deleted_at && worker_of(job).added.is_queued() && !job.ending) {
       print_(fmt::format("Deleting Job {}, which has not started.", name));
+    }
     job.deleted_at = job.deleted_at.value_or(now);
   }
   names.empty() ? kubectl_->force_delete_pods(stuck_pods) : kubectl_->delete_jobs(names);
@@ -220,8 +222,9 @@ void NamespaceJobs::pass_ending_on(Job& job, const JobWithPods& listed, const Wo
   const WorkerState& worker = worker_of(job);
   if (worker.gone || (worker.leaving && worker.open.empty())) return;
   LeaveOrder order{.preempted = true, .cause = cause};
-  for (uint32_t index = 1; index < nodes_of(job); ++index)
+  for (uint32_t index = 1; index < nodes_of(job); ++index) {
     order.has_lost_node |= !has_live_pod(listed, index);
+  }
   // A drain may allow less time than the manifest asks for, and so may a node that is short of something.
   order.hurry = std::ranges::any_of(listed.pods, [&](const ListedPod& pod) {
     return pod.deletion_grace_s ? std::chrono::seconds(*pod.deletion_grace_s) < limits_.grace_period

@@ -24,8 +24,9 @@ bool NamespaceJobs::start_creation(Instant now) {
   // The one that was tried longest ago goes first, so that one that keeps failing holds up no other.
   std::optional<std::string> chosen;
   for (const auto& [name, job] : jobs_) {
-    if (!job.is_own || job.was_created || !is_starting(job) || (is_gathering_nodes && nodes_of(job) > 1))
+    if (!job.is_own || job.was_created || !is_starting(job) || (is_gathering_nodes && nodes_of(job) > 1)) {
       continue;
+    }
     if (!chosen || job.creation_tried_at < jobs_.at(*chosen).creation_tried_at) chosen = name;
   }
   if (!chosen || now < next_creation_) return false;

@@ -42,8 +42,9 @@ void read_volumes(Settings& settings, const YamlNode& list) {
 }
 
 void refuse_key(const YamlNode& map, std::string_view key, std::string_view why) {
-  if (const YamlNode* value = map.find(key))
+  if (const YamlNode* value = map.find(key)) {
     throw value->place.error(fmt::format("{} cannot be set: {}.", key, why));
+  }
 }
 
 void read_pod(Settings& settings, const YamlNode& node) {
@@ -69,8 +70,9 @@ void read_pod(Settings& settings, const YamlNode& node) {
                       container.place.label(), name->text));
       continue;
     }
-    for (const char* key : {"command", "args"})
+    for (const char* key : {"command", "args"}) {
       refuse_key(container, key, "the pod runs Onward's worker, which runs 'command'");
+    }
     set_key(container, "name", Value::text(kContainerName), container.place);
   }
 }
@@ -123,8 +125,9 @@ Settings read_settings(const YamlNode& node) {
     }
   }
   settings_keys().read_section(node, kBackendName, settings);
-  if (contains(settings.image, "{{"))
+  if (contains(settings.image, "{{")) {
     throw node.find("image")->place.error("a run has one image, so it cannot have a placeholder.");
+  }
   return settings;
 }
 

@@ -9,8 +9,9 @@ std::vector<const WorkerAdded*> first_worker_of_each_job(const RunFolder& run, s
   std::set<std::string> tokens;
   for (const auto& [name, index] : run.state().live_workers()) {
     const WorkerAdded& worker = run.state().workers()[index].added;
-    if (worker.backend_name() != backend || is_copy_of(run.files(), run.layout(), worker.as_pilot().folder))
+    if (worker.backend_name() != backend || is_copy_of(run.files(), run.layout(), worker.as_pilot().folder)) {
       continue;
+    }
     if (tokens.insert(worker.as_pilot().token).second) workers.push_back(&worker);
   }
   return workers;

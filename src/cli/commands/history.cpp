@@ -11,15 +11,6 @@
 namespace onward {
 namespace {
 
-// Folds the lines that say the same of several files, as "FILE: TEXT", into the first of them.
-Strings folded_by_file(const Strings& lines) {
-  Warnings kinds;
-  for (const std::string& line : lines) {
-    kinds.add(line.substr(contains(line, ": ") ? line.find(": ") : 0), line);
-  }
-  return kinds.lines("other file");
-}
-
 std::string series_as_json(const History& history, const HistorySeries& series) {
   std::string text;
   json::Writer out(text);

@@ -36,8 +36,9 @@ Value plan_as_value(const RunPlan& plan, const PlanPreview& preview) {
   const SelectionCounts& found = preview.counts;
   Strings scripts;
   Strings manifests;
-  for (const auto& [shape, text] : preview.scripts)
+  for (const auto& [shape, text] : preview.scripts) {
     (plan.backend->submits_manifests ? manifests : scripts).push_back(text);
+  }
   std::vector<Value> trials;
   for (const auto& [trial, why, argv, before, after, service] : preview.launches) {
     Fields fields = fields_of(trial);
