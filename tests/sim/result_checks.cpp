@@ -95,7 +95,9 @@ void check_search(const FinishedRun& run, const Search& search) {
   const std::span<const Suggested> expected = fresh.state().suggestions(study.key());
   const std::span<const Suggested> points = run.state.suggestions(study.key());
   check(points.size() >= search.trials, "a search drew {} of its {} points", points.size(), search.trials);
-  for (size_t i = 0; i < expected.size(); ++i) {
+  // Results from before an edit take the place of as many random points.
+  const size_t earlier = Study::all_of(scenario_of(run.spec), run.state).front().outside_trials().size();
+  for (size_t i = 0; i + earlier < expected.size(); ++i) {
     check(points[i].space != expected[i].space || points[i].drawn == expected[i].drawn,
           "point {} of a search is not the one that its seed gives", i);
   }
