@@ -40,17 +40,12 @@ void Disk::lose_power() {
     *file = {file->is_folder, bytes, bytes.size()};
   }
   names_ = durable_names_ = kept;
-  known_missing_.clear();
 }
 
 void Disk::lose_host(int host) {
   for (const auto& [path, file] : names_) {
     if (file->writer == host && context_.now < file->sent_by) file->bytes.resize(file->sent);
   }
-}
-
-void Disk::expire_cache(int host) {
-  std::erase_if(known_missing_, [&](const auto& entry) { return entry.first.first == host; });
 }
 
 class Mount::Handle final : public os::AppendFile {
@@ -102,16 +97,10 @@ void Mount::write(Disk::File& file, std::string_view bytes) {
 
 Disk::File* Mount::find(const std::string& path) {
   const auto found = disk_.names_.find(path);
-  if (disk_.max_lag > Duration()) {
-    const auto missed = disk_.known_missing_.find({host_, path});
-    if (missed != disk_.known_missing_.end() && disk_.context_.now < missed->second) return nullptr;
-    if (found == disk_.names_.end()) disk_.known_missing_[{host_, path}] = disk_.context_.now + disk_.max_lag;
-  }
   return found == disk_.names_.end() ? nullptr : found->second.get();
 }
 
 std::shared_ptr<Disk::File> Mount::create(const std::string& path, bool is_folder) {
-  disk_.known_missing_.erase({host_, path});
   if (!disk_.names_.contains(path)) begin_change();
   if (const auto found = disk_.names_.find(path); found != disk_.names_.end()) return found->second;
   if (disk_.is_full || !disk_.names_.contains(parent_of(path))) throw cannot_go_on("cannot create {}.", path);
@@ -155,10 +144,7 @@ std::optional<os::FileInfo> Mount::inspect(const std::string& path) {
 // To open a folder is to learn that it has changed.
 Strings Mount::list(const std::string& folder) {
   Strings names;
-  for (const std::string& path : children_in(disk_.names_, folder)) {
-    names.push_back(file_name_of(path));
-    disk_.known_missing_.erase({host_, path});
-  }
+  for (const std::string& path : children_in(disk_.names_, folder)) names.push_back(file_name_of(path));
   return names;
 }
 
@@ -182,12 +168,12 @@ bool Mount::publish(const std::string& draft, const std::string& path) {
   // See the exceptions in docs/reliability.md.
   begin_change(false);
   if (!disk_.names_.contains(draft)) throw cannot_go_on("cannot link {}: it is missing.", draft);
-  disk_.known_missing_.erase({host_, path});
   return disk_.names_.emplace(path, disk_.names_.extract(draft).mapped()).second;
 }
 
 void Mount::remove(const std::string& path) {
   begin_change();
+  if (!list(path).empty()) throw cannot_go_on("cannot remove {}: Directory not empty.", path);
   disk_.names_.erase(path);
 }
 

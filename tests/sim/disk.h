@@ -21,12 +21,10 @@ class Disk {
   void lose_power();
   // Drops the writes that a host has not yet sent to the server.
   void lose_host(int host);
-  // Makes a host forget which files it has found missing.
-  void expire_cache(int host);
 
   bool is_full = false;
   size_t sync_failure_odds = 0;
-  Duration max_lag{};  // until another host sees a write to a file that is still open, or a new name
+  Duration max_lag{};  // until another host sees a write to a file that is still open
   // It is called before each change, and may let other processes run, as if the caller froze there. If it
   // returns true, the caller dies in the middle of the change.
   std::function<bool(bool may_freeze)> before_write = [](bool) { return false; };
@@ -48,7 +46,6 @@ class Disk {
   Context& context_;
   Names names_{{"/", std::make_shared<File>(File{true})}};
   Names durable_names_ = names_;
-  std::map<std::pair<int, std::string>, Instant> known_missing_;  // by host
 };
 
 // The disk as one host sees it. The disk must outlive it.

@@ -96,8 +96,6 @@ void Simulation::tick() {
 void Simulation::start_coordinator() {
   // A frozen coordinator is replaced only from another host, which cannot see that it is alive.
   const int host = coordinators_.empty() ? (context_.one_in(4) ? 1 : 0) : 2 + static_cast<int>(starts_ % 7);
-  // It has waited a minute for the last owner, which is longer than any host's cache lasts.
-  disk_.expire_cache(host);
   context_.trace("a coordinator starts on host {}", host);
   try {
     std::list<SimulatedCoordinator> started;

@@ -67,7 +67,15 @@ std::optional<std::string> KubernetesBackend::close() {
     if (auto message = jobs.describe_left_behind()) messages.push_back(std::move(*message));
   }
   if (!messages.empty()) return join(messages, "\n");
-  remove_leftovers(run_.files(), run_.layout().kubernetes_dir());
+  // A coordinator that was frozen and replaced must leave the files of its successor's pods alone.
+  std::set<std::string> known;
+  for (const WorkerState& worker : run_.state().workers()) known.insert(worker.added.worker);
+  const auto is_of_successor = [&](const std::string& name) {
+    return !known.contains(name) && run_.files().is_folder(run_.layout().pods_dir(name));
+  };
+  const std::string folder = run_.layout().kubernetes_dir();
+  if (std::ranges::none_of(run_.files().list(folder), is_of_successor))
+    remove_leftovers(run_.files(), folder);
   return std::nullopt;
 }
 
