@@ -164,13 +164,17 @@ def test_a_service_that_dies_fails_its_trial_and_starts_again(lab):
 
 @pytest.mark.parametrize("key", ["preload", "reuse"])
 def test_a_warm_start_imports_once_for_all_trials(lab, key):
-    lab.write("modules/heavy.py", 'print("imported", file=open("imports", "a"))')
+    lab.write("site-packages/heavy.py", 'print("imported", file=open("imports", "a"))')
     trials = "onward.trials()" if key == "reuse" else "[None]"
     lab.write("bench.py", f"import heavy, onward\nfor trial in {trials}:\n    onward.report(y=1)")
     lab.spec(
         command=[sys.executable, "bench.py"],
         # A pod gets the package with no help.
-        env={"PYTHONPATH": "modules" if "kubernetes" in lab.base else f"modules:{lab.env['PYTHONPATH']}"},
+        env={
+            "PYTHONPATH": "site-packages"
+            if "kubernetes" in lab.base
+            else f"site-packages:{lab.env['PYTHONPATH']}"
+        },
         matrix={"x": [1, 2, 3]},
         parallel=1,
         **{key: ["heavy"] if key == "preload" else True},

@@ -18,6 +18,16 @@ USERS_SCRIPT = """
     print("latency: 1.5")
     print('{"step": 1, "loss": 0.5, "latency_ms": 2, "memory_gb": 9}', file=open(os.environ["ONWARD_METRICS"], "a"))
     """
+USERS_TRAINING = """
+    import onward
+    for step in range(onward.start_step() + 10, onward.total_steps(10) + 1, 10):
+        onward.report(step=step, loss=1 / step)
+        if step % 100 == 0:
+            with onward.checkpoint(step) as folder:
+                (folder / "weights").write_text("1")
+            if onward.should_stop(step):
+                break
+    """
 README_SPEC = block("yaml", "README: A spec")
 
 # The shell blocks that the last three tests here leave to others.
@@ -114,6 +124,8 @@ def test_a_spec_runs(user, spec):
     user.spec(spec.text + ("" if keys.keys() & {"command", "pytest"} else rest))
     if "reuse" in keys:
         user.write("bench.py", block("python", "warm: `reuse`"))
+    if spec.page == "early-stopping":
+        user.write("train.py", USERS_TRAINING)
     if "pytest" in keys:
         user.write("bin/python", f'#!/bin/sh\nexec {sys.executable} "$@"', executable=True)
         user.write("benchmarks/test_a.py", "def test_matmul(): ...")
@@ -126,7 +138,7 @@ def test_a_spec_runs(user, spec):
         return
     fitted = ["--set", "resources={cpus: 1, memory: 1G, nodes: 1, ranks: 1}"] if "resources" in keys else []
     user.run("--backend", "local", "--limit", "2", *fitted)
-    assert set(user.statuses()) - {"pending", "skipped"} == {"ok"}
+    assert set(user.statuses()) - {"pending", "skipped", "stopped"} == {"ok"}
 
 
 @pytest.mark.parametrize(

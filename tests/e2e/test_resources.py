@@ -220,7 +220,7 @@ def test_doctor_says_what_it_found_and_what_follows(lab):
     assert lab.snapshot() == before
     assert [check["topic"] for check in report["checks"]] == [
         *["cpus", "memory", "cgroups", "gpus", "file system", "/dev/shm", "limits", "limits", "shell"],
-        "slurm",
+        *["slurm", "sharing"],
     ]
     text = lab.onward("doctor").stdout
     assert "libnvidia-ml.so.1 is not installed" in text
