@@ -74,8 +74,9 @@ std::optional<std::string> KubernetesBackend::close() {
     return !known.contains(name) && run_.files().is_folder(run_.layout().pods_dir(name));
   };
   const std::string folder = run_.layout().kubernetes_dir();
-  if (std::ranges::none_of(run_.files().list(folder), is_of_successor))
+  if (std::ranges::none_of(run_.files().list(folder), is_of_successor)) {
     remove_leftovers(run_.files(), folder);
+  }
   return std::nullopt;
 }
 
