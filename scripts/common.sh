@@ -100,32 +100,31 @@ need_torch() {
   touch "$cached/installed"
 }
 
+# Installs packages from conda-forge into the folder $1, unless the cache has them.
+need_conda_packages() {
+  local cached
+  link_to_cache "$1" "${*:2}"
+  [[ ! -e $cached/installed ]] || return 0
+  echo "Installing into $1" >&2
+  rm -rf "$cached"
+  micromamba create --quiet --yes --prefix "$cached" --channel conda-forge "${@:2}" >/dev/null
+  touch "$cached/installed"
+}
+
 # Puts Apptainer in build/apptainer. Debian 12 has no package of it.
 need_apptainer() {
-  local cached package=apptainer=1.4
   command -v micromamba >/dev/null || return 0
-  link_to_cache build/apptainer "$package"
-  [[ ! -e $cached/installed ]] || return 0
-  echo "Installing into build/apptainer" >&2
-  rm -rf "$cached"
-  micromamba create --quiet --yes --prefix "$cached" --channel conda-forge "$package" >/dev/null
-  touch "$cached/installed"
+  need_conda_packages build/apptainer apptainer=1.4
 }
 
 # Installs a container runtime, and puts Kubernetes and etcd in build/kubernetes. Debian has no package of its servers.
 need_kubernetes() {
-  local cached packages=(kubernetes-server=1.34 kubernetes-client=1.34 etcd)
   command -v micromamba >/dev/null || return 0
   # A machine that has Docker may have these two under other package names.
   command -v containerd >/dev/null || need_packages containerd
   command -v runc >/dev/null || need_packages runc
   need_packages busybox-static containernetworking-plugins iproute2 openssl
-  link_to_cache build/kubernetes "${packages[*]}"
-  [[ ! -e $cached/installed ]] || return 0
-  echo "Installing into build/kubernetes" >&2
-  rm -rf "$cached"
-  micromamba create --quiet --yes --prefix "$cached" --channel conda-forge "${packages[@]}" >/dev/null
-  touch "$cached/installed"
+  need_conda_packages build/kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd
 }
 
 # Builds the wheel into build/wheels. Its compiler and the depth of its build folder are those of build/,
