@@ -218,7 +218,8 @@ def test_a_bad_member_that_is_always_ahead_is_replaced(lab):
     for count, name in enumerate(["50-1", "1-2", "50-2"], 1):
         wait_for(lambda count=count: len(lab.journal("marked")) == count)
         (lab.folder / f"closed-{name}").unlink()
-    wait_for(lambda: lab.journal("exploited"))
+    # The gates stay closed until the member has paused. One that finishes first keeps its own result.
+    wait_for(lambda: lab.journal("ended"))
     for gate in lab.folder.glob("closed-*"):
         gate.unlink()
     assert coordinator.wait() == 0
