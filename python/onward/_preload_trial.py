@@ -104,6 +104,8 @@ def run_and_exit(arguments: list[str], late_imports: int, packages: set[str]) ->
     It writes to the pipe `late_imports` which further modules of `packages` the script has imported.
     """
     preloaded = set(sys.modules)
+    # The spec may list a module of the user's own, which is not preloaded and must stay so.
+    packages = packages & preloaded
     pid = os.getpid()
     code = 0
     try:

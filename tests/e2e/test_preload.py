@@ -139,6 +139,14 @@ def test_the_users_own_modules_and_an_upgraded_library_are_never_stale(lab):
     assert [text.splitlines()[0] for text in lab.outputs()] == ["1 0", "22 0", "22 1"]
 
 
+def test_a_listed_module_of_the_users_own_is_imported_by_each_trial(lab):
+    lab.write("helper.py", "import heavy, sys\nX = sys.argv[1:]\n")
+    lab.write("a.py", "import helper; print(*helper.X)")
+    lab.spec(command=[sys.executable, "a.py", "{{x}}"], matrix={"x": [1, 2, 3]}, preload=["helper"])
+    lab.run()
+    assert ([text.split()[0] for text in lab.outputs()], imports(lab)) == (["1", "2", "3"], 1)
+
+
 def test_settings_that_the_script_makes_before_its_import_take_effect(lab):
     lab.write("vendored/site-packages/heavy.py", "import os\nMODE = 'vendored ' + os.environ['HEAVY_MODE']")
     lab.write(
