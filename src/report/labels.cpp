@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "analysis/statistics.h"
 #include "base/unicode.h"
 
@@ -37,7 +39,10 @@ Strings by_interest(Strings metrics) {
   return metrics;
 }
 
-std::string describe_change(double change) { return fmt::format("{:+.1f}%", 100 * change); }
+std::string describe_change(double change) {
+  if (std::isinf(change)) return change > 0 ? "up from 0" : "down from 0";
+  return fmt::format("{:+.1f}%", 100 * change);
+}
 
 std::string describe_overall(const OverallChange& overall) {
   const std::string subject = fmt::format("Geometric mean of {}{}{}", overall.objective.metric,

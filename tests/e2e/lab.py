@@ -97,6 +97,7 @@ class Lab:
         devices = [f"{runtime}_VISIBLE_DEVICES" for runtime in ("CUDA", "HIP", "ROCR")]
         for name in (*devices, "ZE_AFFINITY_MASK", "SLURM_JOB_ID"):
             self.env.pop(name, None)
+        self.binary = ONWARD
         self.prefix = []
         self.base = {}  # keys for every spec
         self.started = []
@@ -155,12 +156,20 @@ class Lab:
         self.git("commit", "--allow-empty", "--message", message)
         return self.git("rev-parse", "HEAD")
 
+    def pretend_boot(self, boot_id):
+        """Until `prefix` is reset, Onward sees this boot id, as on another host of the same name."""
+        script = 'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"'
+        path = self.write(f"boot-{boot_id}", boot_id + "\n")
+        self.prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(path)]
+        if subprocess.run([*self.prefix, "true"], check=False).returncode != 0:
+            cannot_run("no mount namespace can be made")
+
     def open_gate(self, x=None):
         self.write("go" if x is None else f"go-{x}", "")
 
     def onward(self, *arguments, code=0, text=True, **options):
         result = subprocess.run(
-            [*self.prefix, ONWARD, *map(str, arguments)],
+            [*self.prefix, self.binary, *map(str, arguments)],
             **{"cwd": self.folder, "env": self.env, "stdin": subprocess.DEVNULL, **APART, **options},
             capture_output=True,
             text=text,
@@ -184,7 +193,7 @@ class Lab:
         """Starts in the background, and waits until that many trials have signed."""
         with open(self.folder / "background.log", "ab") as log:
             process = psutil.Popen(
-                [*self.prefix, ONWARD, *command, *flags],
+                [*self.prefix, self.binary, *command, *flags],
                 **{
                     "stdin": subprocess.DEVNULL,
                     "stdout": log,

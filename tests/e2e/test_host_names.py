@@ -1,22 +1,16 @@
 """Another host with this one's name, and this host after a restart. Both have another boot id."""
 
 import os
-import subprocess
 
 import pytest
-from lab import GATED, cannot_run
+from lab import GATED
 
 
 @pytest.fixture
 def coordinator(lab):
     """It runs a trial under this host's name and another boot id."""
-    boot_id = lab.write("boot_id", "00000000-0000-4000-8000-000000000001\n")
-    script = 'mount --bind "$0" /proc/sys/kernel/random/boot_id && exec "$@"'
-    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(boot_id)]
-    if subprocess.run([*prefix, "true"], check=False).returncode != 0:
-        cannot_run("no mount namespace can be made")
+    lab.pretend_boot("00000000-0000-4000-8000-000000000001")
     lab.spec(command=GATED, params={"x": 1})
-    lab.prefix = prefix
     process = lab.start(launched=1)
     lab.prefix = []
     return process

@@ -71,6 +71,18 @@ def test_a_mean_over_some_workloads_and_an_older_variant_are_marked(lab, viewer)
     assert [label[-5:] for label in history["ticks"]["x"]] == ["1.csv", "2.csv", "3.csv"]
 
 
+def test_the_overview_gives_each_warning_once(lab, viewer):
+    rows = [
+        f"{m},{backend},{t}" for m in "ab" for backend in ("eager", "fused") for t in (10, 11, 10, 11, 10, 99)
+    ]
+    lab.write("times.csv", "\n".join(["model,backend,time_s", *rows, ""]))
+    viewer.report("times.csv")
+    expect(viewer.card("Speedup in time_s over backend=eager")).to_be_visible()
+    assert viewer.page.locator("main").inner_text().count("has an outlier") == 1
+    viewer.go("Speedups")
+    expect(viewer.card("Speedup in time_s over backend=eager")).to_contain_text("has an outlier")
+
+
 def test_report_and_speedup_point_out_each_others_metric_and_share_key(lab, viewer):
     script = "onward.report(latency_s=p['batch'] * {'eager': 2, 'fused': 1}[p['backend']])"
     matrix = {"model": ["a", "b"], "batch": [1, 2], "backend": ["eager", "fused"]}
@@ -154,6 +166,7 @@ def test_a_comparison_gives_no_all_clear_for_what_has_not_run_and_draws_a_rise_f
     lab.run("--dir", "new", "--limit", 2, code=None)
     viewer.report("new", "--against", "old")
     expect(against).to_contain_text("The worst: x=1, errors up from 0")
+    assert "up from 0" in lab.onward("compare", "old", "new", code=1).stdout
     viewer.go("Comparison")
     assert viewer.column("change", "Changes")[:2] == ["up from 0", "+200.0%"]
     (bars,) = viewer.chart("The largest changes")["datasets"]

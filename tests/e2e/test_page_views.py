@@ -1,6 +1,7 @@
 """The page's views of parallel coordinates, services, two trials and hardware, and what it saves."""
 
 import base64
+import re
 import subprocess
 
 import pytest
@@ -179,7 +180,8 @@ def test_several_hosts_with_different_gpus_stay_apart(lab, viewer, gpus):
         assert sorted(p["y"] for points in drawn for p in points) == sorted(row[column] for row in sampled)
 
 
-def test_each_node_of_a_trial_has_its_own_line_of_telemetry(lab, viewer, on_slurm):
+def test_each_node_of_a_trial_has_its_own_line_of_telemetry(lab, viewer, on_slurm, gpus):
+    gpus.install(H100, H100)
     # The second node holds 64 MiB more, and each waits until it has been sampled twice since.
     script = """
 import glob, os, time
@@ -191,13 +193,30 @@ def samples():
 before = samples()
 while samples() < before + 2: time.sleep(0.02)
 """
-    reporting(lab, script, resources={"nodes": 2}, telemetry={"interval": "50ms"})
+    reporting(lab, script, resources={"nodes": 2, "gpus": 2}, telemetry={"interval": "50ms"})
     lab.run()
     viewer.report("spec.yaml")
     viewer.go("Resources")
     query = "select max(rss_bytes) as peak from telemetry group by node order by node"
     peaks = [row["peak"] for row in lab.json("sql", "spec.yaml", query)]
     assert peaks[1] > peaks[0] + 2**25
-    assert [max(p["y"] for p in points) for points in viewer.chart("Memory by")["datasets"]] == peaks
-    assert viewer.point("Memory by", 1, 0)["tip"][0].endswith("node 1")
-    assert viewer.page.locator(".legend li").all_inner_texts() == ["node 0", "node 1"]
+    memory = re.compile("^Memory by")
+    assert [max(p["y"] for p in points) for points in viewer.chart(memory)["datasets"]] == peaks
+    assert viewer.point(memory, 1, 0)["tip"][0].endswith("node 1")
+    gpu_lines = [f"node {node}, GPU {gpu}" for node in (0, 1) for gpu in (0, 1)]
+    assert sorted(viewer.page.locator(".legend li").all_inner_texts()) == sorted(
+        ["node 0", "node 1", *gpu_lines]
+    )
+    for line, name in enumerate(gpu_lines):
+        assert viewer.point("GPU memory", line, 0)["tip"][0].endswith(name)
+
+
+def test_hosts_that_share_a_name_have_their_own_lanes(lab, viewer):
+    lab.spec(command="true", matrix={"x": [1, 2]})
+    for x in (1, 2):
+        lab.pretend_boot(f"{x}0000000-0000-4000-8000-000000000001")
+        lab.run("--where", f"x = {x}")
+    viewer.report("spec.yaml")
+    viewer.go("Timeline")
+    host = lab.results()[0]["host"]
+    assert viewer.chart("Attempts on slots")["ticks"]["y"] == [f"{host} (boot {x}0000000)" for x in (1, 2)]

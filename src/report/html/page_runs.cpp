@@ -55,13 +55,14 @@ void write_span(const ReportData& report, const Row& row, const Span& span, json
 }
 
 void write_spans(const ReportData& report, json::Writer& out) {
+  std::map<const State*, Timeline> timelines;
   out.key("spans").begin_array();
   for (const Row& row : report.data.rows) {
     const Trial* trial = report.trial_of(row);
     if (!trial) continue;
-    for (const Span& span : spans_of(report.run_of(row)->state(), *trial, report.time)) {
-      write_span(report, row, span, out);
-    }
+    const State& state = report.run_of(row)->state();
+    const Timeline& timeline = timelines.try_emplace(&state, state).first->second;
+    for (const Span& span : timeline.spans_of(*trial, report.time)) write_span(report, row, span, out);
   }
   out.end_array();
 }

@@ -121,6 +121,16 @@ function runningCard({ overview, trials, axes }) {
 }
 
 /**
+ * Returns the speedup without the warnings that another card shows.
+ * @param {Speedup} speedup
+ * @param {string[]} shown
+ */
+const withoutWarnings = (speedup, shown) => ({
+  ...speedup,
+  warnings: speedup.warnings.filter((warning) => !shown.includes(warning)),
+});
+
+/**
  * Returns the figure that is most informative for this kind of run.
  * @param {Page} page
  */
@@ -135,7 +145,7 @@ function mainFigure(page) {
   if (axes.length > 1 && !(hasCurves && cells.length > 256)) {
     const beside =
       overview.speedups.length > 0
-        ? speedupCard(page.report, overview.speedups[0], 24)
+        ? speedupCard(page.report, withoutWarnings(overview.speedups[0], overview.notes), 24)
         : hasCurves && topCurvesCard(page, 1);
     return h(isHeatMapNarrow(page) ? "div.pair" : "div.stack", {}, heatMapCard(page), beside);
   }
