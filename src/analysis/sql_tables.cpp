@@ -99,10 +99,9 @@ class DetailTables {
 
  private:
   void add_telemetry(const RunFolder& run, const Attempt& attempt, Fields owner) const {
-    const ResourceRequest& needs = attempt.allocation().needs;
-    for (uint32_t node = 0; node < needs.nodes(); ++node) {
-      set_field(owner, "node", Value::count(node));
-      const AttemptFiles files = run.files_of(attempt).rank(node * needs.ranks_per_node());
+    uint32_t node = 0;
+    for (const AttemptFiles& files : run.files_of_nodes(attempt)) {
+      set_field(owner, "node", Value::count(node++));
       for (const std::string& path : {files.telemetry_file(), files.gpu_telemetry_file()}) {
         for_each_line(run.files(), path, [&](const FileLine& line) {
           if (const Fields sample = unpack_params(line.text); !sample.empty()) {

@@ -11,23 +11,12 @@ constexpr size_t kMaxSuperseded = 20;
 
 bool has_step(const Series::Point& point) { return std::isfinite(point.step); }
 
-// Returns the files of each node of an attempt, which are those of the node's first rank.
-std::vector<AttemptFiles> files_of_nodes(const RunFolder& run, const Attempt& attempt) {
-  const ResourceRequest& needs = attempt.allocation().needs;
-  std::vector<AttemptFiles> files;
-  files.reserve(needs.nodes());
-  for (uint32_t node = 0; node < needs.nodes(); ++node) {
-    files.push_back(run.files_of(attempt).rank(node * needs.ranks_per_node()));
-  }
-  return files;
-}
-
 class UsageReader {
  public:
   explicit UsageReader(const RunFolder& run) : run_(run) {}
 
   void add(const Attempt& attempt) {
-    const std::vector<AttemptFiles> nodes = files_of_nodes(run_, attempt);
+    const std::vector<AttemptFiles> nodes = run_.files_of_nodes(attempt);
     for (uint32_t node = 0; node < nodes.size(); ++node) {
       node_ = nodes.size() > 1 ? std::optional(node) : std::nullopt;
       add_node(attempt, nodes[node]);
@@ -132,7 +121,7 @@ std::vector<Trace> usage_of(const RunFolder& run, const Trial& trial) {
 
 bool has_usage(const RunFolder& run, const Trial& trial) {
   return std::ranges::any_of(present_attempts(trial), [&](const Attempt& attempt) {
-    return std::ranges::any_of(files_of_nodes(run, attempt), [&](const AttemptFiles& files) {
+    return std::ranges::any_of(run.files_of_nodes(attempt), [&](const AttemptFiles& files) {
       return run.files().size(files.telemetry_file()) ||
              (!attempt.allocation().gpus.empty() && run.files().size(files.gpu_telemetry_file()));
     });

@@ -20,6 +20,9 @@ constexpr uint64_t kMiB = 1024 * kKiB;
 
 constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 constexpr double to_seconds(Timestamp time) { return to_seconds(time.time_since_epoch()); }
+constexpr int64_t seconds_rounded_up(Duration duration) {
+  return std::chrono::ceil<std::chrono::seconds>(duration).count();
+}
 
 // Returns the first tick after `now` of a periodic timer that ticked at `last`. It does not drift, and skips
 // the ticks that were missed.

@@ -22,7 +22,7 @@ bool is_missing() { return errno == ENOENT || errno == ENOTDIR; }
 
 // An NFS client remembers a file's size, and which names a folder has and lacks, for up to a minute. This
 // function has it ask the server about `path`. For a folder that has changed, it then forgets the names.
-bool stat_anew(const std::string& path, int flags, struct statx& status) {
+bool stat_uncached(const std::string& path, int flags, struct statx& status) {
   if (statx(AT_FDCWD, path.c_str(), flags | AT_NO_AUTOMOUNT | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS,
             &status) == 0) {
     return true;
@@ -45,13 +45,13 @@ bool stat_anew(const std::string& path, int flags, struct statx& status) {
 void refresh_folder_of(const std::string& path) {
   const std::string folder = parent_of(path);
   struct statx ignored {};
-  if (folder != path && !stat_anew(folder, 0, ignored) && errno == ENOENT) refresh_folder_of(folder);
+  if (folder != path && !stat_uncached(folder, 0, ignored) && errno == ENOENT) refresh_folder_of(folder);
 }
 
 // Calls `find`, which returns false and sets errno if it fails. That a file is missing is believed only if it
 // still is after a refresh.
 template <class Find>
-bool find_anew(const std::string& path, Find find) {
+bool find_uncached(const std::string& path, Find find) {
   if (find()) return true;
   if (errno != ENOENT) return false;
   refresh_folder_of(path);
@@ -60,8 +60,8 @@ bool find_anew(const std::string& path, Find find) {
 
 std::optional<struct statx> status_of(const std::string& path, int flags = 0) {
   struct statx status {};
-  return find_anew(path, [&] { return stat_anew(path, flags, status); }) ? std::optional(status)
-                                                                         : std::nullopt;
+  return find_uncached(path, [&] { return stat_uncached(path, flags, status); }) ? std::optional(status)
+                                                                                 : std::nullopt;
 }
 
 // An open file goes stale when another host of NFS deletes or replaces it. A new start finds out which it
@@ -109,7 +109,7 @@ class DiskFile final : public AppendFile {
 std::optional<std::string> read_file(const std::string& path, uint64_t offset, size_t most) {
   // O_NONBLOCK keeps a named pipe, left where a file should be, from hanging the caller.
   Fd file;
-  find_anew(path, [&] {
+  find_uncached(path, [&] {
     file = Fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     return static_cast<bool>(file);
   });
@@ -134,7 +134,7 @@ std::optional<std::string> read_file(const std::string& path, uint64_t offset, s
 
 Strings list_folder(const std::string& folder) {
   std::unique_ptr<DIR, int (*)(DIR*)> entries(nullptr, closedir);
-  find_anew(folder, [&] {
+  find_uncached(folder, [&] {
     entries.reset(opendir(folder.c_str()));
     return entries != nullptr;
   });

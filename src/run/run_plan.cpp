@@ -5,7 +5,7 @@
 #include "analysis/objective.h"
 #include "analysis/precision.h"
 #include "base/version.h"
-#include "run/commit_warnings.h"
+#include "run/other_code_warnings.h"
 #include "run/trial_filter.h"
 #include "scheduler/precise_repeats.h"
 #include "spec/tables.h"

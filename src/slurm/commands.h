@@ -15,7 +15,6 @@ os::Environment slurm_environment();
 // Starts a Slurm command in that environment, with a time `limit`.
 std::unique_ptr<os::AsyncSubprocess> start_slurm_command(Strings argv,
                                                          Duration limit = std::chrono::minutes(5));
-// Returns the error output of a command that failed, or else a description of how it ended.
 
 // The outcome of sbatch. After `unknown`, the job may or may not exist.
 enum class SubmitAnswer { accepted, unknown, too_many_jobs, rejected };

@@ -70,6 +70,16 @@ AttemptFiles RunFolder::files_of(const Attempt& attempt) const {
   return layout_.attempt(attempt.filed_trial, attempt.filed_number, state().worker_of(attempt).worker);
 }
 
+std::vector<AttemptFiles> RunFolder::files_of_nodes(const Attempt& attempt) const {
+  const ResourceRequest& needs = attempt.allocation().needs;
+  std::vector<AttemptFiles> files;
+  files.reserve(needs.nodes());
+  for (uint32_t node = 0; node < needs.nodes(); ++node) {
+    files.push_back(files_of(attempt).rank(node * needs.ranks_per_node()));
+  }
+  return files;
+}
+
 bool RunFolder::may_hooks_have_added_metrics(const Attempt& attempt) const {
   // The workers of later versions have a token in their names, after a second dash.
   const bool is_of_first_release = std::ranges::count(state().worker_of(attempt).worker, '-') < 2;

@@ -46,6 +46,8 @@ class RunFolder {
   std::string heartbeat() const { return files_.read_all(layout_.heartbeat()).value_or(""); }
 
   AttemptFiles files_of(const Attempt& attempt) const;
+  // Returns the files of each node of an attempt, which are those of the node's first rank.
+  std::vector<AttemptFiles> files_of_nodes(const Attempt& attempt) const;
   // Returns whether the metrics file may rightly be longer than the journal says. Version 0.1.0 took its
   // length before the `after` hook, which may append to it.
   bool may_hooks_have_added_metrics(const Attempt& attempt) const;

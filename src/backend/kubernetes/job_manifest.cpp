@@ -165,20 +165,19 @@ std::optional<YamlNode> JobManifest::mount_of(const std::string& path) const {
 }
 
 YamlNode JobManifest::pod(const Shape& shape, const std::string& job, const std::string& worker) const {
-  const auto whole_seconds = [](Duration duration) { return std::chrono::ceil<seconds>(duration).count(); };
   Strings command{program_,
                   "pod",
                   layout_.root(),
                   worker,
                   job,
                   std::to_string(shape.nodes),
-                  std::to_string(whole_seconds(settings_.idle)),
+                  std::to_string(seconds_rounded_up(settings_.idle)),
                   std::to_string(shape.gpus)};
   // Kubernetes expands $(NAME) in a command, and reads $$ as $.
   for (std::string& argument : command) argument = replace_all(argument, "$", "$$");
   YamlNode pod = parse_manifest(
       fmt::format(kPod, fmt::arg("run_label", kRunLabel), fmt::arg("run", run_label(layout_.root())),
-                  fmt::arg("grace", whole_seconds(grace_period_)), fmt::arg("user", os::own_user()),
+                  fmt::arg("grace", seconds_rounded_up(grace_period_)), fmt::arg("user", os::own_user()),
                   fmt::arg("group", os::own_group()), fmt::arg("container", kContainerName),
                   fmt::arg("image", json::quoted(settings_.image)),
                   fmt::arg("command", Value::list_of_text(command).to_json()),

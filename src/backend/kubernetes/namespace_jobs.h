@@ -72,7 +72,7 @@ class NamespaceJobs {
     std::optional<Instant> trouble_began;  // When the stage first had a wait that is not normal.
     LastEvent event;
     Instant event_read_at{};
-    std::optional<Wait::Kind> told_of;  // The kind of wait that the user last heard of.
+    std::optional<Wait::Kind> announced_wait;  // The kind of wait that the user last heard of.
     bool has_waited_for_others = false;
 
     std::optional<LeaveOrder> last_order;
@@ -104,7 +104,7 @@ class NamespaceJobs {
   void review_wait(const std::string& name, Job& job, Instant now);
   void note_wait(const std::string& name, Job& job, Wait wait, Instant now);
   void give_up_start(Job& job, WorkerEnding ending);
-  bool holds_nodes_in_vain(const Job& job) const;
+  bool has_only_some_nodes(const Job& job) const;
   Instant deadline_of(const Job& job) const;
   // Returns whether another Job has a pod that runs or may come to.
   bool others_have_pods(const Job& job) const;

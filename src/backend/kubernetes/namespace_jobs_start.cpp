@@ -19,7 +19,7 @@ bool NamespaceJobs::start_creation(Instant now) {
   const bool is_gathering_nodes = std::ranges::any_of(jobs_, [&](const auto& entry) {
     const Job& job = entry.second;
     const bool is_new = job.wait.stage == Wait::Stage::pod_creation && job.wait.kind == Wait::Kind::normal;
-    return nodes_of(job) > 1 && is_starting(job) && (is_new || holds_nodes_in_vain(job));
+    return nodes_of(job) > 1 && is_starting(job) && (is_new || has_only_some_nodes(job));
   });
   // The one that was tried longest ago goes first, so that one that keeps failing holds up no other.
   std::optional<std::string> chosen;
@@ -114,7 +114,7 @@ void NamespaceJobs::review_wait(const std::string& name, Job& job, Instant now) 
             now);
 }
 
-bool NamespaceJobs::holds_nodes_in_vain(const Job& job) const {
+bool NamespaceJobs::has_only_some_nodes(const Job& job) const {
   return is_starting(job) && job.listed && holds_some_nodes(*job.listed, nodes_of(job));
 }
 
@@ -147,15 +147,15 @@ void NamespaceJobs::note_wait(const std::string& name, Job& job, Wait wait, Inst
   const bool is_error = job.wait.kind == Wait::Kind::error;
   if (job.wait.kind != Wait::Kind::normal) job.trouble_began = job.trouble_began.value_or(now);
   if (now - job.stage_began >= kBriefWait && !job.wait.words.empty() &&
-      job.wait.kind != Wait::Kind::silence && job.told_of < job.wait.kind) {
-    job.told_of = job.wait.kind;
+      job.wait.kind != Wait::Kind::silence && job.announced_wait < job.wait.kind) {
+    job.announced_wait = job.wait.kind;
     print_(fmt::format("{}Job {} is waiting: {}", is_error ? "warning: " : "", name, job.wait.words));
   }
 
   const bool blocks_older_job =
-      holds_nodes_in_vain(job) && now - job.stage_began >= kBriefWait &&
+      has_only_some_nodes(job) && now - job.stage_began >= kBriefWait &&
       std::ranges::any_of(jobs_, [&](const auto& entry) {
-        return entry.second.worker < job.worker && holds_nodes_in_vain(entry.second);
+        return entry.second.worker < job.worker && has_only_some_nodes(entry.second);
       });
   if (blocks_older_job) {
     job.ending = {JobEndReason::withdrawn, "",

@@ -16,10 +16,8 @@ bool takes_from(const Allocation& held, WaitReason resource, const Capacity& cap
 }
 
 std::string name_of_run(const LiveRun& run) {
-  return printable(fmt::format("{} of {}{}", run.folder, run.user,
-                               !run.has_coordinator ? " (orphaned)"
-                               : run.is_suspended   ? " (suspended)"
-                                                    : ""));
+  const std::string name = printable(fmt::format("{} of {}", run.folder, run.user));
+  return run.standing() == "active" ? name : fmt::format("{} ({})", name, run.standing());
 }
 
 std::string list_of_runs(Strings names) {

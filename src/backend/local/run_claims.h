@@ -55,6 +55,10 @@ struct LiveRun : RunClaims {
   bool shares_limits = false;   // Whether it is in this process's cgroups, and so under the same limits.
   bool is_suspended = false;    // Its coordinator has stopped writing, while its trials hold something.
   std::string scope;            // See sharing_scope().
+
+  std::string_view standing() const {
+    return !has_coordinator ? "orphaned" : is_suspended ? "suspended" : "active";
+  }
 };
 
 // The place where the runs of one host publish their claims. It has no mutex, which a suspended run could

@@ -21,8 +21,6 @@ std::string as_file_pattern(const std::string& path) {
   return contains(path, "\\") ? replace_all(path, "\\", "\\\\") : replace_all(path, "%", "%%");
 }
 
-int64_t whole_seconds(Duration duration) { return std::chrono::ceil<std::chrono::seconds>(duration).count(); }
-
 }  // namespace
 
 BatchScript::BatchScript(SlurmSettings settings, RunLayout layout, std::string directory)
@@ -76,8 +74,9 @@ std::string BatchScript::text(const Shape& shape) const {
   }
   return script + fmt::format("exec {} {} {} \"$onward_worker\" \"$SECONDS\" {} {} {}\n",
                               shell_quote(program_), shape.slots.is_shared() ? "slots" : "pilot",
-                              shell_quote(layout_.root()), whole_seconds(settings_.time.value_or(Duration())),
-                              whole_seconds(settings_.idle), shape.gpus);
+                              shell_quote(layout_.root()),
+                              seconds_rounded_up(settings_.time.value_or(Duration())),
+                              seconds_rounded_up(settings_.idle), shape.gpus);
 }
 
 Strings BatchScript::install(const WorkerAdded& worker, const Strings& excluded_nodes) const {

@@ -1,4 +1,4 @@
-#include "run/commit_warnings.h"
+#include "run/other_code_warnings.h"
 
 #include <algorithm>
 #include <set>
