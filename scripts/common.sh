@@ -127,6 +127,24 @@ need_kubernetes() {
   need_conda_packages build/kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd
 }
 
+# The commit whose interface and run folders today's binary must keep.
+RELEASED_COMMIT=08794a9339b3282fb6afcf4d67d97f7bfbacacc9
+
+# Puts the source of that commit in build/released/source, and its binary in build/released/onward. The binary is not
+# optimised, which halves the time to build it.
+need_released_binary() {
+  local cached
+  git cat-file -e "$RELEASED_COMMIT" 2>/dev/null || return 0
+  link_to_cache build/released "$RELEASED_COMMIT"
+  [[ ! -e $cached/onward ]] || return 0
+  echo "Building the released binary in build/released" >&2
+  git archive --prefix=source/ "$RELEASED_COMMIT" | tar -x -C "$cached"
+  cmake -G Ninja -S "$cached/source" -B "$cached/out" --log-level=WARNING -DCMAKE_BUILD_TYPE=None >/dev/null
+  cmake --build "$cached/out" --target onward >/dev/null
+  mv "$cached/out/onward" "$cached"
+  rm -r "$cached/out"
+}
+
 # Builds the wheel into build/wheels. Its compiler and the depth of its build folder are those of build/,
 # so ccache has every object file already.
 build_wheel() {

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from lab import ROOT, cannot_run
+from sums import check_sums
 
 OLD_RUNS = ROOT / "tests" / "old-runs"
 SPECS = sorted(path.with_suffix("").with_suffix(".yaml") for path in OLD_RUNS.glob("*/*.printed.jsonl"))
@@ -105,15 +106,7 @@ def resume_and_check(lab, run, *flags):
     for trial, start_step in launches:
         # A member of a population may go back to a donor's checkpoint, but never to the start.
         assert int(start_step) > 0 if "pbt" in spec else int(start_step) == saved_at.get(trial, 0)
-    for row in after:
-        if row["status"] == "ok":
-            # The sum is right only if each step was added once, across all checkpoints.
-            schedule = lab.json("show", run, row["trial"])["schedule"]
-            ends = [stage["from_step"] for stage in schedule[1:]] + [spec.get("steps", 1)]
-            stages = zip(schedule, ends, strict=True)
-            assert row["metrics"]["sum"] == sum(
-                s["params"]["x"] * (end - s["from_step"]) for s, end in stages
-            )
+    check_sums(lab, run, spec.get("steps", 1))
 
 
 def test_an_old_run_resumes_from_its_checkpoints_and_reruns_nothing(lab, run):
