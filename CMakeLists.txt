@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(onward VERSION 0.1.0 LANGUAGES C CXX)
+project(onward VERSION 0.2.0 LANGUAGES C CXX)
 
 option(ONWARD_TESTS "Define the unit tests' target" OFF)
 option(ONWARD_WERROR "Treat compiler warnings as errors" OFF)

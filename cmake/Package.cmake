@@ -12,7 +12,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
 onward_install_output(onward.1 ${ONWARD_SHARE}/man/man1 man-page)
 onward_install_output(onward ${ONWARD_SHARE}/bash-completion/completions completions bash)
 onward_install_output(_onward ${ONWARD_SHARE}/zsh/site-functions completions zsh)
-install(FILES LICENSE README.md CONTRIBUTING.md DESTINATION ${ONWARD_SHARE}/doc/onward)
+install(FILES LICENSE README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${ONWARD_SHARE}/doc/onward)
 install(DIRECTORY docs examples DESTINATION ${ONWARD_SHARE}/doc/onward REGEX "/(runs|__pycache__|matmul/matmul)$" EXCLUDE)
 
 # A wheel installs the binary as a script, which puts it on the PATH without a Python wrapper.

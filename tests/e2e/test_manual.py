@@ -33,7 +33,7 @@ README_SPEC = block("yaml", "README: A spec")
 # The shell blocks that the last three tests here leave to others.
 ELSEWHERE = {
     "README: Onward": "scripts/release-check, and the test of the README's first run",
-    "install: The oldest glibc": "scripts/release-check",
+    "install: From source": "scripts/release-check",
     "commands: Completions": "test_completions.py",
     "revisions: Revisions, repeats and bisection": "test_bisect.py",
     "revisions: `bisect`": "test_bisect.py",
