@@ -183,7 +183,7 @@ class ChangePointSearch {
 
   void sum_without_spikes() {
     const std::vector<double> flattened = without_spikes(values_, kSpikeLimit * noise_);
-    sums_ = {0};
+    sums_.assign(1, 0);
     // Subtracting the first value keeps the sums of a constant series exactly 0.
     for (const double value : flattened) sums_.push_back(sums_.back() + (value - flattened.front()));
   }

@@ -30,7 +30,9 @@ class UsageReader {
   void add_node(const Attempt& attempt, const AttemptFiles& files) {
     Series::Point earlier{elapsed_s_, 0};
     for_each_sample(attempt, files.telemetry_file(), [&](const json::Node& line, double time) {
-      add_point("rss_bytes", "", time, number_at(&line, "rss_bytes"));
+      // A process that is sampled just as it exits has no memory left.
+      const auto memory = number_at(&line, "rss_bytes");
+      if (memory > 0) add_point("rss_bytes", "", time, memory);
       const double cpu_s = number_at(&line, "cpu_s").value_or(earlier.value);
       if (time > earlier.step) {
         add_point("cpu_cores", "", time, std::max(0.0, cpu_s - earlier.value) / (time - earlier.step));

@@ -133,12 +133,26 @@ void PageFlags::answer_questions(ReportData& report, const ReadOptions& options)
   if (threshold_ && !against_ && !report.history) {
     throw bad_input("--threshold needs --against or several runs, to say what to compare with.");
   }
-  if (!against_) return;
-  const Dataset before = flags_.read(locate_sources({*against_}), options);
-  if (before.rows.empty()) throw bad_input("--against: there are no trials in {}.", *against_);
-  report.baseline_name = *against_;
-  report.comparison = compare(before, data, objectives_to_compare(metrics, before, data), flags_.key(),
-                              parse_threshold(threshold_.value_or("5%")));
+  if (against_) add_comparison(report, *against_, options);
+}
+
+void PageFlags::add_comparison(ReportData& report, const std::string& old, const ReadOptions& options) const {
+  const std::vector<Source> old_sources = locate_sources({old});
+  const Dataset before = flags_.read(old_sources, options);
+  if (before.rows.empty()) throw bad_input("--against: there are no trials in {}.", old);
+  // The page may show the old results too, but they do not count on the new side.
+  std::vector<Source> new_sources = locate_sources(sources_);
+  const size_t repeated = std::erase_if(new_sources, [&](const Source& source) {
+    return std::ranges::any_of(old_sources, [&](const Source& each) {
+      return os::absolute_path(each.path) == os::absolute_path(source.path);
+    });
+  });
+  const bool reads_again = repeated > 0 && !new_sources.empty();
+  const Dataset others = reads_again ? flags_.read(new_sources, options) : Dataset();
+  const Dataset& after = reads_again ? others : report.data;
+  report.baseline_name = old;
+  report.comparison = compare(before, after, objectives_to_compare(list_flag(metrics_), before, after),
+                              flags_.key(), parse_threshold(threshold_.value_or("5%")));
   report.data.warnings.add(before.warnings);
   for (const std::string& alert : report.comparison->alerts) report.data.warnings.add(alert, alert);
 }

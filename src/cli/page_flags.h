@@ -22,6 +22,7 @@ class PageFlags {
   void answer_questions(ReportData& report, const ReadOptions& options) const;
   void add_speedups(ReportData& report) const;
   void add_history(ReportData& report, const ReadOptions& options) const;
+  void add_comparison(ReportData& report, const std::string& old, const ReadOptions& options) const;
 
   Strings sources_;
   std::optional<std::string> title_;

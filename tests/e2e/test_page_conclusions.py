@@ -76,11 +76,19 @@ def test_the_overview_gives_each_warning_once(lab, viewer):
         f"{m},{backend},{t}" for m in "ab" for backend in ("eager", "fused") for t in (10, 11, 10, 11, 10, 99)
     ]
     lab.write("times.csv", "\n".join(["model,backend,time_s", *rows, ""]))
-    viewer.report("times.csv")
+    viewer.report("times.csv", "--against", "times.csv")
+    assert viewer.page.locator("main").inner_text().count("results are stale") == 1
     expect(viewer.card("Speedup in time_s over backend=eager")).to_be_visible()
     assert viewer.page.locator("main").inner_text().count("has an outlier") == 1
     viewer.go("Speedups")
     expect(viewer.card("Speedup in time_s over backend=eager")).to_contain_text("has an outlier")
+
+
+def test_the_old_side_of_a_comparison_may_be_on_the_page_too(lab, viewer):
+    old, new = write_nights(lab, {"eager": [10, 20, 30]}, {"eager": [15, 30, 45]})
+    viewer.report(old, new, "--against", f"./{old}")
+    viewer.go("Comparison")
+    assert viewer.column("change", "Changes") == ["+50.0%"] * 3
 
 
 def test_report_and_speedup_point_out_each_others_metric_and_share_key(lab, viewer):

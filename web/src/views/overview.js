@@ -121,31 +121,43 @@ function runningCard({ overview, trials, axes }) {
 }
 
 /**
- * Returns the speedup without the warnings that another card shows.
- * @param {Speedup} speedup
- * @param {string[]} shown
+ * Returns whether the main figure is a heat map with another figure beside it.
+ * @param {Page["report"]} report
  */
-const withoutWarnings = (speedup, shown) => ({
-  ...speedup,
-  warnings: speedup.warnings.filter((warning) => !shown.includes(warning)),
-});
+function hasTwoFigures({ overview, axes, trials, cells, front }) {
+  // The overview could show only a corner of a large matrix, so it prefers that run's curves.
+  const prefersCurves = cells.length > 256 && trials.some((trial) => trial.has_curves);
+  const isSearch = overview.is_tuning || front.length > 0 || overview.spans.some(({ leg }) => leg);
+  return axes.length > 1 && !prefersCurves && !isSearch;
+}
+
+/**
+ * Returns the notes that no other card of the overview shows.
+ * @param {Page["report"]} report
+ */
+function remainingNotes(report) {
+  const { notes, comparison, speedups, speedup_note, doubts_about_winner } = report.overview;
+  const ofSpeedups =
+    hasTwoFigures(report) && speedups.length > 0 ? [...speedups[0].warnings, speedup_note] : [];
+  const shown = [...ofSpeedups, ...doubts_about_winner, ...(comparison?.alerts ?? [])];
+  return notes.filter((line) => !shown.includes(line));
+}
 
 /**
  * Returns the figure that is most informative for this kind of run.
  * @param {Page} page
  */
 function mainFigure(page) {
-  const { overview, axes, trials, cells } = page.report;
+  const { overview, axes, trials } = page.report;
   const hasCurves = trials.some((trial) => trial.has_curves);
   if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
   if (page.report.front.length > 0) return paretoCard(page);
   if (overview.is_tuning)
     return page.report.rankedCells.length > 0 ? progressCard(page) : hasCurves && topCurvesCard(page);
-  // The overview could show only a corner of a large matrix, so it prefers that run's curves.
-  if (axes.length > 1 && !(hasCurves && cells.length > 256)) {
+  if (hasTwoFigures(page.report)) {
     const beside =
       overview.speedups.length > 0
-        ? speedupCard(page.report, withoutWarnings(overview.speedups[0], overview.notes), 24)
+        ? speedupCard(page.report, overview.speedups[0], 24)
         : hasCurves && topCurvesCard(page, 1);
     return h(isHeatMapNarrow(page) ? "div.pair" : "div.stack", {}, heatMapCard(page), beside);
   }
@@ -179,7 +191,7 @@ function sourcesCard({ overview: { sources } }) {
  */
 export function overviewView(page) {
   const { report } = page;
-  const { comparison, history, notes } = report.overview;
+  const { comparison, history } = report.overview;
   return [
     headlineCard(report),
     comparison && comparisonSummary(report, comparison),
@@ -187,7 +199,7 @@ export function overviewView(page) {
     h("div.pair", {}, winnersCard(report), failuresCard(report)),
     runningCard(report),
     mainFigure(page),
-    warningsCard(notes),
+    warningsCard(remainingNotes(report)),
     sourcesCard(report),
   ];
 }
