@@ -5,8 +5,8 @@ A worker starts it with a socket as its standard input. Each request and each an
 - First {"preload": [...], "script": ..., "module": ...}. The answer is {}, or {"cold": REASON}.
 - {"env": [...]} asks whether a fork would suit that environment. The answer is {}, {"stale": true} or
   {"differs": VARIABLE}.
-- With "argv" and "cpus" as well, and the trial's output, error and cgroup as descriptors, it forks. The answer
-  is {"pid": PID}.
+- With "argv" and "cpus" as well, it forks, and the answer is {"pid": PID}. Descriptors come with that request: a
+  socket on which the worker then lets the fork start, and the trial's output, error and cgroup.
 
 The fork is orphaned at once, so the worker adopts it and supervises it like a process that it had started.
 """
@@ -100,36 +100,30 @@ class _WarmProcess:
 
     def fork(self, request: dict[str, Any], descriptors: list[int], channel: socket.socket) -> dict[str, Any]:
         pid_reader, pid_writer = os.pipe()
-        adopted_reader, adopted_writer = os.pipe()
         if (middle := os.fork()) == 0:
             try:
                 if os.fork() == 0:
                     channel.close()
-                    for descriptor in (pid_reader, adopted_writer, self._late_imports, *self._outputs):
+                    for descriptor in (pid_reader, self._late_imports, *self._outputs):
                         os.close(descriptor)
-                    self._become_trial(request, descriptors, pid_writer, adopted_reader)
+                    self._become_trial(request, descriptors, pid_writer)
             finally:
                 os._exit(0)
-        for descriptor in (pid_writer, adopted_reader, *descriptors):
+        for descriptor in (pid_writer, *descriptors):
             os.close(descriptor)
         pid = os.read(pid_reader, 32)
         os.waitpid(middle, 0)
-        answer = {"pid": int(pid or 0)}
-        with contextlib.suppress(BrokenPipeError):
-            os.write(adopted_writer, b"!")
         os.close(pid_reader)
-        os.close(adopted_writer)
-        return answer
+        return {"pid": int(pid or 0)}
 
-    def _become_trial(
-        self, request: dict[str, Any], descriptors: list[int], pid_writer: int, adopted: int
-    ) -> None:
+    def _become_trial(self, request: dict[str, Any], descriptors: list[int], pid_writer: int) -> None:
+        permission, output, error, *cgroups = descriptors
         os.setpgid(0, 0)
         if request["cpus"]:
             os.sched_setaffinity(0, request["cpus"])
-        for cgroup in descriptors[2:]:
+        for cgroup in cgroups:
             os.write(cgroup, b"0")
-        for number, descriptor in enumerate(descriptors[:2], 1):
+        for number, descriptor in enumerate((output, error), 1):
             os.dup2(descriptor, number)
         environment = _environment_of(request["env"])
         for name, _ in self._environment.items() - environment.items():
@@ -142,10 +136,11 @@ class _WarmProcess:
             finalizer.atexit = False
         os.write(pid_writer, str(os.getpid()).encode())
         # If the warm process dies first, the worker never learns of this fork.
-        if not os.read(adopted, 1):
+        os.set_blocking(permission, True)
+        if not os.read(permission, 1):
             return
         LIBC.prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
-        for descriptor in (pid_writer, adopted, *descriptors):
+        for descriptor in (pid_writer, *descriptors):
             os.close(descriptor)
         for number, printed in enumerate(self._printed, 1):
             os.write(number, printed)
@@ -160,7 +155,7 @@ def _receive(channel: socket.socket) -> tuple[dict[str, Any], list[int]]:
     """Returns the next request with its descriptors, and exits if the worker has closed the socket."""
     line, descriptors = b"", []
     while not line.endswith(b"\n"):
-        part, more, _, _ = socket.recv_fds(channel, 1 << 16, 3)
+        part, more, _, _ = socket.recv_fds(channel, 1 << 16, 4)
         if not part:
             atexit._run_exitfuncs()
             os._exit(0)

@@ -83,19 +83,25 @@ WarmPython::Fit WarmPython::check(const os::Launch& launch, Instant deadline) {
 int WarmPython::fork(const os::Launch& launch) {
   std::vector<Value> cpus;
   for (const uint32_t cpu : launch.cpus) cpus.push_back(Value::integer(cpu));
-  std::vector<int> descriptors{launch.stdout_fd, launch.stderr_fd};
+  // The fork waits for a line on this socket, and exits if the socket closes first. So a fork whose pid never
+  // arrives cannot run beside its replacement.
+  auto [ours, theirs] = os::socket_pair();
+  os::LineSocket permission(std::move(ours));
+  std::vector<int> descriptors{theirs.get(), launch.stdout_fd, launch.stderr_fd};
   if (launch.cgroup_entrance >= 0) descriptors.push_back(launch.cgroup_entrance);
   socket_.send(to_json({{"argv", Value::list_of_text(launch.argv)},
                         {"first_argument", Value::count(key_.command.interpreter.size())},
                         {"cpus", Value::list(std::move(cpus))},
                         variables_of(launch)}),
                descriptors);
-  // This wait obeys no order, because a fork that was not waited for would run beside its replacement.
+  // This wait obeys no order, because the next request would take a late answer for its own.
   const std::string line = socket_.receive(kNever).value_or("");
   json::Document document;
   const json::Node* answer = document.parse(line);
   const json::Node* pid = answer ? answer->find("pid") : nullptr;
-  return pid ? static_cast<int>(parse_integer(pid->text).value_or(0)) : 0;
+  if (!pid) return 0;
+  permission.send("");
+  return static_cast<int>(parse_integer(pid->text).value_or(0));
 }
 
 }  // namespace onward

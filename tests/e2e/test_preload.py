@@ -253,6 +253,20 @@ def test_no_process_is_left_and_nothing_is_lost_whichever_is_killed(lab):
     wait_for(lambda: not lab.processes())
 
 
+def test_a_fork_that_its_worker_never_hears_of_does_not_run(lab):
+    # The warm process dies a while after it has forked, in place of answering with the pid.
+    library = """
+        import os, socket, time
+        send = socket.socket.sendall
+        socket.socket.sendall = lambda self, data: (time.sleep(0.3), os._exit(1)) if b"pid" in data else send(self, data)
+        """
+    lab.write("site-packages/heavy.py", library)
+    lab.write("a.py", "import heavy; print(1, file=open('launches', 'a'))")
+    lab.spec(command=[sys.executable, "a.py"], preload="auto")
+    lab.run()
+    assert (lab.launches(), lab.results()[0]["started_warm"]) == (["1"], False)
+
+
 def test_a_stop_does_not_wait_for_an_import(lab):
     lab.write("site-packages/heavy.py", "import time; open('imports', 'w').write('x'); time.sleep(600)")
     lab.write("a.py", "import heavy")
