@@ -53,7 +53,8 @@ std::vector<uint32_t> allowed_cpus() {
   const size_t size = mask.size() * sizeof(cpu_set_t);
   if (sched_getaffinity(0, size, mask.data()) != 0) throw system_error("read", "the affinity mask");
   std::vector<uint32_t> cpus;
-  for (uint32_t cpu = 0; cpu < size * 8; ++cpu) {
+  const auto count = static_cast<size_t>(CPU_COUNT_S(size, mask.data()));
+  for (uint32_t cpu = 0; cpus.size() < count; ++cpu) {
     if (CPU_ISSET_S(cpu, size, mask.data())) cpus.push_back(cpu);
   }
   return cpus;

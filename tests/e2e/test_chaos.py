@@ -1,14 +1,9 @@
 """Kills coordinators, workers and trials at random, and checks the run against what the trials wrote down."""
 
-import contextlib
-import random
-import signal
 import sys
-from collections import defaultdict
 
-import psutil
 import pytest
-from lab import kill, wait_for
+from chaos import read_ledger, rounds_of_kills
 
 # A trial adds up its steps. The lock shows any two launches of it that overlap, or a child that outlives one.
 TRIAL = r"""
@@ -71,44 +66,8 @@ STARTS = {
 TRIALS = 60
 
 
-def victims(lab, kind, coordinator):
-    if kind == "coordinator":
-        return [coordinator]
-    found = lab.workers()
-    if kind == "trial":  # A warm process is a child of its worker too.
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return [child for worker in found for child in worker.children()]
-        return []
-    return found
-
-
-def run_through_kills(lab, rng, kinds, most):
-    kills, coordinator = 0, lab.start()
-    while kills < most and coordinator.poll() is None:
-        lines = lab.read("ledger").count("\n") + rng.randrange(1, 4)
-        wait_for(
-            lambda n=lines, run=coordinator: lab.read("ledger").count("\n") >= n or run.poll() is not None
-        )
-        kind = rng.choice(kinds)
-        if kind == "everything":
-            lab.kill_everything()
-        elif found := victims(lab, kind, coordinator):
-            kill(rng.choice(found))
-        else:
-            continue
-        kills += 1
-        if kind in ("coordinator", "everything"):
-            assert coordinator.wait() in (0, -signal.SIGKILL), lab.read("background.log")
-            coordinator = lab.start()
-    assert coordinator.wait() == 0, lab.read("background.log")
-    return kills
-
-
 def check_against_ledger(lab, kinds):
-    ledger = defaultdict(lambda: defaultdict(list))
-    for line in lab.read("ledger").splitlines():
-        trial, attempt, pid, what, *step = line.split()
-        ledger[trial][what].append((int(attempt), int(pid), *map(int, step)))
+    ledger = read_ledger(lab)
     rows = lab.results()
     assert len(rows) == len(ledger) == TRIALS
     ends, saves = lab.journal("ended"), lab.journal("saved")
@@ -145,19 +104,7 @@ def test_nothing_is_lost_or_accepted_twice_and_no_process_is_left(lab, request, 
     kinds = mix.split()
     lab.write("trial.sh", TRIAL)
     lab.write("trial.py", WARM_TRIAL)
-    (lab.folder / "locks").mkdir()
-    left = request.config.getoption("--kills")
-    for seed in range(left):
-        rng = random.Random(seed)
-        matrix = {"i": list(range(TRIALS // 3)), "length": [0, 4, 12]}
-        lab.spec(**STARTS[start], matrix=matrix, seed=seed, steps=12, parallel=3, retries=100)
-        lab.write("ledger", "")
-        left -= run_through_kills(lab, rng, kinds, left)
-        wait_for(lambda: not lab.processes())
+    matrix = {"i": list(range(TRIALS // 3)), "length": [0, 4, 12]}
+    for _ in rounds_of_kills(lab, request, kinds, **STARTS[start], matrix=matrix):
         check_against_ledger(lab, kinds)
         assert any(row["started_warm"] for row in lab.results()) == (start != "cold")
-        lab.onward("verify", "spec.yaml")
-        lab.run_folder.rename(lab.folder / f"round-{seed}")
-        if left == 0:
-            return
-    pytest.fail("the runs ended before they could be killed")
