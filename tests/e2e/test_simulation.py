@@ -33,6 +33,13 @@ def test_the_invariants_hold_through_every_kind_of_fault_and_event(first):
         assert action in output
 
 
+@pytest.mark.parametrize("seed", [118369, 152754])
+def test_a_job_that_a_replaced_coordinator_creates_late_is_not_taken_for_gone(seed):
+    code, output = simulate("simulation", seed)
+    assert code == 0, output[-500:]
+    assert "a process frozen in a write" in output and '"backend":"kubernetes"' in output
+
+
 def test_it_fails_if_a_kind_of_event_never_occurs():
     # The first two seeds have no objective, and so no search.
     code, output = simulate("simulation", 0, 2)

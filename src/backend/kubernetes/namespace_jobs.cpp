@@ -170,7 +170,8 @@ void NamespaceJobs::follow(const std::string& name, Job& job, const JobWithPods&
     // One that this coordinator still wants is created again, which its name makes safe.
     if (job.is_own && is_starting(job)) return;
     job.missing_since = job.missing_since.value_or(now);
-    job.is_gone = now - *job.missing_since >= kMissingJobTimeout;
+    // A late creation may have arrived since the listing began.
+    job.is_gone = now - *job.missing_since >= kMissingJobTimeout && !has_reported(job);
     return;
   }
   job.is_gone = !is_listed;
