@@ -159,7 +159,9 @@ void RunPlan::add_repeats(RunFolder& run) {
     return margins->of(cell, repeats);
   };
   const LaunchTable launches(selection.scenarios, run.state().starts().back().record);
-  for (PreciseRepeats repeats(selection, launches, run.recorder()); repeats.is_ready();) repeats.advance();
+  PreciseRepeats repeats(selection, launches, run.recorder());
+  repeats.even_out_revisions();
+  while (repeats.is_ready()) repeats.advance();
   for (Scenario& scenario : spec.scenarios) attach_added_repeats(scenario, run.state());
 }
 

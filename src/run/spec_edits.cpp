@@ -235,7 +235,10 @@ EditEffect effect_of_edit(const State& state, const Spec& spec) {
     }
     // No more can run again than the new spec has to run: it may be smaller, or an old one come back.
     uint64_t room = changes.empty() ? 0 : finished.trials + half_done.trials;
-    if (now && room > 0) room = std::min(room, count_unfinished(state, *now, shard));
+    if (now && room > 0) {
+      const uint64_t most_repeats = now->precision ? now->precision->max_repeats : now->repeat;
+      room = std::min(room, count_unfinished(state, *now, shard) * most_repeats / now->repeat);
+    }
     const uint64_t outdated = std::min(room, finished.trials);
     effect.removed += finished.trials - outdated;
     if (room == 0) continue;

@@ -30,6 +30,27 @@ PreciseRepeats::PreciseRepeats(const Selection& selection, const LaunchTable& la
   }
 }
 
+void PreciseRepeats::even_out_revisions() {
+  for (auto& [service, group] : groups_) {
+    for (Siblings& siblings : group.cells) {
+      uint32_t rounds = 0;
+      for (const auto& [cell, repeats] : siblings) {
+        if (!has_finished(cell.trial(repeats - 1))) rounds = std::max(rounds, repeats);
+      }
+      for (auto& [cell, repeats] : siblings) {
+        const bool has_failed = has_finished(cell.trial(repeats - 1)) && !selection_.margin_of(cell, repeats);
+        for (; repeats < rounds && !has_failed; ++repeats) {
+          const PlannedTrial trial{&cell, repeats, cell.trial(repeats)};
+          if (selection_.filter && !selection_.filter(trial)) break;
+          recorder_.record(RepeatAdded{define_trial(trial), 0});
+          wait_for(trial.id, group);
+        }
+      }
+    }
+  }
+  std::erase_if(ready_, [](const Group* group) { return group->unfinished_trials > 0; });
+}
+
 bool PreciseRepeats::has_finished(TrialId trial) const {
   const Trial* found = recorder_.state().trials().peek(trial);
   return found && is_finished(found->status);

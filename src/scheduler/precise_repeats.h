@@ -19,6 +19,10 @@ class PreciseRepeats {
  public:
   PreciseRepeats(const Selection& selection, const LaunchTable& launches, EventRecorder& recorder);
 
+  // Gives each revision every round that another revision has yet to run, as after --redo with a new commit.
+  // Call it before advance(). The added trials are not yielded, so the selection must then be walked anew.
+  void even_out_revisions();
+
   bool exhausted() const { return chosen_.empty() && unfinished_groups_ == 0; }
   // Returns whether advance() needs no further results.
   bool is_ready() const { return !chosen_.empty() || !ready_.empty(); }

@@ -210,6 +210,19 @@ def test_compare_warns_when_one_revision_was_measured_later(lab):
     assert warned == [False, True, False]
 
 
+def test_a_redo_after_a_new_commit_lets_the_revisions_take_turns_in_every_round(lab):
+    # Its figure never gets precise.
+    command = """cat version >> {{spec_dir}}/launches; echo '{"t": 1{{repeat}}}' >> "$ONWARD_METRICS\""""
+    repeat = {"min": 2, "max": 5, "precision": "0.1%"}
+    lab.spec(command=command, revisions=["main", "HEAD"], repeat=repeat, metrics={"t": {"goal": "min"}})
+    lab.run()
+    lab.commit(version="three\n")
+    messages = lab.run("--redo", "true").stderr
+    assert "outdates 5 finished trials" in messages and "no longer has" not in messages
+    assert lab.launches() == ["one", "two"] * 5 + ["one", "three"] * 5
+    assert "take turns" not in lab.onward("compare", "spec.yaml", *BY_REVISION, "main").stderr
+
+
 def test_a_shard_has_all_revisions_of_its_cells(lab):
     lab.spec(command="true", revisions=["main", "HEAD"], ranges={"x": {"from": 1, "to": 12}})
     cells = Counter(trial["params"]["x"] for trial in lab.plan("--shard", "0/2")["trials"])
