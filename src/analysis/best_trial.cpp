@@ -42,6 +42,11 @@ const RunView* find_row_and_checkpoint(BestTrial& best, const Dataset& data,
   return nullptr;
 }
 
+bool has_work_left(const Dataset& data, const std::deque<RunView>& views) {
+  return !std::ranges::all_of(data.rows, is_finished, &Row::status) ||
+         std::ranges::any_of(views, [](const RunView& view) { return view.undrawn() > 0; });
+}
+
 // Returns the objective and the cells of the overall ranking, and throws if it has none.
 BestTrial rank_all(Leaderboard& leaderboard, const Dataset& data) {
   leaderboard.add_all(data.rows);
@@ -74,6 +79,7 @@ BestTrial find_best_trial(const Dataset& data, const std::optional<Objective>& c
   if (const RunView* view = find_row_and_checkpoint(best, data, views)) {
     best.limiting_overrides = limiting_overrides_of(*view);
   }
+  best.is_provisional = has_work_left(data, views);
   best.other_winners = leaderboard.winners_except(best.row->scenario);
   return best;
 }
@@ -111,6 +117,7 @@ std::vector<BestTrial> list_best_trials(const Dataset& data, const std::optional
   }
 
   const std::deque<RunView> views = open_all(run_folders, edited_spec);
+  const bool is_provisional = has_work_left(data, views);
   std::vector<BestTrial> listed;
   for (const Ranking& ranking : rankings) {
     const std::vector<RankedCell> cells = ranking.best_cells();
@@ -119,7 +126,8 @@ std::vector<BestTrial> list_best_trials(const Dataset& data, const std::optional
          ++rank) {
       listed.push_back({.objective = all.objective,
                         .cells = rank == 0 && on_front == 0 ? cells : std::vector{cells[rank]},
-                        .other_objectives = all.other_objectives});
+                        .other_objectives = all.other_objectives,
+                        .is_provisional = is_provisional});
       find_row_and_checkpoint(listed.back(), data, views);
     }
   }

@@ -16,6 +16,7 @@ struct BestTrial {
   // The --set flags of the last `run`, if some `ok` trials are outside the spec that they made.
   Strings limiting_overrides;
   std::vector<Objective> other_objectives;
+  bool is_provisional = false;  // Whether its run has trials that are yet to finish, or to be drawn.
   bool is_lower_bound = false;  // Whether its scenario has a `method: largest` that has not ended.
 };
 

@@ -50,7 +50,21 @@ std::optional<double> number_named(const Fields& numbers, std::string_view name)
 
 }  // namespace
 
-LiveProgress live_progress_of(const RunFolder& run, const Attempt& attempt, std::string_view wanted) {
+std::string LiveProgress::describe_step(const Attempt& attempt) const {
+  const std::string length = attempt.budget.steps > 0 ? fmt::format("/{}", attempt.budget.steps) : "";
+  return step ? fmt::format("step {}{}", spell_number(*step), length) : "";
+}
+
+std::string LiveProgress::describe_metric(const Spec& spec) const {
+  if (!metric) return "";
+  const std::string unit = MetricCatalog(spec).unit_of(metric->name);
+  return printable(metric->name + " " + format_quantity(metric->value.as_number(), unit));
+}
+
+LiveProgress live_progress_of(const RunFolder& run, const Attempt& attempt, const Spec& spec) {
+  const std::string objective = objective_of(spec).value_or(Objective()).metric;
+  const MetricRule* rule = spec.scenarios.front().analysis.rule_for(objective);
+  const std::string_view wanted = rule ? rule->from : objective;
   const AttemptFiles files = run.files_of(attempt);
   Fields numbers = latest_numbers(run, files.metrics_file());
   for (const Field& number : latest_numbers(run, files.progress_file())) {

@@ -13,11 +13,15 @@ struct LiveProgress {
   std::optional<double> rss_bytes;
   std::optional<double> gpu_memory_bytes;  // of one device
   std::string last_output;                 // its last line of output, only if it has no metric
+
+  // These return texts such as "step 110/180" and "loss 0.4", which are empty if that is not known.
+  std::string describe_step(const Attempt& attempt) const;
+  std::string describe_metric(const Spec& spec) const;
 };
 
-// Reads the ends of the attempt's files. The metric is `wanted` if the attempt reports that, and otherwise a
-// loss or any other number.
-LiveProgress live_progress_of(const RunFolder& run, const Attempt& attempt, std::string_view wanted);
+// Reads the ends of the attempt's files. The metric is the spec's objective if the attempt reports that, and
+// otherwise a loss or any other number.
+LiveProgress live_progress_of(const RunFolder& run, const Attempt& attempt, const Spec& spec);
 
 // An amount of work, counted in trials. A trial that is half-way through its steps counts as a half.
 struct WorkDone {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "analysis/best_checkpoints.h"
+#include "analysis/live_progress.h"
 #include "base/unicode.h"
 #include "os/clock.h"
 #include "report/labels.h"
@@ -18,6 +19,15 @@ Duration elapsed(const Trial& trial) { return trial.attempts.back().duration_at(
 
 const std::string& host_of(const State& state, const Trial& trial) {
   return state.worker_of(trial.attempts.back()).host();
+}
+
+// Returns a text such as " (step 110/180, loss 0.4)", or an empty one if the attempt has reported nothing.
+std::string describe_progress(const RunView& view, const Attempt& attempt) {
+  if (!view.spec()) return "";
+  const LiveProgress live = live_progress_of(view.run(), attempt, *view.spec());
+  Strings parts{live.describe_step(attempt), live.describe_metric(*view.spec())};
+  std::erase(parts, "");
+  return parts.empty() ? "" : " (" + join(parts, ", ") + ")";
 }
 
 Value start_as_value(const RunStarted& start) {
@@ -141,9 +151,9 @@ std::string RunStatus::as_text() const {
   for (const std::string& line : list_jobs(view.run()).lines) text += "  " + line + "\n";
   for (const Trial* trial : view.state().running()) {
     const Strings gpus = names_of(trial->attempts.back().allocation().gpus);
-    text += fmt::format("  running for {} on {}{}: {}\n", format_span(elapsed(*trial)),
+    text += fmt::format("  running for {} on {}{}: {}{}\n", format_span(elapsed(*trial)),
                         host_of(view.state(), *trial), gpus.empty() ? "" : ", GPU " + join(gpus, ","),
-                        trial_label(trial->def));
+                        trial_label(trial->def), describe_progress(view, trial->attempts.back()));
   }
   // Long runs of trials wait for the same thing, so each reason shows only its first few.
   constexpr size_t kMaxForAReason = 5;

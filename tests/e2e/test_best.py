@@ -480,3 +480,15 @@ def test_best_goes_by_an_objective_that_was_set_until_the_file_is_edited(lab):
     assert best(lab)["params"] == {"cell": 2}
     lab.spec(command=BY_REPEAT, matrix={"cell": [1, 2]}, derive={"twice": "2 * loss"})
     assert best(lab)["params"] == {"cell": 1}
+
+
+def test_the_objective_is_the_first_metric_and_an_unfinished_search_gets_a_note(lab):
+    search = {"method": "tpe", "trials": 30, "space": {"x": {"int": [1, 1000]}}}
+    command = """echo '{"a": 1, "loss": 2, "z": {{x}}}' >> "$ONWARD_METRICS\""""
+    lab.spec(command=command, search=search, objective={"metric": "z", "goal": "max"})
+    lab.run("--limit", 20)
+    best = lab.onward("best", "spec.yaml")
+    assert best.stdout.splitlines()[1].split()[:4] == ["trial", "status", "x", "z"]
+    assert "the winner may change" in best.stderr
+    lab.run()
+    assert lab.onward("best", "spec.yaml").stderr == ""

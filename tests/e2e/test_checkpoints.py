@@ -115,8 +115,16 @@ def test_a_stop_lets_it_save_and_costs_no_retry(lab, how):
         coordinator.send_signal(signal.SIGINT if how == "ctrl-c" else signal.SIGTERM)
     assert coordinator.wait() == (130 if how == "ctrl-c" else 75)
     assert lab.statuses() == ["pending"]
-    lab.run()
+    assert "(saved at step 130)" in lab.read("background.log")
+    messages = lab.run().stderr
+    assert "1 trial will go on from a checkpoint." in messages and " from step 130" in messages
     assert lab.history("status", "start_step", "end_step") == [("interrupted", 0, 130), ("ok", 130, 300)]
+
+
+def test_status_says_how_far_a_running_trial_is(lab):
+    lab.training(hold_at=[130])
+    hold(lab)
+    wait_for(lambda: "(step 130/300, loss " in lab.onward("status", "spec.yaml").stdout)
 
 
 def test_a_deadline_ends_a_deaf_script_after_its_next_checkpoint(lab):

@@ -99,7 +99,7 @@ def test_every_link_leads_somewhere():
                 page.name
             )
     index = (ROOT / "docs" / "index.md").read_text()
-    assert [page.name for page in PAGES[2:] if f"({page.name})" not in index] == ["index.md"]
+    assert [page.name for page in PAGES[3:] if f"({page.name})" not in index] == ["index.md"]
 
 
 def test_every_test_that_the_docs_name_exists():
@@ -164,8 +164,9 @@ def test_commands_work(user, commands):
 
 
 def test_the_first_run_of_the_readme_works(lab):
-    (line,) = [line for line in block("sh", "README: Onward").splitlines() if line.startswith("onward")]
-    type_in(lab, line)
+    run, summary = [line for line in block("sh", "README: Onward").splitlines() if line.startswith("onward")]
+    type_in(lab, run)
+    type_in(lab, summary)
     assert [row["status"] for row in lab.json("results", "runs/seq")] == ["ok"] * 15
 
 

@@ -13,6 +13,10 @@
 namespace onward {
 namespace {
 
+void note_if_provisional(const BestTrial& best) {
+  if (best.is_provisional) print_note("some trials have not finished, so the winner may change.");
+}
+
 void print_list(const std::vector<BestTrial>& list, const Strings& per, const Dataset& data, Format format) {
   std::vector<Strings> warnings;
   std::set<std::string> combinations;
@@ -39,6 +43,7 @@ void print_list(const std::vector<BestTrial>& list, const Strings& per, const Da
       print_warning(fmt::format("{} is left out, because none of its trials is ranked.", values));
     }
   }
+  if (!list.empty()) note_if_provisional(list.front());
 }
 
 class BestCommand final : public Subcommand {
@@ -77,6 +82,7 @@ class BestCommand final : public Subcommand {
     }
     print_warnings(warnings);
     for (const std::string& note : notes_about(best, data)) print_note(note);
+    note_if_provisional(best);
     return ExitCode::ok;
   }
 

@@ -138,7 +138,7 @@ class Bisector {
         if (!largest || found->loss(goal()) > largest->loss(goal())) largest = found;
       }
       if (!worse.empty()) {
-        return follow(*worse.begin()->second.first, worse.begin()->second.second, worse.size(), cells.size());
+        return follow(*worse.begin()->second.first, worse.begin()->second.second, cells.size());
       }
       if (!is_unclear) break;
     }
@@ -149,15 +149,14 @@ class Bisector {
         is_unclear ? "To measure on, raise --max-repeats." : "To find a smaller change, lower --threshold.");
   }
 
-  void follow(const CellRounds& cell, const RoundChange& found, size_t worse_cells, size_t all_cells) {
+  void follow(const CellRounds& cell, const RoundChange& found, size_t all_cells) {
     runs_.narrow_to(cell.hash);
     result_.key = cell.key;
     keep_rounds_of_ends(cell);
     on_progress_(fmt::format("{} is worse: {}.", request_.objective.metric, describe_rounds(found)));
     if (all_cells == 1) return;
-    on_progress_(fmt::format(
-        "Following the cell {}, the clearest of the {} in {} that are worse. --where chooses another.",
-        describe_params(cell.key), worse_cells, all_cells));
+    on_progress_(fmt::format("Following the cell {}, where that is clearest. --where chooses another.",
+                             describe_params(cell.key)));
   }
 
   void judge(const std::string& commit, uint32_t least_rounds) {
@@ -189,8 +188,8 @@ class Bisector {
       } else {
         good_.push_back(commit);
       }
-      on_progress_(fmt::format("  It is {}{}: {}.", step.side->is_clear() ? "" : "probably ",
-                               step.side->is_bad ? "bad" : "good",
+      on_progress_(fmt::format("  It is {}{}, being nearer to that end: {}.",
+                               step.side->is_clear() ? "" : "probably ", step.side->is_bad ? "bad" : "good",
                                describe_rounds(step.change.value_or(RoundChange()))));
     }
     result_.steps.push_back(std::move(step));

@@ -199,6 +199,9 @@ void RunSession::announce() const {
     line += fmt::format("; adopted {} still running", with_commas(counts_.adopted.size()));
   }
   print_message(line + ".");
+  if (counts_.to_resume > 0) {
+    print_message(fmt::format("{} will go on from a checkpoint.", count_of(counts_.to_resume, "trial")));
+  }
 }
 
 void RunSession::warn_of_occupied_gpus() const {

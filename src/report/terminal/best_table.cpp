@@ -53,7 +53,7 @@ Table full_best_table(std::span<const BestTrial> list) {
 
 Table brief_best_list(std::span<const BestTrial> list, const MetricCatalog& catalog) {
   const Objective& objective = list.front().objective;
-  Table table = brief_table(rows_in(list), catalog);
+  Table table = brief_table(rows_in(list), catalog, objective.metric);
   table.heading =
       fmt::format("The {} {}", objective.goal == Goal::min ? "lowest" : "highest", objective.metric);
   const std::vector<Objective>& others = list.front().other_objectives;
@@ -78,7 +78,7 @@ Table brief_best_list(std::span<const BestTrial> list, const MetricCatalog& cata
 
 Table brief_best_table(const BestTrial& best, const MetricCatalog& catalog) {
   const RankedCell& winner = best.cells.front();
-  Table table = brief_table({*best.row}, catalog);
+  Table table = brief_table({*best.row}, catalog, best.objective.metric);
   table.heading =
       fmt::format("The {} {}", best.objective.goal == Goal::min ? "lowest" : "highest",
                   winner.statistics.n < 2 ? best.objective.metric

@@ -33,10 +33,6 @@ std::string repeated(std::string_view glyph, size_t times) {
   return text;
 }
 
-std::string describe_metric(const Spec& spec, const std::string& name, double value) {
-  return printable(name + " " + format_quantity(value, MetricCatalog(spec).unit_of(name)));
-}
-
 // The counts wrap, since on a narrow terminal the failures would be the first to be cut off.
 void add_counts(const DashboardCounts& counts, size_t running, size_t width, std::vector<Line>& lines) {
   StatusCounts all = counts.finished;
@@ -59,15 +55,14 @@ Strings running_row(const State& state, const Spec& spec, const Trial& trial, co
   const Attempt& attempt = trial.attempts.back();
   const std::string label = trial_label(trial.def.with_params(trial.params_of(attempt)));
   const std::string id = short_id(trial.def.id);
-  const std::string length = attempt.budget.steps > 0 ? fmt::format("/{}", attempt.budget.steps) : "";
   Strings memory;
   if (live.rss_bytes) memory.push_back(format_bytes(*live.rss_bytes));
   if (live.gpu_memory_bytes) memory.push_back("GPU " + format_bytes(*live.gpu_memory_bytes));
   return {id,
           std::string(trim(label.substr(id.size()))),
           whole_seconds(attempt.duration_at(os::time_of_day())),
-          live.step ? fmt::format("step {}{}", spell_number(*live.step), length) : "",
-          live.metric ? describe_metric(spec, live.metric->name, live.metric->value.as_number()) : "",
+          live.describe_step(attempt),
+          live.describe_metric(spec),
           join(memory, ", "),
           printable(state.worker_of(attempt).node),
           printable(live.last_output)};
@@ -160,12 +155,10 @@ std::vector<Line> Dashboard::lines(const RunFolder& run, const Spec& spec, const
                                    const LiveRegion& region) {
   const State& state = run.state();
   const std::vector<const Trial*> running = state.running();
-  const std::string objective = objective_of(spec).value_or(Objective()).metric;
-  const MetricRule* rule = spec.scenarios.front().analysis.rule_for(objective);
   std::vector<Strings> rows;
   std::map<TrialId, double> steps;
   for (const Trial* trial : std::span(running).first(std::min(running.size(), kMaxRunningShown))) {
-    const LiveProgress live = live_progress_of(run, trial->attempts.back(), rule ? rule->from : objective);
+    const LiveProgress live = live_progress_of(run, trial->attempts.back(), spec);
     if (live.step) steps[trial->def.id] = *live.step;
     rows.push_back(running_row(state, spec, *trial, live));
   }

@@ -44,7 +44,11 @@ void Progress::on_end(const Ended& ended) {
       line += fmt::format(" at step {}", attempt.highest_saved);
     }
     if (result.wall) line += " in " + format_measured(*result.wall);
+    if (attempt.start_step() > 0) line += fmt::format(" from step {}", attempt.start_step());
     if (!evidence.empty()) line += ": " + printable(evidence);
+    if (result.killed == KillReason::stop && attempt.has_advanced()) {
+      line += fmt::format(" (saved at step {})", attempt.highest_saved);
+    }
     if (!result.note.empty()) line += " (" + printable(*result.note) + ")";
     if (ended.trial_status == Status::pending && result.killed != KillReason::stop) {
       const CommittedCheckpoint* latest = latest_on_disk(run_, trial);

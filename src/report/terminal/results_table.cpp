@@ -44,7 +44,7 @@ Table full_table(const std::vector<Row>& rows) {
   return table_of(with_indexes(rows), flat_columns(rows), {});
 }
 
-Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog) {
+Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog, std::string_view first) {
   const std::vector<FlatColumn> all = flat_columns(rows);
   const std::vector<IndexedRow> indexed = with_indexes(rows);
   std::vector<FlatColumn> shown{{"trial"}, {"status"}};
@@ -66,9 +66,9 @@ Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog) {
   show_if("repeat", [](const Row& row) { return row.repeat > 0; });
   show_if("attempts", [](const Row& row) { return row.attempts > 1; });
   if (varies(indexed, {"accelerator_model"}, true)) shown.push_back({"accelerator_model"});
-  for (const std::string& metric : by_interest(names_in(rows, &Row::metrics))) {
-    shown.push_back(*metrics.at(metric));
-  }
+  Strings names = by_interest(names_in(rows, &Row::metrics));
+  std::ranges::stable_partition(names, [&](const std::string& name) { return name == first; });
+  for (const std::string& name : names) shown.push_back(*metrics.at(name));
   show_if("evidence", [](const Row& row) { return !row.evidence.empty(); });
 
   Table table = table_of(indexed, shown, catalog);
