@@ -131,7 +131,7 @@ need_kubernetes() {
 RELEASED_COMMIT=08794a9339b3282fb6afcf4d67d97f7bfbacacc9
 
 # Puts the source of that commit in build/released/source, and its binary in build/released/onward. The binary is not
-# optimised, which halves the time to build it.
+# optimised, so that it is quicker to build.
 need_released_binary() {
   local cached
   git cat-file -e "$RELEASED_COMMIT" 2>/dev/null || return 0

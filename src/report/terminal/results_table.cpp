@@ -67,7 +67,7 @@ Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog, st
   show_if("attempts", [](const Row& row) { return row.attempts > 1; });
   if (varies(indexed, {"accelerator_model"}, true)) shown.push_back({"accelerator_model"});
   Strings names = by_interest(names_in(rows, &Row::metrics));
-  std::ranges::stable_partition(names, [&](const std::string& name) { return name == first; });
+  std::stable_partition(names.begin(), names.end(), [&](const std::string& name) { return name == first; });
   for (const std::string& name : names) shown.push_back(*metrics.at(name));
   show_if("evidence", [](const Row& row) { return !row.evidence.empty(); });
 
