@@ -33,7 +33,7 @@ def test_the_invariants_hold_through_every_kind_of_fault_and_event(first):
         assert action in output
 
 
-@pytest.mark.parametrize("seed", [118369, 152754])
+@pytest.mark.parametrize("seed", [118369, 152754, 189798])
 def test_a_job_that_a_replaced_coordinator_creates_late_is_not_taken_for_gone(seed):
     code, output = simulate("simulation", seed)
     assert code == 0, output[-500:]
