@@ -46,6 +46,18 @@ std::optional<std::string> Capacity::shortfall(const ResourceRequest& needs) con
   return std::nullopt;
 }
 
+bool Gpu::may_be(const Gpu& other) const {
+  if (!uuid.empty() && !other.uuid.empty()) return uuid == other.uuid;
+  const bool is_index = parse_integer(name).has_value();
+  const bool is_other_index = parse_integer(other.name).has_value();
+  if (is_index && is_other_index) return name == other.name;
+  // What is left for each is a UUID, the start of one, or only an index.
+  if ((is_index && uuid.empty()) || (is_other_index && other.uuid.empty())) return true;
+  const std::string& own = uuid.empty() ? name : uuid;
+  const std::string& theirs = other.uuid.empty() ? other.name : other.uuid;
+  return own.starts_with(theirs) || theirs.starts_with(own);
+}
+
 Strings names_of(const std::vector<Gpu>& gpus) {
   Strings names;
   for (const Gpu& gpu : gpus) names.push_back(gpu.name);

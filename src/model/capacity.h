@@ -34,6 +34,8 @@ struct Gpu {
     return name == other.name || (!uuid.empty() && uuid == other.name) ||
            (!other.uuid.empty() && other.uuid == name);
   }
+  // Returns whether both could be the same device. Without the driver, an index cannot be told from a UUID.
+  bool may_be(const Gpu& other) const;
 };
 
 // The model of a GPU whose driver could not be asked.

@@ -337,10 +337,25 @@ def test_a_folder_that_cannot_be_used_is_named(lab):
     assert "which is no folder" in lab.onward("list", code=3).stderr
 
 
-def test_a_run_with_no_driver_is_seen_on_the_gpu_that_it_names_by_uuid(lab, other):
-    empty = lab.write("no-nvml/libnvidia-ml.so.1", "").parent
-    lab.env.update(LD_LIBRARY_PATH=str(empty), CUDA_VISIBLE_DEVICES=uuid(0))
+@pytest.mark.parametrize("name", ["0", uuid(0), uuid(0)[:8]])
+@pytest.mark.parametrize("others_name", ["0", uuid(0)])
+@pytest.mark.parametrize("other_has_nvml", [True, False])
+def test_a_run_without_nvml_keeps_its_gpu_by_any_name(lab, other, no_nvml, name, others_name, other_has_nvml):
+    lab.env["CUDA_VISIBLE_DEVICES"], other.env["CUDA_VISIBLE_DEVICES"] = name, others_name
+    if not other_has_nvml:
+        other.env["LD_LIBRARY_PATH"] = lab.env["LD_LIBRARY_PATH"]
     hold(lab)
     waiter = start_waiting(other, lab)
     lab.open_gate()
     assert waiter.wait() == 0
+
+
+@pytest.mark.parametrize(("name", "others_name"), [("0", "1"), (uuid(0), "1"), (uuid(0)[:8], uuid(1))])
+def test_a_run_without_nvml_keeps_no_gpu_that_is_clearly_another(
+    lab, other, gpus, no_nvml, name, others_name
+):
+    gpus.install(H100, H100)
+    lab.env["CUDA_VISIBLE_DEVICES"], other.env["CUDA_VISIBLE_DEVICES"] = name, others_name
+    hold(lab)
+    other.run()
+    assert other.launches() == [others_name]

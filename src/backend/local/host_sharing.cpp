@@ -14,7 +14,7 @@ bool takes_anything(const Allocation& allocation) {
 
 bool competes_with(const ClaimRequest& request, const Allocation& held) {
   return (request.needs.gpu_shares.value_or(0) > 0 &&
-          std::ranges::find_first_of(held.gpus, request.gpus, &Gpu::is) != held.gpus.end()) ||
+          std::ranges::find_first_of(held.gpus, request.gpus, &Gpu::may_be) != held.gpus.end()) ||
          (request.needs.cpu_shares > 0 && !held.cpus.empty()) ||
          (request.needs.memory_bytes > 0 && held.needs.memory_bytes > 0);
 }

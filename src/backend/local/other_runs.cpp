@@ -12,12 +12,12 @@ bool takes_from(const Allocation& held, WaitReason resource, const Capacity& cap
   if (resource == WaitReason::cpus) {
     return std::ranges::find_first_of(held.cpus, capacity.cpus) != held.cpus.end();
   }
-  return std::ranges::find_first_of(held.gpus, capacity.gpus, &Gpu::is) != held.gpus.end();
+  return std::ranges::find_first_of(held.gpus, capacity.gpus, &Gpu::may_be) != held.gpus.end();
 }
 
 std::string name_of_run(const LiveRun& run) {
   const std::string name = printable(fmt::format("{} of {}", run.folder, run.user));
-  return run.standing() == "active" ? name : fmt::format("{} ({})", name, run.standing());
+  return run.state() == "active" ? name : fmt::format("{} ({})", name, run.state());
 }
 
 std::string list_of_runs(Strings names) {

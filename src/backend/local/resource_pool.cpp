@@ -44,19 +44,21 @@ std::optional<size_t> ResourcePool::position_of(const Gpu& gpu) const {
   return position_where(capacity_.gpus, [&](const Gpu& offered) { return offered.is(gpu); });
 }
 
-void ResourcePool::hold_devices(const Allocation& allocation) {
+void ResourcePool::hold_devices(const Allocation& allocation, GpuTest matches) {
   // An adopted attempt may hold what this start was not given.
   for (const uint32_t cpu : allocation.cpus) {
     if (const auto position = position_of(cpu)) cpus_[*position] += share_of_each_cpu(allocation);
   }
   for (const Gpu& gpu : allocation.gpus) {
-    if (const auto position = position_of(gpu)) gpus_[*position] += share_of_each_gpu(allocation);
+    for (size_t i = 0; i < gpus_.size(); ++i) {
+      if ((capacity_.gpus[i].*matches)(gpu)) gpus_[i] += share_of_each_gpu(allocation);
+    }
   }
 }
 
 void ResourcePool::hold_for_other_run(const Allocation& allocation, bool shares_limits,
                                       uint64_t host_memory_bytes) {
-  hold_devices(allocation);
+  hold_devices(allocation, &Gpu::may_be);
   // Without a quota the limit is the mask, for which the CPUs themselves account.
   if (shares_limits && capacity_.cpu_limit < capacity_.cpus.size()) {
     cpu_shares_ += allocation.needs.cpu_shares;
@@ -72,7 +74,7 @@ void ResourcePool::avoid(const Gpu& gpu, bool is_barred) {
 }
 
 void ResourcePool::hold(const Allocation& allocation) {
-  hold_devices(allocation);
+  hold_devices(allocation, &Gpu::is);
   cpu_shares_ += allocation.needs.cpu_shares;
   memory_bytes_ += allocation.needs.memory_bytes;
   ++holders_;

@@ -36,7 +36,8 @@ class ResourcePool {
  private:
   enum class Stranger : uint8_t { none, tolerated, barring };
 
-  void hold_devices(const Allocation& allocation);
+  using GpuTest = bool (Gpu::*)(const Gpu&) const;
+  void hold_devices(const Allocation& allocation, GpuTest matches);
   std::optional<size_t> position_of(uint32_t cpu) const;
   std::optional<size_t> position_of(const Gpu& gpu) const;
 

@@ -56,7 +56,7 @@ struct LiveRun : RunClaims {
   bool is_suspended = false;    // Its coordinator has stopped writing, while its trials hold something.
   std::string scope;            // See sharing_scope().
 
-  std::string_view standing() const {
+  std::string_view state() const {
     return !has_coordinator ? "orphaned" : is_suspended ? "suspended" : "active";
   }
 };

@@ -47,7 +47,7 @@ std::vector<Value> row_of_live_run(const LiveRun& run, bool with_uuids) {
   std::vector<Value> row{Value::text(run.folder),
                          Value::text(run.user),
                          run.has_coordinator ? Value::integer(run.pid) : Value(),
-                         Value::text(run.standing()),
+                         Value::text(run.state()),
                          whole_units(gpu_shares),
                          Value::list(std::move(gpu_ids)),
                          whole_units(cpu_shares),
