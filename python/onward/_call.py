@@ -59,10 +59,14 @@ def _definitions_for_child() -> dict[str, Any]:
     return definitions
 
 
+def _file_of(function_id: str) -> str:
+    # The run has put RUN/python/HASH on the path. This module may still be a copy in the working folder.
+    files = (os.path.normpath(f"{folder}/../../functions/{function_id}.pickle") for folder in sys.path)
+    return next(filter(os.path.exists, files))
+
+
 def main(function_id: str) -> None:
-    # This file is RUN/python/HASH/onward/_call.py.
-    run_folder = __file__.rsplit(os.sep, 4)[0]
-    os.environ["ONWARD_FUNCTION"] = os.path.join(run_folder, "functions", function_id + ".pickle")
+    os.environ["ONWARD_FUNCTION"] = _file_of(function_id)
     saved = SavedFunction(os.environ["ONWARD_FUNCTION"])
     # The first load does the imports, which then count as no trial's time.
     unused = [saved.load_as_main()]

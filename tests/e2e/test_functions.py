@@ -1,10 +1,11 @@
 """`onward.run(function=...)`: how a function's trials run, and when it is the same work."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
-from lab import OOM_LINE, wait_for
+from lab import OOM_LINE, ROOT, wait_for
 
 from scripts import script, start_script
 
@@ -39,6 +40,13 @@ def rows(lab):
 
 def metric(lab, name):
     return [row["metrics"].get(name) for row in rows(lab)]
+
+
+def test_a_copy_of_the_package_may_lie_beside_the_script(lab):
+    shutil.copytree(ROOT / "python" / "onward", lab.folder / "onward")
+    del lab.env["PYTHONPATH"]
+    script(lab, "def f(p):\n    onward.report(twice=2 * p['x'])", call())
+    assert metric(lab, "twice") == [2, 4]
 
 
 def test_each_ending_costs_one_trial_and_has_its_evidence(lab):
