@@ -258,6 +258,12 @@ FileSystem& disk() {
   return the_disk;
 }
 
+void refresh_path(const std::string& path) {
+  if (const std::string folder = parent_of(path); folder != path) refresh_path(folder);
+  struct statx ignored {};
+  stat_uncached(path, 0, ignored);
+}
+
 void make_executable(const std::string& path) {
   struct stat status {};
   // Whoever may read the file may execute it.

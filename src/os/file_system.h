@@ -74,6 +74,10 @@ class FileSystem {
 // Returns the real file system.
 FileSystem& disk();
 
+// Makes NFS look each name of an absolute path up again. Until then, a client may follow the path to a folder
+// that another host has moved away.
+void refresh_path(const std::string& path);
+
 void make_executable(const std::string& path);
 
 // Returns the absolute path, with links resolved as far as the path exists.

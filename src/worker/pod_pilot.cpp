@@ -151,6 +151,7 @@ void serve_as_follower(const RunLayout& layout, const PodArguments& arguments, c
 }  // namespace
 
 int run_as_pod(const RunLayout& layout, const PodArguments& arguments) {
+  os::refresh_path(layout.root());
   PodWait wait(layout, arguments);
   const OwnPod pod = OwnPod::current();
   if (!os::disk().size(layout.orders(arguments.name)) ||

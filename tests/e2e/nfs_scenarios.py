@@ -250,6 +250,25 @@ def check_a_new_run_in_its_place(lab):
     expect([row["metrics"]["loss"] for row in lab.on("c").json("results", "runs/spec")], [50])
 
 
+def pod_in_a_moved_runs_place(lab):
+    """The guest has no Kubernetes, so this starts a pod's command by hand, as the second pod of a Job."""
+
+    def shell(client, script):
+        subprocess.run(["on-client", client, "sh", "-ec", script], cwd=lab.folder, check=True)
+
+    shell("a", "mkdir -p runs/spec/workers")
+    shell("b", "[ -d runs/spec/workers ]")
+    shell(
+        "a",
+        "cd runs; mv spec old; mkdir -p spec/workers spec/kubernetes/w; : >spec/workers/w.orders.jsonl",
+    )
+    lab.env.update(ONWARD_POD="job-1", JOB_COMPLETION_INDEX="1")
+    pod = lab.on("b").start(command=("pod", str(lab.run_folder), "w", "job", "2", "1", "0"))
+    claim = lab.run_folder / "kubernetes" / "w" / "node1.claim"
+    until(lambda: claim.exists() or pod.poll() is not None)
+    assert claim.exists(), "the pod did not find its run"
+
+
 def takeover(lab):
     lab.trials('sign "$1"; await "$LOCAL/go-$1"', "{{x}}", clients="b", matrix={"x": [1, 2, 3, 4]})
     old = lab.on("a").start()
@@ -308,7 +327,9 @@ def passes(scenario, version):
 
 
 def main(names):
-    scenarios = {each.__name__: each for each in (takeover, pbt, stop, watch_and_cancel)}
+    scenarios = {
+        each.__name__: each for each in (takeover, pbt, stop, watch_and_cancel, pod_in_a_moved_runs_place)
+    }
     cases = [(scenarios[name], version) for name in names or scenarios for version in NODES]
     verdicts = [passes(separate_caches, version) for version in NODES]
     start_slurm()
