@@ -1,5 +1,7 @@
 #include "cli/page_flags.h"
 
+#include <set>
+
 #include "base/path.h"
 #include "base/shell_quote.h"
 #include "cli/history_flags.h"
@@ -142,11 +144,10 @@ void PageFlags::add_comparison(ReportData& report, const std::string& old, const
   if (before.rows.empty()) throw bad_input("--against: there are no trials in {}.", old);
   // The page may show the old results too, but they do not count on the new side.
   std::vector<Source> new_sources = locate_sources(sources_);
-  const size_t repeated = std::erase_if(new_sources, [&](const Source& source) {
-    return std::ranges::any_of(old_sources, [&](const Source& each) {
-      return os::absolute_path(each.path) == os::absolute_path(source.path);
-    });
-  });
+  std::set<std::string> old_paths;
+  for (const Source& source : old_sources) old_paths.insert(os::absolute_path(source.path));
+  const size_t repeated = std::erase_if(
+      new_sources, [&](const Source& source) { return old_paths.contains(os::absolute_path(source.path)); });
   const bool reads_again = repeated > 0 && !new_sources.empty();
   const Dataset others = reads_again ? flags_.read(new_sources, options) : Dataset();
   const Dataset& after = reads_again ? others : report.data;

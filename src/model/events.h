@@ -211,7 +211,8 @@ struct Shortlisted {
   std::vector<uint64_t> cells;
 };
 
-// Event: the mean of a cell is not yet as precise as `repeat` asks, so the cell gets this further trial.
+// Event: a cell gets this further trial. Either its mean is not yet as precise as `repeat` asks, or it must
+// keep up with the same cell of another revision.
 struct RepeatAdded {
   TrialDef trial;
   double margin = 0;  // half the interval's width as a share of the mean; 0 if there was no interval

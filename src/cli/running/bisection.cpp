@@ -155,8 +155,9 @@ class Bisector {
     keep_rounds_of_ends(cell);
     on_progress_(fmt::format("{} is worse: {}.", request_.objective.metric, describe_rounds(found)));
     if (all_cells == 1) return;
-    on_progress_(fmt::format("Following the cell {}, where that is clearest. --where chooses another.",
-                             describe_params(cell.key)));
+    on_progress_(
+        fmt::format("Following the cell {}, which shows the change most clearly. --where chooses another.",
+                    describe_params(cell.key)));
   }
 
   void judge(const std::string& commit, uint32_t least_rounds) {
@@ -188,7 +189,7 @@ class Bisector {
       } else {
         good_.push_back(commit);
       }
-      on_progress_(fmt::format("  It is {}{}, being nearer to that end: {}.",
+      on_progress_(fmt::format("  It is {}{}, because it measures nearer to that commit: {}.",
                                step.side->is_clear() ? "" : "probably ", step.side->is_bad ? "bad" : "good",
                                describe_rounds(step.change.value_or(RoundChange()))));
     }

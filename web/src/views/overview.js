@@ -121,14 +121,16 @@ function runningCard({ overview, trials, axes }) {
 }
 
 /**
- * Returns whether the main figure is a heat map with another figure beside it.
+ * Returns the kind of figure that is most informative for this run. A matrix gets a heat map with another figure beside it.
  * @param {Page["report"]} report
  */
-function hasTwoFigures({ overview, axes, trials, cells, front }) {
+function kindOfMainFigure({ overview, axes, trials, cells, front }) {
+  if (overview.spans.some(({ leg }) => leg)) return "lineage";
+  if (front.length > 0) return "front";
+  if (overview.is_tuning) return "search";
   // The overview could show only a corner of a large matrix, so it prefers that run's curves.
   const prefersCurves = cells.length > 256 && trials.some((trial) => trial.has_curves);
-  const isSearch = overview.is_tuning || front.length > 0 || overview.spans.some(({ leg }) => leg);
-  return axes.length > 1 && !prefersCurves && !isSearch;
+  return axes.length > 1 && !prefersCurves ? "matrix" : "plain";
 }
 
 /**
@@ -138,23 +140,23 @@ function hasTwoFigures({ overview, axes, trials, cells, front }) {
 function remainingNotes(report) {
   const { notes, comparison, speedups, speedup_note, doubts_about_winner } = report.overview;
   const ofSpeedups =
-    hasTwoFigures(report) && speedups.length > 0 ? [...speedups[0].warnings, speedup_note] : [];
+    kindOfMainFigure(report) === "matrix" && speedups.length > 0
+      ? [...speedups[0].warnings, speedup_note]
+      : [];
   const shown = [...ofSpeedups, ...doubts_about_winner, ...(comparison?.alerts ?? [])];
   return notes.filter((line) => !shown.includes(line));
 }
 
-/**
- * Returns the figure that is most informative for this kind of run.
- * @param {Page} page
- */
+/** @param {Page} page */
 function mainFigure(page) {
   const { overview, axes, trials } = page.report;
   const hasCurves = trials.some((trial) => trial.has_curves);
-  if (overview.spans.some(({ leg }) => leg)) return lineageCard(page);
-  if (page.report.front.length > 0) return paretoCard(page);
-  if (overview.is_tuning)
+  const kind = kindOfMainFigure(page.report);
+  if (kind === "lineage") return lineageCard(page);
+  if (kind === "front") return paretoCard(page);
+  if (kind === "search")
     return page.report.rankedCells.length > 0 ? progressCard(page) : hasCurves && topCurvesCard(page);
-  if (hasTwoFigures(page.report)) {
+  if (kind === "matrix") {
     const beside =
       overview.speedups.length > 0
         ? speedupCard(page.report, overview.speedups[0], 24)
