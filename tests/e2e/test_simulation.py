@@ -33,11 +33,20 @@ def test_the_invariants_hold_through_every_kind_of_fault_and_event(first):
         assert action in output
 
 
-@pytest.mark.parametrize("seed", [118369, 152754, 189798])
-def test_a_job_that_a_replaced_coordinator_creates_late_is_not_taken_for_gone(seed):
+# Each seed once showed a fault. The words are a sign that it still takes the same course.
+RARE_SEEDS = {
+    "a replaced coordinator creates a Job late": (118369, "a process frozen in a write"),
+    "another does so": (152754, "a process frozen in a write"),
+    "a retry after out-of-memory has a service in a pod": (189798, '"failed_service":"log"'),
+    "a pod arrives although its creation timed out": (1071060, "but kubectl times out"),
+}
+
+
+@pytest.mark.parametrize(("seed", "words"), RARE_SEEDS.values(), ids=RARE_SEEDS)
+def test_a_rare_course_keeps_the_invariants(seed, words):
     code, output = simulate("simulation", seed)
     assert code == 0, output[-500:]
-    assert "a process frozen in a write" in output and '"backend":"kubernetes"' in output
+    assert words in output and '"backend":"kubernetes"' in output
 
 
 def test_it_fails_if_a_kind_of_event_never_occurs():

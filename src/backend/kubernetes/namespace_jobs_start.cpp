@@ -66,7 +66,8 @@ void NamespaceJobs::on_creation(const std::string& name, const Answer& answer, b
   const std::string shape = worker_of(job).added.as_pilot().shape.describe();
   const std::string words = describe_failure(answer);
   list_soon(now);
-  if (answer.code == 0 || contains(words, "AlreadyExists")) {
+  // A call that timed out may have created the Job all the same.
+  if (answer.code == 0 || contains(words, "AlreadyExists") || has_reported(job)) {
     job.was_created = true;
     note_wait(name, job, {Wait::Stage::pod_creation}, now);
     return print_(fmt::format("Created Job {}: {}.", name, shape));
