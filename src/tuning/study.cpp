@@ -155,7 +155,8 @@ void Study::find_outsiders(const Scenario& scenario, const State& state, std::ve
     const auto [entry, is_new] = study.outsiders_.try_emplace(
         canonical_of(study.with_base(*point)), Member{{}, {}, {point_of(study.search().space, cell.params)}});
     entry->second.trials.push_back(id);
-    study.earlier_results_ += is_new && is_earlier ? 1 : 0;
+    if (is_new && is_earlier && !study.tried_.contains(entry->first))
+      study.earlier_points_.insert(entry->first);
   };
   for (const Fields& listed : std::span(scenario.grid.include).first(scenario.grid.listed_includes)) {
     const Cell cell = make_cell(scenario, listed);
@@ -182,7 +183,7 @@ std::vector<TrialId> Study::outside_trials() const {
 
 // All members of a population must exist from the start, so under PBT no point waits for results.
 bool Study::needs_results(size_t index) const {
-  return index + earlier_results_ >= search().sampler->startup_points() && !scenario_->pbt;
+  return index + earlier_points_.size() >= search().sampler->startup_points() && !scenario_->pbt;
 }
 
 Study::Member Study::member_of(Fields given) const {
@@ -256,6 +257,7 @@ void Study::record(uint32_t index, const Fields& drawn, Fields given, EventRecor
   // A point none of whose conditions hold gets a nameless parameter, which tells it from kNoPoint.
   recorder.record(Suggested{key_, index, search().fingerprint, pack_params(drawn.empty() ? Fields(1) : drawn),
                             pack_params(scenario_->grid.constants)});
+  earlier_points_.erase(canonical_of(given));
   members_.resize(std::max<size_t>(members_.size(), index + 1));
   members_[index] = member_of(std::move(given));
 }

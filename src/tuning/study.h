@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_set>
 
 #include "model/event_recorder.h"
@@ -100,7 +101,8 @@ class Study {
   size_t starts_seen_ = 0;  // This many points of `start` have been drawn, or found to be there already.
   // The cells of `include`, and those that finished under earlier specs, that are points of the space.
   std::map<std::string, Member> outsiders_;
-  size_t earlier_results_ = 0;  // This many of them are from earlier specs.
+  std::set<std::string>
+      earlier_points_;  // Those of them that are from earlier specs, and were not drawn again.
 };
 
 }  // namespace onward

@@ -285,3 +285,14 @@ def test_a_trial_that_lost_and_ended_while_the_coordinator_was_down_is_stopped(l
 def test_bad_tuning_keys_are_refused(lab, keys, words):
     lab.spec(command="true", **keys)
     assert words in lab.refusal()
+
+
+def test_a_result_whose_point_is_drawn_again_counts_once_among_the_random_points(lab):
+    def points_after(high, size, *flags):
+        search(lab, "tpe", 10, {"x": {"uniform": [0, high]}}, y="x", params={"size": size})
+        lab.run("--yes", *flags)
+        return [row["params"]["x"] for row in lab.results()]
+
+    first = points_after(1, 1, "--limit", "3")
+    assert points_after(2, 2, "--limit", "1") != first
+    assert points_after(1, 1) == first
