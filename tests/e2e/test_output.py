@@ -110,6 +110,14 @@ def test_a_table_has_units_and_fits_the_terminal(lab):
     assert "also has wall_s" in terminal.text()
 
 
+def test_a_table_has_the_objective_before_the_other_metrics(lab):
+    lab.spec(
+        command="""echo '{"a": 1, "b": 2}' >> "$ONWARD_METRICS" """, objective={"metric": "b", "goal": "max"}
+    )
+    for table in (lab.onward("run", "spec.yaml"), lab.onward("results", "spec.yaml")):
+        assert table.stdout.split()[:4] == ["trial", "status", "b", "a"]
+
+
 def test_progress_is_redrawn_on_a_terminal_and_plain_lines_in_a_log(lab):
     lab.spec(command=GATED, matrix={"x": list(range(100))})
     lab.open_gate(0)

@@ -67,6 +67,10 @@ Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog, st
   show_if("attempts", [](const Row& row) { return row.attempts > 1; });
   if (varies(indexed, {"accelerator_model"}, true)) shown.push_back({"accelerator_model"});
   Strings names = by_interest(names_in(rows, &Row::metrics));
+  std::stable_partition(names.begin(), names.end(), [&](const std::string& name) {
+    return std::ranges::any_of(catalog.scenario_objectives(),
+                               [&](const auto& of) { return of.objective.metric == name; });
+  });
   std::stable_partition(names.begin(), names.end(), [&](const std::string& name) { return name == first; });
   for (const std::string& name : names) shown.push_back(*metrics.at(name));
   show_if("evidence", [](const Row& row) { return !row.evidence.empty(); });

@@ -10,7 +10,7 @@ namespace onward {
 Table full_table(const std::vector<Row>& rows);
 
 // Returns a table for people, with only the columns that tell the rows apart. Parameters that all rows share
-// go in the heading. The metric `first` comes before the others.
+// go in the heading. Among the metrics, `first` leads, and the objectives follow.
 Table brief_table(const std::vector<Row>& rows, const MetricCatalog& catalog, std::string_view first = {});
 
 }  // namespace onward
