@@ -86,8 +86,8 @@ class Training(abc.ABC):
         self.reports.begin()
         for folder in sorted(stale_folders):
             self.reports.warn(
-                f"The Trainer saves to a folder of the trial's own in place of {folder}, "
-                "so the files that are there now are not the trial's, and the script must not load them."
+                f"The folder {folder} holds older files, and the trial saves to a folder of its own. "
+                f"That matters only if the script loads from {folder} by that name."
             )
         # What `state` returned when the checkpoint was saved. It is empty on a fresh start.
         self.restored = self._load_state()

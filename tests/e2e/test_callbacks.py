@@ -467,7 +467,7 @@ def test_a_trainer_does_not_find_the_checkpoints_of_an_earlier_run_by_hand(scrip
     script.run(flags, alone=True)
     attempt = script.run(flags, rungs="2")
     assert 2 in attempt.curve(script.objective)
-    assert ["the script must not load them" in warning for warning in attempt.warnings] == [True]
+    assert ["holds older files" in warning for warning in attempt.warnings] == [True]
 
 
 def test_a_later_process_of_the_trial_replaces_no_value(hf):

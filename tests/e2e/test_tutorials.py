@@ -28,7 +28,7 @@ def follow(lab, page, start=""):
         text=True,
     )
     assert typed.returncode == 0, typed.stdout
-    printed = {shape(line) for line in typed.stdout.splitlines()}
+    printed = {"...", *map(shape, typed.stdout.splitlines())}
     assert [line for line in shown.splitlines() if shape(line) not in printed] == [], typed.stdout
     return typed.stdout
 

@@ -189,7 +189,7 @@ class Bisector {
       } else {
         good_.push_back(commit);
       }
-      on_progress_(fmt::format("  It is {}{}, because it measures nearer to that commit: {}.",
+      on_progress_(fmt::format("  It is {0}{1}, because it measures nearer to the {1} commit: {2}.",
                                step.side->is_clear() ? "" : "probably ", step.side->is_bad ? "bad" : "good",
                                describe_rounds(step.change.value_or(RoundChange()))));
     }
