@@ -12,9 +12,7 @@ Duration LineageEntry::kept_time(Duration duration) const {
     return duration;
   }
   const CommittedCheckpoint* last = trial->checkpoints.empty() ? nullptr : trial->checkpoints.back().get();
-  const bool is_its_own =
-      last && last->filed_trial == attempt->filed_trial && last->filed_number == attempt->filed_number;
-  return is_its_own ? std::min(last->elapsed, duration) : Duration();
+  return last && attempt->has_made(*last) ? std::min(last->elapsed, duration) : Duration();
 }
 
 std::vector<LineageEntry> lineage_of(const State& state, const Trial& trial) {

@@ -82,17 +82,19 @@ const GitState& State::git_of(const Trial& trial, const Attempt& attempt) const 
 
 std::pair<const Trial*, const Attempt*> State::maker_of(const CommittedCheckpoint& save) const {
   // --keep-results may have renamed the trial, and another may have taken its old id, so each is searched.
-  std::set<TrialId> tried;
-  for (TrialId id = save.filed_trial; tried.insert(id).second;
-       id = renamed_.contains(id) ? renamed_.at(id) : id) {
-    const Trial* trial = find(id);
+  std::vector<TrialId> ids{save.filed_trial};
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (const auto later = renamed_.find(ids[i]); later != renamed_.end()) {
+      for (const TrialId id : later->second) {
+        if (std::ranges::find(ids, id) == ids.end()) ids.push_back(id);
+      }
+    }
+    const Trial* trial = find(ids[i]);
     if (!trial) continue;
     // --keep-results can only move an attempt to a later place than its number.
     const size_t earliest = std::min<size_t>(save.filed_number - 1, trial->attempts.size());
     for (const Attempt& attempt : std::span(trial->attempts).subspan(earliest)) {
-      if (attempt.filed_trial == save.filed_trial && attempt.filed_number == save.filed_number) {
-        return {trial, &attempt};
-      }
+      if (attempt.has_made(save)) return {trial, &attempt};
     }
   }
   return {};
@@ -205,7 +207,7 @@ void State::on(const Saved& event) {
   drop_checkpoints(trial,
                    [&](const CommittedCheckpoint& save) { return save.path == event.checkpoint.path; });
   trial.checkpoints.push_back(std::make_shared<const CommittedCheckpoint>(
-      CommittedCheckpoint{event.checkpoint, attempt.filed_trial, attempt.filed_number}));
+      CommittedCheckpoint{event.checkpoint, attempt.filed_trial, attempt.filed_number, attempt.worker}));
   checkpoint_paths_.insert(event.checkpoint.path);
   ++attempt.saves;
   attempt.highest_saved = std::max(attempt.highest_saved, event.checkpoint.step);
@@ -298,7 +300,7 @@ void State::on(const Kept& event) {
   }
   // Any attempts that already ran under the new id become superseded history.
   drop_checkpoints(trial, [](const CommittedCheckpoint&) { return true; });
-  renamed_[event.was] = event.trial.id;
+  renamed_[event.was].push_back(event.trial.id);
   for (const Attempt& attempt : kept.attempts) workers_[attempt.worker].has_moved_attempt = true;
   if (kept.tuned) {
     carry_edit(kept.def, event.trial, kept.tuned->params);

@@ -150,8 +150,8 @@ class State {
 
   TrialTable trials_;
   bool has_scores_ = false;
-  std::map<TrialId, TrialId> renamed_;           // old id to new id, by --keep-results
-  std::multiset<std::string> checkpoint_paths_;  // each path appears once for each trial that has it
+  std::map<TrialId, std::vector<TrialId>> renamed_;  // old id to new ids, by --keep-results
+  std::multiset<std::string> checkpoint_paths_;      // each path appears once for each trial that has it
   std::deque<std::string> lately_discarded_;
   std::map<uint64_t, std::vector<Suggested>> suggestions_;
   std::map<std::string, Shortlisted> shortlists_;

@@ -10,10 +10,11 @@
 
 namespace onward {
 
-// A checkpoint that is in the journal. Its two further members name the attempt that saved it, as in Attempt.
+// A checkpoint that is in the journal. Its further members name the attempt that saved it, as in Attempt.
 struct CommittedCheckpoint : Checkpoint {
   TrialId filed_trial{};
   uint32_t filed_number = 0;
+  uint32_t worker = 0;
 };
 
 using CheckpointPtr = std::shared_ptr<const CommittedCheckpoint>;
@@ -45,6 +46,10 @@ struct Attempt {
   int64_t start_step() const { return resumed_from() ? given->step : 0; }
   Duration duration_at(Timestamp now) const {
     return status == Status::running ? std::max(Duration(), now - result.started_at) : result.duration();
+  }
+  // The worker counts too, because a trial that takes the old id of a renamed one has the same numbers.
+  bool has_made(const CommittedCheckpoint& save) const {
+    return save.filed_trial == filed_trial && save.filed_number == filed_number && save.worker == worker;
   }
   // Returns whether it has saved a checkpoint beyond the one that it resumed from.
   bool has_advanced() const {

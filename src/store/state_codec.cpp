@@ -29,7 +29,7 @@ ONWARD_MEMBERS(Trial, def, status, cancelling, superseded, reopened_at, reason, 
                checkpoints, extended_to, tuned)
 
 ONWARD_FIELDS(CommittedCheckpoint) {
-  field.all(static_cast<Checkpoint&>(it), it.filed_trial, it.filed_number);
+  field.all(static_cast<Checkpoint&>(it), it.filed_trial, it.filed_number, it.worker);
 }
 ONWARD_FIELDS(State) { it.visit_members(field); }
 

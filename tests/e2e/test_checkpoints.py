@@ -185,6 +185,22 @@ def test_redo_starts_from_scratch_and_a_moved_or_kept_run_resumes(lab):
     assert (lab.launches(), len(lab.steps())) == (["0", "100", "0"], 120)
 
 
+@pytest.mark.parametrize("is_other_kept_too", [False, True])
+def test_a_kept_trial_keeps_its_history_when_another_takes_its_old_id(lab, is_other_kept_too):
+    def run(value, *flags, code):
+        lab.training({"env": {"A": value}}, die_at=[150])
+        lab.run("--yes", *flags, code=code)
+
+    run("first", code=1)
+    run("kept", "--keep-results", "--retry", "failed", code=0)
+    run("first", code=1)
+    if is_other_kept_too:
+        run("other", "--keep-results", code=1)
+    run("kept", code=0)
+    assert lab.history("start_step", "cloned_from") == [(0, None), (100, None)]
+    assert [row["step"] for row in lab.steps()] == list(range(1, 301))
+
+
 def test_attempts_with_no_new_checkpoint_run_out_of_a_budget(lab):
     lab.training({"retries": 1000}, die_at=[150] * 100)
     assert "20 attempts in a row ended with no new checkpoint after step 100" in lab.run(code=1).stderr

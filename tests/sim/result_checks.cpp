@@ -84,6 +84,9 @@ void check_checkpoints(const FinishedRun& run, const Trial& trial) {
   }
   for (const CheckpointPtr& save : trial.checkpoints) {
     check(is_whole_checkpoint(run.disk, run.layout, *save), "a checkpoint that {} needs is not on disk", id);
+    const Attempt* maker = run.state.maker_of(*save).second;
+    check(maker && contains(save->path, run.state.worker_of(*maker).worker),
+          "a checkpoint of {} is not traced to the attempt that saved it", id);
   }
 }
 
