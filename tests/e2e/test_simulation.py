@@ -39,6 +39,7 @@ RARE_SEEDS = {
     "another does so": (152754, "a process frozen in a write"),
     "a retry after out-of-memory has a service in a pod": (189798, '"failed_service":"log"'),
     "a pod arrives although its creation timed out": (1071060, "but kubectl times out"),
+    "a replaced coordinator wakes before its second try at a creation": (1272163, "it wakes"),
 }
 
 

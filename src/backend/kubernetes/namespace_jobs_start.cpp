@@ -38,6 +38,11 @@ bool NamespaceJobs::start_creation(Instant now) {
   }
   if (!job.may_exist) make_pods_dir(worker);
   const bool might_exist = std::exchange(job.may_exist, true);
+  // An earlier try may have worked. If this process was frozen since, its successor may even have deleted the
+  // Job, together with its orders.
+  job.was_created =
+      might_exist && (has_reported(job) || !run_.files().size(run_.layout().orders(worker.worker)));
+  if (job.was_created) return false;
   job.creation_tried_at = now;
   kubectl_->create_job(worker, job.excluded_nodes);
   on_answer_ = [this, name = *chosen, might_exist](const Answer& answer, Instant at) {
