@@ -15,7 +15,7 @@ STEPS = 12
 def victims(lab, kind, coordinator):
     if kind == "coordinator":
         return [coordinator]
-    found = lab.workers() + lab.workers("pilot") + lab.workers("slots")
+    found = [worker for role in ("worker", "pilot", "slots", "pod") for worker in lab.workers(role)]
     if kind == "trial":  # A warm process is a child of its worker too.
         with contextlib.suppress(psutil.NoSuchProcess):
             return [child for worker in found for child in worker.children()]

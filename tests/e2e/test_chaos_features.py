@@ -1,4 +1,4 @@
-"""Random kills under searches, ASHA, PBT, services, ranks, revisions and Slurm."""
+"""Random kills under searches, ASHA, PBT, services, ranks, revisions, Slurm and Kubernetes."""
 
 import pytest
 from chaos import STEPS, read_ledger, rounds_of_kills
@@ -94,3 +94,9 @@ def test_a_population_in_the_slots_of_slurm_jobs(lab, request, on_slurm):
     keys = {"matrix": MATRIX, "pbt": PBT, "slurm": {"slots": 2, "max_jobs": 2}}
     # Slurm ends what a killed job leaves, and a new job may start before it has.
     check_through_kills(lab, request, keys, 12, may_overlap=True)
+
+
+@pytest.mark.kubernetes
+def test_a_population_in_pods(lab, request, kubernetes):
+    check_through_kills(lab, request, {"matrix": MATRIX, "pbt": PBT, "env": {"LAB": str(lab.folder)}}, 12)
+    assert kubernetes.names() == []
