@@ -155,8 +155,9 @@ void Study::find_outsiders(const Scenario& scenario, const State& state, std::ve
     const auto [entry, is_new] = study.outsiders_.try_emplace(
         canonical_of(study.with_base(*point)), Member{{}, {}, {point_of(study.search().space, cell.params)}});
     entry->second.trials.push_back(id);
-    if (is_new && is_earlier && !study.tried_.contains(entry->first))
+    if (is_new && is_earlier && !study.tried_.contains(entry->first)) {
       study.earlier_points_.insert(entry->first);
+    }
   };
   for (const Fields& listed : std::span(scenario.grid.include).first(scenario.grid.listed_includes)) {
     const Cell cell = make_cell(scenario, listed);
