@@ -35,7 +35,24 @@ def follow(lab, page, start=""):
 
 @pytest.mark.slow
 def test_the_gate(lab):
-    assert re.search(r"first bad commit is:\n.*Sort the words", follow(lab, "tutorial-gate"))
+    # On a busy machine, real times now and then give a false verdict. So the script gets a clock of
+    # its own, which is ten times as slow if the words are sorted, and has seeded noise.
+    lab.write(
+        "clock.py",
+        """
+        import os, random, sys
+        cost = 10 if "sorted(" in open(sys.argv[0]).read() else 1
+        noise = random.Random(f"{cost} {os.environ['ONWARD_SEED']}").uniform(1, 1.2)
+        perf_counter = iter([0, int(sys.argv[1]) * 3e-8 * cost * noise]).__next__
+        """,
+    )
+    with_clock = """
+        onward() {
+          command onward "$@" || return
+          [ $1 != init ] || sed -i 's/^import time$/import clock as time/' bench.py
+        }"""
+    assert re.search(r"first bad commit is:\n.*Sort the words", follow(lab, "tutorial-gate", with_clock))
+    assert "import clock" in lab.read("bench.py")
 
 
 def test_the_function(lab):
