@@ -47,12 +47,13 @@ std::optional<std::string> Capacity::shortfall(const ResourceRequest& needs) con
 }
 
 bool Gpu::may_be(const Gpu& other) const {
-  if (!uuid.empty() && !other.uuid.empty()) return uuid == other.uuid;
+  if (!uuid.empty() && !other.uuid.empty()) return is(other);
   const bool is_index = parse_integer(name).has_value();
   const bool is_other_index = parse_integer(other.name).has_value();
   if (is_index && is_other_index) return name == other.name;
-  // What is left for each is a UUID, the start of one, or only an index.
+  // A GPU that is known only by its index could have any UUID.
   if ((is_index && uuid.empty()) || (is_other_index && other.uuid.empty())) return true;
+  // A name may be only the start of a UUID.
   const std::string& own = uuid.empty() ? name : uuid;
   const std::string& theirs = other.uuid.empty() ? other.name : other.uuid;
   return own.starts_with(theirs) || theirs.starts_with(own);

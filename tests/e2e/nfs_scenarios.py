@@ -56,6 +56,9 @@ class NfsLab(Lab):
         self.prefix = ["on-client", client]
         return self
 
+    def shell_on(self, client, script):
+        return subprocess.check_output(["on-client", client, "sh", "-ec", script], cwd=self.folder, text=True)
+
     def trials(self, script, *arguments, clients="bc", **keys):
         self.write("trial.sh", PRELUDE + script)
         every_node = {node for nodes in NODES.values() for node in nodes.values()}
@@ -81,16 +84,12 @@ def ending_of(process):
 
 def separate_caches(lab):
     """Without these, the other scenarios would prove nothing."""
-
-    def shell(client, script):
-        return subprocess.check_output(["on-client", client, "sh", "-c", script], cwd=lab.folder, text=True)
-
     look = "if [ -e new ]; then echo there; else echo missing; fi"
-    expect([shell(client, look) for client in "ab"], ["missing\n"] * 2)
-    expect(shell("c", ": >new; " + look), "there\n")
-    expect([shell(client, look) for client in "ab"], ["missing\n"] * 2)
+    expect([lab.shell_on(client, look) for client in "ab"], ["missing\n"] * 2)
+    expect(lab.shell_on("c", ": >new; " + look), "there\n")
+    expect([lab.shell_on(client, look) for client in "ab"], ["missing\n"] * 2)
     about = "cat /proc/sys/kernel/hostname /proc/sys/kernel/random/boot_id /proc/mounts"
-    hosts = [shell(client, about).splitlines() for client in "abc"]
+    hosts = [lab.shell_on(client, about).splitlines() for client in "abc"]
     expect(([lines[0] for lines in hosts], len({lines[1] for lines in hosts})), (["a", "b", "c"], 3))
     for lines in hosts:
         (mount,) = (line for line in lines if f" /shared/{lab.version} nfs" in line)
@@ -252,13 +251,9 @@ def check_a_new_run_in_its_place(lab):
 
 def pod_in_a_moved_runs_place(lab):
     """The guest has no Kubernetes, so this starts a pod's command by hand, as the second pod of a Job."""
-
-    def shell(client, script):
-        subprocess.run(["on-client", client, "sh", "-ec", script], cwd=lab.folder, check=True)
-
-    shell("a", "mkdir -p runs/spec/workers")
-    shell("b", "[ -d runs/spec/workers ]")
-    shell(
+    lab.shell_on("a", "mkdir -p runs/spec/workers")
+    lab.shell_on("b", "[ -d runs/spec/workers ]")
+    lab.shell_on(
         "a",
         "cd runs; mv spec old; mkdir -p spec/workers spec/kubernetes/w; : >spec/workers/w.orders.jsonl",
     )

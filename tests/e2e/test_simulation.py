@@ -33,10 +33,10 @@ def test_the_invariants_hold_through_every_kind_of_fault_and_event(first):
         assert action in output
 
 
-# Each seed once showed a fault. The words are a sign that it still takes the same course.
+# Each seed once showed a fault. The words show that it still leads to the same events.
 RARE_SEEDS = {
-    "a replaced coordinator creates a Job late": (118369, "a process frozen in a write"),
-    "another does so": (152754, "a process frozen in a write"),
+    "a replaced coordinator creates a Job late (1)": (118369, "a process frozen in a write"),
+    "a replaced coordinator creates a Job late (2)": (152754, "a process frozen in a write"),
     "a retry after out-of-memory has a service in a pod": (189798, '"failed_service":"log"'),
     "a pod arrives although its creation timed out": (1071060, "but kubectl times out"),
     "a replaced coordinator wakes before its second try at a creation": (1272163, "it wakes"),
@@ -44,7 +44,7 @@ RARE_SEEDS = {
 
 
 @pytest.mark.parametrize(("seed", "words"), RARE_SEEDS.values(), ids=RARE_SEEDS)
-def test_a_rare_course_keeps_the_invariants(seed, words):
+def test_a_seed_that_once_failed_keeps_the_invariants(seed, words):
     code, output = simulate("simulation", seed)
     assert code == 0, output[-500:]
     assert words in output and '"backend":"kubernetes"' in output
