@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "analysis/measurement_warnings.h"
 #include "analysis/variants.h"
@@ -311,19 +311,19 @@ class SpeedupAnalysis {
     return by == variants_.names() ? "" : " Try --by " + shell_quote(join(by, ",")) + ".";
   }
 
-  // Returns the latest results of a variant that was measured beside `results`, and again since, or else
-  // null.
-  const VariantSpeedups* later_rerun(const VariantSpeedups& results) const {
-    std::set<std::string> beside;
-    const VariantSpeedups* rerun = nullptr;
-    for (const VariantSpeedups& other : result_.history) {
-      if (other.batch == results.batch) {
-        beside.insert(other.variant.canonical());
-      } else if (beside.contains(other.variant.canonical())) {
-        rerun = &other;
+  // Maps each batch to the latest results of any of its variants, if a later batch has them.
+  std::map<uint32_t, const VariantSpeedups*> reruns_by_batch() const {
+    std::map<std::string, std::vector<uint32_t>> earlier_batches;  // by variant
+    std::map<uint32_t, const VariantSpeedups*> reruns;
+    for (const VariantSpeedups& results : result_.history) {
+      std::vector<uint32_t>& batches = earlier_batches[results.variant.canonical()];
+      if (!results.is_latest) {
+        batches.push_back(results.batch);
+        continue;
       }
+      for (const uint32_t batch : batches) reruns[batch] = &results;
     }
-    return rerun;
+    return reruns;
   }
 
   // A variant's latest results may be older than the others', as when one night has left it out.
@@ -333,9 +333,10 @@ class SpeedupAnalysis {
     const auto name_of_date = [&](const VariantSpeedups& results) {
       return has_dates && results.time ? format_timestamp(*results.time) : results.source;
     };
+    auto reruns = reruns_by_batch();
     for (VariantSpeedups& each : result_.history) {
       if (!each.is_latest || (has_dates && (!each.time || each.time == newest.time))) continue;
-      const VariantSpeedups* later = has_dates ? &newest : later_rerun(each);
+      const VariantSpeedups* later = has_dates ? &newest : reruns[each.batch];
       each.is_outdated = later != nullptr;
       if (!later || each.is_baseline_variant) continue;
       result_.warnings.push_back(fmt::format("{} = {} has no results from {}, so its latest are from {}.",
