@@ -111,7 +111,7 @@ std::optional<Scored> score_trial(const RunFolder& run, const Spec& spec, const 
   if (const auto sign = can_diverge ? hidden_divergence(row.metrics) : std::nullopt) {
     return judge(Status::diverged, *sign);
   }
-  if (is_scored_at_rung) return judge(Status::diverged, attempt->result.evidence);
+  if (is_scored_at_rung) return judge(Status::diverged, *attempt->result.evidence);
   if (scored.status == Status::ok && !has_number) return judge(Status::failed, never_reported(row, metric));
   if (scored.status == Status::ok && scenario->pbt && std::ranges::none_of(trial.attempts, &Attempt::saves)) {
     return judge(Status::failed, "it never announced a checkpoint, which PBT needs to pause and to clone it");

@@ -233,7 +233,7 @@ std::vector<Fields> history_of(const RunFolder& run, const Trial& trial, const M
          {"started_at", Value::text(format_timestamp(result.started_at))},
          {"exit_code", integer_or_null(result.exit_code)},
          {"signal", integer_or_null(result.signal)},
-         {"evidence", text_or_null(result.evidence)},
+         {"evidence", text_or_null(*result.evidence)},
          {"cause", text_or_null(cause_of(attempt))},
          {"note", text_or_null(result.note.empty() ? join(*attempt.damage, "; ") : *result.note)},
          {"host", Value::text(worker.host())},

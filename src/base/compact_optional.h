@@ -12,6 +12,7 @@ class CompactOptional {
   CompactOptional() = default;
   CompactOptional(T value)
       : value_(value.empty() ? nullptr : std::make_unique<T>(std::move(value))) {}  // NOLINT
+  CompactOptional(const char* text) : CompactOptional(T(text)) {}                   // NOLINT
   CompactOptional(const CompactOptional& other) : CompactOptional(*other) {}
   CompactOptional(CompactOptional&&) noexcept = default;
   CompactOptional& operator=(CompactOptional other) noexcept {

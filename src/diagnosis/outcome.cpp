@@ -45,7 +45,7 @@ std::string exhausted_budget(const Trial& trial, const RetryCounts& spent, Statu
       (result.had_whole_job || spent.cuts + 1 >= kMaxCuts)) {
     if (result.cause == Cause::scheduler) {
       return "it can never fit in a new job, since it neither finished nor saved a checkpoint before " +
-             result.evidence;
+             *result.evidence;
     }
     return fmt::format(
         "it can never fit in the time limit: with a job to itself, it neither finished nor saved a "
@@ -57,16 +57,16 @@ std::string exhausted_budget(const Trial& trial, const RetryCounts& spent, Statu
     return fmt::format(
         "{} attempts in a row ended with no new checkpoint{}, so it cannot advance; have it save more often. "
         "The last: {}",
-        kMaxLosses, given ? fmt::format(" after step {}", given->step) : "", result.evidence);
+        kMaxLosses, given ? fmt::format(" after step {}", given->step) : "", *result.evidence);
   }
   if (is_loss(status, result) && spent.losses + 1 >= kMaxLosses) {
     return fmt::format("its worker was killed {} times with no new checkpoint; {}", kMaxLosses,
-                       result.cause == Cause::scheduler ? "the last: " + result.evidence
+                       result.cause == Cause::scheduler ? "the last: " + *result.evidence
                                                         : "does the trial kill its parent?");
   }
   if (is_fault(status, result) && spent.faults >= kMaxFaultRetries) {
     return fmt::format("{} faults of the infrastructure{}, the last: {}", spent.faults + 1,
-                       result.could_save ? " with no new checkpoint" : "", result.evidence);
+                       result.could_save ? " with no new checkpoint" : "", *result.evidence);
   }
   return "";
 }
@@ -142,7 +142,7 @@ Ended judge_attempt(const Trial& trial, Status status, AttemptResult result) {
   if (blames_gpu && !is_second_gpu) ended.faulty_gpus = gpus_to_blame(attempt, result);
 
   const std::string why =
-      is_second_gpu ? "a fault on a second GPU, so the trial is the likelier cause: " + result.evidence
+      is_second_gpu ? "a fault on a second GPU, so the trial is the likelier cause: " + *result.evidence
                     : exhausted_budget(trial, spent, status, result);
   if (!is_finished(ended.trial_status) && !why.empty()) {
     ended.trial_status = Status::failed;

@@ -57,8 +57,8 @@ struct AttemptResult {
   uint64_t stdout_bytes = 0;
   uint64_t stderr_bytes = 0;
   uint64_t metrics_bytes = 0;
-  std::string evidence;               // the line that best explains a bad ending
-  CompactOptional<std::string> note;  // something to know that did not decide the outcome
+  CompactOptional<std::string> evidence;  // the line that best explains a bad ending
+  CompactOptional<std::string> note;      // something to know that did not decide the outcome
   // If its service failed to start, so that the command never ran, that service's log in the run folder.
   CompactOptional<std::string> failed_service;
   // Why it gave ASHA or PBT no score although it had its chance. It is empty if it gave one.

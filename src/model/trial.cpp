@@ -45,7 +45,7 @@ const std::string& Trial::evidence() const {
   if (const std::optional<Scored>& score = tuning().score; score && !score->evidence.empty()) {
     return score->evidence;
   }
-  return reason.empty() && latest() ? latest()->result.evidence : *reason;
+  return reason.empty() && latest() ? *latest()->result.evidence : *reason;
 }
 
 }  // namespace onward

@@ -10,7 +10,7 @@ void KnownFailures::on_end(const Trial& trial) {
                       AttemptResult{.declared = trial.status,
                                     .cause = is_out_of_memory(result.cause) ? result.cause : Cause::none,
 
-                                    .evidence = result.evidence,
+                                    .evidence = *result.evidence,
                                     .failed_service = result.failed_service});
 }
 

@@ -78,7 +78,7 @@ AttemptResult AttemptRunner::run_launches(const Task& task, const AttemptFiles& 
   std::string warmup_note;
   for (uint32_t number = 1; number <= warmups && warmup_note.empty(); ++number) {
     const AttemptResult warmup = launch(task, files.warmup(number), true);
-    if (!warmup.succeeded()) warmup_note = fmt::format("warm-up {} failed: {}", number, warmup.evidence);
+    if (!warmup.succeeded()) warmup_note = fmt::format("warm-up {} failed: {}", number, *warmup.evidence);
   }
   if (order.warmup > 0) {
     link_.worker().report_warmed();
@@ -166,7 +166,7 @@ void AttemptRunner::run_after_hook(const Setup& setup, AttemptResult& result) {
   const AttemptResult after = run_hook(setup, hook, {.obeys_termination = false},
                                        {{"ONWARD_STATUS", std::string(name_of(status))},
                                         {"ONWARD_BEST_CHECKPOINT", best == "" ? std::nullopt : best}});
-  if (!after.succeeded()) result.add_note("after: " + after.evidence);
+  if (!after.succeeded()) result.add_note("after: " + *after.evidence);
 }
 
 AttemptResult AttemptRunner::run_before_and_command(const Setup& setup, bool is_warmup) {
@@ -315,7 +315,7 @@ void AttemptRunner::measure(std::span<OutputCapture> captures, const AttemptFile
 // A full disk would fail every remaining trial, so the run stops and they stay pending.
 void AttemptRunner::check_disk(const AttemptResult& result) const {
   if (result.cause == Cause::disk_full && os::describe_volume(layout_.root()).is_full()) {
-    throw cannot_go_on("the disk of {} is full: {}", layout_.root(), result.evidence);
+    throw cannot_go_on("the disk of {} is full: {}", layout_.root(), *result.evidence);
   }
 }
 

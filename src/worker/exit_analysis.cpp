@@ -201,7 +201,7 @@ void blame_failing_gpu(const std::string& sign, AttemptResult& result) {
     return result.add_note(result.cause == Cause::gpu ? "" : sign);
   }
   result.cause = Cause::gpu;
-  result.evidence = sign + ": " + result.evidence;
+  result.evidence = sign + ": " + *result.evidence;
 }
 
 }  // namespace

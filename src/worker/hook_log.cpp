@@ -22,7 +22,7 @@ AttemptResult explain_failed_before(const AttemptResult& hook, const std::string
   AttemptResult result{.exit_code = hook.exit_code,
                        .signal = hook.signal,
                        .killed = hook.killed,
-                       .evidence = "before: " + hook.evidence};
+                       .evidence = "before: " + *hook.evidence};
   if (hook.killed != KillReason::none && !is_time_limit(hook.killed)) return result;
   const Diagnosis diagnosis = diagnose_hook_log(log);
   if (is_out_of_memory(diagnosis.cause) || (diagnosis.cause != Cause::none && !is_time_limit(hook.killed))) {
@@ -47,7 +47,7 @@ void blame_server(const ServerState& server, AttemptResult& result) {
   const bool came_meanwhile = os::disk().size(server.log) > server.log_bytes_at_start;
   const bool has_failed = result.killed == KillReason::none && result.exit_code != 0;
   // A load generator may exit 0 though every request failed.
-  const bool is_to_blame = has_failed ? came_meanwhile || cannot_reach.is_in(result.evidence)
+  const bool is_to_blame = has_failed ? came_meanwhile || cannot_reach.is_in(*result.evidence)
                                       : came_meanwhile && !server.is_running;
   if (!is_to_blame) return result.add_note("the log of `before` tells of out-of-memory: " + diagnosis.line);
   result.killed = KillReason::none;

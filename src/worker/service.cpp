@@ -155,7 +155,7 @@ std::optional<AttemptResult> Service::start() {
     result.cause = ending.cause;
     result.evidence = exit->code == 0 && ending.cause == Cause::none
                           ? "service: it exited with 0 before it was ready. It must stay in the foreground"
-                          : "service, while it started: " + ending.evidence;
+                          : "service, while it started: " + *ending.evidence;
   } else if (readiness == Readiness::cannot_ask) {
     result.evidence = "service.ready: " + last_refusal_;
   } else if (is_out_of_memory(before_ending.cause)) {
@@ -189,13 +189,13 @@ bool Service::judge(AttemptResult& result) {
     result.killed = KillReason::none;
     result.declared = classify(ending);
     result.cause = ending.cause;
-    result.evidence = "service: " + ending.evidence;
+    result.evidence = "service: " + *ending.evidence;
   };
   if (const std::optional<ServiceExit> exit = exit_) {
     end();
     // A load generator may exit with 0 although every request has failed.
     AttemptResult ending = explain_exit(*exit, log_bytes_at_trial_);
-    if (ending.cause == Cause::none) ending.evidence = "it died during the trial: " + ending.evidence;
+    if (ending.cause == Cause::none) ending.evidence = "it died during the trial: " + *ending.evidence;
     blame(ending);
     return false;
   }

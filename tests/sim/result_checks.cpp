@@ -43,7 +43,7 @@ bool is_failed_by_faults(const FinishedRun& run, const Trial& trial) {
   if (trial.status != Status::failed) return false;
   const Attempt& last = trial.attempts.back();
   if (last.result.started_warm && last.result.signal == 9) return true;
-  if (last.result.evidence == kTeardownError) return last.result.exit_code == 0;
+  if (*last.result.evidence == kTeardownError) return last.result.exit_code == 0;
   const std::string& worker = run.state.worker_of(last).worker;
   const bool is_exempt = run.launches.is_exempt(worker);
   // A trial fails by its objective if a power cut took its metrics, or the disk refused all its checkpoints.
@@ -136,7 +136,7 @@ void check_finalists(const FinishedRun& run, const Confirm& confirm) {
     if (planned.repeat > 0) return;
     if (const Trial& trial = *run.state.find(planned.id); trial.status != Status::ok) {
       has_late_failure = has_late_failure || (planned.cell->repeats() > 1 && trial.latest() &&
-                                              trial.latest()->result.evidence == kTeardownError);
+                                              *trial.latest()->result.evidence == kTeardownError);
       return;
     }
     if (keys.constraints.front().excess([&](const std::string& /*name*/) { return score; }) > 0) return;

@@ -13,11 +13,12 @@ void NodeHealth::give_up(std::string why) {
 // Only faults that no trial can be blamed for count, or a few bad trials would exclude a whole cluster.
 void NodeHealth::on_end(const Ended& ended, const WorkerAdded& worker) {
   failed_starts_ = withdrawn_ = 0;
-  if (ended.result.cause == Cause::scheduler) count_fault(*ended.result.node, ended.result.evidence);
+  if (ended.result.cause == Cause::scheduler) count_fault(*ended.result.node, *ended.result.evidence);
   if (ended.status == Status::ok) faults_.erase(worker.node);
   if (!ended.faulty_gpus.empty()) {
     count_fault(ended.result.node.empty() ? worker.node : *ended.result.node,
-                ended.result.evidence.empty() ? *ended.result.note : ended.result.evidence, kFaultsToExclude);
+                ended.result.evidence.empty() ? *ended.result.note : *ended.result.evidence,
+                kFaultsToExclude);
   }
 }
 

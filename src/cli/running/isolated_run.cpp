@@ -83,7 +83,7 @@ IsolatedRun::Result IsolatedRun::result_of(const std::string& name) const {
   const double last_step =
       std::fmax(history.parts().back().raw.samples.last_step(), static_cast<double>(last.highest_saved));
   return {trial.status,
-          last.result.evidence,
+          *last.result.evidence,
           trial_label(trial.def),
           history.kept_samples(),
           view.catalog(),

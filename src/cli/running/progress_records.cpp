@@ -28,7 +28,7 @@ void ProgressRecords::on_end(const Ended& ended) {
        {"params", Value::map(unpack_params(trial.params_of(trial.attempts[ended.attempt - 1])))},
        {"status", Value::text(name_of(is_final ? trial.status : ended.status))},
        {"final", Value::boolean(is_final)},
-       {"evidence", text_or_null(is_final ? trial.evidence() : ended.result.evidence)}});
+       {"evidence", text_or_null(is_final ? trial.evidence() : *ended.result.evidence)}});
 }
 
 Value ProgressRecords::best() {

@@ -42,7 +42,7 @@ void write_span(const ReportData& report, const Row& row, const Span& span, json
   out.key("start").number(to_seconds(attempt.result.started_at));
   out.key("duration").number(to_seconds(span.duration));
   out.key("lost").number(to_seconds(span.duration - span.kept));
-  if (!attempt.result.evidence.empty()) out.key("evidence").string(attempt.result.evidence);
+  if (!attempt.result.evidence.empty()) out.key("evidence").string(*attempt.result.evidence);
   const Scenario* scenario = report.run_of(row)->spec()->find_scenario(row.scenario);
   if (scenario && scenario->pbt) {
     out.key("leg").begin_object().key("from").integer(attempt.start_step());

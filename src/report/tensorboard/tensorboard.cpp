@@ -17,7 +17,7 @@ std::string describe_start(const MetricHistory::Part& part, const MetricHistory:
   std::string text = fmt::format("Attempt {} started at step {}, with a world size of {}.", part.number(),
                                  attempt.start_step(), attempt.allocation().needs.world_size());
   if (!before) return text;
-  const std::string& evidence = before->attempt->result.evidence;
+  const std::string& evidence = *before->attempt->result.evidence;
   // Indented, so that Markdown takes it as it is.
   return text + fmt::format(" Attempt {} was {}{}", before->number(), name_of(before->attempt->status),
                             evidence.empty() ? "." : ":\n\n    " + printable(evidence));

@@ -30,7 +30,7 @@ void Progress::on_end(const Ended& ended) {
   const Status status = is_judged                         ? trial.status
                         : is_finished(ended.trial_status) ? ended.trial_status
                                                           : ended.status;
-  const std::string& evidence = is_judged ? trial.evidence() : result.evidence;
+  const std::string& evidence = is_judged ? trial.evidence() : *result.evidence;
   // The dashboard shows how trials end, but not what happened on the way.
   const bool is_noteworthy =
       (ended.trial_status == Status::pending && result.killed != KillReason::stop) || !result.note.empty();
@@ -61,7 +61,7 @@ void Progress::on_end(const Ended& ended) {
   for (const Gpu& gpu : ended.faulty_gpus) {
     print(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
                                 gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",
-                                result.evidence.empty() ? *result.note : result.evidence)));
+                                result.evidence.empty() ? *result.note : *result.evidence)));
   }
 }
 
