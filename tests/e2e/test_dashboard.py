@@ -61,6 +61,11 @@ HALF_WAY = [
 ]
 
 
+def count_bars(screen):
+    """A note above the dashboard starts with "[3/6]" if its trial is the third to end, and is no bar."""
+    return len(re.findall(r"(?<!\[)3/6", screen))
+
+
 @pytest.mark.parametrize("command", ["run spec.yaml", "status spec.yaml --watch"])
 def test_it_shows_progress_running_trials_the_best_and_failures_and_leaves_no_trace(sweep, command):
     lab = sweep
@@ -87,11 +92,7 @@ def test_it_fits_a_terminal_that_shrinks_and_grows(sweep):
         tmux.do("resize-window", "-x", str(columns), "-y", "24")
         tmux.expect(*([r"^3/6", r"^1 pending$", r"^  x=4  step 30/100  loss"] if columns == 30 else HALF_WAY))
     everything = tmux.screen("-S", "-")
-    assert (everything.count("3/6"), everything.count("Best so far"), everything.count("\nabove\n")) == (
-        1,
-        1,
-        1,
-    )
+    assert [count_bars(everything), everything.count("Best so far"), everything.count("\nabove\n")] == [1] * 3
     tmux.do("resize-window", "-x", "12", "-y", "3")
     sweep.open_gate()
     wait_for(lambda: sweep.journal("run_ended"))
@@ -103,9 +104,9 @@ def test_typing_and_ctrl_z_leave_the_screen_whole(sweep):
     tmux.expect(*HALF_WAY)
     tmux.type("")
     tmux.do("send-keys", "C-z")
-    assert "3/6" not in tmux.expect("Stopped")
+    assert count_bars(tmux.expect("Stopped")) == 0
     tmux.type("fg")
-    assert tmux.expect(*HALF_WAY).count("3/6") == 1
+    assert count_bars(tmux.expect(*HALF_WAY)) == 1
 
 
 def test_no_color_is_honoured_and_ctrl_c_ends_only_the_watch(sweep):
