@@ -311,7 +311,7 @@ class SpeedupAnalysis {
     return by == variants_.names() ? "" : " Try --by " + shell_quote(join(by, ",")) + ".";
   }
 
-  // Maps each batch to the latest results of any of its variants, if a later batch has them.
+  // For each batch with a variant that was measured again later, returns the last such measurement.
   std::map<uint32_t, const VariantSpeedups*> reruns_by_batch() const {
     std::map<std::string, std::vector<uint32_t>> earlier_batches;  // by variant
     std::map<uint32_t, const VariantSpeedups*> reruns;

@@ -101,7 +101,7 @@ class Study {
   size_t starts_seen_ = 0;  // This many points of `start` have been drawn, or found to be there already.
   // The cells of `include`, and those that finished under earlier specs, that are points of the space.
   std::map<std::string, Member> outsiders_;
-  // Those of them that are from earlier specs, and were not drawn again.
+  // The keys of `outsiders_` that are from earlier specs, and were not drawn again.
   std::set<std::string> earlier_points_;
 };
 

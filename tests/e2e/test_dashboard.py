@@ -62,7 +62,7 @@ HALF_WAY = [
 
 
 def count_bars(screen):
-    """A note above the dashboard starts with "[3/6]" if its trial is the third to end, and is no bar."""
+    """Counts the progress bars at 3/6. A trial's note, which may start with "[3/6]", does not count."""
     return len(re.findall(r"(?<!\[)3/6", screen))
 
 
