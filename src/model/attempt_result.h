@@ -68,6 +68,8 @@ struct AttemptResult {
   Duration duration() const { return wall.value_or(lasted); }
   // Returns the signal that ended the command, or 0. A shell reports its child's signal as exit code 128 + N.
   int fatal_signal() const { return signal.value_or(exit_code > 128 ? exit_code.value_or(0) - 128 : 0); }
+  // Returns the evidence, or the note if there is no evidence.
+  const std::string& explanation() const { return evidence.empty() ? *note : *evidence; }
   // Appends `text` to the note, unless it is empty or is there already.
   void add_note(std::string_view text) {
     if (!contains(*note, text)) note = *note + (note.empty() ? "" : "; ") + std::string(text);

@@ -75,7 +75,7 @@ SelectionCounts count_selection(const Selection& selection, const State& state,
     } else {
       ++found.to_run;
       if (!adopted) note_work(planned.cell->scenario);
-      if (!adopted && trial && !trial->checkpoints.empty()) ++found.to_resume;
+      if (!adopted && trial && !trial->checkpoints.empty()) found.checkpointed.push_back(planned.id);
       if (visit) visit(planned);
     }
     return true;

@@ -52,8 +52,8 @@ struct SelectionCounts {
   std::set<TrialId> adopted;         // They are still running from an earlier start.
   uint64_t to_skip = 0;
   uint64_t to_run = 0;
-  uint64_t to_draw = 0;    // This many of `to_run` have yet to be drawn by a search.
-  uint64_t to_resume = 0;  // This many of `to_run` wait with a checkpoint.
+  uint64_t to_draw = 0;               // This many of `to_run` have yet to be drawn by a search.
+  std::vector<TrialId> checkpointed;  // These of `to_run` wait with a checkpoint in the journal.
   uint64_t beyond_limit = 0;
   bool is_exact = true;                    // If it is false, `to_run` is an upper bound.
   std::vector<const Scenario*> with_work;  // These have trials that are yet to be launched.

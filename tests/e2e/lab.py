@@ -164,6 +164,17 @@ class Lab:
         if subprocess.run([*self.prefix, "true"], check=False).returncode != 0:
             cannot_run("no mount namespace can be made")
 
+    def go_offline(self):
+        """Until `prefix` is reset, Onward and its trials have no network but loopback."""
+        self.prefix = [
+            "unshare",
+            "--map-root-user",
+            "--net",
+            "sh",
+            "-c",
+            'ip link set lo up && exec "$0" "$@"',
+        ]
+
     def open_gate(self, x=None):
         self.write("go" if x is None else f"go-{x}", "")
 

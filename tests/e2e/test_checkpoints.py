@@ -121,6 +121,17 @@ def test_a_stop_lets_it_save_and_costs_no_retry(lab, how):
     assert lab.history("status", "start_step", "end_step") == [("interrupted", 0, 130), ("ok", 130, 300)]
 
 
+def test_a_resume_promises_no_checkpoint_that_has_been_deleted(lab):
+    lab.training(hold_at=[130])
+    coordinator = hold(lab)
+    lab.onward("stop", "spec.yaml")
+    coordinator.wait()
+    for folder in lab.run_folder.glob("trials/*/*.checkpoints/*"):
+        shutil.rmtree(folder)
+    assert "will go on from a checkpoint" not in lab.run().stderr
+    assert lab.history("status", "start_step", "end_step") == [("interrupted", 0, 130), ("ok", 0, 300)]
+
+
 def test_status_says_how_far_a_running_trial_is(lab):
     lab.training(hold_at=[130])
     hold(lab)

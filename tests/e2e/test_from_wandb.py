@@ -24,7 +24,7 @@ def own_python(lab):
 
 @pytest.fixture
 def offline(lab):
-    lab.prefix = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$0" "$@"']
+    lab.go_offline()
     lab.env.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", HOME=str(lab.folder))
 
 

@@ -110,7 +110,7 @@ def test_a_container_gets_the_trials_variables_and_is_removed(lab, gpus):
 
 @pytest.fixture
 def offline(lab):
-    lab.prefix = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$0" "$@"']
+    lab.go_offline()
     lab.env["PATH"] = f"{sys.prefix}/bin:{lab.env['PATH']}"
 
 

@@ -16,8 +16,7 @@ void NodeHealth::on_end(const Ended& ended, const WorkerAdded& worker) {
   if (ended.result.cause == Cause::scheduler) count_fault(*ended.result.node, *ended.result.evidence);
   if (ended.status == Status::ok) faults_.erase(worker.node);
   if (!ended.faulty_gpus.empty()) {
-    count_fault(ended.result.node.empty() ? worker.node : *ended.result.node,
-                ended.result.evidence.empty() ? *ended.result.note : *ended.result.evidence,
+    count_fault(ended.result.node.empty() ? worker.node : *ended.result.node, ended.result.explanation(),
                 kFaultsToExclude);
   }
 }

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "analysis/best_checkpoints.h"
 #include "base/unicode.h"
 #include "cli/running/revision_builds.h"
 #include "cli/running/run_summary_printer.h"
@@ -199,9 +200,11 @@ void RunSession::announce() const {
     line += fmt::format("; adopted {} still running", with_commas(counts_.adopted.size()));
   }
   print_message(line + ".");
-  if (counts_.to_resume > 0) {
-    print_message(fmt::format("{} will go on from a checkpoint.", count_of(counts_.to_resume, "trial")));
-  }
+  const auto resuming = std::ranges::count_if(counts_.checkpointed, [&](TrialId id) {
+    return latest_on_disk(run_, *run_.state().find(id)) != nullptr;
+  });
+  if (resuming > 0)
+    print_message(fmt::format("{} will go on from a checkpoint.", count_of(resuming, "trial")));
 }
 
 void RunSession::warn_of_occupied_gpus() const {

@@ -60,8 +60,7 @@ void Progress::on_end(const Ended& ended) {
   if (!attempt.allocation().node.empty()) return;
   for (const Gpu& gpu : ended.faulty_gpus) {
     print(printable(fmt::format("warning: GPU {}{} is out of use until the next start: {}", gpu.name,
-                                gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")",
-                                result.evidence.empty() ? *result.note : *result.evidence)));
+                                gpu.uuid.empty() ? "" : " (" + gpu.uuid + ")", result.explanation())));
   }
 }
 
