@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Runs the search of examples/digits with and without ASHA. The python on the PATH needs PyTorch and scikit-learn."""
 
+import argparse
 import sys
 from pathlib import Path
 
@@ -19,8 +20,11 @@ def search(*flags: str) -> tuple[float, int]:
 
 
 def main() -> int:
-    accuracy, steps = search()
-    full_accuracy, full_steps = search("--set", "asha=null")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=32)
+    size = ["--set", f"search.trials={parser.parse_args().trials}"]
+    accuracy, steps = search(*size)
+    full_accuracy, full_steps = search(*size, "--set", "asha=null")
     return report(
         [
             Figure(
