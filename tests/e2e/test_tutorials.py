@@ -1,11 +1,11 @@
-"""Types each tutorial's commands in order, and looks for the output that the page shows."""
+"""Types each tutorial's commands in order on a terminal, and looks for the output that the page shows."""
 
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from lab import Terminal, wait_for
 from manual import blocks
 
 IDENTITY = {f"GIT_{role}_{field}": "a" for role in ("AUTHOR", "COMMITTER") for field in ("NAME", "EMAIL")}
@@ -19,18 +19,16 @@ def shape(line):
 
 def follow(lab, page, start=""):
     commands, shown = ("".join(b.text for b in blocks(kind) if b.page == page) for kind in ("sh", "text"))
-    typed = subprocess.run(
-        ["bash", "-e", "-c", f"{start}\n{commands}"],
-        cwd=lab.folder,
-        env=lab.env | IDENTITY,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-    assert typed.returncode == 0, typed.stdout
-    printed = {"...", *map(shape, typed.stdout.splitlines())}
-    assert [line for line in shown.splitlines() if shape(line) not in printed] == [], typed.stdout
-    return typed.stdout
+    lab.env.update(IDENTITY)
+    terminal = Terminal(lab, "-e", "-c", f"{start}\n{commands}", columns=140, program="bash")
+    wait_for(lambda: "[y/N]" in terminal.text() or terminal.process.poll() is not None, patience_s=900)
+    assert "[y/N]" not in terminal.text(), "The reader is asked a question."
+    code = terminal.finish()
+    output = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", terminal.text()).replace("\r\n", "\n")
+    assert code == 0, output
+    printed = {"...", *map(shape, output.splitlines())}
+    assert [line for line in shown.splitlines() if shape(line) not in printed] == [], output
+    return output
 
 
 @pytest.mark.slow
