@@ -182,6 +182,17 @@ Strings notes_about(const BestTrial& best, const Dataset& data) {
   return notes;
 }
 
+std::optional<std::string> unmeasured_lead_note(const BestTrial& best, const Dataset& data) {
+  if (best.cells.size() < 2 || best.cells.front().statistics.margin()) return std::nullopt;
+  // `method: largest` ranks by a parameter, which has no noise, and a PBT member cannot be repeated.
+  if (find_field(best.row->params, best.objective.metric) || best.row->is_member) return std::nullopt;
+  const RankedCell& next = best.cells[1];
+  return fmt::format(
+      "the winner has only one result, so its lead may be luck. The next best is {}, with {}. 'repeat', or "
+      "'confirm' in a search, measures how sure the lead is.",
+      short_id(data.rows[next.rows.front()].trial), describe_score(next, best.objective, data.catalog));
+}
+
 Strings describe_protected(const ProtectedTrials& kept) {
   constexpr size_t kMaxNamed = 10;
   if (kept.trials.empty()) {

@@ -30,6 +30,9 @@ Strings warnings_about(const BestTrial& best, const Dataset& data);
 // Returns a sentence for the winner of each other scenario, and one if --set left trials out of the ranking.
 Strings notes_about(const BestTrial& best, const Dataset& data);
 
+// Returns a note that names the runner-up, if the winner has no interval by which to judge its lead.
+std::optional<std::string> unmeasured_lead_note(const BestTrial& best, const Dataset& data);
+
 // Returns the lines with which `clean` says whose checkpoints it keeps.
 Strings describe_protected(const ProtectedTrials& kept);
 

@@ -61,6 +61,25 @@ def test_a_clear_winner_has_no_warning_and_failed_repeats_are_told_of(lab):
     assert best(lab, "--where", "cell != '1/fail/fail'")["warnings"] == []
 
 
+def test_a_winner_with_one_result_is_said_to_be_unsure(lab):
+    lab.spec(command=BY_REPEAT, matrix={"cell": ["10/10", "11/11", "20/20"]})
+    lab.run()
+    assert (
+        f"luck. The next best is {lab.trial(1)[:8]}, with loss 11." in lab.onward("best", "spec.yaml").stderr
+    )
+    assert "luck" not in lab.onward("best", "spec.yaml", "--where", "cell = '10/10'").stderr
+    lab.run("--set", "repeat=2")
+    assert "luck" not in lab.onward("best", "spec.yaml").stderr
+
+
+def test_the_largest_value_that_fits_is_no_luck(lab):
+    search = {"method": "largest", "space": {"batch": {"int": [1, 4]}}}
+    lab.base = {}
+    lab.spec(command="true {{batch}}", search=search)
+    lab.run()
+    assert "luck" not in lab.onward("best", "spec.yaml").stderr
+
+
 def test_the_terminal_view_ranks_by_the_mean_too(lab):
     command = BY_REPEAT + "; [ {{cell}}{{repeat}} != 99/99/992 ] || { " + GATED + "; }"
     lab.spec(
@@ -491,4 +510,4 @@ def test_the_objective_is_the_first_metric_and_an_unfinished_search_gets_a_note(
     assert best.stdout.splitlines()[1].split()[:4] == ["trial", "status", "x", "z"]
     assert "the winner may change" in best.stderr
     lab.run()
-    assert lab.onward("best", "spec.yaml").stderr == ""
+    assert "the winner may change" not in lab.onward("best", "spec.yaml").stderr

@@ -1,5 +1,6 @@
 """`onward bisect`, and the manual's ways to compare commits."""
 
+import re
 import subprocess
 
 import pytest
@@ -64,6 +65,7 @@ def test_the_first_bad_commit_is_found_through_a_kill_with_the_users_files_untou
     launches = lab.launches()
     text = lab.onward("bisect", "spec.yaml", "--good", commits[0], "--quiet")
     assert f"The first bad commit is:\n  {commits[11]}  change 11" in text.stdout
+    assert re.search(r"From the good commit to the bad, .*, over all \d+ rounds of the search", text.stdout)
     assert text.stderr.startswith("warning: nothing was measured")
     assert lab.launches() == launches
 

@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from lab import kill, wait_for
+from lab import Terminal, kill, wait_for
 
 ANNOUNCE = """announce() { printf '{"step": %s, "checkpoint": "%s"}\\n' "$1" "$2" >> "$ONWARD_METRICS"; }; """
 IN_FOLDER = ANNOUNCE + 'here=$PWD; cd "$ONWARD_CHECKPOINT_DIR"; '
@@ -119,6 +119,15 @@ def test_a_stop_lets_it_save_and_costs_no_retry(lab, how):
     messages = lab.run().stderr
     assert "1 trial will go on from a checkpoint." in messages and " from step 130" in messages
     assert lab.history("status", "start_step", "end_step") == [("interrupted", 0, 130), ("ok", 130, 300)]
+
+
+def test_ctrl_c_on_a_terminal_says_what_was_saved(lab):
+    lab.training(hold_at=[130])
+    terminal = Terminal(lab, "run", "spec.yaml")
+    wait_for(lambda: terminal.text() and (lab.folder / "held").exists())
+    terminal.type("\x03")
+    assert terminal.finish() == 130
+    assert "(saved at step 130)" in terminal.text()
 
 
 def test_a_resume_promises_no_checkpoint_that_has_been_deleted(lab):

@@ -305,6 +305,15 @@ def test_a_search_draws_a_conditional_parameter_to_scale_and_counts_what_the_fro
     expect(viewer.card("The Pareto front")).to_contain_text(f"({lab.statuses().count('failed')} failed)")
 
 
+def test_an_axis_of_huge_values_has_one_notation(lab, viewer):
+    reporting(lab, "for step in range(1, 9): onward.report(step=step, loss=10.0 ** (3 * step - 3))")
+    lab.run()
+    viewer.report("spec.yaml", "--metric", "loss:min")
+    viewer.go("Curves")
+    ticks = viewer.chart("loss by step")["ticks"]["y"]
+    assert any(1e4 < float(tick) < 1e12 for tick in ticks) and any(float(tick) > 1e12 for tick in ticks)
+
+
 def test_a_label_has_its_scenario_and_null_and_a_lone_curve_has_a_name_and_distinct_ticks(lab, viewer):
     script = """
 for step in [1, 2]: onward.report(step=step, time_ms=100 + step / 10 + (p.get("quant", 1) is not None))

@@ -43,6 +43,7 @@ def test_the_toy_problem_is_solved_on_one_slot_and_replay_reproduces_it(lab):
         lr=0.05,
     )
     assert "of the members' time" in lab.run().stderr
+    assert "luck" not in lab.onward("best", "spec.yaml").stderr
     best = lab.json("best", "spec.yaml")
     assert best["metrics"]["q"] >= 1.19
     assert Path(best["checkpoint"]).name == "step-100"

@@ -82,6 +82,8 @@ class BestCommand final : public Subcommand {
     }
     print_warnings(warnings);
     for (const std::string& note : notes_about(best, data)) print_note(note);
+    if (const auto note = unmeasured_lead_note(best, data); note && format == Format::table)
+      print_note(*note);
     note_if_provisional(best);
     return ExitCode::ok;
   }

@@ -42,7 +42,8 @@ void describe_scenario(const Scenario& scenario, const Selection& selection, con
         "warning: {} did not reach {} for {} in {} repeats. The least precise{} has {}. To go on, add --set "
         "repeat.max={}.",
         count_of(imprecise.size(), "cell"), as_percent(precision.share), metrics, precision.max_repeats,
-        params.empty() ? "" : ", " + params + ",", std::isfinite(margin) ? as_percent(margin) : "no interval",
+        params.empty() ? "" : ", " + params + ",",
+        std::isfinite(margin) ? "a margin of error of " + as_percent(margin) : "no interval",
         std::min(2 * precision.max_repeats, kMaxPreciseRepeats)));
   }
   if (unmeasured > 0) {

@@ -32,8 +32,9 @@ void Progress::on_end(const Ended& ended) {
                                                           : ended.status;
   const std::string& evidence = is_judged ? trial.evidence() : *result.evidence;
   // The dashboard shows how trials end, but not what happened on the way.
-  const bool is_noteworthy =
-      (ended.trial_status == Status::pending && result.killed != KillReason::stop) || !result.note.empty();
+  const bool will_run_again = ended.trial_status == Status::pending && result.killed != KillReason::stop;
+  const bool saved_at_stop = result.killed == KillReason::stop && attempt.has_advanced();
+  const bool is_noteworthy = will_run_again || saved_at_stop || !result.note.empty();
   if (style_ == Style::log ||
       (style_ != Style::quiet && is_noteworthy && ++messages_shown_ <= kMaxMessagesOnTerminal)) {
     std::string line =
@@ -46,11 +47,9 @@ void Progress::on_end(const Ended& ended) {
     if (result.wall) line += " in " + format_measured(*result.wall);
     if (attempt.start_step() > 0) line += fmt::format(" from step {}", attempt.start_step());
     if (!evidence.empty()) line += ": " + printable(evidence);
-    if (result.killed == KillReason::stop && attempt.has_advanced()) {
-      line += fmt::format(" (saved at step {})", attempt.highest_saved);
-    }
+    if (saved_at_stop) line += fmt::format(" (saved at step {})", attempt.highest_saved);
     if (!result.note.empty()) line += " (" + printable(*result.note) + ")";
-    if (ended.trial_status == Status::pending && result.killed != KillReason::stop) {
+    if (will_run_again) {
       const CommittedCheckpoint* latest = latest_on_disk(run_, trial);
       line += fmt::format(" (will run again{}{})", latest ? fmt::format(" from step {}", latest->step) : "",
                           ended.status == Status::oom ? ", alone" : "");

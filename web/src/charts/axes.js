@@ -83,6 +83,9 @@ export function tickTexts(values, unit) {
   let texts = values.map((value) =>
     unit ? quantity(value, unit) : formatNumber(value, Number.isInteger(value) ? 4 : 8),
   );
+  // Beside "1e+20", a tick reads better as "1e+10" than as "10,000,000,000".
+  if (!unit && texts.some((text) => text.includes("e+")))
+    texts = texts.map((text, index) => (text.includes(",") ? values[index].toExponential() : text));
   for (let digits = 4; digits <= 17 && new Set(texts).size < texts.length; digits++)
     texts = values.map((value) => `${formatNumber(value, digits)} ${unit}`.trim());
   return texts;

@@ -127,7 +127,11 @@ export function failuresCard(report) {
           h(
             "p.figure",
             {},
-            h("strong", {}, !isOver ? "Nothing so far" : survived ? "Only some attempts" : "Nothing"),
+            h(
+              "strong",
+              {},
+              !isOver ? "Nothing so far" : survived ? "No trial, but some attempts did" : "Nothing",
+            ),
           ),
           note("No trial has ended badly."),
         ],
