@@ -165,6 +165,7 @@ def test_hyperband_becomes_asha(lab, hyperband, steps, asha):
     assert (written(lab).get("steps"), written(lab)["asha"]) == (steps, asha)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "values",
     [
@@ -196,6 +197,7 @@ def test_each_macro_gives_the_arguments_of_wandbs_agent(lab, values, monkeypatch
     assert json.loads(lab.logs()) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["offline", "disabled"])
 def test_an_unedited_script_gets_its_config_and_reports(lab, offline, mode):
     lab.env["WANDB_MODE"] = mode
@@ -225,6 +227,7 @@ def test_an_unedited_script_gets_its_config_and_reports(lab, offline, mode):
     assert reported == [1e-5 / 100, 7, 64, None, 0.5 if mode == "offline" else None]
 
 
+@pytest.mark.slow
 def test_hyperband_stops_an_unedited_script(lab, offline):
     lab.write(
         "train.py",
