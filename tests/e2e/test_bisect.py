@@ -65,7 +65,7 @@ def test_the_first_bad_commit_is_found_through_a_kill_with_the_users_files_untou
     launches = lab.launches()
     text = lab.onward("bisect", "spec.yaml", "--good", commits[0], "--quiet")
     assert f"The first bad commit is:\n  {commits[11]}  change 11" in text.stdout
-    assert re.search(r"From the good commit to the bad, .*, over all \d+ rounds of the search", text.stdout)
+    assert re.search(r"From the good commit to the bad, .*, over the \d+ rounds that ran both", text.stdout)
     assert text.stderr.startswith("warning: nothing was measured")
     assert lab.launches() == launches
 

@@ -82,8 +82,9 @@ class BestCommand final : public Subcommand {
     }
     print_warnings(warnings);
     for (const std::string& note : notes_about(best, data)) print_note(note);
-    if (const auto note = unmeasured_lead_note(best, data); note && format == Format::table)
+    if (const auto note = unmeasured_lead_note(best, data); note && format == Format::table) {
       print_note(*note);
+    }
     note_if_provisional(best);
     return ExitCode::ok;
   }

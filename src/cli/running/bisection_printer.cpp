@@ -89,7 +89,7 @@ std::string bisection_as_text(const BisectRequest& request, const Bisection& bis
                         format_quantity(found->before, unit), format_quantity(found->after, unit),
                         describe_change(found->change()), found->p_value, count_of(found->rounds, "round"));
   }
-  text += fmt::format("From the good commit to the bad, {} changes by {}, over all {} of the search.\n", name,
+  text += fmt::format("From the good commit to the bad, {} changes by {}, over the {} that ran both.\n", name,
                       describe_change(bisection.total.change()), count_of(bisection.total.rounds, "round"));
   if (!bisection.change) return text;
   if (!bisection.is_confirmed) {

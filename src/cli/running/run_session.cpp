@@ -203,8 +203,9 @@ void RunSession::announce() const {
   const auto resuming = std::ranges::count_if(counts_.checkpointed, [&](TrialId id) {
     return latest_on_disk(run_, *run_.state().find(id)) != nullptr;
   });
-  if (resuming > 0)
+  if (resuming > 0) {
     print_message(fmt::format("{} will go on from a checkpoint.", count_of(resuming, "trial")));
+  }
 }
 
 void RunSession::warn_of_occupied_gpus() const {
