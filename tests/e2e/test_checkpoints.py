@@ -121,8 +121,9 @@ def test_a_stop_lets_it_save_and_costs_no_retry(lab, how):
     assert lab.history("status", "start_step", "end_step") == [("interrupted", 0, 130), ("ok", 130, 300)]
 
 
-def test_ctrl_c_on_a_terminal_says_what_was_saved(lab):
-    lab.training(hold_at=[130])
+@pytest.mark.parametrize("restarts", [0, 10])
+def test_ctrl_c_on_a_terminal_says_what_was_saved(lab, restarts):
+    lab.training({"retries": restarts}, die_at=[1] * restarts, hold_at=[130] * (restarts + 1))
     terminal = Terminal(lab, "run", "spec.yaml")
     wait_for(lambda: terminal.text() and (lab.folder / "held").exists())
     terminal.type("\x03")

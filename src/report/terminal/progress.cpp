@@ -16,6 +16,7 @@ constexpr Duration kRedrawInterval = std::chrono::milliseconds(200);
 // Drawing may take a fiftieth of the time, however large the run.
 constexpr int kRestPerRedraw = 50;
 // A terminal gets only this many lines about attempts, since the summary at the end covers the rest.
+// What a stop has saved is counted apart, so that earlier restarts cannot hide it.
 constexpr uint64_t kMaxMessagesOnTerminal = 10;
 
 }  // namespace
@@ -35,8 +36,9 @@ void Progress::on_end(const Ended& ended) {
   const bool will_run_again = ended.trial_status == Status::pending && result.killed != KillReason::stop;
   const bool saved_at_stop = result.killed == KillReason::stop && attempt.has_advanced();
   const bool is_noteworthy = will_run_again || saved_at_stop || !result.note.empty();
+  uint64_t& shown = saved_at_stop ? saves_shown_ : messages_shown_;
   if (style_ == Style::log ||
-      (style_ != Style::quiet && is_noteworthy && ++messages_shown_ <= kMaxMessagesOnTerminal)) {
+      (style_ != Style::quiet && is_noteworthy && ++shown <= kMaxMessagesOnTerminal)) {
     std::string line =
         fmt::format("[{}/{}{}] {} {}", with_commas(outcomes_.finished().total()),
                     outcomes_.is_exact() ? "" : "≤", with_commas(outcomes_.goal()), name_of(status),

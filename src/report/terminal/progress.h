@@ -38,6 +38,7 @@ class Progress {
   LiveRegion region_{os::Stream::err};
   Instant next_redraw_{};
   uint64_t messages_shown_ = 0;
+  uint64_t saves_shown_ = 0;
   std::string pending_text_;
 };
 
