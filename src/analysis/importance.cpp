@@ -160,7 +160,7 @@ Importances find_importances(const Dataset& data, const Objective& objective) {
   } else if (!(model.explained_share() >= 0.5)) {
     found.warnings.push_back(
         fmt::format("there are too few trials to tell: the parameters explain less than half of how '{}' "
-                    "varies. It may be mostly noise, or change too abruptly to be learnt from so few.",
+                    "varies. It may be mostly noise, or change so abruptly that it takes more trials.",
                     objective.metric));
   }
   return found;

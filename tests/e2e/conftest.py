@@ -18,9 +18,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--all"):
-        items.sort(key=lambda item: item.get_closest_marker("slow") is None)
-    else:
+    if not config.getoption("--all"):
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 

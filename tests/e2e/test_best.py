@@ -510,4 +510,9 @@ def test_the_objective_is_the_first_metric_and_an_unfinished_search_gets_a_note(
     assert best.stdout.splitlines()[1].split()[:4] == ["trial", "status", "x", "z"]
     assert "the winner may change" in best.stderr
     lab.run()
-    assert "the winner may change" not in lab.onward("best", "spec.yaml").stderr
+    second = sorted(lab.results(), key=lambda row: -row["metrics"]["z"])[1]
+    assert lab.onward("best", "spec.yaml").stderr == (
+        "note: the winner has only one result, so its lead may be luck. "
+        f"The next best is {second['trial'][:8]}, with z {second['metrics']['z']}. "
+        "'repeat', or 'confirm' in a search, measures how sure the lead is.\n"
+    )

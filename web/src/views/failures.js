@@ -127,11 +127,7 @@ export function failuresCard(report) {
           h(
             "p.figure",
             {},
-            h(
-              "strong",
-              {},
-              !isOver ? "Nothing so far" : survived ? "No trial, but some attempts did" : "Nothing",
-            ),
+            h("strong", {}, !isOver ? "Nothing so far" : survived ? "Only some attempts" : "Nothing"),
           ),
           note("No trial has ended badly."),
         ],
