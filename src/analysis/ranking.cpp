@@ -35,6 +35,10 @@ void Ranking::add(const Row& row, size_t position) {
   // The largest value that fits must fit in every repeat.
   const bool is_too_large = row.status == Status::oom && find_field(row.params, objective_.metric);
   if (row.feasible == false || is_too_large) infeasible_.insert(key);
+  if (row.status == Status::stopped && std::isfinite(value) && !hidden_divergence(row.metrics) &&
+      (!best_stopped_ || objective_.cost_of(value) < objective_.cost_of(best_stopped_->value))) {
+    best_stopped_ = {position, value};
+  }
   if (row.status != Status::ok || !std::isfinite(value) || !std::ranges::all_of(others_, has_value) ||
       hidden_divergence(row.metrics)) {
     const bool is_missing = !find_field(row.metrics, objective_.metric);
@@ -126,6 +130,11 @@ std::vector<RankedCell> Ranking::best_cells(size_t count) const {
   std::vector<RankedCell> cells;
   for (const auto& [front, is_passed, stopped, cost, position] : best) {
     cells.emplace_back(ranked(*feasible[position])).is_on_front = front == 0 && !others_.empty();
+  }
+  if (best_stopped_ && !cells.empty()) {
+    const Statistics& first = cells.front().statistics;
+    const double lowest_cost = std::min(objective_.cost_of(first.min), objective_.cost_of(first.max));
+    if (objective_.cost_of(best_stopped_->value) < lowest_cost) cells.front().better_stopped = best_stopped_;
   }
   return cells;
 }

@@ -10,6 +10,12 @@
 // The one definition of which cell is better than another. docs/ranking.md states it for users.
 namespace onward {
 
+// A trial that was stopped early, and its value of the objective.
+struct StoppedTrial {
+  size_t row = 0;
+  double value = 0;
+};
+
 // One cell in a ranking, with the repeats that it is ranked on.
 struct RankedCell {
   std::vector<size_t> rows;         // the positions of the repeats that count, the best first
@@ -20,6 +26,8 @@ struct RankedCell {
   bool is_on_front = false;         // set only with several objectives
   bool is_confirmed = false;        // whether `rows` are the fresh repeats of `confirm`
   bool is_passed_over = false;      // whether it is not confirmed, although other cells of its scenario are
+  // The best stopped trial, if its value beats all of `rows`. Only the first cell of a ranking has this.
+  std::optional<StoppedTrial> better_stopped;
 
   // Returns whether every repeat has finished, so that the cell's mean is final.
   bool is_complete() const { return left_out.count_if(is_finished) == left_out.total(); }
@@ -73,6 +81,7 @@ class Ranking {
   std::vector<Objective> others_;
   bool depends_on_hardware_;
   std::vector<Cell> cells_;
+  std::optional<StoppedTrial> best_stopped_;
   std::unordered_map<uint64_t, size_t> cell_positions_;
   std::unordered_map<uint64_t, StatusCounts> left_out_;
   std::unordered_set<uint64_t> infeasible_;           // by Cell::key

@@ -84,6 +84,11 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
         fmt::format("{} has {}, but ranks behind the winner because ASHA stopped {} of its repeats.",
                     name_of_cell(row_at(rival->rows.front())), describe_score(*rival, objective, catalog),
                     rival->left_out[Status::stopped]));
+  } else if (winner.better_stopped && !winner.is_confirmed && !winner.is_on_front) {
+    warnings.push_back(
+        fmt::format("{} has a better {}, {}, but cannot win because it was stopped early.",
+                    short_id(row_at(winner.better_stopped->row).trial), objective.metric,
+                    format_quantity(winner.better_stopped->value, catalog.unit_of(objective.metric))));
   }
   const auto is_close = [&](const RankedCell& other) {
     return !has_better_mean(other) && !winner.differs_clearly_from(other);
@@ -101,6 +106,14 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
         "the winner has a {} of exactly 0, which often means that nothing was measured.", objective.metric));
   }
   const Row row = row_at(winner.rows.front());
+  const bool should_vary =
+      !catalog.is_incidental(objective.metric) && !find_field(row.params, objective.metric);
+  if (should_vary && winner.rows.size() > 1 && winner.statistics.min == winner.statistics.max) {
+    warnings.push_back(fmt::format(
+        "the winner's {} repeats have exactly the same {}. If the script does not use {{{{seed}}}} or "
+        "ONWARD_SEED, they say nothing about luck.",
+        with_commas(winner.rows.size()), objective.metric));
+  }
   const auto started_otherwise = [&](const RankedCell& other) {
     return row_at(other.rows.front()).conditions.started_warm != row.conditions.started_warm;
   };

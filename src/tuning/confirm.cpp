@@ -76,6 +76,13 @@ uint64_t unchosen_trials(const Scenario& scenario, const State& state) {
   return scenario.max_confirming_trials() - std::min(listed, scenario.max_confirming_trials());
 }
 
+uint64_t missing_finalists(const Scenario& scenario, const State& state) {
+  const Shortlisted* list = valid_shortlist(scenario, state);
+  if (!list || !scenario.confirm) return 0;
+  const uint64_t places = scenario.max_confirming_trials() / scenario.confirm->repeat;
+  return places - std::min<uint64_t>(list->cells.size(), places);
+}
+
 std::vector<Cell> choose_finalists(const Scenario& scenario, EventRecorder& recorder) {
   const State& state = recorder.state();
   if (!scenario.confirm || confirm_must_wait(scenario, state)) return {};

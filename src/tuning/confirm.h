@@ -18,6 +18,8 @@ void make_all_finalists(Spec& spec, const State& state);
 bool confirm_must_wait(const Scenario& scenario, const State& state);
 // Counts the trials of `confirm` whose cells are yet to be chosen.
 uint64_t unchosen_trials(const Scenario& scenario, const State& state);
+// Counts the places among the chosen finalists that no cell was fit to take.
+uint64_t missing_finalists(const Scenario& scenario, const State& state);
 
 // Chooses the finalists, records them unless they are recorded already, and returns them. It does nothing if
 // there is no `confirm`, or if that must wait.

@@ -55,19 +55,19 @@ def test_the_mean_of_the_repeats_wins_and_not_the_luckiest_seed(lab):
 
 
 def test_a_clear_winner_has_no_warning_and_failed_repeats_are_told_of(lab):
-    lab.spec(command=BY_REPEAT, matrix={"cell": ["1/fail/fail", "10/10/10", "20/21/22"]}, repeat=3)
+    lab.spec(command=BY_REPEAT, matrix={"cell": ["1/fail/fail", "9/10/11", "20/21/22"]}, repeat=3)
     assert "ranked on 1 of its 3 repeats, without 2 failed" in lab.run(code=1).stderr
     assert best(lab)["warnings"] == ["the winner is ranked on 1 of its 3 repeats, without 2 failed."]
     assert best(lab, "--where", "cell != '1/fail/fail'")["warnings"] == []
 
 
 def test_a_winner_with_one_result_is_said_to_be_unsure(lab):
-    lab.spec(command=BY_REPEAT, matrix={"cell": ["10/10", "11/11", "20/20"]})
+    lab.spec(command=BY_REPEAT, matrix={"cell": ["10/10.1", "11/11.1", "20/20.1"]})
     lab.run()
     assert (
         f"luck. The next best is {lab.trial(1)[:8]}, with loss 11." in lab.onward("best", "spec.yaml").stderr
     )
-    assert "luck" not in lab.onward("best", "spec.yaml", "--where", "cell = '10/10'").stderr
+    assert "luck" not in lab.onward("best", "spec.yaml", "--where", "cell = '10/10.1'").stderr
     lab.run("--set", "repeat=2")
     assert "luck" not in lab.onward("best", "spec.yaml").stderr
 
@@ -411,6 +411,19 @@ def test_a_cell_with_stopped_repeats_ranks_behind_one_that_finished(lab):
     ]
     lab.onward("clean", "spec.yaml")
     assert set(saved(lab)) == {3, 4, 10}
+
+
+@pytest.mark.parametrize(("last", "warns"), [(1, True), (5, False)])
+def test_a_stopped_trial_with_a_better_value_than_the_winners_is_named(lab, last, warns):
+    reports = '{"step": 1, "loss": %s}\\n{"step": 2, "loss": %s}\\n'
+    command = f"printf '{reports}'" + ' {{early}} {{last}} >> "$ONWARD_METRICS"'
+    cells = [{"early": 6, "last": 4}, {"early": 9, "last": last}]
+    lab.spec(command=command, include=cells, steps=2, asha={"min_steps": 1})
+    closing = lab.run().stderr
+    assert lab.statuses() == ["ok", "stopped"]
+    stopped = lab.results()[1]["trial"][:8]
+    warning = f"{stopped} has a better loss, 1, but cannot win because it was stopped early."
+    assert ("cannot win" in closing, best(lab)["warnings"]) == (warns, [warning] * warns)
 
 
 def test_trials_of_different_lengths_are_ranked_with_a_warning(lab):

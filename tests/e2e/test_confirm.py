@@ -59,11 +59,28 @@ def test_each_fresh_trial_has_a_seed_that_the_search_never_used(lab):
 
 def test_asha_stops_no_fresh_seed(lab):
     contest(lab, cells=(SOUND, LUCKY, POOR), asha={"factor": 2})
-    lab.run()
+    assert "is short of" not in lab.run().stderr
     assert [(row["params"]["cell"], row["repeat"]) for row in lab.results() if row["status"] != "ok"] == [
         (POOR, 0)
     ]
     assert lab.json("best", "spec.yaml")["params"]["cell"] == SOUND
+
+
+def test_it_says_when_too_few_cells_can_be_finalists(lab):
+    contest(lab, cells=(LUCKY, SOUND, POOR), asha={"factor": 2})
+    closing = lab.run().stderr
+    assert "'confirm' is short of 1 finalist." in closing and "cannot win" not in closing
+    assert repeats_by_cell(lab) == {LUCKY: [0, 1, 2, 3], SOUND: [0], POOR: [0]}
+
+
+@pytest.mark.parametrize(("keys", "repeats"), [({}, 3), ({"confirm": None, "repeat": 4}, 4)])
+def test_repeats_that_ignore_their_seeds_get_a_warning(lab, keys, repeats):
+    contest(lab, cells=("1/1/1/1", SOUND), **keys)
+    warning = (
+        f"the winner's {repeats} repeats have exactly the same loss. If the script does not use {{{{seed}}}}"
+    )
+    assert warning in lab.run().stderr
+    assert warning in lab.json("best", "spec.yaml")["warnings"][0]
 
 
 def test_it_can_be_added_to_a_finished_run_and_follows_a_cell_that_joins(lab):

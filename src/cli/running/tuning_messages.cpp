@@ -10,6 +10,7 @@
 #include "model/lineage.h"
 #include "report/labels.h"
 #include "report/winner.h"
+#include "tuning/confirm.h"
 
 namespace onward {
 
@@ -160,6 +161,12 @@ Strings TuningMessages::at_end(const Selection& selection) const {
         share > kHighShare ? " A longer 'interval', or a slot for each member, would cut that." : ""));
   }
   for (const Scenario* scenario : selection.scenarios) {
+    if (const uint64_t missing = missing_finalists(*scenario, run_.state()); missing > 0) {
+      lines.push_back(
+          fmt::format("note: 'confirm'{} is short of {}. A cell can be one only if all its trials are ok and "
+                      "keep the constraints.",
+                      scenario->name.empty() ? "" : " in " + scenario->name, count_of(missing, "finalist")));
+    }
     const uint64_t cells = scenario->grid.include.size();
     const bool has_undrawn = undrawn_cells(*scenario, run_.state()) > 0;
     if (has_undrawn && selection.filter) {
