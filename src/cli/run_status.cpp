@@ -138,8 +138,8 @@ std::string RunStatus::as_text() const {
     text += fmt::format("{} will go on from a checkpoint\n", count_of(resumable_, "waiting trial"));
   }
   if (const auto share = goodput_.share()) {
-    text += fmt::format("Goodput {:.0f}%: the work of {} was kept, of {} of trial time, with {}\n",
-                        std::floor(100 * *share), format_measured(goodput_.kept),
+    text += fmt::format("Goodput {:g}%: the work of {} was kept, of {} of trial time, with {}\n",
+                        std::floor(1000 * *share) / 10, format_measured(goodput_.kept),
                         format_measured(goodput_.total), count_of(goodput_.restarts, "restart"));
   }
   if (!view.state().starts().empty()) {

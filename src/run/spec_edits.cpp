@@ -247,8 +247,11 @@ EditEffect effect_of_edit(const State& state, const Spec& spec) {
     effect.outdated_work += finished.share_of(outdated) + half_done.share_of(room - outdated);
     for (const std::string& change : changes) add_unique(effect.reasons, change);
     if (now) {
-      for_each_keepable(state, {was, *now}, shard,
-                        [&](const PlannedTrial&, TrialId) { effect.keepable = true; });
+      for_each_keepable(state, {was, *now}, shard, [&](const PlannedTrial&, TrialId) {
+        effect.keepable = true;
+        if (!now->function_parts.empty()) effect.is_of_function = true;
+        if (now->grid.search && !now->grid.bisects()) effect.reruns_points = true;
+      });
     }
   }
   return effect;

@@ -11,8 +11,10 @@ struct EditEffect {
   uint64_t outdated = 0;   // finished trials that now have another identity, and so run again
   uint64_t half_done = 0;  // others that have a checkpoint, and so start again
   Duration outdated_work{};
-  Strings reasons;        // why they are outdated
-  bool keepable = false;  // whether keep_results could save any
+  Strings reasons;              // why they are outdated
+  bool keepable = false;        // whether keep_results could save any
+  bool is_of_function = false;  // whether one of those calls a Python function
+  bool reruns_points = false;   // whether one of those is a search's point, which runs again
 };
 
 // Compares `spec` with the one that the run last started with.

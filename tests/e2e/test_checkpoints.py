@@ -59,7 +59,7 @@ def test_goodput_counts_the_work_that_a_dead_worker_lost(lab):
     status, lost = lab.status(), lab.show()["history"][0]["lost_s"]
     assert (status["restarts"], lost > 0) == (1, True)
     assert status["goodput"] == pytest.approx(1 - lost / status["trial_time_s"])
-    assert "Goodput " in lab.onward("status", "spec.yaml").stdout
+    assert f"Goodput {int(1000 * status['goodput']) / 10:g}%" in lab.onward("status", "spec.yaml").stdout
 
 
 @pytest.mark.parametrize(

@@ -288,6 +288,7 @@ def test_results_can_be_kept_through_an_edit(lab):
     for value, flags in [(1, ""), (2, "keep_results=True")]:
         script(lab, f"f = lambda p: {value}", call(flags=flags))
     assert metric(lab, "value") == [1, 1]
+    assert "If they still hold, use keep_results=True." in script(lab, "f = lambda p: 3", call()).stderr
 
 
 def test_own_modules_count_and_an_edit_does_not_reach_a_running_sweep(lab):

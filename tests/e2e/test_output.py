@@ -268,6 +268,15 @@ def test_status_counts_the_trials_that_have_a_checkpoint_to_go_on_from(lab):
     assert "1 waiting trial will go on from a checkpoint" in lab.onward("status", "spec.yaml").stdout
 
 
+def test_logs_end_their_last_line_only_on_a_terminal(lab):
+    lab.spec(command="printf half")
+    lab.run()
+    arguments = ["logs", "spec.yaml", lab.results()[0]["trial"]]
+    assert lab.onward(*arguments).stdout == "half"
+    terminal = Terminal(lab, *arguments)
+    assert (terminal.finish(), terminal.text()) == (0, "half\r\n")
+
+
 def test_logs_point_to_the_hook_that_failed(lab):
     lab.spec(command="true", before="echo no >&2; exit 1")
     lab.run(code=1)

@@ -39,7 +39,7 @@ def test_each_cell_is_repeated_until_its_interval_is_narrow(lab):
     still, some, wild = repeats(lab)
     assert still == 3 < some < wild == 14
     assert "2 cells reached 2% for time_s" in messages and "1 cell did not reach 2%" in messages
-    assert "has a margin of error of " in messages
+    assert "has a margin of error of " in messages and "% at 99.7% confidence" in messages
     assert f"{17 + some} ok" in messages and len(lab.journal("repeat_added")) == some + 14 - 6
     added = [int(line.split()[1]) for line in lab.launches()[9:]]
     assert added == sorted(added)

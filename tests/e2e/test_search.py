@@ -296,3 +296,15 @@ def test_a_result_whose_point_is_drawn_again_counts_once_among_the_random_points
     first = points_after(1, 1, "--limit", "3")
     assert points_after(2, 2, "--limit", "1") != first
     assert points_after(1, 1) == first
+
+
+def test_an_edit_says_that_the_same_points_run_again_unless_the_seed_has_changed(lab):
+    def run(command, seed):
+        search = {"method": "random", "trials": 3, "space": {"x": {"uniform": [0, 1]}}}
+        lab.spec(command=command, seed=seed, search=search)
+        return "the same points again" in lab.run("--yes").stderr, [row["params"] for row in lab.results()]
+
+    _, first = run("echo a", 0)
+    assert run("echo b", 0) == (True, first)
+    says_so, points = run("echo c", 1)
+    assert not says_so and points != first

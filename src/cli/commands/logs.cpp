@@ -28,7 +28,14 @@ class LogsCommand final : public Subcommand {
     if (service_) query.stream = LogQuery::Stream::service;
     if (attempt_) query.attempt = number_flag("--attempt", *attempt_, 1, UINT32_MAX);
     if (rank_) query.rank = number_flag("--rank", *rank_, 0, UINT32_MAX);
-    read_log(open_run_of(run_, trial_), trial_, query, {os::write_out, print_note, print_warning});
+    bool is_mid_line = false;
+    const auto write = [&](std::string_view bytes) {
+      os::write_out(bytes);
+      if (!bytes.empty()) is_mid_line = !bytes.ends_with('\n');
+    };
+    read_log(open_run_of(run_, trial_), trial_, query, {write, print_note, print_warning});
+    // The shell's prompt would otherwise overwrite a progress bar. A pipe gets the exact bytes.
+    if (is_mid_line && os::is_terminal(os::Stream::out)) os::write_out("\n");
     return ExitCode::ok;
   }
 

@@ -42,8 +42,14 @@ Strings describe_edit(const RunPlan& plan) {
     }
     lines.push_back(fmt::format("A change outdates {} ({} of work): {}.", join(what, " and "),
                                 format_measured(edit.outdated_work), join(edit.reasons, "; ")));
-    lines.push_back(fmt::format("The old results stay in the run, under 'onward results --all'.{}",
-                                edit.keepable ? " If they still hold, use --keep-results." : ""));
+    lines.emplace_back("The old results stay in the run, under 'onward results --all'.");
+    if (edit.keepable) {
+      lines.back() += fmt::format(" If they still hold, use {}.",
+                                  edit.is_of_function ? "keep_results=True" : "--keep-results");
+    }
+    if (edit.reruns_points) {
+      lines.emplace_back("The search runs the same points again. For new ones, change 'seed'.");
+    }
   }
   return lines;
 }

@@ -43,7 +43,8 @@ void describe_scenario(const Scenario& scenario, const Selection& selection, con
         "repeat.max={}.",
         count_of(imprecise.size(), "cell"), as_percent(precision.share), metrics, precision.max_repeats,
         params.empty() ? "" : ", " + params + ",",
-        std::isfinite(margin) ? "a margin of error of " + as_percent(margin) : "no interval",
+        std::isfinite(margin) ? "a margin of error of " + as_percent(margin) + " at 99.7% confidence"
+                              : "no interval",
         std::min(2 * precision.max_repeats, kMaxPreciseRepeats)));
   }
   if (unmeasured > 0) {
