@@ -1,5 +1,5 @@
 # Tunes a Trainer script that knows nothing of Onward. docs/tutorial-trainer.md walks through it.
-command: python train.py --learning_rate {{lr}} --weight_decay {{decay}} --logging_steps 10 --save_steps 60
+command: python train.py --learning_rate {{lr}} --weight_decay {{decay}} --seed {{seed}} --logging_steps 10 --save_steps 60
 trainer: huggingface
 preload: auto
 steps: 180

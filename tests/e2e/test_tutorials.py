@@ -74,4 +74,5 @@ def test_the_trainer(lab, torch):
     assert len(lab.read("huggingface.yaml").splitlines()) < 20
     rows = lab.json("results", "huggingface.yaml")
     assert [row["status"] for row in rows] == ["ok", "stopped"] and rows[0]["metrics"]["eval_accuracy"] > 0.6
+    assert "--seed 0" in lab.onward("show", "huggingface.yaml", rows[0]["trial"]).stdout
     assert (Path(lab.json("best", "huggingface.yaml")["checkpoint"]) / "model.safetensors").exists()
