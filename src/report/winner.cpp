@@ -86,7 +86,7 @@ Strings winner_warnings(const std::vector<RankedCell>& cells, const Objective& o
                     rival->left_out[Status::stopped]));
   } else if (winner.better_stopped && !winner.is_confirmed && !winner.is_on_front) {
     warnings.push_back(
-        fmt::format("{} has a better {}, {}, but cannot win because it was stopped early.",
+        fmt::format("{} has a better {}, {}, but is 'stopped' for its score at a rung, and so cannot win.",
                     short_id(row_at(winner.better_stopped->row).trial), objective.metric,
                     format_quantity(winner.better_stopped->value, catalog.unit_of(objective.metric))));
   }

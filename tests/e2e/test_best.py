@@ -422,7 +422,7 @@ def test_a_stopped_trial_with_a_better_value_than_the_winners_is_named(lab, last
     closing = lab.run().stderr
     assert lab.statuses() == ["ok", "stopped"]
     stopped = lab.results()[1]["trial"][:8]
-    warning = f"{stopped} has a better loss, 1, but cannot win because it was stopped early."
+    warning = f"{stopped} has a better loss, 1, but is 'stopped' for its score at a rung, and so cannot win."
     assert ("cannot win" in closing, best(lab)["warnings"]) == (warns, [warning] * warns)
 
 

@@ -29,11 +29,12 @@ class CleanCommand final : public Subcommand {
     const std::string amount = fmt::format("{} in {}", format_size(cleanup.bytes()), cleanup.run_name());
     if (dry_run_) return print_message(fmt::format("Would free {}.", amount));
     if (cleanup.bytes() > 0 && !yes_) {
-      confirm(
-          fmt::format("Delete {}? Those trials could then only start again from step 0.", printable(amount)));
+      confirm(fmt::format("Delete {}? A trial that loses its checkpoints can only start again from step 0.",
+                          printable(amount)));
     }
     cleanup.apply();
-    print_message(fmt::format("Freed {}. A retry of those trials would start from step 0.", amount));
+    print_message(fmt::format(
+        "Freed {}. A retry of a trial that lost its checkpoints would start from step 0.", amount));
   }
 
   std::string run_;
